@@ -1,0 +1,1 @@
+"""What both jobs share: errors, open asks, seeds, and the meaning of a cell."""

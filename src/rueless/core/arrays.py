@@ -1,0 +1,21 @@
+"""Array types."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+Texts = np.ndarray[Any, np.dtypes.StringDType]
+
+TEXT = np.dtypes.StringDType()
+
+_Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
+
+
+def read_only(array: _Array) -> _Array:
+    """Lock an array that both a learner and its caller hold."""
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,153 @@
+"""What a cell of text means: a number, a missing value, or a word."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from rueless.core.arrays import Flags, Floats, Texts
+from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+
+_MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"})
+_CURRENCY = re.compile(r"[$€£¥₹]")
+_NUMBER_LIKE = re.compile(r"[-+(−<>~]?\s*[$€£¥₹]?\s*[-−]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?[-)%$€£¥₹\s]*")
+
+
+class BadCell(Exception):
+    """The cell at ``position`` is no usable number. Whoever knows the file adds the place."""
+
+    def __init__(self, position: int, cause: str, *, is_word: bool = False) -> None:
+        super().__init__(cause)
+        self.position, self.cause, self.is_word = position, cause, is_word
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How numbers are written. Unless told, the decimal mark is a point and there is no thousands mark."""
+
+    decimal: str | None = None
+    thousands: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ',', not {quoted(self.decimal)}.")
+        if self.thousands not in (None, ".", ",", " ", "'"):
+            raise InputError(
+                f"--thousands must be a comma, a point, a space or an apostrophe, not {quoted(self.thousands)}."
+            )
+        if self.thousands == self.point:
+            raise InputError(f"--thousands and --decimal cannot both be {quoted(self.point)}.")
+
+    @property
+    def point(self) -> str:
+        return self.decimal or ("," if self.thousands == "." else ".")
+
+    def number(self, cell: str) -> float | None:
+        """The value of a cell that is written in this notation, or None."""
+        text = _CURRENCY.sub("", cell.replace("−", "-"), count=1).strip()
+        if text.startswith("(") and text.endswith(")"):
+            text = "-" + text[1:-1].strip()
+        elif text.endswith("-"):
+            text = "-" + text[:-1]
+        if text.endswith("%"):
+            text = text[:-1].rstrip() + "e-2"
+        if self.thousands:
+            mark = {" ": r"\s", "'": "['’]"}.get(self.thousands, re.escape(self.thousands))
+            # Groups of three, or of two before the last as in India.
+            if grouped := re.match(
+                rf"[-+]?[1-9]\d{{0,2}}(?:(?:{mark}\d{{3}})*|(?:{mark}\d\d)*){mark}\d{{3}}(?!\d)", text
+            ):
+                text = re.sub(mark, "", grouped[0]) + text[grouped.end() :]
+        if "_" in text or (self.point == "," and "." in text):
+            return None
+        try:
+            return float(text.replace(self.point, "."))
+        except ValueError:
+            return None
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def looks_like_number(cell: str) -> bool:
+    """True for a number in any notation."""
+    return _NUMBER_LIKE.fullmatch(cell) is not None
+
+
+def missing_cells(cells: Texts) -> Flags:
+    return np.fromiter(map(is_missing, cells.tolist()), dtype=bool, count=cells.size)
+
+
+def as_numbers(cells: Texts, notation: Notation) -> Floats | None:
+    """A column of trimmed cells as numbers, NaN where missing; None if it is a column of words.
+
+    Raises:
+        BadCell: The column is mostly numbers, and one cell is not.
+    """
+    if notation.point == "." and not (np.strings.find(cells, "_") >= 0).any():
+        try:
+            return within_range(cells.astype(np.float64))
+        except ValueError:
+            pass
+    texts: list[str] = cells.tolist()
+    counts = Counter(texts)
+    values = {text: np.nan if is_missing(text) else notation.number(text) for text in counts}
+    unread = [text for text, value in values.items() if value is None]
+    if not unread:
+        _refuse_mixed_units(texts, [text for text in counts if not is_missing(text)])
+        return within_range(np.array([values[text] for text in texts], dtype=np.float64))
+    present = [text for text in counts if not is_missing(text)]
+    words = [text for text in unread if not looks_like_number(text)]
+    if 2 * len(words) >= len(present) and 2 * sum(counts[w] for w in words) > sum(counts[p] for p in present):
+        return None
+    raise BadCell(texts.index(unread[0]), _cause(unread[0], notation), is_word=unread[0] in words)
+
+
+def within_range(values: Floats) -> Floats:
+    beyond = np.abs(values) > LARGEST_NUMBER
+    if beyond.any():
+        position = int(beyond.argmax())
+        raise BadCell(
+            position,
+            f"{values[position]:g} is too large. Give a finite number, at most {LARGEST_NUMBER:g} in size, "
+            "or leave the cell empty if it is unknown",
+        )
+    return values
+
+
+def _refuse_mixed_units(texts: list[str], distinct: list[str]) -> None:
+    """Dollars beside euros, or 5% beside 7, are not on one scale."""
+    first_with: dict[str, str] = {}
+    for text in distinct:
+        currency = _CURRENCY.search(text)
+        first_with.setdefault(currency[0] if currency else "%" if text.endswith("%") else "", text)
+    if "%" not in first_with:
+        first_with.pop("", None)
+    if len(first_with) > 1:
+        one, other, *_ = first_with.values()
+        raise BadCell(
+            texts.index(other), f"{quoted(other)} and {quoted(one)} differ in unit. Write all in one"
+        )
+
+
+def _cause(cell: str, notation: Notation) -> str:
+    if not looks_like_number(cell):
+        return f"{quoted(cell)} is not a number. Correct the cell, or empty it if the value is unknown"
+    readings: dict[float, str] = {}
+    for thousands in (None, ",", ".", " ", "'"):
+        for decimal in {None: ".,", ",": ".", ".": ","}.get(thousands, ".,"):
+            value = Notation(decimal, thousands).number(cell)
+            if value is not None:
+                flags = [f"--decimal '{decimal}'"] if decimal == "," or notation.point == "," else []
+                flags += [
+                    f'--thousands "{thousands}"' if thousands == "'" else f"--thousands '{thousands}'"
+                ] * bool(thousands)
+                readings.setdefault(value, " ".join(flags))
+    if not readings:
+        return f"{quoted(cell)} is not a plain number. Correct the cell, or empty it if the value is unknown"
+    mends = "; ".join(f"if it means {value:.15g}, pass {flags}" for value, flags in readings.items())
+    return f"{quoted(cell)} has a decimal or thousands mark that cannot be assumed: {mends}"

@@ -1,0 +1,48 @@
+"""Checks on arguments, and the look-up of named parts."""
+
+import math
+import numbers
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from rueless.core.errors import InputError
+from rueless.core.wording import choices, quoted
+
+T = TypeVar("T")
+
+# Squares of sums of such numbers still fit a float64.
+LARGEST_NUMBER = 1e100
+
+
+def whole_number(name: str, value: object, *, least: int, most: int | None = None) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}.")
+    if int(value) < least or (most is not None and int(value) > most):
+        allowed = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be {allowed}, not {value}.")
+    return int(value)
+
+
+def positive_number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive, finite number, not {value!r}.")
+    return float(value)
+
+
+def one_of(name: str, value: object, known: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in known:
+        raise InputError(f"There is no {name} {quoted(value)}. {choices(value, known)}")
+    return value
+
+
+def resolve(role: str, given: object, kind: type, table: Mapping[str, Callable[[], T]]) -> T:
+    """A part given as an object of ``kind``, or built with its defaults from its name."""
+    if isinstance(given, kind):
+        return given  # type: ignore[return-value]
+    return table[one_of(role, given, list(table))]()
+
+
+def folded(name: str) -> str:
+    """The form in which names are compared: letter case, spacing and accent encoding do not count."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())

@@ -1,0 +1,23 @@
+"""The errors that rueless raises on purpose."""
+
+
+class RuelessError(Exception):
+    """Base of every error that rueless explains. ``code`` is its name in JSON output."""
+
+    code = "failed"
+
+
+class InputError(RuelessError, ValueError):
+    """A file, argument, cost or label was refused. Nothing has changed."""
+
+    code = "bad_input"
+
+
+class SolverError(RuelessError, RuntimeError):
+    """The solver raised, or its answer was no solution. The learner is as it was."""
+
+    code = "solver_failed"
+
+
+class RuelessWarning(UserWarning):
+    """The run goes on, but something about the data deserves a look."""

@@ -1,0 +1,27 @@
+"""Small pieces of the messages that people read."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+def quoted(value: object) -> str:
+    """Show a user's text as text: control characters escaped, and cut where it is long."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    values = list(values)
+    shown = ", ".join(quoted(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def choices(wrong: object, known: Sequence[str]) -> str:
+    """The mend for a name that matched nothing."""
+    close = get_close_matches(str(wrong), known[:10_000], n=1)
+    guess = f"Did you mean {quoted(close[0])}? " if close else ""
+    return f"{guess}Choose from {listed(known, most=12)}."
