@@ -1,0 +1,53 @@
+"""Running means of the losses, which stay right when rounds arrive late or out of order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Means:
+    """One mean for each memory m, in which a round of age a has weight m^a.
+
+    Memory 0 is the latest round and memory 1 the plain average.
+    """
+
+    memories: Floats
+    masses: Floats
+    values: Floats
+    latest: int | None = None
+
+    @classmethod
+    def empty(cls, memories: Sequence[float], dim: int) -> Self:
+        return cls(np.array(memories, dtype=float), np.zeros(len(memories)), np.zeros((len(memories), dim)))
+
+    def plus(self, round: int, losses: Floats) -> Self:
+        before = round if self.latest is None else self.latest
+        latest = max(before, round)
+        weights = self.memories ** (latest - round)
+        masses = self.masses * self.memories ** (latest - before) + weights
+        share = (weights / masses)[:, None]
+        # This form keeps a mean of one sign within that sign, and memory 0 exact.
+        return replace(self, masses=masses, values=(1 - share) * self.values + share * losses, latest=latest)
+
+
+@dataclass(frozen=True, eq=False)
+class Seasons:
+    """`Means` for each phase of a period, aged by whole periods. A phase takes memory once it is seen."""
+
+    period: int
+    memories: tuple[float, ...]
+    phases: dict[int, Means]
+
+    def at(self, round: int) -> Floats | None:
+        means = self.phases.get(round % self.period)
+        return None if means is None else means.values
+
+    def plus(self, round: int, losses: Floats) -> Self:
+        cycle, phase = divmod(round, self.period)
+        means = self.phases.get(phase) or Means.empty(self.memories, losses.size)
+        return replace(self, phases={**self.phases, phase: means.plus(cycle, losses)})

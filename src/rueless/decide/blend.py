@@ -1,0 +1,94 @@
+"""A forecast of each item's loss: one non-negative blend of simple estimates, shared by all items."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+
+from rueless.core.arrays import Floats
+from rueless.decide.averages import Means, Seasons
+
+_MEMORIES = (0.0, 0.5, 0.8, 0.95, 0.99, 1.0)
+_SEASONAL_MEMORIES = (1.0, 0.7)
+_FIRST_GUESS = _MEMORIES.index(0.5)
+_FIT_MEMORY = 0.995
+# An error past this many typical ones counts by its size, not its square.
+_OUTLIER = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The running means and, with a period, the seasonal means with and without the latest surprise."""
+
+    means: Means
+    seasons: Seasons | None
+    surprise: Floats
+
+    @classmethod
+    def empty(cls, dim: int, period: int | None) -> Self:
+        if period is None:
+            return cls(Means.empty(_MEMORIES, dim), None, np.zeros((0, dim)))
+        seasons = Seasons(period, _SEASONAL_MEMORIES, {})
+        return cls(Means.empty(_MEMORIES, dim), seasons, np.zeros((len(_SEASONAL_MEMORIES), dim)))
+
+    @property
+    def count(self) -> int:
+        return len(_MEMORIES) + 2 * len(self.surprise)
+
+    def at(self, round: int) -> Floats:
+        """One estimate a row."""
+        if self.seasons is None:
+            return self.means.values
+        seasonal = self.seasons.at(round)
+        if seasonal is None:
+            latest = self.means.values[0]
+            return np.vstack([self.means.values, np.tile(latest, (2 * len(self.surprise), 1))])
+        return np.vstack([self.means.values, seasonal, seasonal + self.surprise])
+
+    def plus(self, round: int, losses: Floats) -> Self:
+        means = self.means.plus(round, losses)
+        if self.seasons is None:
+            return replace(self, means=means)
+        surprise = self.surprise
+        if round == means.latest:
+            usual = self.seasons.at(round)
+            surprise = np.zeros_like(surprise) if usual is None else losses - usual
+        return replace(self, means=means, seasons=self.seasons.plus(round, losses), surprise=surprise)
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """Least squares with non-negative weights, kept as fading normal equations."""
+
+    gram: Floats
+    moments: Floats
+    weights: Floats
+    typical_error: float = 0.0
+
+    @classmethod
+    def unfitted(cls, count: int) -> Self:
+        return cls(np.zeros((count, count)), np.zeros(count), np.eye(count)[_FIRST_GUESS])
+
+    def refitted(self, estimates: Floats, losses: Floats, importance: Floats) -> Self:
+        """Add one round, in which each item's error counts by its ``importance``."""
+        errors = np.abs(losses - self.weights @ estimates)
+        size = float(np.sqrt(importance @ errors**2 / importance.sum()))
+        typical = self.typical_error
+        typical = 0.95 * typical + 0.05 * min(size, 3 * typical) if typical > 0 else size
+        if typical > 0:
+            importance = importance * (_OUTLIER * typical / np.maximum(errors, _OUTLIER * typical))
+        weighted = estimates * (importance / importance.sum())
+        gram = _FIT_MEMORY * self.gram + weighted @ estimates.T
+        moments = _FIT_MEMORY * self.moments + weighted @ losses
+        return replace(self, gram=gram, moments=moments, typical_error=typical)._solved()
+
+    def _solved(self) -> Self:
+        count = self.moments.size
+        scale = self.gram.trace() / count
+        if scale < 1e-280:
+            return self
+        # The estimates are nearly collinear, and equal at first; the ridge makes the fit unique.
+        root = np.linalg.cholesky(self.gram / scale + 1e-9 * np.eye(count))
+        weights, _ = nnls(root.T, np.linalg.solve(root, self.moments / scale), maxiter=100 * count)
+        return replace(self, weights=weights) if weights.any() else self

@@ -1,0 +1,1 @@
+"""Where losses lie, and how distance is measured."""

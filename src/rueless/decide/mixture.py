@@ -1,0 +1,82 @@
+"""Solutions as learners hold them, and distributions over them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints, read_only
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One solution, stored sparsely, with the user's answer and the ratio of the call that found it."""
+
+    dim: int
+    used: Ints
+    amounts: Floats
+    answer: Any
+    ratio: float | None
+
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for equal vectors."""
+        return self.used.tobytes() + self.amounts.tobytes()
+
+    def dot(self, weights: Floats) -> float:
+        return float(weights[self.used] @ self.amounts)
+
+    def dense(self) -> Floats:
+        vector = np.zeros(self.dim)
+        vector[self.used] = self.amounts
+        return vector
+
+
+class Mixture:
+    """The distribution from which a decision is drawn.
+
+    Attributes:
+        probabilities: One for each distinct solution; positive, with sum 1.
+    """
+
+    def __init__(self, points: Sequence[Point], weights: Sequence[float] | Floats = (1.0,)) -> None:
+        distinct: dict[bytes, Point] = {}
+        shares: dict[bytes, float] = {}
+        for point, weight in zip(points, np.asarray(weights).tolist(), strict=True):
+            if weight > 0:
+                distinct.setdefault(point.key, point)
+                shares[point.key] = shares.get(point.key, 0.0) + weight
+        self.points = tuple(distinct.values())
+        probabilities = np.array(list(shares.values()))
+        self.probabilities: Floats = read_only(probabilities / probabilities.sum())
+
+    @property
+    def vectors(self) -> Floats:
+        """One solution a row."""
+        return np.array([point.dense() for point in self.points])
+
+    @cached_property
+    def mean(self) -> Floats:
+        """How much of each item is used on average."""
+        sizes = [point.used.size for point in self.points]
+        used = np.concatenate([point.used for point in self.points])
+        amounts = np.concatenate([point.amounts for point in self.points])
+        mean = np.bincount(used, amounts * np.repeat(self.probabilities, sizes), self.points[0].dim)
+        return read_only(mean.astype(np.float64, copy=False))
+
+    def __repr__(self) -> str:
+        return f"Mixture(solutions={len(self.points)}, likeliest={self.probabilities.max():.3g})"
+
+
+def blend(mixtures: Sequence[Mixture], weights: Floats) -> Mixture:
+    """The mixture of mixtures."""
+    points = [point for mixture in mixtures for point in mixture.points]
+    shares = [weight * mixture.probabilities for mixture, weight in zip(mixtures, weights, strict=True)]
+    return Mixture(points, np.concatenate(shares))
+
+
+def draw(mixture: Mixture, random: np.random.Generator) -> Point:
+    position = np.searchsorted(np.cumsum(mixture.probabilities)[:-1], random.random(), side="right")
+    return mixture.points[position]

@@ -1,0 +1,115 @@
+"""How a user describes a solver."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from rueless.core.arrays import Floats
+from rueless.core.checks import one_of, positive_number, whole_number
+from rueless.core.errors import InputError
+from rueless.core.wording import listed
+
+MAX_ITEMS = 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A solver's answer, where a bare vector says too little.
+
+    Args:
+        vector: How much of each item the solution uses.
+        answer: Your own form of the solution. It comes back as ``Decision.solution``.
+        ratio: The ratio that holds for this call, where it differs from the oracle's.
+    """
+
+    vector: ArrayLike
+    _: KW_ONLY
+    answer: Any = None
+    ratio: float | None = None
+
+
+class Oracle:
+    """A solver, exact or approximate, and what it promises.
+
+    Args:
+        solve: Takes one weight per item. Returns the vector of a solution whose total weight is
+            least (for ``sense="max"``, most) or nearly so, or a `Solution`.
+        dim: The number of items. Not needed beside ``items``.
+        items: The items' names. Costs given as a mapping or a labelled series are matched to them.
+        ratio: The solver's objective is never worse than this times the optimum: 1 if exact, more
+            when minimising, less when maximising. Without it everything runs, but no bound is reported.
+        sense: ``"min"`` for costs, ``"max"`` for payoffs.
+        domain: ``"nonnegative"`` or ``"any"``. The solver sees no weight outside it.
+        radius: The largest Euclidean norm of a solution. With it, the reported bound also holds
+            against the true optimum.
+
+    Example:
+        >>> cheapest = Oracle(lambda weights: np.eye(3)[weights.argmin()], dim=3, ratio=1)
+    """
+
+    def __init__(
+        self,
+        solve: Callable[[Floats], ArrayLike | Solution],
+        *,
+        dim: int | None = None,
+        items: Iterable[object] | None = None,
+        ratio: float | None = None,
+        sense: str = "min",
+        domain: str = "nonnegative",
+        radius: float | None = None,
+    ) -> None:
+        if not callable(solve):
+            raise InputError(f"solve must be a function of the weights, not a {type(solve).__name__}.")
+        self.solve = solve
+        self.items = None if items is None else item_names(items)
+        if self.items is None and dim is None:
+            raise InputError("Say how many items there are: give dim=, or their names as items=.")
+        if self.items is not None and dim is not None and dim != len(self.items):
+            raise InputError(f"dim is {dim}, but items has {len(self.items)} names. Give only one of them.")
+        size = dim if self.items is None else len(self.items)
+        self.dim = whole_number("The number of items", size, least=1, most=MAX_ITEMS)
+        self.sense = one_of("sense", sense, ("min", "max"))
+        self.domain = one_of("domain", domain, ("nonnegative", "any"))
+        self.ratio = None if ratio is None else checked_ratio(ratio, self.sense)
+        self.radius = None if radius is None else positive_number("radius", radius)
+
+    def __repr__(self) -> str:
+        return (
+            f"Oracle({solver_name(self)}, dim={self.dim}, ratio={self.ratio}, "
+            f"sense={self.sense!r}, domain={self.domain!r}, radius={self.radius})"
+        )
+
+
+def item_names(items: Iterable[object]) -> tuple[str, ...]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise InputError(f"items must be a list of names, not {items!r}.")
+    names = tuple(str(item) for item in items)
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise InputError(f"Each item needs its own name, but these repeat: {listed(repeated)}.")
+    return names
+
+
+def checked_ratio(ratio: object, sense: str) -> float:
+    value = positive_number("ratio", ratio)
+    if sense == "min" and value < 1:
+        raise InputError(
+            f"A minimising solver's ratio is at least 1, not {value:g}. Did you mean sense 'max'?"
+        )
+    if sense == "max" and value > 1:
+        raise InputError(
+            f"A maximising solver's ratio is at most 1, not {value:g}. Did you mean {1 / value:g}?"
+        )
+    return value
+
+
+def solver_name(oracle: Oracle) -> str:
+    return getattr(oracle.solve, "__qualname__", type(oracle.solve).__name__)
+
+
+def loss_sign(oracle: Oracle) -> int:
+    """Multiplies the user's numbers into losses, and back."""
+    return 1 if oracle.sense == "min" else -1

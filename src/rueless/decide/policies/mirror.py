@@ -1,0 +1,145 @@
+"""Algorithm 1 of the paper, with steps that need neither the horizon nor the scale of the costs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.checks import whole_number
+from rueless.decide.certificate import Certificate
+from rueless.decide.geometry.cones import Orthant
+from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting
+from rueless.decide.mixture import Mixture, Point
+from rueless.decide.projection.corrective import Corrective, Pool
+from rueless.decide.solver import Solver
+
+# The summed slack may reach this share of the summed stability terms.
+_SLACK_SHARE = 0.25
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mirror(Policy):
+    """Online mirror descent through the solver. It assumes nothing of the costs, and reports a bound.
+
+    It steps to y = x − f/h, with h = sqrt(Σ f²) / (the largest solution entry) item by item, and projects
+    y to the next x, which a mixture of solutions dominates. It competes with the best *fixed* solution,
+    so on costs that drift it loses to a forecast: prefer ``auto``, which holds both.
+
+    Args:
+        capacity: The most solutions kept for mixing.
+        calls: The most solver calls in one projection. One is usual; a cap can only enlarge the bound.
+    """
+
+    name = "mirror"
+    capacity: int = 200
+    calls: int = 10
+
+    def __post_init__(self) -> None:
+        whole_number("capacity", self.capacity, least=2)
+        whole_number("calls", self.calls, least=1)
+
+    def start(self, setting: Setting) -> Learner:
+        zeros = np.zeros(setting.dim)
+        return _Unstarted(setting.cone, Corrective(self.capacity, self.calls), zeros)
+
+
+@dataclass(frozen=True, eq=False)
+class _Unstarted(Learner):
+    """Before the first ask. History only chooses the starting point, which costs the bound nothing."""
+
+    cone: Orthant
+    projection: Corrective
+    history: Floats
+
+    def learn(self, feedback: Feedback) -> Self:
+        return replace(self, history=self.history + feedback.losses)
+
+    def propose(self, solver: Solver, round: int) -> Move:
+        first = solver(self.history) if self.history.any() else solver.uninformed()
+        zeros = np.zeros(first.dim)
+        descent = _Descent(
+            self.cone,
+            self.projection,
+            point=first.dense(),
+            mixture=Mixture([first]),
+            pool=Pool((first,), np.ones(1)),
+            reach=_reach(first),
+            squares=zeros,
+            pending=zeros,
+            account=Certificate(metric=zeros, pull=zeros),
+        )
+        return Move(descent, descent.mixture)
+
+
+@dataclass(frozen=True, eq=False)
+class _Descent(Learner):
+    """Losses wait in ``pending`` until the next ask, so that every step ends in a projection."""
+
+    cone: Orthant
+    projection: Corrective
+    point: Floats
+    mixture: Mixture
+    pool: Pool
+    reach: float
+    squares: Floats
+    pending: Floats
+    account: Certificate
+
+    def learn(self, feedback: Feedback) -> Self:
+        account = self.account if feedback.played else self.account.without(feedback.losses)
+        return replace(self, pending=self.pending + feedback.losses, account=account)
+
+    def propose(self, solver: Solver, round: int) -> Move:
+        descent = self
+        if descent.reach == 0 and descent._can_step():
+            descent = descent._probed(solver)
+        if descent._can_step():
+            descent = descent._stepped()._projected(solver)
+        return Move(descent, descent.mixture)
+
+    def certificate(self) -> Certificate:
+        # The last step needs no projection: its distance to z is dropped from the bound.
+        return self._stepped().account if self._can_step() else self.account
+
+    def _can_step(self) -> bool:
+        return bool(self.pending @ self.pending > 1e-290)
+
+    def _stepped(self) -> Self:
+        squares = self.squares + self.pending**2
+        metric = np.sqrt(squares + 1e-6 * squares.max()) / (self.reach or 1.0)
+        metric = np.maximum(metric, self.account.metric)
+        return replace(
+            self,
+            point=self.point - self.pending / metric,
+            squares=squares,
+            pending=np.zeros_like(squares),
+            account=self.account.after_step(self.point, self.pending, metric),
+        )
+
+    def _projected(self, solver: Solver) -> Self:
+        account = self.account
+        allowance = _SLACK_SHARE * account.stability - account.slack
+        found = self.projection.project(self.point, account.metric, self.cone, self.pool, solver, allowance)
+        return replace(
+            self,
+            point=found.point,
+            mixture=found.mixture,
+            pool=found.pool,
+            reach=max(self.reach, _reach(found.pool.points[-1])),
+            account=account.after_projection(found.slack, found.answered, found.ratio),
+        )
+
+    def _probed(self, solver: Solver) -> Self:
+        """Only the empty solution is known, so a step has no length yet.
+
+        If the solver answers these losses with it again, no solution gained on them: drop them.
+        """
+        found = solver(self.pending)
+        if not found.used.size:
+            return replace(self, pending=np.zeros(found.dim))
+        return replace(self, pool=self.pool.plus(found, self.projection.capacity), reach=_reach(found))
+
+
+def _reach(point: Point) -> float:
+    return float(np.abs(point.amounts).max(initial=0.0))

@@ -1,0 +1,90 @@
+"""The one door to the user's solver: signs, checks on its answers, and the count of calls."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.errors import InputError, SolverError
+from rueless.core.wording import quoted
+from rueless.decide.mixture import Point
+from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_sign, solver_name
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What the solver has done. ``ratio`` is the worst so far, and None once a call had none."""
+
+    calls: int = 0
+    seconds: float = 0.0
+    ratio: float | None = 1.0
+
+
+class Solver:
+    """An oracle as policies see it during one ask: it takes losses and returns the point of least loss."""
+
+    def __init__(self, oracle: Oracle, tally: Tally) -> None:
+        self.tally = tally
+        self._oracle = oracle
+        self._sign = loss_sign(oracle)
+        self._answered: list[tuple[Floats, Point]] = []
+
+    def __call__(self, losses: Floats) -> Point:
+        for asked, point in self._answered:
+            if np.array_equal(asked, losses):
+                return point
+        # A fresh array, which the solver may change or keep. Adding 0 turns -0.0 into 0.0.
+        weights = self._sign * losses + 0.0
+        started = time.perf_counter()
+        try:
+            reply = self._oracle.solve(weights)
+        except Exception as error:
+            raise self._failure(f"raised {type(error).__name__}: {error}") from error
+        seconds = time.perf_counter() - started
+        point = self._checked(reply if isinstance(reply, Solution) else Solution(reply))
+        self._count(point, seconds)
+        self._answered.append((losses, point))
+        return point
+
+    def uninformed(self) -> Point:
+        """The solution for equal weights, played while nothing is known."""
+        return self(np.full(self._oracle.dim, float(self._sign)))
+
+    def _count(self, point: Point, seconds: float) -> None:
+        worse = max if self._sign > 0 else min
+        so_far = self.tally.ratio
+        ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
+        self.tally = Tally(self.tally.calls + 1, self.tally.seconds + seconds, ratio)
+
+    def _checked(self, solution: Solution) -> Point:
+        oracle = self._oracle
+        wanted = f"It must return {oracle.dim:,} numbers: how much of each item the solution uses"
+        try:
+            vector = np.asarray(solution.vector, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise self._failure(f"returned {quoted(solution.vector)}. {wanted}") from error
+        if vector.shape != (oracle.dim,):
+            got = quoted(solution.vector) if vector.ndim == 0 else f"an array of shape {vector.shape}"
+            raise self._failure(f"returned {got}. {wanted}")
+        used = np.flatnonzero(vector)
+        amounts = vector[used]
+        unusable = used[~(np.abs(amounts) <= LARGEST_NUMBER)]
+        if unusable.size:
+            raise self._failure(f"returned {vector[unusable[0]]} at position {unusable[0]}. {wanted}")
+        norm = np.linalg.norm(amounts)
+        if oracle.radius is not None and norm > oracle.radius * (1 + 1e-6):
+            raise self._failure(
+                f"returned a solution of norm {norm:.7g}, past the stated radius {oracle.radius:.7g}. "
+                "Raise the radius, or leave it out"
+            )
+        try:
+            ratio = oracle.ratio if solution.ratio is None else checked_ratio(solution.ratio, oracle.sense)
+        except InputError as error:
+            raise self._failure(f"returned a ratio that cannot hold. {error}") from error
+        return Point(oracle.dim, used, amounts, solution.answer, ratio)
+
+    def _failure(self, what: str) -> SolverError:
+        ending = "" if what.endswith((".", "?", "!")) else "."
+        return SolverError(f"The solver {solver_name(self._oracle)} {what}{ending}")
