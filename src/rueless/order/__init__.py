@@ -1,0 +1,1 @@
+"""Ordering a pool of predictions (Kontonis, Ma and Tzamos, 2023)."""

@@ -1,0 +1,140 @@
+"""Columns turned into the matrix that models see, with a note of everything that was done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints, Texts
+from rueless.core.cells import is_missing
+from rueless.core.checks import folded
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, listed, quoted
+from rueless.order.columns import Column, columns_of
+
+MAX_CELLS = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A pool's rows as numbers.
+
+    Attributes:
+        matrix: Numbers as given, with missing cells filled, and one 0/1 column for each category.
+        sources: For each column of the matrix, the position of the table's column that it came from.
+        is_category: Whether each of those table columns is text.
+        notes: What was left out, filled in or merged, in sentences.
+    """
+
+    matrix: Floats
+    sources: Ints
+    is_category: tuple[bool, ...]
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def standardised(self) -> tuple[Floats, Ints]:
+        """Centred rows of mean square norm 1, and for each column its group: the text column, or itself.
+
+        Numbers get unit variance first; categories do not, which would magnify the rare ones. Constant
+        columns go. The rest are sorted by content, so that their order and names cannot matter.
+        """
+        spans = np.ptp(self.matrix, axis=0)
+        varies = spans > 1e-14 * np.abs(self.matrix).max(axis=0)
+        sources = self.sources[varies]
+        # Contiguous columns: numpy then sums each one alike wherever it stands.
+        columns = np.ascontiguousarray(self.matrix.T[varies])
+        columns = (columns - columns.mean(axis=1, keepdims=True)) / spans[varies, None]
+        numeric = ~np.array(self.is_category)[sources]
+        columns[numeric] /= columns[numeric].std(axis=1, keepdims=True)
+        order = sorted(range(len(columns)), key=lambda column: columns[column].round(9).tolist())
+        columns, sources = columns[order], sources[order]
+        numbering = {source: group for group, source in enumerate(dict.fromkeys(sources.tolist()))}
+        groups = np.array([numbering[source] for source in sources.tolist()], dtype=np.intp)
+        scale = np.sqrt((columns**2).sum() / len(self)) or 1.0
+        return np.ascontiguousarray(columns.T / scale), groups
+
+
+def features_of(table: Any) -> Features:
+    return table if isinstance(table, Features) else encode(columns_of(table))
+
+
+def encode(columns: Sequence[Column]) -> Features:
+    if not columns or not columns[0].values.size:
+        raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
+    notes: list[str] = []
+    kept: list[tuple[Floats | Ints, int]] = []
+    filled: dict[str, int] = {}
+    categorical: list[str] = []
+    for name, values in columns:
+        if values.dtype.kind != "f":
+            codes = _category_codes(name, values, notes)  # type: ignore[arg-type]
+            if codes is not None:
+                kept.append((codes, int(codes.max()) + 1))
+                categorical.append(name)
+            continue
+        missing = np.isnan(values)
+        if missing.all():
+            notes.append(f"Column {quoted(name)} is empty, and is left out.")
+            continue
+        if missing.any():
+            filled[name] = int(missing.sum())
+            values = np.where(missing, np.median(values[~missing]), values)
+        kept.append((values, 1))  # type: ignore[arg-type]
+    if categorical:
+        notes.append(f"Text used as categories: {listed(categorical)}.")
+    if filled:
+        notes.append(
+            f"{counted(sum(filled.values()), 'missing cell')} filled with the column's median, in {listed(filled)}."
+        )
+    if not kept:
+        raise InputError(" ".join(["No column is left to predict from.", *notes]))
+    sources = np.repeat(np.arange(len(kept)), [width for _, width in kept])
+    is_category = tuple(values.dtype.kind != "f" for values, _ in kept)
+    return Features(_matrix(kept), sources, is_category, tuple(notes))
+
+
+def _matrix(kept: list[tuple[Floats | Ints, int]]) -> Floats:
+    rows, width = kept[0][0].size, sum(width for _, width in kept)
+    if rows * width > MAX_CELLS:
+        raise InputError(
+            f"{rows:,} rows by {width:,} features, with one for each category, is past the limit of "
+            f"{MAX_CELLS:,} cells. Drop the text columns that have the most values, or split the pool."
+        )
+    matrix = np.zeros((rows, width), order="F")
+    start = 0
+    for values, width in kept:
+        if values.dtype.kind == "f":
+            matrix[:, start] = values
+        else:
+            matrix[np.arange(rows), start + values] = 1.0
+        start += width
+    return matrix
+
+
+def _category_codes(name: str, cells: Texts, notes: list[str]) -> Ints | None:
+    """Each cell's category, numbered as first met, or None for a column that is no feature."""
+    texts: list[str] = cells.tolist()
+    levels = {text: "" if is_missing(text) else folded(text) for text in dict.fromkeys(texts)}
+    numbers = {level: number for number, level in enumerate(dict.fromkeys(levels.values()))}
+    codes = np.array([numbers[levels[text]] for text in texts], dtype=np.intp)
+    missing = int(np.count_nonzero(codes == numbers.get("", -1)))
+    present, distinct = len(texts) - missing, len(numbers) - bool(missing)
+    if present == 0:
+        notes.append(f"Column {quoted(name)} is empty, and is left out.")
+        return None
+    if distinct == present > 2 or (distinct >= 10 and distinct > 0.6 * present):
+        notes.append(
+            f"Column {quoted(name)} is text whose values nearly all differ ({distinct:,} in {present:,}), "
+            "and is left out."
+        )
+        return None
+    if missing:
+        notes.append(f"{counted(missing, 'missing cell')} in {quoted(name)} taken as a category of its own.")
+    if sum(map(bool, levels.values())) > distinct:
+        notes.append(
+            f"In {quoted(name)}, spellings that differ only in letter case or spacing are one category."
+        )
+    return codes

@@ -1,0 +1,1 @@
+"""The Gaussian processes behind the model ``kernel``."""

@@ -1,0 +1,78 @@
+"""Beam search for the opening of least total variance."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.checks import whole_number
+from rueless.order.geometry import Geometry, Uncertainty, without_rounding
+from rueless.order.planner import Planner
+
+
+class _Opening(NamedTuple):
+    cost: float
+    rows: tuple[int, ...]
+    left: Uncertainty
+
+
+@dataclass(frozen=True, kw_only=True)
+class Beam(Planner):
+    """Keep the ``width`` cheapest openings, and extend each by every row. Rows that remain follow greedily.
+
+    With the model ``noiseless`` an opening's cost is the paper's spanning cost, and the search runs until
+    the span is whole. With ``kernel`` it covers the first rows only, at most 32. Time and memory grow in
+    proportion to the width.
+    """
+
+    name = "beam"
+    width: int = 16
+
+    def __post_init__(self) -> None:
+        whole_number("width", self.width, least=1)
+
+    def order(self, geometry: Geometry, random: np.random.Generator) -> Ints:
+        beam = self._first_rows(geometry.start(), random)
+        finished: list[_Opening] = []
+        for _ in range(1, geometry.depth):
+            finished += [opening for opening in beam if np.isinf(_prices(opening.left)).all()]
+            beam = self._extended(beam)
+        best = min(finished + beam, key=lambda opening: opening.cost, default=None)
+        return geometry.complete(best.rows if best else ())
+
+    def _first_rows(self, start: Uncertainty, random: np.random.Generator) -> list[_Opening]:
+        """Rows of equal norm all tie here, and only the next step tells them apart: so try more of them."""
+        prices = _prices(start)
+        shuffled = random.permutation(np.flatnonzero(np.isfinite(prices)))
+        rows = shuffled[np.argsort(without_rounding(prices[shuffled]), kind="stable")[: 4 * self.width]]
+        return [_Opening(prices[row], (row,), start.after(row)) for row in rows.tolist()]
+
+    def _extended(self, beam: list[_Opening]) -> list[_Opening]:
+        offers: list[tuple[float, int, int]] = []
+        for parent, opening in enumerate(beam):
+            prices = _prices(opening.left)
+            count = min(self.width, prices.size)
+            rows = np.argpartition(prices, count - 1)[:count]
+            rows = rows[np.isfinite(prices[rows])]
+            offers += zip(
+                (opening.cost + prices[rows]).tolist(), [parent] * rows.size, rows.tolist(), strict=True
+            )
+        # Openings that settle the same rows have the same future, so only the cheapest stays.
+        survivors: dict[bytes, _Opening] = {}
+        tried: set[frozenset[int]] = set()
+        for cost, parent, row in sorted(offers):
+            taken = (*beam[parent].rows, row)
+            if frozenset(taken) not in tried:
+                tried.add(frozenset(taken))
+                left = beam[parent].left.after(row)
+                settled = np.isinf(_prices(left))
+                survivors.setdefault(np.packbits(settled).tobytes(), _Opening(cost, taken, left))
+                if len(survivors) == self.width or len(tried) == 4 * self.width or settled.all():
+                    break
+        return list(survivors.values())
+
+
+def _prices(left: Uncertainty) -> Floats:
+    """The variances, infinite also for rows that cost nothing: those are no step forward."""
+    return np.where(left.variances > 0, left.variances, np.inf)
