@@ -1,0 +1,92 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.formats.grid import Grid, Row, grid_from
+from rueless.formats.table import Reading
+
+# Of separators that fit equally well, the one least likely to be part of a value comes first.
+_SEPARATORS = "\t;|,"
+_SAMPLE_LINES = 60
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_POINTED = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
+
+
+def read_delimited(path: Path, reading: Reading) -> Grid:
+    lines = _lines(path, reading.encoding or "utf-8")
+    sample = list(islice(lines, _SAMPLE_LINES))
+    separator = max(_SEPARATORS, key=lambda each: _regular_rows(sample, each))
+    if not _regular_rows(sample, separator) and 2 * _regular_rows(sample, " ") > len(sample):
+        separator = " "
+    grid = grid_from(str(path), _rows(path, chain(sample, lines), separator), reading, separator)
+    if separator == ";" and reading.notation.decimal is None and reading.notation.thousands is None:
+        _refuse_doubtful_points(grid)
+    return grid
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    count = 0
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            for count, line in enumerate(file, start=1):
+                yield line if count > 1 else line.removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(
+            f"--encoding {quoted(encoding)} is no text encoding. Usual ones are utf-8, cp1252 and utf-16."
+        ) from None
+    except UnicodeError as error:
+        count += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+        raise InputError(
+            f"{path}, line {count + 1}: this is not {encoding} text. Name its encoding, such as "
+            "--encoding cp1252 or --encoding utf-16, or save it as UTF-8."
+        ) from None
+
+
+def _regular_rows(lines: list[str], separator: str) -> int:
+    """How many lines the separator cuts into the same number of fields, two or more."""
+    widths: Counter[int] = Counter()
+    try:
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            widths[len(cells) - (len(cells) > 2 and not cells[-1].strip())] += 1
+    except csv.Error:
+        return 0
+    return max((count for width, count in widths.items() if width > 1), default=0)
+
+
+def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {start}: a field's quotes do not pair up ({error}). Close the quote right before "
+            'the separator, and write a quote inside a field as "".'
+        ) from None
+
+
+def _refuse_doubtful_points(grid: Grid) -> None:
+    """Where fields end in semicolons, 1.234 often means 1234. Any other number with a point settles it."""
+    doubtful = None
+    for row, cells in enumerate(grid.cells):
+        for column, cell in enumerate(cells.tolist()):
+            if _THOUSANDS_OR_DECIMAL.fullmatch(cell.strip()):
+                doubtful = doubtful or (cell, row, column)
+            elif _POINTED.fullmatch(cell.strip()):
+                return
+    if doubtful:
+        cell, row, column = doubtful
+        raise grid.error(
+            f"the point in {quoted(cell)} could mark decimals or thousands. Pass --decimal '.' or --thousands '.'",
+            row,
+            column,
+        )

@@ -1,0 +1,159 @@
+"""Finding the table in rows of text, as a delimited file or a sheet holds them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from statistics import median_low
+
+import numpy as np
+
+from rueless.core.arrays import TEXT, Ints, Texts
+from rueless.core.cells import is_missing, looks_like_number
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, quoted
+from rueless.formats.dates import looks_like_date
+from rueless.formats.table import MAX_CELLS, Reading, Table
+
+Row = tuple[int, list[str]]
+
+_SAMPLE_ROWS = 60
+_CHUNK_CELLS = 200_000
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+
+
+class Grid(Table):
+    """``cells`` are as the file has them, untrimmed. ``separator`` is None for a sheet."""
+
+    def __init__(
+        self,
+        source: str,
+        names: list[str],
+        cells: Texts,
+        lines: Ints,
+        reading: Reading,
+        separator: str | None,
+    ) -> None:
+        super().__init__(source, names, lines, _unit(separator), reading)
+        self.cells, self.separator = cells, separator
+
+    def texts(self, column: int) -> Texts:
+        trimmed: Texts = np.strings.strip(self.cells[:, column])
+        return trimmed
+
+
+def grid_from(source: str, rows: Iterable[Row], reading: Reading, separator: str | None) -> Grid:
+    """Skip empty rows, titles above the header, a totals row, and unnamed empty columns."""
+    unit = _unit(separator)
+    filled = ((line, cells) for line, cells in rows if "".join(cells).strip())
+    sample = list(islice(filled, _SAMPLE_ROWS))
+    if not sample:
+        raise InputError(f"{source}: the file is empty. Check that the export finished.")
+    top = _header_position([[cell.strip() for cell in cells] for _, cells in sample])
+    if top is None:
+        raise InputError(
+            f"{source}, {unit} {sample[0][0]}: there is no header; the table starts with data. "
+            f"Add a first {unit} that names every column, in words."
+        )
+    names = [" ".join(cell.split()) for cell in sample[top][1]]
+    cells, lines = _body(source, names, chain(sample[top + 1 :], filled), separator)
+    notes = []
+    if top:
+        first = next(cell for cell in sample[0][1] if cell.strip())
+        notes.append(f"Skipped {counted(top, unit)} above the header, starting {quoted(first.strip())}.")
+    if _ends_in_total(cells):
+        notes.append(f"Skipped the totals on {unit} {lines[-1]}.")
+        cells, lines = cells[:-1], lines[:-1]
+    kept = [column for column, name in enumerate(names) if name or np.strings.strip(cells[:, column]).any()]
+    if len(kept) < len(names):
+        names, cells = [names[column] for column in kept], cells[:, kept]
+    grid = Grid(source, names, cells, lines, reading, separator)
+    grid.notes += notes
+    return grid
+
+
+def _unit(separator: str | None) -> str:
+    return "row" if separator is None else "line"
+
+
+def _header_position(rows: list[list[str]]) -> int | None:
+    """The first row as full as the data, or the one before it, since a header may leave a column unnamed."""
+    counts = [sum(map(bool, row)) for row in rows]
+    usual = median_low(counts[len(rows) // 2 :])
+    full = next(position for position, count in enumerate(counts) if count >= usual)
+    if _is_header(rows[full], rows[full + 1 :]):
+        return full
+    if full and 2 * counts[full - 1] >= usual and _is_header(rows[full - 1], rows[full:]):
+        return full - 1
+    return None
+
+
+def _is_header(row: list[str], below: list[list[str]]) -> bool:
+    """Words throughout, or a word above a column of values, or names that count up as 0, 1, 2 do."""
+    values = [cell for cell in row if _is_value(cell)]
+    if not values:
+        return not any(
+            cell and not is_missing(cell) and cell in _column(below, at) for at, cell in enumerate(row)
+        ) or any(_heads_values(cell, _column(below, at)) for at, cell in enumerate(row))
+    if any(_heads_values(cell, _column(below, at)) for at, cell in enumerate(row)):
+        return True
+    return len(values) > 1 and values == [str(number) for number in range(len(values))]
+
+
+def _heads_values(cell: str, column: list[str]) -> bool:
+    present = [text for text in column if not is_missing(text)]
+    return not is_missing(cell) and not _is_value(cell) and 2 * sum(map(_is_value, present)) > len(present)
+
+
+def _column(rows: Sequence[list[str]], position: int) -> list[str]:
+    return [row[position] for row in rows if position < len(row)]
+
+
+def _is_value(cell: str) -> bool:
+    return looks_like_number(cell) or looks_like_date(cell)
+
+
+def _body(source: str, names: list[str], rows: Iterator[Row], separator: str | None) -> tuple[Texts, Ints]:
+    width = len(names)
+    blocks, lines = [np.empty((0, width), dtype=TEXT)], [np.empty(0, dtype=np.intp)]
+    count = 0
+    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
+        count += len(chunk)
+        if count * width > MAX_CELLS:
+            raise InputError(f"{source}: the table is past the limit of {MAX_CELLS:,} cells. Split it.")
+        block = [
+            row[1] if len(row[1]) == width and names[-1] else _fitted(source, names, row, separator)
+            for row in chunk
+        ]
+        blocks.append(np.array(block, dtype=TEXT))
+        lines.append(np.array([line for line, _ in chunk], dtype=np.intp))
+    return np.concatenate(blocks), np.concatenate(lines)
+
+
+def _fitted(source: str, names: list[str], row: Row, separator: str | None) -> list[str]:
+    """A row of the header's width. Only a sheet may leave out empty cells: in text, it means damage."""
+    line, cells = row
+    width = max(position for position, name in enumerate(names, start=1) if name)
+    place = f"{source}, {_unit(separator)} {line}"
+    if beyond := [cell for cell in cells[width:] if cell.strip()]:
+        mend = "" if separator is None else f", or put quotes around values that hold {quoted(separator)}"
+        raise InputError(
+            f"{place}: {quoted(beyond[0])} stands beyond the header's {counted(width, 'column')}. "
+            f"Name its column or delete it{mend}."
+        )
+    if len(cells) < width and separator is not None:
+        raise InputError(
+            f"{place}: the line that starts {quoted(cells[0])} has {counted(len(cells), 'field')}, but the header "
+            f"has {width:,}. Delete it if it is a note; complete it if the file was cut short."
+        )
+    return (cells + [""] * len(names))[: len(names)]
+
+
+def _ends_in_total(cells: Texts) -> bool:
+    """The last row says "Total" where no other row does, and has nothing else but numbers."""
+    if len(cells) < 3:
+        return False
+    last = [cell.strip() for cell in cells[-1].tolist()]
+    words = [column for column, cell in enumerate(last) if cell and not looks_like_number(cell)]
+    if len(words) != 1 or not _TOTAL.fullmatch(last[words[0]]):
+        return False
+    return not (np.strings.strip(cells[:-1, words[0]]) == last[words[0]]).any()

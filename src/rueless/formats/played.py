@@ -1,0 +1,69 @@
+"""What the user really played, lined up with a cost history."""
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, listed, quoted
+from rueless.formats.costs import history_from
+from rueless.formats.history import CostHistory, place
+from rueless.formats.table import Table
+from rueless.problems.graph import item_key, split_edge
+
+
+def amounts_played(table: Table, history: CostHistory) -> tuple[Floats, list[str]]:
+    """How much of each of the history's items was used in each of its rounds, and notes.
+
+    An empty cell, and an item that the table leaves out, is 0.
+    """
+    directed = any(edge[2] for edge in map(split_edge, history.items) if edge)
+    played = history_from(table, directed=directed, holds_amounts=True)
+    columns = _columns(played, history)
+    rows = _rows(played, history)
+    amounts = np.zeros(history.costs.shape)
+    amounts[:, columns] = np.nan_to_num(played.costs[rows])
+    notes = list(played.notes)
+    if extra := len(played.rounds) - len(rows):
+        notes.append(f"Left out {counted(extra, 'round')} without costs.")
+    if idle := int(np.count_nonzero(~amounts.any(axis=1))):
+        notes.append(f"Nothing was played in {counted(idle, 'round')}, which therefore cost nothing.")
+    return amounts, [f"{table.source}: {note}" for note in notes]
+
+
+def _columns(played: CostHistory, history: CostHistory) -> list[int]:
+    exact = {item: column for column, item in enumerate(history.items)}
+    alike = {item_key(item): column for column, item in enumerate(history.items)}
+    columns = [exact.get(item, alike.get(item_key(item), -1)) for item in played.items]
+    source = played._origin.source
+    if unknown := [item for item, column in zip(played.items, columns, strict=True) if column < 0]:
+        raise InputError(
+            f"{source}: the costs have no item {listed(unknown)}. Name the items as the costs do."
+        )
+    if len(set(columns)) < len(columns):
+        twice = next(column for column in columns if columns.count(column) > 1)
+        raise InputError(f"{source}: two columns name the item {quoted(history.items[twice])}. Join them.")
+    return columns
+
+
+def _rows(played: CostHistory, history: CostHistory) -> list[int]:
+    """By the rounds' labels where both files have them, and by position where either has none."""
+    ours, theirs, source = history._origin.keys, played._origin.keys, played._origin.source
+    if ours is None or theirs is None or ours == theirs:
+        if len(played.rounds) != len(history.rounds):
+            raise InputError(
+                f"{source}: it has {counted(len(played.rounds), 'round')}, and the costs have "
+                f"{len(history.rounds):,}. Give what was played in every round."
+            )
+        return list(range(len(history.rounds)))
+    row_of = {key: row for row, key in enumerate(theirs)}
+    if len(row_of) < len(theirs) or len(set(ours)) < len(ours):
+        raise InputError(
+            f"{source}: round labels repeat, so both files must list the same rounds in one order."
+        )
+    for round, key in enumerate(ours):
+        if key not in row_of:
+            raise InputError(
+                f"{source}: there is no round {quoted(history.rounds[round])}, which has costs at "
+                f"{place(history, round)}. Give what was played in every round."
+            )
+    return [row_of[key] for key in ours]

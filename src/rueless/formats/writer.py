@@ -1,0 +1,160 @@
+"""Writing a table's rows in a new order, with every column kept and text kept as text."""
+
+import csv
+import re
+import tempfile
+from collections.abc import Callable
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Ints
+from rueless.core.cells import looks_like_number
+from rueless.core.checks import folded
+from rueless.core.errors import InputError
+from rueless.core.wording import counted
+from rueless.formats.grid import Grid
+from rueless.formats.table import Table
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+# What a number type cannot hold: a leading zero or plus, an id of 16 digits or more, a unit.
+_MORE_THAN_A_NUMBER = re.compile(r"0\d|\+|-?\d{16,}$|.*[%$€£¥₹]")
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
+
+
+def check_destination(path: Path, source: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(
+            f"{path}: end the name in .csv, .tsv, .parquet or .xlsx, to say which format to write."
+        )
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+    if path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"{path}: this is the table being read. Give --out another name.")
+
+
+def write_in_order(table: Table, order: Ints, path: Path) -> list[str]:
+    """Write the rows in ``order`` behind a first column that counts from 1, and return notes.
+
+    The file appears whole or not at all.
+    """
+    heading, taken = "order", set(map(folded, table.names))
+    while heading in taken:
+        heading = f"planned_{heading}"
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / path.name
+        notes = _WRITERS[path.suffix.lower()](table, order, heading, draft)
+        draft.replace(path)
+    return notes
+
+
+def _write_delimited(table: Table, order: Ints, heading: str, path: Path) -> list[str]:
+    is_semicolons = isinstance(table, Grid) and table.separator == ";"
+    separator = "\t" if path.suffix.lower() == ".tsv" else ";" if is_semicolons else ","
+    columns = [_texts(table, column)[order].tolist() for column in range(len(table.names))]
+    rows = ([str(number), *cells] for number, cells in enumerate(zip(*columns, strict=True), start=1))
+    guarded = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        for part in ([[heading, *table.names]], rows):
+            for row in part:
+                risky = [_would_run(cell) for cell in row]
+                guarded += sum(risky)
+                writer.writerow("'" + cell if guard else cell for cell, guard in zip(row, risky, strict=True))
+    if not guarded:
+        return []
+    return [
+        f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
+        "Write .xlsx or .parquet to keep them as they are."
+    ]
+
+
+def _would_run(cell: str) -> bool:
+    text = cell.strip()
+    return len(text) > 1 and text.startswith(_FORMULA_STARTS) and not looks_like_number(text)
+
+
+def _write_parquet(table: Table, order: Ints, heading: str, path: Path) -> list[str]:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    from rueless.formats.arrow import ArrowTable
+
+    if isinstance(table, ArrowTable):
+        data = table.data
+    else:
+        data = pa.table([_typed(table, column) for column in range(len(table.names))], names=table.names)
+    with path.open("wb") as file:
+        pyarrow.parquet.write_table(
+            data.take(order).add_column(0, heading, [np.arange(1, order.size + 1)]), file
+        )
+    return []
+
+
+def _write_excel(table: Table, order: Ints, heading: str, path: Path) -> list[str]:
+    import xlsxwriter
+
+    if order.size >= _SHEET_ROWS or len(table.names) >= _SHEET_COLUMNS:
+        raise InputError(f"{path.name}: the table is larger than a sheet can be. Write .csv or .parquet.")
+    columns = [_typed(table, column) for column in range(len(table.names))]
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("plan")
+        sheet.freeze_panes(1, 0)
+        day, moment = (
+            book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
+        )
+        rows = (
+            [number, *(cells[row] for cells in columns)] for number, row in enumerate(order.tolist(), start=1)
+        )
+        for number, values in enumerate([[heading, *table.names], *rows]):
+            for column, value in enumerate(values):
+                if isinstance(value, str):
+                    if len(value) > _SHEET_TEXT:
+                        raise InputError(
+                            f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet."
+                        )
+                    sheet.write_string(number, column, value)
+                elif isinstance(value, date):
+                    sheet.write_datetime(
+                        number, column, value, moment if isinstance(value, datetime) else day
+                    )
+                elif value is not None:
+                    sheet.write_number(number, column, value)
+        sheet.autofit()
+    return []
+
+
+def _texts(table: Table, column: int) -> Any:
+    return table.cells[:, column] if isinstance(table, Grid) else table.texts(column)
+
+
+def _typed(table: Table, column: int) -> list[Any]:
+    """Numbers or dates where that loses nothing, and otherwise the text. An empty cell is None."""
+    texts: list[str] = table.texts(column).tolist()
+    try:
+        numbers = table.numbers(column)
+    except InputError:
+        numbers = None
+    if numbers is not None and not any(map(_MORE_THAN_A_NUMBER.match, texts)):
+        present = ~np.isnan(numbers)
+        if present.tolist() == [bool(text) for text in texts]:
+            is_whole = (numbers[present] % 1 == 0).all() and (np.abs(numbers[present]) < 2**53).all()
+            kind = int if is_whole else float
+            return [kind(number) if text else None for number, text in zip(numbers, texts, strict=True)]
+    for form, parse in ((r"", date.fromisoformat), (r"( \d\d:\d\d:\d\d(\.0+)?)?", datetime.fromisoformat)):
+        if all(re.fullmatch(rf"(19|2\d)\d\d-\d\d-\d\d{form}", text) for text in texts if text):
+            try:
+                return [parse(text) if text else None for text in texts]
+            except ValueError:
+                break
+    return [text or None for text in _texts(table, column).tolist()]
+
+
+_WRITERS: dict[str, Callable[[Table, Ints, str, Path], list[str]]] = {
+    ".csv": _write_delimited,
+    ".tsv": _write_delimited,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_excel,
+}
