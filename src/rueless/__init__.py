@@ -1,1 +1,78 @@
+"""Repeated decisions that you will not regret.
 
+`Decider` commits to a solution before its costs are known. `Orderer` picks the order in which to predict a
+pool of rows. `replay_decisions` and `replay_order` show what either would have done on your own data.
+
+Public are the names in ``__all__`` here and in `rueless.problems`, `rueless.policies` and `rueless.models`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rueless import models, policies, problems
+    from rueless.core.errors import InputError, RuelessError, RuelessWarning, SolverError
+    from rueless.decide.decider import Decider, Decision
+    from rueless.decide.mixture import Mixture
+    from rueless.decide.oracle import Oracle, Solution
+    from rueless.decide.summary import Summary
+    from rueless.formats.costs import read_costs
+    from rueless.formats.history import CostHistory
+    from rueless.order.orderer import Orderer, Pick, plan
+    from rueless.replay.decisions import DecisionReplay, replay_decisions
+    from rueless.replay.ordering import OrderReplay, replay_order
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CostHistory",
+    "Decider",
+    "Decision",
+    "DecisionReplay",
+    "InputError",
+    "Mixture",
+    "Oracle",
+    "OrderReplay",
+    "Orderer",
+    "Pick",
+    "RuelessError",
+    "RuelessWarning",
+    "Solution",
+    "SolverError",
+    "Summary",
+    "models",
+    "plan",
+    "policies",
+    "problems",
+    "read_costs",
+    "replay_decisions",
+    "replay_order",
+]
+
+# Names load on first use, because numpy and scipy take longer to import than `rueless --help` may.
+_HOMES = {
+    "core.errors": ("InputError", "RuelessError", "RuelessWarning", "SolverError"),
+    "decide.decider": ("Decider", "Decision"),
+    "decide.mixture": ("Mixture",),
+    "decide.oracle": ("Oracle", "Solution"),
+    "decide.summary": ("Summary",),
+    "formats.costs": ("read_costs",),
+    "formats.history": ("CostHistory",),
+    "order.orderer": ("Orderer", "Pick", "plan"),
+    "replay.decisions": ("DecisionReplay", "replay_decisions"),
+    "replay.ordering": ("OrderReplay", "replay_order"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'rueless' has no attribute {name!r}")
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"rueless.{home}"), name)
+        return import_module(f"rueless.{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

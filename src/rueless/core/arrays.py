@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
-Texts = np.ndarray[Any, np.dtypes.StringDType]
+# Of dtype TEXT, which numpy's type stubs lose through most operations.
+Texts = NDArray[Any]
 
 TEXT = np.dtypes.StringDType()
 

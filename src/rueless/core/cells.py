@@ -129,9 +129,7 @@ def _refuse_mixed_units(texts: list[str], distinct: list[str]) -> None:
         first_with.pop("", None)
     if len(first_with) > 1:
         one, other, *_ = first_with.values()
-        raise BadCell(
-            texts.index(other), f"{quoted(other)} and {quoted(one)} differ in unit. Write all in one"
-        )
+        raise BadCell(texts.index(other), f"{quoted(other)} and {quoted(one)} differ in unit. Write all in one")
 
 
 def _cause(cell: str, notation: Notation) -> str:
@@ -143,9 +141,9 @@ def _cause(cell: str, notation: Notation) -> str:
             value = Notation(decimal, thousands).number(cell)
             if value is not None:
                 flags = [f"--decimal '{decimal}'"] if decimal == "," or notation.point == "," else []
-                flags += [
-                    f'--thousands "{thousands}"' if thousands == "'" else f"--thousands '{thousands}'"
-                ] * bool(thousands)
+                flags += [f'--thousands "{thousands}"' if thousands == "'" else f"--thousands '{thousands}'"] * bool(
+                    thousands
+                )
                 readings.setdefault(value, " ".join(flags))
     if not readings:
         return f"{quoted(cell)} is not a plain number. Correct the cell, or empty it if the value is unknown"

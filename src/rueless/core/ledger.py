@@ -34,9 +34,7 @@ class Ledger(Generic[Ticket]):
         number = re.fullmatch(rf"{self.prefix}([1-9][0-9]{{0,18}})", key)
         if number and int(number[1]) <= self.issued:
             raise InputError(f"Ask {quoted(key)} has been told already. Each ask is told once.")
-        waiting = (
-            f"{counted(len(self.open), 'open ask')}: {listed(self.open)}" if self.open else "no open ask"
-        )
+        waiting = f"{counted(len(self.open), 'open ask')}: {listed(self.open)}" if self.open else "no open ask"
         raise InputError(f"No ask has the id {quoted(key)}. This learner has {waiting}.")
 
     def close(self, key: str) -> None:

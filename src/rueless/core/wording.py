@@ -20,6 +20,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def amount(value: float) -> str:
+    """A number for reading: four significant digits or more, and no exponent at everyday sizes."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
 def choices(wrong: object, known: Sequence[str]) -> str:
     """The mend for a name that matched nothing."""
     close = get_close_matches(str(wrong), known[:10_000], n=1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,14 +31,22 @@ def cost_vector(oracle: Oracle, costs: Any) -> Floats:
         raise InputError(f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}.")
     fault = first_fault(oracle, vector)
     if fault is not None:
-        raise InputError(fault[1])
+        raise InputError(fault.message)
     return vector
 
 
-def first_fault(oracle: Oracle, costs: Floats) -> tuple[int, str] | None:
-    """The row, and the message, of the first cost that the oracle cannot take."""
+class Fault(NamedTuple):
+    round: int
+    item: int
+    message: str
+
+
+def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) -> Fault | None:
+    """The first cost that the oracle cannot take, in one round's costs or in many rounds'."""
     least = 0.0 if oracle.domain == "nonnegative" else -LARGEST_NUMBER
     fine = (costs >= least) & (costs <= LARGEST_NUMBER)
+    if may_be_missing:
+        fine |= np.isnan(costs)
     if fine.all():
         return None
     row, position = divmod(int(fine.argmin()), oracle.dim)
@@ -53,7 +61,7 @@ def first_fault(oracle: Oracle, costs: Floats) -> tuple[int, str] | None:
             f"is {value:g}, but this solver takes no negative weight. Correct the cost or, if the "
             "solver is your own and takes any sign, set its domain to 'any'"
         )
-    return row, f"The cost of item {item} {cause}."
+    return Fault(row, position, f"The cost of item {item} {cause}.")
 
 
 def match_items(wanted: Sequence[str], given: Sequence[str]) -> list[int]:
@@ -83,6 +91,4 @@ def _positions(oracle: Oracle, costs: Any, names: list[str]) -> Sequence[int]:
         return match_items(numbered, names)
     if is_series:
         return range(len(names))
-    raise InputError(
-        "These costs have names, but the items have none. Give the Oracle items=, or pass a list."
-    )
+    raise InputError("These costs have names, but the items have none. Give the Oracle items=, or pass a list.")

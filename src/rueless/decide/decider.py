@@ -104,9 +104,7 @@ class Decider:
         losses = self._losses(costs)
         state = self._state
         learner = state.learner.learn(Feedback(ticket.round, losses, played=True, memo=ticket.memo))
-        self._state = replace(
-            state, learner=learner, totals=state.totals.plus(losses, ticket.drawn, ticket.mean)
-        )
+        self._state = replace(state, learner=learner, totals=state.totals.plus(losses, ticket.drawn, ticket.mean))
         self._ledger.close(key)
 
     def observe(self, costs: Any) -> None:

@@ -96,13 +96,9 @@ def item_names(items: Iterable[object]) -> tuple[str, ...]:
 def checked_ratio(ratio: object, sense: str) -> float:
     value = positive_number("ratio", ratio)
     if sense == "min" and value < 1:
-        raise InputError(
-            f"A minimising solver's ratio is at least 1, not {value:g}. Did you mean sense 'max'?"
-        )
+        raise InputError(f"A minimising solver's ratio is at least 1, not {value:g}. Did you mean sense 'max'?")
     if sense == "max" and value > 1:
-        raise InputError(
-            f"A maximising solver's ratio is at most 1, not {value:g}. Did you mean {1 / value:g}?"
-        )
+        raise InputError(f"A maximising solver's ratio is at most 1, not {value:g}. Did you mean {1 / value:g}?")
     return value
 
 

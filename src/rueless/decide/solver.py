@@ -40,7 +40,7 @@ class Solver:
         started = time.perf_counter()
         try:
             reply = self._oracle.solve(weights)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._failure(f"raised {type(error).__name__}: {error}") from error
         seconds = time.perf_counter() - started
         point = self._checked(reply if isinstance(reply, Solution) else Solution(reply))

@@ -45,14 +45,10 @@ def read_parquet(path: Path, reading: Reading) -> ArrowTable:
             parquet = pyarrow.parquet.ParquetFile(file)
             cells = parquet.metadata.num_rows * parquet.metadata.num_columns
             if cells > MAX_CELLS:
-                raise InputError(
-                    f"{path}: its {cells:,} cells are past the limit of {MAX_CELLS:,}. Split it."
-                )
+                raise InputError(f"{path}: its {cells:,} cells are past the limit of {MAX_CELLS:,}. Split it.")
             data = parquet.read()
         except (pa.ArrowException, OSError) as error:
-            raise InputError(
-                f"{path}: this is no readable Parquet file ({error}). Export it again."
-            ) from error
+            raise InputError(f"{path}: this is no readable Parquet file ({error}). Export it again.") from error
     return ArrowTable(str(path), data, reading)
 
 
@@ -60,7 +56,5 @@ def read_frame(frame: Any, reading: Reading) -> ArrowTable:
     try:
         data = nw.from_native(frame).lazy().collect().to_arrow()
     except (TypeError, ValueError, pa.ArrowException) as error:
-        raise InputError(
-            f"Expected a path, or a data frame whose columns each have one type: {error}"
-        ) from error
+        raise InputError(f"Expected a path, or a data frame whose columns each have one type: {error}") from error
     return ArrowTable("The data frame", data, reading)

@@ -53,14 +53,10 @@ def costs_from(table: Table, *, directed: bool) -> CostHistory:
     history = history_from(table, directed=directed)
     known = ~np.isnan(history.costs)
     if not known.any():
-        raise table.error(
-            "every cost is missing. Check the export, and that formulas were saved with their values"
-        )
+        raise table.error("every cost is missing. Check the export, and that formulas were saved with their values")
     notes = list(history.notes)
-    if never := [item for item, seen in zip(history.items, known.any(axis=0), strict=True) if not seen]:
-        notes.append(
-            f"No round has a cost for {listed(never)}. Delete what does not exist, or it may be chosen."
-        )
+    if never := [history.items[item] for item in np.flatnonzero(~known.any(axis=0))]:
+        notes.append(f"No round has a cost for {listed(never)}. Delete what does not exist, or it may be chosen.")
     if start := int(known.any(axis=1).argmax()):
         notes.append(f"Left out the first {counted(start, 'round')}, without any cost.")
         origin = history._origin
@@ -78,13 +74,13 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
             found = table.named("amount", "cost", named.get(role, "cost").casefold())
         else:
             found = [table.find(named[role], f"--column {role}")] if role in named else table.named(role)
-        roles.update({role: column for column in found[:1]})
+        if found:
+            roles[role] = found[0]
     by_edge = "source" in roles and "target" in roles and "item" not in named
     is_long = by_edge or "item" in roles
     if not is_long and named.keys() - {"round"}:
         raise table.error(
-            "a long history needs an item column, or a source and a target column. "
-            "Name them, as --column item=NAME"
+            "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"
         )
     stamps = find_stamps(table, named.get("round"), set(roles.values()) if is_long else set())
     if not is_long:

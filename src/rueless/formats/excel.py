@@ -43,9 +43,7 @@ def _chosen_sheet(path: Path, book: Any, reading: Reading) -> Any:
             if folded(sheet.title) == folded(reading.sheet):
                 return sheet
         titles = [sheet.title for sheet in book.worksheets]
-        raise InputError(
-            f"{path}: there is no sheet {quoted(reading.sheet)}. {choices(reading.sheet, titles)}"
-        )
+        raise InputError(f"{path}: there is no sheet {quoted(reading.sheet)}. {choices(reading.sheet, titles)}")
     used = [
         sheet
         for sheet in book.worksheets

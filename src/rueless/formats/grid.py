@@ -121,8 +121,7 @@ def _body(source: str, names: list[str], rows: Iterator[Row], separator: str | N
         if count * width > MAX_CELLS:
             raise InputError(f"{source}: the table is past the limit of {MAX_CELLS:,} cells. Split it.")
         block = [
-            row[1] if len(row[1]) == width and names[-1] else _fitted(source, names, row, separator)
-            for row in chunk
+            row[1] if len(row[1]) == width and names[-1] else _fitted(source, names, row, separator) for row in chunk
         ]
         blocks.append(np.array(block, dtype=TEXT))
         lines.append(np.array([line for line, _ in chunk], dtype=np.intp))

@@ -33,11 +33,9 @@ def long_history(
     _refuse_conflicts(table, stamps, names, values, rows, cells)
     costs, lines = np.full((firsts.size, len(items)), np.nan), np.full((firsts.size, len(items)), -1)
     costs.flat[cells], lines.flat[cells] = values[rows], table.lines[rows]
-    if unused := [
-        name for column, name in enumerate(table.names) if column not in (*stamps.columns, *keys, cost)
-    ]:
+    if unused := [name for column, name in enumerate(table.names) if column not in (*stamps.columns, *keys, cost)]:
         table.notes.append(f"Columns not used: {listed(unused)}.")
-    period, in_file = period_of(stamps, firsts, table.notes), stamps.keys()
+    period, in_file = period_of(stamps, firsts, table.notes), stamps.identities()
     origin = Origin(table.source, table.unit, lines, [in_file[row] for row in firsts])
     labels = tuple(stamps.labels[firsts].tolist())
     return CostHistory(costs, tuple(items), labels, period, tuple(table.notes), origin)
@@ -76,7 +74,7 @@ def _rounds(table: Table, stamps: Stamps) -> tuple[Ints, Ints]:
     if values is None:
         table.notes.append("The rounds are neither numbers nor dates, so they are taken as first met.")
         numbers: dict[object, int] = {}
-        values = np.array([numbers.setdefault(key, len(numbers)) for key in stamps.keys()], dtype=float)
+        values = np.array([numbers.setdefault(key, len(numbers)) for key in stamps.identities()], dtype=float)
     _, firsts, round_of = np.unique(values, return_index=True, return_inverse=True)
     return firsts, round_of
 

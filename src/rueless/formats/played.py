@@ -8,7 +8,7 @@ from rueless.core.wording import counted, listed, quoted
 from rueless.formats.costs import history_from
 from rueless.formats.history import CostHistory, place
 from rueless.formats.table import Table
-from rueless.problems.graph import item_key, split_edge
+from rueless.problems.graph import has_directions, item_key
 
 
 def amounts_played(table: Table, history: CostHistory) -> tuple[Floats, list[str]]:
@@ -16,8 +16,7 @@ def amounts_played(table: Table, history: CostHistory) -> tuple[Floats, list[str
 
     An empty cell, and an item that the table leaves out, is 0.
     """
-    directed = any(edge[2] for edge in map(split_edge, history.items) if edge)
-    played = history_from(table, directed=directed, holds_amounts=True)
+    played = history_from(table, directed=has_directions(history.items), holds_amounts=True)
     columns = _columns(played, history)
     rows = _rows(played, history)
     amounts = np.zeros(history.costs.shape)
@@ -36,9 +35,7 @@ def _columns(played: CostHistory, history: CostHistory) -> list[int]:
     columns = [exact.get(item, alike.get(item_key(item), -1)) for item in played.items]
     source = played._origin.source
     if unknown := [item for item, column in zip(played.items, columns, strict=True) if column < 0]:
-        raise InputError(
-            f"{source}: the costs have no item {listed(unknown)}. Name the items as the costs do."
-        )
+        raise InputError(f"{source}: the costs have no item {listed(unknown)}. Name the items as the costs do.")
     if len(set(columns)) < len(columns):
         twice = next(column for column in columns if columns.count(column) > 1)
         raise InputError(f"{source}: two columns name the item {quoted(history.items[twice])}. Join them.")
@@ -57,9 +54,7 @@ def _rows(played: CostHistory, history: CostHistory) -> list[int]:
         return list(range(len(history.rounds)))
     row_of = {key: row for row, key in enumerate(theirs)}
     if len(row_of) < len(theirs) or len(set(ours)) < len(ours):
-        raise InputError(
-            f"{source}: round labels repeat, so both files must list the same rounds in one order."
-        )
+        raise InputError(f"{source}: round labels repeat, so both files must list the same rounds in one order.")
     for round, key in enumerate(ours):
         if key not in row_of:
             raise InputError(

@@ -34,9 +34,7 @@ def pool_features(table: Table, roles: Roles) -> Features:
 def labelled_pool(table: Table, roles: Roles) -> tuple[Features, Floats]:
     """The features and labels of the rows that have a label."""
     if roles.target is None:
-        raise table.error(
-            f"a replay needs the column to predict. Name it, as --target {quoted(table.names[-1])}"
-        )
+        raise table.error(f"a replay needs the column to predict. Name it, as --target {quoted(table.names[-1])}")
     target = table.find(roles.target, "--target")
     labels = table.numbers(target)
     if labels is None:
@@ -45,9 +43,7 @@ def labelled_pool(table: Table, roles: Roles) -> tuple[Features, Floats]:
     if np.count_nonzero(known) < 2:
         raise table.error("a replay needs at least two rows with a label", None, target)
     if not known.all():
-        table.notes.append(
-            f"Left out {counted(int((~known).sum()), 'row')} with a missing {quoted(roles.target)}."
-        )
+        table.notes.append(f"Left out {counted(int((~known).sum()), 'row')} with a missing {quoted(roles.target)}.")
     columns = [Column(name, values[known]) for name, values in _feature_columns(table, roles)]
     return _encoded(table, columns), labels[known]
 
@@ -86,9 +82,7 @@ def _values(table: Table, column: int) -> Floats | Texts:
         numbers = table.numbers(column)
     except InputError as error:
         name = table.names[column]
-        raise InputError(
-            f"{error} If the column holds categories, pass --column {quoted(f'text={name}')}."
-        ) from None
+        raise InputError(f"{error} If the column holds categories, pass --column {quoted(f'text={name}')}.") from None
     return table.texts(column) if numbers is None else numbers
 
 

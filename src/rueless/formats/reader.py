@@ -23,9 +23,7 @@ def read_table(source: Any, reading: Reading) -> Table:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.")
         if suffix in _OTHER_FORMATS:
-            raise InputError(
-                f"{path}: {suffix} files are not read. Save the table as CSV, TSV, Parquet or xlsx."
-            )
+            raise InputError(f"{path}: {suffix} files are not read. Save the table as CSV, TSV, Parquet or xlsx.")
         # Each library is loaded only for its own format.
         if suffix in (".parquet", ".pq"):
             from rueless.formats.arrow import read_parquet

@@ -29,7 +29,7 @@ class Stamps:
     values: Floats | None
     dates: Dates | None = None
 
-    def keys(self) -> list[object]:
+    def identities(self) -> list[object]:
         """Equal for two spellings of one round."""
         return [*map(folded, self.labels.tolist())] if self.values is None else self.values.tolist()
 
@@ -109,9 +109,7 @@ def period_of(stamps: Stamps, rows: Ints, notes: list[str]) -> int | None:
     if period is None or rows.size < 2 * period or gaps > 0.1 * steps.size:
         return None
     if gaps:
-        notes.append(
-            f"The times have {counted(gaps, 'uneven step')}; each shifts the cycle, which counts rounds."
-        )
+        notes.append(f"The times have {counted(gaps, 'uneven step')}; each shifts the cycle, which counts rounds.")
     return period
 
 
@@ -128,9 +126,7 @@ def _stamps(table: Table, column: int) -> Stamps:
         return Stamps((column,), labels, dates.seconds, dates)
     numbers = table.numbers(column)
     if numbers is not None:
-        return Stamps(
-            (column,), labels, numbers, _numbers_as_dates(folded(table.names[column]), labels, numbers)
-        )
+        return Stamps((column,), labels, numbers, _numbers_as_dates(folded(table.names[column]), labels, numbers))
     parts = [_NUMBERED.fullmatch(label) for label in labels.tolist()]
     if len({part and (folded(part[1]), folded(part[3])) for part in parts}) == 1 and parts[0]:
         return Stamps((column,), labels, np.array([float(part[2]) for part in parts if part]))
@@ -144,7 +140,7 @@ def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None
     for unit in (1, 1000):
         if 5e8 * unit < numbers.min() and numbers.max() < 4e9 * unit:
             return Dates(numbers / unit, True)
-    if not (19_000_000 < numbers.min() and numbers.max() < 22_000_000):
+    if not (numbers.min() > 19_000_000 and numbers.max() < 22_000_000):
         return None
     try:
         days = [datetime.fromisoformat(label).replace(tzinfo=UTC).timestamp() for label in labels.tolist()]
@@ -157,9 +153,7 @@ def _day_and_clock(table: Table, day: int, clock: int) -> Stamps:
     days = _stamps(table, day)
     clocks = table.dates(clock, on_day="1970-01-01")
     if days.dates is None or clocks is None:
-        raise table.error(
-            "the dates and times cannot be joined. Choose one with --column round=NAME", None, clock
-        )
+        raise table.error("the dates and times cannot be joined. Choose one with --column round=NAME", None, clock)
     seconds = days.dates.seconds + clocks.seconds
     labels = np.strings.add(np.strings.add(days.labels, " "), table.texts(clock))
     return Stamps((day, clock), labels, seconds, Dates(seconds, clocks.has_offsets))

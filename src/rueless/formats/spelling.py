@@ -12,8 +12,6 @@ def one_spelling(names: Iterable[str], notes: list[str]) -> dict[str, str]:
     spellings = {name: first.setdefault(folded(name), name) for name in dict.fromkeys(names)}
     for name, usual in spellings.items():
         if name != usual:
-            notes.append(
-                f"Names that differ only in case or spacing, as {quoted(name)} and {quoted(usual)}, are one."
-            )
+            notes.append(f"Names that differ only in case or spacing, as {quoted(name)} and {quoted(usual)}, are one.")
             break
     return spellings

@@ -56,8 +56,7 @@ class Table(ABC):
         for column, name in enumerate(self.names):
             if name and first_at.setdefault(name, column) != column:
                 raise self.error(
-                    f"columns {first_at[name] + 1} and {column + 1} are both named {quoted(name)}. "
-                    "Rename or delete one"
+                    f"columns {first_at[name] + 1} and {column + 1} are both named {quoted(name)}. Rename or delete one"
                 )
 
     @abstractmethod
@@ -78,14 +77,10 @@ class Table(ABC):
                 cause += f". If this {self.unit} holds units or a second header, delete it"
             raise self.error(cause, bad.position, column) from None
 
-    def not_numbers(
-        self, column: int, mend: str = "Give a number, or empty the cell if it is unknown"
-    ) -> InputError:
+    def not_numbers(self, column: int, mend: str = "Give a number, or empty the cell if it is unknown") -> InputError:
         """The error for a column of words where numbers are needed."""
         cells = enumerate(self.texts(column).tolist())
-        row, word = next(
-            (row, cell) for row, cell in cells if not is_missing(cell) and not looks_like_number(cell)
-        )
+        row, word = next((row, cell) for row, cell in cells if not is_missing(cell) and not looks_like_number(cell))
         return self.error(f"{quoted(word)} is not a number. {mend}", row, column)
 
     def dates(self, column: int, *, on_day: str | None = None) -> Dates | None:
@@ -104,18 +99,14 @@ class Table(ABC):
         alike = self.named(folded(name))
         if len(alike) != 1:
             known = [name for name in self.names if name]
-            raise self.error(
-                f"{flag} names {quoted(name)}, but there is no such column. {choices(name, known)}"
-            )
+            raise self.error(f"{flag} names {quoted(name)}, but there is no such column. {choices(name, known)}")
         return alike[0]
 
     def named(self, *names: str) -> list[int]:
         return [column for column, name in enumerate(self.names) if folded(name) in names]
 
     def title(self, column: int) -> str:
-        return (
-            f"column {quoted(self.names[column])}" if self.names[column] else f"unnamed column {column + 1}"
-        )
+        return f"column {quoted(self.names[column])}" if self.names[column] else f"unnamed column {column + 1}"
 
     def line(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"

@@ -31,7 +31,7 @@ def wide_history(table: Table, stamps: Stamps | None, *, is_settled: bool) -> Co
     if stamps is None:
         labels, keys, period = [str(row + 1) for row in rows], None, None
     else:
-        in_file = stamps.keys()
+        in_file = stamps.identities()
         labels, keys = stamps.labels[rows].tolist(), [in_file[row] for row in rows]
         period = period_of(stamps, rows, table.notes)
     origin = Origin(table.source, table.unit, table.lines[rows, None], keys)

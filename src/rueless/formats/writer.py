@@ -26,9 +26,7 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 
 def check_destination(path: Path, source: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
-        raise InputError(
-            f"{path}: end the name in .csv, .tsv, .parquet or .xlsx, to say which format to write."
-        )
+        raise InputError(f"{path}: end the name in .csv, .tsv, .parquet or .xlsx, to say which format to write.")
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
     if path.exists() and source.exists() and path.samefile(source):
@@ -87,9 +85,7 @@ def _write_parquet(table: Table, order: Ints, heading: str, path: Path) -> list[
     else:
         data = pa.table([_typed(table, column) for column in range(len(table.names))], names=table.names)
     with path.open("wb") as file:
-        pyarrow.parquet.write_table(
-            data.take(order).add_column(0, heading, [np.arange(1, order.size + 1)]), file
-        )
+        pyarrow.parquet.write_table(data.take(order).add_column(0, heading, [np.arange(1, order.size + 1)]), file)
     return []
 
 
@@ -102,24 +98,17 @@ def _write_excel(table: Table, order: Ints, heading: str, path: Path) -> list[st
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet("plan")
         sheet.freeze_panes(1, 0)
-        day, moment = (
-            book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
-        )
-        rows = (
-            [number, *(cells[row] for cells in columns)] for number, row in enumerate(order.tolist(), start=1)
-        )
-        for number, values in enumerate([[heading, *table.names], *rows]):
+        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        rows = ([number, *(cells[row] for cells in columns)] for number, row in enumerate(order.tolist(), start=1))
+        header: list[Any] = [heading, *table.names]
+        for number, values in enumerate([header, *rows]):
             for column, value in enumerate(values):
                 if isinstance(value, str):
                     if len(value) > _SHEET_TEXT:
-                        raise InputError(
-                            f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet."
-                        )
+                        raise InputError(f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet.")
                     sheet.write_string(number, column, value)
                 elif isinstance(value, date):
-                    sheet.write_datetime(
-                        number, column, value, moment if isinstance(value, datetime) else day
-                    )
+                    sheet.write_datetime(number, column, value, moment if isinstance(value, datetime) else day)
                 elif value is not None:
                     sheet.write_number(number, column, value)
         sheet.autofit()

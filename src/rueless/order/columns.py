@@ -31,7 +31,7 @@ def columns_of(table: Any) -> list[Column]:
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, nw.DataFrame):
-        return [_from_series(series) for series in frame.iter_columns()]
+        return [_from_series(frame.get_column(name)) for name in frame.columns]
     array = as_array(table, "X")
     if array.ndim != 2:
         mend = " For one feature, pass X.reshape(-1, 1)." if array.ndim == 1 else ""
@@ -48,9 +48,7 @@ def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
     try:
         return np.asarray(values)
     except ValueError as error:
-        raise InputError(
-            f"The rows of {name} differ in length. Write a missing cell as None or NaN."
-        ) from error
+        raise InputError(f"The rows of {name} differ in length. Write a missing cell as None or NaN.") from error
 
 
 def as_text(values: np.ndarray[Any, Any]) -> Texts:
@@ -67,9 +65,7 @@ def _from_series(series: nw.Series[Any]) -> Column:
     if dtype == nw.Duration:
         return _typed(name, series.dt.total_milliseconds().cast(nw.Float64).to_numpy() / 1e3)
     if dtype.is_nested():
-        raise InputError(
-            f"Column {quoted(name)} holds lists or records. Give each of their parts its own column."
-        )
+        raise InputError(f"Column {quoted(name)} holds lists or records. Give each of their parts its own column.")
     cells = as_text(np.where(series.is_null().to_numpy(), None, series.to_numpy()))  # type: ignore[call-overload]
     return Column(name, cells) if dtype in (nw.Categorical, nw.Enum) else _typed(name, cells)
 

@@ -109,7 +109,7 @@ def _matrix(kept: list[tuple[Floats | Ints, int]]) -> Floats:
         if values.dtype.kind == "f":
             matrix[:, start] = values
         else:
-            matrix[np.arange(rows), start + values] = 1.0
+            matrix[np.arange(rows), start + values.astype(np.intp)] = 1.0
         start += width
     return matrix
 
@@ -134,7 +134,5 @@ def _category_codes(name: str, cells: Texts, notes: list[str]) -> Ints | None:
     if missing:
         notes.append(f"{counted(missing, 'missing cell')} in {quoted(name)} taken as a category of its own.")
     if sum(map(bool, levels.values())) > distinct:
-        notes.append(
-            f"In {quoted(name)}, spellings that differ only in letter case or spacing are one category."
-        )
+        notes.append(f"In {quoted(name)}, spellings that differ only in letter case or spacing are one category.")
     return codes

@@ -13,9 +13,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.order.columns import as_array, as_text
 
-NUMBERS_ONLY = (
-    "This model predicts numbers. Text labels need the model 'classes', which this version does not have"
-)
+NUMBERS_ONLY = "This model predicts numbers. Text labels need the model 'classes', which this version does not have"
 
 
 def checked_label(label: object) -> float:
@@ -41,9 +39,7 @@ def checked_labels(labels: Any, rows: int) -> Floats:
     """Every row's label, as a replay needs them."""
     values = as_array(labels, "y")
     if values.shape not in ((rows,), (rows, 1)):
-        raise InputError(
-            f"y must hold one label for each of the {rows:,} rows, but has shape {values.shape}."
-        )
+        raise InputError(f"y must hold one label for each of the {rows:,} rows, but has shape {values.shape}.")
     values = values.ravel()
     try:
         is_numeric = values.dtype.kind in "biuf"
@@ -56,7 +52,6 @@ def checked_labels(labels: Any, rows: int) -> Floats:
         raise InputError(f"y holds text, such as {quoted(values[0])}. {NUMBERS_ONLY}.")
     if np.isnan(found).any():
         raise InputError(
-            f"y, row {np.isnan(found).argmax()}: the label is missing. A replay needs every label; "
-            "leave such rows out."
+            f"y, row {np.isnan(found).argmax()}: the label is missing. A replay needs every label; leave such rows out."
         )
     return found

@@ -57,9 +57,7 @@ class Orderer:
         7.0
     """
 
-    def __init__(
-        self, X: Any, *, model: str | Model = "auto", policy: str | Planner = "auto", seed: int = 0
-    ) -> None:
+    def __init__(self, X: Any, *, model: str | Model = "auto", policy: str | Planner = "auto", seed: int = 0) -> None:
         chosen = resolve("model", model, Model, MODELS)
         features = _noted_features(X)
         self.notes = features.notes
@@ -75,9 +73,7 @@ class Orderer:
     def ask(self) -> Pick:
         """The next row, predicted from the labels told so far. Several asks may be open at once."""
         if not self.remaining:
-            raise InputError(
-                f"All {self._order.size:,} rows have been asked for. Check .remaining before you ask."
-            )
+            raise InputError(f"All {self._order.size:,} rows have been asked for. Check .remaining before you ask.")
         row = int(self._order[self._ledger.issued])
         prediction, std = self._predictor.predict(row)
         return Pick(self._ledger.add(row), row, prediction, std)

@@ -26,6 +26,10 @@ def split_edge(name: str) -> tuple[str, str, bool] | None:
     return None
 
 
+def has_directions(items: Iterable[str]) -> bool:
+    return any(edge[2] for edge in map(split_edge, items) if edge)
+
+
 def item_key(name: str) -> str:
     """Equal for two spellings of one item, such as ``A--b`` and ``b -- a``."""
     edge = split_edge(name)
@@ -39,9 +43,7 @@ def item_key(name: str) -> str:
 class Graph:
     """Edge i joins ``nodes[tails[i]]`` to ``nodes[heads[i]]``. Nodes are sorted by name."""
 
-    def __init__(
-        self, edges: Iterable[Edge], *, nodes: Iterable[object] = (), directed: bool = False
-    ) -> None:
+    def __init__(self, edges: Iterable[Edge], *, nodes: Iterable[object] = (), directed: bool = False) -> None:
         if isinstance(edges, str):
             raise InputError(f"Give a list of edges, such as ['a--b', 'b--c'], not the text {quoted(edges)}.")
         parsed = [_parsed(edge, directed) for edge in edges]
@@ -55,9 +57,7 @@ class Graph:
                 f"{quoted(self.items[arrows.index(True)])} is directed. Write all edges in one form."
             )
         if directed and not self.directed:
-            raise InputError(
-                f"Edge {quoted(self.items[0])} has no direction. Write directed edges as 'a->b'."
-            )
+            raise InputError(f"Edge {quoted(self.items[0])} has no direction. Write directed edges as 'a->b'.")
         self.nodes = sorted({*sources, *targets, *map(str, nodes)}, key=lambda name: (folded(name), name))
         self.size = len(self.nodes)
         self._numbers = {name: number for number, name in enumerate(self.nodes)}
@@ -75,9 +75,7 @@ class Graph:
 
     def matrix(self, weights: Floats) -> csr_array:
         """Every arc, both ways if undirected. Being sparse, it keeps a weight of 0 as an edge."""
-        return csr_array(
-            (weights[self._arc_edges], self._columns, self._starts), shape=(self.size, self.size)
-        )
+        return csr_array((weights[self._arc_edges], self._columns, self._starts), shape=(self.size, self.size))
 
     def edges_between(self, tails: Ints, heads: Ints) -> Ints:
         return self._arc_edges[np.searchsorted(self._arc_keys, tails.astype(np.intp) * self.size + heads)]

@@ -38,9 +38,7 @@ class RoundTrip(Problem):
     def __init__(self, edges: Iterable[Edge], *, directed: bool = False) -> None:
         self._graph = graph = Graph(edges, directed=directed)
         if not 2 <= graph.size <= MAX_NODES:
-            raise InputError(
-                f"A round trip takes 2 to {MAX_NODES:,} nodes, and this graph has {graph.size:,}."
-            )
+            raise InputError(f"A round trip takes 2 to {MAX_NODES:,} nodes, and this graph has {graph.size:,}.")
         components = graph.components()
         if components.max() > 0:
             stranded = graph.nodes[int((components != components[0]).argmax())]
@@ -64,9 +62,7 @@ class RoundTrip(Problem):
             while (node := int(previous[start, leg[-1]])) != start:
                 leg.append(node)
             walk.extend(reversed(leg))
-        uses = np.bincount(
-            graph.edges_between(np.array(walk[:-1]), np.array(walk[1:])), minlength=weights.size
-        )
+        uses = np.bincount(graph.edges_between(np.array(walk[:-1]), np.array(walk[1:])), minlength=weights.size)
         if self.radius is not None and np.linalg.norm(uses) > self.radius:
             edges = self._without_detours(uses, weights)
             uses, walk = np.bincount(edges, minlength=weights.size), _euler_walk(self._ends(edges), False)

@@ -30,9 +30,7 @@ class Steiner(Problem):
         ['a--b', 'b--c']
     """
 
-    def __init__(
-        self, edges: Iterable[Edge], *, terminals: Iterable[object], nodes: Iterable[object] = ()
-    ) -> None:
+    def __init__(self, edges: Iterable[Edge], *, terminals: Iterable[object], nodes: Iterable[object] = ()) -> None:
         self._graph = graph = Graph(edges, nodes=nodes)
         if graph.directed:
             raise InputError(
@@ -69,10 +67,10 @@ class Steiner(Problem):
     def _visited_nodes(self, weights: Floats) -> Ints:
         """The nodes on the shortest paths that span the terminals, from one search out of all of them."""
         graph = self._graph
-        distance, previous, nearest = csgraph.dijkstra(
+        distance, previous, sources = csgraph.dijkstra(
             graph.matrix(weights), indices=self._terminals, return_predecessors=True, min_only=True
         )
-        nearest = nearest.astype(np.intp)
+        nearest = sources.astype(np.intp)
         bridges = np.flatnonzero(nearest[graph.tails] != nearest[graph.heads])
         tails, heads = graph.tails[bridges], graph.heads[bridges]
         lengths = distance[tails] + weights[bridges] + distance[heads]

@@ -1,5 +1,6 @@
 """AdaHedge (de Rooij, van Erven, Grünwald and Koolen, 2014) over learners."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -54,8 +55,7 @@ class Hedge(Learner):
         if memo is None:
             return replace(self, learners=tuple(each.learn(feedback) for each in self.learners))
         learners = tuple(
-            each.learn(replace(feedback, memo=own))
-            for each, own in zip(self.learners, memo.memos, strict=True)
+            each.learn(replace(feedback, memo=own)) for each, own in zip(self.learners, memo.memos, strict=True)
         )
         losses = np.array([feedback.losses @ mean for mean in memo.means])
         # Equal decisions must tie exactly: at the start the rate is infinite, and would magnify rounding.
@@ -72,8 +72,8 @@ class Hedge(Learner):
     def _discounts(self, deficits: Floats) -> Floats:
         """exp(−rate·deficit), also where the rate is infinite."""
         if self.gap == 0:
-            return (deficits == 0).astype(float)
-        return np.exp(-np.log(len(self.learners)) * np.minimum(deficits, 500 * self.gap) / self.gap)
+            return np.where(deficits == 0, 1.0, 0.0)
+        return np.exp(-math.log(len(self.learners)) * np.minimum(deficits, 500 * self.gap) / self.gap)
 
     def _mixability_gap(self, trust: Floats, losses: Floats) -> float:
         trusted = trust > 0

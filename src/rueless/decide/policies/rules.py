@@ -73,7 +73,7 @@ class _Rule(Learner):
     def propose(self, solver: Solver, round: int) -> Move:
         if self.means.latest is None:
             return Move(self, Mixture([solver.uninformed()]))
-        seasonal = self.seasons and self.seasons.at(round)
+        seasonal = None if self.seasons is None else self.seasons.at(round)
         estimate = self.means.values if seasonal is None else seasonal
         return Move(self, Mixture([solver(estimate[0])]))
 

@@ -48,7 +48,8 @@ class Process:
         pivot_squared = max(covariances[count] - row @ row, 0.0) + self.noise
         unexplained, precision = 1.0 - row @ self.ones, self.ones @ self.ones
         mean = row @ self.labels + unexplained * (self.ones @ self.labels) / precision
-        return Extension(mean, pivot_squared + unexplained**2 / precision, row, float(np.sqrt(pivot_squared)))
+        variance = pivot_squared + unexplained**2 / precision
+        return Extension(float(mean), float(variance), row, float(np.sqrt(pivot_squared)))
 
     def add(self, extension: Extension, label: float) -> None:
         count, row, pivot = self.ones.size, extension.factor_row, extension.pivot
@@ -72,16 +73,13 @@ def one_step_ahead(matrix: Floats, noise: float, labels: Floats) -> tuple[Floats
     precisions = np.append(np.nan, np.cumsum(ones * ones)[:-1])
     levels = np.append(np.nan, np.cumsum(ones * whitened)[:-1]) / precisions
     unexplained = pivots * ones
-    return blas.dtrmv(
-        factor, whitened, lower=1
-    ) + unexplained * levels, pivots**2 + unexplained**2 / precisions
+    return blas.dtrmv(factor, whitened, lower=1) + unexplained * levels, pivots**2 + unexplained**2 / precisions
 
 
 def _factored(matrix: Floats, noise: float, labels: Floats) -> tuple[Floats, Floats, Floats]:
     # The transpose of a symmetric matrix is itself, in the layout that LAPACK can overwrite.
     factor = cholesky(with_noise(matrix.copy(), noise).T, lower=True, overwrite_a=True, check_finite=False)
     ones, whitened = (
-        solve_triangular(factor, side, lower=True, check_finite=False)
-        for side in (np.ones(labels.size), labels)
+        solve_triangular(factor, side, lower=True, check_finite=False) for side in (np.ones(labels.size), labels)
     )
     return factor, ones, whitened

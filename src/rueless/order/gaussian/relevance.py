@@ -80,9 +80,7 @@ def improbability(logs: Floats, points: Floats, labels: Floats, groups: Ints) ->
     # The derivative by K, times that of K by log g, which is −0.75·g·(z − z′)²·exp(−r).
     by_entry = 0.5 * (inverse - np.outer(dual, dual * (freedom / misfit)))
     by_pair = by_entry * decay
-    by_column = (
-        -1.5 * sharpness * (by_pair.sum(axis=1) @ points**2 - ((by_pair @ points) * points).sum(axis=0))
-    )
+    by_column = -1.5 * sharpness * (by_pair.sum(axis=1) @ points**2 - ((by_pair @ points) * points).sum(axis=0))
     gradient = np.append(np.bincount(groups, by_column, logs.size - 1), noise * by_entry.trace())
 
     spreads = np.append(np.full(logs.size - 1, _SHARPNESS_SPREAD), _NOISE_SPREAD)

@@ -55,9 +55,7 @@ class Beam(Planner):
             count = min(self.width, prices.size)
             rows = np.argpartition(prices, count - 1)[:count]
             rows = rows[np.isfinite(prices[rows])]
-            offers += zip(
-                (opening.cost + prices[rows]).tolist(), [parent] * rows.size, rows.tolist(), strict=True
-            )
+            offers += zip((opening.cost + prices[rows]).tolist(), [parent] * rows.size, rows.tolist(), strict=True)
         # Openings that settle the same rows have the same future, so only the cheapest stays.
         survivors: dict[bytes, _Opening] = {}
         tried: set[frozenset[int]] = set()

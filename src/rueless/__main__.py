@@ -1,0 +1,5 @@
+"""``python -m rueless``."""
+
+from rueless.cli.main import main
+
+raise SystemExit(main())

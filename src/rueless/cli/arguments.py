@@ -1,0 +1,112 @@
+"""The commands and their flags. Nothing heavy is imported here, so that help comes at once."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from rueless import __version__
+from rueless.core.errors import InputError
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a later flag shares it.
+        super().__init__(allow_abbrev=False, **options)
+        self.add_argument("--json", action="store_true", default=SUPPRESS, help="print one JSON object")
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    """``command`` in the result is ``module:function`` within this package."""
+    parser = _Parser(prog="rueless", description="Repeated decisions that you will not regret.")
+    parser.add_argument("--version", action="version", version=f"rueless {__version__}")
+    jobs = parser.add_subparsers(required=True)
+    _command(jobs, "demo", "demo:run", "show both jobs on generated data")
+
+    decide = _group(jobs, "decide", "commit to a solution before its costs are known")
+    replay = _command(decide, "replay", "decide:replay", "see what each policy would have cost on a history")
+    replay.add_argument("costs", metavar="COSTS", help="a wide or long history: CSV, TSV, Parquet or xlsx")
+    replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
+    _problem_flags(replay)
+    _learning_flags(replay)
+    _reading_flags(replay, "round, item, source, target or cost; round=none if there is none")
+
+    order = _group(jobs, "order", "choose the order in which to predict a pool of rows")
+    replay = _command(order, "replay", "order:replay", "see what each order would have lost on a labelled table")
+    _pool_flags(replay, "repeat it to compare several (default: auto, random, given, centroid)")
+    plan = _command(order, "plan", "order:plan", "write a table's rows in the order in which to do them")
+    plan.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    _pool_flags(plan, "default: auto")
+    return parser.parse_args(arguments or ["--help"])
+
+
+def _group(parent: Any, name: str, purpose: str) -> Any:
+    return parent.add_parser(name, help=purpose, description=purpose).add_subparsers(required=True)
+
+
+def _command(parent: Any, name: str, target: str, purpose: str) -> ArgumentParser:
+    parser: ArgumentParser = parent.add_parser(name, help=purpose, description=purpose)
+    parser.set_defaults(command=target)
+    return parser
+
+
+def _problem_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the problem: a built-in one, or your own solver").add_argument
+    add("--problem", metavar="NAME", help="choose, round-trip or steiner")
+    add("--k", type=int, metavar="N", help="for choose: how many items (default: 1)")
+    add("--terminals", metavar="A,B", help="for steiner: the nodes to join")
+    add("--directed", action="store_true", help="source,target rows have a direction")
+    add("--sense", choices=("min", "max"), help="min for costs (default), max for payoffs")
+    add("--solver", metavar="MODULE:FUNCTION", help="takes one weight per item, returns each item's amount")
+    add("--ratio", type=float, metavar="R", help="the solver's approximation ratio; 1 if it is exact")
+    add("--domain", choices=("nonnegative", "any"), help="the weights that it takes (default: nonnegative)")
+    add("--radius", type=float, metavar="R", help="the largest Euclidean norm of its solutions")
+
+
+def _learning_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("learning").add_argument
+    add(
+        "--policy",
+        action="append",
+        metavar="NAME",
+        help="auto, forecast, mirror, last, average, ewma or seasonal; repeat it to compare several",
+    )
+    add("--feedback", default="full", metavar="KIND", help="what a round reveals: full")
+    add("--period", type=int, metavar="N", help="rounds in a cycle of the costs (default: from their times)")
+    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
+
+
+def _pool_flags(parser: ArgumentParser, policy_hint: str) -> None:
+    parser.add_argument("table", metavar="TABLE", help="one row a case: CSV, TSV, Parquet or xlsx")
+    add = parser.add_argument_group("the pool").add_argument
+    add("--target", metavar="COL", help="the column to predict")
+    add("--key-column", metavar="COL", help="a column that names the rows, and is no feature")
+    add("--drop", action="append", default=[], metavar="COL", help="a column to leave out; may be repeated")
+    add("--model", default="auto", metavar="NAME", help="auto, kernel or noiseless")
+    add(
+        "--policy",
+        action="append",
+        metavar="NAME",
+        help=f"auto, partition, greedy, beam, random, given, centroid or uncertain; {policy_hint}",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
+    _reading_flags(parser, "text, for a column whose values are categories")
+
+
+def _reading_flags(parser: ArgumentParser, roles: str) -> None:
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="E", help="the text encoding (default: utf-8)")
+    add("--decimal", metavar="C", help="the decimal mark, . or ,")
+    add("--thousands", metavar="C", help="the thousands mark")
+    add("--date-format", metavar="F", help="such as %%d/%%m/%%Y")
+    add("--column", action="append", default=[], type=_role, metavar="ROLE=NAME", help=f"ROLE is {roles}")
+
+
+def _role(text: str) -> tuple[str, str]:
+    role, equals, name = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"write it as ROLE=NAME, such as round=Day, not {text!r}")
+    return role.strip(), name.strip()

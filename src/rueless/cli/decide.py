@@ -1,0 +1,52 @@
+"""``rueless decide``."""
+
+from argparse import Namespace
+from dataclasses import fields
+
+from rueless.cli.output import Report, Section, progress_bar
+from rueless.cli.problems import check_problem_flags, oracle_for
+from rueless.cli.tables import open_table
+from rueless.core.wording import amount, counted
+from rueless.formats.costs import costs_from
+from rueless.replay.decisions import DecisionReplay, DecisionResult, replay_decisions
+
+
+def replay(options: Namespace) -> Report:
+    check_problem_flags(options)
+    history = costs_from(open_table(options.costs, options), directed=options.directed)
+    oracle = oracle_for(history, options)
+    current = None if options.current is None else open_table(options.current, options)
+    with progress_bar("Replaying") as progress:
+        result = replay_decisions(
+            oracle,
+            history,
+            policies=options.policy,
+            feedback=options.feedback,
+            period=options.period,
+            current=current,
+            seed=options.seed,
+            progress=progress,
+        )
+    return replay_report(result, options.costs)
+
+
+def replay_report(result: DecisionReplay, source: str) -> Report:
+    keys = [field.name for field in fields(DecisionResult) if field.repr]
+    policies = {name: {key: getattr(each, key) for key in keys} for name, each in result.policies.items()}
+    table = [["policy", "expected", "realized", "regret", "solver calls", "seconds"]]
+    for name, each in result.policies.items():
+        work = [f"{each.solver_calls:,}", f"{each.seconds:.1f}"] if each.solver_calls else ["", ""]
+        table.append([name, amount(each.expected), amount(each.realized), amount(each.regret or 0.0), *work])
+    legend = [
+        f"Regret is against the solver's best fixed solution in hindsight, which totals {amount(result.hindsight)}; "
+        "below 0 beats it."
+    ]
+    legend += [
+        f"Allowing for the solver's ratio, the regret of {name} is {amount(each.ratio_regret)}, "
+        f"and its proven bound {amount(each.bound)}."
+        for name, each in result.policies.items()
+        if each.bound is not None and each.ratio_regret is not None
+    ]
+    heading = f"{source}: {counted(result.rounds, 'round')} of {counted(result.items, 'item')}."
+    section = Section(heading, result.notes, table, "\n".join(legend), result.conclusion)
+    return Report({**vars(result), "policies": policies}, [section])

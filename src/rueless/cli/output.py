@@ -1,0 +1,90 @@
+"""What a command prints: a page for a person, or one JSON object."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+
+@dataclass(frozen=True)
+class Section:
+    """``table`` starts with its header row."""
+
+    heading: str
+    notes: Sequence[str] = ()
+    table: Sequence[Sequence[str]] = ()
+    legend: str = ""
+    conclusion: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    data: dict[str, Any]
+    sections: Sequence[Section]
+
+
+def show(report: Report, as_json: bool) -> None:
+    if as_json:
+        _print(json.dumps(_finite(report.data), allow_nan=False), sys.stdout)
+    else:
+        _print("\n\n".join(block for section in report.sections for block in _blocks(section)), sys.stdout)
+
+
+def show_error(code: str, message: str, as_json: bool) -> None:
+    if as_json:
+        _print(json.dumps({"error": {"code": code, "message": message}}), sys.stdout)
+    else:
+        _print(f"rueless: {message}", sys.stderr)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal's standard error, which is gone when the work ends."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def prints_to_stderr() -> Iterator[None]:
+    """Keep what a user's solver prints, from Python or from a program that it starts, out of the results."""
+    results = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(results, 1)
+        os.close(results)
+
+
+def _blocks(section: Section) -> Iterator[str]:
+    yield "\n".join([section.heading, *(f"- {note}" for note in section.notes)])
+    if section.table:
+        widths = [max(map(len, column)) for column in zip(*section.table, strict=True)]
+        yield "\n".join(
+            "  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+            for name, *cells in section.table
+        )
+    yield from filter(None, (section.legend, section.conclusion))
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """Control characters, and what the stream cannot encode, are shown as escapes."""
+    shown = "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+    encoding = stream.encoding or "utf-8"
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -1,0 +1,12 @@
+"""Opening a table as the reading flags say."""
+
+from argparse import Namespace
+
+from rueless.core.cells import Notation
+from rueless.formats.reader import read_table
+from rueless.formats.table import Reading, Table
+
+
+def open_table(path: str, options: Namespace) -> Table:
+    notation = Notation(options.decimal, options.thousands)
+    return read_table(path, Reading(options.sheet, options.encoding, notation, options.date_format, options.column))

@@ -1,0 +1,102 @@
+"""The costs of a replay, from whatever the user holds them in, lined up with the oracle's items."""
+
+import os
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.errors import InputError
+from rueless.core.wording import counted
+from rueless.decide.costs import first_fault, match_items
+from rueless.decide.oracle import Oracle
+from rueless.formats.costs import costs_from
+from rueless.formats.history import CostHistory, Origin, place, with_items
+from rueless.formats.played import amounts_played
+from rueless.formats.reader import read_table
+from rueless.formats.table import Reading, Table
+from rueless.problems.graph import has_directions, item_key
+
+
+def as_history(costs: Any, oracle: Oracle) -> CostHistory:
+    if isinstance(costs, CostHistory):
+        return costs
+    if _is_table(costs):
+        table = read_table(costs, Reading())
+        if set(table.names) == set(oracle.items or map(str, range(oracle.dim))):
+            table.reading = Reading(columns=[("round", "none")])
+        return costs_from(table, directed=has_directions(oracle.items or ()))
+    matrix = _matrix(costs, "costs")
+    if matrix.shape[1] != oracle.dim:
+        raise _count_error("costs", matrix.shape[1], oracle)
+    rounds = np.arange(len(matrix))
+    items = oracle.items or tuple(map(str, range(oracle.dim)))
+    origin = Origin("costs", "row", rounds[:, None], None)
+    return CostHistory(matrix, items, tuple(map(str, rounds)), None, (), origin)
+
+
+def charged_costs(history: CostHistory, oracle: Oracle) -> Floats:
+    """Every round's costs in the oracle's order, with gaps filled, or an error that names the place."""
+    history = with_items(history, _positions(history, oracle))
+    if fault := first_fault(oracle, history.costs, may_be_missing=True):
+        raise InputError(f"{place(history, fault.round, fault.item)}: {fault.message}")
+    return history.filled()
+
+
+def current_costs(current: Any, history: CostHistory) -> tuple[Floats, list[str]]:
+    """What the user's own decisions cost in each round, and notes."""
+    notes: list[str] = []
+    if isinstance(current, Table):
+        amounts, notes = amounts_played(current, history)
+    elif _is_table(current):
+        amounts, notes = amounts_played(read_table(current, Reading()), history)
+    else:
+        amounts = _matrix(current, "current")
+        if amounts.shape != history.costs.shape or not np.isfinite(amounts).all():
+            raise InputError(
+                f"current must hold a finite amount of each item in each round, shaped like the costs: "
+                f"{history.costs.shape}. Its shape is {amounts.shape}."
+            )
+    return np.einsum("ij,ij->i", amounts, history.filled()), notes
+
+
+def _is_table(source: Any) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return True
+    try:
+        return isinstance(nw.from_native(source, pass_through=True), nw.DataFrame | nw.LazyFrame)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"Each column needs its own name. {error}") from error
+
+
+def _matrix(values: Any, name: str) -> Floats:
+    wanted = f"{name} must be a path, a data frame, or numbers with one row a round and one column an item"
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("these are complex")
+        matrix: Floats = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{wanted}: {error}.") from error
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"{wanted}, but its shape is {matrix.shape}.")
+    return matrix
+
+
+def _positions(history: CostHistory, oracle: Oracle) -> list[int]:
+    source = history._origin.source
+    if oracle.items is None:
+        if len(history.items) != oracle.dim:
+            raise _count_error(source, len(history.items), oracle)
+        return list(range(oracle.dim))
+    spelling = {item_key(item): item for item in oracle.items}
+    exact = set(oracle.items)
+    given = [item if item in exact else spelling.get(item_key(item), item) for item in history.items]
+    try:
+        return match_items(oracle.items, given)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _count_error(source: str, count: int, oracle: Oracle) -> InputError:
+    return InputError(f"{source}: each round has {counted(count, 'cost')}, but the solver takes {oracle.dim:,}.")
