@@ -114,7 +114,8 @@ def _is_value(cell: str) -> bool:
 
 def _body(source: str, names: list[str], rows: Iterator[Row], separator: str | None) -> tuple[Texts, Ints]:
     width = len(names)
-    blocks, lines = [np.empty((0, width), dtype=TEXT)], [np.empty(0, dtype=np.intp)]
+    blocks: list[Texts] = [np.empty((0, width), dtype=TEXT)]
+    lines = [np.empty(0, dtype=np.intp)]
     count = 0
     while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
         count += len(chunk)

@@ -70,7 +70,7 @@ def encode(columns: Sequence[Column]) -> Features:
     categorical: list[str] = []
     for name, values in columns:
         if values.dtype.kind != "f":
-            codes = _category_codes(name, values, notes)  # type: ignore[arg-type]
+            codes = _category_codes(name, values, notes)
             if codes is not None:
                 kept.append((codes, int(codes.max()) + 1))
                 categorical.append(name)
@@ -82,7 +82,7 @@ def encode(columns: Sequence[Column]) -> Features:
         if missing.any():
             filled[name] = int(missing.sum())
             values = np.where(missing, np.median(values[~missing]), values)
-        kept.append((values, 1))  # type: ignore[arg-type]
+        kept.append((values, 1))
     if categorical:
         notes.append(f"Text used as categories: {listed(categorical)}.")
     if filled:

@@ -1,0 +1,1 @@
+"""The measurements behind the figures in the manual. Run ``python -m benchmarks [NAME ...]``."""

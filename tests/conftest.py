@@ -1,0 +1,42 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from rueless.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("RUELESS_DATA", "no such folder"))
+    if not folder.is_dir():
+        pytest.skip("RUELESS_DATA does not name the folder of real data")
+    return folder.resolve()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="table.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command line with --json, and return the object that it printed."""
+
+    def run(*arguments, status=0):
+        found = main([*map(str, arguments), "--json"])
+        printed = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+        assert found == status, printed
+        return printed["error"] if status else printed
+
+    return run

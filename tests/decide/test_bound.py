@@ -1,0 +1,96 @@
+"""The reported bound against brute force, and proof that this check can fail."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rueless
+from benchmarks.duels import duel
+from rueless.decide.certificate import Certificate
+from rueless.decide.projection.corrective import Corrective
+
+SENSES = ["min", "max"]
+POLICIES = ["auto", "mirror", rueless.policies.Mirror(capacity=2, calls=1)]
+games = dict(
+    seed=st.integers(0, 10**6),
+    policy=st.sampled_from(POLICIES),
+    rounds=st.sampled_from([1, 3, 20, 80]),
+    delay=st.sampled_from([0, 1, 25]),
+    observing=st.sampled_from([0.0, 0.3, 2.0]),
+)
+
+
+@pytest.mark.parametrize("sense", SENSES)
+@given(**games)
+def test_bound_holds_against_the_true_optimum(sense, **game):
+    assert duel(sense=sense, **game).is_within_bound
+
+
+@pytest.mark.parametrize("sense", SENSES)
+@given(**games)
+def test_bound_without_a_radius_holds_against_hindsight(sense, **game):
+    _, summary, scale = duel(sense=sense, has_radius=False, **game)
+    assert summary.ratio_regret <= summary.bound + 1e-9 * scale
+
+
+def leave_out_the_lag(monkeypatch):
+    monkeypatch.setattr(Certificate, "lag", lambda self, expected: 0.0)
+    return {"delay": 25}
+
+
+def leave_observed_rounds_uncorrected(monkeypatch):
+    monkeypatch.setattr(Certificate, "without", lambda self, losses: self)
+    return {"observing": 2.0}
+
+
+def step_without_the_solver(monkeypatch):
+    project = Corrective.project
+
+    def blind(self, target, metric, cone, pool, solver, allowance):
+        return project(replace(self, calls=1), target, metric, cone, pool, lambda _: pool.points[0], 0)._replace(
+            slack=0.0, answered=0.0
+        )
+
+    monkeypatch.setattr(Corrective, "project", blind)
+    return {}
+
+
+@pytest.mark.parametrize("sense", SENSES)
+@pytest.mark.parametrize("shortcut", [leave_out_the_lag, leave_observed_rounds_uncorrected, step_without_the_solver])
+def test_each_shortcut_breaks_the_bound(shortcut, sense, monkeypatch):
+    with monkeypatch.context() as patch:
+        game = {"sense": sense, "rounds": 120, **shortcut(patch)}
+        broken = next((seed for seed in range(60) if not duel(seed, **game).is_within_bound), None)
+    assert broken is not None
+    assert duel(broken, **game).is_within_bound
+
+
+@pytest.mark.parametrize("policy", ["mirror", "auto"])
+def test_bound_grows_like_the_square_root_of_the_rounds(policy):
+    decider = rueless.Decider(rueless.problems.Choose(range(4)).oracle(), policy=policy)
+    bounds = []
+    for round in range(1, 1601):
+        decision = decider.ask()
+        decider.tell(decision, np.eye(4)[decision.mixture.mean.argmax()])
+        if round in (100, 1600):
+            bounds.append(decider.summary().bound)
+    assert bounds[1] < 5.5 * bounds[0]
+    assert bounds[1] < 0.15 * 1600
+
+
+def test_bound_uses_the_worst_ratio_seen():
+    ratios = iter([1.0, 1.7])
+    oracle = rueless.Oracle(lambda w: rueless.Solution(np.eye(2)[w.argmin()], ratio=next(ratios, 1.2)), dim=2)
+    summary = rueless.replay_decisions(oracle, [[2, 1]] * 9, policies=["mirror"]).policies["mirror"]
+    assert summary.ratio_regret == pytest.approx(summary.expected - 1.7 * 9)
+    assert summary.ratio_regret <= summary.bound
+
+
+def test_without_a_ratio_everything_runs_and_nothing_is_claimed():
+    decider = rueless.Decider(rueless.Oracle(lambda w: np.eye(2)[w.argmin()], dim=2))
+    decider.tell(decider.ask(), [2, 1])
+    summary = decider.summary()
+    assert (summary.regret, summary.ratio_regret, summary.bound) == (1, None, None)

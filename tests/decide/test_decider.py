@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import rueless
+from rueless.problems import Choose
+
+
+def modes(**options):
+    return rueless.Decider(Choose(["bus", "train", "bike"]).oracle(), **options)
+
+
+@pytest.mark.parametrize("form", [dict, pd.Series])
+def test_costs_are_matched_by_name(form):
+    decider = modes(policy="last")
+    decider.observe(form({"bike": 1, "bus": 5, "train": 3}))
+    assert decider.ask().solution == ["bike"]
+
+
+@pytest.mark.parametrize(
+    ("costs", "message"),
+    [
+        ({"bus": 1, "train": 2}, "without a cost: 'bike'"),
+        ({"bus": 1, "train": 2, "bike": 3, "tram": 4}, "unknown to the solver: 'tram'"),
+        ([1, np.inf, 2], "item 'train' is inf"),
+        ([1, 2, np.nan], "item 'bike' is missing"),
+        (np.ma.array([1.0, 2, 3], mask=[1, 0, 0]), "item 'bus' is missing"),
+        ([1, 2, 3j], "real numbers"),
+    ],
+)
+def test_bad_costs_are_refused_by_name(costs, message):
+    with pytest.raises(rueless.InputError, match=message):
+        modes().observe(costs)
+
+
+def test_an_ask_is_told_once():
+    decider = modes()
+    decision = decider.ask()
+    decider.tell(decision, [1, 2, 3])
+    with pytest.raises(rueless.InputError, match="told already"):
+        decider.tell(decision, [1, 2, 3])
+    with pytest.raises(rueless.InputError, match="No ask has the id"):
+        decider.tell("d9", [1, 2, 3])
+
+
+def test_history_is_learnt_from_but_not_charged():
+    decider = modes()
+    for _ in range(5):
+        decider.observe([9, 9, 1])
+    assert (decider.summary().rounds, decider.summary().hindsight) == (0, None)
+    assert decider.ask().mixture.mean.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"dim": None}, "how many items"),
+        ({"dim": 10**9}, "10,000,000"),
+        ({"dim": None, "items": ["a", "a"]}, "repeat: 'a'"),
+        ({"ratio": 0.5}, "at least 1"),
+        ({"ratio": 2, "sense": "max"}, "Did you mean 0.5"),
+        ({"sense": "maximum"}, "Choose from 'min', 'max'"),
+        ({"radius": np.nan}, "positive, finite"),
+    ],
+)
+def test_bad_oracles_are_refused(options, message):
+    with pytest.raises(rueless.InputError, match=message):
+        rueless.Oracle(np.sign, **{"dim": 2, **options})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"policy": "miror"}, "Did you mean 'mirror'"),
+        ({"policy": "seasonal"}, "needs a period"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(rueless.InputError, match=message):
+        modes(**options)
+
+
+def test_a_solution_past_the_radius_is_refused():
+    with pytest.raises(rueless.SolverError, match="past the stated radius"):
+        rueless.Decider(rueless.Oracle(np.ones_like, dim=4, radius=1)).ask()
+
+
+def test_draws_follow_the_mixture():
+    decider, drawn, expected = modes(policy="mirror"), np.zeros(3), np.zeros(3)
+    for _ in range(1500):
+        decision = decider.ask()
+        drawn += decision.vector
+        expected += decision.mixture.mean
+        decider.tell(decision, decision.mixture.mean * [1, 2, 4])
+    assert expected.min() > 150
+    assert drawn == pytest.approx(expected, abs=60)
+
+
+def test_probabilities_stay_finite_through_100_000_lopsided_rounds():
+    decider = rueless.Decider(Choose(["dear", "free"]).oracle())
+    costs = np.array([1.0, 0.0])
+    for _ in range(100_000):
+        decision = decider.ask()
+        decider.tell(decision, costs)
+    assert decision.mixture.probabilities.sum() == pytest.approx(1)
+    assert decision.mixture.mean == pytest.approx([0, 1])
+    assert decider.summary().regret < 3
