@@ -113,7 +113,7 @@ def within_range(values: Floats) -> Floats:
         position = int(beyond.argmax())
         raise BadCell(
             position,
-            f"{values[position]:g} is too large. Give a finite number, at most {LARGEST_NUMBER:g} in size, "
+            f"{values[position]:g} is out of range. Give a finite number, at most {LARGEST_NUMBER:g} in size, "
             "or leave the cell empty if it is unknown",
         )
     return values

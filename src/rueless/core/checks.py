@@ -44,5 +44,5 @@ def resolve(role: str, given: object, kind: type, table: Mapping[str, Callable[[
 
 
 def folded(name: str) -> str:
-    """The form in which names are compared: letter case, spacing and accent encoding do not count."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """The form in which names are compared: case, spacing, accent encoding and curled apostrophes do not count."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("’", "'").split())

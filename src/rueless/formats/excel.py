@@ -5,11 +5,13 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import openpyxl
 
+from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, listed, quoted
@@ -26,8 +28,11 @@ def read_excel(path: Path, reading: Reading) -> Grid:
             # openpyxl warns of styles and extensions that it drops, which hold no data.
             warnings.simplefilter("ignore")
             with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                sheet = _chosen_sheet(path, book, reading)
-                return grid_from(f"{path}, sheet {quoted(sheet.title)}", _rows(sheet, reading), reading, None)
+                sheet, *others = _sheets(path, book, reading)
+                grid = grid_from(f"{path}, sheet {quoted(sheet.title)}", _rows(sheet, reading), reading, None)
+                if others:
+                    grid.notes.append(f"Skipped sheets without a table: {listed(each.title for each in others)}.")
+                return grid
     except (InputError, PermissionError, MemoryError):
         raise
     except Exception as error:
@@ -37,11 +42,12 @@ def read_excel(path: Path, reading: Reading) -> Grid:
         ) from error
 
 
-def _chosen_sheet(path: Path, book: Any, reading: Reading) -> Any:
+def _sheets(path: Path, book: Any, reading: Reading) -> list[Any]:
+    """The sheet to read, then any that were passed over as holding only remarks."""
     if reading.sheet is not None:
         for sheet in book.worksheets:
             if folded(sheet.title) == folded(reading.sheet):
-                return sheet
+                return [sheet]
         titles = [sheet.title for sheet in book.worksheets]
         raise InputError(f"{path}: there is no sheet {quoted(reading.sheet)}. {choices(reading.sheet, titles)}")
     used = [
@@ -49,11 +55,18 @@ def _chosen_sheet(path: Path, book: Any, reading: Reading) -> Any:
         for sheet in book.worksheets
         if sheet.sheet_state == "visible" and any(any(cells) for _, cells in _rows(sheet, reading))
     ]
-    if len(used) > 1:
+    tables = [sheet for sheet in used if _holds_table(sheet, reading)] or used or book.worksheets[:1]
+    if len(tables) > 1:
         raise InputError(
-            f"{path}: the sheets {listed(sheet.title for sheet in used)} all hold data. Choose one with --sheet."
+            f"{path}: the sheets {listed(sheet.title for sheet in tables)} all hold data. Choose one with --sheet."
         )
-    return (used or book.worksheets)[0]
+    return [*tables, *(sheet for sheet in used if sheet not in tables)]
+
+
+def _holds_table(sheet: Any, reading: Reading) -> bool:
+    """Two rows have a number beside another cell."""
+    rows = (cells for _, cells in _rows(sheet, reading) if sum(map(bool, cells)) > 1)
+    return len(list(islice((cells for cells in rows if any(map(looks_like_number, cells))), 2))) == 2
 
 
 def _rows(sheet: Any, reading: Reading) -> Iterator[Row]:

@@ -16,6 +16,7 @@ from rueless.formats.table import Table
 ROUND_NAMES = ("round", "time", "date", "day", "week", "timestamp")
 
 _HOUR, _DAY = 3600, 86_400
+_SHEET_DAY_OF_1970 = 25_569
 _CLOCK = re.compile(r"\d\d?:\d\d.*")
 _NUMBERED = re.compile(r"(\D*)(\d{1,15})(\D*)")
 
@@ -118,7 +119,7 @@ def _stamps(table: Table, column: int) -> Stamps:
     blank = missing_cells(labels)
     if blank.any():
         raise table.error(
-            "the round is missing. Fill it in, or delete the row if it is a total or a note",
+            "the round is missing. Fill it in, or delete the row if it holds units, a total or a note",
             int(blank.argmax()),
             column,
         )
@@ -134,9 +135,11 @@ def _stamps(table: Table, column: int) -> Stamps:
 
 
 def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None:
-    """20240131, or seconds or milliseconds since 1970. These only suggest a period; the numbers sort."""
+    """20240131, a spreadsheet's day number, or (milli)seconds since 1970. These only suggest a period."""
     if name == "round":
         return None
+    if name != "week" and numbers.min() > 30_000 and numbers.max() < 70_000:
+        return Dates(np.round((numbers - _SHEET_DAY_OF_1970) * _DAY), False)
     for unit in (1, 1000):
         if 5e8 * unit < numbers.min() and numbers.max() < 4e9 * unit:
             return Dates(numbers / unit, True)
