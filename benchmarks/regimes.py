@@ -57,3 +57,9 @@ def worst_solver(solutions, ratio, sense):
         return solutions[np.where(allowed, values, np.inf).argmin()]
 
     return solve
+
+
+def noisy_sphere(seed, rows=300, dim=10, noise=1e-5):
+    random = np.random.default_rng(seed)
+    points = sphere(random, rows, dim)
+    return points, points @ sphere(random, 1, dim)[0] + noise * random.normal(size=rows)

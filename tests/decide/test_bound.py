@@ -14,13 +14,13 @@ from rueless.decide.projection.corrective import Corrective
 
 SENSES = ["min", "max"]
 POLICIES = ["auto", "mirror", rueless.policies.Mirror(capacity=2, calls=1)]
-games = dict(
-    seed=st.integers(0, 10**6),
-    policy=st.sampled_from(POLICIES),
-    rounds=st.sampled_from([1, 3, 20, 80]),
-    delay=st.sampled_from([0, 1, 25]),
-    observing=st.sampled_from([0.0, 0.3, 2.0]),
-)
+games = {
+    "seed": st.integers(0, 10**6),
+    "policy": st.sampled_from(POLICIES),
+    "rounds": st.sampled_from([1, 3, 20, 80]),
+    "delay": st.sampled_from([0, 1, 25]),
+    "observing": st.sampled_from([0.0, 0.3, 2.0]),
+}
 
 
 @pytest.mark.parametrize("sense", SENSES)

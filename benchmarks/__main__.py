@@ -1,0 +1,41 @@
+"""Run the named benchmarks, or all, and print each as a Markdown table."""
+
+import argparse
+import inspect
+import os
+import platform
+from pathlib import Path
+
+from benchmarks import commands, deciding, ordering
+
+BENCHMARKS = {each.__name__: each for module in (commands, deciding, ordering) for each in module.BENCHMARKS}
+
+
+def show(rows):
+    for number, row in enumerate(rows):
+        if number == 0:
+            print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+        cells = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row.values())
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"no benchmark {', '.join(unknown)}")
+    data = Path(os.environ.get("RUELESS_DATA", "no such folder")).resolve()
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in names:
+        benchmark = BENCHMARKS[name]
+        print(f"\n## {name}\n\n{inspect.getdoc(benchmark)}\n")
+        if "data" not in inspect.signature(benchmark).parameters:
+            show(benchmark())
+        elif data.is_dir():
+            show(benchmark(data))
+        else:
+            print("Skipped: RUELESS_DATA does not name the folder of real data.")
+
+
+main()

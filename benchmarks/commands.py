@@ -1,0 +1,48 @@
+"""The command line as a user meets it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+
+def replays(data):
+    yield ["decide", "replay", data / "costs/seattle30.csv", "--problem", "round-trip"]
+    yield ["order", "replay", data / "pools/yacht.csv", "--target", "y"]
+
+
+def first_runs(data):
+    """Wall time and peak memory of each command, and its last line."""
+    for arguments in [*replays(data), ["demo"]]:
+        started = time.perf_counter()
+        with subprocess.Popen([sys.executable, "-m", "rueless", *arguments], stdout=subprocess.PIPE, text=True) as run:
+            last = run.stdout.read().splitlines()[-1]
+            usage = os.wait4(run.pid, 0)[2]
+        seconds, megabytes = (
+            time.perf_counter() - started,
+            usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+        )
+        yield {"command": " ".join(arguments[:2]), "seconds": seconds, "MB": round(megabytes), "last line": last}
+
+
+def installs(data):
+    """Both replays in a new environment outside the checkout. The git URL installs the last commit."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(*line):
+            return subprocess.run(line, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+        run(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT)
+        for name, source in {"wheel": next(Path(folder).glob("*.whl")), "git": f"git+{CHECKOUT.as_uri()}"}.items():
+            run(sys.executable, "-m", "venv", name)
+            run(f"{name}/bin/pip", "install", source)
+            for arguments in replays(data):
+                last = run(f"{name}/bin/rueless", *arguments).splitlines()[-1]
+                yield {"source": name, "command": " ".join(arguments[:2]), "last line": last}
+
+
+BENCHMARKS = [first_runs, installs]

@@ -1,0 +1,68 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rueless
+from benchmarks.regimes import spanning_cost, sphere
+
+seeds = st.integers(0, 10**6)
+
+
+def replayed(points, labels, policy="given"):
+    return rueless.replay_order(points, labels, model="noiseless", policies=[policy]).policies[policy]
+
+
+@given(seeds)
+def test_predicts_with_the_shortest_consistent_weights(seed):
+    random = np.random.default_rng(seed)
+    points = random.integers(-1, 2, size=(10, 5)).astype(float)
+    labels = points @ random.normal(size=5)
+    expected = [points[step] @ np.linalg.pinv(points[:step], rtol=1e-10) @ labels[:step] for step in range(10)]
+    assert replayed(points, labels).predictions == pytest.approx(expected, abs=1e-9)
+
+
+@given(seeds)
+def test_greedy_takes_the_row_nearest_the_span(seed):
+    points = np.random.default_rng(seed).normal(size=(12, 4))
+    order = rueless.plan(points, model="noiseless", policy="greedy").tolist()
+    for step in range(4):
+        assert order[step] == min(order[step:], key=lambda row: spanning_cost(points, [*order[:step], row]))
+
+
+@given(seeds)
+def test_a_wide_beam_finds_the_best_order(seed):
+    points = sphere(np.random.default_rng(seed), 7, 3)
+    order = rueless.plan(points, model="noiseless", policy=rueless.policies.Beam(width=64))
+    best = min(spanning_cost(points, list(opening)) for opening in permutations(range(7), 3))
+    assert spanning_cost(points, order) == pytest.approx(best)
+
+
+def test_mean_loss_over_unit_targets_is_the_spanning_cost_over_d():
+    points = sphere(np.random.default_rng(0), 50, 6)
+    # The loss is a quadratic form in the target, so its mean on the sphere is its mean on a basis.
+    runs = [replayed(points, points @ target, "auto") for target in np.eye(6)]
+    assert 50 * np.mean([run.loss for run in runs]) == pytest.approx(spanning_cost(points, runs[0].order) / 6)
+
+
+@pytest.mark.parametrize(("policy", "low", "high"), [("random", 0.9, 1.1), ("partition", 2.3, 2.9), ("auto", 3.7, 5.5)])
+def test_gains_on_the_sphere(policy, low, high):
+    pools = [sphere(np.random.default_rng(seed), 1000, 10) for seed in range(10)]
+    costs = [spanning_cost(pool, rueless.plan(pool, model="noiseless", policy=policy)) for pool in pools]
+    assert low < 5.5 / np.mean(costs) < high
+
+
+def test_80_000_zero_rows_do_no_harm():
+    points = np.vstack([np.zeros((80_000, 2)), [[1, 0], [0, 1], [1, 1]] * 5])
+    run = replayed(points, points @ [2, 3], "auto")
+    assert np.isfinite(run.predictions).all()
+    assert run.predictions[-3:] == pytest.approx([2, 3, 5])
+
+
+def test_labels_that_contradict_the_model_name_a_better_one():
+    orderer = rueless.Orderer([[1.0], [2.0]], model="noiseless")
+    orderer.tell(orderer.ask(), 1)
+    with pytest.warns(rueless.RuelessWarning, match="'kernel'"):
+        orderer.tell(orderer.ask(), 5)

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import rueless
+from rueless.problems import Choose, RoundTrip
+from rueless.replay.verdicts import deciding_verdict
+
+ORACLE = Choose(["bus", "train"]).oracle()
+COSTS = pd.DataFrame({"train": [1, 5, 1, 5], "bus": [3, 2, 3, 2]})
+
+
+def test_totals_worked_by_hand():
+    replay = rueless.replay_decisions(ORACLE, COSTS, current=COSTS.assign(train=1, bus=0))
+    assert list(replay.policies) == ["auto", "last", "average", "ewma", "current"]
+    assert replay.policies["last"].by_round.tolist() == [3, 5, 3, 5]
+    assert (replay.hindsight, replay.policies["current"].realized, replay.policies["current"].regret) == (10, 12, 2)
+
+
+def test_no_policy_sees_a_round_before_it_decides():
+    costs = np.random.default_rng(0).random((400, 2))
+    replay = rueless.replay_decisions(ORACLE, costs, period=3)
+    assert all(result.expected > 1.3 * costs.min(axis=1).sum() for result in replay.policies.values())
+
+
+def test_edges_match_in_either_direction(write):
+    path = write("round,C--b,a -- c,b--a\n1,1,3,1\n")
+    assert rueless.replay_decisions(RoundTrip(["a--b", "b--c", "a--c"]).oracle(), path).hindsight == 4
+
+
+def test_a_negative_cost_names_its_line_and_item(write):
+    with pytest.raises(rueless.InputError, match=r"line 3.*'a--b' is -1"):
+        rueless.replay_decisions(RoundTrip(["a--b"]).oracle(), write("round,a--b\n1,1\n2,-1\n"))
+
+
+@pytest.mark.parametrize(
+    ("played", "outcome"),
+    [
+        ("round,bus,train\n2,,1\n1,1,0\n", 3 + 5),
+        ("round,item\n1,Train\n2,bus\n", 1 + 2),
+        ("round,item,amount\n1,bus,2\n2,bus,0.5\n3,bus,1\n", 6 + 1),
+    ],
+)
+def test_what_was_played_is_matched_by_round_and_name(write, played, outcome):
+    costs = write("round,bus,train\n1,3,1\n2,2,5\n")
+    replay = rueless.replay_decisions(ORACLE, costs, current=write(played, "played.csv"))
+    assert replay.policies["current"].realized == outcome
+
+
+@pytest.mark.parametrize(("played", "message"), [("round,bus\n1,1\n", "no round '2'"), ("round,tram\n1,1\n", "'tram'")])
+def test_what_was_played_must_fit_the_costs(write, played, message):
+    with pytest.raises(rueless.InputError, match=message):
+        rueless.replay_decisions(ORACLE, write("round,bus,train\n1,3,1\n2,2,5\n"), current=write(played, "p.csv"))
+
+
+@pytest.mark.parametrize(
+    ("factor", "sign", "start"),
+    [
+        (0.8, 1, "Use auto: over these 100 rounds it would have cost 20.0% less than last"),
+        (1.25, 1, "Prefer last"),
+        (1.25, -1, "Use auto: over these 100 rounds it would have earned 25.0% more"),
+        (1.001, 1, "Use auto for its proven bound, not for a gain"),
+    ],
+)
+def test_the_conclusion_follows_the_totals(factor, sign, start):
+    assert deciding_verdict({"auto": np.full(100, factor), "last": np.ones(100)}, sign, {"auto"}).startswith(start)
+
+
+def test_one_lucky_round_is_no_gain():
+    assert "not for a gain" in deciding_verdict({"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"})

@@ -1,0 +1,27 @@
+"""The public surface, and the examples in its docstrings."""
+
+import doctest
+import inspect
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rueless
+
+MODULES = [rueless, *(value for name in rueless.__all__ if inspect.ismodule(value := getattr(rueless, name)))]
+PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_names_are_documented_with_examples_that_run(name):
+    assert PUBLIC[name].__doc__
+    names = {**PUBLIC, "np": np, "rueless": rueless}
+    for example in doctest.DocTestFinder().find(PUBLIC[name], name, globs=names):
+        assert not doctest.DocTestRunner().run(example).failed
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, rueless.cli.main; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
