@@ -16,7 +16,7 @@ def replays(data):
 
 
 def first_runs(data):
-    """Wall time and peak memory of each command, and its last line."""
+    """Wall time, peak memory and last line of each command. A child inherits this process's peak as a floor."""
     for arguments in [*replays(data), ["demo"]]:
         started = time.perf_counter()
         with subprocess.Popen([sys.executable, "-m", "rueless", *arguments], stdout=subprocess.PIPE, text=True) as run:
