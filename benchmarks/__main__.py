@@ -6,9 +6,11 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import commands, deciding, ordering
+from benchmarks import commands, deciding, feedback, ordering, paper
 
-BENCHMARKS = {each.__name__: each for module in (commands, deciding, ordering) for each in module.BENCHMARKS}
+BENCHMARKS = {
+    each.__name__: each for module in (commands, deciding, paper, feedback, ordering) for each in module.BENCHMARKS
+}
 
 
 def show(rows):

@@ -18,10 +18,10 @@ def steady_costs(dim, rounds=1000, seed=0):
     return random.uniform(0.2, 1, dim) * random.exponential(size=(rounds, dim))
 
 
-def jammed(oracle, policy, rounds=1000, seed=0):
+def jammed(oracle, policy, rounds=1000, seed=0, max_calls=None):
     """Costs in U(0.05, 0.15), plus 1 on the five items that this policy is likeliest to play."""
     random = np.random.default_rng(seed)
-    decider = rueless.Decider(oracle, policy=policy, seed=seed)
+    decider = rueless.Decider(oracle, policy=policy, max_calls=max_calls, seed=seed)
     for _ in range(rounds):
         decision = decider.ask()
         costs = random.uniform(0.05, 0.15, oracle.dim)

@@ -3,14 +3,14 @@
 `Decider` commits to a solution before its costs are known. `Orderer` picks the order in which to predict a
 pool of rows. `replay_decisions` and `replay_order` show what either would have done on your own data.
 
-Public are the names in ``__all__`` here and in `rueless.problems`, `rueless.policies` and `rueless.models`.
+Public are the names in ``__all__`` here and in the modules that it lists.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rueless import models, policies, problems
+    from rueless import models, policies, problems, research, testing
     from rueless.core.errors import InputError, RuelessError, RuelessWarning, SolverError
     from rueless.decide.decider import Decider, Decision
     from rueless.decide.mixture import Mixture
@@ -47,6 +47,8 @@ __all__ = [
     "read_costs",
     "replay_decisions",
     "replay_order",
+    "research",
+    "testing",
 ]
 
 # Names load on first use, because numpy and scipy take longer to import than `rueless --help` may.

@@ -1,7 +1,30 @@
-"""The policies that have options. Pass one in place of a name, as ``policy=Ewma(memory=0.95)``."""
+"""The policies that have options, and the parts of which to make your own deciding policy.
 
+Pass an object in place of a name, as ``policy=Ewma(memory=0.95)``.
+"""
+
+from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.policies.mirror import Mirror
+from rueless.decide.policies.published.barycentric import Barycentric
+from rueless.decide.policies.published.continuous import ContinuousWeights
+from rueless.decide.policies.published.mirror_fixed import MirrorFixed
+from rueless.decide.policies.published.rivals import Garber, Kkl
 from rueless.decide.policies.rules import Ewma
 from rueless.order.planners.beam import Beam
 
-__all__ = ["Beam", "Ewma", "Mirror"]
+__all__ = [
+    "Barycentric",
+    "Beam",
+    "ContinuousWeights",
+    "Ewma",
+    "Feedback",
+    "Garber",
+    "Kkl",
+    "Learner",
+    "Mirror",
+    "MirrorFixed",
+    "Move",
+    "Policy",
+    "Setting",
+    "Turn",
+]

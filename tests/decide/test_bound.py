@@ -1,10 +1,10 @@
 """The reported bound against brute force, and proof that this check can fail."""
 
-from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rueless
@@ -14,12 +14,18 @@ from rueless.decide.projection.corrective import Corrective
 
 SENSES = ["min", "max"]
 POLICIES = ["auto", "mirror", rueless.policies.Mirror(capacity=2, calls=1)]
+FIXED = [
+    rueless.policies.MirrorFixed(projection=rueless.research.Ellipsoid(), **options)
+    for options in ({}, {"loss_bound": 1}, {"step": lambda step: 3 / (step.loss_bound * (1 + step.number % 4))})
+]
 games = {
     "seed": st.integers(0, 10**6),
     "policy": st.sampled_from(POLICIES),
     "rounds": st.sampled_from([1, 3, 20, 80]),
     "delay": st.sampled_from([0, 1, 25]),
     "observing": st.sampled_from([0.0, 0.3, 2.0]),
+    "max_calls": st.sampled_from([None, 1, 2]),
+    "wildness": st.sampled_from([1.0, 1.0, 100.0, 1e6]),
 }
 
 
@@ -36,13 +42,20 @@ def test_bound_without_a_radius_holds_against_hindsight(sense, **game):
     assert summary.ratio_regret <= summary.bound + 1e-9 * scale
 
 
+@pytest.mark.parametrize("sense", SENSES)
+@settings(max_examples=25)
+@given(**{**games, "policy": st.sampled_from(FIXED), "rounds": st.sampled_from([1, 3, 30])})
+def test_bound_of_the_published_algorithm_holds_for_any_step_rule(sense, **game):
+    assert duel(sense=sense, may_be_signed=False, **game).is_within_bound
+
+
 def leave_out_the_lag(monkeypatch):
     monkeypatch.setattr(Certificate, "lag", lambda self, expected: 0.0)
     return {"delay": 25}
 
 
 def leave_observed_rounds_uncorrected(monkeypatch):
-    monkeypatch.setattr(Certificate, "without", lambda self, losses: self)
+    monkeypatch.setattr(Certificate, "unplayed", lambda self, charged: 0 * charged)
     return {"observing": 2.0}
 
 
@@ -50,9 +63,8 @@ def step_without_the_solver(monkeypatch):
     project = Corrective.project
 
     def blind(self, target, metric, cone, pool, solver, allowance):
-        return project(replace(self, calls=1), target, metric, cone, pool, lambda _: pool.points[0], 0)._replace(
-            slack=0.0, answered=0.0
-        )
+        stale = Mock(return_value=pool.points[0], calls_left=1)
+        return project(self, target, metric, cone, pool, stale, 0)._replace(slack=0.0, answered=0.0)
 
     monkeypatch.setattr(Corrective, "project", blind)
     return {}

@@ -26,6 +26,9 @@ def test_costs_are_matched_by_name(form):
         ([1, 2, np.nan], "item 'bike' is missing"),
         (np.ma.array([1.0, 2, 3], mask=[1, 0, 0]), "item 'bus' is missing"),
         ([1, 2, 3j], "real numbers"),
+        ([1, 2, "x"], "real numbers"),
+        ([1, 2], "Expected 3 costs"),
+        (3.0, "one number"),
     ],
 )
 def test_bad_costs_are_refused_by_name(costs, message):
@@ -79,6 +82,24 @@ def test_bad_oracles_are_refused(options, message):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(rueless.InputError, match=message):
         modes(**options)
+
+
+@pytest.mark.parametrize("fault", [lambda w: 1 / 0, lambda w: w * np.nan, lambda w: [1, 1], lambda w: None])
+def test_a_failing_solver_is_named_and_the_learner_goes_on(fault):
+    faults = [fault]
+
+    def flaky(weights):
+        return faults.pop()(weights) if faults else np.eye(3)[weights.argmin()]
+
+    decider = rueless.Decider(rueless.Oracle(flaky, dim=3))
+    with pytest.raises(rueless.SolverError, match="flaky"):
+        decider.ask()
+    assert decider.ask().vector.tolist() == [1, 0, 0]
+
+
+def test_a_negative_cost_is_refused_where_the_solver_takes_none():
+    with pytest.raises(rueless.InputError, match="item 1 is -1"):
+        rueless.Decider(rueless.Oracle(np.ones_like, dim=2)).observe([1, -1])
 
 
 def test_a_solution_past_the_radius_is_refused():

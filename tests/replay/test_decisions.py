@@ -63,8 +63,12 @@ def test_what_was_played_must_fit_the_costs(write, played, message):
     ],
 )
 def test_the_conclusion_follows_the_totals(factor, sign, start):
-    assert deciding_verdict({"auto": np.full(100, factor), "last": np.ones(100)}, sign, {"auto"}).startswith(start)
+    assert deciding_verdict({"auto": np.full(100, factor), "last": np.ones(100)}, sign, {"auto"}, None).startswith(
+        start
+    )
 
 
 def test_one_lucky_round_is_no_gain():
-    assert "not for a gain" in deciding_verdict({"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"})
+    assert "not for a gain" in deciding_verdict(
+        {"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"}, None
+    )

@@ -29,6 +29,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay = _command(decide, "replay", "decide:replay", "see what each policy would have cost on a history")
     replay.add_argument("costs", metavar="COSTS", help="a wide or long history: CSV, TSV, Parquet or xlsx")
     replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
+    replay.add_argument("--hints", metavar="FILE", help="your own forecasts, shaped like the costs")
+    replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
     _problem_flags(replay)
     _learning_flags(replay)
     _reading_flags(replay, "round, item, source, target or cost; round=none if there is none")
@@ -71,9 +73,11 @@ def _learning_flags(parser: ArgumentParser) -> None:
         "--policy",
         action="append",
         metavar="NAME",
-        help="auto, forecast, mirror, last, average, ewma or seasonal; repeat it to compare several",
+        help="auto, forecast, mirror; mirror-fixed, continuous-weights, barycentric; or the baselines last, average, "
+        "ewma, seasonal, perturbed, kkl, garber. Repeat it to compare several",
     )
-    add("--feedback", default="full", metavar="KIND", help="what a round reveals: full")
+    add("--feedback", default="full", metavar="KIND", help="what a round reveals: full (default), used or total")
+    add("--max-calls", type=int, metavar="N", help="the most solver calls in one round")
     add("--period", type=int, metavar="N", help="rounds in a cycle of the costs (default: from their times)")
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
 

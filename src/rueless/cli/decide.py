@@ -15,7 +15,7 @@ def replay(options: Namespace) -> Report:
     check_problem_flags(options)
     history = costs_from(open_table(options.costs, options), directed=options.directed)
     oracle = oracle_for(history, options)
-    current = None if options.current is None else open_table(options.current, options)
+    current, hints = (path and open_table(path, options) for path in (options.current, options.hints))
     with progress_bar("Replaying") as progress:
         result = replay_decisions(
             oracle,
@@ -23,6 +23,9 @@ def replay(options: Namespace) -> Report:
             policies=options.policy,
             feedback=options.feedback,
             period=options.period,
+            max_calls=options.max_calls,
+            delay=options.delay,
+            hints=hints,
             current=current,
             seed=options.seed,
             progress=progress,

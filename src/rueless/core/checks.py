@@ -6,6 +6,10 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
 
@@ -28,6 +32,19 @@ def positive_number(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a positive, finite number, not {value!r}.")
     return float(value)
+
+
+def invertible_matrix(name: str, value: ArrayLike) -> Floats:
+    matrix = np.array(value, dtype=float)
+    is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
+    if not (is_square and np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) == len(matrix)):
+        raise InputError(f"{name} must be square, finite and invertible.")
+    return matrix
+
+
+def instance_of(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be a {kind.__name__} object, not {quoted(value)}.")
 
 
 def one_of(name: str, value: object, known: Sequence[str]) -> str:

@@ -35,12 +35,28 @@ class Means:
         return replace(self, masses=masses, values=(1 - share) * self.values + share * losses, latest=latest)
 
 
+class SeenMeans(Means):
+    """For rounds with gaps: an item's mean ages only when it is seen, and is NaN until then."""
+
+    @classmethod
+    def empty(cls, memories: Sequence[float], dim: int) -> Self:
+        shape = len(memories), dim
+        return cls(np.array(memories, dtype=float), np.zeros(shape), np.full(shape, np.nan))
+
+    def plus(self, round: int, losses: Floats) -> Self:
+        seen = ~np.isnan(losses)
+        masses = np.where(seen, self.masses * self.memories[:, None] + 1, self.masses)
+        share = 1 / np.maximum(masses, 1.0)
+        values = np.where(seen, (1 - share) * np.nan_to_num(self.values) + share * losses, self.values)
+        return replace(self, masses=masses, values=values, latest=max(round, self.latest or 0))
+
+
 @dataclass(frozen=True, eq=False)
 class Seasons:
     """`Means` for each phase of a period, aged by whole periods. A phase takes memory once it is seen."""
 
     period: int
-    memories: tuple[float, ...]
+    blank: Means
     phases: dict[int, Means]
 
     def at(self, round: int) -> Floats | None:
@@ -49,5 +65,5 @@ class Seasons:
 
     def plus(self, round: int, losses: Floats) -> Self:
         cycle, phase = divmod(round, self.period)
-        means = self.phases.get(phase) or Means.empty(self.memories, losses.size)
+        means = self.phases.get(phase, self.blank)
         return replace(self, phases={**self.phases, phase: means.plus(cycle, losses)})

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
 
 from rueless.core.arrays import Floats
 from rueless.decide.averages import Means, Seasons
+from rueless.decide.geometry.cones import cone_weights
 
 _MEMORIES = (0.0, 0.5, 0.8, 0.95, 0.99, 1.0)
 _SEASONAL_MEMORIES = (1.0, 0.7)
@@ -29,7 +29,7 @@ class Estimates:
     def empty(cls, dim: int, period: int | None) -> Self:
         if period is None:
             return cls(Means.empty(_MEMORIES, dim), None, np.zeros((0, dim)))
-        seasons = Seasons(period, _SEASONAL_MEMORIES, {})
+        seasons = Seasons(period, Means.empty(_SEASONAL_MEMORIES, dim), {})
         return cls(Means.empty(_MEMORIES, dim), seasons, np.zeros((len(_SEASONAL_MEMORIES), dim)))
 
     @property
@@ -67,8 +67,9 @@ class Blend:
     typical_error: float = 0.0
 
     @classmethod
-    def unfitted(cls, count: int) -> Self:
-        return cls(np.zeros((count, count)), np.zeros(count), np.eye(count)[_FIRST_GUESS])
+    def unfitted(cls, count: int, *, first: int = _FIRST_GUESS) -> Self:
+        """It starts with all its weight on the estimate ``first``."""
+        return cls(np.zeros((count, count)), np.zeros(count), np.eye(count)[first])
 
     def refitted(self, estimates: Floats, losses: Floats, importance: Floats) -> Self:
         """Add one round, in which each item's error counts by its ``importance``."""
@@ -85,10 +86,13 @@ class Blend:
 
     def _solved(self) -> Self:
         count = self.moments.size
-        scale = self.gram.trace() / count
-        if scale < 1e-280:
+        sizes = np.sqrt(self.gram.diagonal())
+        largest = sizes.max()
+        if largest < 1e-140:
             return self
+        # Each estimate is scaled by its own size, since a hint may come in any unit.
+        sizes = np.where(sizes > 1e-140, sizes, largest)
         # The estimates are nearly collinear, and equal at first; the ridge makes the fit unique.
-        root = np.linalg.cholesky(self.gram / scale + 1e-9 * np.eye(count))
-        weights, _ = nnls(root.T, np.linalg.solve(root, self.moments / scale), maxiter=100 * count)
+        root = np.linalg.cholesky(self.gram / np.outer(sizes, sizes) + 1e-9 * np.eye(count))
+        weights = cone_weights(root, np.asarray(np.linalg.solve(root, self.moments / sizes))) / sizes
         return replace(self, weights=weights) if weights.any() else self

@@ -1,33 +1,36 @@
-"""The regret bound of mirror descent, summed as the run goes. ``docs/deciding.md`` derives it."""
+"""The regret bound of mirror descent, summed as the run goes. ``docs/bound.md`` derives it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.decide.geometry.maps import MirrorMap
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Certificate:
-    """For every z in α·K, with h the metric, the played rounds' losses f satisfy
+    """For every z in α·K, with h the metric, the losses g that were stepped on satisfy
 
-        Σ f·x − Σ f·z ≤ ½A − B·z + ½ Σ h·z² + stability + slack.
+        Σ g·x − Σ g·z ≤ ½A − B·z + ½ Σ h·z² + stability + slack.
 
     Attributes:
         metric: h.
-        squares: A, the sum of Δh·x² over steps and items.
-        pull: B, the sum of Δh·x over steps, less the losses of rounds that were only observed.
-        stability: The sum of ½ f²/h.
+        pull: B, the sum of Δh·x over steps.
+        learnt: Σ g.
+        offset: ½A, half the sum of Δh·x² over steps and items.
+        stability: The sum of ½ g²/h.
         slack: By how much the projections may have moved away from z, each at its own call's ratio.
-        stepped_loss: Σ f·x, at the points stepped from.
+        stepped_loss: Σ g·x, at the points stepped from.
         answered: Σ w·v over the projections' solver calls.
         floor: The same, each divided by its call's ratio: at most Σ w·z for every solution z.
     """
 
-    metric: Floats
-    pull: Floats
-    squares: float = 0.0
+    metric: Floats | float = 0.0
+    pull: Floats | float = 0.0
+    learnt: Floats | float = 0.0
+    offset: float = 0.0
     stability: float = 0.0
     slack: float = 0.0
     stepped_loss: float = 0.0
@@ -36,14 +39,8 @@ class Certificate:
 
     def after_step(self, point: Floats, losses: Floats, metric: Floats) -> Self:
         shift = (metric - self.metric) * point
-        return replace(
-            self,
-            metric=metric,
-            pull=self.pull + shift,
-            squares=self.squares + float(shift @ point),
-            stability=self.stability + 0.5 * float(losses @ (losses / metric)),
-            stepped_loss=self.stepped_loss + float(losses @ point),
-        )
+        stability = 0.5 * float(losses @ (losses / metric))
+        return self._stepped(point, losses, metric, shift, 0.5 * float(shift @ point), stability)
 
     def after_projection(self, slack: float, answered: float, ratio: float | None) -> Self:
         return replace(
@@ -53,28 +50,70 @@ class Certificate:
             floor=self.floor + answered / (ratio or 1.0),
         )
 
-    def without(self, losses: Floats) -> Self:
-        """Take a round that was learnt from, but not played, off the comparator's account."""
-        return replace(self, pull=self.pull - losses)
+    def __add__(self, other: Self) -> Self:
+        """The certificate of two stretches of a run."""
+        names = [field.name for field in fields(Certificate)]
+        return replace(self, **{name: getattr(self, name) + getattr(other, name) for name in names})
 
     def lag(self, expected: float) -> float:
-        """What the mixtures really played lost beyond the points stepped from.
-
-        It covers late tells and the hedge, and takes observed rounds off the learner's account.
-        """
+        """What the mixtures really played lost beyond the points stepped from: late tells, and the hedge."""
         return expected - self.stepped_loss
 
-    def bound(self, expected: float, ratio: float, radius: float | None, hindsight: Floats) -> float:
-        """A limit on ``expected`` less ``ratio`` times a solution's total loss.
+    def unplayed(self, charged: Floats) -> Floats:
+        """The losses that were stepped on but not charged, such as observed rounds', less the reverse."""
+        return self.learnt - charged
+
+    def bound(self, expected: float, charged: Floats, ratio: float, radius: float | None, hindsight: Floats) -> float:
+        """A limit on ``expected`` less ``ratio`` times a solution's loss on the ``charged`` losses.
 
         It holds for every solution if ``radius`` is known, and otherwise for ``hindsight``.
         """
+        pull = self.pull - self.unplayed(charged)
         if radius is None:
-            rival = ratio * hindsight
-            distance = 0.5 * (self.metric * rival) @ rival - self.pull @ rival
+            distance = self._height(ratio * hindsight) - ratio * float(pull @ hindsight)
         else:
-            reach = ratio * radius
-            distance = 0.5 * reach**2 * self.metric.max() + reach * np.linalg.norm(self.pull)
+            distance = self._most_height(ratio * radius, charged.size) + ratio * radius * float(np.linalg.norm(pull))
         # Restates each call's slack at the worst ratio; zero where all calls had the same one.
         slack = self.slack + self.answered - ratio * self.floor
-        return float(0.5 * self.squares + distance + self.stability + slack + self.lag(expected))
+        return float(self.offset + distance + self.stability + slack + self.lag(expected))
+
+    def _stepped(
+        self, point: Floats, losses: Floats, metric: Floats | float, pull: Floats, offset: float, stability: float
+    ) -> Self:
+        return replace(
+            self,
+            metric=metric,
+            pull=self.pull + pull,
+            learnt=self.learnt + losses,
+            offset=self.offset + offset,
+            stability=self.stability + stability,
+            stepped_loss=self.stepped_loss + float(losses @ point),
+        )
+
+    def _height(self, point: Floats) -> float:
+        return 0.5 * float((self.metric * point) @ point)
+
+    def _most_height(self, radius: float, dim: int) -> float:
+        return 0.5 * radius**2 * float(np.max(self.metric))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MapCertificate(Certificate):
+    """The same under any mirror map φ, with 1/η as the metric. With a fixed η it is Theorem 3.1's first form."""
+
+    geometry: MirrorMap
+
+    def after_mirror_step(self, point: Floats, losses: Floats, rate: float, stepped: Floats) -> Self:
+        growth, gradient = 1 / rate - float(self.metric), self.geometry.gradient(point)
+        offset = growth * (float(gradient @ point) - self._rise(point))
+        stability = self.geometry.divergence(point, stepped) / rate
+        return self._stepped(point, losses, 1 / rate, growth * gradient, offset, stability)
+
+    def _rise(self, point: Floats) -> float:
+        return self.geometry.value(point) - self.geometry.value(self.geometry.with_gradient(np.zeros(point.size)))
+
+    def _height(self, point: Floats) -> float:
+        return float(self.metric) * self._rise(point)
+
+    def _most_height(self, radius: float, dim: int) -> float:
+        return float(self.metric) * self.geometry.rise(radius, dim)

@@ -2,21 +2,64 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
-from rueless.decide.oracle import Oracle
+from rueless.decide.geometry.cones import Cone, Orthant
+from rueless.decide.mixture import Point
+from rueless.decide.oracle import Oracle, weight_cone
 
 
-def cost_vector(oracle: Oracle, costs: Any) -> Floats:
-    """A fresh vector in the oracle's order of items, or an error that names the item at fault."""
+def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None) -> Floats:
+    """A fresh vector in the oracle's order of items, or an error that names the item at fault.
+
+    Given ``needed``, the other items may be missing, and are then NaN.
+    """
+    vector = _vector(oracle, costs, is_partial=needed is not None)
+    if fault := first_fault(oracle, vector, may_be_missing=needed is not None):
+        raise InputError(fault.message)
+    if needed is not None and (unseen := needed[np.isnan(vector[needed])]).size:
+        raise InputError(
+            f"Item {_name(oracle, unseen[0])} was played, but its cost is missing. Give every played item's cost, "
+            "or leave the ask open until it is known."
+        )
+    return vector
+
+
+def hint_vector(oracle: Oracle, hint: Any) -> Floats:
+    """A forecast may leave items out, and may stray outside the domain."""
+    try:
+        vector = _vector(oracle, hint, is_partial=True)
+    except InputError as error:
+        raise InputError(f"The hint is shaped like a round's costs. {error}") from None
+    if (beyond := np.flatnonzero(np.abs(vector) > LARGEST_NUMBER)).size:
+        raise InputError(f"The hint for item {_name(oracle, beyond[0])} is {vector[beyond[0]]:g}. Give a finite one.")
+    return vector
+
+
+def total_cost(oracle: Oracle, total: Any, played: Point) -> float:
+    value = np.asarray(total)
+    if value.shape or not (value.dtype.kind in "iuf" or isinstance(total, Decimal)):
+        raise InputError(f"Under total feedback, tell takes one number: what the decision cost. Got {quoted(total)}.")
+    if not abs(float(value)) <= LARGEST_NUMBER:
+        raise InputError(f"The total is {total}. Give a finite one, or leave the ask open until it is known.")
+    if value < 0 and weight_cone(oracle) == Orthant(1) and (played.amounts > 0).all():
+        raise InputError(f"The total is {total}, but no cost may be negative in this solver's domain. Correct it.")
+    return float(value)
+
+
+def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
     if hasattr(costs, "keys"):
         labelled = list(costs.items())
+        if is_partial and not (hasattr(costs, "index") and len(labelled) == oracle.dim):
+            given = {str(name) for name, _ in labelled}
+            labelled += [(name, np.nan) for name in oracle.items or map(str, range(oracle.dim)) if name not in given]
         positions = _positions(oracle, costs, [str(name) for name, _ in labelled])
         costs = [labelled[position][1] for position in positions]
     try:
@@ -29,9 +72,6 @@ def cost_vector(oracle: Oracle, costs: Any) -> Floats:
     if vector.shape != (oracle.dim,):
         got = "one number" if vector.ndim == 0 else f"shape {vector.shape}"
         raise InputError(f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}.")
-    fault = first_fault(oracle, vector)
-    if fault is not None:
-        raise InputError(fault.message)
     return vector
 
 
@@ -43,17 +83,17 @@ class Fault(NamedTuple):
 
 def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) -> Fault | None:
     """The first cost that the oracle cannot take, in one round's costs or in many rounds'."""
-    least = 0.0 if oracle.domain == "nonnegative" else -LARGEST_NUMBER
+    cone = weight_cone(oracle)
+    least = 0.0 if cone == Orthant(1) else -LARGEST_NUMBER
     fine = (costs >= least) & (costs <= LARGEST_NUMBER)
     if may_be_missing:
         fine |= np.isnan(costs)
     if fine.all():
-        return None
+        return None if cone in (Orthant(0), Orthant(1)) else _outside(cone, costs.reshape(-1, oracle.dim))
     row, position = divmod(int(fine.argmin()), oracle.dim)
     value = costs.flat[row * oracle.dim + position]
-    item = position if oracle.items is None else quoted(oracle.items[position])
     if np.isnan(value):
-        cause = "is missing. Full feedback takes every item's cost: give its last known one"
+        cause = "is missing. Full feedback takes every item's cost: give its last known one, or use feedback 'used'"
     elif abs(value) > LARGEST_NUMBER:
         cause = f"is {value:g}. Give a finite cost, at most {LARGEST_NUMBER:g} in size"
     else:
@@ -61,7 +101,18 @@ def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) 
             f"is {value:g}, but this solver takes no negative weight. Correct the cost or, if the "
             "solver is your own and takes any sign, set its domain to 'any'"
         )
-    return Fault(row, position, f"The cost of item {item} {cause}.")
+    return Fault(row, position, f"The cost of item {_name(oracle, position)} {cause}.")
+
+
+def _outside(cone: Cone, rounds: Floats) -> Fault | None:
+    whole = np.flatnonzero(~np.isnan(rounds).any(axis=1))
+    outside = whole[~cone.contains(rounds[whole])] if whole.size else whole
+    message = f"These costs lie outside the solver's domain, the cone {type(cone).__name__}. Correct them."
+    return Fault(int(outside[0]), 0, message) if outside.size else None
+
+
+def _name(oracle: Oracle, position: int) -> str:
+    return str(position) if oracle.items is None else quoted(oracle.items[position])
 
 
 def match_items(wanted: Sequence[str], given: Sequence[str]) -> list[int]:

@@ -5,16 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import one_of, resolve, whole_number
-from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
-from rueless.decide.costs import cost_vector
-from rueless.decide.geometry.cones import Orthant
-from rueless.decide.learner import Feedback, Learner, Policy, Setting
+from rueless.decide.costs import cost_vector, hint_vector, total_cost
+from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
 from rueless.decide.mixture import Mixture, Point, draw
-from rueless.decide.oracle import Oracle, loss_sign
+from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign
 from rueless.decide.policies import POLICIES
 from rueless.decide.solver import Solver, Tally
 from rueless.decide.summary import Summary, Totals, summarise
@@ -40,7 +38,7 @@ class Decision:
 class _Ticket(NamedTuple):
     round: int
     drawn: Point
-    mean: Floats
+    mixture: Mixture
     memo: Any
 
 
@@ -58,9 +56,12 @@ class Decider:
     Args:
         oracle: The solver, as an `Oracle` or from a problem's ``oracle()``.
         policy: A name, or an object from `rueless.policies`.
-        feedback: What a tell reveals. ``"full"`` is every item's cost.
+        feedback: What a tell reveals: every item's cost (``"full"``), the played items' (``"used"``), or
+            just their ``"total"``.
         period: The number of rounds in a cycle of the costs, such as 24 for hourly prices. Every ask and
             every `observe` is one round.
+        horizon: The number of rounds planned. Only the published policies need it.
+        max_calls: The most solver calls that one ask may make.
         seed: The same seed gives the same run.
 
     Example:
@@ -77,55 +78,80 @@ class Decider:
         policy: str | Policy = "auto",
         feedback: str = "full",
         period: int | None = None,
+        horizon: int | None = None,
+        max_calls: int | None = None,
         seed: int = 0,
     ) -> None:
         self._oracle = checked_oracle(oracle)
-        self._seed = whole_number("seed", seed, least=0)
-        one_of("feedback", feedback, ("full",))
-        period = None if period is None else whole_number("period", period, least=1)
-        cone = Orthant(loss_sign(oracle) if oracle.domain == "nonnegative" else 0)
-        learner = resolve("policy", policy, Policy, POLICIES).start(Setting(oracle.dim, cone, period))
-        self._state = _State(learner, Totals(np.zeros(oracle.dim)), Tally())
+        self._policy = resolve("policy", policy, Policy, POLICIES)
+        self._setting = Setting(
+            dim=oracle.dim,
+            cone=loss_cone(oracle),
+            ratio=oracle.ratio,
+            radius=oracle.radius,
+            feedback=one_of("feedback", feedback, FEEDBACKS),
+            period=None if period is None else whole_number("period", period, least=1),
+            horizon=None if horizon is None else whole_number("horizon", horizon, least=1, most=10**12),
+            max_calls=None if max_calls is None else whole_number("max_calls", max_calls, least=1),
+            seed=whole_number("seed", seed, least=0),
+        )
+        if feedback not in self._policy.feedbacks:
+            raise refusal(self._policy, f"cannot learn from {feedback} feedback", "Use 'auto'")
+        solver = Solver(oracle, Tally())
+        learner = self._policy.start(self._setting, solver)
+        self._state = _State(learner, Totals(np.zeros(oracle.dim) if feedback == "full" else None), solver.tally)
         self._ledger = Ledger[_Ticket]("d")
 
-    def ask(self) -> Decision:
-        """The next round's decision. If the solver fails, nothing has changed and you may ask again."""
-        state = self._state
-        solver = Solver(self._oracle, state.tally)
-        learner, mixture, memo = state.learner.propose(solver, state.next_round)
-        drawn = draw(mixture, generator(self._seed, state.next_round))
-        key = self._ledger.add(_Ticket(state.next_round, drawn, mixture.mean, memo))
+    def ask(self, *, hint: Any = None) -> Decision:
+        """The next round's decision. If the solver fails, nothing has changed and you may ask again.
+
+        Args:
+            hint: Your own forecast of this round's costs, shaped like them; it may leave items out. It is
+                trusted as far as earlier hints have earned.
+        """
+        state, setting = self._state, self._setting
+        if hint is not None:
+            if not self._policy.takes_hints:
+                raise refusal(self._policy, "takes no hint", "Use 'auto' or 'forecast'")
+            hint = loss_sign(self._oracle) * hint_vector(self._oracle, hint)
+        solver = Solver(self._oracle, state.tally, setting.max_calls)
+        learner, mixture, memo, drawn = state.learner.propose(solver, Turn(state.next_round, hint, setting.seed))
+        drawn = drawn or draw(mixture, generator(setting.seed, state.next_round))
+        key = self._ledger.add(_Ticket(state.next_round, drawn, mixture, memo))
         self._state = _State(learner, state.totals, solver.tally, state.next_round + 1)
         return Decision(key, drawn.dense(), drawn.dense() if drawn.answer is None else drawn.answer, mixture)
 
     def tell(self, decision: Decision | str, costs: Any) -> None:
-        """Give a decision's round its costs: a vector, or a mapping or series by item name."""
-        key, ticket = self._ledger.find(decision)
-        losses = self._losses(costs)
+        """Give a decision's round its costs: a vector, or a mapping or series by item name.
+
+        Under ``"used"`` feedback, items that were not played are NaN or left out; any that you do know are
+        learnt from. Under ``"total"`` feedback, ``costs`` is one number.
+        """
+        key, (round, drawn, mixture, memo) = self._ledger.find(decision)
+        if self._setting.feedback == "total":
+            losses, total = None, loss_sign(self._oracle) * total_cost(self._oracle, costs, drawn)
+        else:
+            losses = self._losses(costs, drawn.used)
+            total = drawn.dot(losses)
         state = self._state
-        learner = state.learner.learn(Feedback(ticket.round, losses, played=True, memo=ticket.memo))
-        self._state = replace(state, learner=learner, totals=state.totals.plus(losses, ticket.drawn, ticket.mean))
+        learner = state.learner.learn(Feedback(round, losses, drawn, mixture, total, memo))
+        self._state = replace(state, learner=learner, totals=state.totals.plus(losses, total, mixture.mean))
         self._ledger.close(key)
 
     def observe(self, costs: Any) -> None:
-        """Learn from a round that nobody asked about, such as past history. It is not charged."""
+        """Learn from a round that nobody asked about, such as past history. It is not charged.
+
+        It takes costs item by item under every feedback. Under partial feedback some may be missing.
+        """
         state = self._state
-        learner = state.learner.learn(Feedback(state.next_round, self._losses(costs), played=False))
+        learner = state.learner.learn(Feedback(state.next_round, self._losses(costs, np.empty(0, dtype=np.intp))))
         self._state = replace(state, learner=learner, next_round=state.next_round + 1)
 
     def summary(self) -> Summary:
-        """The rounds told so far. It calls the solver once, for ``hindsight``, and does not count that."""
+        """The rounds told so far. For ``hindsight`` it calls the solver once, and does not count that."""
         state = self._state
-        return summarise(self._oracle, state.totals, state.tally, state.learner.certificate())
+        return summarise(self._oracle, state.totals, state.tally, state.learner._certificate())
 
-    def _losses(self, costs: Any) -> Floats:
-        return loss_sign(self._oracle) * cost_vector(self._oracle, costs)
-
-
-def checked_oracle(oracle: object) -> Oracle:
-    if not isinstance(oracle, Oracle):
-        raise InputError(
-            f"Expected an Oracle, not a {type(oracle).__name__}. Pass problem.oracle(), or wrap your "
-            "function: rueless.Oracle(solve, dim=...)."
-        )
-    return oracle
+    def _losses(self, costs: Any, played: Ints) -> Floats:
+        needed = None if self._setting.feedback == "full" else played
+        return read_only(loss_sign(self._oracle) * cost_vector(self._oracle, costs, needed=needed))

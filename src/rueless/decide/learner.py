@@ -1,43 +1,102 @@
 """What a deciding policy must provide."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from rueless.core.arrays import Floats
+from rueless.core.errors import InputError
+from rueless.core.seeds import generator
 from rueless.decide.certificate import Certificate
-from rueless.decide.geometry.cones import Orthant
-from rueless.decide.mixture import Mixture
+from rueless.decide.geometry.cones import Cone
+from rueless.decide.mixture import Mixture, Point
 from rueless.decide.solver import Solver
 
+FEEDBACKS = ("full", "used", "total")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Setting:
-    """What a policy knows before the first round."""
+    """What a policy knows before the first round. A policy sees only losses: payoffs are negated.
+
+    Attributes:
+        dim: The number of items.
+        cone: Where the losses lie, and where the solver's weights must.
+        ratio: The oracle's.
+        radius: The oracle's.
+        feedback: The Decider's, as are ``period``, ``horizon``, ``max_calls`` and ``seed``.
+    """
 
     dim: int
-    cone: Orthant
+    cone: Cone
+    ratio: float | None
+    radius: float | None
+    feedback: str
     period: int | None
+    horizon: int | None
+    max_calls: int | None
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """One ask.
+
+    Attributes:
+        round: Counts asks and observed rounds, from 0.
+        hint: The user's forecast of this round's losses, with NaN where it has none.
+    """
+
+    round: int
+    hint: Floats | None
+    _seed: int = field(repr=False)
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        """This round's own randomness. Draw from no other source, or the seed will not repeat a run."""
+        return generator(self._seed, self.round, 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Feedback:
-    """One round's losses. Rounds may arrive late and in any order.
+    """What one round revealed. Rounds may arrive late and in any order.
 
-    ``played`` is False for a round that nobody asked about. ``memo`` is what the learner attached to
-    its move in that round.
+    Attributes:
+        round: The round of the ask.
+        losses: Each item's loss, NaN where it was not seen; None where only ``total`` was.
+        played: The solution that was drawn, or None for a round that nobody asked about.
+        mixture: What it was drawn from.
+        total: Its loss.
+        memo: What the learner attached to its `Move` in that round.
     """
 
     round: int
-    losses: Floats
-    played: bool
+    losses: Floats | None
+    played: Point | None = None
+    mixture: Mixture | None = None
+    total: float = 0.0
     memo: Any = None
+
+    @property
+    def itemised(self) -> Floats:
+        """``losses``, for a policy that takes no total feedback."""
+        assert self.losses is not None
+        return self.losses
 
 
 class Move(NamedTuple):
+    """The next state, the mixture to play, and a memo that comes back with this round's feedback.
+
+    ``drawn`` is for a learner that must make the draw from the mixture itself.
+    """
+
     learner: "Learner"
     mixture: Mixture
     memo: Any = None
+    drawn: Point | None = None
 
 
 class Learner(ABC):
@@ -48,20 +107,38 @@ class Learner(ABC):
     """
 
     @abstractmethod
-    def propose(self, solver: Solver, round: int) -> Move: ...
+    def propose(self, solver: Solver, turn: Turn) -> Move: ...
 
     @abstractmethod
     def learn(self, feedback: Feedback) -> "Learner": ...
 
-    def certificate(self) -> Certificate | None:
+    def _certificate(self) -> Certificate | None:
         """The terms of the regret bound, for a learner that has one."""
         return None
 
+    def _with_new_certificate(self) -> "Learner":
+        """The same learner, accounting only for the steps from here on."""
+        return self
+
 
 class Policy(ABC):
-    """A way to decide, with its options. One object can start any number of runs."""
+    """A way to decide, with its options. One object can start any number of runs.
+
+    Attributes:
+        name: What replays and messages call it.
+        feedbacks: The kinds of feedback that it can learn from.
+        takes_hints: Whether it reads `Turn.hint`.
+    """
 
     name: ClassVar[str]
+    feedbacks: ClassVar[tuple[str, ...]] = ("full",)
+    takes_hints: ClassVar[bool] = False
 
     @abstractmethod
-    def start(self, setting: Setting) -> Learner: ...
+    def start(self, setting: Setting, solver: Solver) -> Learner:
+        """The state before the first round. Raise `rueless.InputError` for a setting that it cannot serve."""
+
+
+def refusal(policy: Policy, cause: str, mend: str) -> InputError:
+    """``mend`` names a policy that can serve."""
+    return InputError(f"The policy {policy.name!r} {cause}. {mend}.")

@@ -12,7 +12,10 @@ from rueless.core.arrays import Floats, Ints, read_only
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """One solution, stored sparsely, with the user's answer and the ratio of the call that found it."""
+    """One solution, stored sparsely, with the user's answer and the ratio of the call that found it.
+
+    A policy gets these from its `Solver`. ``dot(losses)`` is the loss, and ``dense()`` the vector.
+    """
 
     dim: int
     used: Ints

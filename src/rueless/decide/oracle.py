@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import one_of, positive_number, whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import listed
+from rueless.decide.geometry.cones import Cone, Orthant
 
 MAX_ITEMS = 10_000_000
+_DOMAINS = {"nonnegative": Orthant(1), "any": Orthant(0)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +45,13 @@ class Oracle:
         ratio: The solver's objective is never worse than this times the optimum: 1 if exact, more
             when minimising, less when maximising. Without it everything runs, but no bound is reported.
         sense: ``"min"`` for costs, ``"max"`` for payoffs.
-        domain: ``"nonnegative"`` or ``"any"``. The solver sees no weight outside it.
+        domain: ``"nonnegative"``, ``"any"``, or a cone from `rueless.research`. The solver sees no weight
+            outside it.
         radius: The largest Euclidean norm of a solution. With it, the reported bound also holds
             against the true optimum.
+        improper: In place of a ratio: the answer is at least as good as every point of a comparison set
+            that the solver need not return from. ``radius`` must then cover that set too, and the bound
+            limits the regret against it.
 
     Example:
         >>> cheapest = Oracle(lambda weights: np.eye(3)[weights.argmin()], dim=3, ratio=1)
@@ -58,8 +65,9 @@ class Oracle:
         items: Iterable[object] | None = None,
         ratio: float | None = None,
         sense: str = "min",
-        domain: str = "nonnegative",
+        domain: str | Cone = "nonnegative",
         radius: float | None = None,
+        improper: bool = False,
     ) -> None:
         if not callable(solve):
             raise InputError(f"solve must be a function of the weights, not a {type(solve).__name__}.")
@@ -72,7 +80,13 @@ class Oracle:
         size = dim if self.items is None else len(self.items)
         self.dim = whole_number("The number of items", size, least=1, most=MAX_ITEMS)
         self.sense = one_of("sense", sense, ("min", "max"))
-        self.domain = one_of("domain", domain, ("nonnegative", "any"))
+        self.domain = domain if isinstance(domain, Cone) else one_of("domain", domain, list(_DOMAINS))
+        if isinstance(domain, Cone) and (size := np.size(domain.interior(self.dim))) != self.dim:
+            raise InputError(f"The domain is a cone in {size:,} dimensions, but there are {self.dim:,} items.")
+        self.improper = bool(improper)
+        if improper and ratio not in (None, 1):
+            raise InputError("An improper oracle has no ratio. Scale its comparison set instead.")
+        ratio = 1 if improper else ratio
         self.ratio = None if ratio is None else checked_ratio(ratio, self.sense)
         self.radius = None if radius is None else positive_number("radius", radius)
 
@@ -104,6 +118,23 @@ def checked_ratio(ratio: object, sense: str) -> float:
 
 def solver_name(oracle: Oracle) -> str:
     return getattr(oracle.solve, "__qualname__", type(oracle.solve).__name__)
+
+
+def weight_cone(oracle: Oracle) -> Cone:
+    return oracle.domain if isinstance(oracle.domain, Cone) else _DOMAINS[oracle.domain]
+
+
+def loss_cone(oracle: Oracle) -> Cone:
+    return weight_cone(oracle) if oracle.sense == "min" else -weight_cone(oracle)
+
+
+def checked_oracle(oracle: object) -> Oracle:
+    if not isinstance(oracle, Oracle):
+        raise InputError(
+            f"Expected an Oracle, not a {type(oracle).__name__}. Pass problem.oracle(), or wrap your "
+            "function: rueless.Oracle(solve, dim=...)."
+        )
+    return oracle
 
 
 def loss_sign(oracle: Oracle) -> int:

@@ -1,16 +1,18 @@
 """The one door to the user's solver: signs, checks on its answers, and the count of calls."""
 
+import math
 import time
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import LARGEST_NUMBER
-from rueless.core.errors import InputError, SolverError
+from rueless.core.errors import InputError, RuelessError, SolverError
 from rueless.core.wording import quoted
 from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_sign, solver_name
+from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_sign, solver_name, weight_cone
 
 
 @dataclass(frozen=True)
@@ -23,18 +25,24 @@ class Tally:
 
 
 class Solver:
-    """An oracle as policies see it during one ask: it takes losses and returns the point of least loss."""
+    """An oracle as policies see it during one ask: it takes losses and returns the point of least loss.
 
-    def __init__(self, oracle: Oracle, tally: Tally) -> None:
+    Attributes:
+        calls_left: What ``max_calls`` still allows in this round, or infinity. One more is an error.
+    """
+
+    def __init__(self, oracle: Oracle, tally: Tally, calls: int | None = None) -> None:
         self.tally = tally
+        self.calls_left = math.inf if calls is None else calls
         self._oracle = oracle
         self._sign = loss_sign(oracle)
-        self._answered: list[tuple[Floats, Point]] = []
+        self._last: tuple[Floats, Point] | None = None
 
     def __call__(self, losses: Floats) -> Point:
-        for asked, point in self._answered:
-            if np.array_equal(asked, losses):
-                return point
+        if self._last is not None and np.array_equal(self._last[0], losses):
+            return self._last[1]
+        if self.calls_left < 1:
+            raise RuelessError("The policy called the solver more often than max_calls allows.")
         # A fresh array, which the solver may change or keep. Adding 0 turns -0.0 into 0.0.
         weights = self._sign * losses + 0.0
         started = time.perf_counter()
@@ -43,14 +51,20 @@ class Solver:
         except (Exception, SystemExit) as error:
             raise self._failure(f"raised {type(error).__name__}: {error}") from error
         seconds = time.perf_counter() - started
-        point = self._checked(reply if isinstance(reply, Solution) else Solution(reply))
+        point = self.checked(reply)
         self._count(point, seconds)
-        self._answered.append((losses, point))
+        self.calls_left -= 1
+        self._last = losses.copy(), point
         return point
+
+    @property
+    def latest(self) -> Point | None:
+        """This round's latest answer."""
+        return self._last and self._last[1]
 
     def uninformed(self) -> Point:
         """The solution for equal weights, played while nothing is known."""
-        return self(np.full(self._oracle.dim, float(self._sign)))
+        return self(self._sign * weight_cone(self._oracle).interior(self._oracle.dim))
 
     def _count(self, point: Point, seconds: float) -> None:
         worse = max if self._sign > 0 else min
@@ -58,8 +72,9 @@ class Solver:
         ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
         self.tally = Tally(self.tally.calls + 1, self.tally.seconds + seconds, ratio)
 
-    def _checked(self, solution: Solution) -> Point:
-        oracle = self._oracle
+    def checked(self, reply: ArrayLike | Solution) -> Point:
+        """A solution known beforehand, as a point."""
+        oracle, solution = self._oracle, reply if isinstance(reply, Solution) else Solution(reply)
         wanted = f"It must return {oracle.dim:,} numbers: how much of each item the solution uses"
         try:
             vector = np.asarray(solution.vector, dtype=np.float64)

@@ -1,6 +1,5 @@
 """Replaying a cost history."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,13 +7,17 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, read_only
+from rueless.core.checks import whole_number
+from rueless.core.errors import InputError
 from rueless.core.wording import counted
-from rueless.decide.decider import Decider, checked_oracle
+from rueless.decide.decider import Decider
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle, loss_sign
+from rueless.decide.oracle import Oracle, checked_oracle, loss_sign
 from rueless.decide.policies import POLICIES
-from rueless.replay.inputs import as_history, charged_costs, current_costs
+from rueless.decide.solver import Solver, Tally
+from rueless.replay.inputs import as_history, charged_costs, current_costs, hinted_costs
 from rueless.replay.lineup import Progress, lineup
+from rueless.replay.player import Player
 from rueless.replay.verdicts import CURRENT, deciding_verdict
 
 
@@ -70,6 +73,9 @@ def replay_decisions(
     policies: Iterable[str | Policy] | None = None,
     feedback: str = "full",
     period: int | None = None,
+    max_calls: int | None = None,
+    delay: int = 0,
+    hints: Any = None,
     current: Any = None,
     seed: int = 0,
     progress: Progress | None = None,
@@ -80,9 +86,14 @@ def replay_decisions(
         oracle: The solver, as an `Oracle` or from a problem's ``oracle()``.
         costs: The result of `read_costs`, a path or data frame for it to read, or an array with one row
             a round. Named items are matched by name. A missing cost is charged at its last known value.
-        policies: By default ``auto``, ``last``, ``average``, ``ewma`` and, with a period, ``seasonal``.
-        feedback: What each tell reveals, as in `Decider`.
+        policies: By default ``auto``, ``last``, ``average``, ``ewma`` and, with a period, ``seasonal``;
+            under total feedback, ``auto`` alone. Each is given the history's length as its horizon.
+        feedback: What each tell reveals, as in `Decider`. The results are still taken on all the costs.
         period: The rounds in a cycle of the costs. By default the history's own, if it has regular times.
+        max_calls: The most solver calls that one ask may make.
+        delay: The number of later rounds that are decided before a round is told.
+        hints: A forecast of each round's costs, made before that round and shaped like the costs, for the
+            policies that take hints.
         current: How much of each item was really used in each round, shaped like the costs.
         seed: The same seed gives the same result.
         progress: Called with the steps done and the steps in all.
@@ -104,53 +115,65 @@ def replay_decisions(
         period = history.period
         notes.append(f"The times suggest a cycle of {period:,} rounds, which is used as the period.")
     if policies is None:
-        policies = ["auto", "last", "average", "ewma", *["seasonal"] * (period is not None)]
+        rules = ["last", "average", "ewma", *["seasonal"] * (period is not None)]
+        policies = ["auto"] if feedback == "total" else ["auto", *rules]
+    delay = whole_number("delay", delay, least=0)
     # Every refusal comes before the first round.
-    deciders = {
-        name: Decider(oracle, policy=policy, feedback=feedback, period=period, seed=seed)
-        for name, policy in lineup(policies, Policy, POLICIES).items()
+    chosen = lineup(policies, Policy, POLICIES)
+    options: dict[str, Any] = {"period": period, "horizon": len(charged), "max_calls": max_calls, "seed": seed}
+    players = {
+        name: Player(Decider(oracle, policy=policy, feedback=feedback, **options), feedback, policy.takes_hints, delay)
+        for name, policy in chosen.items()
     }
-    played = None
+    played = hinted = None
     if current is not None:
         played, more = current_costs(current, history)
         notes += more
+    if hints is not None:
+        if not any(policy.takes_hints for policy in chosen.values()):
+            raise InputError("None of these policies takes hints. Add 'auto' or 'forecast'.")
+        hinted, more = hinted_costs(hints, history, oracle)
+        notes += more
 
-    by_round = {name: np.empty(len(charged)) for name in deciders}
-    seconds = dict.fromkeys(deciders, 0.0)
     for round, told in enumerate(charged):
-        for name, decider in deciders.items():
-            started = time.perf_counter()
-            decision = decider.ask()
-            decider.tell(decision, told)
-            seconds[name] += time.perf_counter() - started
-            by_round[name][round] = told @ decision.mixture.mean
+        for player in players.values():
+            player.play(told, None if hinted is None else hinted[round])
         if progress is not None:
             progress(round + 1, len(charged))
 
-    results, hindsight = {}, 0.0
-    for name, decider in deciders.items():
-        summary = decider.summary()
-        hindsight = summary.hindsight or 0.0
-        results[name] = DecisionResult(
-            realized=summary.realized,
-            expected=summary.expected,
-            regret=summary.regret,
-            ratio_regret=summary.ratio_regret,
-            bound=summary.bound,
-            solver_calls=summary.solver_calls,
-            seconds=seconds[name],
-            solver_seconds=summary.solver_seconds,
-            by_round=read_only(by_round[name]),
-        )
+    sign = loss_sign(oracle)
+    fixed = charged @ Solver(oracle, Tally())(sign * charged.sum(axis=0)).dense()
+    hindsight = float(fixed.sum())
+    results = {name: _result(player, oracle, hindsight) for name, player in players.items()}
     if played is not None:
         total = float(played.sum())
-        regret = loss_sign(oracle) * (total - hindsight)
+        regret = sign * (total - hindsight)
         results[CURRENT] = DecisionResult(total, total, regret, None, None, 0, 0.0, 0.0, read_only(played))
     conclusion = deciding_verdict(
         {name: result.by_round for name, result in results.items()},
-        loss_sign(oracle),
+        sign,
         bounded={name for name, result in results.items() if result.bound is not None},
+        fixed=fixed,
     )
     return DecisionReplay(
         len(charged), oracle.dim, history.missing, period, hindsight, results, tuple(notes), conclusion
+    )
+
+
+def _result(player: Player, oracle: Oracle, hindsight: float) -> DecisionResult:
+    summary, by_round = player.finish(), np.array(player.expected)
+    sign, expected = loss_sign(oracle), float(by_round.sum())
+    ratio_regret = summary.ratio_regret
+    if ratio_regret is None and summary.ratio is not None and not oracle.improper:
+        ratio_regret = sign * (expected - summary.ratio * hindsight)
+    return DecisionResult(
+        realized=summary.realized,
+        expected=expected,
+        regret=sign * (expected - hindsight),
+        ratio_regret=ratio_regret,
+        bound=summary.bound,
+        solver_calls=summary.solver_calls,
+        seconds=player.seconds,
+        solver_seconds=summary.solver_seconds,
+        by_round=read_only(by_round),
     )

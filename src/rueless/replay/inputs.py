@@ -11,9 +11,9 @@ from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.decide.costs import first_fault, match_items
 from rueless.decide.oracle import Oracle
+from rueless.formats.aligned import amounts_played, costs_hinted
 from rueless.formats.costs import costs_from
 from rueless.formats.history import CostHistory, Origin, place, with_items
-from rueless.formats.played import amounts_played
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 from rueless.problems.graph import has_directions, item_key
@@ -46,23 +46,37 @@ def charged_costs(history: CostHistory, oracle: Oracle) -> Floats:
 
 def current_costs(current: Any, history: CostHistory) -> tuple[Floats, list[str]]:
     """What the user's own decisions cost in each round, and notes."""
-    notes: list[str] = []
-    if isinstance(current, Table):
-        amounts, notes = amounts_played(current, history)
-    elif _is_table(current):
-        amounts, notes = amounts_played(read_table(current, Reading()), history)
+    if _is_table(current):
+        amounts, notes = amounts_played(_table(current), history)
     else:
-        amounts = _matrix(current, "current")
-        if amounts.shape != history.costs.shape or not np.isfinite(amounts).all():
-            raise InputError(
-                f"current must hold a finite amount of each item in each round, shaped like the costs: "
-                f"{history.costs.shape}. Its shape is {amounts.shape}."
-            )
+        amounts, notes = _shaped_like(history, current, "current"), []
+        if not np.isfinite(amounts).all():
+            raise InputError("current must hold a finite amount of each item in each round, and 0 for one not used.")
     return np.einsum("ij,ij->i", amounts, history.filled()), notes
 
 
+def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Floats, list[str]]:
+    """Each round's hint in the oracle's order, and notes."""
+    if _is_table(hints):
+        forecasts, notes = costs_hinted(_table(hints), history)
+    else:
+        forecasts, notes = _shaped_like(history, hints, "hints"), []
+    return forecasts.take(_positions(history, oracle), axis=1), notes
+
+
+def _shaped_like(history: CostHistory, values: Any, name: str) -> Floats:
+    matrix = _matrix(values, name)
+    if matrix.shape != history.costs.shape:
+        raise InputError(f"{name} must be shaped like the costs, {history.costs.shape}, not {matrix.shape}.")
+    return matrix
+
+
+def _table(source: Any) -> Table:
+    return source if isinstance(source, Table) else read_table(source, Reading())
+
+
 def _is_table(source: Any) -> bool:
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike | Table):
         return True
     try:
         return isinstance(nw.from_native(source, pass_through=True), nw.DataFrame | nw.LazyFrame)

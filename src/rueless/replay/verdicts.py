@@ -25,14 +25,20 @@ class _Comparison(NamedTuple):
     difference: str
 
 
-def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str]) -> str:
-    """Judge ``auto``, or else the first policy, against what was played, or else against the best other."""
+def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats) -> str:
+    """Judge ``auto``, or else the first policy, against what was played, or else against the best other.
+
+    ``fixed`` is the best fixed solution in hindsight, for a policy that has no rival.
+    """
     subject = "auto" if "auto" in by_round else next(iter(by_round))
     ours = by_round[subject]
     others = sorted(by_round.keys() - {subject}, key=lambda name: (sign * by_round[name].sum(), name))
     did = f"{subject} would have {'cost' if sign > 0 else 'earned'}"
     if not others:
-        return f"Here {did} {amount(ours.sum())}; replay a second policy to have something to compare it with."
+        return (
+            f"Here {did} {_compared(ours, fixed, sign).difference} the best fixed solution in hindsight; "
+            "give what you really played as --current to see whether to switch."
+        )
     rival = CURRENT if CURRENT in others else others[0]
     called = "what you played" if rival == CURRENT else rival
     if rival != CURRENT and len(others) > 1:

@@ -6,8 +6,18 @@ from rueless.decide.learner import Policy
 from rueless.decide.policies.auto import Auto
 from rueless.decide.policies.forecast import Forecast
 from rueless.decide.policies.mirror import Mirror
+from rueless.decide.policies.published.barycentric import Barycentric
+from rueless.decide.policies.published.continuous import ContinuousWeights
+from rueless.decide.policies.published.mirror_fixed import MirrorFixed
+from rueless.decide.policies.published.perturbed import Perturbed
+from rueless.decide.policies.published.rivals import Garber, Kkl
 from rueless.decide.policies.rules import Average, Ewma, Last, Seasonal
 
 POLICIES: dict[str, Callable[[], Policy]] = {
-    policy.name: policy for policy in (Auto, Forecast, Mirror, Last, Average, Ewma, Seasonal)
+    policy.name: policy
+    for policy in (
+        *(Auto, Forecast, Mirror),
+        *(MirrorFixed, ContinuousWeights, Barycentric),
+        *(Last, Average, Ewma, Seasonal, Perturbed, Kkl, Garber),
+    )
 }

@@ -2,18 +2,27 @@
 
 from dataclasses import dataclass
 
-from rueless.decide.learner import Learner, Policy, Setting
+from rueless.decide.learner import FEEDBACKS, Learner, Policy, Setting
 from rueless.decide.policies.forecast import Forecast
 from rueless.decide.policies.hedge import Hedge
 from rueless.decide.policies.mirror import Mirror
+from rueless.decide.policies.recovery import Recovering
+from rueless.decide.solver import Solver
 
 
 @dataclass(frozen=True)
 class Auto(Policy):
-    """A hedge between `Forecast`, which wins on ordinary costs, and `Mirror`, whose bound it keeps."""
+    """A hedge between `Forecast`, which wins on ordinary costs, and `Mirror`, whose bound it keeps.
+
+    Under partial feedback it is `Forecast` alone, and has no guarantee.
+    """
 
     name = "auto"
+    feedbacks = FEEDBACKS
+    takes_hints = True
 
-    def start(self, setting: Setting) -> Learner:
+    def start(self, setting: Setting, solver: Solver) -> Learner:
+        if setting.feedback != "full":
+            return Forecast().start(setting, solver)
         # The prior spares short runs the price of trying mirror, and slows a needed switch only by a constant.
-        return Hedge.over([Forecast().start(setting), Mirror().start(setting)], prior=[0.95, 0.05])
+        return Recovering.around(Hedge.over([Forecast()._learner(setting), Mirror()._learner(setting)], [0.95, 0.05]))

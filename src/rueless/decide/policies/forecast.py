@@ -7,13 +7,17 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.decide.blend import Blend, Estimates
-from rueless.decide.geometry.cones import Orthant
-from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting
+from rueless.decide.geometry.cones import Cone, project_rows
+from rueless.decide.hints import Hints, opening
+from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point
+from rueless.decide.policies.hopeful import Hopeful
+from rueless.decide.policies.recovery import Recovering
 from rueless.decide.solver import Solver
 
 _REPERTOIRE = 32
 _USAGE_MEMORY = 0.95
+_OUT_OF_USE = 30.0
 
 
 @dataclass(frozen=True)
@@ -24,56 +28,72 @@ class Forecast(Policy):
     in calls. One of them is played where it beats an approximate solver's new answer on the forecast. And
     each plain mean is scored by the one it would have picked, and takes over from the blend while it leads
     by more than a standard error: a forecast with smaller errors does not always decide better.
+
+    Under partial feedback it solves on a `Hopeful` forecast instead.
     """
 
     name = "forecast"
+    feedbacks = FEEDBACKS
+    takes_hints = True
 
-    def start(self, setting: Setting) -> Learner:
+    def start(self, setting: Setting, solver: Solver) -> Learner:
+        return Recovering.around(self._learner(setting))
+
+    def _learner(self, setting: Setting) -> Learner:
+        if setting.feedback != "full":
+            return Hopeful.start(setting)
         estimates = Estimates.empty(setting.dim, setting.period)
-        scores = np.zeros(1 + estimates.count)
-        blend = Blend.unfitted(estimates.count)
-        return _Forecaster(setting.cone, estimates, blend, (), np.zeros(setting.dim), scores, scores)
+        scores, usage = np.zeros(3 + estimates.count), np.zeros(setting.dim)
+        blend, hints = Blend.unfitted(estimates.count), Hints.untried(setting.dim)
+        return _Forecaster(setting.cone, estimates, blend, hints, (), usage, scores, scores)
 
 
 class _Memo(NamedTuple):
     estimates: Floats
+    hinted: Floats | None
     picks: tuple[Point, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class _Forecaster(Learner):
-    """The candidates are the blend, then each estimate alone.
+    """The candidates are the blend with the hint, the blend without, the hint, and then each estimate alone.
 
     Attributes:
         repertoire: Recent solutions, newest first.
         usage: A fading count of the rounds in which each item was played.
-        deficits: Each candidate's total loss beyond the blend's.
+        deficits: Each candidate's total loss beyond the first's.
         variances: The summed squares of those differences.
     """
 
-    cone: Orthant
+    cone: Cone
     estimates: Estimates
     blend: Blend
+    hints: Hints
     repertoire: tuple[Point, ...]
     usage: Floats
     deficits: Floats
     variances: Floats
 
-    def propose(self, solver: Solver, round: int) -> Move:
+    def propose(self, solver: Solver, turn: Turn) -> Move:
+        # Under a cap, another learner may have used the round's calls.
+        known = self.repertoire if solver.latest is None else _to_front(solver.latest, self.repertoire)
         if self.estimates.means.latest is None:
-            first = solver.uninformed()
+            first = known[0] if solver.calls_left < 1 else opening(solver, self.cone, turn.hint)
             return Move(self._having_played(first, (first,)), Mixture([first]))
-        estimates = self.estimates.at(round)
-        candidates = self.cone.project(np.vstack([self.blend.weights @ estimates, estimates]))
+        estimates = self.estimates.at(turn.round)
+        forecast = self.blend.weights @ estimates
+        hinted = None if turn.hint is None else self.hints.estimates(forecast, turn.hint)
+        blends = [forecast] * 3 if hinted is None else [self.hints.blend.weights @ hinted, forecast, hinted[1]]
+        candidates = project_rows(self.cone, np.vstack([*blends, estimates]))
         leader = self._leader()
-        repertoire = _to_front(solver(candidates[leader]), self.repertoire)
+        repertoire = known if solver.calls_left < 1 else _to_front(solver(candidates[leader]), self.repertoire)
         picks = _best_of(repertoire, candidates)
         played = picks[leader]
-        return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(estimates, picks))
+        return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(estimates, hinted, picks))
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
-        losses = feedback.losses
+        losses = feedback.itemised
         learner = replace(self, estimates=self.estimates.plus(feedback.round, losses))
         if memo is not None:
             behind = np.array([pick.dot(losses) for pick in memo.picks])
@@ -83,9 +103,19 @@ class _Forecaster(Learner):
             return learner
         # A late round is fitted on the estimates of its own ask, so the blend learns to see that far.
         estimates = self.estimates.at(feedback.round) if memo is None else memo.estimates
+        importance = self._importance(losses, estimates)
+        if memo is not None and memo.hinted is not None:
+            learner = replace(learner, hints=self.hints.refitted(feedback.round, memo.hinted, losses, importance))
+        return replace(learner, blend=self.blend.refitted(estimates, losses, importance))
+
+    def _importance(self, losses: Floats, estimates: Floats) -> Floats:
         in_play = np.minimum(self.usage, 1.0)
         importance = in_play + (0.1 * in_play.mean() or 1.0)
-        return replace(learner, blend=self.blend.refitted(estimates, losses, importance))
+        # An item priced far out of use, such as a closed road, must not take over the fit.
+        sizes = np.maximum(np.abs(losses), np.abs(estimates).max(axis=0))
+        if self.repertoire and (ceiling := _OUT_OF_USE * sizes[self.repertoire[0].used].max(initial=0.0)):
+            importance *= (ceiling / np.maximum(sizes, ceiling)) ** 2
+        return np.asarray(importance)
 
     def _leader(self) -> int:
         margin = np.sqrt(self.variances)

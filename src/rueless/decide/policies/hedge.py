@@ -9,12 +9,13 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.decide.certificate import Certificate
-from rueless.decide.learner import Feedback, Learner, Move
+from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.mixture import blend
 from rueless.decide.solver import Solver
 
 # A learner below this share is left out of the mixture.
 _NEGLIGIBLE = 1e-9
+_ROTATION = 5
 
 
 class _Memo(NamedTuple):
@@ -42,11 +43,11 @@ class Hedge(Learner):
     def over(cls, learners: Sequence[Learner], prior: Sequence[float]) -> Self:
         return cls(tuple(learners), np.array(prior), np.zeros(len(learners)))
 
-    def propose(self, solver: Solver, round: int) -> Move:
-        learners, mixtures, memos = zip(*(each.propose(solver, round) for each in self.learners), strict=True)
+    def propose(self, solver: Solver, turn: Turn) -> Move:
         trust = self.prior * self._discounts(self.deficits)
         trust[trust < _NEGLIGIBLE * trust.sum()] = 0.0
         trust /= trust.sum()
+        learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
         memo = _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos)
         return Move(replace(self, learners=learners), blend(mixtures, trust), memo)
 
@@ -57,7 +58,7 @@ class Hedge(Learner):
         learners = tuple(
             each.learn(replace(feedback, memo=own)) for each, own in zip(self.learners, memo.memos, strict=True)
         )
-        losses = np.array([feedback.losses @ mean for mean in memo.means])
+        losses = np.array([feedback.itemised @ mean for mean in memo.means])
         # Equal decisions must tie exactly: at the start the rate is infinite, and would magnify rounding.
         behind = losses - losses.min()
         behind[behind <= 1e-12 * np.abs(losses).max()] = 0.0
@@ -65,9 +66,25 @@ class Hedge(Learner):
         gap = self.gap + self._mixability_gap(memo.trust, behind)
         return replace(self, learners=learners, deficits=deficits - deficits.min(), gap=gap)
 
-    def certificate(self) -> Certificate | None:
+    def _certificate(self) -> Certificate | None:
         """Any one learner's serves, since its lag is taken on the mixture really played."""
-        return next(filter(None, (each.certificate() for each in self.learners)), None)
+        return next(filter(None, (each._certificate() for each in self.learners)), None)
+
+    def _with_new_certificate(self) -> Self:
+        return replace(self, learners=tuple(each._with_new_certificate() for each in self.learners))
+
+    def _moves(self, solver: Solver, turn: Turn, trust: Floats) -> list[Move]:
+        """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last."""
+        order = list(range(len(self.learners)))
+        if solver.calls_left < len(order):
+            order.sort(key=lambda position: -trust[position], reverse=turn.round % _ROTATION == _ROTATION - 1)
+        moves: dict[int, Move] = {}
+        for position in order:
+            reserved = min(len(order) - len(moves), max(solver.calls_left, 1)) - 1
+            solver.calls_left -= reserved
+            moves[position] = self.learners[position].propose(solver, turn)
+            solver.calls_left += reserved
+        return [moves[position] for position in sorted(moves)]
 
     def _discounts(self, deficits: Floats) -> Floats:
         """exp(−rate·deficit), also where the rate is infinite."""

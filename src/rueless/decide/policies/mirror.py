@@ -8,9 +8,10 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.decide.certificate import Certificate
-from rueless.decide.geometry.cones import Orthant
-from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting
+from rueless.decide.geometry.cones import Cone, Orthant
+from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point
+from rueless.decide.policies.recovery import Recovering
 from rueless.decide.projection.corrective import Corrective, Pool
 from rueless.decide.solver import Solver
 
@@ -39,24 +40,28 @@ class Mirror(Policy):
         whole_number("capacity", self.capacity, least=2)
         whole_number("calls", self.calls, least=1)
 
-    def start(self, setting: Setting) -> Learner:
-        zeros = np.zeros(setting.dim)
-        return _Unstarted(setting.cone, Corrective(self.capacity, self.calls), zeros)
+    def start(self, setting: Setting, solver: Solver) -> Learner:
+        return Recovering.around(self._learner(setting))
+
+    def _learner(self, setting: Setting) -> Learner:
+        return _Unstarted(setting.cone, Corrective(self.capacity, self.calls), np.zeros(setting.dim))
 
 
 @dataclass(frozen=True, eq=False)
 class _Unstarted(Learner):
     """Before the first ask. History only chooses the starting point, which costs the bound nothing."""
 
-    cone: Orthant
+    cone: Cone
     projection: Corrective
     history: Floats
 
     def learn(self, feedback: Feedback) -> Self:
-        return replace(self, history=self.history + feedback.losses)
+        return replace(self, history=self.history + feedback.itemised)
 
-    def propose(self, solver: Solver, round: int) -> Move:
-        first = solver(self.history) if self.history.any() else solver.uninformed()
+    def propose(self, solver: Solver, turn: Turn) -> Move:
+        # Without a call to spare, any known solution serves as a start.
+        first = solver.latest if solver.calls_left < 1 else None
+        first = first or (solver(self.history) if self.history.any() else solver.uninformed())
         zeros = np.zeros(first.dim)
         descent = _Descent(
             self.cone,
@@ -67,7 +72,7 @@ class _Unstarted(Learner):
             reach=_reach(first),
             squares=zeros,
             pending=zeros,
-            account=Certificate(metric=zeros, pull=zeros),
+            account=Certificate(),
         )
         return Move(descent, descent.mixture)
 
@@ -76,7 +81,7 @@ class _Unstarted(Learner):
 class _Descent(Learner):
     """Losses wait in ``pending`` until the next ask, so that every step ends in a projection."""
 
-    cone: Orthant
+    cone: Cone
     projection: Corrective
     point: Floats
     mixture: Mixture
@@ -87,27 +92,34 @@ class _Descent(Learner):
     account: Certificate
 
     def learn(self, feedback: Feedback) -> Self:
-        account = self.account if feedback.played else self.account.without(feedback.losses)
-        return replace(self, pending=self.pending + feedback.losses, account=account)
+        return replace(self, pending=self.pending + feedback.itemised)
 
-    def propose(self, solver: Solver, round: int) -> Move:
+    def propose(self, solver: Solver, turn: Turn) -> Move:
         descent = self
-        if descent.reach == 0 and descent._can_step():
+        if descent.reach == 0 and descent._can_step() and solver.calls_left >= 1:
             descent = descent._probed(solver)
-        if descent._can_step():
+        if descent._can_step() and solver.calls_left >= 1:
             descent = descent._stepped()._projected(solver)
         return Move(descent, descent.mixture)
 
-    def certificate(self) -> Certificate:
+    def _certificate(self) -> Certificate:
         # The last step needs no projection: its distance to z is dropped from the bound.
         return self._stepped().account if self._can_step() else self.account
+
+    def _with_new_certificate(self) -> Self:
+        return replace(self, account=Certificate(), pending=np.zeros_like(self.pending))
 
     def _can_step(self) -> bool:
         return bool(self.pending @ self.pending > 1e-290)
 
     def _stepped(self) -> Self:
         squares = self.squares + self.pending**2
-        metric = np.sqrt(squares + 1e-6 * squares.max()) / (self.reach or 1.0)
+        if isinstance(self.cone, Orthant):
+            # The floor is for items without a loss so far. One prohibitive cost must not raise it for all.
+            metric = np.sqrt(squares + min(1e-6 * squares.max(), squares[squares > 0].min()))
+        else:
+            metric = np.full(squares.size, np.sqrt(squares.mean()))
+        metric /= self.reach or 1.0
         metric = np.maximum(metric, self.account.metric)
         return replace(
             self,
@@ -120,7 +132,7 @@ class _Descent(Learner):
     def _projected(self, solver: Solver) -> Self:
         account = self.account
         allowance = _SLACK_SHARE * account.stability - account.slack
-        found = self.projection.project(self.point, account.metric, self.cone, self.pool, solver, allowance)
+        found = self.projection.project(self.point, np.asarray(account.metric), self.cone, self.pool, solver, allowance)
         return replace(
             self,
             point=found.point,
@@ -133,11 +145,12 @@ class _Descent(Learner):
     def _probed(self, solver: Solver) -> Self:
         """Only the empty solution is known, so a step has no length yet.
 
-        If the solver answers these losses with it again, no solution gained on them: drop them.
+        If the solver answers these losses with it again, no solution gained on them: they need no step.
         """
         found = solver(self.pending)
         if not found.used.size:
-            return replace(self, pending=np.zeros(found.dim))
+            account = replace(self.account, learnt=self.account.learnt + self.pending)
+            return replace(self, pending=np.zeros(found.dim), account=account)
         return replace(self, pool=self.pool.plus(found, self.projection.capacity), reach=_reach(found))
 
 

@@ -1,38 +1,48 @@
-"""The rules that people use today: estimate the costs, then solve. None has a guarantee."""
+"""The rules that people use today: estimate the costs, then solve. None has a guarantee.
+
+Under ``used`` feedback they update only the items that they saw, and try an unseen item first.
+"""
 
 import numbers
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from rueless.core.errors import InputError
-from rueless.decide.averages import Means, Seasons
-from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting
+from rueless.decide.averages import Means, Seasons, SeenMeans
+from rueless.decide.geometry.cones import Cone
+from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture
 from rueless.decide.solver import Solver
 
 
+class _Simple(Policy):
+    feedbacks = ("full", "used")
+
+
 @dataclass(frozen=True)
-class Last(Policy):
+class Last(_Simple):
     """Solve on the latest round's costs."""
 
     name = "last"
 
-    def start(self, setting: Setting) -> Learner:
-        return _Rule(Means.empty([0.0], setting.dim))
+    def start(self, setting: Setting, solver: Solver) -> Learner:
+        return _Rule(setting.cone, _means(0.0, setting))
 
 
 @dataclass(frozen=True)
-class Average(Policy):
+class Average(_Simple):
     """Solve on the mean of all costs so far."""
 
     name = "average"
 
-    def start(self, setting: Setting) -> Learner:
-        return _Rule(Means.empty([1.0], setting.dim))
+    def start(self, setting: Setting, solver: Solver) -> Learner:
+        return _Rule(setting.cone, _means(1.0, setting))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ewma(Policy):
+class Ewma(_Simple):
     """Solve on a moving average.
 
     Args:
@@ -46,38 +56,48 @@ class Ewma(Policy):
         if not (isinstance(self.memory, numbers.Real) and 0 <= self.memory <= 1):
             raise InputError(f"memory must be a number from 0 to 1, not {self.memory!r}.")
 
-    def start(self, setting: Setting) -> Learner:
-        return _Rule(Means.empty([self.memory], setting.dim))
+    def start(self, setting: Setting, solver: Solver) -> Learner:
+        return _Rule(setting.cone, _means(self.memory, setting))
 
 
 @dataclass(frozen=True)
-class Seasonal(Policy):
+class Seasonal(_Simple):
     """Solve on the mean of the rounds at this phase of the period; on the latest while there are none."""
 
     name = "seasonal"
 
-    def start(self, setting: Setting) -> Learner:
+    def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.period is None:
             raise InputError(
                 "The policy 'seasonal' needs a period: the number of rounds in a cycle, such as 24 for "
                 "hourly rounds. Give one, or use 'ewma'."
             )
-        return _Rule(Means.empty([0.0], setting.dim), Seasons(setting.period, (1.0,), {}))
+        return _Rule(setting.cone, _means(0.0, setting), Seasons(setting.period, _means(1.0, setting), {}))
+
+
+def _means(memory: float, setting: Setting) -> Means:
+    return (Means if setting.feedback == "full" else SeenMeans).empty([memory], setting.dim)
 
 
 @dataclass(frozen=True, eq=False)
 class _Rule(Learner):
+    cone: Cone
     means: Means
     seasons: Seasons | None = None
 
-    def propose(self, solver: Solver, round: int) -> Move:
-        if self.means.latest is None:
+    def propose(self, solver: Solver, turn: Turn) -> Move:
+        estimate = self.means.values[0]
+        if self.seasons is not None and (seasonal := self.seasons.at(turn.round)) is not None:
+            estimate = np.where(np.isnan(seasonal[0]), estimate, seasonal[0])
+        unseen = np.isnan(estimate)
+        if self.means.latest is None or unseen.all():
             return Move(self, Mixture([solver.uninformed()]))
-        seasonal = None if self.seasons is None else self.seasons.at(round)
-        estimate = self.means.values if seasonal is None else seasonal
-        return Move(self, Mixture([solver(estimate[0])]))
+        if unseen.any():
+            known = estimate[~unseen]
+            estimate = np.where(unseen, known.min() - (np.abs(known).max() or 1.0), estimate)
+        return Move(self, Mixture([solver(self.cone.project(estimate))]))
 
     def learn(self, feedback: Feedback) -> Self:
-        means = self.means.plus(feedback.round, feedback.losses)
-        seasons = self.seasons and self.seasons.plus(feedback.round, feedback.losses)
+        means = self.means.plus(feedback.round, feedback.itemised)
+        seasons = self.seasons and self.seasons.plus(feedback.round, feedback.itemised)
         return replace(self, means=means, seasons=seasons)

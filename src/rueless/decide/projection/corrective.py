@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rueless.core.arrays import Floats
-from rueless.decide.geometry.cones import Orthant
+from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.mixture import Mixture, Point
 from rueless.decide.solver import Solver
 
@@ -31,7 +31,7 @@ class Pool:
         return Pool((*points, point), np.append(weights / weights.sum(), 0.0))
 
 
-class Projection(NamedTuple):
+class Corrected(NamedTuple):
     """``mixture`` loses no more than ``point`` for every loss in the cone, and for every z in α·K
 
         D(z, point) ≤ D(z, target) + slack.
@@ -49,39 +49,42 @@ class Projection(NamedTuple):
 
 @dataclass(frozen=True)
 class Corrective:
-    """Projects in a diagonal metric, keeping ``capacity`` solutions and making at most ``calls`` calls."""
+    """Projects in a diagonal metric, keeping ``capacity`` solutions and making at most ``calls`` calls.
+
+    Unless the cone is an orthant, the metric must be the same for every item.
+    """
 
     capacity: int
     calls: int
 
     def project(
-        self, target: Floats, metric: Floats, cone: Orthant, pool: Pool, solver: Solver, allowance: float
-    ) -> Projection:
+        self, target: Floats, metric: Floats, cone: Cone, pool: Pool, solver: Solver, allowance: float
+    ) -> Corrected:
         """Stop once the slack is within ``allowance``. Whatever stops it, the slack reported is true."""
-        for _ in range(self.calls):
+        for _ in range(int(min(self.calls, solver.calls_left))):
             pool = _corrected(pool, target, metric, cone)
             mixture = Mixture(pool.points, pool.weights)
             gap = cone.project(mixture.mean - target)
             point, normal = target + gap, metric * gap
             if not normal.any():
-                return Projection(point, mixture, pool, 0.0)
+                return Corrected(point, mixture, pool, 0.0)
             found = solver(normal)
             answered = found.dot(normal)
             slack = float(normal @ (point - 0.5 * gap)) - answered
             pool = pool.plus(found, self.capacity)
             if slack <= allowance or answered >= normal @ mixture.mean:
                 break
-        return Projection(point, mixture, pool, slack, answered, found.ratio)
+        return Corrected(point, mixture, pool, slack, answered, found.ratio)
 
 
-def _corrected(pool: Pool, target: Floats, metric: Floats, cone: Orthant) -> Pool:
-    """Pairwise Frank-Wolfe steps on the weights, over just the items that some solution uses."""
+def _corrected(pool: Pool, target: Floats, metric: Floats, cone: Cone) -> Pool:
+    """Pairwise Frank-Wolfe steps on the weights, in an orthant over just the items that some solution uses."""
     if len(pool.points) == 1:
         return pool
     used = np.concatenate([point.used for point in pool.points])
     amounts = np.concatenate([point.amounts for point in pool.points])
     starts = np.cumsum([0, *(point.used.size for point in pool.points)])
-    in_use = np.zeros(target.size, dtype=bool)
+    in_use = np.full(target.size, not isinstance(cone, Orthant))
     in_use[used] = True
     columns = (np.cumsum(in_use) - 1)[used]
     target, metric = target[in_use], metric[in_use]
@@ -92,7 +95,7 @@ def _corrected(pool: Pool, target: Floats, metric: Floats, cone: Orthant) -> Poo
     for _ in range(_CORRECTIONS):
         slopes = vectors @ (metric * cone.project(excess))
         # Exact line searches leave ties, which rounding, and so the unit of cost, must not decide.
-        tolerance = 1e-9 * np.abs(slopes).max()
+        tolerance = 1e-9 * np.abs(slopes[weights > 0]).max()
         held = np.where(weights > 0, slopes, -np.inf)
         best = int((slopes <= slopes.min() + tolerance).argmax())
         worst = int((held >= held.max() - tolerance).argmax())

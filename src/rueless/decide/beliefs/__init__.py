@@ -1,0 +1,1 @@
+"""What partial feedback has shown of each item's loss, and how sure that is."""

@@ -1,0 +1,102 @@
+"""Recovery from a spell of costs that are wildly out of range."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rueless.decide.certificate import Certificate
+from rueless.decide.learner import Feedback, Learner, Move, Turn
+from rueless.decide.solver import Solver
+
+# A round is wild at this many times the largest loss before it.
+_JUMP = 30.0
+# With no such jump to go back to, only a fall by this factor is worth a fresh start.
+_FALL = 1000.0
+_PATIENCE = 8
+
+
+class _Shelved(NamedTuple):
+    learner: Learner
+    peak: float
+    round: int
+
+
+class _Memo(NamedTuple):
+    recoveries: int
+    memo: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Recovering(Learner):
+    """Once losses are back in their old range for a while, goes back to the learner as it was before.
+
+    Every learner here sums losses or their squares, so a wild spell would otherwise drown all that follows.
+    Each recovery waits four times as long as the last. So spikes that keep coming are learnt from, there are
+    O(log T) recoveries, and the bound, which adds up over the stretches, grows by a factor of O(√log T) at most.
+
+    Attributes:
+        fresh: The learner before its first round.
+        peak: The largest loss that ``learner`` has seen.
+        shelved: The learner before the wild spell.
+        calm: How many rounds in a row have been back in range; ``recent`` holds the last few.
+        closed: The certificate of the stretches before the last recovery.
+    """
+
+    learner: Learner
+    fresh: Learner
+    peak: float = 0.0
+    shelved: _Shelved | None = None
+    calm: int = 0
+    recent: tuple[Feedback, ...] = ()
+    recoveries: int = 0
+    closed: Certificate | None = None
+
+    @classmethod
+    def around(cls, learner: Learner) -> Self:
+        return cls(learner, learner)
+
+    def propose(self, solver: Solver, turn: Turn) -> Move:
+        move = self.learner.propose(solver, turn)
+        return Move(replace(self, learner=move.learner), move.mixture, _Memo(self.recoveries, move.memo), move.drawn)
+
+    def learn(self, feedback: Feedback) -> Self:
+        memo: _Memo | None = feedback.memo
+        # What an abandoned learner noted would carry the wild spell along.
+        told = replace(feedback, memo=memo.memo if memo and memo.recoveries == self.recoveries else None)
+        size = _size(feedback)
+        learner = self.learner.learn(told)
+        if size == 0:
+            return replace(self, learner=learner)
+        shelved = self.shelved
+        # A spell may grow wilder still. But a range that has lasted is the one to go back to.
+        if size > _JUMP * self.peak > 0 and (shelved is None or feedback.round > 2 * shelved.round + _PATIENCE):
+            shelved = _Shelved(self.learner, self.peak, feedback.round)
+        ceiling = max(self.peak / _FALL, shelved.peak * _JUMP**0.5 if shelved else 0.0)
+        if size >= ceiling:
+            return replace(self, learner=learner, peak=max(self.peak, size), shelved=shelved, calm=0, recent=())
+        recent = (*self.recent, replace(feedback, memo=None))[-_PATIENCE:]
+        waiting = replace(self, learner=learner, calm=self.calm + 1, recent=recent)
+        return waiting._recovered() if waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
+
+    def _certificate(self) -> Certificate | None:
+        current = self.learner._certificate()
+        return current + self.closed if current and self.closed else current or self.closed
+
+    def _recovered(self) -> Self:
+        largest = max(map(_size, self.recent))
+        learner, peak = self.fresh, 0.0
+        if self.shelved and self.shelved.peak / _FALL < largest < self.shelved.peak * _JUMP:
+            learner, peak, _ = self.shelved
+        learner = learner._with_new_certificate()
+        for feedback in self.recent:
+            learner = learner.learn(feedback)
+        return type(self)(
+            learner, self.fresh, max(peak, largest), recoveries=self.recoveries + 1, closed=self._certificate()
+        )
+
+
+def _size(feedback: Feedback) -> float:
+    if feedback.losses is None:
+        return abs(feedback.total)
+    return float(np.fmax.reduce(np.abs(feedback.losses), initial=0.0))

@@ -1,0 +1,41 @@
+"""One decider's way through a history, told no more than its feedback allows."""
+
+import time
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.decide.decider import Decider
+from rueless.decide.summary import Summary
+
+
+class Player:
+    """``expected`` holds what each round's mixture cost, and ``seconds`` the time of the asks and tells."""
+
+    def __init__(self, decider: Decider, feedback: str, takes_hints: bool, delay: int) -> None:
+        self._decider, self._feedback, self._takes_hints, self._delay = decider, feedback, takes_hints, delay
+        self._untold: deque[tuple[str, Any]] = deque()
+        self.expected: list[float] = []
+        self.seconds = 0.0
+
+    def play(self, costs: Floats, hint: Floats | None) -> None:
+        started = time.perf_counter()
+        decision = self._decider.ask(hint=hint if self._takes_hints else None)
+        self._untold.append((decision.id, revealed(self._feedback, costs, decision.vector)))
+        if len(self._untold) > self._delay:
+            self._decider.tell(*self._untold.popleft())
+        self.seconds += time.perf_counter() - started
+        self.expected.append(float(costs @ decision.mixture.mean))
+
+    def finish(self) -> Summary:
+        while self._untold:
+            self._decider.tell(*self._untold.popleft())
+        return self._decider.summary()
+
+
+def revealed(feedback: str, costs: Floats, played: Floats) -> Floats | float:
+    if feedback == "total":
+        return float(costs @ played)
+    return costs if feedback == "full" else np.where(played != 0, costs, np.nan)
