@@ -136,7 +136,7 @@ def subsets():
 
 
 def greedy_cover(weights):
-    """Of the sets A = {1}, B = {2} and C = {1, 2}, take the least weight for each new element until both are covered."""
+    """Of the sets A = {1}, B = {2} and C = {1, 2}, take the least weight for each new element, until all are in."""
     one, other, both = weights
     if both / 2 <= min(one, other):
         return [0, 0, 1]

@@ -28,3 +28,17 @@ def test_ordering_pays_on_yacht(data, command):
 @pytest.mark.parametrize("name", POOLS)
 def test_loss_is_near_the_reference(data, name):
     assert pool_loss(data, name, ["auto"])["auto"] < 1.15 * POOLS[name].reference
+
+
+def test_auto_under_used_feedback_beats_the_fixed_round_trip(data):
+    replay = rueless.replay_decisions(*history(data, "seattle30"), policies=["auto"], feedback="used")
+    assert replay.policies["auto"].expected <= replay.hindsight
+
+
+@pytest.mark.parametrize("cap", [None, 1])
+def test_auto_told_five_rounds_late(data, cap):
+    policies = ["auto", *simple_rules()]
+    replay = rueless.replay_decisions(*history(data, "seattle30"), policies=policies, delay=5, max_calls=cap)
+    auto, *rules = replay.policies.values()
+    assert auto.expected <= 1.03 * min(rule.expected for rule in rules)
+    assert auto.ratio_regret <= auto.bound

@@ -45,6 +45,19 @@ def test_chosen_policies_beside_what_was_played(command, write):
     }
 
 
+def test_partial_late_capped_and_hinted(command, write):
+    path = write(HISTORY)
+    flags = ["--feedback", "total", "--delay", 1, "--max-calls", 1, "--hints", path]
+    printed = command("decide", "replay", path, "--problem", "round-trip", *flags)
+    assert list(printed["policies"]) == ["auto"]
+    assert (printed["hindsight"], printed["policies"]["auto"]["bound"]) == (12, None)
+
+
+def test_a_published_policy_gets_the_historys_length_as_its_horizon(command, write):
+    printed = command("decide", "replay", write(HISTORY), "--problem", "round-trip", "--policy", "mirror-fixed")
+    assert printed["policies"]["mirror-fixed"]["ratio_regret"] <= printed["policies"]["mirror-fixed"]["bound"]
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

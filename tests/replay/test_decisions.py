@@ -72,3 +72,26 @@ def test_one_lucky_round_is_no_gain():
     assert "not for a gain" in deciding_verdict(
         {"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"}, None
     )
+
+
+def test_a_delay_keeps_rounds_from_the_policy():
+    costs = [[2, 1], [2, 1], [2, 1], [2, 1]]
+    assert rueless.replay_decisions(ORACLE, costs, delay=2).policies["last"].by_round.tolist() == [2, 2, 2, 1]
+
+
+@pytest.mark.parametrize("feedback", ["used", "total"])
+def test_partial_feedback_hides_what_was_not_played(feedback):
+    costs = np.random.default_rng(0).uniform(1, 2, (50, 2))
+
+    def played(costs):
+        return rueless.replay_decisions(ORACLE, costs, feedback=feedback).policies["auto"].by_round
+
+    first = played(costs)
+    assert played(np.where(costs == first[:, None], costs, 0)).tolist() == first.tolist()
+
+
+def test_hints_are_matched_by_round_and_name(write):
+    costs, hints = write("round,bus,train\n1,3,1\n2,2,5\n"), write("round,Train,bus\n1,1,9\n7,1,1\n", "hints.csv")
+    replay = rueless.replay_decisions(ORACLE, costs, policies=["forecast", "last"], hints=hints)
+    assert [result.by_round[0] for result in replay.policies.values()] == [1, 3]
+    assert "no hint for 1 round" in replay.notes[-1]

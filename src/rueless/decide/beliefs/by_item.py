@@ -12,11 +12,12 @@ from rueless.decide.geometry.cones import Orthant
 from rueless.decide.learner import Feedback, Setting, Turn
 
 # Variances are relative to that of the lasting part. The first filter is the one trusted at the start.
-_LASTING_ROUNDS = 5000.0
 _PASSING_ROUNDS = (20.0, 4.0, 150.0)
 _PASSING_AND_NOISE = ((0.5, 1.0), (0.05, 0.02), (0.05, 0.3), (0.03, 3.0), (0.5, 0.1), (3.0, 0.3), (3.0, 3.0))
 _SEASONAL = (0.0, 0.3)
 _OPTIMISM = 0.5
+# Added to the age of the run, so that its first rounds do not fade at once.
+_YOUTH = 50.0
 # Past this many items only the first few filters run, to bound the memory.
 _MOST_CELLS = 2_000_000
 
@@ -61,7 +62,7 @@ class ItemBelief(Belief):
         if unseen.all():
             return None
         best = likeliest(self.fit.scores)
-        lasting, passing, *variances = _aged(self.parts[:, best], self.shapes[:, best], turn.round - self.seen_at)
+        lasting, passing, *variances = _aged(self.parts[:, best], self.shapes[:, best], turn.round, self.seen_at)
         seasonal, seasonal_variance = self._season(turn.round)[:, best]
         mean = self.levels[best] + lasting + passing + seasonal
         variance = np.maximum(variances[0] + variances[1] + 2 * variances[2] + seasonal_variance, 0.0)
@@ -86,8 +87,9 @@ class ItemBelief(Belief):
         if np.isnan(self.first).all():
             levels = levels + losses.mean()
 
-        ages = feedback.round - self.seen_at[items]
-        lasting, passing, lasting_variance, passing_variance, both = _aged(self.parts[:, :, items], self.shapes, ages)
+        lasting, passing, lasting_variance, passing_variance, both = _aged(
+            self.parts[:, :, items], self.shapes, feedback.round, self.seen_at[items]
+        )
         season = self._season(feedback.round).copy()
         errors = losses - (levels + lasting + passing + season[0][:, items])
         variances = lasting_variance + passing_variance + 2 * both + season[1][:, items] + noise
@@ -128,10 +130,13 @@ class ItemBelief(Belief):
         return season
 
 
-def _aged(parts: Floats, shapes: Floats, ages: Floats) -> tuple[Floats, ...]:
-    """Unwatched, each part falls back to 0, and its variance rises to that of an unknown item."""
-    ages = np.maximum(ages, 0.0)
-    slow, fast = np.exp(-ages / _LASTING_ROUNDS), np.exp(-ages / shapes[0])
+def _aged(parts: Floats, shapes: Floats, round: int, seen_at: Floats) -> tuple[Floats, ...]:
+    """Unwatched, each part falls back to 0, and its variance rises to that of an unknown item.
+
+    The lasting part fades with the growth of the run, so that a poor item is tried again, ever more rarely.
+    """
+    ages = np.maximum(round - seen_at, 0.0)
+    slow, fast = np.sqrt((seen_at + _YOUTH) / (seen_at + ages + _YOUTH)), np.exp(-ages / shapes[0])
     lasting, passing = 1 + slow**2 * (parts[2] - 1), shapes[1] + fast**2 * (parts[3] - shapes[1])
     return slow * parts[0], fast * parts[1], lasting, passing, slow * fast * parts[4]
 

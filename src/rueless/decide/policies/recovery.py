@@ -11,7 +11,7 @@ from rueless.decide.solver import Solver
 
 # A round is wild at this many times the largest loss before it.
 _JUMP = 30.0
-# With no such jump to go back to, only a fall by this factor is worth a fresh start.
+# With no such jump to go back to, only a fall by this factor is worth a fresh start at once.
 _FALL = 1000.0
 _PATIENCE = 8
 
@@ -72,12 +72,14 @@ class Recovering(Learner):
         # A spell may grow wilder still. But a range that has lasted is the one to go back to.
         if size > _JUMP * self.peak > 0 and (shelved is None or feedback.round > 2 * shelved.round + _PATIENCE):
             shelved = _Shelved(self.learner, self.peak, feedback.round)
-        ceiling = max(self.peak / _FALL, shelved.peak * _JUMP**0.5 if shelved else 0.0)
-        if size >= ceiling:
+        usual = shelved.peak * _JUMP**0.5 if shelved else 0.0
+        if size >= max(usual, self.peak / _JUMP):
             return replace(self, learner=learner, peak=max(self.peak, size), shelved=shelved, calm=0, recent=())
         recent = (*self.recent, replace(feedback, memo=None))[-_PATIENCE:]
         waiting = replace(self, learner=learner, calm=self.calm + 1, recent=recent)
-        return waiting._recovered() if waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
+        # A milder fall may be a quiet season, so it must last for half the run before history is given up.
+        is_plain = max(map(_size, recent)) < max(usual, self.peak / _FALL) or 2 * waiting.calm > feedback.round
+        return waiting._recovered() if is_plain and waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
 
     def _certificate(self) -> Certificate | None:
         current = self.learner._certificate()
