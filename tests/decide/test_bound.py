@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import rueless
 from benchmarks.duels import duel
+from benchmarks.regimes import worst_solver
 from rueless.decide.certificate import Certificate
 from rueless.decide.projection.corrective import Corrective
 
@@ -106,3 +107,45 @@ def test_without_a_ratio_everything_runs_and_nothing_is_claimed():
     decider.tell(decider.ask(), [2, 1])
     summary = decider.summary()
     assert (summary.regret, summary.ratio_regret, summary.bound) == (1, None, None)
+
+
+def exact(solutions, **promises):
+    solutions = np.array(solutions, dtype=float)
+    radius = np.linalg.norm(solutions, axis=1).max()
+    return rueless.Oracle(worst_solver(solutions, 1, "min"), dim=solutions.shape[1], ratio=1, radius=radius, **promises)
+
+
+def only(oracle, costs, policy):
+    (result,) = rueless.replay_decisions(oracle, costs, policies=[policy]).policies.values()
+    return result
+
+
+@pytest.mark.parametrize("costs", [[2000, 1000], [1e4, 2e4], [1e50, 1]])
+def test_bound_holds_where_the_entropy_map_cuts_a_step_short(costs):
+    result = only(exact(np.eye(2)), [costs], rueless.policies.MirrorFixed(geometry=rueless.research.Entropy(), step=1))
+    assert result.ratio_regret <= result.bound
+
+
+def test_a_tiny_first_solution_does_not_freeze_the_steps():
+    result = only(exact([[1e-6, 0], [1, 1]], domain="any"), [[-1, -1]] * 300, "mirror")
+    assert result.regret <= result.bound < 100
+
+
+def test_observed_rounds_do_not_starve_a_learner_of_calls():
+    decider = rueless.Decider(exact(np.eye(3)), max_calls=1)
+    for _ in range(600):
+        decision = decider.ask()
+        decider.tell(decision, np.eye(3)[0] + np.eye(3)[decision.mixture.mean.argmax()])
+        for _ in range(4):
+            decider.observe(np.zeros(3))
+    assert decider.summary().bound < 100
+
+
+def test_no_bound_is_claimed_where_an_exact_call_does_not_imply_the_worst_ratio():
+    solve = exact([[-1, 1], [1, 1]]).solve
+    oracle = rueless.Oracle(
+        lambda w: rueless.Solution(solve(w), ratio=1 + int(w @ solve(w) > 0)), dim=2, ratio=2, radius=2
+    )
+    costs = [[0, 1]] * 20 + [[1, 0]] * 180
+    assert only(oracle, costs, "mirror-fixed").bound is None
+    assert only(oracle, costs, "mirror").ratio_regret <= only(oracle, costs, "mirror").bound

@@ -144,6 +144,19 @@ def test_a_generated_spanner_takes_in_a_direction_that_it_missed():
     assert np.linalg.matrix_rank(decision.mixture.vectors) == 3
 
 
+@pytest.mark.parametrize("policy", ["barycentric", "kkl", "garber"])
+def test_solutions_of_very_different_sizes(policy):
+    lopsided = oracle(np.diag([1e4, 1e-4]), radius=1e4)
+    replay = rueless.replay_decisions(lopsided, np.ones((50, 2)), policies=[policy], feedback="total")
+    assert replay.policies[policy].expected < 50 * 1e4
+
+
+def test_a_solver_that_breaks_its_promise_ends_the_search():
+    wrong = rueless.Oracle(lambda weights: np.eye(3)[weights.argmax()], dim=3, ratio=1, radius=1)
+    with pytest.raises(rueless.SolverError, match="contradict"):
+        rueless.replay_decisions(wrong, np.random.default_rng(0).random((400, 3)), policies=["continuous-weights"])
+
+
 @pytest.mark.parametrize(
     ("policy", "problem", "options", "message"),
     [

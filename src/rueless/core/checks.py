@@ -34,8 +34,15 @@ def positive_number(name: str, value: object) -> float:
     return float(value)
 
 
+def real_array(name: str, value: ArrayLike) -> Floats:
+    try:
+        return np.array(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}.") from error
+
+
 def invertible_matrix(name: str, value: ArrayLike) -> Floats:
-    matrix = np.array(value, dtype=float)
+    matrix = real_array(name, value)
     is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
     if not (is_square and np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) == len(matrix)):
         raise InputError(f"{name} must be square, finite and invertible.")

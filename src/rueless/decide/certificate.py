@@ -1,7 +1,7 @@
 """The regret bound of mirror descent, summed as the run goes. ``docs/bound.md`` derives it."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -26,6 +26,9 @@ class Certificate:
         answered: Σ w·v over the projections' solver calls.
         floor: The same, each divided by its call's ratio: at most Σ w·z for every solution z.
     """
+
+    # Whether each call counts at its own ratio, or is taken to hold at the worst one.
+    restates_calls: ClassVar[bool] = True
 
     metric: Floats | float = 0.0
     pull: Floats | float = 0.0
@@ -100,6 +103,8 @@ class Certificate:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MapCertificate(Certificate):
     """The same under any mirror map φ, with 1/η as the metric. With a fixed η it is Theorem 3.1's first form."""
+
+    restates_calls = False
 
     geometry: MirrorMap
 

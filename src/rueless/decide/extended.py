@@ -48,7 +48,7 @@ class ExtendedOracle:
         vector = point.dense()
         if basis is not None:
             allowed, vector = basis @ allowed, basis @ vector
-            if np.linalg.norm(vector @ basis - point.dense()) > 1e-6 * np.linalg.norm(point.amounts):
+            if np.linalg.norm(vector @ basis - point.dense()) > 1e-5 * max(self._radius, float(np.linalg.norm(vector))):
                 raise OutsideSpan(point)
         rest = allowed - weights
         length = float(np.linalg.norm(rest))

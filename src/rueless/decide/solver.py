@@ -17,11 +17,15 @@ from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_sign, so
 
 @dataclass(frozen=True)
 class Tally:
-    """What the solver has done. ``ratio`` is the worst so far, and None once a call had none."""
+    """What the solver has done. ``ratio`` is the worst so far, and None once a call had none.
+
+    ``went_negative`` says that some objective was below 0: there a better ratio does not imply a worse one.
+    """
 
     calls: int = 0
     seconds: float = 0.0
     ratio: float | None = 1.0
+    went_negative: bool = False
 
 
 class Solver:
@@ -52,7 +56,7 @@ class Solver:
             raise self._failure(f"raised {type(error).__name__}: {error}") from error
         seconds = time.perf_counter() - started
         point = self.checked(reply)
-        self._count(point, seconds)
+        self._count(point, self._sign * point.dot(losses), seconds)
         self.calls_left -= 1
         self._last = losses.copy(), point
         return point
@@ -66,11 +70,14 @@ class Solver:
         """The solution for equal weights, played while nothing is known."""
         return self(self._sign * weight_cone(self._oracle).interior(self._oracle.dim))
 
-    def _count(self, point: Point, seconds: float) -> None:
+    def _count(self, point: Point, objective: float, seconds: float) -> None:
         worse = max if self._sign > 0 else min
         so_far = self.tally.ratio
         ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
-        self.tally = Tally(self.tally.calls + 1, self.tally.seconds + seconds, ratio)
+        went_negative = self.tally.went_negative or (point.ratio == 1 and objective < 0)
+        self.tally = Tally(
+            self.tally.calls + 1, self.tally.seconds + seconds, ratio, self.tally.went_negative or objective < 0
+        )
 
     def checked(self, reply: ArrayLike | Solution) -> Point:
         """A solution known beforehand, as a point."""

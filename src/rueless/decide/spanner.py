@@ -12,6 +12,7 @@ from rueless.core.arrays import Floats
 from rueless.core.errors import InputError, SolverError
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.mixture import Point
+from rueless.decide.oracle import Solution
 from rueless.decide.solver import Solver
 
 MOST_DIMENSIONS = 50
@@ -99,8 +100,10 @@ def generated_spanner(solver: Solver, cone: Cone, dim: int, random: np.random.Ge
 
 def given_spanner(solutions: Any, solver: Solver, others: Sequence[Point]) -> Spanner:
     """The user's spanner, with β measured on ``others`` too."""
+    if isinstance(solutions, Spanner):
+        solutions = [Solution(point.dense(), answer=point.answer) for point in solutions.points]
     try:
-        points = solutions.points if isinstance(solutions, Spanner) else tuple(map(solver.checked, solutions))
+        points = tuple(map(solver.checked, solutions))
     except (SolverError, TypeError) as error:
         raise InputError(f"A spanner is a list of solutions as the solver would return them. {error}") from error
     if not points or np.linalg.matrix_rank(_rows(points)) < len(points):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rueless.core.arrays import Floats
-from rueless.core.checks import instance_of, positive_number, whole_number
+from rueless.core.checks import instance_of, positive_number, real_array, whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.decide.extended import ExtendedOracle
@@ -97,7 +97,7 @@ def _promises(oracle: Oracle) -> tuple[float, float]:
 
 
 def _vector(oracle: Oracle, name: str, values: ArrayLike) -> Floats:
-    vector = np.array(values, dtype=float)
+    vector = real_array(name, values)
     if vector.shape != (oracle.dim,) or not np.isfinite(vector).all():
         raise InputError(f"{name} must be {oracle.dim:,} finite numbers.")
     return vector

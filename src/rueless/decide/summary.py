@@ -25,7 +25,7 @@ class Summary:
         bound: A proven limit on ``ratio_regret``. Given a radius, it also holds against the true optimum.
             For an improper oracle it limits the regret against the comparison set.
         ratio: The worst ratio of any solver call.
-        solver_calls: The calls that asks have made.
+        solver_calls: The calls that the policy has made, in asks and at its start.
         solver_seconds: The time that they took.
     """
 
@@ -67,8 +67,7 @@ def summarise(oracle: Oracle, totals: Totals, tally: Tally, certificate: Certifi
         hindsight, regret = sign * rival_loss + 0.0, totals.expected - rival_loss
         if ratio is not None and not oracle.improper:
             ratio_regret = totals.expected - ratio * rival_loss
-        # An improper oracle's answer may be no comparator, so only the radius can stand for them.
-        if ratio is not None and certificate is not None and (oracle.radius or not oracle.improper):
+        if ratio is not None and certificate is not None and _covers(certificate, oracle, tally):
             bound = certificate.bound(totals.expected, totals.losses, ratio, oracle.radius, rival.dense())
     return Summary(
         rounds=totals.rounds,
@@ -82,3 +81,10 @@ def summarise(oracle: Oracle, totals: Totals, tally: Tally, certificate: Certifi
         solver_calls=tally.calls,
         solver_seconds=tally.seconds,
     )
+
+
+def _covers(certificate: Certificate, oracle: Oracle, tally: Tally) -> bool:
+    # An improper oracle's answer may be no comparator, so only the radius can stand for them.
+    if oracle.improper and oracle.radius is None:
+        return False
+    return certificate.restates_calls or tally.ratio == 1 or not tally.went_negative

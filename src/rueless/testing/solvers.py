@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rueless.core.arrays import Floats
-from rueless.core.checks import whole_number
+from rueless.core.checks import real_array, whole_number
 from rueless.core.errors import InputError, SolverError
 from rueless.core.seeds import generator
 from rueless.decide.mixture import Point
@@ -67,7 +67,7 @@ def _listed(oracle: Oracle, solutions: ArrayLike | Callable[[Floats], bool]) -> 
         if oracle.dim > _MOST_ENUMERATED:
             raise InputError(f"At most {_MOST_ENUMERATED} items can be enumerated. Check a smaller instance.")
         solutions = list(filter(solutions, map(np.array, product((0.0, 1.0), repeat=oracle.dim))))
-    rows = np.array(solutions, dtype=float)
+    rows = real_array("solutions", solutions)
     if rows.ndim != 2 or rows.shape[1] != oracle.dim or not len(rows) or not np.isfinite(rows).all():
         raise InputError(f"solutions must give at least one solution, each of {oracle.dim:,} finite numbers.")
     return rows

@@ -89,7 +89,11 @@ class Euclidean(MirrorMap):
 
 @dataclass(frozen=True)
 class Entropy(MirrorMap):
-    """φ(x) = Σ x·(log x − 1). It suits non-negative costs, and needs non-negative solutions."""
+    """φ(x) = Σ x·(log x − 1). It suits non-negative costs, and needs non-negative solutions.
+
+    Its curvature has no floor. μ is taken within the radius, which a projection may leave, so rely on the
+    reported bound and not on Theorem 3.1's constant.
+    """
 
     def value(self, point: Floats) -> float:
         if point.min() < 0:
@@ -107,8 +111,8 @@ class Entropy(MirrorMap):
         return 1 / max(radius, 1.0)
 
     def rise(self, radius: float, dim: int) -> float:
-        # Each term x·log x − x + 1 is at most (x − 1)², and so at most x² + 1.
-        return radius**2 + dim
+        # Each term x·log x − x + 1 is at most (x − 1)², and at most 1 + x·log(radius).
+        return dim + min(radius**2, float(np.sqrt(dim) * radius * np.log(max(radius, 1.0))))
 
     def suits(self, cone: Cone, dim: int) -> bool:
         return cone == Orthant(1)

@@ -38,6 +38,7 @@ class Hedge(Learner):
     prior: Floats
     deficits: Floats
     gap: float = 0.0
+    asks: int = 0
 
     @classmethod
     def over(cls, learners: Sequence[Learner], prior: Sequence[float]) -> Self:
@@ -49,7 +50,7 @@ class Hedge(Learner):
         trust /= trust.sum()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
         memo = _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos)
-        return Move(replace(self, learners=learners), blend(mixtures, trust), memo)
+        return Move(replace(self, learners=learners, asks=self.asks + 1), blend(mixtures, trust), memo)
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
@@ -77,7 +78,7 @@ class Hedge(Learner):
         """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last."""
         order = list(range(len(self.learners)))
         if solver.calls_left < len(order):
-            order.sort(key=lambda position: -trust[position], reverse=turn.round % _ROTATION == _ROTATION - 1)
+            order.sort(key=lambda position: -trust[position], reverse=self.asks % _ROTATION == _ROTATION - 1)
         moves: dict[int, Move] = {}
         for position in order:
             reserved = min(len(order) - len(moves), max(solver.calls_left, 1)) - 1

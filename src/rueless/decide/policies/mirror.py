@@ -29,7 +29,7 @@ class Mirror(Policy):
 
     Args:
         capacity: The most solutions kept for mixing.
-        calls: The most solver calls in one projection. One is usual; a cap can only enlarge the bound.
+        calls: The most solver calls in one projection. One is usual; the bound stays true under any cap.
     """
 
     name = "mirror"
@@ -120,7 +120,6 @@ class _Descent(Learner):
         else:
             metric = np.full(squares.size, np.sqrt(squares.mean()))
         metric /= self.reach or 1.0
-        metric = np.maximum(metric, self.account.metric)
         return replace(
             self,
             point=self.point - self.pending / metric,

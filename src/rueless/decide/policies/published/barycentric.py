@@ -22,8 +22,8 @@ class Barycentric(Explorer):
     """Algorithm 3. With d the dimension of the solutions' span, it needs T > β²d³ rounds.
 
     Given ``loss_bound``, expected α-regret is at most αLR(3d(βT)^(2/3) + 1) against every solution that the
-    spanner gives with coefficients in [−β, β], for costs fixed in advance (Theorem 4.2). It calls the solver
-    only after it has explored. For short runs use ``auto``.
+    spanner gives with coefficients in [−β, β], for costs fixed in advance (Theorem 4.2). For payoffs, read α
+    as 1. Once started, it calls the solver only after it has explored. For short runs use ``auto``.
 
     Args:
         spanner: Independent solutions, as vectors or `Solution` objects, that span all others. By default one

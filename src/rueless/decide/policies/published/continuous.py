@@ -10,7 +10,7 @@ from rueless.core.arrays import Floats
 from rueless.decide.geometry.cones import Orthant
 from rueless.decide.geometry.sampling import Crowd
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
-from rueless.decide.policies.published.game import Game, Normalised, Published, Scale
+from rueless.decide.policies.published.game import Game, Normalised, Published, Scale, contradiction
 from rueless.decide.projection.cutting import CentreOfGravity
 from rueless.decide.solver import Solver
 
@@ -51,12 +51,14 @@ class _Weights(Learner):
         horizon, oracle, crowd = self.game.horizon, self.game.oracle(solver), self.crowd
         rate = math.sqrt(self.game.dim * math.log(2 * horizon) / (2 * horizon)) / self.radius
         margin = self.radius / horizon
-        while True:
+        # The body keeps a ball of the margin's radius about each comparator, which limits the cuts.
+        for _ in range(math.ceil(20 * self.game.dim * math.log(4 * horizon))):
             crowd, mean = crowd.walked(turn.random, rate * self.losses)
             found = CentreOfGravity().separate_or_decompose(mean, oracle, margin, self.radius, turn.random)
             if found.separator is None:
                 return Move(replace(self, crowd=crowd), oracle.mixture(found.vectors, found.probabilities))
             crowd = crowd.cut(found.separator, float(found.separator @ mean), mean)
+        raise contradiction()
 
     def learn(self, feedback: Feedback) -> Self:
         return replace(self, losses=self.losses + feedback.itemised)

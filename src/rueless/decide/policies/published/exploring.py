@@ -14,7 +14,7 @@ from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn, refus
 from rueless.decide.mixture import Mixture, blend, draw
 from rueless.decide.policies.published.game import Game, Published, Scale, unit_free
 from rueless.decide.solver import Solver
-from rueless.decide.spanner import Spanner, generated_spanner
+from rueless.decide.spanner import MOST_DIMENSIONS, Spanner, generated_spanner
 
 
 class Plan(NamedTuple):
@@ -104,4 +104,6 @@ class _Exploring(Learner):
                 "it out to have one built."
             )
         spanner = Spanner.among([*self.spanner.measured_on, outside.point])
+        if not len(self.spanner.points) < len(spanner.points) <= MOST_DIMENSIONS:
+            raise refusal(self.policy, "cannot span this solver's solutions", "Use 'auto'")
         return replace(self, spanner=spanner, plan=self.policy._plan(_within(self.game, spanner), spanner))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import positive_number
+from rueless.core.errors import SolverError
 from rueless.decide.extended import ExtendedOracle
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn, refusal
@@ -102,6 +103,14 @@ class Normalised(Learner):
         return replace(self, learner=learner, scale=scale)
 
 
+def contradiction() -> SolverError:
+    return SolverError(
+        "The solver's answers contradict each other: no solution fits them all. Check its sense, ratio and radius "
+        "with rueless.testing.check_solver."
+    )
+
+
 def unit_free(values: Floats) -> Floats:
     """Drops the last digits, which depend on the unit of cost, and which a random walk would magnify."""
-    return values.astype(np.float32).astype(np.float64)
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)

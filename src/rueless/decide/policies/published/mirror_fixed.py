@@ -48,6 +48,8 @@ def published_rate(step: Step) -> float:
 class MirrorFixed(Published):
     """Algorithm 1 as published. Given ``loss_bound``, regret is at most L·sqrt(2AT/μ) + LR (Theorem 3.1).
 
+    That R covers the comparators too, so for costs it is α times the oracle's radius.
+
     It needs a horizon, a ratio, a radius, and a geometry that suits the oracle's domain. The reported bound
     holds for every step rule, and for every projection that meets the first condition of Definition 3.3.
 
@@ -138,9 +140,10 @@ class Descent(Learner):
             return self
         scale = self.scale.after(norm)
         rate = self._rate(scale.value)
-        stride = unit_free(rate * feedback.itemised / self.radius) * self.radius
-        point = geometry.with_gradient(geometry.gradient(self.point) - stride)
-        account = self.account.after_mirror_step(self.point, stride / rate, rate, point)
+        gradient = geometry.gradient(self.point)
+        point = geometry.with_gradient(gradient - unit_free(rate * feedback.itemised))
+        # The account takes the step as made, which a map may have cut short.
+        account = self.account.after_mirror_step(self.point, (gradient - geometry.gradient(point)) / rate, rate, point)
         return replace(self, point=point, scale=scale, account=account, mixture=None, steps=self.steps + 1)
 
     def _rate(self, loss_bound: float) -> float:

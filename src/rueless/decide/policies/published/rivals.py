@@ -11,7 +11,7 @@ from rueless.core.arrays import Floats
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Setting, Turn
 from rueless.decide.mixture import Mixture
 from rueless.decide.policies.published.exploring import Explorer, Plan
-from rueless.decide.policies.published.game import Game, Normalised, Scale
+from rueless.decide.policies.published.game import Game, Normalised, Scale, contradiction
 from rueless.decide.projection.cutting import Ellipsoid
 from rueless.decide.solver import Solver
 from rueless.decide.spanner import MOST_DIMENSIONS, Spanner
@@ -45,7 +45,7 @@ class Kkl(_Rival):
     """Kakade, Kalai and Ligett (2009): gradient steps, each projected by many tiny moves towards the oracle.
 
     Given ``loss_bound``, α-regret is at most (α + 2)LR√T, at up to 4(α + 2)²T solver calls *a round*. Under
-    total feedback it explores a generated spanner, for regret O(T^(2/3)).
+    total feedback it explores a generated spanner, for regret O(T^(2/3)). For payoffs, read α as 1.
 
     Args:
         loss_bound: L, as in `MirrorFixed`.
@@ -126,8 +126,10 @@ class _Garber(_Gradient):
         stride = reach / math.sqrt(game.horizon)
         point = (0.0 if self.point is None else self.point) - stride * self.pending
         point = point * reach / max(float(np.linalg.norm(point)), reach)
-        while True:
+        # Each move takes ε² off the squared distance to every comparator, which starts at 4T·ε² or less.
+        for _ in range(4 * game.horizon + 1):
             found = Ellipsoid().separate_or_decompose(point, oracle, stride, game.extended_radius, turn.random)
             if found.separator is None:
                 return point, oracle.mixture(found.vectors, found.probabilities)
             point = point + stride * found.separator
+        raise contradiction()
