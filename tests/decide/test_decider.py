@@ -10,7 +10,7 @@ def modes(**options):
     return rueless.Decider(Choose(["bus", "train", "bike"]).oracle(), **options)
 
 
-@pytest.mark.parametrize("form", [dict, pd.Series])
+@pytest.mark.parametrize("form", [dict, pd.Series, lambda costs: next(pd.DataFrame([costs]).itertuples(index=False))])
 def test_costs_are_matched_by_name(form):
     decider = modes(policy="last")
     decider.observe(form({"bike": 1, "bus": 5, "train": 3}))
@@ -29,6 +29,7 @@ def test_costs_are_matched_by_name(form):
         ([1, 2, "x"], "real numbers"),
         ([1, 2], "Expected 3 costs"),
         (3.0, "one number"),
+        (pd.DataFrame(np.eye(3)), "one round at a time"),
     ],
 )
 def test_bad_costs_are_refused_by_name(costs, message):
@@ -44,6 +45,14 @@ def test_an_ask_is_told_once():
         decider.tell(decision, [1, 2, 3])
     with pytest.raises(rueless.InputError, match="No ask has the id"):
         decider.tell("d9", [1, 2, 3])
+
+
+def test_another_deciders_decision_is_refused():
+    one, other = modes(), modes()
+    other.observe([9, 9, 1])
+    other.ask()
+    with pytest.raises(rueless.InputError, match="another Decider"):
+        other.tell(one.ask(), [1, 2, 3])
 
 
 def test_history_is_learnt_from_but_not_charged():

@@ -11,6 +11,7 @@ from rueless.decide.beliefs import by_total
 from rueless.decide.learner import Feedback
 from rueless.decide.mixture import Point
 from rueless.problems import Choose
+from rueless.replay.player import revealed
 
 NAMES = ["bus", "train", "bike"]
 
@@ -24,7 +25,17 @@ def auto(costs, k=2, **options):
     return rueless.replay_decisions(oracle, costs, policies=["auto"], **options).policies["auto"]
 
 
-@pytest.mark.parametrize("told", [[4, np.nan, np.nan], [4, None, None], {"bus": 4}, pd.Series({"bus": 4})])
+@pytest.mark.parametrize(
+    "told",
+    [
+        [4, np.nan, np.nan],
+        [4, None, None],
+        {"bus": 4},
+        pd.Series({"bus": 4}),
+        pd.Series([4, None, None], NAMES, "Int64"),
+        np.ma.array([4, 0, 0], mask=[0, 1, 1]),
+    ],
+)
 def test_used_feedback_takes_just_the_played_items(told):
     decider = modes("used")
     decider.tell(decider.ask(), told)
@@ -80,21 +91,26 @@ def test_a_steiner_tree_is_learnt_from_totals():
     assert np.mean([small_steiner(seed, rounds=1000)[500:] for seed in range(3)]) < 1.12
 
 
-def test_totals_are_weighed_as_in_bayesian_regression():
+def test_totals_are_weighed_as_in_bayesian_regression(monkeypatch):
+    monkeypatch.setattr(by_total, "_FADING", 0)
     random, belief = np.random.default_rng(0), by_total.TotalBelief.start(4)
     plays, totals, seen = random.integers(1, 3, size=(9, 4)).astype(float), random.random(9), random.random(4)
     for round, (play, total) in enumerate(zip(plays, totals, strict=True)):
         belief = belief.after(Feedback(round, None, Point(4, np.arange(4), play, None, 1), total=total))
     belief = belief.after(Feedback(9, seen))._with_history()
     rows, prior = np.vstack([plays, np.eye(4)]), np.eye(4) + 25
+    level = totals[0] / plays[0].sum()
     noise = 0.3 * np.diag((rows**2).sum(axis=1))
-    expected = prior @ rows.T @ np.linalg.solve(rows @ prior @ rows.T + noise, np.append(totals, seen))
+    expected = level + prior @ rows.T @ np.linalg.solve(
+        rows @ prior @ rows.T + noise, np.append(totals, seen) - level * rows.sum(axis=1)
+    )
     assert belief.means[0, :4] + belief.means[0, 4] == pytest.approx(expected)
 
 
 def test_totals_are_learnt_from_without_covariances_too(monkeypatch):
     monkeypatch.setattr(by_total, "MOST_JOINT_ITEMS", 0)
-    test_auto_learns_within_hundreds_of_rounds("total", 0, 0)
+    costs = np.linspace(1, 0.2, 10) + np.random.default_rng(0).uniform(-0.2, 0.2, (400, 10))
+    assert auto(costs, feedback="total").by_round[-100:].mean() < 0.7
     test_history_gives_a_head_start("total")
 
 
@@ -144,3 +160,43 @@ def test_items_priced_out_for_good_do_not_blunt_the_learner(policy):
     costs = np.array([1e9, 1e9, 1e9, 2, 1, 3]) * np.random.default_rng(0).uniform(0.5, 1.5, (300, 6))
     replay = rueless.replay_decisions(Choose(range(6)).oracle(), costs, policies=[policy])
     assert replay.policies[policy].by_round[-100:].mean() < 1.15
+
+
+@pytest.mark.parametrize("feedback", ["used", "total"])
+@pytest.mark.parametrize(("costs", "tries"), [([10, 12, 1e6], 1), ([1e6, 12, 10], 2)])
+def test_a_closed_item_is_not_tried_again_and_again(feedback, costs, tries):
+    assert auto(np.tile(costs, (800, 1)), k=1, feedback=feedback).expected < tries * 1e6 + 800 * 10.5
+
+
+@pytest.mark.parametrize("feedback", ["used", "total"])
+def test_observing_closes_an_item_and_opens_it(feedback):
+    decider = modes(feedback)
+
+    def played(bike):
+        decider.observe({"bus": 10, "train": 12, "bike": bike})
+        for _ in range(100):
+            decision = decider.ask()
+            decider.tell(decision, revealed(feedback, np.array([10, 12, bike]), decision.vector))
+            yield decision.solution[0]
+
+    assert "bike" not in list(played(1e6))
+    assert list(played(1)).count("bike") > 80
+
+
+@pytest.mark.parametrize(("policy", "feedback"), [("auto", "used"), ("auto", "total"), ("last", "used")])
+def test_a_solver_that_may_play_nothing_still_gets_to_learn(policy, feedback):
+    oracle = rueless.Oracle(lambda weights: weights < 0, dim=3, domain="any")
+    replay = rueless.replay_decisions(oracle, [[5, -1, -2]] * 300, policies=[policy], feedback=feedback)
+    assert replay.policies[policy].expected < -700
+
+
+@pytest.mark.parametrize("feedback", ["used", "total"])
+def test_an_offset_that_all_items_share_does_not_hide_their_differences(feedback):
+    costs = np.random.default_rng(0).normal(1000 + np.arange(5)[::-1], 0.3, (300, 5))
+    assert auto(costs, k=1, feedback=feedback).regret < 100  # Random play has 600.
+
+
+@pytest.mark.parametrize("feedback", ["full", "used", "total"])
+def test_a_hint_with_a_constant_bias_still_helps(feedback):
+    costs = np.random.default_rng(0).exponential(10, (300, 5))
+    assert auto(costs, k=1, feedback=feedback, hints=costs + 100).expected < 0.4 * 3000

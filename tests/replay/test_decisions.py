@@ -69,7 +69,7 @@ def test_the_conclusion_follows_the_totals(factor, sign, start):
 
 
 def test_one_lucky_round_is_no_gain():
-    assert "not for a gain" in deciding_verdict(
+    assert "rule out luck" in deciding_verdict(
         {"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"}, None
     )
 
@@ -95,3 +95,7 @@ def test_hints_are_matched_by_round_and_name(write):
     replay = rueless.replay_decisions(ORACLE, costs, policies=["forecast", "last"], hints=hints)
     assert [result.by_round[0] for result in replay.policies.values()] == [1, 3]
     assert "no hint for 1 round" in replay.notes[-1]
+
+
+def test_plays_of_another_size_than_the_solvers_are_pointed_out():
+    assert "Check that both answer one problem" in rueless.replay_decisions(ORACLE, COSTS, current=COSTS).notes[-1]

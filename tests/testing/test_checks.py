@@ -19,10 +19,11 @@ def cheapest(weights):
     return np.eye(3)[weights.argmin()]
 
 
-def test_honest_solvers_pass():
-    assert check_solver(rueless.Oracle(greedy_cover, dim=3, ratio=1.5), solutions=is_cover) is None
-    assert check_solver(rueless.problems.RoundTrip(["a--b", "b--c", "c--d", "a--c", "b--d"]).oracle()) is None
-    assert check_solver(rueless.problems.Choose(range(3), sense="max").oracle(), solutions=np.eye(3)) is None
+def test_honest_solvers_pass_and_are_told_how_much_was_checked():
+    assert "all 5 solutions" in check_solver(rueless.Oracle(greedy_cover, dim=3, ratio=1.5), solutions=is_cover)
+    assert "each other" in check_solver(rueless.problems.RoundTrip(["a--b", "b--c", "c--d", "a--c", "b--d"]).oracle())
+    assert "all 3" in check_solver(rueless.problems.Choose(range(3), sense="max").oracle(), solutions=np.eye(3))
+    assert "not checked" in check_solver(rueless.Oracle(cheapest, dim=3))
 
 
 @pytest.mark.parametrize(
@@ -68,6 +69,8 @@ class Leader(Policy, Learner):
         return Move(self, rueless.Mixture([solver(weights - (self.fault == "negative"))]))
 
     def learn(self, feedback):
+        if self.fault == "learns in place":
+            self.losses += feedback.losses
         return Leader(self.fault, self.losses + feedback.losses, self.asks)
 
 
@@ -80,6 +83,7 @@ def test_a_sound_policy_of_the_users_own_passes():
     ("fault", "message"),
     [
         ("in place", "changed in place"),
+        ("learns in place", "changed in place"),
         ("unseeded", "two runs differ"),
         ("greedy", "max_calls"),
         ("unguarded", "zero, tiny or huge"),

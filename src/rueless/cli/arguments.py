@@ -63,7 +63,11 @@ def _problem_flags(parser: ArgumentParser) -> None:
     add("--sense", choices=("min", "max"), help="min for costs (default), max for payoffs")
     add("--solver", metavar="MODULE:FUNCTION", help="takes one weight per item, returns each item's amount")
     add("--ratio", type=float, metavar="R", help="the solver's approximation ratio; 1 if it is exact")
-    add("--domain", choices=("nonnegative", "any"), help="the weights that it takes (default: nonnegative)")
+    add(
+        "--domain",
+        choices=("nonnegative", "any"),
+        help="the weights that it takes (default: nonnegative; for choose, any)",
+    )
     add("--radius", type=float, metavar="R", help="the largest Euclidean norm of its solutions")
 
 

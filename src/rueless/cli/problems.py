@@ -23,7 +23,9 @@ class _Kind(NamedTuple):
 
 
 def _choose(items: Sequence[str], options: Namespace) -> Problem:
-    return Choose(items, k=1 if options.k is None else options.k, sense=options.sense or "min")
+    return Choose(
+        items, k=1 if options.k is None else options.k, sense=options.sense or "min", domain=options.domain or "any"
+    )
 
 
 def _steiner(items: Sequence[str], options: Namespace) -> Problem:
@@ -34,7 +36,7 @@ def _steiner(items: Sequence[str], options: Namespace) -> Problem:
 
 
 _PROBLEMS = {
-    "choose": _Kind(_choose, ("k",)),
+    "choose": _Kind(_choose, ("k", "domain")),
     "round-trip": _Kind(lambda items, options: RoundTrip(items, directed=options.directed)),
     "steiner": _Kind(_steiner, ("terminals",)),
 }

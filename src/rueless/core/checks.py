@@ -64,6 +64,8 @@ def resolve(role: str, given: object, kind: type, table: Mapping[str, Callable[[
     """A part given as an object of ``kind``, or built with its defaults from its name."""
     if isinstance(given, kind):
         return given  # type: ignore[return-value]
+    if isinstance(given, type) and issubclass(given, kind):
+        raise InputError(f"{role} takes an object, not its class. Write {given.__name__}().")
     return table[one_of(role, given, list(table))]()
 
 

@@ -29,4 +29,4 @@ def choices(wrong: object, known: Sequence[str]) -> str:
     """The mend for a name that matched nothing."""
     close = get_close_matches(str(wrong), known[:10_000], n=1)
     guess = f"Did you mean {quoted(close[0])}? " if close else ""
-    return f"{guess}Choose from {listed(known, most=12)}."
+    return f"{guess}Choose from {listed(known, most=16)}."

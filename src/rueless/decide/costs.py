@@ -55,8 +55,12 @@ def total_cost(oracle: Oracle, total: Any, played: Point) -> float:
 
 
 def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
+    if len(getattr(costs, "shape", ())) == 2 and hasattr(costs, "columns"):
+        raise InputError("This is a table. Pass one round at a time, such as one of its rows.")
+    if hasattr(costs, "_asdict") and not set(costs._fields).isdisjoint(oracle.items or ()):
+        costs = costs._asdict()
     if hasattr(costs, "keys"):
-        labelled = list(costs.items())
+        labelled = list((costs.astype(float) if _is_nullable(costs) else costs).items())
         if is_partial and not (hasattr(costs, "index") and len(labelled) == oracle.dim):
             given = {str(name) for name, _ in labelled}
             labelled += [(name, np.nan) for name in oracle.items or map(str, range(oracle.dim)) if name not in given]
@@ -65,14 +69,22 @@ def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
     try:
         if np.iscomplexobj(costs):
             raise TypeError("they are complex")
-        vector = np.ma.filled(costs, np.nan) if np.ma.isMaskedArray(costs) else costs
+        vector = np.ma.filled(costs.astype(float), np.nan) if np.ma.isMaskedArray(costs) else costs
         vector = np.array(vector, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"Costs must be real numbers, one for each item: {error}.") from error
     if vector.shape != (oracle.dim,):
         got = "one number" if vector.ndim == 0 else f"shape {vector.shape}"
-        raise InputError(f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}.")
+        mend = " Mark those not seen with NaN, or give a dict by name." * is_partial
+        mend += " For a total alone, use feedback 'total'." * (vector.ndim == 0)
+        raise InputError(f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}.{mend}")
     return vector
+
+
+def _is_nullable(series: Any) -> bool:
+    """A pandas series of numbers whose gaps are ``pd.NA``, which float() refuses."""
+    dtype = getattr(series, "dtype", None)
+    return hasattr(dtype, "na_value") and getattr(dtype, "kind", "O") in "iuf"
 
 
 class Fault(NamedTuple):

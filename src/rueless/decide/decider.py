@@ -7,6 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import one_of, resolve, whole_number
+from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
 from rueless.decide.costs import cost_vector, hint_vector, total_cost
@@ -128,6 +129,8 @@ class Decider:
         learnt from. Under ``"total"`` feedback, ``costs`` is one number.
         """
         key, (round, drawn, mixture, memo) = self._ledger.find(decision)
+        if isinstance(decision, Decision) and not np.array_equal(decision.mixture.mean, mixture.mean):
+            raise InputError("This decision came from another Decider. Tell the one that was asked.")
         if self._setting.feedback == "total":
             losses, total = None, loss_sign(self._oracle) * total_cost(self._oracle, costs, drawn)
         else:

@@ -41,13 +41,21 @@ class Hints:
 class Credit:
     """Under partial feedback: how far our errors have followed the hint's departures from our forecast.
 
-    The fields are fading sums of the products of the two, and their count.
+    The fields are fading sums: of the products of the two, of their count, and of the hint's own errors and the
+    amounts that they were measured on.
     """
 
     departures: float = 0.0
     agreement: float = 0.0
     errors: float = 0.0
     count: float = 0.0
+    excess: float = 0.0
+    amount: float = 0.0
+
+    @property
+    def bias(self) -> float:
+        """By how much the hint usually overstates an item."""
+        return self.excess / self.amount if self.amount else 0.0
 
     @property
     def share(self) -> float:
@@ -65,10 +73,15 @@ class Credit:
         remaining = self.errors - 2 * share * self.agreement + share**2 * self.departures
         return math.sqrt(max(remaining, 0.0) / self.errors) if self.errors else 1.0
 
-    def after(self, departures: Floats, errors: Floats) -> Self:
-        judged = ~np.isnan(errors) & (departures != 0)
-        departures, errors = departures[judged], errors[judged]
-        sums = departures @ departures, departures @ errors, errors @ errors, errors.size
+    def after(self, departures: Floats, errors: Floats, amounts: Floats) -> Self:
+        """Each entry is one observation, of so much of the hinted items."""
+        judged = ~np.isnan(errors) & (amounts != 0)
+        departures, errors, amounts = departures[judged], errors[judged], amounts[judged]
+        own = (departures - errors) @ amounts, amounts @ amounts
+        departures = departures - self.bias * amounts
+        products = departures @ departures, departures @ errors, errors @ errors, errors.size
+        # Until the bias is known, a departure may be nothing else.
+        sums = *(products if self.amount else [0.0] * 4), *own
         return type(self)(*(_CREDIT_MEMORY * old + float(new) for old, new in zip(astuple(self), sums, strict=True)))
 
 

@@ -53,6 +53,7 @@ class Turn:
     round: int
     hint: Floats | None
     _seed: int = field(repr=False)
+    _surcharge: Floats | float = field(default=0.0, repr=False)
 
     @cached_property
     def random(self) -> np.random.Generator:

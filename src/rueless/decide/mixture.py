@@ -40,11 +40,14 @@ class Point:
 class Mixture:
     """The distribution from which a decision is drawn.
 
+    A policy makes one from its solver's answers and their ``weights``, which are equal by default.
+
     Attributes:
         probabilities: One for each distinct solution; positive, with sum 1.
     """
 
-    def __init__(self, points: Sequence[Point], weights: Sequence[float] | Floats = (1.0,)) -> None:
+    def __init__(self, points: Sequence[Point], weights: Sequence[float] | Floats | None = None) -> None:
+        weights = [1.0] * len(points) if weights is None else weights
         distinct: dict[bytes, Point] = {}
         shares: dict[bytes, float] = {}
         for point, weight in zip(points, np.asarray(weights).tolist(), strict=True):

@@ -12,14 +12,14 @@ from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError, RuelessError, SolverError
 from rueless.core.wording import quoted
 from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_sign, solver_name, weight_cone
+from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_cone, loss_sign, solver_name, weight_cone
 
 
 @dataclass(frozen=True)
 class Tally:
     """What the solver has done. ``ratio`` is the worst so far, and None once a call had none.
 
-    ``went_negative`` says that some objective was below 0: there a better ratio does not imply a worse one.
+    ``went_negative`` says that an exact call had an objective below 0, where ratio 1 implies no other.
     """
 
     calls: int = 0
@@ -75,9 +75,11 @@ class Solver:
         so_far = self.tally.ratio
         ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
         went_negative = self.tally.went_negative or (point.ratio == 1 and objective < 0)
-        self.tally = Tally(
-            self.tally.calls + 1, self.tally.seconds + seconds, ratio, self.tally.went_negative or objective < 0
-        )
+        self.tally = Tally(self.tally.calls + 1, self.tally.seconds + seconds, ratio, went_negative)
+
+    def eager(self) -> Point:
+        """The solution if every item paid to use, as far as the domain allows: for when nothing else gets seen."""
+        return self(loss_cone(self._oracle).project(np.full(self._oracle.dim, -1.0)))
 
     def checked(self, reply: ArrayLike | Solution) -> Point:
         """A solution known beforehand, as a point."""

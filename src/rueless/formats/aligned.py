@@ -31,7 +31,9 @@ def costs_hinted(table: Table, history: CostHistory) -> tuple[Floats, list[str]]
     )
     silent = np.isnan(forecasts).all(axis=1)
     if silent.all():
-        raise table.error("no hint is for a round of the costs. Label the rounds as the costs do")
+        raise table.error(
+            "no round of the costs has a hint here. Fill in the cells, and label the rounds as the costs do"
+        )
     if silent.any():
         notes.append(f"There is no hint for {counted(int(silent.sum()), 'round')}.")
     return forecasts, [f"{table.source}: {note}" for note in notes]

@@ -81,6 +81,8 @@ class Orderer:
     def tell(self, pick: Pick | str, label: float) -> None:
         """Give a picked row its true label."""
         key, row = self._ledger.find(pick)
+        if isinstance(pick, Pick) and pick.row != row:
+            raise InputError("This pick came from another Orderer. Tell the one that was asked.")
         self._predictor.learn(row, checked_label(label))
         self._ledger.close(key)
 

@@ -14,7 +14,8 @@ from rueless.problems.problem import Problem
 class Choose(Problem):
     """The ``k`` cheapest items or, with ``sense="max"``, the best paying. Exact, for weights of any sign.
 
-    The answer is the list of the chosen names. Of equal items, the first is taken.
+    The answer is the list of the chosen names. Of equal items, the first is taken. Some published
+    policies need ``domain="nonnegative"``.
 
     Example:
         >>> Choose(["bus", "train", "bike"], k=2).solve(np.array([40, 25, 30])).answer
@@ -22,9 +23,9 @@ class Choose(Problem):
     """
 
     ratio = 1.0
-    domain = "any"
 
-    def __init__(self, items: Iterable[object], *, k: int = 1, sense: str = "min") -> None:
+    def __init__(self, items: Iterable[object], *, k: int = 1, sense: str = "min", domain: str = "any") -> None:
+        self.domain = domain
         self.items = item_names(items)
         self.k = whole_number("k, the number of items to choose,", k, least=1, most=len(self.items))
         self.sense = one_of("sense", sense, ("min", "max"))

@@ -117,7 +117,9 @@ def replay_decisions(
     if policies is None:
         rules = ["last", "average", "ewma", *["seasonal"] * (period is not None)]
         policies = ["auto"] if feedback == "total" else ["auto", *rules]
-    delay = whole_number("delay", delay, least=0)
+    delay = whole_number(
+        "The delay, which must leave a round to learn from,", delay, least=0, most=max(len(charged) - 2, 0)
+    )
     # Every refusal comes before the first round.
     chosen = lineup(policies, Policy, POLICIES)
     options: dict[str, Any] = {"period": period, "horizon": len(charged), "max_calls": max_calls, "seed": seed}
@@ -125,9 +127,11 @@ def replay_decisions(
         name: Player(Decider(oracle, policy=policy, feedback=feedback, **options), feedback, policy.takes_hints, delay)
         for name, policy in chosen.items()
     }
+    sign = loss_sign(oracle)
+    best_fixed = Solver(oracle, Tally())(sign * charged.sum(axis=0)).dense()
     played = hinted = None
     if current is not None:
-        played, more = current_costs(current, history)
+        played, more = current_costs(current, history, best_fixed)
         notes += more
     if hints is not None:
         if not any(policy.takes_hints for policy in chosen.values()):
@@ -141,8 +145,7 @@ def replay_decisions(
         if progress is not None:
             progress(round + 1, len(charged))
 
-    sign = loss_sign(oracle)
-    fixed = charged @ Solver(oracle, Tally())(sign * charged.sum(axis=0)).dense()
+    fixed = charged @ best_fixed
     hindsight = float(fixed.sum())
     results = {name: _result(player, oracle, hindsight) for name, player in players.items()}
     if played is not None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
-from rueless.core.wording import counted
+from rueless.core.wording import amount, counted
 from rueless.decide.costs import first_fault, match_items
 from rueless.decide.oracle import Oracle
 from rueless.formats.aligned import amounts_played, costs_hinted
@@ -44,14 +44,20 @@ def charged_costs(history: CostHistory, oracle: Oracle) -> Floats:
     return history.filled()
 
 
-def current_costs(current: Any, history: CostHistory) -> tuple[Floats, list[str]]:
-    """What the user's own decisions cost in each round, and notes."""
+def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple[Floats, list[str]]:
+    """What the user's own decisions cost in each round, and notes. ``solution`` is one of the solver's."""
     if _is_table(current):
         amounts, notes = amounts_played(_table(current), history)
     else:
         amounts, notes = _shaped_like(history, current, "current"), []
         if not np.isfinite(amounts).all():
             raise InputError("current must hold a finite amount of each item in each round, and 0 for one not used.")
+    usual, expected = float(np.median(np.abs(amounts).sum(axis=1))), float(np.abs(solution).sum())
+    if expected and not 0.7 < usual / expected < 1.4:
+        notes.append(
+            f"What you played adds up to {amount(usual)} in a typical round, and the solver's solution to "
+            f"{amount(expected)}. Check that both answer one problem, or the comparison is unfair."
+        )
     return np.einsum("ij,ij->i", amounts, history.filled()), notes
 
 

@@ -14,6 +14,8 @@ _FEWEST_ROUNDS = 10
 _BLOCKS = 20
 # Relative: a smaller difference is no reason to change a habit, however sure it is.
 _WORTHWHILE = 0.005
+# Relative: a larger difference is not level, however unsure it is.
+_SIZEABLE = 0.03
 # Relative: two fixed orders have no standard error, and are called level within this.
 _ONE_RUN = 0.05
 
@@ -43,7 +45,8 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str
     called = "what you played" if rival == CURRENT else rival
     if rival != CURRENT and len(others) > 1:
         called += ", the best of the others"
-    lead, difference = _compared(ours, by_round[rival], sign)
+    theirs = by_round[rival]
+    lead, difference = _compared(ours, theirs, sign)
     rival = "what you do now" if rival == CURRENT else rival
     if ours.size < _FEWEST_ROUNDS:
         return f"Replay a longer history: with {counted(ours.size, 'round')}, any difference may be luck."
@@ -53,6 +56,8 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str
     if lead < 0:
         unless = f", unless costs may turn against your choices, where only {subject} has a proven bound"
         return f"Prefer {rival}{unless * is_safer}: here {did} {difference} {called}."
+    if abs(ours.sum() - theirs.sum()) > _SIZEABLE * np.abs(theirs).sum():
+        return f"Replay a longer history: {did} {difference} {called}, but the rounds are too uneven to rule out luck."
     level = f"it is level ({difference.removesuffix(' than').removesuffix(' as')}) with {called}"
     worst_lead, worst_difference = _compared(ours, by_round[others[-1]], sign)
     if worst_lead > 0:

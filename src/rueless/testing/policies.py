@@ -94,6 +94,11 @@ class _Bench:
         return np.array([self.tell(decider, self.ask(decider), told) for told in costs])
 
 
+def _plays(bench: _Bench) -> None:
+    """propose returns a Move with a Mixture of solutions, and learn a Learner"""
+    bench.run(bench.costs[:3])
+
+
 def _repeats(bench: _Bench) -> None:
     """the same seed gives the same run"""
     _require(np.array_equal(bench.run(bench.costs), bench.run(bench.costs)), "two runs differ")
@@ -113,6 +118,18 @@ def _survives_failures(bench: _Bench) -> None:
             decider.tell(decision, "no costs")
         played.append(bench.tell(decider, decision, costs))
     _require(np.array_equal(played, bench.run(bench.costs)), "the run differs; is its state changed in place?")
+
+
+def _keeps_old_states(bench: _Bench) -> None:
+    """learning returns a new state, and leaves the old one as it was"""
+    decider = bench.start()
+    first = bench.run(bench.costs[:3], decider)
+    before = decider._state
+    decider.observe(bench.costs[0] * [50, 1, 1])
+    bench.run(bench.costs[:3] * [50, 1, 1], decider)
+    decider._state = before
+    played = np.vstack([first, bench.run(bench.costs[3:], decider)])
+    _require(np.array_equal(played, bench.run(bench.costs)), "its state is changed in place")
 
 
 def _takes_late_tells(bench: _Bench) -> None:
@@ -148,7 +165,9 @@ def _require(holds: bool, fault: str) -> None:
 
 
 _CHECKS: tuple[Callable[[_Bench], None], ...] = (
+    _plays,
     _repeats,
+    _keeps_old_states,
     _survives_failures,
     _takes_late_tells,
     _survives_any_scale,

@@ -19,10 +19,11 @@ _MOST_ENUMERATED = 20
 
 def check_solver(
     oracle: Oracle, *, solutions: ArrayLike | Callable[[Floats], bool] | None = None, trials: int = 200, seed: int = 0
-) -> None:
+) -> str:
     """Call the solver on weights such as learners send: zeros, ties, tiny, huge, lopsided, and of every allowed sign.
 
-    Each answer must have the right shape, lie within the radius, and keep the ratio.
+    Each answer must have the right shape, lie within the radius, and keep the ratio. It returns a sentence
+    that says how much was checked.
 
     Args:
         oracle: A small instance.
@@ -34,6 +35,7 @@ def check_solver(
 
     Example:
         >>> check_solver(rueless.problems.Choose(range(5), k=2).oracle(), solutions=lambda vector: vector.sum() == 2)
+        '200 answers keep the ratio against all 10 solutions.'
     """
     sign = loss_sign(checked_oracle(oracle))
     known = None if solutions is None else _listed(oracle, solutions)
@@ -60,6 +62,11 @@ def check_solver(
                 f"{said}, with objective {point.dot(weights):.6g}. But {_shown(best)} has {best @ weights:.6g}, "
                 f"so the ratio {point.ratio:g} does not hold."
             )
+    if all(point.ratio is None for _, point in answers):
+        return f"{trials:,} answers are well formed. Their quality is not checked, since no ratio is claimed."
+    if known is None:
+        return f"{trials:,} answers keep the ratio against each other. Give solutions= to check it against the optimum."
+    return f"{trials:,} answers keep the ratio against all {len(known):,} solutions."
 
 
 def _listed(oracle: Oracle, solutions: ArrayLike | Callable[[Floats], bool]) -> Floats:

@@ -36,7 +36,7 @@ class Fit:
 
     Attributes:
         scores: The fading sum of −2·log likelihood.
-        mass: The fading count of the errors behind the scales; 0 until a loss other than 0 is seen.
+        mass: The fading count of the errors behind the scales; 0 while they are only a guess.
     """
 
     scores: Floats
@@ -47,11 +47,15 @@ class Fit:
     def unscaled(cls, count: int) -> Self:
         return cls(np.zeros(count), np.ones(count))
 
-    def started(self, scales: Floats) -> Self:
-        return replace(self, scales=scales, mass=2.0) if scales.all() else self
+    def guessing(self, spread: float) -> Self:
+        """Scales to explore with until there is an error to measure them by."""
+        return self if self.mass or not spread else replace(self, scales=np.full(self.scales.size, spread**2))
 
-    def after(self, errors: Floats, variances: Floats) -> Self:
-        """One row a filter, one column an error."""
+    def after(self, errors: Floats, variances: Floats, size: float) -> Self:
+        """One row a filter, one column an error. Beside losses of this ``size``, a tiny error is rounding."""
+        if not self.mass:
+            is_real = np.abs(errors).max(axis=1).min() > max(1e-9 * size, 1e-140)
+            return replace(self, scales=(errors**2 / variances).mean(axis=1), mass=2.0) if is_real else self
         sizes = (errors / np.sqrt(self.scales)[:, None]) ** 2 / variances
         scores = (np.log(variances * self.scales[:, None]) + (_FREEDOM + 1) * np.log1p(sizes / _FREEDOM)).sum(axis=1)
         kept, damped = _MEMORY * self.mass, ((_FREEDOM + 1) * sizes / (_FREEDOM + sizes)).sum(axis=1)

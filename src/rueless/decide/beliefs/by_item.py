@@ -80,10 +80,7 @@ class ItemBelief(Belief):
         if not items.size:
             return self
         losses, is_new = feedback.itemised[items], np.isnan(self.first[items])
-        _, passing_variance, noise, _ = self.shapes
-        fit, levels = self.fit, self.levels
-        if not fit.mass:
-            fit = fit.started(_spread(losses) ** 2 / (1 + passing_variance + noise)[:, 0])
+        noise, size, levels = self.shapes[2], float(np.abs(losses).max()), self.levels
         if np.isnan(self.first).all():
             levels = levels + losses.mean()
 
@@ -96,8 +93,7 @@ class ItemBelief(Belief):
         # The share of the errors that all items have in common goes to the level.
         certainty = 1 + np.count_nonzero(~np.isnan(self.first)) + (1 / variances).sum(axis=1, keepdims=True)
         shift = (errors / variances).sum(axis=1, keepdims=True) / certainty
-        if self.fit.mass:
-            fit = fit.after(errors, variances)
+        fit = self.fit.guessing(size).after(errors, variances, size)
         errors, levels = errors - shift, levels + shift
 
         gains = np.array([lasting_variance + both, passing_variance + both, season[1][:, items]]) / variances
@@ -117,7 +113,7 @@ class ItemBelief(Belief):
         return replace(self, fit=fit, levels=levels, parts=parts, seasons=seasons, seen_at=seen_at, first=first)
 
     def _lowered(self, mean: Floats, bonus: Floats) -> Floats:
-        if not (self.is_cost and self.fit.mass):
+        if not self.is_cost:
             return mean - bonus
         # Costs have long upper tails. Subtracting the bonus would make every doubtful item free.
         positive = np.maximum(mean, 0.0)

@@ -15,6 +15,8 @@ from rueless.decide.mixture import Point
 
 # Each filter's memory a round, and its noise variance relative to that of an item's own part.
 _MEMORIES, _NOISES = np.array(list(product((1.0, 0.999, 0.99), (0.3, 0.03, 3.0)))).T
+# Every memory also fades as the run grows, so that a poor item is tried again, ever more rarely.
+_FADING = 0.3
 _LEVEL_VARIANCE = 25.0
 # Items are expected to differ by about this share of a typical loss.
 _USUAL_SPREAD = 0.5
@@ -32,6 +34,7 @@ class TotalBelief(Belief):
     Attributes:
         covariances: One matrix a filter, or past `MOST_JOINT_ITEMS` only its diagonal.
         typical: The fading sums of the losses per unit played, in size, and of their count.
+        extremes: The least and greatest of those losses, and the most by which items may differ to explain them.
         history: The fading sums and counts of observed losses that wait to be taken in together.
     """
 
@@ -39,6 +42,7 @@ class TotalBelief(Belief):
     means: Floats
     covariances: Floats
     typical: Floats
+    extremes: tuple[float, float, float] = (np.inf, -np.inf, 0.0)
     history: Floats | None = None
     is_blank: bool = True
 
@@ -56,6 +60,8 @@ class TotalBelief(Belief):
         # Repeating one solution says nothing of how items differ, and must not end the exploring.
         typical = belief.typical[0] / belief.typical[1]
         usual = _USUAL_SPREAD * (max(typical, float(np.abs(belief.means[:, -1]).max())) or 1.0)
+        # Nor must an offset that all items share pass for a difference between them.
+        usual = min(usual, belief.extremes[2] + usual * 0.7 ** min(belief.typical[1], 60))
         spreads = np.sqrt(belief.fit.scales)
         best = likeliest(belief.fit.scores + 8 * np.log(spreads / usual) ** 2)
         spread = max(spreads[best], _LEAST_SPREAD * usual)
@@ -74,19 +80,31 @@ class TotalBelief(Belief):
             return self._observing(feedback.itemised)
         if not feedback.played.used.size:
             return self
-        return self._with_history()._drifted()._measured(feedback.played, feedback.total)
+        units = float(np.abs(feedback.played.amounts).sum())
+        belief = self._sized(np.array([feedback.total / units]), feedback.played.used.size)
+        return belief._with_history()._drifted(feedback.round)._measured(feedback.played, feedback.total)
 
-    def _sized(self, size: float) -> Self:
-        belief = replace(self, typical=0.998 * self.typical + [size, 1.0], is_blank=False)
-        if self.fit.mass or not size:
-            return belief
-        return replace(belief, fit=self.fit.started(np.full(_NOISES.size, (_USUAL_SPREAD * size) ** 2)))
+    def _sized(self, losses: Floats, items: float) -> Self:
+        """``losses`` are per unit, and each is a mean over about so many items."""
+        size, (least, greatest, _) = float(np.abs(losses).mean()), self.extremes
+        least, greatest = min(least, float(losses.min())), max(greatest, float(losses.max()))
+        means = self.means.copy()
+        if self.is_blank:
+            means[:, -1] = losses.mean()
+        return replace(
+            self,
+            fit=self.fit.guessing(_USUAL_SPREAD * size),
+            means=means,
+            typical=0.998 * self.typical + [size, 1.0],
+            extremes=(least, greatest, 2 * (greatest - least) * items**0.5),
+            is_blank=False,
+        )
 
-    def _drifted(self) -> Self:
+    def _drifted(self, round: int) -> Self:
         """Own parts fall back to 0 and their variances rise back to 1. The level wanders as fast."""
         count, size = self.means.shape
-        decay = np.column_stack([np.tile(_MEMORIES[:, None], size - 1), np.ones(count)])
-        renewal = 1 - _MEMORIES[:, None] ** 2
+        memories = _MEMORIES[:, None] * (1 - _FADING / (round + 50))
+        decay, renewal = np.column_stack([np.tile(memories, size - 1), np.ones(count)]), 1 - memories**2
         if self.covariances.ndim == 2:
             covariances = decay**2 * self.covariances + renewal
         else:
@@ -107,10 +125,9 @@ class TotalBelief(Belief):
         errors = total / norm - self.means[:, entries] @ row
         reach = along / np.sqrt(variances)[:, None]
         settled = reach**2 if self.covariances.ndim == 2 else reach[:, :, None] * reach[:, None, :]
-        belief = self._sized(abs(total) / float(np.abs(played.amounts).sum()))
-        fit = belief.fit.after(errors[:, None], variances[:, None]) if self.fit.mass else belief.fit
+        fit = self.fit.after(errors[:, None], variances[:, None], abs(total) / norm)
         means = self.means + along * (errors / variances)[:, None]
-        return replace(belief, fit=fit, means=means, covariances=self.covariances - settled)
+        return replace(self, fit=fit, means=means, covariances=self.covariances - settled)
 
     def _observing(self, losses: Floats) -> Self:
         seen = ~np.isnan(losses)
@@ -119,7 +136,7 @@ class TotalBelief(Belief):
         history = np.array([np.where(seen, losses, 0.0), seen])[:, None] + np.zeros((_NOISES.size, 1))
         if self.history is not None:
             history += _MEMORIES[:, None] * self.history
-        return replace(self._sized(float(np.abs(losses[seen]).mean())), history=history)
+        return replace(self._sized(losses[seen], 1), history=history)
 
     def _with_history(self) -> Self:
         if self.history is None:

@@ -11,6 +11,7 @@ from rueless.decide.geometry.cones import Cone, project_rows
 from rueless.decide.hints import Hints, opening
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point
+from rueless.decide.policies.closures import Closures
 from rueless.decide.policies.hopeful import Hopeful
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.solver import Solver
@@ -37,11 +38,11 @@ class Forecast(Policy):
     takes_hints = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
+        if setting.feedback != "full":
+            return Closures.around(Recovering.around(Hopeful.start(setting)), setting.dim)
         return Recovering.around(self._learner(setting))
 
     def _learner(self, setting: Setting) -> Learner:
-        if setting.feedback != "full":
-            return Hopeful.start(setting)
         estimates = Estimates.empty(setting.dim, setting.period)
         scores, usage = np.zeros(3 + estimates.count), np.zeros(setting.dim)
         blend, hints = Blend.unfitted(estimates.count), Hints.untried(setting.dim)

@@ -18,41 +18,45 @@ from rueless.decide.solver import Solver
 
 class _Memo(NamedTuple):
     mean: Floats
-    departure: Floats
+    hint: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Hopeful(Learner):
+    """``was_idle`` says that the last solution told was empty, and so showed nothing."""
+
     cone: Cone
     belief: Belief
     credit: Credit = field(default_factory=Credit)
+    was_idle: bool = False
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        return cls(
-            setting.cone, ItemBelief.start(setting) if setting.feedback == "used" else TotalBelief.start(setting.dim)
-        )
+        belief = ItemBelief.start(setting) if setting.feedback == "used" else TotalBelief.start(setting.dim)
+        return cls(setting.cone, belief)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         outlook = self.belief.outlook(turn)
         if outlook is None:
-            return Move(self, Mixture([opening(solver, self.cone, turn.hint)]))
+            return Move(self, Mixture([solver.eager() if self.was_idle else opening(solver, self.cone, turn.hint)]))
         mean, weights = outlook
         memo = None
         if turn.hint is not None:
-            memo = _Memo(mean, np.nan_to_num(turn.hint - mean))
+            memo, credit = _Memo(mean, turn.hint), self.credit
             # What the hint explains needs no exploring.
-            doubt = np.where(np.isnan(turn.hint), 1.0, self.credit.doubt)
-            weights = mean + self.credit.share * memo.departure + doubt * (weights - mean)
-        return Move(self, Mixture([solver(self.cone.project(weights))]), memo)
+            hinted = mean + credit.share * (turn.hint - credit.bias - mean) + credit.doubt * (weights - mean)
+            weights = np.where(np.isnan(turn.hint), weights, hinted)
+        return Move(self, Mixture([solver(self.cone.project(weights + turn._surcharge))]), memo)
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
         credit, played = self.credit, feedback.played
-        if memo is not None and feedback.losses is not None:
-            credit = credit.after(memo.departure, feedback.losses - memo.mean)
-        elif memo is not None and played is not None:
-            credit = credit.after(
-                np.array([played.dot(memo.departure)]), np.array([feedback.total - played.dot(memo.mean)])
-            )
-        return replace(self, belief=self.belief.after(feedback), credit=credit)
+        if memo is not None and played is not None:
+            departures, hinted = np.nan_to_num(memo.hint - memo.mean), 1.0 - np.isnan(memo.hint)
+            if feedback.losses is not None:
+                credit = credit.after(departures, feedback.losses - memo.mean, hinted)
+            else:
+                sums = played.dot(departures), feedback.total - played.dot(memo.mean), played.dot(hinted)
+                credit = credit.after(*np.array(sums)[:, None])
+        was_idle = played is not None and not played.used.size
+        return replace(self, belief=self.belief.after(feedback), credit=credit, was_idle=was_idle)

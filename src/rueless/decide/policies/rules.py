@@ -90,8 +90,10 @@ class _Rule(Learner):
         if self.seasons is not None and (seasonal := self.seasons.at(turn.round)) is not None:
             estimate = np.where(np.isnan(seasonal[0]), estimate, seasonal[0])
         unseen = np.isnan(estimate)
-        if self.means.latest is None or unseen.all():
+        if self.means.latest is None:
             return Move(self, Mixture([solver.uninformed()]))
+        if unseen.all():
+            return Move(self, Mixture([solver.eager()]))
         if unseen.any():
             known = estimate[~unseen]
             estimate = np.where(unseen, known.min() - (np.abs(known).max() or 1.0), estimate)

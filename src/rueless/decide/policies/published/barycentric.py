@@ -48,7 +48,9 @@ class Barycentric(Explorer):
     def start(self, setting: Setting, solver: Solver) -> Learner:
         game = self._game(setting)
         if game.cone not in (Orthant(1), Orthant(-1)):
-            raise refusal(self, "needs the domain 'nonnegative'", "Use 'auto' or 'kkl', which take any sign")
+            raise refusal(
+                self, "needs the domain 'nonnegative'", "Set that, or use 'auto' or 'kkl', which take any sign"
+            )
         # One dimension more than the horizon allows is enough to refuse.
         most = int(min(game.horizon ** (1 / 3), self.projection.most_items)) + 1
         if self.spanner is None:

@@ -89,9 +89,9 @@ class MirrorFixed(Published):
         if not self.geometry.suits(game.cone, game.dim):
             raise refusal(
                 self,
-                f"needs a geometry and a domain with the PNIP property, which {type(self.geometry).__name__} and "
-                "this oracle's domain lack",
-                "Use 'mirror', which takes any domain",
+                f"has no guarantee on this oracle's domain under {type(self.geometry).__name__}, as the two lack the "
+                "paper's PNIP property",
+                "If no cost is negative, set the domain to 'nonnegative'; or use 'mirror', which takes any",
             )
         return self._guarded(Descent.start(self, game, game.cone, game.outer_radius))
 
