@@ -16,7 +16,7 @@ from rueless.decide.mixture import Point
 # Each filter's memory a round, and its noise variance relative to that of an item's own part.
 _MEMORIES, _NOISES = np.array(list(product((1.0, 0.999, 0.99), (0.3, 0.03, 3.0)))).T
 # Every memory also fades as the run grows, so that a poor item is tried again, ever more rarely.
-_FADING = 0.3
+_FADING = 0.05
 _LEVEL_VARIANCE = 25.0
 # Items are expected to differ by about this share of a typical loss.
 _USUAL_SPREAD = 0.5
@@ -34,7 +34,7 @@ class TotalBelief(Belief):
     Attributes:
         covariances: One matrix a filter, or past `MOST_JOINT_ITEMS` only its diagonal.
         typical: The fading sums of the losses per unit played, in size, and of their count.
-        extremes: The least and greatest of those losses, and the most by which items may differ to explain them.
+        extremes: The least and greatest of those losses, and about how far items must differ to explain them.
         history: The fading sums and counts of observed losses that wait to be taken in together.
     """
 
@@ -96,7 +96,7 @@ class TotalBelief(Belief):
             fit=self.fit.guessing(_USUAL_SPREAD * size),
             means=means,
             typical=0.998 * self.typical + [size, 1.0],
-            extremes=(least, greatest, 2 * (greatest - least) * items**0.5),
+            extremes=(least, greatest, 0.5 * (greatest - least) * items**0.5),
             is_blank=False,
         )
 
