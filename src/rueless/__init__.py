@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rueless.decide.summary import Summary
     from rueless.formats.costs import read_costs
     from rueless.formats.history import CostHistory
+    from rueless.formats.instances.reader import read_instance
     from rueless.order.orderer import Orderer, Pick, plan
     from rueless.replay.decisions import DecisionReplay, replay_decisions
     from rueless.replay.ordering import OrderReplay, replay_order
@@ -45,6 +46,7 @@ __all__ = [
     "policies",
     "problems",
     "read_costs",
+    "read_instance",
     "replay_decisions",
     "replay_order",
     "research",
@@ -60,6 +62,7 @@ _HOMES = {
     "decide.summary": ("Summary",),
     "formats.costs": ("read_costs",),
     "formats.history": ("CostHistory",),
+    "formats.instances.reader": ("read_instance",),
     "order.orderer": ("Orderer", "Pick", "plan"),
     "replay.decisions": ("DecisionReplay", "replay_decisions"),
     "replay.ordering": ("OrderReplay", "replay_order"),

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from rueless import InputError, read_costs
-from rueless.formats import reader
 
 WIDE = "date,bus,train\n2024-01-13,1.5,2\n2024-01-14,3,4.25\n2024-01-15,0.5,6\n"
 COSTS = [[1.5, 2], [3, 4.25], [0.5, 6]]
@@ -186,6 +185,6 @@ def test_a_file_that_is_not_what_its_name_says(write, name):
 
 
 def test_a_file_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_BYTES", 10)
+    monkeypatch.setattr("rueless.formats.text.MAX_BYTES", 10)
     with pytest.raises(InputError, match="past the limit"):
         read_costs(write(WIDE))

@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 from rueless import __version__
 from rueless.core.errors import InputError
 
+_INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
+
 
 class _Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
@@ -26,8 +28,15 @@ def parse(arguments: Sequence[str]) -> Namespace:
     _command(jobs, "demo", "demo:run", "show both jobs on generated data")
 
     decide = _group(jobs, "decide", "commit to a solution before its costs are known")
+    solve = _command(decide, "solve", "solve:run", "solve one instance, to check that it is read as you meant it")
+    solve.add_argument("instance", metavar="INSTANCE", help=_INSTANCE)
+    solve.add_argument("--tour", metavar="FILE", help="for tour: a TSPLIB tour whose length to show beside ours")
+    solve.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same answer")
+    _problem_flags(solve)
+    _reading_flags(solve, "source, target, cost, item, set, element, value or size")
     replay = _command(decide, "replay", "decide:replay", "see what each policy would have cost on a history")
     replay.add_argument("costs", metavar="COSTS", help="a wide or long history: CSV, TSV, Parquet or xlsx")
+    replay.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
     replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
     replay.add_argument("--hints", metavar="FILE", help="your own forecasts, shaped like the costs")
     replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
@@ -56,19 +65,36 @@ def _command(parent: Any, name: str, target: str, purpose: str) -> ArgumentParse
 
 def _problem_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the problem: a built-in one, or your own solver").add_argument
-    add("--problem", metavar="NAME", help="choose, round-trip or steiner")
+    add(
+        "--problem",
+        metavar="NAME",
+        help="choose, path, spanning-tree, matching, round-trip, tour, steiner, set-cover, vertex-cover, facility, "
+        "knapsack, max-cut, sparsest-cut, milp or matrix",
+    )
     add("--k", type=int, metavar="N", help="for choose: how many items (default: 1)")
+    add("--from", dest="source", metavar="A", help="for path: the node at which it starts")
+    add("--to", dest="target", metavar="B", help="for path: the node at which it ends")
     add("--terminals", metavar="A,B", help="for steiner: the nodes to join")
+    add("--capacity", type=float, metavar="C", help="for knapsack, in place of the file's")
+    add("--gap", type=float, metavar="G", help="for milp: stop within this share of the optimum (default: 0)")
+    add("--effort", type=int, metavar="N", help="scales the local search; 0 turns it off (default: 1)")
     add("--directed", action="store_true", help="source,target rows have a direction")
-    add("--sense", choices=("min", "max"), help="min for costs (default), max for payoffs")
+    add("--sense", choices=("min", "max"), help="min for costs, max for payoffs (default: the problem's, or min)")
     add("--solver", metavar="MODULE:FUNCTION", help="takes one weight per item, returns each item's amount")
+    add("--solver-command", metavar="CMD", help="a program that answers one JSON line a call; no shell is used")
+    add("--time-limit", type=float, metavar="S", help="for milp and --solver-command: seconds a call (default: 60)")
     add("--ratio", type=float, metavar="R", help="the solver's approximation ratio; 1 if it is exact")
     add(
         "--domain",
         choices=("nonnegative", "any"),
-        help="the weights that it takes (default: nonnegative; for choose, any)",
+        help="the weights that it takes (default: the problem's, or nonnegative)",
     )
-    add("--radius", type=float, metavar="R", help="the largest Euclidean norm of its solutions")
+    add(
+        "--radius",
+        type=float,
+        metavar="R",
+        help="the largest Euclidean norm of its solutions; for matrix, the trace norm",
+    )
 
 
 def _learning_flags(parser: ArgumentParser) -> None:

@@ -1,10 +1,13 @@
-"""``rueless decide``."""
+"""``rueless decide replay``."""
 
 from argparse import Namespace
-from dataclasses import fields
+from contextlib import ExitStack
+from dataclasses import fields, replace
 
-from rueless.cli.output import Report, Section, progress_bar
-from rueless.cli.problems import check_problem_flags, oracle_for
+from rueless.cli.completion import completion_report
+from rueless.cli.output import Report, Section, gathered_warnings, progress_bar
+from rueless.cli.problems import check_problem_flags, problem_over
+from rueless.cli.solvers import own_oracle
 from rueless.cli.tables import open_table
 from rueless.core.wording import amount, counted
 from rueless.formats.costs import costs_from
@@ -13,10 +16,18 @@ from rueless.replay.decisions import DecisionReplay, DecisionResult, replay_deci
 
 def replay(options: Namespace) -> Report:
     check_problem_flags(options)
-    history = costs_from(open_table(options.costs, options), directed=options.directed)
-    oracle = oracle_for(history, options)
+    table = open_table(options.costs, options)
+    if options.problem == "matrix":
+        return completion_report(costs_from(table, directed=False), options)
     current, hints = (path and open_table(path, options) for path in (options.current, options.hints))
-    with progress_bar("Replaying") as progress:
+    with ExitStack() as stack:
+        warned, progress = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Replaying"))
+        if options.problem is None:
+            history = costs_from(table, directed=options.directed)
+            oracle = stack.enter_context(own_oracle(history.items, options))
+        else:
+            problem, history = problem_over(table, options)
+            oracle = problem.oracle()
         result = replay_decisions(
             oracle,
             history,
@@ -30,7 +41,7 @@ def replay(options: Namespace) -> Report:
             seed=options.seed,
             progress=progress,
         )
-    return replay_report(result, options.costs)
+    return replay_report(replace(result, notes=(*result.notes, *warned)), options.costs)
 
 
 def replay_report(result: DecisionReplay, source: str) -> Report:

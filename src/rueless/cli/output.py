@@ -4,10 +4,13 @@ import json
 import math
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any, TextIO
+
+from rueless.core.errors import RuelessWarning
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,19 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
 
 
 @contextmanager
+def gathered_warnings() -> Iterator[list[str]]:
+    """Our own warnings as notes, once each. The list is filled when the block ends."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RuelessWarning)
+        yield notes
+    notes += dict.fromkeys(str(each.message) for each in caught if each.category is RuelessWarning)
+    for each in caught:
+        if each.category is not RuelessWarning:
+            warnings.showwarning(each.message, each.category, each.filename, each.lineno)
+
+
+@contextmanager
 def prints_to_stderr() -> Iterator[None]:
     """Keep what a user's solver prints, from Python or from a program that it starts, out of the results."""
     results = os.dup(1)
@@ -80,6 +96,8 @@ def _blocks(section: Section) -> Iterator[str]:
 def _finite(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _finite(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(each) for each in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

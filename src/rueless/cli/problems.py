@@ -1,104 +1,128 @@
-"""The oracle that the problem flags describe."""
+"""The problem that the flags describe."""
 
 import csv
-import pkgutil
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
-from rueless.core.checks import folded, one_of
-from rueless.core.errors import InputError, SolverError
-from rueless.core.wording import quoted
-from rueless.decide.oracle import Oracle
-from rueless.formats.history import CostHistory
-from rueless.problems import Choose, Problem, RoundTrip, Steiner
-from rueless.problems.graph import item_key
+import numpy as np
 
+from rueless.cli.tables import reading_from
+from rueless.core.checks import folded
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, listed, quoted
+from rueless.formats.costs import costs_from
+from rueless.formats.history import CostHistory, with_constants
+from rueless.formats.instances.instance import Instance
+from rueless.formats.instances.reader import instance_in, problem_from
+from rueless.formats.pairs import cut_rounds, holds_pairs
+from rueless.formats.table import Reading, Table
+from rueless.problems import Problem
+from rueless.problems.catalogue import PROBLEMS, from_names, made_of, parameters
+from rueless.problems.edge_names import item_key, split_edge
 
-class _Kind(NamedTuple):
-    build: Callable[[Sequence[str], Namespace], Problem]
-    flags: tuple[str, ...] = ()
-
-
-def _choose(items: Sequence[str], options: Namespace) -> Problem:
-    return Choose(
-        items, k=1 if options.k is None else options.k, sense=options.sense or "min", domain=options.domain or "any"
-    )
-
-
-def _steiner(items: Sequence[str], options: Namespace) -> Problem:
-    if options.terminals is None:
-        raise InputError("The problem 'steiner' needs the nodes to join. Name them, as --terminals a,b,c.")
-    names = [name.strip() for row in csv.reader(options.terminals.splitlines(), skipinitialspace=True) for name in row]
-    return Steiner(items, terminals=filter(None, names))
-
-
-_PROBLEMS = {
-    "choose": _Kind(_choose, ("k", "domain")),
-    "round-trip": _Kind(lambda items, options: RoundTrip(items, directed=options.directed)),
-    "steiner": _Kind(_steiner, ("terminals",)),
-}
-_SOLVER_FLAGS = ("ratio", "domain", "radius")
+_OPTIONS = (
+    "k",
+    "source",
+    "target",
+    "terminals",
+    "capacity",
+    "gap",
+    "effort",
+    "time_limit",
+    "domain",
+    "radius",
+    "ratio",
+)
+_FLAGS = {"source": "from", "target": "to", "time_limit": "time-limit"}
 
 
 def check_problem_flags(options: Namespace) -> None:
     """Refuse, before any file is read, a flag that would otherwise be silently ignored."""
-    if (options.problem is None) == (options.solver is None):
+    if [options.problem, options.solver, options.solver_command].count(None) != 2:
         raise InputError(
-            f"Give one of --problem ({', '.join(_PROBLEMS)}) and, for your own solver, --solver module:function."
+            f"Give one of --problem ({', '.join(PROBLEMS)}) and, for your own solver, --solver module:function "
+            "or --solver-command CMD."
         )
-    chosen, allowed = "--solver", set(_SOLVER_FLAGS)
-    if options.problem is not None:
-        chosen = f"--problem {options.problem}"
-        allowed = set(_PROBLEMS[one_of("problem", options.problem, list(_PROBLEMS))].flags)
-    for flag in (*_SOLVER_FLAGS, *(flag for kind in _PROBLEMS.values() for flag in kind.flags)):
-        if flag not in allowed and getattr(options, flag) is not None:
-            raise InputError(f"--{flag} does not apply to {chosen}. Leave it out.")
+    chosen, allowed = "--solver", {"ratio", "domain", "radius"}
+    if options.solver_command is not None:
+        chosen, allowed = "--solver-command", {*allowed, "time_limit"}
+    elif options.problem is not None:
+        chosen, allowed = f"--problem {options.problem}", set(parameters(options.problem))
+    for option in _OPTIONS:
+        if option not in allowed and getattr(options, option) is not None:
+            raise InputError(f"--{_FLAGS.get(option, option)} does not apply to {chosen}. Leave it out.")
+    if options.problem is None and options.instance is not None and hasattr(options, "costs"):
+        raise InputError(f"--instance does not apply to {chosen}, whose items are the history's. Leave it out.")
 
 
-def oracle_for(history: CostHistory, options: Namespace) -> Oracle:
-    if options.solver is not None:
-        return Oracle(
-            _imported(options.solver),
-            items=history.items,
-            ratio=options.ratio,
-            sense=options.sense or "min",
-            domain=options.domain or "nonnegative",
-            radius=options.radius,
-        )
-    # Ties go to the first item, and must not depend on how the file's columns are arranged.
-    items = sorted(history.items, key=lambda item: (item_key(item), folded(item), item))
-    try:
-        problem = _PROBLEMS[options.problem].build(items, options)
-    except InputError as error:
-        raise InputError(f"{options.costs}: {error}") from None
+def built(instance: Instance, options: Namespace, source: str, **defaults: Any) -> Problem:
+    given = {key: value for key in (*_OPTIONS, "sense", "seed") if (value := getattr(options, key)) is not None}
+    if options.terminals is not None:
+        rows = csv.reader(options.terminals.splitlines(), skipinitialspace=True)
+        given["terminals"] = [name.strip() for row in rows for name in row if name.strip()]
+    problem = problem_from(instance, options.problem, {**defaults, **given}, source)
     if options.sense not in (None, problem.sense):
         raise InputError(f"The problem {quoted(options.problem)} has no --sense {options.sense}. Leave it out.")
-    return problem.oracle()
+    return problem
 
 
-def _imported(name: str) -> Any:
-    module, _, function = name.rpartition(":")
-    if not module or not function:
-        raise InputError(f"Write --solver as module:function, such as routes:solve, not {quoted(name)}.")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        folder, module = Path(module).resolve().parent, Path(module).stem
-    sys.path.insert(0, str(folder))
-    if not all(part.isidentifier() for part in f"{module}.{function}".split(".")):
-        raise InputError(f"--solver {quoted(name)} is no Python name. Write it as module:function or file.py:function.")
+def problem_over(table: Table, options: Namespace) -> tuple[Problem, CostHistory]:
+    """The problem, and the history of its items' costs."""
+    name = options.problem
+    if name == "max-cut" and holds_pairs(table):
+        if options.instance is not None or options.sense == "min":
+            raise InputError("--instance and --sense min do not apply to rounds of one pair each. Leave them out.")
+        return cut_rounds(table, effort=1 if options.effort is None else options.effort, seed=options.seed)
+    instance, directed = None, options.directed
+    if options.instance is not None:
+        instance = instance_in(options.instance, name, _instance_reading(table, options), directed=directed)
+        directed = getattr(instance.arguments.get("edges"), "directed", directed) and name != "vertex-cover"
+    history = costs_from(table, directed=directed)
+    if instance is None or (made_of(name) == "sites" and any(map(split_edge, history.items))):
+        return built(_named_by(history, options), options, options.costs, **_domain(name, history)), history
+    problem = built(instance, options, options.instance, **_domain(name, history))
+    if name == "milp":
+        history = _with_model_costs(history, problem)
+        used = {item_key(item) for item in history.items}
+        items = [item for item in problem.items if item_key(item) in used] or problem.items
+        problem = built(instance, options, options.instance, items=items, **_domain(name, history))
+    notes = [f"{options.instance}: {note}" for note in (f"{instance.summary}.", *instance.notes)]
+    if not problem._is_named:
+        notes.append("The instance only numbers its items, so the columns are matched to them by position.")
+    return problem, replace(history, notes=(*history.notes, *notes))
+
+
+def _domain(name: str, history: CostHistory) -> dict[str, str]:
+    """To promise that no weight is negative gives a cut its ratio, and keeps a model bounded."""
+    return {"domain": "any" if (history.costs < 0).any() else "nonnegative"} if name in ("max-cut", "milp") else {}
+
+
+def _instance_reading(table: Table, options: Namespace) -> Reading:
+    """One set of flags serves two files: a column that the history has is the history's, and so is the sheet."""
+    reading, names = reading_from(options), {folded(name) for name in table.names}
+    ours = [(role, name) for role, name in reading.columns if folded(name) in names or folded(role) == "round"]
+    table.reading = replace(reading, columns=ours)
+    return replace(reading, sheet=None, columns=[each for each in reading.columns if each not in ours])
+
+
+def _named_by(history: CostHistory, options: Namespace) -> Instance:
     try:
-        found = pkgutil.resolve_name(module + ":")
-    except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
-            raise InputError(
-                f"--solver: there is no module {quoted(module)}. Run from its folder, or give its path."
-            ) from error
-        raise SolverError(f"Importing the solver {quoted(name)} raised {type(error).__name__}: {error}.") from error
-    try:
-        return pkgutil.resolve_name(f"{module}:{function}")
-    except AttributeError:
-        where = getattr(found, "__file__", None) or module
-        raise InputError(f"--solver: {where} has no function {quoted(function)}. Check its name.") from None
+        arguments = from_names(options.problem, history.items)
+    except InputError as error:
+        raise InputError(f"{options.costs}: {error}") from None
+    if arguments is None:
+        raise InputError(f"The problem {quoted(options.problem)} is more than its costs. Give its file as --instance.")
+    return Instance("", {**arguments, "directed": options.directed})
+
+
+def _with_model_costs(history: CostHistory, model: Problem) -> CostHistory:
+    """A variable that the history leaves out keeps its cost in the model."""
+    given, costs = {item_key(item) for item in history.items}, np.asarray(model.weights).tolist()
+    kept = {item: cost for item, cost in zip(model.items, costs, strict=True) if cost and item_key(item) not in given}
+    if not kept:
+        return history
+    note = (
+        f"Without a column, and so at the model's own cost: {counted(len(kept), 'variable')}, {listed(kept, most=4)}."
+    )
+    return replace(with_constants(history, kept), notes=(*history.notes, note))

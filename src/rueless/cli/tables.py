@@ -7,6 +7,10 @@ from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 
 
-def open_table(path: str, options: Namespace) -> Table:
+def reading_from(options: Namespace) -> Reading:
     notation = Notation(options.decimal, options.thousands)
-    return read_table(path, Reading(options.sheet, options.encoding, notation, options.date_format, options.column))
+    return Reading(options.sheet, options.encoding, notation, options.date_format, options.column)
+
+
+def open_table(path: str, options: Namespace) -> Table:
+    return read_table(path, reading_from(options))

@@ -21,3 +21,15 @@ class SolverError(RuelessError, RuntimeError):
 
 class RuelessWarning(UserWarning):
     """The run goes on, but something about the data deserves a look."""
+
+
+class OwnSolverError(RuelessError):
+    """Raised within one of our own solvers, with a message that needs no wrapping."""
+
+
+class UnsolvableError(OwnSolverError, InputError):
+    code = InputError.code
+
+
+class NoAnswerError(OwnSolverError, SolverError):
+    code = SolverError.code

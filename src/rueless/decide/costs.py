@@ -61,6 +61,9 @@ def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
         costs = costs._asdict()
     if hasattr(costs, "keys"):
         labelled = list((costs.astype(float) if _is_nullable(costs) else costs).items())
+        if oracle.items is not None and any(isinstance(name, tuple) for name, _ in labelled):
+            known = set(oracle.items)
+            labelled = [(_as_edge(name, known), cost) for name, cost in labelled]
         if is_partial and not (hasattr(costs, "index") and len(labelled) == oracle.dim):
             given = {str(name) for name, _ in labelled}
             labelled += [(name, np.nan) for name in oracle.items or map(str, range(oracle.dim)) if name not in given]
@@ -79,6 +82,14 @@ def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
         mend += " For a total alone, use feedback 'total'." * (vector.ndim == 0)
         raise InputError(f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}.{mend}")
     return vector
+
+
+def _as_edge(name: object, items: set[str]) -> object:
+    """A pair of nodes names the edge between them, as in networkx."""
+    if not isinstance(name, tuple) or len(name) != 2:
+        return name
+    spellings = (f"{name[0]}->{name[1]}", f"{name[0]}--{name[1]}", f"{name[1]}--{name[0]}")
+    return next((spelling for spelling in spellings if spelling in items), name)
 
 
 def _is_nullable(series: Any) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import LARGEST_NUMBER
-from rueless.core.errors import InputError, RuelessError, SolverError
+from rueless.core.errors import InputError, OwnSolverError, RuelessError, SolverError
 from rueless.core.wording import quoted
 from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_cone, loss_sign, solver_name, weight_cone
@@ -52,6 +52,8 @@ class Solver:
         started = time.perf_counter()
         try:
             reply = self._oracle.solve(weights)
+        except OwnSolverError:
+            raise
         except (Exception, SystemExit) as error:
             raise self._failure(f"raised {type(error).__name__}: {error}") from error
         seconds = time.perf_counter() - started

@@ -8,7 +8,7 @@ from rueless.core.wording import counted, listed, quoted
 from rueless.formats.costs import history_from
 from rueless.formats.history import CostHistory, place
 from rueless.formats.table import Table
-from rueless.problems.graph import has_directions, item_key
+from rueless.problems.edge_names import has_directions, item_key
 
 
 def amounts_played(table: Table, history: CostHistory) -> tuple[Floats, list[str]]:

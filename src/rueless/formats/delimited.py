@@ -11,6 +11,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.grid import Grid, Row, grid_from
 from rueless.formats.table import Reading
+from rueless.formats.text import text_lines
 
 # Of separators that fit equally well, the one least likely to be part of a value comes first.
 _SEPARATORS = "\t;|,"
@@ -20,7 +21,7 @@ _POINTED = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 
 
 def read_delimited(path: Path, reading: Reading) -> Grid:
-    lines = _lines(path, reading.encoding or "utf-8")
+    lines = text_lines(path, reading.encoding)
     sample = list(islice(lines, _SAMPLE_LINES))
     separator = max(_SEPARATORS, key=lambda each: _regular_rows(sample, each))
     if not _regular_rows(sample, separator) and 2 * _regular_rows(sample, " ") > len(sample):
@@ -29,24 +30,6 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
     if separator == ";" and reading.notation.decimal is None and reading.notation.thousands is None:
         _refuse_doubtful_points(grid)
     return grid
-
-
-def _lines(path: Path, encoding: str) -> Iterator[str]:
-    count = 0
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            for count, line in enumerate(file, start=1):
-                yield line if count > 1 else line.removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(
-            f"--encoding {quoted(encoding)} is no text encoding. Usual ones are utf-8, cp1252 and utf-16."
-        ) from None
-    except UnicodeError as error:
-        count += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
-        raise InputError(
-            f"{path}, line {count + 1}: this is not {encoding} text. Name its encoding, such as "
-            "--encoding cp1252 or --encoding utf-16, or save it as UTF-8."
-        ) from None
 
 
 def _regular_rows(lines: list[str], separator: str) -> int:

@@ -1,6 +1,6 @@
 """A cost history in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -81,6 +81,14 @@ def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:
     origin = replace(history._origin, lines=lines if lines.shape[1] == 1 else lines[:, positions])
     items = tuple(history.items[position] for position in positions)
     return replace(history, costs=history.costs.take(positions, axis=1), items=items, _origin=origin)
+
+
+def with_constants(history: CostHistory, costs: Mapping[str, float]) -> CostHistory:
+    """The same history with more items, each at one cost throughout."""
+    lines, more = history._origin.lines, np.tile(list(costs.values()), (len(history.rounds), 1))
+    lines = lines if lines.shape[1] == 1 else np.hstack([lines, np.full(more.shape, -1)])
+    origin = replace(history._origin, lines=lines)
+    return replace(history, costs=np.hstack([history.costs, more]), items=(*history.items, *costs), _origin=origin)
 
 
 def place(history: CostHistory, round: int, item: int = 0) -> str:

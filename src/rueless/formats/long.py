@@ -8,7 +8,7 @@ from rueless.formats.history import CostHistory, Origin
 from rueless.formats.rounds import Stamps, period_of
 from rueless.formats.spelling import one_spelling
 from rueless.formats.table import MAX_CELLS, Table
-from rueless.problems.graph import edge_name
+from rueless.problems.edge_names import edge_name
 
 
 def long_history(
@@ -18,7 +18,7 @@ def long_history(
     values = np.ones(table.lines.size) if cost is None else table.numbers(cost)
     if values is None:
         raise table.not_numbers(cost or 0)
-    names = _names(table, keys)
+    names = names_in(table, keys)
     items, item_of = _items(table, names, directed)
     firsts, round_of = _rounds(table, stamps)
     if firsts.size * len(items) > MAX_CELLS:
@@ -41,7 +41,7 @@ def long_history(
     return CostHistory(costs, tuple(items), labels, period, tuple(table.notes), origin)
 
 
-def _names(table: Table, keys: tuple[int, ...]) -> list[tuple[str, ...]]:
+def names_in(table: Table, keys: tuple[int, ...]) -> list[tuple[str, ...]]:
     columns: list[list[str]] = [table.texts(column).tolist() for column in keys]
     for column, names in zip(keys, columns, strict=True):
         if "" in names:

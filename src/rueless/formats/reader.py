@@ -6,9 +6,12 @@ from typing import Any
 
 from rueless.core.errors import InputError
 from rueless.formats.delimited import read_delimited
-from rueless.formats.table import MAX_BYTES, Reading, Table
+from rueless.formats.table import Reading, Table
+from rueless.formats.text import opening, plain_suffix
 
-_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".gz", ".zip", ".feather", ".pdf")
+_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".feather", ".pdf")
+_PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", *_PARQUET, *_WORKBOOK, *_OTHER_FORMATS)
 
 
 def read_table(source: Any, reading: Reading) -> Table:
@@ -18,21 +21,19 @@ def read_table(source: Any, reading: Reading) -> Table:
 
         return read_frame(source, reading)
     path = Path(source)
-    suffix = path.suffix.lower()
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.")
+    suffix = plain_suffix(path)
+    with opening(path):
         if suffix in _OTHER_FORMATS:
             raise InputError(f"{path}: {suffix} files are not read. Save the table as CSV, TSV, Parquet or xlsx.")
+        if suffix in _PARQUET + _WORKBOOK and suffix != path.suffix.lower():
+            raise InputError(f"{path}: only text files may be gzipped. Unpack it.")
         # Each library is loaded only for its own format.
-        if suffix in (".parquet", ".pq"):
+        if suffix in _PARQUET:
             from rueless.formats.arrow import read_parquet
 
             return read_parquet(path, reading)
-        if suffix in (".xlsx", ".xlsm"):
+        if suffix in _WORKBOOK:
             from rueless.formats.excel import read_excel
 
             return read_excel(path, reading)
         return read_delimited(path, reading)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read the file: {error.strerror}. Check the path.") from error

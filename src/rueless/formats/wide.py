@@ -10,7 +10,7 @@ from rueless.formats.history import CostHistory, Origin
 from rueless.formats.rounds import ROUND_NAMES, Stamps, period_of, rows_in_order
 from rueless.formats.spelling import one_spelling
 from rueless.formats.table import Table
-from rueless.problems.graph import edge_name, split_edge
+from rueless.problems.edge_names import edge_name, split_edge
 
 _SUMMARIES = ("total", "sum", "grand total", "average", "mean")
 

@@ -7,33 +7,32 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import one_of, whole_number
-from rueless.decide.oracle import Solution, item_names
+from rueless.decide.oracle import Solution
 from rueless.problems.problem import Problem
 
 
 class Choose(Problem):
     """The ``k`` cheapest items or, with ``sense="max"``, the best paying. Exact, for weights of any sign.
 
-    The answer is the list of the chosen names. Of equal items, the first is taken. Some published
+    The answer is the list of the chosen items. Of equal items, the first is taken. Some published
     policies need ``domain="nonnegative"``.
 
     Example:
-        >>> Choose(["bus", "train", "bike"], k=2).solve(np.array([40, 25, 30])).answer
+        >>> Choose(["bus", "train", "bike"], k=2).solve([40, 25, 30]).answer
         ['train', 'bike']
     """
 
     ratio = 1.0
 
     def __init__(self, items: Iterable[object], *, k: int = 1, sense: str = "min", domain: str = "any") -> None:
-        self.domain = domain
-        self.items = item_names(items)
-        self.k = whole_number("k, the number of items to choose,", k, least=1, most=len(self.items))
-        self.sense = one_of("sense", sense, ("min", "max"))
-        self.radius = math.sqrt(self.k)
+        self._label(items)
+        self._k = whole_number("k, the number of items to choose,", k, least=1, most=len(self.items))
+        self.sense, self.domain = one_of("sense", sense, ("min", "max")), domain
+        self.radius = math.sqrt(self._k)
 
-    def solve(self, weights: Floats) -> Solution:
-        losses = np.asarray(weights, dtype=float) * (1 if self.sense == "min" else -1)
-        threshold = np.partition(losses, self.k - 1)[self.k - 1]
+    def _solve(self, weights: Floats) -> Solution:
+        losses = weights * (1 if self.sense == "min" else -1)
+        threshold = np.partition(losses, self._k - 1)[self._k - 1]
         chosen = losses < threshold
-        chosen[np.flatnonzero(losses == threshold)[: self.k - np.count_nonzero(chosen)]] = True
-        return Solution(chosen.astype(float), answer=[self.items[item] for item in np.flatnonzero(chosen)])
+        chosen[np.flatnonzero(losses == threshold)[: self._k - np.count_nonzero(chosen)]] = True
+        return self._selection(chosen)

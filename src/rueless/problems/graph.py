@@ -1,6 +1,10 @@
 """Graphs whose edges are the items, and the compiled routines that graph problems share."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
@@ -9,81 +13,133 @@ from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
-
-Edge = str | Sequence[object]
-
-
-def edge_name(source: str, target: str, directed: bool) -> str:
-    return f"{source}->{target}" if directed else f"{source}--{target}"
+from rueless.problems.edge_names import edge_name
 
 
-def split_edge(name: str) -> tuple[str, str, bool] | None:
-    """The two ends of ``a--b`` or ``a->b``, and whether it is directed. None for any other name."""
-    for mark in ("->", "--"):
-        ends = [end.strip() for end in name.split(mark)]
-        if len(ends) == 2 and all(ends) and not ends[0].endswith(("-", "<")):
-            return ends[0], ends[1], mark == "->"
-    return None
+class Arcs(NamedTuple):
+    """Node n's arcs are those from ``starts[n]`` to ``starts[n + 1]``, sorted by head. Loops are left out."""
+
+    starts: Ints
+    heads: Ints
+    edges: Ints
 
 
-def has_directions(items: Iterable[str]) -> bool:
-    return any(edge[2] for edge in map(split_edge, items) if edge)
-
-
-def item_key(name: str) -> str:
-    """Equal for two spellings of one item, such as ``A--b`` and ``b -- a``."""
-    edge = split_edge(name)
-    if edge is None:
-        return folded(name)
-    ends = [folded(edge[0]), folded(edge[1])]
-    source, target = ends if edge[2] else sorted(ends)
-    return edge_name(source, target, edge[2])
-
-
+@dataclass(frozen=True, eq=False)
 class Graph:
-    """Edge i joins ``nodes[tails[i]]`` to ``nodes[heads[i]]``. Nodes are sorted by name."""
+    """Edge i joins ``nodes[tails[i]]`` to ``nodes[heads[i]]``. Loops and parallel edges are allowed.
 
-    def __init__(self, edges: Iterable[Edge], *, nodes: Iterable[object] = (), directed: bool = False) -> None:
-        if isinstance(edges, str):
-            raise InputError(f"Give a list of edges, such as ['a--b', 'b--c'], not the text {quoted(edges)}.")
-        parsed = [_parsed(edge, directed) for edge in edges]
-        if not parsed:
-            raise InputError("The graph has no edges.")
-        self.items, sources, targets, arrows = zip(*parsed, strict=True)
-        self.directed: bool = arrows[0]
-        if len(set(arrows)) > 1:
-            raise InputError(
-                f"Edge {quoted(self.items[arrows.index(False)])} is undirected and "
-                f"{quoted(self.items[arrows.index(True)])} is directed. Write all edges in one form."
+    Attributes:
+        weights: The costs that came with the edges, if any did.
+        names: The edges as the user spelt them, if they came as names.
+    """
+
+    nodes: Sequence[Any]
+    tails: Ints
+    heads: Ints
+    directed: bool = False
+    weights: Floats | None = None
+    names: tuple[str, ...] | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def items(self) -> tuple[str, ...]:
+        return self.names or tuple(self.named(np.arange(self.tails.size)))
+
+    def named(self, edges: Ints) -> list[str]:
+        """The second of two parallel edges is ``a--b (2)``."""
+        if self.names:
+            return [self.names[edge] for edge in edges.tolist()]
+        nodes, copies = self.nodes, self._copies
+        return [
+            edge_name(nodes[tail], nodes[head], self.directed) + (f" ({copies[edge]})" if edge in copies else "")
+            for edge, tail, head in zip(
+                *(each.tolist() for each in (edges, self.tails[edges], self.heads[edges])), strict=True
             )
-        if directed and not self.directed:
-            raise InputError(f"Edge {quoted(self.items[0])} has no direction. Write directed edges as 'a->b'.")
-        self.nodes = sorted({*sources, *targets, *map(str, nodes)}, key=lambda name: (folded(name), name))
-        self.size = len(self.nodes)
-        self._numbers = {name: number for number, name in enumerate(self.nodes)}
-        self.tails = np.array([self._numbers[name] for name in sources], dtype=np.intp)
-        self.heads = np.array([self._numbers[name] for name in targets], dtype=np.intp)
-        self._index_arcs()
+        ]
 
-    def number(self, name: object) -> int:
-        if str(name) in self._numbers:
-            return self._numbers[str(name)]
-        alike = [number for number, node in enumerate(self.nodes) if folded(node) == folded(str(name))]
-        if len(alike) != 1:
-            raise InputError(f"The graph has no node {quoted(name)}. {choices(name, self.nodes)}")
-        return alike[0]
+    def numbers(self, wanted: Sequence[object]) -> Ints:
+        """Nodes by name or, failing that, by a name that differs only in case or spacing."""
+        exact = {str(name): -1 for name in wanted}
+        for number, node in enumerate(map(str, self.nodes)):
+            if node in exact:
+                exact[node] = number
+        for name in [name for name, number in exact.items() if number < 0]:
+            alike = [number for number, node in enumerate(self.nodes) if folded(str(node)) == folded(name)]
+            if len(alike) != 1:
+                known = [str(node) for node in self.nodes[:10_000]]
+                raise InputError(f"The graph has no node {quoted(name)}. {choices(name, known)}")
+            exact[name] = alike[0]
+        return np.array([exact[str(name)] for name in wanted], dtype=np.intp)
+
+    @cached_property
+    def arcs(self) -> Arcs:
+        """Both ways along each edge, unless the graph is directed."""
+        edges = np.flatnonzero(self.tails != self.heads)
+        tails, heads = self.tails[edges], self.heads[edges]
+        if not self.directed:
+            edges, tails, heads = np.tile(edges, 2), np.append(tails, heads), np.append(heads, tails)
+        order = np.argsort(tails * self.size + heads, kind="stable")
+        return Arcs(np.searchsorted(tails[order], np.arange(self.size + 1)), heads[order], edges[order])
 
     def matrix(self, weights: Floats) -> csr_array:
-        """Every arc, both ways if undirected. Being sparse, it keeps a weight of 0 as an edge."""
-        return csr_array((weights[self._arc_edges], self._columns, self._starts), shape=(self.size, self.size))
+        """Of parallel arcs, the lightest. Being sparse, it keeps a weight of 0 as an edge."""
+        (starts, heads, edges), (_, firsts) = self.arcs, self._pairs
+        values = weights[edges]
+        if firsts.size < edges.size:
+            values, heads, starts = np.minimum.reduceat(values, firsts), heads[firsts], np.searchsorted(firsts, starts)
+        return csr_array((values, heads.astype(np.int32), starts.astype(np.int32)), shape=(self.size, self.size))
 
-    def edges_between(self, tails: Ints, heads: Ints) -> Ints:
-        return self._arc_edges[np.searchsorted(self._arc_keys, tails.astype(np.intp) * self.size + heads)]
+    def edges_between(self, tails: Ints, heads: Ints, weights: Floats) -> Ints:
+        """The lightest edge for each pair of neighbours."""
+        (keys, firsts), edges = self._pairs, self.arcs.edges
+        found = np.searchsorted(keys, tails.astype(np.intp) * self.size + heads)
+        if firsts.size == edges.size:
+            return edges[found]
+        ends = np.append(firsts[1:], edges.size)
+        parallel = (edges[firsts[pair] : ends[pair]] for pair in found)
+        return np.array([each[weights[each].argmin()] for each in parallel], dtype=np.intp)
 
     def components(self) -> Ints:
         """Each node's component; strongly connected ones if the graph is directed."""
-        _, labels = csgraph.connected_components(self.matrix(np.ones(len(self.items))), connection="strong")
+        _, labels = csgraph.connected_components(self.matrix(np.ones(self.tails.size)), connection="strong")
         return labels.astype(np.intp)
+
+    def check_connected(self, solution: str) -> None:
+        components = self.components()
+        if components.max() > 0:
+            stranded = self.nodes[int((components != components[0]).argmax())]
+            raise InputError(
+                f"No {solution} exists: no walk leads from {quoted(self.nodes[0])} to {quoted(stranded)}"
+                f"{' and back' * self.directed}. Add the edges that join them, and check that each node has one "
+                "spelling."
+            )
+
+    def check_size(self, solution: str, most: int) -> None:
+        if not 2 <= self.size <= most:
+            raise InputError(f"A {solution} takes 2 to {most:,} nodes, and this graph has {self.size:,}.")
+
+    def undirected(self) -> Self | None:
+        """The same graph with one edge for each two opposite arcs, if all pair up at equal costs."""
+        weights = np.zeros(self.tails.size) if self.weights is None else self.weights
+        out, back = np.lexsort((weights, self.heads, self.tails)), np.lexsort((weights, self.tails, self.heads))
+        pairs = (self.tails, self.heads), (self.heads, self.tails), (weights, weights)
+        if not all(np.array_equal(one[out], other[back]) for one, other in pairs):
+            return None
+        kept = self.tails <= self.heads
+        costs = None if self.weights is None else weights[kept]
+        return replace(self, tails=self.tails[kept], heads=self.heads[kept], directed=False, weights=costs, names=None)
+
+    @property
+    def has_parallels(self) -> bool:
+        return bool(self._copies)
+
+    def pair_keys(self) -> Ints:
+        """Equal for parallel edges."""
+        ends = (self.tails, self.heads) if self.directed else np.sort([self.tails, self.heads], axis=0)
+        return np.asarray(ends[0] * self.size + ends[1])
 
     def spanning_forest(self, edges: Ints, weights: Floats) -> Ints:
         """The lightest forest among ``edges`` that joins all that they join."""
@@ -107,24 +163,21 @@ class Graph:
                 counts[parent] = counts.get(parent, 0) + counts.get(node, 0)
         return below
 
-    def _index_arcs(self) -> None:
-        # A loop is a valid item that no solution needs.
-        edges = np.flatnonzero(self.tails != self.heads)
-        tails, heads = self.tails[edges], self.heads[edges]
-        if not self.directed:
-            edges, tails, heads = np.tile(edges, 2), np.append(tails, heads), np.append(heads, tails)
-        keys = tails * self.size + heads
+    @cached_property
+    def _pairs(self) -> tuple[Ints, Ints]:
+        """A sorted key for each pair of neighbours, and the first of its arcs."""
+        keys = np.repeat(np.arange(self.size) * self.size, np.diff(self.arcs.starts)) + self.arcs.heads
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        return keys[firsts], firsts
+
+    @cached_property
+    def _copies(self) -> dict[int, int]:
+        keys, seen, copies = self.pair_keys(), Counter[int](), {}
         order = np.argsort(keys, kind="stable")
-        self._arc_keys, self._arc_edges = keys[order], edges[order]
-        self._columns = heads[order].astype(np.int32)
-        self._starts = np.searchsorted(tails[order], np.arange(self.size + 1)).astype(np.int32)
-        repeats = np.flatnonzero(np.diff(self._arc_keys) == 0)
-        if repeats.size:
-            first, second = (self.items[edge] for edge in self._arc_edges[repeats[0] : repeats[0] + 2])
-            raise InputError(
-                f"Edges {quoted(first)} and {quoted(second)} join the same nodes. Keep one of them or, "
-                "if direction matters, write them as 'a->b' and 'b->a'."
-            )
+        for edge in order[1:][np.diff(keys[order]) == 0].tolist():
+            seen[keys[edge]] += 1
+            copies[edge] = seen[keys[edge]] + 1
+        return copies
 
 
 def lightest_forest(size: int, tails: Ints, heads: Ints, weights: Floats) -> Ints:
@@ -136,16 +189,3 @@ def lightest_forest(size: int, tails: Ints, heads: Ints, weights: Floats) -> Int
     starts = np.searchsorted(keys, np.arange(size + 1) * size).astype(np.int32)
     matrix = csr_array((ranks + 1.0, (keys % size).astype(np.int32), starts), shape=(size, size))
     return by_weight[csgraph.minimum_spanning_tree(matrix, overwrite=True).data.astype(np.intp) - 1]
-
-
-def _parsed(edge: Edge, directed: bool) -> tuple[str, str, str, bool]:
-    if isinstance(edge, str):
-        if ends := split_edge(edge):
-            return edge, *ends
-        raise InputError(
-            f"Item {quoted(edge)} is not an edge. Name an edge by its two ends, as 'a--b' or, if directed, 'a->b'."
-        )
-    if np.ndim(edge) != 1 or len(edge) != 2:  # type: ignore[arg-type]
-        raise InputError(f"An edge is a name such as 'a--b', or a pair of nodes; got {quoted(edge)}.")
-    source, target = map(str, edge)
-    return edge_name(source, target, directed), source, target, directed

@@ -1,31 +1,136 @@
 """What a built-in problem provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
 
-from rueless.core.arrays import Floats
-from rueless.decide.oracle import Oracle, Solution
+import numpy as np
+
+from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.checks import whole_number
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.decide.costs import cost_vector, first_fault
+from rueless.decide.oracle import Oracle, Solution, item_names
+from rueless.problems.graph import Graph
+
+MAX_EFFORT = 1_000
 
 
 class Problem(ABC):
-    """Named items, a solver for them, and what that solver promises."""
+    """Named items, a solver for them, and what that solver promises.
 
-    items: tuple[str, ...]
-    ratio: float | None
-    radius: float | None
+    Attributes:
+        items: The items' names.
+        weights: The costs that came with the graph or file, or None.
+        ratio: The ratio that holds for all weights, or None. An answer may carry a better one of its own.
+        notes: What was skipped or assumed in reading it, in sentences.
+    """
+
+    ratio: float | None = None
+    radius: float | None = None
     sense = "min"
     domain = "nonnegative"
+    weights: Floats | None = None
+    notes: tuple[str, ...] = ()
 
-    @abstractmethod
-    def solve(self, weights: Floats) -> Solution:
-        """A good solution for one weight per item."""
+    # The user's own objects, for answers.
+    _labels: list[Any]
+    # Items that are only numbered are matched to a history by position.
+    _is_named = True
+
+    @cached_property
+    def items(self) -> tuple[str, ...]:
+        return item_names(self._labels)
+
+    def solve(self, weights: Any = None) -> Solution:
+        """A good solution for one weight an item, or a mapping by name; by default for its own ``weights``."""
+        weights = self.weights if weights is None else weights
+        if weights is None:
+            raise InputError("This problem came without costs. Pass solve() one weight for each item.")
+        # Millions of names take longer to spell than the problem to solve, so they wait until they are needed.
+        nameless = Oracle(self._solve, dim=self._dim, domain=self.domain)
+        if not (
+            isinstance(weights, np.ndarray) and weights.shape == (self._dim,) and weights.dtype == float
+        ) or first_fault(nameless, weights):
+            weights = cost_vector(Oracle(self._solve, items=self.items, domain=self.domain), weights)
+        found = self._solve(np.array(weights))
+        return Solution(found.vector, answer=found.answer, ratio=found.ratio or self.ratio)
 
     def oracle(self) -> Oracle:
         """The problem as `Decider` and `replay_decisions` take it."""
         return Oracle(
-            self.solve,
-            items=self.items,
+            self._solve,
+            dim=self._dim,
+            items=self.items if self._is_named else None,
             ratio=self.ratio,
             sense=self.sense,
             domain=self.domain,
             radius=self.radius,
         )
+
+    @abstractmethod
+    def _solve(self, weights: Floats) -> Solution:
+        """The weights are finite and within the domain. Equal weights give equal answers."""
+
+    @property
+    def _dim(self) -> int:
+        return len(self.items)
+
+    def _label(self, items: Iterable[object]) -> None:
+        if isinstance(items, str) or not isinstance(items, Iterable):
+            raise InputError(f"items must be a list of names, not {quoted(items)}.")
+        self._labels = list(items)
+        self.items = item_names(self._labels)
+        if not self.items:
+            raise InputError("There are no items. Give at least one.")
+
+    def _selection(self, chosen: Flags, ratio: float | None = None) -> Solution:
+        answer = [self._labels[item] for item in np.flatnonzero(chosen).tolist()]
+        return Solution(chosen.astype(float), answer=answer, ratio=ratio)
+
+
+class GraphProblem(Problem):
+    """A problem whose items are a graph's edges."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self.weights = graph, graph.weights
+
+    @cached_property
+    def items(self) -> tuple[str, ...]:
+        return self._graph.items
+
+    @property
+    def _dim(self) -> int:
+        return self._graph.tails.size
+
+    def _using(self, edges: Ints, answer: Any = None, ratio: float | None = None) -> Solution:
+        """An edge counts as often as it is listed. The answer is by default the edges' names."""
+        answer = self._graph.named(np.sort(edges)) if answer is None else answer
+        return Solution(np.bincount(edges, minlength=self._dim).astype(float), answer=answer, ratio=ratio)
+
+    def _nodes(self, numbers: Iterable[int]) -> list[Any]:
+        return [self._graph.nodes[number] for number in numbers]
+
+
+def checked_search(effort: int, seed: int) -> tuple[int, int]:
+    # The compiled generator takes 32 bits.
+    return whole_number("effort", effort, least=0, most=MAX_EFFORT), whole_number("seed", seed, least=0) % 2**32
+
+
+def unit_free(weights: Floats) -> Floats:
+    """Weights of size at most 1, cut to 36 bits: so a search takes the same turns in any unit of cost."""
+    fractions, exponents = np.frexp(weights / (np.abs(weights).max(initial=0.0) or 1.0))
+    return np.asarray(np.ldexp(np.rint(fractions * 2**36), exponents - 36))
+
+
+def certified(objective: float, bound: float, proven: float | None = None, *, sense: str = "min") -> float | None:
+    """The better of a proven ratio and the one shown by a bound on the optimum. Nine digits are trusted."""
+    gap = objective - bound if sense == "min" else bound - objective
+    if gap <= 1e-9 * abs(objective):
+        return 1.0
+    if min(objective, bound) <= 1e-100 * max(objective, bound, 0.0):
+        return proven
+    better = min if sense == "min" else max
+    return float(better(objective / bound, proven or objective / bound))

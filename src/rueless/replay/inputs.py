@@ -16,7 +16,7 @@ from rueless.formats.costs import costs_from
 from rueless.formats.history import CostHistory, Origin, place, with_items
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
-from rueless.problems.graph import has_directions, item_key
+from rueless.problems.edge_names import has_directions, item_key
 
 
 def as_history(costs: Any, oracle: Oracle) -> CostHistory:
@@ -108,6 +108,10 @@ def _positions(history: CostHistory, oracle: Oracle) -> list[int]:
     if oracle.items is None:
         if len(history.items) != oracle.dim:
             raise _count_error(source, len(history.items), oracle)
+        # Columns that are named by their numbers may stand in any order.
+        for first in (0, 1):
+            if set(history.items) == set(numbers := [str(first + item) for item in range(oracle.dim)]):
+                return match_items(numbers, history.items)
         return list(range(oracle.dim))
     spelling = {item_key(item): item for item in oracle.items}
     exact = set(oracle.items)

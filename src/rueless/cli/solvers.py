@@ -1,0 +1,58 @@
+"""The user's own solver, as the flags describe it."""
+
+import pkgutil
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from rueless.core.errors import InputError, SolverError
+from rueless.core.wording import quoted
+from rueless.decide.oracle import Oracle
+from rueless.problems import Program
+
+
+@contextmanager
+def own_oracle(items: Sequence[str], options: Namespace) -> Iterator[Oracle]:
+    promises: dict[str, Any] = {
+        flag: getattr(options, flag)
+        for flag in ("ratio", "sense", "domain", "radius", "time_limit")
+        if getattr(options, flag) is not None
+    }
+    if options.solver is not None:
+        yield Oracle(_imported(options.solver), items=items, **promises)
+        return
+    with ExitStack() as stack:
+        # The program has a session of its own, so these signals would end us and leave it running.
+        for ending in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+            if signal.getsignal(ending) == signal.SIG_DFL:
+                stack.callback(signal.signal, ending, signal.signal(ending, signal.default_int_handler))
+        yield stack.enter_context(Program(options.solver_command, items=items, **promises)).oracle()
+
+
+def _imported(name: str) -> Any:
+    module, _, function = name.rpartition(":")
+    if not module or not function:
+        raise InputError(f"Write --solver as module:function, such as routes:solve, not {quoted(name)}.")
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        folder, module = Path(module).resolve().parent, Path(module).stem
+    sys.path.insert(0, str(folder))
+    if not all(part.isidentifier() for part in f"{module}.{function}".split(".")):
+        raise InputError(f"--solver {quoted(name)} is no Python name. Write it as module:function or file.py:function.")
+    try:
+        found = pkgutil.resolve_name(module + ":")
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise InputError(
+                f"--solver: there is no module {quoted(module)}. Run from its folder, or give its path."
+            ) from error
+        raise SolverError(f"Importing the solver {quoted(name)} raised {type(error).__name__}: {error}.") from error
+    try:
+        return pkgutil.resolve_name(f"{module}:{function}")
+    except AttributeError:
+        where = getattr(found, "__file__", None) or module
+        raise InputError(f"--solver: {where} has no function {quoted(function)}. Check its name.") from None

@@ -1,0 +1,1 @@
+"""One instance of a problem, from the file formats of its field."""

@@ -1,0 +1,89 @@
+"""SteinLib's STP format, which PACE 2018 shares."""
+
+from collections.abc import Iterator
+
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.formats.instances.instance import Instance
+from rueless.formats.instances.lines import EdgeLines, Lines
+from rueless.problems.graph import Graph
+
+MAGIC = "33d32945"
+_HARMLESS = ("comment", "comments", "coordinates", "tree decomposition", "presolve", "drawing")
+_OTHER_PROBLEMS = ("maximumdegrees", "nodeweights", "obstacles", "hopconstraint", "hoplimit", "tp", "tg")
+
+
+def read_stp(lines: Lines) -> Instance:
+    arguments: dict[str, object] = {}
+    graph, notes = None, []
+    for words in lines:
+        keyword, name = words[0].lower(), " ".join(words[1:]).lower()
+        if keyword == "eof":
+            break
+        if keyword == MAGIC:
+            continue
+        if keyword != "section":
+            raise lines.error(f"{quoted(words[0])} stands outside any SECTION. Move it into one, or delete it")
+        if name == "graph" and graph is None:
+            arguments["edges"] = graph = _graph(lines)
+        elif name == "terminals" and graph is not None and "terminals" not in arguments:
+            arguments["terminals"] = _terminals(lines, graph.size)
+        elif name in ("graph", "terminals"):
+            raise lines.error("there must be one SECTION Graph, and after it one SECTION Terminals")
+        elif name.replace(" ", "") in _OTHER_PROBLEMS:
+            raise _unknown(lines, words[1], ())
+        else:
+            if name not in _HARMLESS:
+                notes.append(f"Skipped the section {quoted(' '.join(words[1:]))}.")
+            for _ in _section(lines):
+                pass
+    if graph is None:
+        raise InputError(f"{lines.path}: there is no SECTION Graph. Check that the file is not cut short.")
+    return Instance("SteinLib", arguments, notes=notes)
+
+
+def _section(lines: Lines) -> Iterator[tuple[str, list[str]]]:
+    while lines.peek().lower() not in ("section", "eof", ""):
+        keyword, *rest = next(lines)
+        if keyword.lower() == "end":
+            return
+        yield keyword.lower(), rest
+
+
+def _graph(lines: Lines) -> Graph:
+    edges, count, kinds = None, None, set()
+    for keyword, rest in _section(lines):
+        if keyword == "nodes" and edges is None:
+            edges = EdgeLines(lines, lines.size(" ".join(rest), "nodes"))
+        elif keyword in ("edges", "arcs"):
+            count = (count or 0) + lines.size(" ".join(rest), keyword, least=0)
+        elif keyword in ("e", "a") and edges is not None:
+            kinds.add(keyword)
+            if len(kinds) > 1:
+                raise lines.error("edges (E) and arcs (A) are mixed. Write each edge as two arcs")
+            edges.add(rest)
+        else:
+            raise _unknown(lines, keyword, ("Nodes, once and first", "Edges", "E", "Arcs", "A"))
+    if edges is None:
+        raise lines.error("SECTION Graph does not say how many Nodes it has. Check that the file is not cut short")
+    return edges.graph(count, directed=kinds == {"a"})
+
+
+def _terminals(lines: Lines, nodes: int) -> list[int]:
+    count, found = None, dict[str, list[int]](t=[], root=[])
+    for keyword, rest in _section(lines):
+        if keyword == "terminals":
+            count = lines.size(" ".join(rest), "terminals", least=0)
+        elif keyword in found:
+            found[keyword].append(lines.whole(" ".join(rest), "by the header, a terminal", 1, nodes))
+        else:
+            raise _unknown(lines, keyword, ("Terminals", "T", "Root"))
+    if count is not None and count != len({*found["t"], *found["root"]}):
+        lines.check_count(count, len(found["t"]), "terminals")
+    return found["t"] + found["root"]
+
+
+def _unknown(lines: Lines, keyword: str, known: tuple[str, ...]) -> InputError:
+    if keyword.lower() in _OTHER_PROBLEMS or not known:
+        return lines.error(f"{quoted(keyword)} makes this a variant of the Steiner tree that is not solved here")
+    return lines.error(f"a line of this section starts with {'; '.join(known)}; not with {quoted(keyword)}")

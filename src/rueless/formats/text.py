@@ -1,0 +1,57 @@
+"""Opening a file, and reading its text."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.formats.table import MAX_BYTES
+
+
+def plain_suffix(path: Path) -> str:
+    """The ending in lower case, without a final ``.gz``."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """Refuse a file past the limit, and explain a failure to read it."""
+    try:
+        if path.stat().st_size > MAX_BYTES or (_is_gzipped(path) and _unpacks_past_the_limit(path)):
+            raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.")
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: this gzip file is damaged or cut short ({error}). Fetch it again.") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the file: {error.strerror}. Check the path.") from error
+
+
+def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    count, encoding = 0, encoding or "utf-8"
+    try:
+        with (gzip.open if _is_gzipped(path) else open)(path, "rt", encoding=encoding, newline="") as file:
+            for count, line in enumerate(file, start=1):
+                yield line if count > 1 else line.removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(
+            f"--encoding {quoted(encoding)} is no text encoding. Usual ones are utf-8, cp1252 and utf-16."
+        ) from None
+    except UnicodeError as error:
+        count += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+        raise InputError(
+            f"{path}, line {count + 1}: this is not {encoding} text. Name its encoding, such as "
+            "--encoding cp1252 or --encoding utf-16, or save it as UTF-8."
+        ) from None
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _unpacks_past_the_limit(path: Path) -> bool:
+    with gzip.open(path) as file:
+        file.seek(MAX_BYTES)
+        return bool(file.read(1))

@@ -1,0 +1,122 @@
+"""Orders that visit every node once, on a full matrix of distances: what `Tour` and `RoundTrip` share."""
+
+import math
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from rueless.core.arrays import Floats, Ints
+from rueless.problems.graph import lightest_forest
+from rueless.problems.matching import best_pairs
+
+_NEIGHBOURS = 10
+_BOUND_STEPS = 40
+# Past this many nodes, pairing them all with all takes seconds.
+_MOST_PAIRED_AT_ONCE = 100
+
+
+def metric_ratio(size: int, directed: bool) -> float:
+    """What `first_order` promises where the triangle inequality holds."""
+    return float(math.floor(math.log2(size))) if directed else 1.5
+
+
+def first_order(distances: Floats, directed: bool, *, is_exact: bool = True) -> Ints:
+    """Christofides (1976) or, if directed, Frieze, Galbiati and Maffioli (1982).
+
+    Unless ``is_exact``, a large pairing tries only near neighbours, which gives up the proof.
+    """
+    links = _cycle_covers(distances) if directed else _christofides(distances, is_exact)
+    return np.array(list(dict.fromkeys(euler_walk(links, directed))), dtype=np.intp)
+
+
+def shortened(distances: Floats, order: Ints, directed: bool, effort: int, seed: int) -> Ints:
+    """An order that is no longer, and starts at node 0."""
+    if effort and order.size > 2:
+        from rueless.problems.search.tours import shorten
+
+        order, kicks = order.copy(), effort * order.size * min(1 + order.size // 20, 10) * (1 + 3 * directed)
+        shorten(distances, _nearest(distances), order, not directed, kicks, seed)
+    return np.roll(order, -int(order.argmin()))
+
+
+def length(distances: Floats, order: Ints) -> float:
+    return float(distances[order, np.roll(order, -1)].sum())
+
+
+def lower_bound(distances: Floats, known: float, directed: bool) -> float:
+    """No order is shorter than this. ``known`` is one order's length."""
+    from rueless.problems.search.tours import one_tree_bound
+
+    if len(distances) == 2:
+        return known
+    if not directed:
+        return one_tree_bound(distances, known, _BOUND_STEPS)
+    cover = float(distances[np.arange(len(distances)), _successors(distances)].sum())
+    return max(cover, one_tree_bound(np.minimum(distances, distances.T), known, _BOUND_STEPS))
+
+
+def euler_walk(links: list[tuple[int, int]], directed: bool) -> list[int]:
+    """A closed walk from node 0 that takes every link once (Hierholzer)."""
+    exits: dict[int, list[tuple[int, int]]] = {}
+    for number, (tail, head) in enumerate(links):
+        exits.setdefault(tail, []).append((head, number))
+        if not directed:
+            exits.setdefault(head, []).append((tail, number))
+    taken = [False] * len(links)
+    trail, walk = [0], []
+    while trail:
+        if not exits[trail[-1]]:
+            walk.append(trail.pop())
+            continue
+        head, number = exits[trail[-1]].pop()
+        if not taken[number]:
+            taken[number] = True
+            trail.append(head)
+    return walk[::-1]
+
+
+def _christofides(distances: Floats, is_exact: bool) -> list[tuple[int, int]]:
+    tails, heads = np.triu_indices(len(distances), 1)
+    tree = lightest_forest(len(distances), tails, heads, distances[tails, heads])
+    tails, heads = tails[tree], heads[tree]
+    odd = np.flatnonzero(np.bincount(np.append(tails, heads)) % 2)
+    among = distances[np.ix_(odd, odd)]
+    tried = np.full(among.shape, is_exact or odd.size <= _MOST_PAIRED_AT_ONCE)
+    if not tried.all():
+        np.put_along_axis(tried, _nearest(among), True, axis=1)
+        # These make sure that all can be paired.
+        tried[np.arange(0, odd.size, 2), np.arange(1, odd.size, 2)] = True
+    ones, others = np.nonzero(np.triu(tried | tried.T, 1))
+    ones, others = best_pairs(ones, others, among[ones, others], largest=True)
+    return list(zip(np.append(tails, odd[ones]).tolist(), np.append(heads, odd[others]).tolist(), strict=True))
+
+
+def _cycle_covers(distances: Floats) -> list[tuple[int, int]]:
+    """Cover the nodes with cycles, keep one node of each, and repeat. No cover costs more than the optimum."""
+    links: list[tuple[int, int]] = []
+    nodes = np.arange(len(distances))
+    while nodes.size > 1:
+        successor = _successors(distances[np.ix_(nodes, nodes)])
+        links.extend(zip(nodes.tolist(), nodes[successor].tolist(), strict=True))
+        seen, kept = set(), []
+        for node in range(nodes.size):
+            if node not in seen:
+                kept.append(node)
+            while node not in seen:
+                seen.add(node)
+                node = int(successor[node])
+        nodes = nodes[kept]
+    return links
+
+
+def _successors(distances: Floats) -> Ints:
+    return linear_sum_assignment(_without_loops(distances))[1]
+
+
+def _nearest(distances: Floats) -> Ints:
+    count = min(_NEIGHBOURS, len(distances) - 1)
+    return np.ascontiguousarray(np.argsort(_without_loops(distances), axis=1, kind="stable")[:, :count])
+
+
+def _without_loops(distances: Floats) -> Floats:
+    return np.where(np.eye(len(distances), dtype=bool), np.inf, distances)

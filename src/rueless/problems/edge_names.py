@@ -1,0 +1,32 @@
+"""How an edge is written as an item."""
+
+from collections.abc import Iterable
+
+from rueless.core.checks import folded
+
+
+def edge_name(source: object, target: object, directed: bool) -> str:
+    return f"{source}->{target}" if directed else f"{source}--{target}"
+
+
+def split_edge(name: str) -> tuple[str, str, bool] | None:
+    """The two ends of ``a--b`` or ``a->b``, and whether it is directed. None for any other name."""
+    for mark in ("->", "--"):
+        ends = [end.strip() for end in name.split(mark)]
+        if len(ends) == 2 and all(ends) and not ends[0].endswith(("-", "<")):
+            return ends[0], ends[1], mark == "->"
+    return None
+
+
+def has_directions(items: Iterable[str]) -> bool:
+    return any(edge[2] for edge in map(split_edge, items) if edge)
+
+
+def item_key(name: str) -> str:
+    """Equal for two spellings of one item, such as ``A--b`` and ``b -- a``."""
+    edge = split_edge(name)
+    if edge is None:
+        return folded(name)
+    ends = [folded(edge[0]), folded(edge[1])]
+    source, target = ends if edge[2] else sorted(ends)
+    return edge_name(source, target, edge[2])

@@ -1,0 +1,78 @@
+"""Pair the nodes up."""
+
+import math
+
+import numpy as np
+import rustworkx
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csgraph
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.checks import one_of
+from rueless.decide.oracle import Solution
+from rueless.problems.graph_input import Edges, undirected_graph
+from rueless.problems.problem import GraphProblem
+
+MAX_NODES = 20_000
+_MOST_TABLE_CELLS = 10_000_000
+
+
+class Matching(GraphProblem):
+    """Edges of which no two share a node. Exact, for weights of any sign. The answer is the list of the edges.
+
+    When minimising, it pairs as many nodes as can be paired, at the least cost. With ``sense="max"`` it takes
+    the best paying matching of any size.
+
+    Example:
+        >>> Matching(["ann--x", "ann--y", "bob--x", "bob--y"]).solve([1, 2, 2, 9]).answer
+        ['ann--y', 'bob--x']
+    """
+
+    ratio = 1.0
+
+    def __init__(self, edges: Edges, *, sense: str = "min", domain: str = "any") -> None:
+        super().__init__(graph := undirected_graph(edges, "matching"))
+        graph.check_size("matching", MAX_NODES)
+        self.sense, self.domain = one_of("sense", sense, ("min", "max")), domain
+        self.radius = math.sqrt(graph.size // 2)
+        self._sides = self._assignment_sides()
+
+    def _solve(self, weights: Floats) -> Solution:
+        graph, losses = self._graph, weights if self.sense == "min" else -weights
+        links = graph.matrix(losses).tocoo()
+        if self._sides is None:
+            once = links.row < links.col
+            tails, heads = links.row[once].astype(np.intp), links.col[once].astype(np.intp)
+            tails, heads = best_pairs(tails, heads, links.data[once], largest=self.sense == "min")
+        else:
+            table = np.full([side.size for side in self._sides], np.inf if self.sense == "min" else 0.0)
+            block = links.tocsr()[self._sides[0]][:, self._sides[1]].tocoo()
+            table[block.row, block.col] = block.data if self.sense == "min" else np.minimum(block.data, 0.0)
+            rows, columns = linear_sum_assignment(table)
+            kept = (table[rows, columns] < 0) | (self.sense == "min")
+            tails, heads = self._sides[0][rows[kept]], self._sides[1][columns[kept]]
+        return self._using(graph.edges_between(tails, heads, losses))
+
+    def _assignment_sides(self) -> tuple[Ints, Ints] | None:
+        """The two sides, where it is an assignment problem, which is solved far faster."""
+        graph = self._graph
+        matrix = graph.matrix(np.ones(graph.tails.size))
+        roots = np.unique(graph.components(), return_index=True)[1]
+        is_odd = csgraph.dijkstra(matrix, indices=roots, min_only=True) % 2 == 1
+        left, right = np.flatnonzero(~is_odd), np.flatnonzero(is_odd)
+        if (is_odd[graph.tails] == is_odd[graph.heads]).any() or left.size * right.size > _MOST_TABLE_CELLS:
+            return None
+        paired = np.count_nonzero(csgraph.maximum_bipartite_matching(matrix[left][:, right]) >= 0)
+        return (left, right) if self.sense == "max" or paired == min(left.size, right.size) else None
+
+
+def best_pairs(tails: Ints, heads: Ints, losses: Floats, *, largest: bool) -> tuple[Ints, Ints]:
+    """The matching of least loss, by Edmonds's blossoms; among those with most edges, if ``largest``."""
+    # The routine maximises over whole numbers of 128 bits.
+    scaled = np.rint(-losses / (np.abs(losses).max(initial=0.0) or 1.0) * 2.0**96)
+    scores = [int(score) + 2**97 * largest for score in scaled.tolist()]
+    graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
+    graph.extend_from_weighted_edge_list(list(zip(tails.tolist(), heads.tolist(), scores, strict=True)))
+    found = rustworkx.max_weight_matching(graph, max_cardinality=largest, weight_fn=int)
+    pairs = np.array(sorted(map(sorted, found)), dtype=np.intp).reshape(-1, 2)
+    return pairs[:, 0], pairs[:, 1]

@@ -1,0 +1,94 @@
+"""Split the nodes in two, so that the edges between the sides weigh most."""
+
+import math
+
+import numpy as np
+from scipy.linalg import eigvalsh
+from scipy.sparse import csr_array
+
+from rueless.core.arrays import Flags, Floats
+from rueless.core.seeds import generator
+from rueless.core.threads import one_blas_thread
+from rueless.decide.oracle import Solution
+from rueless.problems.graph import Graph
+from rueless.problems.graph_input import Edges, undirected_graph
+from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+
+MAX_NODES = 1_000_000
+_MOST_CERTIFIED_NODES = 3_000
+_MOST_RANK = 32
+_HYPERPLANES = 32
+# Arcs passed over by the relaxation, or by one effort's annealing, on a large graph.
+_WORK = 200_000_000
+
+
+class MaxCut(GraphProblem):
+    """Goemans and Williamson's rounding (1995), then annealing. The answer lists the nodes on the first node's side.
+
+    The rounding's 0.878 holds only on average, so each answer is certified against the relaxation's dual instead,
+    and carries that ratio. It is never below ½. An answer to weights with a negative among them has no ratio.
+
+    Args:
+        domain: Pass ``"nonnegative"`` if no payoff is negative. Only then is a bound on regret reported.
+
+    Example:
+        >>> MaxCut(["a--b", "b--c", "a--c"]).solve([3, 2, 1]).answer
+        ['a', 'c']
+    """
+
+    sense = "max"
+
+    def __init__(self, edges: Edges, *, domain: str = "any", effort: int = 1, seed: int = 0) -> None:
+        super().__init__(graph := undirected_graph(edges, "cut"))
+        graph.check_size("maximum cut", MAX_NODES)
+        self._search, self.domain = checked_search(effort, seed), domain
+        self.ratio = 0.5 if domain == "nonnegative" else None
+        self.radius = math.sqrt(graph.tails.size if graph.has_parallels else min(graph.tails.size, graph.size**2 // 4))
+
+    def _solve(self, weights: Floats) -> Solution:
+        graph, weights = self._graph, unit_free(weights)
+        side, bound = largest_cut(graph, weights, *self._search)
+        cut = np.flatnonzero(side[graph.tails] != side[graph.heads])
+        ratio = None if weights.min() < 0 else certified(float(weights[cut].sum()), bound, 0.5, sense="max")
+        return self._using(cut, self._nodes(np.flatnonzero(side)), ratio)
+
+
+def largest_cut(graph: Graph, weights: Floats, effort: int, seed: int) -> tuple[Flags, float]:
+    """The first node's side of a cut that no single move improves, and a bound on every cut. Any signs serve."""
+    from rueless.problems.search.cuts import anneal, relax
+
+    (starts, heads, edges), size, random = graph.arcs, graph.size, generator(seed)
+    arcs, work = (starts, heads, weights[edges]), _WORK // (heads.size + 4 * size)
+    matrix = csr_array((arcs[2], heads, starts), shape=(size, size))
+    vectors = random.normal(size=(size, min(math.isqrt(2 * size) + 1, _MOST_RANK)))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    relax(*arcs, vectors, min(10 + work // 10, 500), 1e-6 * float(np.abs(arcs[2]).sum()))
+    rounded = np.where(vectors @ random.normal(size=(vectors.shape[1], _HYPERPLANES)) < 0, -1.0, 1.0)
+    found = [rounded[:, _best_column(matrix, rounded)].copy()]
+    anneal(*arcs, found[0], 0.0, 0, seed)
+    # About where a graph with these weights freezes.
+    heat = 0.4 * math.sqrt(arcs[2] @ arcs[2] / size)
+    for run in range(2 * effort):
+        found.append(found[0].copy())
+        anneal(*arcs, found[-1], heat, min(3 * size, 1 + work, 5_000), (seed + run) % 2**32)
+    sides = found[_best_column(matrix, np.array(found).T)]
+    return sides == sides[0], _upper_bound(matrix, vectors)
+
+
+def _best_column(matrix: csr_array, sides: Floats) -> int:
+    """A cut weighs (Σ A − sᵀAs)/4."""
+    return int((sides * (matrix @ sides)).sum(axis=0).argmin())
+
+
+def _upper_bound(matrix: csr_array, vectors: Floats) -> float:
+    """For any diagonal Y, and D of degrees, sᵀAs ≥ λ·ΣD − ΣY, where λ is the least eigenvalue of A + Y against D."""
+    positive = float(matrix.data[matrix.data > 0].sum()) / 2
+    if len(vectors) > _MOST_CERTIFIED_NODES or not positive:
+        return positive
+    dense, duals = matrix.toarray(), -(vectors * (matrix @ vectors)).sum(axis=1)
+    degrees = np.abs(dense).sum(axis=1)
+    scales = 1 / np.sqrt(np.where(degrees > 0, degrees, 1.0))
+    dense[np.diag_indices_from(dense)] = duals
+    with one_blas_thread():
+        least = eigvalsh(scales[:, None] * dense * scales, subset_by_index=(0, 0), check_finite=False)[0]
+    return min(positive, float(matrix.data.sum() + duals.sum() - (least - 1e-12) * degrees.sum()) / 4)

@@ -1,0 +1,79 @@
+"""Sets that together hold every element."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rueless.core.arrays import Floats
+from rueless.core.errors import InputError
+from rueless.core.wording import listed, quoted
+from rueless.decide.oracle import Solution
+from rueless.problems.problem import Problem, certified, checked_search, unit_free
+
+# Entries passed over by one effort's steps, on a large instance.
+_WORK = 30_000_000
+
+
+class SetCover(Problem):
+    """A cheap choice of sets that covers every element. The answer is the list of the sets.
+
+    The ratio is the lesser of 1 + 1/2 + … + 1/k, for sets of at most k elements, and the most sets that hold
+    one element. Each answer carries its own, from a Lagrangian bound.
+
+    Args:
+        sets: Each set's elements, by name or in a list; or a sparse matrix with a row an element and a column a set.
+        elements: What must be covered; by default, whatever the sets hold.
+
+    Example:
+        >>> SetCover({"north": "ab", "south": "c", "both": "abc"}).solve([1, 1, 3]).answer
+        ['north', 'south']
+    """
+
+    def __init__(self, sets: Any, *, elements: Iterable[object] | None = None, effort: int = 1, seed: int = 0) -> None:
+        self._effort, self._seed = checked_search(effort, seed)
+        self._is_named = isinstance(sets, Mapping)
+        if hasattr(sets, "tocsr"):
+            table = sparse.csr_array(sets.tocsr() != 0)
+            wanted = list(range(table.shape[0]) if elements is None else elements)
+        else:
+            table, wanted = _membership(sets.values() if self._is_named else sets, elements)
+        self._label(sets if self._is_named else range(table.shape[1]))
+        if not 0 < len(wanted) == table.shape[0]:
+            raise InputError("There must be an element to cover, and one name for each row of a matrix.")
+        if (bare := np.flatnonzero(np.diff(table.indptr) == 0)).size:
+            raise InputError(
+                f"No set covers element {listed(wanted[row] for row in bare)}. Add it to a set, or leave it out."
+            )
+        by_set = table.tocsc()
+        self._lists = [each.astype(np.intp) for each in (by_set.indptr, by_set.indices, table.indptr, table.indices)]
+        harmonic = (1 / np.arange(1, np.diff(by_set.indptr).max() + 1)).sum()
+        self.ratio = float(min(harmonic, np.diff(table.indptr).max()))
+        # No set of an answer is spare, and an optimum needs no spare one.
+        self.radius = math.sqrt(min(table.shape))
+
+    def _solve(self, weights: Floats) -> Solution:
+        from rueless.problems.search.covers import cover
+
+        weights, chosen = unit_free(weights), np.zeros(weights.size, dtype=np.intp)
+        starts, members, owner_starts, owners = self._lists
+        steps = self._effort * min(20 + weights.size // 3, 500, 10 + _WORK // (members.size + 20 * weights.size))
+        bound = cover(starts, members, owner_starts, owners, weights, chosen, steps, self._seed)
+        return self._selection(chosen > 0, certified(float(weights @ chosen), bound, self.ratio))
+
+
+def _membership(sets: Any, elements: Iterable[object] | None) -> tuple[sparse.csr_array, list[object]]:
+    try:
+        if isinstance(sets, np.ndarray | str) or hasattr(sets, "columns"):
+            raise TypeError("for a table of zeros and ones, pass scipy.sparse.csr_array(table)")
+        # Sorted, since the order within a Python set differs between runs.
+        held = [sorted(set(members), key=str) for members in sets]
+        wanted = sorted({each for members in held for each in members} if elements is None else set(elements), key=str)
+    except TypeError as error:
+        raise InputError(f"Give each set as a collection of elements, not {quoted(sets)}: {error}.") from error
+    rows = {element: row for row, element in enumerate(wanted)}
+    pairs = [(rows[each], column) for column, members in enumerate(held) for each in members if each in rows]
+    entries = tuple(np.array(pairs, dtype=np.intp).reshape(-1, 2).T)
+    return sparse.csr_array((np.ones(len(pairs), dtype=bool), entries), shape=(len(wanted), len(held))), wanted

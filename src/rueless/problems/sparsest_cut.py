@@ -1,0 +1,90 @@
+"""Split the nodes in two, so that few edges cross for the size of the sides."""
+
+import math
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse import csgraph, csr_array
+
+from rueless.core.arrays import Flags, Floats
+from rueless.core.threads import one_blas_thread
+from rueless.decide.oracle import Solution
+from rueless.problems.graph_input import Edges, undirected_graph
+from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+
+MAX_NODES = 4_000
+
+
+class SparsestCut(GraphProblem):
+    """The least weight across a cut for each pair of nodes that it parts. The answer lists the smaller side.
+
+    The vector holds 1/(pairs parted) on each edge of the cut. It sweeps the Laplacian's second eigenvector, as in
+    Cheeger's inequality, which gives no fixed ratio: each answer carries its own, from the eigenvalue.
+
+    Example:
+        >>> SparsestCut(["a--b", "b--c", "c--d", "d--e"]).solve([5, 1, 5, 5]).answer
+        ['a', 'b']
+    """
+
+    def __init__(self, edges: Edges, *, effort: int = 1) -> None:
+        super().__init__(graph := undirected_graph(edges, "cut"))
+        graph.check_size("sparsest cut", MAX_NODES)
+        self._effort, _ = checked_search(effort, 0)
+        self.radius = math.sqrt(graph.tails.size if graph.has_parallels else graph.size - 1) / (graph.size - 1)
+
+    def _solve(self, weights: Floats) -> Solution:
+        graph, weights, size = self._graph, unit_free(weights), self._graph.size
+        side, weakest = self._at_weakest_link(weights)
+        sides, bound = [side], weakest / (size**2 // 4)
+        if weakest > 0:
+            starts, heads, edges = graph.arcs
+            links = csr_array((weights[edges], heads, starts), shape=(size, size)).toarray().astype(float, copy=False)
+            degrees = links.sum(axis=1)
+            with one_blas_thread():
+                values, vectors = eigh(
+                    np.diag(degrees) - links, subset_by_index=(1, min(1 + 3 * self._effort, size - 1))
+                )
+            sides += [*map(self._swept, vectors.T, [weights] * values.size), np.arange(size) == degrees.argmin()]
+            sides += [_descended(links, side) for side in sides] if self._effort else []
+            bound = max(bound, (values[0] - 1e-14 * size * degrees.max()) / size)
+        side = min(sides, key=lambda side: float(weights @ self._vector(side)))
+        vector, smaller = self._vector(side), side if (2 * side.sum(), not side[0]) <= (size, False) else ~side
+        ratio = certified(float(weights @ vector), bound)
+        return Solution(vector, answer=self._nodes(np.flatnonzero(smaller)), ratio=ratio)
+
+    def _vector(self, side: Flags) -> Floats:
+        return np.asarray((side[self._graph.tails] != side[self._graph.heads]) / (side.sum() * (~side).sum()))
+
+    def _at_weakest_link(self, weights: Floats) -> tuple[Flags, float]:
+        """A cut at the lightest edge of the heaviest spanning tree, and that edge's weight, which every cut has."""
+        graph = self._graph
+        tree = graph.spanning_forest(np.arange(weights.size), -weights)
+        weakest = float(weights[tree].min()) if tree.size == graph.size - 1 else 0.0
+        kept = tree[weights[tree] > weakest]
+        forest = csr_array((np.ones(kept.size), (graph.tails[kept], graph.heads[kept])), shape=(graph.size, graph.size))
+        labels = csgraph.connected_components(forest, directed=False)[1]
+        return labels == np.bincount(labels).argmax(), weakest
+
+    def _swept(self, vector: Floats, weights: Floats) -> Flags:
+        graph, size = self._graph, self._graph.size
+        ranks = np.argsort(np.argsort(vector, kind="stable"))
+        ends = ranks[graph.tails], ranks[graph.heads]
+        changes = np.bincount(np.minimum(*ends), weights, size) - np.bincount(np.maximum(*ends), weights, size)
+        counts = np.arange(1, size)
+        return np.asarray(ranks <= (changes.cumsum()[:-1] / (counts * (size - counts))).argmin())
+
+
+def _descended(links: Floats, side: Flags) -> Flags:
+    """Move the best single node across, while that makes the cut sparser."""
+    size, signs = side.size, np.where(side, 1.0, -1.0)
+    pull, across = links @ signs, float(side @ links @ ~side)
+    for _ in range(size):
+        count = np.count_nonzero(signs > 0)
+        pairs, after = (count - signs) * (size - count + signs), across + signs * pull
+        sparsities = np.where(pairs > 0, after / np.maximum(pairs, 1), np.inf)
+        node = int(sparsities.argmin())
+        if sparsities[node] >= across / (count * (size - count)) * (1 - 1e-10):
+            break
+        across, signs[node] = float(after[node]), -signs[node]
+        pull += 2 * signs[node] * links[node]
+    return signs > 0

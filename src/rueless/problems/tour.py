@@ -1,0 +1,120 @@
+"""A cycle that visits every node exactly once."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.decide.oracle import Solution
+from rueless.problems import circuits
+from rueless.problems.graph_input import Edges, as_graph
+from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+
+MAX_NODES = 4_000
+_MOST_PROVEN_NODES = 1_200
+_EFFORT_TO_FIND_ANY = 20
+
+
+class Tour(GraphProblem):
+    """The travelling salesman's tour. The answer lists each node once, as visited.
+
+    No ratio holds for all weights, so each answer carries its own, from a lower bound: at most 1.5 on undirected
+    weights that keep the triangle inequality, and None where the bound is 0. If a node may be passed twice, prefer
+    `RoundTrip`.
+
+    Args:
+        fixed: Pairs of nodes that must follow each other.
+
+    Example:
+        >>> Tour(["a--b", "b--c", "a--c"]).solve([1, 1, 3]).vector.tolist()
+        [1.0, 1.0, 1.0]
+    """
+
+    def __init__(
+        self,
+        edges: Edges,
+        *,
+        directed: bool = False,
+        fixed: Iterable[Sequence[object]] = (),
+        effort: int = 1,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(graph := as_graph(edges, directed=directed))
+        graph.check_size("tour", MAX_NODES)
+        self._effort, self._seed = checked_search(effort, seed)
+        self.radius = 2.0 if graph.size == 2 else math.sqrt(graph.size)
+        self._fixed = tuple(graph.numbers([end for pair in fixed for end in pair]).reshape(-1, 2).T)
+        # What each step breaks: 1 for a missing edge, and −1 for a fixed one.
+        self._faults = np.ones((graph.size, graph.size), dtype=np.int8)
+        self._faults[graph.tails, graph.heads] = 0
+        self._faults[self._fixed] -= 1
+        if not graph.directed:
+            self._faults = self._faults * self._faults.T + np.minimum(np.minimum(self._faults, self._faults.T), 0)
+        np.fill_diagonal(self._faults, 0)
+        self._valid_order = self._any_valid_order() if self._faults.any() else None
+
+    def _solve(self, weights: Floats) -> Solution:
+        graph, weights = self._graph, unit_free(weights)
+        distances = np.full(self._faults.shape, np.inf)
+        np.minimum.at(distances, (graph.tails, graph.heads), weights)
+        distances = distances if graph.directed else np.minimum(distances, distances.T)
+        np.fill_diagonal(distances, 0.0)
+        search, rebate = (graph.directed, self._effort, self._seed), 0.0
+        if self._valid_order is not None:
+            # One fault costs more than a whole valid tour.
+            penalty = 2 * circuits.length(distances, self._valid_order) or 1.0
+            distances = np.where(self._faults > 0, penalty, distances + penalty * self._faults)
+            rebate = penalty * self._fixed[0].size
+        is_exact = graph.size <= _MOST_PROVEN_NODES
+        order = circuits.shortened(
+            distances, circuits.first_order(distances, graph.directed, is_exact=is_exact), *search
+        )
+        if self._valid_order is not None and not self._is_valid(order):
+            order = circuits.shortened(distances, self._valid_order, *search)
+        edges = self._edges_along(order, weights)
+        bound = circuits.lower_bound(distances, circuits.length(distances, order), graph.directed)
+        ratio = certified(float(weights[edges].sum()), bound + rebate * (1 - 1e-12))
+        proven = circuits.metric_ratio(graph.size, graph.directed)
+        if (ratio is None or ratio > proven) and is_exact and self._valid_order is None and _is_metric(distances):
+            ratio = proven
+        return self._using(edges, self._nodes(order), ratio)
+
+    def _edges_along(self, order: Ints, weights: Floats) -> Ints:
+        """The lightest edge for each step, without the memory that an index of a complete graph takes."""
+        graph, following = self._graph, np.roll(order, -1)[np.argsort(order)]
+        forward = np.flatnonzero(following[graph.tails] == graph.heads)
+        backward = np.flatnonzero((following[graph.heads] == graph.tails) & (not graph.directed))
+        edges, starts = np.append(forward, backward), np.append(graph.tails[forward], graph.heads[backward])
+        ranked = np.argsort(weights[edges], kind="stable")
+        return edges[ranked[np.unique(starts[ranked], return_index=True)[1]]]
+
+    def _is_valid(self, order: Ints) -> bool:
+        faults = self._faults[order, np.roll(order, -1)]
+        return bool(faults.max() <= 0 and faults.sum() <= -self._fixed[0].size)
+
+    def _any_valid_order(self) -> Ints:
+        graph, faults = self._graph, self._faults.astype(float)
+        graph.check_connected("tour")
+        ways = np.count_nonzero(faults <= 0, axis=1) - 1
+        if not graph.directed and graph.size > 2 and ways.min() < 2:
+            raise InputError(
+                f"No tour exists: node {quoted(graph.nodes[int(ways.argmin())])} has only one neighbour. "
+                "Use the problem 'round-trip', which may pass a node twice."
+            )
+        order = circuits.first_order(faults, graph.directed, is_exact=False)
+        for seed in range(_EFFORT_TO_FIND_ANY):
+            if self._is_valid(order := circuits.shortened(faults, order, graph.directed, 1 + 200 // graph.size, seed)):
+                return order
+        fixed = " and takes the fixed ones" if self._fixed[0].size else ""
+        raise InputError(
+            f"No tour was found that keeps to the given edges{fixed}. "
+            "Give more pairs of nodes a cost, or use the problem 'round-trip', which may pass a node twice."
+        )
+
+
+def _is_metric(distances: Floats) -> bool:
+    shrunk = distances * (1 - 1e-10)
+    return all((shrunk <= distances[:, [via]] + distances[via]).all() for via in range(len(distances)))
