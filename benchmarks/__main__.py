@@ -6,10 +6,12 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import commands, deciding, feedback, ordering, paper
+from benchmarks import commands, deciding, feedback, ordering, paper, solvers
 
 BENCHMARKS = {
-    each.__name__: each for module in (commands, deciding, paper, feedback, ordering) for each in module.BENCHMARKS
+    each.__name__: each
+    for module in (commands, solvers, deciding, paper, feedback, ordering)
+    for each in module.BENCHMARKS
 }
 
 

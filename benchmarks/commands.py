@@ -15,18 +15,22 @@ def replays(data):
     yield ["order", "replay", data / "pools/yacht.csv", "--target", "y"]
 
 
+def measured(*arguments, **environment):
+    """What a command prints, its wall time and its peak memory. A child inherits this process's peak as a floor."""
+    line, started = [sys.executable, "-m", "rueless", *arguments], time.perf_counter()
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, env=os.environ | environment) as run:
+        printed, usage = run.stdout.read(), os.wait4(run.pid, 0)[2]
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return printed, time.perf_counter() - started, round(megabytes)
+
+
 def first_runs(data):
-    """Wall time, peak memory and last line of each command. A child inherits this process's peak as a floor."""
+    """Wall time, peak memory and last line of each command, with nothing compiled beforehand."""
     for arguments in [*replays(data), ["demo"]]:
-        started = time.perf_counter()
-        with subprocess.Popen([sys.executable, "-m", "rueless", *arguments], stdout=subprocess.PIPE, text=True) as run:
-            last = run.stdout.read().splitlines()[-1]
-            usage = os.wait4(run.pid, 0)[2]
-        seconds, megabytes = (
-            time.perf_counter() - started,
-            usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
-        )
-        yield {"command": " ".join(arguments[:2]), "seconds": seconds, "MB": round(megabytes), "last line": last}
+        with tempfile.TemporaryDirectory() as empty:
+            printed, seconds, megabytes = measured(*arguments, NUMBA_CACHE_DIR=empty)
+        last = printed.splitlines()[-1]
+        yield {"command": " ".join(arguments[:2]), "seconds": seconds, "MB": megabytes, "last line": last}
 
 
 def installs(data):

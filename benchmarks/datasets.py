@@ -1,17 +1,34 @@
 """The real histories and pools, with the problem or target that goes with each."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
 import rueless
-from rueless.problems import Choose, RoundTrip, Steiner
+from rueless.problems.catalogue import PROBLEMS
+
+
+class History(NamedTuple):
+    """``options`` are the problem's. Without an ``instance``, the items' names describe it."""
+
+    file: str
+    problem: str
+    options: dict
+    instance: str | None = None
+    period: int | None = None
+
 
 HISTORIES = {
-    "seattle30": ("csv", RoundTrip),
-    "seattle60": ("parquet", lambda items: Steiner(items, terminals=[f"n{node:02}" for node in range(0, 60, 5)])),
-    "electricity": ("csv", lambda items: Choose(items, k=3)),
+    "seattle30": History("seattle30.csv", "round-trip", {}),
+    "seattle60": History("seattle60.parquet", "steiner", {"terminals": [f"n{node:02}" for node in range(0, 60, 5)]}),
+    "electricity": History("electricity.csv", "choose", {"k": 3}),
+    "seattle12": History("seattle12_long.csv", "path", {"source": "n00", "target": "n11", "directed": True}),
+    "la_minutes": History("la_minutes.csv", "set-cover", {}, "la_cover.txt", 288),
+    "taxi_trips": History("taxi_trips.csv", "max-cut", {"domain": "nonnegative"}, period=24),
+    "energy_values": History("energy_values.csv", "knapsack", {}, "energy_knapsack.txt", 7),
 }
+PARTLY_TOLD = ("seattle30", "seattle60", "electricity")
 
 
 class Pool(NamedTuple):
@@ -34,9 +51,19 @@ POOLS = {
 
 
 def history(data, name):
-    ending, problem = HISTORIES[name]
-    costs = rueless.read_costs(data / "costs" / f"{name}.{ending}")
-    return problem(costs.items).oracle(), costs
+    file, name, options, instance, period = HISTORIES[name]
+    costs = rueless.read_costs(data / "costs" / file, directed=options.get("directed", False))
+    if instance is None:
+        problem = PROBLEMS[name](costs.items, **options)
+    else:
+        problem = rueless.read_instance(data / "costs" / instance, problem=name, **options)
+    return problem.oracle(), replace(costs, period=period or costs.period)
+
+
+def published(data):
+    """Each instance's file, problem and published value."""
+    optima = pd.read_csv(data / "instances/optima.csv")
+    return [(data / "instances" / row.file, row.problem, row.value) for row in optima.itertuples()]
 
 
 def pool_loss(data, name, policies):

@@ -8,9 +8,9 @@ from benchmarks.duels import duel
 from benchmarks.regimes import complete_steiner, jammed, simple_rules, steady_costs
 
 
-def beside_best_rule(name, results, rounds):
+def beside_best_rule(name, results, rounds, sense="min"):
     rules = {rule: result.expected for rule, result in results.items() if rule not in ("auto", "mirror")}
-    best = min(rules, key=rules.get)
+    best = (min if sense == "min" else max)(rules, key=rules.get)
     return {
         "costs": name,
         "best rule": best,
@@ -21,11 +21,11 @@ def beside_best_rule(name, results, rounds):
 
 def replayed(name, oracle, costs, period=None):
     replay = rueless.replay_decisions(oracle, costs, policies=["auto", "mirror", *simple_rules(period)], period=period)
-    return beside_best_rule(name, replay.policies, replay.rounds)
+    return beside_best_rule(name, replay.policies, replay.rounds, oracle.sense)
 
 
 def histories(data):
-    """Expected cost over the best rule's, on real histories."""
+    """Expected cost, or payoff, over the best rule's, on real histories."""
     for name in HISTORIES:
         oracle, costs = history(data, name)
         yield replayed(name, oracle, costs, costs.period)

@@ -5,14 +5,14 @@ from itertools import product
 import numpy as np
 
 import rueless
-from benchmarks.datasets import HISTORIES, history
+from benchmarks.datasets import PARTLY_TOLD, history
 from benchmarks.regimes import complete_steiner, jammed, simple_rules, steady_costs
 
 
 def used(data):
     """Only the played items' costs are told. Cost over that of the solver's fixed solution in hindsight."""
     steady = complete_steiner()
-    cases = {name: history(data, name) for name in HISTORIES}
+    cases = {name: history(data, name) for name in PARTLY_TOLD}
     cases |= {f"steady, seed {seed}": (steady, steady_costs(steady.dim, seed=seed)) for seed in range(3)}
     for name, (oracle, costs) in cases.items():
         policies = ["auto", *simple_rules(getattr(costs, "period", None))]
@@ -39,7 +39,7 @@ def total():
 
 def total_histories(data):
     """Only totals are told. Cost over hindsight, beside that of the solver's answers to random weights."""
-    for name in HISTORIES:
+    for name in PARTLY_TOLD:
         oracle, costs = history(data, name)
         replay, random = rueless.replay_decisions(oracle, costs, feedback="total"), np.random.default_rng(0)
         blind = sum(told @ oracle.solve(random.random(oracle.dim)).vector for told in costs.filled())

@@ -1,18 +1,57 @@
+import networkx as nx
+import numpy as np
 import pytest
 
 import rueless
-from benchmarks.datasets import POOLS, history, pool_loss
+from benchmarks.datasets import POOLS, history, pool_loss, published
 from benchmarks.regimes import simple_rules
 
+TARGETS = {"tour": 1.06, "steiner": 1.05, "set-cover": 1.07, "facility": 1.02, "knapsack": 0.99, "max-cut": 0.97}
 
-@pytest.mark.parametrize("name", ["seattle30", "electricity"])
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_published_instances_are_solved_well_and_certified_truly(data, command, name):
+    shares = []
+    for file, _, value in (each for each in published(data) if each[1] == name):
+        found = command("decide", "solve", file, "--problem", name)
+        shares.append(found["objective"] / value)
+        least, most = sorted([1, found["ratio"] or TARGETS[name]])
+        assert least - 1e-6 <= shares[-1] <= most + 1e-6, file.name
+    assert abs(np.mean(shares) - 1) <= abs(TARGETS[name] - 1)
+
+
+def test_published_tours_have_their_published_length(data, command):
+    tours = [(file, file.with_suffix(".opt.tour"), value) for file, _, value in published(data)]
+    tours = [each for each in tours if each[1].exists()]
+    assert len(tours) == len(list(data.glob("instances/tsplib/*.tour"))) > 0
+    for file, tour, value in tours:
+        assert (
+            command("decide", "solve", file, "--problem", "tour", "--effort", 0, "--tour", tour)["tour_length"] == value
+        )
+
+
+def test_a_path_through_rome_is_as_long_as_networkxs(data, command):
+    (file,) = data.glob("instances/dimacs/*.gr")
+    arcs = [line.split()[1:] for line in file.read_text().splitlines() if line.startswith("a ")]
+    graph = nx.MultiDiGraph([(tail, head, {"weight": int(length)}) for tail, head, length in arcs])
+    found = command("decide", "solve", file, "--problem", "path", "--from", 1, "--to", 3000)
+    assert found["objective"] == nx.shortest_path_length(graph, "1", "3000", weight="weight")
+
+
+@pytest.mark.parametrize("name", ["seattle30", "seattle12", "taxi_trips", "energy_values", "electricity"])
 def test_auto_keeps_up_with_the_best_rule(data, name):
     oracle, costs = history(data, name)
     replay = rueless.replay_decisions(oracle, costs, policies=["auto", *simple_rules(costs.period)])
     auto, *rules = replay.policies.values()
-    assert auto.expected <= 1.02 * min(rule.expected for rule in rules)
+    sign = 1 if oracle.sense == "min" else -1
+    assert max(sign * (auto.expected / rule.expected - 1) for rule in rules) <= 0.02
     assert auto.solver_calls <= 3 * replay.rounds
     assert auto.ratio_regret <= auto.bound
+
+
+def test_jester_is_predicted_better_than_by_offsets(data, command):
+    policies = command("decide", "replay", data / "costs/jester_ratings.csv", "--problem", "matrix")["policies"]
+    assert policies["auto"]["mean_absolute_error"] <= min(3.67, policies["offsets"]["mean_absolute_error"])
 
 
 def test_a_long_directed_history_with_gaps(data):

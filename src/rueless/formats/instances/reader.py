@@ -35,6 +35,7 @@ _NUMERIC: dict[str, _Reader] = {"edges": read_gset, "sets": read_cover, "sites":
 
 def read_instance(
     source: Any,
+    /,
     *,
     problem: str,
     directed: bool = False,
