@@ -44,9 +44,13 @@ FILES = {
     "rail": Sample("2 3\n1 1 1\n1 1 2\n3 2 1 2\n", "set-cover", 2, ["1", "2"]),
     "cap": Sample("2 1\ncapacity 5.\ncapacity 1.\n9\n1 2\n", "facility", 3, {"site2": ["customer1"]}),
     "pisinger": Sample("3 6\n6 5\n4 3\n3 3\n", "knapsack", 7, ["2", "3"]),
+    "generated": Sample("3\n1 6 5\n2 4 3\n3 3 3\n6\n", "knapsack", 7, ["2", "3"]),
+    "titled": Sample("knapPI_1\nn 3\nc 6\nz 7\n1,6,5,0\n2,4,3,1\n3,3,3,1\n-----\n", "knapsack", 7, ["2", "3"]),
+    "colouring": Sample("p edge 2 2\ne 1 2\ne 2 1\n", "spanning-tree", 1, ["1--2"]),
 }
 TABLES = {
     "edges": Sample("source,target,cost\na,b,1\nb,c,1\na,c,3\n", "path --from a --to c", 2, [*"abc"]),
+    "spelt": Sample("source,target,cost\n1,2.0,1\n2,3.0,1\n", "spanning-tree", 2, ["1--2", "2--3"]),
     "both ways": Sample("From;To;Distance\na;b;1\nb;a;1\n", "spanning-tree", 1, ["a--b"]),
     "arcs": Sample("source,target,cost\na,b,1\nb,a,2\n", "tour --directed", 3, [*"ab"]),
     "renamed": Sample("u,v,km\na,b,2\n", "matching --column source=u --column target=v --column cost=km", 2, ["a--b"]),
@@ -146,8 +150,15 @@ def test_edges_from_parquet_a_workbook_and_a_data_frame(tmp_path):
         ("steinlib", "round,source,target,cost\n1,3,1,1\n1,2,3,4\n1,1,2,4\n", 1),
         ("scp", "round,x,y,z\n1,4,4,1\n", 1),
         ("scp", "round,3,1,2\n1,1,4,5\n", 1),
+        ("scp", "round,item3,item2,item1\n1,1,4,5\n", 1),
     ],
 )
 def test_a_history_is_matched_by_name_or_else_by_position(command, write, name, history, hindsight):
     flags = ["--problem", FILES[name].flags, "--instance", write(FILES[name].text, "instance.txt")]
     assert command("decide", "replay", write(history), *flags)["hindsight"] == hindsight
+
+
+def test_a_history_of_sites_is_checked_against_its_instance(command, write):
+    flags = ["--problem", "facility", "--instance", write(FILES["cap"].text, "instance.txt")]
+    said = command("decide", "replay", write("round,A,A--x\n1,5,1\n"), *flags, status=2)["message"]
+    assert "has 1 site and 1 link, but" in said

@@ -52,8 +52,13 @@ ENDATA
         ("shop.mps", MPS.lower()),
         ("shop.mps", MPS.replace("OBJSENSE\n    MAX", "OBJSENSE MAXIMIZE")),
         ("shop.mps", "*SENSE:Maximize\n" + MPS.replace("OBJSENSE\n    MAX\n", "")),
+        ("shop", MPS),
+        ("shop.mps", MPS.replace("24.0", "24.0    ").replace("hours", "ho rs").replace(" 1.0", " 1.0   $ a comment")),
+        ("shop.mps", MPS.replace("ROWS\n", "OBJNAME\n    profit\nROWS\n N  other\n")),
+        ("shop.mps", MPS.replace("tables", "name  ")),
+        ("shop.lp", LP.replace("tables", "x[0,1]")),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_one_model_in_many_spellings(command, tmp_path, name, text):
     (path := tmp_path / name).write_bytes(gzip.compress(text.encode()) if name.endswith("gz") else text.encode())
@@ -71,8 +76,11 @@ def test_one_model_in_many_spellings(command, tmp_path, name, text):
         ("m.mps", MPS[: MPS.index("BOUNDS")], "cut short"),
         ("m.mps", MPS.replace("RHS       wood", "RHS       wool"), "wool"),
         ("m.txt", LP, "must end in .mps or .lp"),
+        ("m.mps", MPS.replace("BND       tables", "BND       tablez"), "no column 'tablez'"),
+        ("m.lp", LP.replace("chairs tables", "chairs Tables"), "'Tables' is read as a variable of its own"),
+        ("m.lp", "max: 3x + 2y;\nc1: x + y <= 4;\n", "lp_solve"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_each_fault_has_its_own_message(command, write, name, text, message):
     assert message in command("decide", "solve", write(text, name), "--problem", "milp", status=2)["message"]
@@ -82,6 +90,18 @@ def test_a_history_is_matched_by_name_and_the_model_fills_in_the_rest(command, w
     history = write("round,Tables\n1,20\n2,20\n")
     printed = command("decide", "replay", history, "--problem", "milp", "--instance", write(LP, "shop.lp"))
     assert (printed["items"], printed["hindsight"]) == (2, 120)
+
+
+@pytest.mark.parametrize(
+    ("text", "objective"),
+    [
+        ("Minimize\n cost: 100 y + 1000 z\nSubject To\n a: x + z >= 1\n b: x - 1e8 y <= 0\nBinary\n y\nEnd\n", 100),
+        ("Minimize\n cost: 1e15 x + 2e-3 y + 1e-3 z\nSubject To\n a: x + y + z >= 1\nBinary\n x y z\nEnd\n", 1e-3),
+    ],
+    ids=["big M", "wide costs"],
+)
+def test_numbers_of_very_different_sizes(command, write, text, objective):
+    assert command("decide", "solve", write(text, "m.lp"), "--problem", "milp")["objective"] == objective
 
 
 def market_split(*, has_slack):

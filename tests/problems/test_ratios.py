@@ -5,6 +5,7 @@ A case is a problem and a list of all its solutions, made here without any of th
 
 from collections import Counter
 from itertools import combinations, pairwise, permutations, product
+from unittest import mock
 
 import highspy
 import networkx as nx
@@ -94,6 +95,14 @@ def tour(random, effort):
     return problems.Tour(edges, directed=directed, effort=effort), walks(edges, orders, directed)
 
 
+def tour_with_fixed_edges(random, effort):
+    edges, nodes = random_edges(random, directed=(directed := random.random() < 0.5), closed=True)
+    fixed, key = [edge for edge in edges[: len(nodes)] if random.random() < 0.4], tuple if directed else frozenset
+    orders = ([0, *rest, 0] for rest in permutations(nodes[1:]))
+    orders = [order for order in orders if {*map(key, fixed)} <= {*map(key, pairwise(order))}]
+    return problems.Tour(edges, fixed=fixed * 2, directed=directed, effort=effort), walks(edges, orders, directed)
+
+
 def steiner(random, effort):
     edges, nodes = random_edges(random)
     terminals = nodes[: random.integers(2, 7)]
@@ -167,7 +176,7 @@ def milp(random, effort):
 
 
 CASES = [choose, path, spanning_tree, matching, tour, steiner, set_cover, vertex_cover, facility, knapsack]
-CASES += [max_cut, sparsest_cut, cut_game, milp]
+CASES += [max_cut, sparsest_cut, cut_game, milp, tour_with_fixed_edges]
 SEARCHING = [tour, steiner, set_cover, vertex_cover, facility, knapsack, max_cut, sparsest_cut, cut_game]
 
 
@@ -219,6 +228,21 @@ def test_round_trip(seed, effort, directed):
     distance = nx.floyd_warshall(graph)
     best = min(sum(distance[a][b] for a, b in pairwise([0, *order, 0])) for order in permutations(nodes[1:]))
     assert_within_claims(problem, found, weights, best)
+
+
+@given(seeds)
+def test_an_assignment_too_large_for_a_table(seed):
+    with mock.patch("rueless.problems.matching._MOST_TABLE_CELLS", 0):
+        problem, solutions = matching(random := np.random.default_rng(seed), 0)
+        weights = random_weights(random, len(problem.items), is_signed=True)
+        found, values = problem.solve(weights).vector, np.array(solutions) @ weights
+    assert tuple(found) in solutions
+    assert weights @ found == pytest.approx(values.min() if problem.sense == "min" else values.max(), abs=1e-9)
+
+
+def test_a_matrix_with_a_repeated_largest_singular_value():
+    weights = (np.eye(13) - 1 / 13).ravel()
+    assert weights @ problems.Matrix(13, 13, radius=1).solve(weights).vector == pytest.approx(-1)
 
 
 @given(seeds, st.integers(1, 4), st.integers(1, 4))

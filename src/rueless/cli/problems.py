@@ -10,16 +10,19 @@ import numpy as np
 from rueless.cli.tables import reading_from
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
-from rueless.core.wording import counted, listed, quoted
+from rueless.core.wording import amount, counted, listed, quoted
 from rueless.formats.costs import costs_from
 from rueless.formats.history import CostHistory, with_constants
 from rueless.formats.instances.instance import Instance
 from rueless.formats.instances.reader import instance_in, problem_from
 from rueless.formats.pairs import cut_rounds, holds_pairs
+from rueless.formats.reader import is_workbook
 from rueless.formats.table import Reading, Table
 from rueless.problems import Problem
 from rueless.problems.catalogue import PROBLEMS, from_names, made_of, parameters
 from rueless.problems.edge_names import item_key, split_edge
+from rueless.problems.graph_input import as_graph
+from rueless.replay.inputs import by_number
 
 _OPTIONS = (
     "k",
@@ -79,8 +82,10 @@ def problem_over(table: Table, options: Namespace) -> tuple[Problem, CostHistory
         instance = instance_in(options.instance, name, _instance_reading(table, options), directed=directed)
         directed = getattr(instance.arguments.get("edges"), "directed", directed) and name != "vertex-cover"
     history = costs_from(table, directed=directed)
-    if instance is None or (made_of(name) == "sites" and any(map(split_edge, history.items))):
+    if instance is None:
         return built(_named_by(history, options), options, options.costs, **_domain(name, history)), history
+    if made_of(name) == "sites" and any(map(split_edge, history.items)):
+        instance = _sites_named_by(history, instance, options)
     problem = built(instance, options, options.instance, **_domain(name, history))
     if name == "milp":
         history = _with_model_costs(history, problem)
@@ -89,7 +94,10 @@ def problem_over(table: Table, options: Namespace) -> tuple[Problem, CostHistory
         problem = built(instance, options, options.instance, items=items, **_domain(name, history))
     notes = [f"{options.instance}: {note}" for note in (f"{instance.summary}.", *instance.notes)]
     if not problem._is_named:
-        notes.append("The instance only numbers its items, so the columns are matched to them by position.")
+        rule = "position" if by_number(history) is None else "the numbers in their names"
+        notes.append(f"The instance only numbers its items, so the columns are matched to them by {rule}.")
+    if offset := getattr(problem, "offset", 0.0):
+        notes.append(f"The objective's constant, {amount(offset)}, is not charged.")
     return problem, replace(history, notes=(*history.notes, *notes))
 
 
@@ -99,11 +107,12 @@ def _domain(name: str, history: CostHistory) -> dict[str, str]:
 
 
 def _instance_reading(table: Table, options: Namespace) -> Reading:
-    """One set of flags serves two files: a column that the history has is the history's, and so is the sheet."""
+    """One set of flags serves two files: a column that the history has is the history's, and so is its sheet."""
     reading, names = reading_from(options), {folded(name) for name in table.names}
     ours = [(role, name) for role, name in reading.columns if folded(name) in names or folded(role) == "round"]
     table.reading = replace(reading, columns=ours)
-    return replace(reading, sheet=None, columns=[each for each in reading.columns if each not in ours])
+    sheet = None if is_workbook(options.costs) else reading.sheet
+    return replace(reading, sheet=sheet, columns=[each for each in reading.columns if each not in ours])
 
 
 def _named_by(history: CostHistory, options: Namespace) -> Instance:
@@ -114,6 +123,21 @@ def _named_by(history: CostHistory, options: Namespace) -> Instance:
     if arguments is None:
         raise InputError(f"The problem {quoted(options.problem)} is more than its costs. Give its file as --instance.")
     return Instance("", {**arguments, "directed": options.directed})
+
+
+def _sites_named_by(history: CostHistory, instance: Instance, options: Namespace) -> Instance:
+    """A history that names sites and links is the whole problem, and the instance can only be checked against it."""
+    named = _named_by(history, options)
+    ours, theirs = (
+        f"{counted(len(parts['sites']), 'site')} and {counted(as_graph(parts['links']).tails.size, 'link')}"
+        for parts in (named.arguments, instance.arguments)
+    )
+    if ours != theirs:
+        raise InputError(
+            f"{options.costs} has {ours}, but {options.instance} has {theirs}. "
+            "Complete the history, or leave out --instance."
+        )
+    return replace(named, summary=instance.summary)
 
 
 def _with_model_costs(history: CostHistory, model: Problem) -> CostHistory:

@@ -22,7 +22,7 @@ from rueless.formats.instances.lines import Lines
 from rueless.formats.instances.reader import instance_in
 from rueless.formats.instances.tables import column_for, one_round, read_edges
 from rueless.formats.instances.tsplib import read_tour
-from rueless.formats.text import opening
+from rueless.formats.text import opening, plain_suffix
 from rueless.problems.graph import Graph
 
 _MOST_SHOWN = 60
@@ -74,6 +74,8 @@ def _by_problem(options: Namespace) -> tuple[str, dict[str, Any]]:
 
 
 def _by_own_solver(options: Namespace) -> tuple[str, dict[str, Any]]:
+    if plain_suffix(Path(options.instance)) in (".tsp", ".atsp", ".stp", ".gr", ".lp", ".mps"):
+        raise InputError(f"{options.instance}: your own solver takes a table, of item,cost or source,target,cost.")
     table = open_table(options.instance, options)
     if column_for(table, "source") is None:
         costs = one_round(table)

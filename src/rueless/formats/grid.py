@@ -96,7 +96,9 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
         ) or any(_heads_values(cell, _column(below, at)) for at, cell in enumerate(row))
     if any(_heads_values(cell, _column(below, at)) for at, cell in enumerate(row)):
         return True
-    return len(values) > 1 and values == [str(number) for number in range(len(values))]
+    return len(values) > 1 and values in (
+        [str(first + at) for at in range(len(values))] for first in (0, int(not row[0]))
+    )
 
 
 def _heads_values(cell: str, column: list[str]) -> bool:

@@ -1,5 +1,7 @@
 """A history with one row for each item in each round."""
 
+import re
+
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
@@ -9,6 +11,8 @@ from rueless.formats.rounds import Stamps, period_of
 from rueless.formats.spelling import one_spelling
 from rueless.formats.table import MAX_CELLS, Table
 from rueless.problems.edge_names import edge_name
+
+_WHOLE = re.compile(r"\d+\.0")
 
 
 def long_history(
@@ -46,6 +50,8 @@ def names_in(table: Table, keys: tuple[int, ...]) -> list[tuple[str, ...]]:
     for column, names in zip(keys, columns, strict=True):
         if "" in names:
             raise table.error("the name is missing. Fill it in, or delete the row", names.index(""), column)
+    # A column with a gap in it comes out of a data frame as 2.0, beside another's 2.
+    columns = [[name[:-2] for name in each] if all(map(_WHOLE.fullmatch, each)) else each for each in columns]
     spelling = one_spelling((name for names in columns for name in names), table.notes)
     return list(zip(*(map(spelling.__getitem__, names) for names in columns), strict=True))
 

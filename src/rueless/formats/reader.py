@@ -14,6 +14,10 @@ _PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", *_PARQUET, *_WORKBOOK, *_OTHER_FORMATS)
 
 
+def is_workbook(path: str) -> bool:
+    return plain_suffix(Path(path)) in _WORKBOOK
+
+
 def read_table(source: Any, reading: Reading) -> Table:
     """A data frame, or a file by its ending: Parquet, a workbook, and otherwise delimited text."""
     if not isinstance(source, str | os.PathLike):

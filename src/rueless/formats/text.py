@@ -20,6 +20,8 @@ def plain_suffix(path: Path) -> str:
 def opening(path: Path) -> Iterator[None]:
     """Refuse a file past the limit, and explain a failure to read it."""
     try:
+        if path.suffix.lower() in (".bz2", ".xz", ".zst", ".7z"):
+            raise InputError(f"{path}: of packed files, only .gz is read. Unpack it.")
         if path.stat().st_size > MAX_BYTES or (_is_gzipped(path) and _unpacks_past_the_limit(path)):
             raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.")
         yield

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
@@ -14,6 +15,8 @@ from rueless.problems.graph_input import Edges, as_graph
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
 
 _BOUND_STEPS = 60
+# Costs passed over by one effort's descents, on a large instance.
+_WORK = 200_000_000
 
 
 class Facility(Problem):
@@ -81,7 +84,7 @@ class Facility(Problem):
         best, random = _descended(opening, serving, best), generator(self._seed)
         least = _cost(opening, serving, best)
         bound, start = _lower_bound(opening, serving, least)
-        for _ in range(self._effort * min(2 + opening.size // 5, 20)):
+        for _ in range(self._effort * min(2 + opening.size // 5, 20, 1 + _WORK // (serving.size * int(best.sum())))):
             if bound >= least * (1 - 1e-10):
                 break
             found = _descended(opening, serving, start) if start.any() else best
@@ -124,9 +127,9 @@ def _descended(opening: Floats, serving: Floats, is_open: Flags) -> Flags:
         owner: Ints = near.argmin(axis=0)
         first = near[owner, customers]
         near[owner, customers] = np.inf
-        second, owns = near.min(axis=0), owner[:, None] == np.arange(opened.size)
+        second, owns = near.min(axis=0), csr_array((np.ones(owner.size), (owner, customers)), shape=near.shape)
         adding = np.where(is_open, np.inf, opening + np.minimum(serving - first, 0).sum(axis=1))
-        swapping = adding[:, None] + (np.clip(serving, first, second) - first) @ owns - opening[opened]
+        swapping = adding[:, None] + (owns @ (np.clip(serving, first, second) - first).T).T - opening[opened]
         closing = np.bincount(owner, second - first, opened.size) - opening[opened]
         changes = np.block([[swapping, adding[:, None]], [closing, np.zeros(1)]])
         added, closed = np.unravel_index(changes.argmin(), changes.shape)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import rustworkx
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csgraph
+from scipy.sparse import csgraph, csr_array, hstack
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import one_of
@@ -45,13 +45,25 @@ class Matching(GraphProblem):
             tails, heads = links.row[once].astype(np.intp), links.col[once].astype(np.intp)
             tails, heads = best_pairs(tails, heads, links.data[once], largest=self.sense == "min")
         else:
-            table = np.full([side.size for side in self._sides], np.inf if self.sense == "min" else 0.0)
-            block = links.tocsr()[self._sides[0]][:, self._sides[1]].tocoo()
+            tails, heads = self._assigned(links.tocsr()[self._sides[0]][:, self._sides[1]], *self._sides)
+        return self._using(graph.edges_between(tails, heads, losses))
+
+    def _assigned(self, losses: csr_array, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+        if left.size * right.size > _MOST_TABLE_CELLS:
+            if self.sense == "max":
+                # Each left node may also stay alone, at no loss.
+                alone = csr_array((np.zeros(left.size), np.arange(left.size), np.arange(left.size + 1)))
+                losses = csr_array(hstack([losses, alone], format="csr"))
+            # The routine takes 0 for no edge. Every full matching has as many edges, so a shift changes nothing.
+            losses.data = np.rint(losses.data / (np.abs(losses.data).max() or 1.0) * 2.0**38) + 2.0**39
+            rows, columns = csgraph.min_weight_full_bipartite_matching(losses)
+            kept = columns < right.size
+        else:
+            table, block = np.full(losses.shape, np.inf if self.sense == "min" else 0.0), losses.tocoo()
             table[block.row, block.col] = block.data if self.sense == "min" else np.minimum(block.data, 0.0)
             rows, columns = linear_sum_assignment(table)
             kept = (table[rows, columns] < 0) | (self.sense == "min")
-            tails, heads = self._sides[0][rows[kept]], self._sides[1][columns[kept]]
-        return self._using(graph.edges_between(tails, heads, losses))
+        return left[rows[kept]], right[columns[kept]]
 
     def _assignment_sides(self) -> tuple[Ints, Ints] | None:
         """The two sides, where it is an assignment problem, which is solved far faster."""
@@ -60,7 +72,7 @@ class Matching(GraphProblem):
         roots = np.unique(graph.components(), return_index=True)[1]
         is_odd = csgraph.dijkstra(matrix, indices=roots, min_only=True) % 2 == 1
         left, right = np.flatnonzero(~is_odd), np.flatnonzero(is_odd)
-        if (is_odd[graph.tails] == is_odd[graph.heads]).any() or left.size * right.size > _MOST_TABLE_CELLS:
+        if (is_odd[graph.tails] == is_odd[graph.heads]).any():
             return None
         paired = np.count_nonzero(csgraph.maximum_bipartite_matching(matrix[left][:, right]) >= 0)
         return (left, right) if self.sense == "max" or paired == min(left.size, right.size) else None

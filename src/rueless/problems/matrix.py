@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.sparse.linalg import svds
 
 from rueless.core.arrays import Floats
@@ -60,7 +59,7 @@ def top_direction(matrix: Floats) -> Floats:
     matrix, side = matrix / np.abs(matrix).max(), matrix.shape[1]
     with one_blas_thread():
         if side <= _MOST_DENSE_SIDE:
-            right = eigh(matrix.T @ matrix, subset_by_index=(side - 1, side - 1), check_finite=False)[1][:, 0]
+            right = np.linalg.eigh(matrix.T @ matrix)[1][:, -1]
         else:
             right = svds(matrix, k=1, tol=1e-6, v0=generator(0).normal(size=side))[2][0]
     left = matrix @ right

@@ -90,5 +90,5 @@ def _upper_bound(matrix: csr_array, vectors: Floats) -> float:
     scales = 1 / np.sqrt(np.where(degrees > 0, degrees, 1.0))
     dense[np.diag_indices_from(dense)] = duals
     with one_blas_thread():
-        least = eigvalsh(scales[:, None] * dense * scales, subset_by_index=(0, 0), check_finite=False)[0]
+        least = eigvalsh(scales[:, None] * dense * scales, check_finite=False)[0]
     return min(positive, float(matrix.data.sum() + duals.sum() - (least - 1e-12) * degrees.sum()) / 4)

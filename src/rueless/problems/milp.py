@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from rueless.core.arrays import Flags, Floats
 from rueless.core.checks import one_of, positive_number
@@ -17,6 +18,10 @@ from rueless.problems.problem import Problem, certified, unit_free
 
 if TYPE_CHECKING:
     import highspy
+
+# What a cost of one unit is given to HiGHS as, and the most units that it sees.
+_UNIT, _CAP = 1e3, 1e7
+_MOST_UNITS = 5
 
 
 class Milp(Problem):
@@ -67,7 +72,8 @@ class Milp(Problem):
         own_sense = "max" if linear.sense_ == highspy.ObjSense.kMaximize else "min"
         self.sense = one_of("sense", sense or own_sense, ("min", "max"))
         self.domain = domain or ("any" if self.weights.min() < 0 else "nonnegative")
-        reach = np.maximum(np.abs(linear.col_lower_), np.abs(linear.col_upper_))[self._columns]
+        self._bounds: Floats = np.array([linear.col_lower_, linear.col_upper_])[:, self._columns]
+        reach = np.abs(self._bounds).max(axis=0)
         self.radius = float(np.linalg.norm(reach)) if 0 < reach.max() < np.inf else None
         self._loosest: str = self.items[int(reach.argmax())]
 
@@ -85,38 +91,72 @@ class Milp(Problem):
         highs.setOptionValue("mip_abs_gap", 0.0)
         highs.passModel(linear)
         self._highs: highspy.Highs = highs
+        entries = highs.getLp().a_matrix_
+        self._matrix: csc_array = csc_array((entries.value_, entries.index_, entries.start_), (linear.num_row_, count))
+        self._row_bounds: Floats = np.array([linear.row_lower_, linear.row_upper_])
+        self._is_strict: bool = False
 
     def _solve(self, weights: Floats) -> Solution:
-        import highspy
-
-        # HiGHS's tolerances are absolute, so the smallest cost is brought near 1.
+        """HiGHS's tolerances are absolute, so the unit is that of the costs in the answer, found by trial."""
         weights = unit_free(weights)
-        weights /= max(np.abs(weights[weights != 0]).min(initial=1.0), 1e-9)
-        status = self._run(weights)
-        info = self._highs.getInfo()
-        is_late = status == highspy.HighsModelStatus.kTimeLimit
-        has_answer = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
-        if status != highspy.HighsModelStatus.kOptimal and not (is_late and has_answer and not self._is_linear):
+        sizes, sign = np.abs(weights), 1 if self.sense == "min" else -1
+        unit, is_sound = float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0, False
+        for _ in range(_MOST_UNITS):
+            is_capped = sizes > _CAP * unit
+            values, gap = self._answer(np.clip(weights / unit, -_CAP, _CAP) * _UNIT)
+            amounts = values[self._columns]
+            # A capped cost changes nothing if its variable is at the bound that it favours anyway.
+            matters = np.where(is_capped, amounts != np.where(sign * weights > 0, *self._bounds), amounts != 0)
+            largest = sizes[matters].max(initial=0.0) or sizes[sizes > 0].min(initial=unit)
+            if is_sound := bool(0.01 * unit <= largest and not is_capped[matters].any()):
+                break
+            unit = largest
+        objective, ratio = float(weights @ amounts), None
+        if is_sound:
+            ratio = certified(objective, objective - sign * gap * unit / _UNIT, sense=self.sense)
+        answer = {self._names[column]: float(values[column]) for column in np.flatnonzero(values)}
+        return Solution(amounts, answer=answer, ratio=ratio)
+
+    def _answer(self, costs: Floats) -> tuple[Floats, float]:
+        """Every variable's value, and how far the objective may be from the best."""
+        from highspy import HighsModelStatus, SolutionStatus
+
+        status = self._run(costs)
+        info, is_late = self._highs.getInfo(), status == HighsModelStatus.kTimeLimit
+        has_answer = info.primal_solution_status == SolutionStatus.kSolutionStatusFeasible
+        if status != HighsModelStatus.kOptimal and not (is_late and has_answer and not self._is_linear):
             raise self._failure(status)
-        self._latest = values = np.array(self._highs.getSolution().col_value)
-        values = np.where(self._is_whole | (np.abs(values) < 1e-12), np.rint(values), values) + 0.0
-        ratio: float | None = 1.0
-        if not self._is_linear:
-            ratio = certified(info.objective_function_value, info.mip_dual_bound, sense=self.sense)
+        found = np.array(self._highs.getSolution().col_value)
+        values = np.where(self._is_whole | (np.abs(found) < 1e-12), np.rint(found), found) + 0.0
+        activities, (lower, upper) = self._matrix @ values, self._row_bounds
+        if (np.maximum(lower - activities, activities - upper) > 1e-5 * (1 + abs(self._matrix) @ np.abs(values))).any():
+            if self._is_strict:
+                raise NoAnswerError(
+                    "The model's answer breaks a constraint once its integers are rounded. Make its largest "
+                    "coefficients smaller, such as the M in x <= M y."
+                )
+            self._is_strict, self._latest = True, np.empty(0)
+            self._highs.setOptionValue("mip_feasibility_tolerance", 1e-10)
+            self._highs.clearSolver()
+            return self._answer(costs)
         if is_late:
             message = f"The time limit of {self._time_limit:g} s ran out, so the best answer until then was taken."
             warnings.warn(f"{message} Raise --time-limit for a better one.", RuelessWarning, stacklevel=2)
-        answer = {self._names[column]: float(values[column]) for column in np.flatnonzero(values)}
-        return Solution(values[self._columns], answer=answer, ratio=ratio)
+        self._latest = values
+        return values, 0.0 if self._is_linear else abs(info.objective_function_value - info.mip_dual_bound)
 
-    def _run(self, weights: Floats) -> "highspy.HighsModelStatus":
+    def _run(self, costs: Floats) -> "highspy.HighsModelStatus":
         highs = self._highs
-        highs.changeColsCost(weights.size, self._columns, weights)
+        highs.changeColsCost(costs.size, self._columns, costs)
         if self._latest.size and not self._is_linear:
             highs.setSolution(self._latest.size, np.arange(self._latest.size, dtype=np.int32), self._latest)
         # For a linear model the limit counts all calls together.
         highs.setOptionValue("time_limit", self._time_limit + highs.getRunTime() * self._is_linear)
         highs.run()
+        if highs.getModelStatus().name in ("kNotset", "kUnknown", "kSolveError"):
+            # A warm start can fail where a cold one succeeds.
+            highs.clearSolver()
+            highs.run()
         return highs.getModelStatus()
 
     def _failure(self, status: "highspy.HighsModelStatus") -> Exception:
@@ -129,8 +169,8 @@ class Milp(Problem):
             return UnsolvableError("The model is infeasible: no values meet all its constraints and bounds. Relax one.")
         if status == HighsModelStatus.kUnbounded:
             return UnsolvableError(
-                "The model is unbounded: at these weights its objective improves without end. Check its sense, "
-                f"and give finite bounds to variables such as {quoted(self._loosest)}."
+                "The model is unbounded: at these weights its objective improves without end. Check its sense and "
+                f"the costs' signs, and give finite bounds to variables such as {quoted(self._loosest)}."
             )
         if status == HighsModelStatus.kTimeLimit:
             return NoAnswerError(

@@ -42,8 +42,7 @@ class RoundTrip(GraphProblem):
         if not graph.directed:
             # Sums taken in opposite directions round differently.
             distances = np.minimum(distances, distances.T)
-        stops = circuits.first_order(distances, graph.directed)
-        stops = circuits.shortened(distances, stops, graph.directed, self._effort, self._seed)
+        stops, bound = self._stops(distances)
         walk = [0]
         for start, end in pairwise([*stops.tolist(), 0]):
             leg = [end]
@@ -55,9 +54,20 @@ class RoundTrip(GraphProblem):
             edges = self._without_detours(uses, weights)
             ends = zip(graph.tails[edges].tolist(), graph.heads[edges].tolist(), strict=True)
             walk = circuits.euler_walk(list(ends), False)
-        cost = float(weights[edges].sum())
-        bound = circuits.lower_bound(distances, cost, graph.directed) if self._effort else 0.0
-        return self._using(edges, self._nodes(walk), certified(cost, bound, self.ratio))
+        return self._using(edges, self._nodes(walk), certified(float(weights[edges].sum()), bound, self.ratio))
+
+    def _stops(self, distances: Floats) -> tuple[Ints, float]:
+        """The order of the first visits, and a lower bound. The slow, proven pairing waits until the bound needs it."""
+        directed = self._graph.directed
+        if not self._effort:
+            return circuits.shortened(distances, circuits.first_order(distances, directed), directed, 0, 0), 0.0
+        for is_exact in (False, True):
+            stops = circuits.first_order(distances, directed, is_exact=is_exact)
+            stops = circuits.shortened(distances, stops, directed, self._effort, self._seed)
+            bound = circuits.lower_bound(distances, length := circuits.length(distances, stops), directed)
+            if directed or length <= 1.5 * bound:
+                break
+        return stops, bound
 
     def _without_detours(self, uses: Ints, weights: Floats) -> Ints:
         """Two forests within a walk that still make a round trip, and so keep it inside the radius."""

@@ -40,10 +40,7 @@ class SparsestCut(GraphProblem):
             starts, heads, edges = graph.arcs
             links = csr_array((weights[edges], heads, starts), shape=(size, size)).toarray().astype(float, copy=False)
             degrees = links.sum(axis=1)
-            with one_blas_thread():
-                values, vectors = eigh(
-                    np.diag(degrees) - links, subset_by_index=(1, min(1 + 3 * self._effort, size - 1))
-                )
+            values, vectors = _smoothest(np.diag(degrees) - links, min(1 + 3 * self._effort, size - 1))
             sides += [*map(self._swept, vectors.T, [weights] * values.size), np.arange(size) == degrees.argmin()]
             sides += [_descended(links, side) for side in sides] if self._effort else []
             bound = max(bound, (values[0] - 1e-14 * size * degrees.max()) / size)
@@ -72,6 +69,16 @@ class SparsestCut(GraphProblem):
         changes = np.bincount(np.minimum(*ends), weights, size) - np.bincount(np.maximum(*ends), weights, size)
         counts = np.arange(1, size)
         return np.asarray(ranks <= (changes.cumsum()[:-1] / (counts * (size - counts))).argmin())
+
+
+def _smoothest(laplacian: Floats, count: int) -> tuple[Floats, Floats]:
+    """The eigenpairs after the constant one."""
+    with one_blas_thread():
+        values, vectors = eigh(laplacian, subset_by_index=(0, count))
+        if values.size <= count:
+            # Among repeated eigenvalues, LAPACK may return fewer than it was asked for.
+            values, vectors = eigh(laplacian, driver="evd")
+    return values[1 : count + 1], vectors[:, 1 : count + 1]
 
 
 def _descended(links: Floats, side: Flags) -> Flags:

@@ -46,15 +46,22 @@ class Tour(GraphProblem):
         graph.check_size("tour", MAX_NODES)
         self._effort, self._seed = checked_search(effort, seed)
         self.radius = 2.0 if graph.size == 2 else math.sqrt(graph.size)
-        self._fixed = tuple(graph.numbers([end for pair in fixed for end in pair]).reshape(-1, 2).T)
         # What each step breaks: 1 for a missing edge, and −1 for a fixed one.
         self._faults = np.ones((graph.size, graph.size), dtype=np.int8)
-        self._faults[graph.tails, graph.heads] = 0
-        self._faults[self._fixed] -= 1
-        if not graph.directed:
-            self._faults = self._faults * self._faults.T + np.minimum(np.minimum(self._faults, self._faults.T), 0)
+        self._mark(graph.tails, graph.heads, 0)
         np.fill_diagonal(self._faults, 0)
+        tails, heads = graph.numbers([end for pair in fixed for end in pair]).reshape(-1, 2).T
+        if (is_absent := (self._faults[tails, heads] > 0) | (tails == heads)).any():
+            ends = self._nodes([tails[is_absent][0], heads[is_absent][0]])
+            raise InputError(f"There is no edge from {quoted(ends[0])} to {quoted(ends[1])} to fix. Add it.")
+        self._mark(tails, heads, -1)
+        self._fixed_steps = int(np.count_nonzero(self._faults < 0)) // (1 if graph.directed or graph.size == 2 else 2)
         self._valid_order = self._any_valid_order() if self._faults.any() else None
+
+    def _mark(self, tails: Ints, heads: Ints, fault: int) -> None:
+        self._faults[tails, heads] = fault
+        if not self._graph.directed:
+            self._faults[heads, tails] = fault
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self._graph, unit_free(weights)
@@ -62,25 +69,33 @@ class Tour(GraphProblem):
         np.minimum.at(distances, (graph.tails, graph.heads), weights)
         distances = distances if graph.directed else np.minimum(distances, distances.T)
         np.fill_diagonal(distances, 0.0)
-        search, rebate = (graph.directed, self._effort, self._seed), 0.0
-        if self._valid_order is not None:
-            # One fault costs more than a whole valid tour.
-            penalty = 2 * circuits.length(distances, self._valid_order) or 1.0
-            distances = np.where(self._faults > 0, penalty, distances + penalty * self._faults)
-            rebate = penalty * self._fixed[0].size
-        is_exact = graph.size <= _MOST_PROVEN_NODES
-        order = circuits.shortened(
-            distances, circuits.first_order(distances, graph.directed, is_exact=is_exact), *search
-        )
-        if self._valid_order is not None and not self._is_valid(order):
-            order = circuits.shortened(distances, self._valid_order, *search)
+        valid, is_exact = self._valid_order, graph.size <= _MOST_PROVEN_NODES
+        order, bound = self._searched(distances, valid, is_exact)
+        if valid is not None and circuits.length(distances, order) < 1e-3 * circuits.length(distances, valid):
+            # The penalties were out of all proportion, and drowned the costs.
+            order, bound = self._searched(distances, order, is_exact)
         edges = self._edges_along(order, weights)
-        bound = circuits.lower_bound(distances, circuits.length(distances, order), graph.directed)
-        ratio = certified(float(weights[edges].sum()), bound + rebate * (1 - 1e-12))
+        ratio = certified(float(weights[edges].sum()), max(bound, 0.0))
         proven = circuits.metric_ratio(graph.size, graph.directed)
-        if (ratio is None or ratio > proven) and is_exact and self._valid_order is None and _is_metric(distances):
+        if (ratio is None or ratio > proven) and is_exact and valid is None and _is_metric(distances):
             ratio = proven
         return self._using(edges, self._nodes(order), ratio)
+
+    def _searched(self, distances: Floats, valid: Ints | None, is_exact: bool) -> tuple[Ints, float]:
+        """An order, and a lower bound. Where not every order is valid, one must be given, and none worse comes back."""
+        directed, costs, penalty = self._graph.directed, distances, 0.0
+        if valid is not None:
+            # One fault costs more than a whole valid tour.
+            penalty = 2 * circuits.length(distances, valid) or 1.0
+            costs = np.where(self._faults > 0, penalty, np.minimum(distances, penalty) + penalty * self._faults)
+        search = directed, self._effort, self._seed
+        order = circuits.shortened(costs, circuits.first_order(costs, directed, is_exact=is_exact), *search)
+        if valid is not None and not (
+            self._is_valid(order) and circuits.length(costs, order) <= circuits.length(costs, valid)
+        ):
+            order = circuits.shortened(costs, valid, *search)
+        bound = circuits.lower_bound(costs, circuits.length(costs, order), directed)
+        return order, bound + penalty * self._fixed_steps * (1 - 1e-12)
 
     def _edges_along(self, order: Ints, weights: Floats) -> Ints:
         """The lightest edge for each step, without the memory that an index of a complete graph takes."""
@@ -93,7 +108,7 @@ class Tour(GraphProblem):
 
     def _is_valid(self, order: Ints) -> bool:
         faults = self._faults[order, np.roll(order, -1)]
-        return bool(faults.max() <= 0 and faults.sum() <= -self._fixed[0].size)
+        return bool(faults.max() <= 0 and faults.sum() <= -self._fixed_steps)
 
     def _any_valid_order(self) -> Ints:
         graph, faults = self._graph, self._faults.astype(float)
@@ -108,7 +123,7 @@ class Tour(GraphProblem):
         for seed in range(_EFFORT_TO_FIND_ANY):
             if self._is_valid(order := circuits.shortened(faults, order, graph.directed, 1 + 200 // graph.size, seed)):
                 return order
-        fixed = " and takes the fixed ones" if self._fixed[0].size else ""
+        fixed = " and takes the fixed ones" if self._fixed_steps else ""
         raise InputError(
             f"No tour was found that keeps to the given edges{fixed}. "
             "Give more pairs of nodes a cost, or use the problem 'round-trip', which may pass a node twice."

@@ -1,6 +1,7 @@
 """The costs of a replay, from whatever the user holds them in, lined up with the oracle's items."""
 
 import os
+import re
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -17,6 +18,8 @@ from rueless.formats.history import CostHistory, Origin, place, with_items
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 from rueless.problems.edge_names import has_directions, item_key
+
+_NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 
 
 def as_history(costs: Any, oracle: Oracle) -> CostHistory:
@@ -103,16 +106,23 @@ def _matrix(values: Any, name: str) -> Floats:
     return matrix
 
 
+def by_number(history: CostHistory) -> list[int] | None:
+    """Each item's column, where the columns are named by one word and the numbers from 0 or 1, in any order."""
+    parts = [_NUMBERED.fullmatch(item) for item in history.items]
+    if not all(parts) or len({part[1].casefold() for part in parts if part}) > 1:
+        return None
+    numbers = [int(part[2]) for part in parts if part]
+    if min(numbers) in (0, 1) and sorted(numbers) == list(range(min(numbers), min(numbers) + len(numbers))):
+        return sorted(range(len(numbers)), key=numbers.__getitem__)
+    return None
+
+
 def _positions(history: CostHistory, oracle: Oracle) -> list[int]:
     source = history._origin.source
     if oracle.items is None:
         if len(history.items) != oracle.dim:
             raise _count_error(source, len(history.items), oracle)
-        # Columns that are named by their numbers may stand in any order.
-        for first in (0, 1):
-            if set(history.items) == set(numbers := [str(first + item) for item in range(oracle.dim)]):
-                return match_items(numbers, history.items)
-        return list(range(oracle.dim))
+        return by_number(history) or list(range(oracle.dim))
     spelling = {item_key(item): item for item in oracle.items}
     exact = set(oracle.items)
     given = [item if item in exact else spelling.get(item_key(item), item) for item in history.items]

@@ -27,6 +27,7 @@ class Lines:
         self._source: Iterator[tuple[int, str]] = enumerate(text_lines(path, encoding), start=1)
         self._words: list[str] = []
         self._taken = 0
+        self.ends_mid_line = False
 
     def __iter__(self) -> Self:
         return self
@@ -71,6 +72,8 @@ class Lines:
                 return value
         except ValueError:
             pass
+        if not word:
+            raise self.error("a number is missing. Complete the line if the file was cut short")
         raise self.error(f"{quoted(word)} is not a finite number. Write numbers as 1234.5, with spaces between them")
 
     def whole(self, word: str, what: str, least: int, most: int) -> int:
@@ -104,6 +107,7 @@ class Lines:
             if (line := next(self._source, None)) is None:
                 return False
             self.line, self._words, self._taken = line[0], line[1].partition("#")[0].split(), 0
+            self.ends_mid_line = line[1][-1:].isdigit()
         return True
 
 

@@ -34,6 +34,8 @@ def _cover(lines: Lines, *, by_column: bool) -> Instance:
         size = lines.whole(lines.word(this), f"the number of {member}s in {this}", 0, most)
         lists.append([lines.whole(lines.word(f"the end of {this}"), f"a {member}", 1, most) for _ in range(size)])
     lines.check_end(f"the last of the {counted(count, owner)}")
+    if by_column and rows > sum(map(len, lists)):
+        raise lines.error("the header declares more rows than the columns cover")
     sets: dict[int, list[int]] = {column: [] for column in range(1, columns + 1)}
     for number, members in enumerate(lists, start=1):
         for each in members:

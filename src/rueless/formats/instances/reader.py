@@ -1,6 +1,7 @@
 """Reading a problem from its file."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from rueless.formats.instances.gset import read_gset
 from rueless.formats.instances.instance import Instance
 from rueless.formats.instances.lines import Lines
 from rueless.formats.instances.orlib import read_cover, read_facility
-from rueless.formats.instances.pisinger import read_knapsack
+from rueless.formats.instances.pisinger import TITLE, read_knapsack
 from rueless.formats.instances.stp import MAGIC, read_stp
 from rueless.formats.instances.tsplib import OPENINGS, read_tsplib
 from rueless.formats.reader import TABLE_SUFFIXES, read_table
@@ -98,15 +99,17 @@ def _from_text(path: Path, name: str, encoding: str | None) -> Instance | None:
         return read_model(path, encoding)
     if suffix in (".lp", ".mps"):
         raise InputError(f"{path}: this is a model. Use the problem 'milp'.")
-    if suffix in TABLE_SUFFIXES:
+    if suffix in TABLE_SUFFIXES and (parts, suffix) != ("sizes", ".csv"):
         return None
     lines = Lines(path, encoding)
     lines.put_back(words := next(lines, []))
     first = "".join(words[:1]).lower()
+    if parts == "sizes" and (first.startswith(TITLE) or suffix == ".csv"):
+        return read_knapsack(lines) if first.startswith(TITLE) else None
     reader: _Reader | None = None
     if first in (MAGIC, "section"):
         reader = read_stp
-    elif first in ("c", "p"):
+    elif re.fullmatch(r"p|c([-=*].*)?", first):
         reader = read_dimacs
     elif first.partition(":")[0] in OPENINGS and (":" in " ".join(words) or suffix in (".tsp", ".atsp")):
         reader = read_tsplib

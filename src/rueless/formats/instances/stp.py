@@ -9,7 +9,7 @@ from rueless.formats.instances.lines import EdgeLines, Lines
 from rueless.problems.graph import Graph
 
 MAGIC = "33d32945"
-_HARMLESS = ("comment", "comments", "coordinates", "tree decomposition", "presolve", "drawing")
+_HARMLESS = ("comment", "comments", "coordinates", "tree decomposition", "drawing")
 _OTHER_PROBLEMS = ("maximumdegrees", "nodeweights", "obstacles", "hopconstraint", "hoplimit", "tp", "tg")
 
 
@@ -78,6 +78,8 @@ def _terminals(lines: Lines, nodes: int) -> list[int]:
             found[keyword].append(lines.whole(" ".join(rest), "by the header, a terminal", 1, nodes))
         else:
             raise _unknown(lines, keyword, ("Terminals", "T", "Root"))
+    if count is None and not found["t"]:
+        raise lines.error("SECTION Terminals is empty. Check that the file is not cut short")
     if count is not None and count != len({*found["t"], *found["root"]}):
         lines.check_count(count, len(found["t"]), "terminals")
     return found["t"] + found["root"]

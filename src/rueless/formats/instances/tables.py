@@ -1,11 +1,11 @@
 """Instances as tables: edges, items, sets and knapsacks."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.costs import costs_from
@@ -15,6 +15,8 @@ from rueless.formats.rounds import ROUND_NAMES
 from rueless.formats.table import Table
 from rueless.problems.graph_input import as_graph
 
+_AMOUNT = re.compile(r"\W*\d")
+_LIST = re.compile(r"[,;|]|\d \d")
 # Each role's usual names, the likeliest first.
 _NAMES = {
     "source": ("source", "from"),
@@ -49,7 +51,7 @@ def columns_for(table: Table, *roles: str) -> tuple[int, ...]:
 
 def read_edges(table: Table, *, directed: bool, has_costs: bool = True) -> Instance:
     """``source,target,cost``; a square table of distances; or one round of costs whose items are edges."""
-    if column_for(table, "source") is None and column_for(table, "target") is None:
+    if None in (column_for(table, "source"), column_for(table, "target")):
         if _is_square(table):
             return _square(table, directed)
         if any("--" in name or "->" in name for name in (*table.names, *table.texts(column_for(table, "item") or 0))):
@@ -85,8 +87,8 @@ def one_round(table: Table) -> dict[str, float]:
         return dict(zip(_distinct(table, item), _costs(table, (item,), "cost").tolist(), strict=True))
     if table.lines.size > 1:
         raise table.error(
-            "one round is one wide row, or the columns item and cost. Name them with --column item=NAME or, if "
-            "this is a history, use 'rueless decide replay'"
+            "this is no format that the problem takes. As a table it is one wide row, or the columns item and cost: "
+            "name them with --column item=NAME or, if this is a history, use 'rueless decide replay'"
         )
     history = costs_from(table, directed=False)
     return dict(zip(history.items, history.costs[0].tolist(), strict=True))
@@ -102,15 +104,19 @@ def read_sets(table: Table) -> Instance:
         sets.setdefault(name, []).append(element)
         if costs[row] != costs[first := firsts.setdefault(name, row)]:
             raise table.error(f"set {quoted(name)} has another cost on {table.line(first)}. Give it one", row)
+    if len(sets) == table.lines.size and (lists := [name for name, (each,) in sets.items() if _LIST.search(each)]):
+        cause = f"{quoted(sets[lists[0]][0])} looks like a list. Give each element of a set its own row"
+        raise table.error(cause, firsts[lists[0]], columns[1])
     return Instance(f"a table, {counted(len(sets), 'set')}", {"sets": sets}, costs[list(firsts.values())], table.notes)
 
 
 def read_sizes(table: Table) -> Instance:
-    """``item,size``, and perhaps ``value``."""
-    item, size = columns_for(table, "item", "size")
-    sizes = dict(zip(_distinct(table, item), _numbers(table, size).tolist(), strict=True))
-    values = _costs(table, (item, size), "value")
-    return Instance(f"a table, {counted(len(sizes), 'item')}", {"sizes": sizes}, values, table.notes)
+    """``size``, and perhaps ``item`` and ``value``."""
+    (size,), item = columns_for(table, "size"), column_for(table, "item")
+    names = range(1, table.lines.size + 1) if item is None else _distinct(table, item)
+    sizes = dict(zip(names, _numbers(table, size).tolist(), strict=True))
+    values = _costs(table, (size,) if item is None else (item, size), "value")
+    return Instance(f"a table, {counted(len(sizes), 'item')}", {"sizes": sizes}, values, table.notes, item is not None)
 
 
 def _costs(table: Table, keys: tuple[int, ...], role: str) -> Floats:
@@ -119,8 +125,10 @@ def _costs(table: Table, keys: tuple[int, ...], role: str) -> Floats:
     if column_for(table, role) is not None and any(_repeats_keys(table, keys, column) for column in stamps):
         raise table.error("it has several rounds, so it is a history. Use 'rueless decide replay', or keep one round")
     others = [column for column in range(len(table.names)) if column not in keys]
-    if column_for(table, role) is None and not any(looks_like_number(table.texts(column)[0]) for column in others):
-        table.notes.append(f"There is no {role} column, so each counts 1.")
+    cells = (cell for column in others for cell in table.texts(column).tolist())
+    if column_for(table, role) is None and not any(_AMOUNT.match(cell) for cell in cells):
+        rest = f" Columns not used: {listed(table.names[other] for other in others)}." if others else ""
+        table.notes.append(f"There is no {role} column, so each counts 1.{rest}")
         return np.ones(table.lines.size)
     (column,) = columns_for(table, role)
     if unused := [table.names[other] for other in others if other != column]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
-from rueless.core.wording import choices, quoted
+from rueless.core.wording import counted, quoted
 from rueless.decide.oracle import MAX_ITEMS
 from rueless.formats.instances.distances import DISTANCES, LAYOUTS, as_matrix, entries
 from rueless.formats.instances.instance import Instance
@@ -16,7 +17,7 @@ from rueless.formats.instances.lines import Lines
 from rueless.problems.graph import Graph
 from rueless.problems.tour import MAX_NODES
 
-OPENINGS = ("name", "type", "comment", "dimension", "edge_weight_type", "edge_weight_format")
+OPENINGS = ("name", "type", "comment", "dimension", "edge_weight_type", "edge_weight_format", "node_coord_type")
 _KEYWORD = re.compile(r"([A-Za-z_]+) ?[:=]? ?(.*)")
 _TYPES = ("TSP", "ATSP", "HCP", "CVRP", "TOUR")
 _HARMLESS = ("DISPLAY_DATA_SECTION", "TOUR_SECTION", "DEMAND_SECTION", "DEPOT_SECTION")
@@ -36,21 +37,26 @@ class _File:
         value = self.header.get(keyword, default)
         if value not in known:
             cause = f"{keyword} {quoted(value)} is not read" if value else f"the header has no {keyword}"
-            raise InputError(f"{self.lines.path}: {cause}. {choices(value, known)}")
+            raise InputError(f"{self.lines.path}: {cause}. Give one of {', '.join(known)}.")
         return value
 
 
 def read_tsplib(lines: Lines) -> Instance:
     file = _parsed(lines)
     kind = file.value("TYPE", _TYPES, "TSP")
+    file.notes += ["The file ends on a digit, without EOF. Check that it is not cut short."] * lines.ends_mid_line
     if kind == "TOUR":
         raise InputError(f"{lines.path}: this is a tour, not an instance. Give its instance, and this file as --tour.")
     if kind == "CVRP":
         file.notes.append("The demands and the vehicles' capacity are left out.")
     rule = "edges" if kind == "HCP" else file.value("EDGE_WEIGHT_TYPE", (*DISTANCES, "EXPLICIT"))
     graph = _graph(file, rule, directed=kind == "ATSP")
+    if rule in DISTANCES and np.median(np.asarray(graph.weights)) < 5:
+        file.notes.append("TSPLIB rounds distances to whole numbers, and these are small. Scale the coordinates up.")
     fixed = _pairs(file, "FIXED_EDGES_SECTION", "EDGE_LIST")
-    file.notes += [f"A tour must take the {len(fixed):,} fixed edges, which count in its length."] * bool(fixed)
+    file.notes += [f"It has {counted(len(fixed), 'fixed edge')}, which only the problem 'tour' must take."] * bool(
+        fixed
+    )
     return Instance(f"TSPLIB {kind}, {rule}", {"edges": graph, "fixed": fixed}, notes=file.notes)
 
 
@@ -77,7 +83,9 @@ def _parsed(lines: Lines) -> _File:
             lines.put_back(rest)
             _read_section(file, keyword.removesuffix("_SECTION") + "_SECTION")
         elif keyword == "DIMENSION":
-            file.size = lines.size(match[2], "nodes", MAX_NODES)
+            if (size := lines.size(match[2], "nodes", MAX_NODES)) != (file.size or size):
+                raise lines.error(f"DIMENSION was already given as {file.size:,}. Keep one instance in a file")
+            file.size = size
         else:
             file.header[keyword] = "".join(rest[:1]).upper()
     return file
@@ -91,7 +99,7 @@ def _read_section(file: _File, name: str) -> None:
         layout = file.value("EDGE_WEIGHT_FORMAT", LAYOUTS)
         file.matrix = as_matrix(layout, file.size, lines.numbers(entries(layout, file.size), f"weights of a {layout}"))
     elif name == "NODE_COORD_SECTION":
-        for words in _rows(lines):
+        for words in takewhile(lambda words: words != ["-1"], _rows(lines)):
             node, axes = lines.whole(words[0], "a node", 0, MAX_ITEMS), len(words) - 1
             if axes != DISTANCES.get(file.header.get("EDGE_WEIGHT_TYPE", ""), (axes,))[0]:
                 raise lines.error(f"node {node} has the wrong number of coordinates, {axes}. Is the file cut short?")
@@ -106,7 +114,7 @@ def _read_section(file: _File, name: str) -> None:
                 groups.append([])
             else:
                 groups[-1].append(node)
-        if groups[-1] and name != "TOUR_SECTION":
+        if (groups[-1] or len(groups) == 1) and name != "TOUR_SECTION":
             raise lines.error(f"{name} does not end in -1. Check that the file is not cut short")
         file.lists[name] = [group for group in groups if group]
     else:

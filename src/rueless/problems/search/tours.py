@@ -132,7 +132,8 @@ def one_tree_bound(distances: Floats, length: float, steps: int) -> float:
         bound = 0.0
         for node in range(size):
             gap[node], excess[node], outside[node] = np.inf, -2, node
-            bound -= 2 * penalty[node]
+            # The second term allows for rounding, where the penalties dwarf the bound.
+            bound -= 2 * penalty[node] + 1e-14 * abs(penalty[node])
         # Prim's tree on all but the last node, which then takes its two cheapest edges.
         newest = size - 2
         for left in range(size - 2, 0, -1):
