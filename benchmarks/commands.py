@@ -26,11 +26,18 @@ def measured(*arguments, **environment):
 
 def first_runs(data):
     """Wall time, peak memory and last line of each command, with nothing compiled beforehand."""
-    for arguments in [*replays(data), ["demo"]]:
+    diamonds = ["order", "replay", data / "pools/diamonds.csv", "--target", "price"]
+    letter = ["order", "replay", data / "pools/letter.csv", "--target", "letter", "--model", "classes"]
+    for arguments in [*replays(data), ["demo"], diamonds, letter]:
         with tempfile.TemporaryDirectory() as empty:
             printed, seconds, megabytes = measured(*arguments, NUMBA_CACHE_DIR=empty)
         last = printed.splitlines()[-1]
-        yield {"command": " ".join(arguments[:2]), "seconds": seconds, "MB": megabytes, "last line": last}
+        yield {
+            "command": " ".join(Path(each).name for each in arguments[:3]),
+            "seconds": seconds,
+            "MB": megabytes,
+            "last line": last,
+        }
 
 
 def installs(data):

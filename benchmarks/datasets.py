@@ -36,7 +36,7 @@ class Pool(NamedTuple):
 
     file: str
     target: str
-    reference: float
+    reference: float | None = None
     separator: str = ","
     drop: tuple[str, ...] = ()
 
@@ -47,7 +47,10 @@ POOLS = {
     "concrete": Pool("concrete.csv", "strength", 0.133),
     "wine_red": Pool("wine_red.csv", "quality", 0.573, ";"),
     "energy": Pool("energy.csv", "y1", 0.0138, drop=("y2",)),
+    "auto_mpg": Pool("auto_mpg.csv", "mpg", drop=("name",)),
+    "diamonds": Pool("diamonds.csv", "price"),
 }
+CLASSES = {"digits": Pool("digits.csv", "digit"), "letter": Pool("letter.csv", "letter")}
 
 
 def history(data, name):
@@ -66,10 +69,8 @@ def published(data):
     return [(data / "instances" / row.file, row.problem, row.value) for row in optima.itertuples()]
 
 
-def pool_loss(data, name, policies):
-    """Each policy's mean squared error over the labels' variance."""
-    pool = POOLS[name]
-    frame = pd.read_csv(data / "pools" / pool.file, sep=pool.separator).drop(columns=list(pool.drop))
-    labels = frame.pop(pool.target)
-    replay = rueless.replay_order(frame, labels, policies=policies)
-    return {policy: result.loss / replay.variance for policy, result in replay.policies.items()}
+def pool(data, name):
+    """Its features and its labels."""
+    file, target, _, separator, drop = {**POOLS, **CLASSES}[name]
+    frame = pd.read_csv(data / "pools" / file, sep=separator, na_values="?").drop(columns=list(drop))
+    return frame, frame.pop(target).to_numpy()

@@ -1,12 +1,12 @@
 """Ordering."""
 
-from statistics import geometric_mean
-
 import numpy as np
+import pandas as pd
 
 import rueless
-from benchmarks.datasets import POOLS, pool_loss
+from benchmarks.datasets import CLASSES, POOLS, pool
 from benchmarks.regimes import noisy_sphere, spanning_cost, sphere
+from rueless.research import gain_from_ordering
 
 
 def spheres():
@@ -44,14 +44,88 @@ def noise():
         yield {"model": model, "order": policy.replace("given", "random"), "loss": np.median(losses)}
 
 
+def small_pools():
+    """The share of 120 pools of 16 to 18 spherical points, in 3 to 10 dimensions, whose optimum a policy finds."""
+    found = {"greedy": 0, "beam": 0, "auto": 0}
+    for seed in range(120):
+        points = sphere(np.random.default_rng(seed), 16 + seed % 3, 3 + seed % 8)
+        least = spanning_cost(points, rueless.plan(points, model="noiseless", policy="optimal"))
+        for policy in found:
+            found[policy] += (
+                spanning_cost(points, rueless.plan(points, model="noiseless", policy=policy)) < least + 1e-9
+            )
+    yield {policy: count / 120 for policy, count in found.items()}
+
+
+def rectified():
+    """Summed loss of the model relu on 1,000 spherical points in 20 dimensions: 4 pools with 50 unit targets each."""
+    pools = [sphere(np.random.default_rng(seed), 1000, 20) for seed in range(4)]
+    for start, angle in [("cold", None), ("warm, at 60°", np.pi / 3)]:
+        for policy in ("auto", "partition"):
+            options = {"model": "relu", "policy": policy, "warm_angle": angle}
+            gains = [gain_from_ordering(points, seed=seed, **options) for seed, points in enumerate(pools)]
+            loss, random = np.mean([(each.loss, each.random_loss) for each in gains], axis=0)
+            yield {"start": start, "policy": policy, "loss": loss, "random order": random, "gain": random / loss}
+
+
 def pools(data):
-    """Mean squared error over the labels' variance."""
-    shares = []
-    for name, pool in POOLS.items():
-        losses = pool_loss(data, name, None)
-        shares.append(losses["auto"] / pool.reference)
-        yield {"pool": name, **losses, "gain": losses["random"] / losses["auto"], "auto/reference": shares[-1]}
-    yield {"pool": "geometric mean", **dict.fromkeys([*losses, "gain"], ""), "auto/reference": geometric_mean(shares)}
+    """Mean squared error over the labels' variance, the coverage of 90% intervals, and the gain estimated unlabelled."""
+    for name, each in POOLS.items():
+        features, labels = pool(data, name)
+        replay, line = rueless.replay_order(features, labels), rueless.replay_order(features, labels, model="linear")
+        losses = {policy: result.loss / replay.baseline for policy, result in replay.policies.items()}
+        yield {
+            "pool": name,
+            **losses,
+            "gain": replay.gain,
+            "estimated": rueless.estimate_gain(features).expected,
+            "coverage": replay.policies["auto"].coverage,
+            "auto/reference": losses["auto"] / each.reference if each.reference else "",
+            "linear": line.policies["auto"].loss / line.baseline,
+            "its gain": line.gain,
+        }
 
 
-BENCHMARKS = [spheres, noise, pools]
+def classes(data):
+    """Mistakes of the model classes."""
+    for name in CLASSES:
+        replay = rueless.replay_order(*pool(data, name), model="classes")
+        yield {"pool": name, **{policy: each.loss * (replay.rows - 1) for policy, each in replay.policies.items()}}
+
+
+def against_river(data):
+    """The loss of river's stock models on scaled features in random order, in the units of `pools` and `classes`."""
+    from river import forest, linear_model, naive_bayes, neighbors, tree
+
+    rivals = {
+        "diamonds": [
+            linear_model.BayesianLinearRegression(),
+            neighbors.KNNRegressor(),
+            tree.HoeffdingTreeRegressor(),
+            forest.ARFRegressor(seed=0),
+            forest.AMFRegressor(seed=0),
+        ],
+        "letter": [
+            naive_bayes.GaussianNB(),
+            neighbors.KNNClassifier(),
+            tree.HoeffdingTreeClassifier(),
+            forest.ARFClassifier(seed=0),
+            forest.AMFClassifier(seed=0),
+        ],
+    }
+    for name, models in rivals.items():
+        frame, labels = pool(data, name)
+        frame, order = pd.get_dummies(frame, dtype=float), np.random.default_rng(0).permutation(labels.size)
+        rows, labels = ((frame - frame.mean()) / frame.std()).iloc[order].to_dict("records"), labels[order]
+        truths = (labels - labels.mean()) / labels.std() if name == "diamonds" else labels
+        for model in models:
+            loss = 0.0
+            for step, (row, truth) in enumerate(zip(rows, truths.tolist(), strict=True)):
+                if step:
+                    guess = model.predict_one(row)
+                    loss += (guess - truth) ** 2 / (labels.size - 1) if name == "diamonds" else guess != truth
+                model.learn_one(row, truth)
+            yield {"pool": name, "model": type(model).__name__, "loss": loss}
+
+
+BENCHMARKS = [spheres, noise, small_pools, rectified, pools, classes, against_river]

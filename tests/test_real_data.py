@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import rueless
-from benchmarks.datasets import POOLS, history, pool_loss, published
+from benchmarks.datasets import POOLS, history, pool, published
 from benchmarks.regimes import simple_rules
 
 TARGETS = {"tour": 1.06, "steiner": 1.05, "set-cover": 1.07, "facility": 1.02, "knapsack": 0.99, "max-cut": 0.97}
@@ -64,9 +64,20 @@ def test_ordering_pays_on_yacht(data, command):
     assert command("order", "replay", data / "pools/yacht.csv", "--target", "y")["gain"] > 3
 
 
-@pytest.mark.parametrize("name", POOLS)
+@pytest.mark.parametrize("name", [name for name in POOLS if POOLS[name].reference])
 def test_loss_is_near_the_reference(data, name):
-    assert pool_loss(data, name, ["auto"])["auto"] < 1.15 * POOLS[name].reference
+    replay = rueless.replay_order(*pool(data, name), policies=["auto"])
+    assert replay.policies["auto"].loss / replay.baseline < 1.15 * POOLS[name].reference
+    assert 0.85 < replay.policies["auto"].coverage < 0.95
+
+
+def test_ordering_does_not_harm_a_line_on_a_grid(data):
+    assert rueless.replay_order(*pool(data, "energy"), model="linear").gain > 1
+
+
+def test_digits_are_told_apart(data, command):
+    flags = ["--target", "digit", "--model", "classes", "--policy", "auto"]
+    assert command("order", "replay", data / "pools/digits.csv", *flags)["policies"]["auto"]["loss"] * 1796 < 48
 
 
 def test_auto_under_used_feedback_beats_the_fixed_round_trip(data):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rueless.formats.costs import read_costs
     from rueless.formats.history import CostHistory
     from rueless.formats.instances.reader import read_instance
+    from rueless.order.estimate import GainEstimate, estimate_gain
     from rueless.order.orderer import Orderer, Pick, plan
     from rueless.replay.decisions import DecisionReplay, replay_decisions
     from rueless.replay.ordering import OrderReplay, replay_order
@@ -30,6 +31,7 @@ __all__ = [
     "Decider",
     "Decision",
     "DecisionReplay",
+    "GainEstimate",
     "InputError",
     "Mixture",
     "Oracle",
@@ -41,6 +43,7 @@ __all__ = [
     "Solution",
     "SolverError",
     "Summary",
+    "estimate_gain",
     "models",
     "plan",
     "policies",
@@ -63,6 +66,7 @@ _HOMES = {
     "formats.costs": ("read_costs",),
     "formats.history": ("CostHistory",),
     "formats.instances.reader": ("read_instance",),
+    "order.estimate": ("GainEstimate", "estimate_gain"),
     "order.orderer": ("Orderer", "Pick", "plan"),
     "replay.decisions": ("DecisionReplay", "replay_decisions"),
     "replay.ordering": ("OrderReplay", "replay_order"),

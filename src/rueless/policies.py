@@ -11,6 +11,7 @@ from rueless.decide.policies.published.mirror_fixed import MirrorFixed
 from rueless.decide.policies.published.rivals import Garber, Kkl
 from rueless.decide.policies.rules import Ewma
 from rueless.order.planners.beam import Beam
+from rueless.order.planners.optimal import Optimal
 
 __all__ = [
     "Barycentric",
@@ -24,6 +25,7 @@ __all__ = [
     "Mirror",
     "MirrorFixed",
     "Move",
+    "Optimal",
     "Policy",
     "Setting",
     "Turn",

@@ -6,6 +6,10 @@ from rueless.decide.policies.published.mirror_fixed import Step
 from rueless.decide.projection.cutting import CentreOfGravity, Ellipsoid, Projected, Projection, Task
 from rueless.decide.spanner import Spanner
 from rueless.decide.standalone import build_spanner, extended_oracle, project
+from rueless.order.hardness.graphs import densest_subgraph, edge_vectors, pack_edges
+from rueless.order.hardness.spanning import exact_spanning_cost, k_ssp_through_ssp, lift, solve_ssp_exactly
+from rueless.order.ssp import solve_ssp, spanning_cost
+from rueless.replay.gain import Gain, gain_from_ordering
 
 __all__ = [
     "CentreOfGravity",
@@ -13,6 +17,7 @@ __all__ = [
     "Ellipsoid",
     "Entropy",
     "Euclidean",
+    "Gain",
     "Lorentz",
     "MirrorMap",
     "Projected",
@@ -24,6 +29,16 @@ __all__ = [
     "Step",
     "Task",
     "build_spanner",
+    "densest_subgraph",
+    "edge_vectors",
+    "exact_spanning_cost",
     "extended_oracle",
+    "gain_from_ordering",
+    "k_ssp_through_ssp",
+    "lift",
+    "pack_edges",
     "project",
+    "solve_ssp",
+    "solve_ssp_exactly",
+    "spanning_cost",
 ]

@@ -1,3 +1,4 @@
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -77,3 +78,32 @@ def test_the_demo_shows_both_jobs_and_concludes_each(capsys):
     page = capsys.readouterr().out
     assert "\nUse auto" in page
     assert page.splitlines()[-1].startswith("Order pools like this one")
+
+
+def test_classes_and_weights_come_from_their_columns(command, write):
+    rows = "".join(f"{x},{x % 3},{' Red' if x == 3 else 'red' if x < 9 else 'blue'}\n" for x in range(20))
+    flags = ["--target", "y", "--model", "classes", "--weight-column", "w", "--policy", "given"]
+    found = command("order", "replay", write("x,w,y\n" + rows), *flags)
+    labels = ["red"] * 9 + ["blue"] * 11
+    options = {"model": "classes", "policies": ["given"], "weights": np.arange(20) % 3}
+    expected = rueless.replay_order(np.arange(20)[:, None], labels, **options).policies["given"].loss
+    assert found["policies"]["given"]["loss"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--model", "relu"], "line 4, column 'y': the label is negative"),
+        (["--weight-column", "w"], "line 3, column 'w': the weight is missing"),
+    ],
+)
+def test_a_bad_label_or_weight_is_named_by_its_line(command, write, flags, message):
+    table = write("x,w,y\n1,1,1\n2,,2.5\n4,1,-3\n")
+    assert message in command("order", "replay", table, "--target", "y", *flags, status=2)["message"]
+
+
+def test_a_plan_starts_from_the_labels_in_hand(command, write, tmp_path):
+    table = write("x,y\n0,\n1,\n2,\n3,\n4,\n5,8\n")
+    found = command("order", "plan", table, "--target", "y", "--policy", "greedy", "--out", tmp_path / "plan.csv")
+    assert found["order"] == [5, 4, 3, 2, 1, 0]
+    assert 1 < found["estimate"]["expected"] <= found["estimate"]["bound"]

@@ -31,3 +31,17 @@ def test_bad_labels_are_refused(labels, message):
 )
 def test_the_conclusion_follows_the_losses(auto, given, start):
     assert ordering_verdict({"auto": (auto, 0), "random": (10, 0.5), "given": (given, 0)}, 100).startswith(start)
+
+
+def test_weights_and_labels_in_hand_decide_what_is_charged():
+    weights = np.arange(30.0)
+    run = rueless.replay_order(POINTS, LABELS, policies=["auto"], weights=weights, in_hand=10).policies["auto"]
+    rows = run.order[10:]
+    assert np.isnan(run.predictions[run.order[:10]]).all()
+    assert run.loss == pytest.approx(np.average((run.predictions - LABELS)[rows] ** 2, weights=weights[rows]))
+
+
+def test_the_loss_of_classes_is_the_share_of_mistakes():
+    names = np.where(POINTS[:, 0] > 0, "east", "west")
+    run = rueless.replay_order(POINTS, names, model="classes", policies=["auto"]).policies["auto"]
+    assert 0 < run.loss == pytest.approx((run.predictions != names)[run.order[1:]].mean())

@@ -46,6 +46,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
     order = _group(jobs, "order", "choose the order in which to predict a pool of rows")
     replay = _command(order, "replay", "order:replay", "see what each order would have lost on a labelled table")
+    replay.add_argument("--in-hand", type=int, default=0, metavar="N", help="start with N random rows' labels known")
+    replay.add_argument("--batch", type=int, default=1, metavar="N", help="predict N rows before their labels are told")
     _pool_flags(replay, "repeat it to compare several (default: auto, random, given, centroid)")
     plan = _command(order, "plan", "order:plan", "write a table's rows in the order in which to do them")
     plan.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
@@ -118,12 +120,13 @@ def _pool_flags(parser: ArgumentParser, policy_hint: str) -> None:
     add("--target", metavar="COL", help="the column to predict")
     add("--key-column", metavar="COL", help="a column that names the rows, and is no feature")
     add("--drop", action="append", default=[], metavar="COL", help="a column to leave out; may be repeated")
-    add("--model", default="auto", metavar="NAME", help="auto, kernel or noiseless")
+    add("--weight-column", metavar="COL", help="a column that says what each row's error counts for")
+    add("--model", default="auto", metavar="NAME", help="auto, kernel, linear, classes, noiseless or relu")
     add(
         "--policy",
         action="append",
         metavar="NAME",
-        help=f"auto, partition, greedy, beam, random, given, centroid or uncertain; {policy_hint}",
+        help=f"auto, partition, greedy, beam, optimal, random, given, centroid or uncertain; {policy_hint}",
     )
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
     _reading_flags(parser, "text, for a column whose values are categories")

@@ -1,10 +1,24 @@
-"""Control of the linear algebra libraries' threads."""
+"""Threads: ours, and those of the linear algebra libraries."""
 
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+
+def in_threads(work: Callable[[_Job], _Result], jobs: Sequence[_Job], threads: int) -> Iterator[_Result]:
+    """The results in the jobs' order."""
+    if min(threads, len(jobs)) == 1:
+        yield from map(work, jobs)
+        return
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, jobs)
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

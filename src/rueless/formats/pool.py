@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Texts
+from rueless.core.arrays import Flags, Floats, Texts
+from rueless.core.cells import looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
 from rueless.formats.table import Table
 from rueless.order.columns import Column
 from rueless.order.features import Features, encode
-from rueless.order.labels import NUMBERS_ONLY
+from rueless.order.labels import NUMBERS_ONLY, BadLabel, ClassNames, Labels
 
 _INDEX_NAME = re.compile(r"|id|index|row|unnamed: 0", re.IGNORECASE)
 
@@ -24,28 +25,63 @@ class Roles:
     target: str | None = None
     key: str | None = None
     drop: Sequence[str] = ()
+    weight: str | None = None
 
 
-def pool_features(table: Table, roles: Roles) -> Features:
-    """Every row's features."""
-    return _encoded(table, _feature_columns(table, roles))
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """``labels`` holds numbers, or for classes text. ``is_known`` says which of them are not missing."""
+
+    columns: list[Column]
+    features: Features
+    labels: Floats | Texts
+    is_known: Flags
+    weights: Floats
 
 
-def labelled_pool(table: Table, roles: Roles) -> tuple[Features, Floats]:
-    """The features and labels of the rows that have a label."""
-    if roles.target is None:
+def read_pool(table: Table, roles: Roles, kind: Labels, *, labelled_only: bool = False) -> Pool:
+    """Every row, or for a replay those that have a label."""
+    if roles.target is None and labelled_only:
         raise table.error(f"a replay needs the column to predict. Name it, as --target {quoted(table.names[-1])}")
-    target = table.find(roles.target, "--target")
-    labels = table.numbers(target)
+    labels, is_known = read_labels(table, roles.target, kind)
+    columns, weights = feature_columns(table, roles), read_weights(table, roles.weight)
+    if labelled_only and np.count_nonzero(is_known) < 2:
+        raise table.error(f"a replay needs at least two rows with a label in {quoted(roles.target)}")
+    if labelled_only and not is_known.all():
+        table.notes.append(f"Left out {counted(int((~is_known).sum()), 'row')} with a missing {quoted(roles.target)}.")
+        columns = [Column(name, values[is_known]) for name, values in columns]
+        labels, weights, is_known = labels[is_known], weights[is_known], is_known[is_known]
+    return Pool(columns, _encoded(table, columns), labels, is_known, weights)
+
+
+def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | Texts, Flags]:
+    """The labels, and which are not missing."""
+    if name is None:
+        return np.full(len(table.lines), np.nan), np.zeros(len(table.lines), dtype=bool)
+    column = table.find(name, "--target")
+    labels = table.texts(column) if isinstance(kind, ClassNames) else table.numbers(column)
     if labels is None:
-        raise table.not_numbers(target, NUMBERS_ONLY)
-    known = ~np.isnan(labels)
-    if np.count_nonzero(known) < 2:
-        raise table.error("a replay needs at least two rows with a label", None, target)
-    if not known.all():
-        table.notes.append(f"Left out {counted(int((~known).sum()), 'row')} with a missing {quoted(roles.target)}.")
-    columns = [Column(name, values[known]) for name, values in _feature_columns(table, roles)]
-    return _encoded(table, columns), labels[known]
+        raise table.not_numbers(column, NUMBERS_ONLY)
+    if (
+        isinstance(kind, ClassNames)
+        and sum("." in text and looks_like_number(text) for text in set(labels.tolist())) > 20
+    ):
+        raise table.error("these are amounts, not classes. Leave out --model classes", None, column)
+    try:
+        return labels, ~np.isnan(kind.numbers(labels, labels.size, "labels"))
+    except BadLabel as bad:
+        raise table.error(bad.cause, bad.row, column) from None
+
+
+def read_weights(table: Table, name: str | None) -> Floats:
+    if name is None:
+        return np.ones(len(table.lines))
+    column = table.find(name, "--weight-column")
+    if (weights := table.numbers(column)) is None:
+        raise table.not_numbers(column, "Give each row a weight of at least 0")
+    if (bad := np.flatnonzero(~(weights >= 0))).size:
+        raise table.error("the weight is missing or negative. Give each row one of at least 0", int(bad[0]), column)
+    return weights
 
 
 def _encoded(table: Table, columns: list[Column]) -> Features:
@@ -55,11 +91,13 @@ def _encoded(table: Table, columns: list[Column]) -> Features:
         raise table.error(str(error)) from None
 
 
-def _feature_columns(table: Table, roles: Roles) -> list[Column]:
+def feature_columns(table: Table, roles: Roles) -> list[Column]:
     as_text = {table.find(name, "--column text") for name in table.reading.roles(["text"]).get("text", [])}
     excluded = {table.find(name, "--drop") for name in roles.drop}
     if roles.target is not None:
         excluded.add(table.find(roles.target, "--target"))
+    if roles.weight is not None:
+        excluded.add(table.find(roles.weight, "--weight-column"))
     if roles.key is not None:
         excluded.add(_key_column(table, roles.key))
     columns = []

@@ -1,14 +1,18 @@
 """A user's array or data frame, as named columns of numbers or of text."""
 
+import re
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Texts
-from rueless.core.cells import BadCell, Notation, as_numbers, within_range
+from rueless.core.cells import BadCell, Notation, as_numbers, is_missing, within_range
 from rueless.core.errors import InputError
-from rueless.core.wording import quoted
+from rueless.core.wording import listed, quoted
+
+MAX_CELLS = 200_000_000
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
 
 class Column(NamedTuple):
@@ -19,6 +23,11 @@ class Column(NamedTuple):
 
 
 def columns_of(table: Any) -> list[Column]:
+    if isinstance(table, list) and table and isinstance(table[0], Column):
+        return table
+    if hasattr(table, "tocsr"):
+        check_cells(*table.shape)
+        table = table.toarray()
     if isinstance(table, dict):
         columns = [_typed(str(name), as_array(values, "X")) for name, values in table.items()]
         if len({column.values.shape for column in columns}) > 1 or any(c.values.ndim != 1 for c in columns):
@@ -36,10 +45,32 @@ def columns_of(table: Any) -> list[Column]:
     if array.ndim != 2:
         mend = " For one feature, pass X.reshape(-1, 1)." if array.ndim == 1 else ""
         raise InputError(
-            f"X must be a data frame or a dense array of rows and columns, but this {type(table).__name__} "
+            f"X must be a data frame or an array of rows and columns, but this {type(table).__name__} "
             f"has shape {array.shape}.{mend}"
         )
     return [_typed(str(position), array[:, position]) for position in range(array.shape[1])]
+
+
+def appended(columns: list[Column], table: Any) -> list[Column]:
+    """The columns with more rows below. They are matched by name or, where either side has none, by position."""
+    more, names = columns_of(table), [column.name for column in columns]
+    by_name = {column.name: column for column in more}
+    positions = list(map(str, range(len(columns))))
+    if len(more) == len(columns) and positions in (names, list(by_name)) and set(names) != set(by_name):
+        by_name = dict(zip(names, more, strict=True))
+    if missing := [name for name in names if name not in by_name]:
+        raise InputError(f"The new rows lack the {'columns' if missing[1:] else 'column'} {listed(missing)}.")
+    if extra := by_name.keys() - set(names):
+        raise InputError(f"The new rows have a column that the pool has not: {listed(sorted(extra))}. Leave it out.")
+    return [_joined(column, by_name[column.name].values) for column in columns]
+
+
+def check_cells(rows: int, width: int) -> None:
+    if rows * width > MAX_CELLS:
+        raise InputError(
+            f"{rows:,} rows by {width:,} features, with one for each category, is past the limit of "
+            f"{MAX_CELLS:,} cells. Drop the text columns that have the most values, or split the pool."
+        )
 
 
 def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
@@ -54,6 +85,22 @@ def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
 def as_text(values: np.ndarray[Any, Any]) -> Texts:
     cells = ["" if value is None else str(value).strip() for value in values.ravel().tolist()]
     return np.array(cells, dtype=TEXT).reshape(values.shape)
+
+
+def _joined(column: Column, more: Floats | Texts) -> Column:
+    name, values = column
+    if values.dtype.kind == "f" and more.dtype.kind != "f" and not np.isnan(values).all():
+        more = _typed(name, more).values
+        if more.dtype.kind != "f":
+            word = next(text for text in more.tolist() if not is_missing(text))
+            raise InputError(f"Column {quoted(name)} holds numbers, but in the new rows it has {quoted(word)}.")
+    if values.dtype.kind == more.dtype.kind:
+        return Column(name, np.concatenate([values, more]))
+    # A few categories, seen alone, can all look like numbers. They take the spelling that the column has.
+    words, numbers = (more, values) if values.dtype.kind == "f" else (values, more)
+    spellings = {float(text): text for text in set(words.tolist()) if _PLAIN_NUMBER.fullmatch(text)}
+    texts = np.array(["" if np.isnan(each) else spellings.get(each, f"{each:.15g}") for each in numbers], dtype=TEXT)
+    return Column(name, np.concatenate([texts, words] if numbers is values else [words, texts]))
 
 
 def _from_series(series: nw.Series[Any]) -> Column:

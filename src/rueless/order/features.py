@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,7 @@ from rueless.core.cells import is_missing
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
-from rueless.order.columns import Column, columns_of
-
-MAX_CELLS = 200_000_000
+from rueless.order.columns import Column, check_cells, columns_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +34,24 @@ class Features:
     def __len__(self) -> int:
         return len(self.matrix)
 
+    @cached_property
     def standardised(self) -> tuple[Floats, Ints]:
         """Centred rows of mean square norm 1, and for each column its group: the text column, or itself.
 
         Numbers get unit variance first; categories do not, which would magnify the rare ones. Constant
         columns go. The rest are sorted by content, so that their order and names cannot matter.
         """
+        return self._scaled(1.0)
+
+    @cached_property
+    def moderated(self) -> tuple[Floats, Ints]:
+        """The same, but a number's unit is the geometric mean of its deviation and a quarter of its range.
+
+        So a column that is nearly always the same, such as a pixel at the edge, does not rule the distances.
+        """
+        return self._scaled(0.5)
+
+    def _scaled(self, power: float) -> tuple[Floats, Ints]:
         spans = np.ptp(self.matrix, axis=0)
         varies = spans > 1e-14 * np.abs(self.matrix).max(axis=0)
         sources = self.sources[varies]
@@ -48,7 +59,7 @@ class Features:
         columns = np.ascontiguousarray(self.matrix.T[varies])
         columns = (columns - columns.mean(axis=1, keepdims=True)) / spans[varies, None]
         numeric = ~np.array(self.is_category)[sources]
-        columns[numeric] /= columns[numeric].std(axis=1, keepdims=True)
+        columns[numeric] /= (4 * columns[numeric].std(axis=1, keepdims=True)) ** power / 4
         order = sorted(range(len(columns)), key=lambda column: columns[column].round(9).tolist())
         columns, sources = columns[order], sources[order]
         numbering = {source: group for group, source in enumerate(dict.fromkeys(sources.tolist()))}
@@ -98,11 +109,7 @@ def encode(columns: Sequence[Column]) -> Features:
 
 def _matrix(kept: list[tuple[Floats | Ints, int]]) -> Floats:
     rows, width = kept[0][0].size, sum(width for _, width in kept)
-    if rows * width > MAX_CELLS:
-        raise InputError(
-            f"{rows:,} rows by {width:,} features, with one for each category, is past the limit of "
-            f"{MAX_CELLS:,} cells. Drop the text columns that have the most values, or split the pool."
-        )
+    check_cells(rows, width)
     matrix = np.zeros((rows, width), order="F")
     start = 0
     for values, width in kept:

@@ -2,11 +2,36 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """Where the work on a pool stands.
+
+    Attributes:
+        waiting: The rows to order.
+        known: The rows whose labels are in hand, or asked for.
+        scales: The root of each waiting row's weight. Scaling a row's label changes nothing that it teaches, so a
+            geometry weighs a row by scaling its covariances.
+    """
+
+    waiting: Ints
+    known: Ints
+    scales: Floats
+
+    @classmethod
+    def of(cls, is_waiting: Flags, weights: Floats) -> Self:
+        relative = weights[is_waiting] / (weights[is_waiting].max(initial=0.0) or 1.0)
+        return cls(np.flatnonzero(is_waiting), np.flatnonzero(~is_waiting), np.sqrt(np.maximum(relative, 1e-12)))
+
+    def among(self, points: Floats) -> Floats:
+        return points[self.waiting] if self.waiting.size < len(points) else points
 
 
 class Uncertainty(ABC):
@@ -23,17 +48,20 @@ class Uncertainty(ABC):
 
 
 class Geometry(ABC):
-    """A pool under one model.
+    """The waiting rows of a pool under one model, given the known ones. They are numbered from 0 among themselves.
 
     Attributes:
-        points: The rows as the model sees them.
+        points: Those rows as the model sees them.
         depth: How many opening picks are worth a search.
         is_exact: Whether the summed variances are the true expected loss, with no model error to allow for.
     """
 
     points: Floats
     depth: int
-    is_exact: ClassVar[bool]
+    is_exact: ClassVar[bool] = False
+
+    def __init__(self, points: Floats, outlook: Outlook) -> None:
+        self._pool, self._outlook, self.points = points, outlook, outlook.among(points)
 
     @abstractmethod
     def start(self) -> Uncertainty: ...
@@ -42,9 +70,19 @@ class Geometry(ABC):
     def complete(self, opening: Sequence[int] = (), *, most: bool = False) -> Ints:
         """A whole order: the opening, and then always the row of least (or ``most``) variance."""
 
+    @abstractmethod
+    def vectors(self, rows: Ints) -> Floats:
+        """One for each of a few rows, such that their inner products are the rows' covariances."""
+
+    @abstractmethod
+    def variances_along(self, rows: Ints) -> Floats:
+        """Each row's variance, given those before it."""
+
     def by_centre(self) -> Ints:
-        """The rows, nearest their mean first."""
-        distances = ((self.points - self.points.mean(axis=0)) ** 2).sum(axis=1)
+        """The rows, nearest the pool's mean first. A weight counts as distance."""
+        distances = ((self.points - self._pool.mean(axis=0)) ** 2).sum(axis=1)
+        if (scales := self._outlook.scales).min() < 1:
+            distances = scales**2 * (distances + (distances.mean() or 1.0))
         return np.argsort(without_rounding(distances), kind="stable")
 
 

@@ -1,57 +1,154 @@
-"""Checks on labels."""
+"""The kinds of label, each of which a model sees as one number."""
 
 import numbers
+from abc import ABC, abstractmethod
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.cells import BadCell, Notation, as_numbers, within_range
-from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.cells import is_missing
+from rueless.core.checks import LARGEST_NUMBER, folded
 from rueless.core.errors import InputError
-from rueless.core.wording import quoted
-from rueless.order.columns import as_array, as_text
+from rueless.core.wording import listed, quoted
+from rueless.order.per_row import column_of_numbers, one_for_each_row
 
-NUMBERS_ONLY = "This model predicts numbers. Text labels need the model 'classes', which this version does not have"
-
-
-def checked_label(label: object) -> float:
-    if isinstance(label, np.ndarray) and label.ndim == 0:
-        label = label.item()
-    if isinstance(label, str):
-        raise InputError(f"The label {quoted(label)} is text. {NUMBERS_ONLY}.")
-    if not isinstance(label, numbers.Real | Decimal | np.bool_):
-        raise InputError(f"A label must be one real number, not {quoted(label)}.")
-    try:
-        value = float(label)
-    except OverflowError:
-        value = np.inf
-    if not abs(value) <= LARGEST_NUMBER:
-        raise InputError(
-            f"A label must be a finite number, at most {LARGEST_NUMBER:g} in size, not {value}. "
-            "Leave the ask open until its label is known."
-        )
-    return value
+MAX_CLASSES = 300
+NUMBERS_ONLY = "This model predicts numbers. For text labels use the model 'classes'"
 
 
-def checked_labels(labels: Any, rows: int) -> Floats:
-    """Every row's label, as a replay needs them."""
-    values = as_array(labels, "y")
-    if values.shape not in ((rows,), (rows, 1)):
-        raise InputError(f"y must hold one label for each of the {rows:,} rows, but has shape {values.shape}.")
-    values = values.ravel()
-    try:
-        is_numeric = values.dtype.kind in "biuf"
-        found = within_range(values.astype(float)) if is_numeric else as_numbers(as_text(values), Notation())
-    except BadCell as bad:
-        raise InputError(
-            f"y, row {bad.position}: {quoted(values[bad.position])} is not a plain, finite number."
-        ) from None
-    if found is None:
-        raise InputError(f"y holds text, such as {quoted(values[0])}. {NUMBERS_ONLY}.")
-    if np.isnan(found).any():
-        raise InputError(
-            f"y, row {np.isnan(found).argmax()}: the label is missing. A replay needs every label; leave such rows out."
-        )
-    return found
+class BadLabel(InputError):
+    """One of a column of labels, so that a reader of files can name its line."""
+
+    def __init__(self, name: str, row: int, cause: str) -> None:
+        super().__init__(f"{name}, row {row}: {cause}.")
+        self.row, self.cause = row, cause
+
+
+class Labels(ABC):
+    """A refused label changes nothing."""
+
+    @abstractmethod
+    def number(self, label: object) -> float: ...
+
+    @abstractmethod
+    def numbers(self, labels: Any, rows: int, name: str) -> Floats:
+        """One for each row, and NaN where it is missing."""
+
+    @property
+    def notes(self) -> list[str]:
+        return []
+
+
+class Numbers(Labels):
+    def __init__(self, negative: str | None = None) -> None:
+        """``negative`` says why a label may not be."""
+        self._negative = negative
+
+    def number(self, label: object) -> float:
+        value = label if type(label) is float else self._real(label)
+        if not abs(value) <= LARGEST_NUMBER:
+            raise InputError(
+                f"A label must be a finite number, at most {LARGEST_NUMBER:g} in size, not {value}. "
+                "Leave the ask open until its label is known."
+            )
+        if value < 0 and self._negative:
+            raise InputError(f"The label {value:g} is negative. {self._negative}.")
+        return value
+
+    def numbers(self, labels: Any, rows: int, name: str) -> Floats:
+        found = column_of_numbers(labels, rows, name, NUMBERS_ONLY)
+        if self._negative and (found < 0).any():
+            raise BadLabel(name, int((found < 0).argmax()), f"the label is negative. {self._negative}")
+        return found
+
+    def _real(self, label: object) -> float:
+        label = _scalar(label)
+        if isinstance(label, str):
+            raise InputError(f"The label {quoted(label)} is text. {NUMBERS_ONLY}.")
+        if not isinstance(label, numbers.Real | Decimal):
+            raise InputError(f"A label must be one real number, not {quoted(label)}.")
+        try:
+            return float(label)
+        except OverflowError:
+            return np.inf
+
+
+class ClassNames(Labels):
+    """Numbers each class as it is first met, and gives it back in that first spelling."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._firsts: list[Any] = []
+        self._respelt: dict[str, None] = {}
+
+    def number(self, label: object) -> float:
+        if (key := _class_key(label := _scalar(label))) is None:
+            raise InputError(f"The label {quoted(label)} means missing. Leave the ask open until its class is known.")
+        _admit(key, set(self._numbers))
+        return self._entered(key, label)
+
+    def numbers(self, labels: Any, rows: int, name: str) -> Floats:
+        values, keys, met = one_for_each_row(labels, rows, name).tolist(), [], set(self._numbers)
+        for row, value in enumerate(values):
+            try:
+                keys.append(key := _class_key(_scalar(value)))
+                _admit(key, met)
+            except InputError as error:
+                raise BadLabel(name, row, str(error).rstrip(".")) from None
+        pairs = zip(keys, values, strict=True)
+        return np.array([np.nan if key is None else self._entered(key, value) for key, value in pairs])
+
+    def label(self, number: float) -> Any:
+        return np.nan if np.isnan(number) else self._firsts[int(number)]
+
+    @property
+    def notes(self) -> list[str]:
+        merged = f"Taken as other spellings of a class met before: {listed(self._respelt, most=4)}."
+        twins = [key for key in self._numbers if key.isupper() and key.lower() in self._numbers]
+        apart = f"These single letters and their lower case are different classes: {listed(twins, most=4)}."
+        return [merged] * bool(self._respelt) + [apart] * bool(twins)
+
+    def _entered(self, key: str, label: object) -> float:
+        number = self._numbers.setdefault(key, len(self._numbers))
+        if number == len(self._firsts):
+            self._firsts.append(label)
+        elif (
+            isinstance(label, str) and isinstance(first := self._firsts[number], str) and label.strip() != first.strip()
+        ):
+            self._respelt[label] = None
+        return float(number)
+
+
+def _admit(key: str | None, met: set[str]) -> None:
+    if key is not None and key not in met:
+        if len(met) == MAX_CLASSES:
+            raise InputError(
+                f"With {quoted(key)} there are more than {MAX_CLASSES} classes, which is the limit. "
+                "If the labels are amounts, use the model 'auto'."
+            )
+        met.add(key)
+
+
+def _scalar(label: object) -> object:
+    return label.item() if isinstance(label, np.generic | np.ndarray) and label.ndim == 0 else label
+
+
+def _class_key(label: object) -> str | None:
+    """Equal for 3, 3.0 and "3", and for words in any case; a single letter keeps its case. None for a missing label."""
+    if label is None or is_missing(text := str(label).strip()):
+        return None
+    if isinstance(label, numbers.Real | Decimal) and not isinstance(label, bool):
+        if not float(label).is_integer():
+            raise InputError(
+                f"The label {label} is an amount, and the model 'classes' takes words and whole numbers. "
+                "For amounts use the model 'auto'."
+            )
+        return str(int(float(label)) if isinstance(label, float) else label)
+    if not isinstance(label, str | bool):
+        raise InputError(f"A class must be one word, whole number or truth value, not {quoted(label)}.")
+    whole, _, fraction = text.partition(".")
+    if whole.lstrip("-").isdigit() and not fraction.strip("0"):
+        return whole
+    return text if len(text) == 1 else folded(text)

@@ -7,18 +7,31 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.order.features import Features
-from rueless.order.geometry import Geometry
+from rueless.order.geometry import Geometry, Outlook
+from rueless.order.labels import Labels, Numbers
+from rueless.order.pickers import Picker
 
 
 class Predictor(ABC):
-    """A model's state on one pool. It changes in place, and only in `learn`."""
+    """A model's state on one pool. It changes in place, and only when it learns. A class goes by its number."""
 
     @abstractmethod
     def predict(self, row: int) -> tuple[float, float]:
-        """The prediction and its standard deviation, label noise included."""
+        """The prediction, and its standard deviation with label noise included or, for a class, its confidence."""
 
     @abstractmethod
     def learn(self, row: int, label: float) -> None: ...
+
+    def replay(self, rows: Ints, labels: Floats) -> Floats:
+        """Learn each label in turn, and return what `predict` gave just before it. There may be a faster way."""
+        steps = np.empty((rows.size, 2))
+        for step, (row, label) in enumerate(zip(rows.tolist(), labels.tolist(), strict=True)):
+            steps[step] = self.predict(row)
+            self.learn(row, label)
+        return steps
+
+    def learn_all(self, rows: Ints, labels: Floats) -> None:
+        self.replay(rows, labels)
 
 
 class Model(ABC):
@@ -26,21 +39,25 @@ class Model(ABC):
 
     name: ClassVar[str]
 
+    @property
+    def follows_labels(self) -> bool:
+        """Whether the policy ``auto`` does."""
+        return False
+
     @abstractmethod
-    def geometry(self, features: Features) -> Geometry:
+    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
         """The model's uncertainty as planners see it, without labels."""
 
     @abstractmethod
-    def start(self, features: Features) -> Predictor: ...
+    def start(self, features: Features, policy: str) -> Predictor:
+        """A published policy may come with its own way to predict."""
 
-    def replay(self, features: Features, order: Ints, labels: Floats) -> tuple[Floats, Floats]:
-        """The prediction and deviation at each step of ``order``, each from the labels before it alone.
+    def check(self, features: Features) -> None:  # noqa: B027
+        """Refuse a pool that is past this model's limits."""
 
-        A model may compute the same numbers a faster way.
-        """
-        predictor = self.start(features)
-        steps = np.empty((order.size, 2))
-        for step, row in enumerate(order.tolist()):
-            steps[step] = predictor.predict(row)
-            predictor.learn(row, labels[row])
-        return steps[:, 0], steps[:, 1]
+    def labels(self) -> Labels:
+        return Numbers()
+
+    def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
+        """The policy's form that follows the labels, where this model has one."""
+        return None

@@ -1,20 +1,28 @@
 """The ask and tell loop of the ordering job."""
 
 import logging
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from rueless.core.arrays import Ints
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
-from rueless.order.features import Features, features_of
-from rueless.order.labels import checked_label
+from rueless.order.columns import Column, appended, columns_of
+from rueless.order.features import Features, encode, features_of
+from rueless.order.gaussian.committee import Z90
+from rueless.order.labels import ClassNames
 from rueless.order.model import Model
 from rueless.order.models import MODELS
+from rueless.order.per_row import checked_flags, checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
+from rueless.order.work import Work
 
 _log = logging.getLogger("rueless")
 
@@ -26,27 +34,35 @@ class Pick:
     Attributes:
         id: Names this ask in `Orderer.tell`.
         row: The row's position in X, from 0.
-        prediction: Its predicted label. Under ``auto`` and ``kernel``, NaN until one label is known.
-        std: The standard deviation of that prediction's error, label noise included.
+        prediction: Its predicted label. NaN until one label is known, except under ``noiseless`` and ``relu``.
+        std: The standard deviation of that prediction's error, label noise included. None for a class.
+        confidence: The chance that a predicted class is right. None for a number.
     """
 
     id: str
     row: int
-    prediction: float
-    std: float
+    prediction: Any
+    std: float | None
+    confidence: float | None = None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The range that should hold the label nine times in ten. None for a class."""
+        if self.std is None:
+            return None
+        return self.prediction - Z90 * self.std, self.prediction + Z90 * self.std
 
 
 class Orderer:
-    """Picks the next row of a pool and predicts it, so that the total squared error is small.
+    """Picks the next row of a pool and predicts it, so that the total error is small.
 
     Args:
         X: An array or a data frame. Text columns and missing cells are allowed.
         model: A name, or an object from `rueless.models`.
         policy: A name, or an object from `rueless.policies`.
         seed: The same seed gives the same run.
-
-    Attributes:
-        notes: What was left out of X or filled in, in sentences. They also go to the logger ``rueless``.
+        labels: The labels in hand: one for each row, and None or NaN for the rows to predict.
+        weights: What each row's error counts for. Heavy rows come later, when more is known.
 
     Example:
         >>> orderer = Orderer([[1.0], [2.0], [3.0]])
@@ -57,51 +73,126 @@ class Orderer:
         7.0
     """
 
-    def __init__(self, X: Any, *, model: str | Model = "auto", policy: str | Planner = "auto", seed: int = 0) -> None:
-        chosen = resolve("model", model, Model, MODELS)
-        features = _noted_features(X)
-        self.notes = features.notes
-        self._order = plan(features, model=chosen, policy=policy, seed=seed)
-        self._predictor = chosen.start(features)
-        self._ledger = Ledger[int]("p")
+    def __init__(
+        self,
+        X: Any,
+        *,
+        model: str | Model = "auto",
+        policy: str | Planner = "auto",
+        seed: int = 0,
+        labels: Any = None,
+        weights: Any = None,
+    ) -> None:
+        self._seed = whole_number("seed", seed, least=0)
+        self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
+        self._work = new_work(_noted(encode(self._columns)), model, policy, self._seed, weights)
+        self._labels, self._ledger = self._work.model.labels(), Ledger[int]("p")
+        if labels is not None:
+            self._work.hold(np.arange(self.remaining), self._labels.numbers(labels, self.remaining, "labels"))
 
     @property
     def remaining(self) -> int:
-        """The rows not yet asked for."""
-        return self._order.size - self._ledger.issued
+        """The rows that have no label and have not been asked for."""
+        return self._work.remaining
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was left out, filled in or merged, in sentences. Those on X also go to the logger ``rueless``."""
+        return (*self._work.features.notes, *self._labels.notes)
 
     def ask(self) -> Pick:
         """The next row, predicted from the labels told so far. Several asks may be open at once."""
-        if not self.remaining:
-            raise InputError(f"All {self._order.size:,} rows have been asked for. Check .remaining before you ask.")
-        row = int(self._order[self._ledger.issued])
-        prediction, std = self._predictor.predict(row)
-        return Pick(self._ledger.add(row), row, prediction, std)
+        work = self._work
+        if not work.remaining:
+            raise InputError(
+                f"All {len(work.features):,} rows have been asked for or have a label. Check .remaining before you ask."
+            )
+        return self._picked(work.next_row())
 
-    def tell(self, pick: Pick | str, label: float) -> None:
+    def ask_batch(self, count: int) -> list[Pick]:
+        """So many different rows, or all that remain. They suit being predicted together better than single asks do."""
+        return [self._picked(row) for row in self._work.next_rows(whole_number("count", count, least=1))]
+
+    def tell(self, pick: Pick | str, label: Any) -> None:
         """Give a picked row its true label."""
         key, row = self._ledger.find(pick)
         if isinstance(pick, Pick) and pick.row != row:
             raise InputError("This pick came from another Orderer. Tell the one that was asked.")
-        self._predictor.learn(row, checked_label(label))
+        number = self._labels.number(label)
         self._ledger.close(key)
+        self._work.learn(row, number)
+
+    def observe(self, row: int, label: Any) -> None:
+        """Give the label of a row that nobody asked about. It will not be picked."""
+        row = whole_number("row", row, least=0, most=len(self._work.features) - 1)
+        if row in self._work.told:
+            raise InputError(f"Row {row} has its label already.")
+        if not self._work.is_waiting[row]:
+            raise InputError(f"Row {row} has been asked for. Give its label to tell, with that pick.")
+        self._work.learn(row, self._labels.number(label))
+
+    def add(self, X: Any, *, labels: Any = None, weights: Any = None) -> range:
+        """Add rows with the same columns, and return their positions. Open asks stay open.
+
+        The next ask plans again and refits, so add rows together where you can.
+        """
+        old, columns = self._work, appended(self._columns, X)
+        features = encode(columns)
+        rows = range(len(old.features), len(features))
+        all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
+        numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
+        work = Work(_noted(features, old.features.notes), all_weights, old.model, old.planner, generator(self._seed, 0))
+        for row, label in old.told.items():
+            work.learn(row, label)
+        for row in np.flatnonzero(~old.is_waiting).tolist():
+            work.take(row)
+        work.hold(np.array(rows), numbers)
+        self._columns, self._work = columns, work
+        return rows
+
+    def _picked(self, row: int) -> Pick:
+        number, spread = self._work.predictor.predict(row)
+        self._work.take(row)
+        if isinstance(self._labels, ClassNames):
+            return Pick(self._ledger.add(row), row, self._labels.label(number), None, spread)
+        return Pick(self._ledger.add(row), row, number, spread)
 
 
-def plan(X: Any, *, model: str | Model = "auto", policy: str | Planner = "auto", seed: int = 0) -> Ints:
+def plan(
+    X: Any,
+    *,
+    model: str | Model = "auto",
+    policy: str | Planner = "auto",
+    seed: int = 0,
+    known: Any = None,
+    weights: Any = None,
+) -> Ints:
     """The rows' positions in the order in which an `Orderer` would pick them. It needs no labels.
+
+    ``known`` is true for each row whose label is in hand. Those come first, and the rest are ordered in their light.
+    Where a policy follows the labels, as ``auto`` does under ``classes`` and ``relu``, this is its order without them,
+    which gains less.
 
     Example:
         >>> plan([[10.0], [0.0], [4.0], [5.0]]).tolist()
         [3, 2, 1, 0]
     """
-    planner = resolve("policy", policy, Planner, PLANNERS)
-    random = generator(whole_number("seed", seed, least=0), 0)
-    return planner.order(resolve("model", model, Model, MODELS).geometry(_noted_features(X)), random)
+    features = X if isinstance(X, Features) else _noted(features_of(X))
+    work = new_work(features, model, policy, whole_number("seed", seed, least=0), weights)
+    first = np.flatnonzero(checked_flags(known, len(features), "known"))
+    for row in first.tolist():
+        work.take(row)
+    return np.concatenate([first, work.plan.order])
 
 
-def _noted_features(table: Any) -> Features:
-    features = features_of(table)
-    if features is not table:
-        for note in features.notes:
+def new_work(features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any) -> Work:
+    chosen, planner = resolve("model", model, Model, MODELS), resolve("policy", policy, Planner, PLANNERS)
+    chosen.check(features)
+    return Work(features, checked_weights(weights, len(features)), chosen, planner, generator(seed, 0))
+
+
+def _noted(features: Features, said: Iterable[str] = ()) -> Features:
+    for note in features.notes:
+        if note not in said:
             _log.warning("%s", note)
     return features

@@ -15,6 +15,8 @@ class Planner(ABC):
     name: ClassVar[str]
     # Whether a replay must average over seeds to judge the policy.
     is_random: ClassVar[bool] = False
+    # Whether a batch must follow the order as it stands.
+    is_strict: ClassVar[bool] = True
 
     @abstractmethod
     def order(self, geometry: Geometry, random: np.random.Generator) -> Ints:

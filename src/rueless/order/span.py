@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.order.geometry import Geometry, Uncertainty, greatest, least
+from rueless.order.geometry import Geometry, Outlook, Uncertainty, greatest, least
 
 # Relative to the row's norm: a shorter residual is rounding.
 _IN_SPAN = 1e-10
@@ -23,6 +23,24 @@ def residual(basis: Floats, point: Floats) -> Floats:
     rest = point - (basis @ point) @ basis
     rest -= (basis @ rest) @ basis
     return rest if rest @ rest > _IN_SPAN**2 * (point @ point) else np.zeros(point.size)
+
+
+def spanned(points: Floats, basis: Floats | None = None) -> tuple[Floats, Floats]:
+    """An orthonormal basis grown by each point in turn, and each one's squared distance from the span before it."""
+    basis, squares, step = np.empty((0, points.shape[1])) if basis is None else basis, np.zeros(len(points)), 0
+    while step < len(points) and len(basis) < points.shape[1]:
+        if (rest := residual(basis, points[step])).any():
+            squares[step], basis = rest @ rest, np.vstack([basis, rest / np.linalg.norm(rest)])
+            step += 1
+        else:
+            outside = np.flatnonzero(_squared_distances(basis, points[step + 1 : step + 256]))
+            step += 1 + int(outside[0]) if outside.size else 256
+    return basis, squares
+
+
+def _squared_distances(basis: Floats, points: Floats) -> Floats:
+    squares = ((points - (points @ basis.T) @ basis) ** 2).sum(axis=1)
+    return np.where(squares > _IN_SPAN**2 * (points**2).sum(axis=1), squares, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,22 +67,29 @@ class _Distances(Uncertainty):
         variances[self.variances == 0] = 0.0
         doubtful = np.flatnonzero((variances < _CANCELLED * self.norms) & (self.variances > 0))
         if doubtful.size:
-            rests = self.points[doubtful] - (self.points[doubtful] @ basis.T) @ basis
-            squares = (rests**2).sum(axis=1)
-            variances[doubtful] = np.where(squares > _IN_SPAN**2 * self.norms[doubtful], squares, 0.0)
+            variances[doubtful] = _squared_distances(basis, self.points[doubtful])
         return replace(self, basis=basis, variances=variances)
 
 
 class Span(Geometry):
     is_exact = True
 
-    def __init__(self, points: Floats) -> None:
-        self.points = points
-        self.depth = min(points.shape)
+    def __init__(self, points: Floats, outlook: Outlook) -> None:
+        super().__init__(points, outlook)
+        self._basis = spanned(points[outlook.known])[0]
+        self._scaled = self.points * outlook.scales[:, None] if outlook.scales.min() < 1 else self.points
+        self.depth = max(min(len(self.points), points.shape[1] - len(self._basis)), 1)
 
     def start(self) -> Uncertainty:
-        norms = np.einsum("ij,ij->i", self.points, self.points)
-        return _Distances(self.points, norms, np.empty((0, self.points.shape[1])), norms)
+        norms = np.einsum("ij,ij->i", self._scaled, self._scaled)
+        variances = _squared_distances(self._basis, self._scaled) if self._basis.size else norms
+        return _Distances(self._scaled, norms, self._basis, variances)
+
+    def vectors(self, rows: Ints) -> Floats:
+        return np.array([residual(self._basis, point) for point in self._scaled[rows]])
+
+    def variances_along(self, rows: Ints) -> Floats:
+        return spanned(self._scaled[rows], self._basis)[1]
 
     def complete(self, opening: Sequence[int] = (), *, most: bool = False) -> Ints:
         left = self.start()

@@ -1,7 +1,7 @@
 """Replaying a pool whose labels are known."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,14 +11,22 @@ from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.seeds import generator
+from rueless.core.threads import in_threads
 from rueless.order.features import features_of
-from rueless.order.labels import checked_labels
+from rueless.order.gaussian.committee import Z90
+from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
 from rueless.order.models import MODELS
+from rueless.order.per_row import checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
+from rueless.order.work import Work
 from rueless.replay.lineup import Progress, lineup
 from rueless.replay.verdicts import ordering_verdict
+
+# How often a policy that draws its order is run, by the most rows.
+_DRAWS = ((500, 20), (2_000, 10), (10_000, 4), (np.inf, 2))
+_CHEAP_MODELS = ("linear", "noiseless", "relu")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +34,27 @@ class OrderResult:
     """How one policy did. A policy that draws its order is run several times; the arrays are its first run.
 
     Attributes:
-        loss: The mean squared error per charged row, averaged over the runs.
+        loss: The mean squared error, or the share of mistakes, per charged row. It is a weighted mean where the rows
+            have weights, and is averaged over the runs.
         loss_se: The standard error of that average, and 0 for a single run.
         runs: The number of runs.
+        coverage: The share of labels within their 90% intervals. None for classes.
         order: The rows, first to last.
         predictions: Each row's prediction, by its position in X; NaN for a row that is not charged.
-        stds: Their standard deviations.
+        stds: Their standard deviations. None for classes.
+        confidences: Each predicted class's chance of being right. None for numbers.
+        errors: Each run's squared errors or mistakes, weighted, in the order of its picks; 0 where not charged.
     """
 
     loss: float
     loss_se: float
     runs: int
+    coverage: float | None
     order: Ints = field(repr=False)
-    predictions: Floats = field(repr=False)
-    stds: Floats = field(repr=False)
+    predictions: np.ndarray[Any, Any] = field(repr=False)
+    stds: Floats | None = field(repr=False)
+    confidences: Floats | None = field(repr=False)
+    errors: Floats = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +63,7 @@ class OrderReplay:
 
     Attributes:
         rows: The number of rows.
-        variance: The labels' variance: about the loss of always predicting their mean.
+        baseline: The loss of always predicting the labels' mean, or their commonest class.
         policies: The results by name.
         gain: The loss of ``random`` over that of ``auto``, where both ran and the second is not 0.
         notes: What was left out, filled in or contradicted, in sentences.
@@ -56,7 +71,7 @@ class OrderReplay:
     """
 
     rows: int
-    variance: float
+    baseline: float
     policies: dict[str, OrderResult]
     gain: float | None
     notes: tuple[str, ...]
@@ -70,6 +85,9 @@ def replay_order(
     model: str | Model = "auto",
     policies: Iterable[str | Planner] | None = None,
     seed: int = 0,
+    weights: Any = None,
+    in_hand: int = 0,
+    batch: int = 1,
     progress: Progress | None = None,
 ) -> OrderReplay:
     """Work through a pool in each policy's order, predicting every row from the labels before it.
@@ -80,6 +98,9 @@ def replay_order(
         model: The model that makes the predictions under every policy.
         policies: By default ``auto``, ``random``, ``given`` and ``centroid``.
         seed: The same seed gives the same result.
+        weights: What each row's error counts for.
+        in_hand: So many rows, drawn at random, are known from the start and not charged.
+        batch: So many rows are predicted before their labels are told.
         progress: Called with the steps done and the steps in all.
 
     Example:
@@ -89,45 +110,93 @@ def replay_order(
     """
     chosen = resolve("model", model, Model, MODELS)
     planners = lineup(("auto", "random", "given", "centroid") if policies is None else policies, Planner, PLANNERS)
-    seed = whole_number("seed", seed, least=0)
-    features = features_of(X)
-    labels = checked_labels(y, len(features))
+    seed, features, kind = whole_number("seed", seed, least=0), features_of(X), chosen.labels()
+    chosen.check(features)
+    labels, weights = kind.numbers(y, len(features), "y"), checked_weights(weights, len(features))
+    if np.isnan(labels).any():
+        raise InputError(f"y, row {np.isnan(labels).argmax()}: the label is missing. A replay needs every label.")
     if labels.size < 2:
         raise InputError("A replay needs at least two rows.")
-    geometry = chosen.geometry(features)
-    draws = 20 if labels.size <= 500 or geometry.is_exact else 10 if labels.size <= 2000 else 4
+    if not weights.any():
+        raise InputError("Every weight is 0, so no error would count.")
+    in_hand = whole_number("in_hand", in_hand, least=0, most=labels.size - 1)
+    batch = whole_number("batch", batch, least=1, most=labels.size - 1)
+    known = np.sort(generator(seed, 0, 0).permutation(labels.size)[:in_hand])
+    draws = next(count for most, count in _DRAWS if labels.size <= most * (10 if chosen.name in _CHEAP_MODELS else 1))
     runs = {name: draws if planner.is_random else 1 for name, planner in planners.items()}
 
-    results: dict[str, OrderResult] = {}
-    done = 0
+    def one_pass(job: tuple[str, int]) -> tuple[Ints, Floats]:
+        work = Work(features, weights, chosen, planners[job[0]], generator(seed, job[1]))
+        work.hold(known, labels[known])
+        return play(work, labels, batch)
+
+    jobs = [(name, run) for name, count in runs.items() for run in range(count)]
+    passes: dict[str, list[tuple[Ints, Floats]]] = {name: [] for name in runs}
+    # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
+    threads = 2 if chosen.name in ("kernel", "classes") and 2_000 < labels.size <= 200_000 else 1
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RuelessWarning)
-        for name, planner in planners.items():
-            losses = np.empty(runs[name])
-            # Run 0, which is kept, has the order that `plan` gives for this seed.
-            for run in reversed(range(runs[name])):
-                order = planner.order(geometry, generator(seed, run))
-                predictions, stds = np.empty((2, labels.size))
-                predictions[order], stds[order] = chosen.replay(features, order, labels)
-                losses[run] = np.nanmean((predictions - labels) ** 2)
-                done += 1
-                if progress is not None:
-                    progress(done, sum(runs.values()))
-            results[name] = OrderResult(
-                float(losses.mean()),
-                _standard_error(losses),
-                losses.size,
-                read_only(order),
-                read_only(predictions),
-                read_only(stds),
-            )
+        for done, found in enumerate(in_threads(one_pass, jobs, threads)):
+            passes[jobs[done][0]].append(found)
+            if progress is not None:
+                progress(done + 1, len(jobs))
+    results = {name: _result(each, labels, weights, kind) for name, each in passes.items()}
 
-    notes = (*features.notes, *dict.fromkeys(str(warning.message) for warning in caught))
+    notes = (*features.notes, *kind.notes, *dict.fromkeys(str(warning.message) for warning in caught))
     gain = None
     if "auto" in results and "random" in results and results["auto"].loss > 0:
         gain = results["random"].loss / results["auto"].loss
-    conclusion = ordering_verdict({name: (each.loss, each.loss_se) for name, each in results.items()}, labels.size)
-    return OrderReplay(labels.size, float(labels.var()), results, gain, notes, conclusion)
+    is_classes = isinstance(kind, ClassNames)
+    if is_classes:
+        baseline = 1 - np.bincount(labels.astype(np.intp), weights).max() / weights.sum()
+    else:
+        baseline = np.average((labels - np.average(labels, weights=weights)) ** 2, weights=weights / weights.max())
+    losses = {name: (each.loss, each.loss_se) for name, each in results.items()}
+    conclusion = ordering_verdict(losses, labels.size - in_hand, is_classes)
+    return OrderReplay(labels.size, float(baseline), results, gain, notes, conclusion)
+
+
+def play(work: Work, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
+    """The waiting rows in the order of their picks, and each one's prediction and spread."""
+    # The predictor learns apart from the picking, where it can take many labels at once.
+    predictor = work.new_predictor()
+    order = work.plan.order if work.picker is None and batch == 1 else np.array(list(_picks(work, labels, batch)))
+    if batch == 1:
+        return order, predictor.replay(order, labels[order])
+    steps = []
+    for rows in np.split(order, range(batch, order.size, batch)):
+        steps += [predictor.predict(row) for row in rows.tolist()]
+        predictor.learn_all(rows, labels[rows])
+    return order, np.array(steps)
+
+
+def _picks(work: Work, labels: Floats, batch: int) -> Iterator[int]:
+    while work.remaining:
+        rows = []
+        for row in work.next_rows(batch):
+            work.take(row)
+            rows.append(row)
+        for row in rows:
+            work.learn(row, labels[row])
+        yield from rows
+
+
+def _result(passes: list[tuple[Ints, Floats]], labels: Floats, weights: Floats, kind: Labels) -> OrderResult:
+    orders, steps = np.array([order for order, _ in passes]), np.array([steps for _, steps in passes])
+    misses, is_charged = steps[..., 0] - labels[orders], ~np.isnan(steps[..., 0])
+    shares = weights[orders] / weights.mean() * is_charged
+    errors = shares * (misses != 0 if isinstance(kind, ClassNames) else np.nan_to_num(misses) ** 2)
+    losses = errors.sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-300)
+    numbers, spreads = np.full((2, labels.size), np.nan)
+    numbers[orders[0]], spreads[orders[0]] = steps[0].T
+    order = read_only(np.concatenate([np.setdiff1d(np.arange(labels.size), orders[0]), orders[0]]))
+    figures = float(losses.mean()), _standard_error(losses), losses.size
+    if isinstance(kind, ClassNames):
+        names = np.fromiter(map(kind.label, numbers), object)
+        return OrderResult(*figures, None, order, read_only(names), None, read_only(spreads), read_only(errors))
+    rounding = 1e-9 * np.abs(labels).max()
+    coverage = float((np.abs(misses) <= Z90 * steps[..., 1] + rounding).sum() / is_charged.sum())
+    return OrderResult(*figures, coverage, order, read_only(numbers), read_only(spreads), None, read_only(errors))
 
 
 def _standard_error(losses: Floats) -> float:

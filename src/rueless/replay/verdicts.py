@@ -83,7 +83,7 @@ def _compared(ours: Floats, theirs: Floats, sign: int) -> _Comparison:
     return _Comparison(lead, f"{size} {'more' if excess > 0 else 'less'} than")
 
 
-def ordering_verdict(losses: Mapping[str, tuple[float, float]], rows: int) -> str:
+def ordering_verdict(losses: Mapping[str, tuple[float, float]], rows: int, is_classes: bool = False) -> str:
     """Judge ``auto``, or else the first policy, against random order, from each one's loss and its error."""
     subjects = [name for name in losses if name != "random"]
     if "random" not in losses or not subjects:
@@ -92,24 +92,27 @@ def ordering_verdict(losses: Mapping[str, tuple[float, float]], rows: int) -> st
     if rows < _FEWEST_ROUNDS:
         return f"Replay a larger pool: with {counted(rows, 'row')}, any difference may be luck."
     subject = "auto" if "auto" in subjects else subjects[0]
+    error = "share of mistakes" if is_classes else "squared error"
     (ours, our_error), (random, random_error) = losses[subject], losses["random"]
     if random == 0:
         return "Work in any order: the labels are predicted without error even in a random one."
     noise = max(2 * float(np.hypot(our_error, random_error)), 2 * _WORTHWHILE * random)
     given = losses["given"][0] if "given" in losses and subject != "given" else None
     if given is not None and given < min((1 - _ONE_RUN) * ours, random - noise):
-        return f"Keep the file's order: its squared error is {_less(given, ours)} than that of {subject}."
+        return f"Keep the file's order: its {error} is {_less(given, ours)} than that of {subject}."
     if ours < random - noise:
         beside = "" if given is None else ", though the file's order does about as well"
         if given is not None and ours < (1 - _ONE_RUN) * given:
             beside = f", and {_less(ours, given)} than in the file's order"
-        plan = "rueless order plan" + f" --policy {subject}" * (subject != "auto")
+        # The default order of classes follows the labels, so it cannot be planned ahead.
+        plan = "rueless order start --model classes" if is_classes and subject == "auto" else "rueless order plan"
+        plan += f" --policy {subject}" * (subject != "auto")
         return (
-            f"Order pools like this one with '{plan}': the squared error is {_less(ours, random)} "
+            f"Order pools like this one with '{plan}': the {error} is {_less(ours, random)} "
             f"than in random order{beside}."
         )
     if ours > random + noise:
-        return f"Prefer a random order here: its squared error is {_less(random, ours)} than that of {subject}."
+        return f"Prefer a random order here: its {error} is {_less(random, ours)} than that of {subject}."
     return f"Work in any order that suits you: on this pool {subject} and random order are level within noise."
 
 

@@ -1,61 +1,90 @@
 """One prediction from many, weighted by how each has done on the labels so far."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+import math
 
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.compiled import compiled_sums
 
+# So many deviations to each side hold 90% of a normal variable.
+Z90 = 1.6448536269514722
 _MEMORY = 0.99
 
 
-@dataclass(frozen=True, eq=False)
 class Committee:
-    """Labels and means are measured from the first label, so ``low`` ≤ 0 ≤ ``high``.
+    """Labels and means are measured from an origin that lies within the labels' range.
 
-    Attributes:
-        errors: Each member's fading sum of squared errors, C.
-        scales: The same with each divided by the member's own variance, D: what turns that variance into
-            the labels' units.
-        mass: The fading count of those errors.
+    Each member has a fading sum of squared errors, C, and the same with each error divided by the member's own
+    variance v, D. Its weight is C⁻⁴·(v·D)⁻². The mixture's deviation is stretched by a factor that rises with each
+    miss of the 90% interval and falls with each hit (Gibbs and Candès, 2021).
     """
 
-    errors: Floats
-    scales: Floats
-    mass: float = 0.0
-    low: float = 0.0
-    high: float = 0.0
+    def __init__(self, members: int, origin: float, reach: float = 0.5) -> None:
+        """Means are held within the range of the labels so far, widened by ``reach`` times itself on each side."""
+        self._sums = np.zeros((3, members))
+        # The fading count, the least and the most label, the log stretch, the count, the origin and the reach.
+        self._state = np.array([0.0, 0.0, 0.0, 0.0, 0.0, origin, reach])
 
-    @classmethod
-    def of(cls, members: int) -> Self:
-        return cls(np.zeros(members), np.zeros(members))
+    def verdict(self, means: Floats, variances: Floats) -> Floats:
+        """The mean of each column, then the first one's deviation. ``means`` has a row for each member."""
+        verdicts = np.empty((1, means.shape[1] + 1))
+        judge(self._sums, self._state, means[None], variances[None], means[:0], verdicts)
+        return np.asarray(verdicts[0])
 
-    def verdict(self, means: Floats, variances: Floats, origin: float) -> tuple[float, float]:
-        """The weighted mean, with weights C⁻⁴·(v·D)⁻², and the standard deviation of the mixture."""
-        if not self.errors.all() or not self.scales.all():
-            # All labels are equal, which says nothing of their spread. Their size stands in for it.
-            return origin, (abs(origin) or 1.0) / (1.0 + self.mass)
-        means = self._clipped(means)
-        variances = variances * self.scales / self.mass
-        logs = -4.0 * np.log(self.errors) - 2.0 * np.log(variances)
-        weights = np.exp(logs - logs.max())
-        weights /= weights.sum()
-        mean = float(weights @ means)
-        return origin + mean, float(np.sqrt(weights @ (variances + (means - mean) ** 2)))
+    def verdicts(self, means: Floats, variances: Floats, labels: Floats) -> Floats:
+        """The verdict at each step, before the members are scored on that step's label."""
+        verdicts = np.empty((len(labels), labels.shape[1] + 1))
+        means, variances, labels = map(np.ascontiguousarray, (means, variances, labels))
+        judge(self._sums, self._state, means, variances, labels, verdicts)
+        return verdicts
 
-    def scored(self, means: Floats, variances: Floats, label: float) -> Self:
-        squares = (self._clipped(means) - label) ** 2
-        return replace(
-            self,
-            errors=_MEMORY * self.errors + squares,
-            scales=_MEMORY * self.scales + squares / variances,
-            mass=_MEMORY * self.mass + 1.0,
-            low=min(self.low, label),
-            high=max(self.high, label),
-        )
+    def succeeded_by(self, members: int) -> "Committee":
+        """Other members, within the same range of labels."""
+        successor = Committee(members, *self._state[5:])
+        successor._state[1:3] = self._state[1:3]
+        return successor
 
-    def _clipped(self, means: Floats) -> Floats:
-        """Within the labels' range, widened by half on each side: early fits can extrapolate wildly."""
-        margin = 0.5 * (self.high - self.low)
-        return np.minimum(np.maximum(means, self.low - margin), self.high + margin)
+
+@compiled_sums
+def judge(sums: Floats, state: Floats, means: Floats, variances: Floats, labels: Floats, verdicts: Floats) -> None:
+    errors, scales, weights = sums[0], sums[1], sums[2]
+    members, columns = means.shape[1], means.shape[2]
+    for step in range(len(verdicts)):
+        mass, low, high, stretch, count, origin = state[0], state[1], state[2], state[3], state[4], state[5]
+        # Early fits can extrapolate wildly.
+        least, most = low - state[6] * (high - low), high + state[6] * (high - low)
+        best, total, spread, has_erred = -np.inf, 0.0, 0.0, False
+        for member in range(members):
+            has_erred |= errors[member] > 0
+            variance = variances[step, member] * scales[member]
+            weights[member] = -4 * math.log(errors[member] + 1e-300) - 2 * math.log(variance + 1e-300)
+            best = max(best, weights[member])
+        for member in range(members):
+            weights[member] = math.exp(weights[member] - best)
+            total += weights[member]
+        for column in range(columns):
+            mean = 0.0
+            for member in range(members):
+                mean += weights[member] / total * min(max(means[step, member, column], least), most)
+            verdicts[step, column] = mean
+        for member in range(members):
+            apart = min(max(means[step, member, 0], least), most) - verdicts[step, 0]
+            spread += weights[member] / total * (variances[step, member] * scales[member] / max(mass, 1.0) + apart**2)
+        # Equal labels say nothing of their spread, so their size stands in for it.
+        deviation = math.sqrt(spread) * math.exp(stretch) if has_erred else (abs(origin) + (origin == 0)) / (1 + mass)
+        verdicts[step, columns] = deviation
+        if step == len(labels):
+            break
+        for member in range(members):
+            square = 0.0
+            for column in range(columns):
+                square += (min(max(means[step, member, column], least), most) - labels[step, column]) ** 2
+            errors[member] = _MEMORY * errors[member] + square
+            scales[member] = _MEMORY * scales[member] + square / variances[step, member]
+        for column in range(columns):
+            state[1], state[2] = min(state[1], labels[step, column]), max(state[2], labels[step, column])
+        if has_erred:
+            is_miss = abs(verdicts[step, 0] - labels[step, 0]) > Z90 * deviation
+            state[3] = min(max(stretch + max(0.05, 2 / math.sqrt(count + 16)) * (is_miss - 0.1), -8.0), 8.0)
+        state[0], state[4] = _MEMORY * mass + 1, count + 1

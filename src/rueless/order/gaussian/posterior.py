@@ -1,20 +1,25 @@
 """The kernel model's geometry: a row's variance is its posterior variance under one fixed process."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Ints, evenly_spaced
+from rueless.core.seeds import generator
 from rueless.order.gaussian.covariance import covariance, with_noise
-from rueless.order.geometry import Geometry, Uncertainty, greatest, least
+from rueless.order.geometry import Geometry, Outlook, Uncertainty, greatest, least
 
+MOST_AT_ONCE = 5_000
+_PART = 1_000
+_MOST_KNOWN = 2_000
+_MOST_CELLS = 20_000_000
 _SHARPNESS = 1.0
 _NOISE = 0.05
 _MEAN_VARIANCE = 10.0
-_PANEL = 256
+_PANEL = 128
 _MOST_DEPTH = 32
 
 
@@ -22,55 +27,100 @@ _MOST_DEPTH = 32
 class _Conditioned(Uncertainty):
     """``panel`` holds the rows of the Cholesky factor that the picks so far have made."""
 
-    matrix: Floats
+    column: Callable[[int], Floats]
     panel: Floats
     variances: Floats
 
     def after(self, row: int) -> Self:
         variances = self.variances.copy()
-        column = _eliminate(self.matrix, self.panel, variances, row)
+        column = _eliminate(self.column(row), self.panel, variances, row)
         return replace(self, panel=np.vstack([self.panel, column]), variances=variances)
 
 
 class Posterior(Geometry):
-    is_exact = False
+    """A large pool is split at random into parts, which are ordered alone and then dealt together."""
 
-    def __init__(self, points: Floats) -> None:
-        self.points = points
-        self.depth = min(len(points), points.shape[1] + 1, _MOST_DEPTH)
-
-    @cached_property
-    def _matrix(self) -> Floats:
-        matrix = with_noise(covariance(self.points, self.points, _SHARPNESS), _NOISE)
-        matrix += _MEAN_VARIANCE
-        return matrix
+    def __init__(self, points: Floats, outlook: Outlook) -> None:
+        super().__init__(points, outlook)
+        self.depth = min(len(self.points), points.shape[1] + 1, _MOST_DEPTH)
 
     def start(self) -> Uncertainty:
-        return _Conditioned(self._matrix, np.empty((0, len(self.points))), self._matrix.diagonal())
+        points, scales = self.points, self._outlook.scales
+        explained = self._explained(points)
+
+        def column(row: int) -> Floats:
+            covariances = _prior(points[[row]], points)[0] - explained[:, row] @ explained
+            return np.asarray(covariances * scales * scales[row])
+
+        variances = (points**2).sum(axis=1) + 1 + _MEAN_VARIANCE + _NOISE - (explained**2).sum(axis=0)
+        return _Conditioned(column, np.empty((0, len(points))), variances * scales**2)
 
     def complete(self, opening: Sequence[int] = (), *, most: bool = False) -> Ints:
-        """Cholesky with the smallest pivot first. The rest is updated once a panel, by one matrix product."""
-        matrix, rows = self._matrix, np.arange(len(self.points))
-        order: list[int] = []
-        while rows.size:
-            variances = matrix.diagonal().copy()
-            panel = np.empty((min(_PANEL, rows.size), rows.size))
-            for step in range(len(panel)):
-                if len(order) < len(opening):
-                    pivot = int(np.searchsorted(rows, opening[len(order)]))
-                else:
-                    pivot = greatest(variances) if most else least(variances)
-                panel[step] = _eliminate(matrix, panel[:step], variances, pivot)
-                order.append(int(rows[pivot]))
-            rest = np.isfinite(variances)
-            rows, panel, matrix = rows[rest], panel[:, rest], matrix[rest].compress(rest, axis=1)
-            matrix -= panel.T @ panel
-        return np.array(order, dtype=np.intp)
+        size = len(self.points)
+        if size <= MOST_AT_ONCE:
+            return _pivots(self._matrix(np.arange(size)), opening, most)
+        places = np.empty(size)
+        for part in np.array_split(generator(0).permutation(size), -(-size // _PART)):
+            places[part[_pivots(self._matrix(part), (), most)]] = (np.arange(part.size) + 0.5) / part.size
+        places[list(opening)] = np.arange(-len(opening), 0)
+        return np.argsort(places, kind="stable")
+
+    def vectors(self, rows: Ints) -> Floats:
+        return cholesky(self._matrix(rows).T, lower=True, overwrite_a=True, check_finite=False)
+
+    def variances_along(self, rows: Ints) -> Floats:
+        return np.asarray(self.vectors(rows).diagonal() ** 2)
+
+    def _matrix(self, rows: Ints) -> Floats:
+        points, scales = self.points[rows], self._outlook.scales[rows]
+        matrix = with_noise(_prior(points, points), _NOISE)
+        if self._outlook.known.size:
+            explained = self._explained(points)
+            matrix -= explained.T @ explained
+        if scales.min() < 1:
+            matrix *= scales
+            matrix *= scales[:, None]
+        return matrix
+
+    def _explained(self, points: Floats) -> Floats:
+        """Its Gram matrix is what the known rows, or an even sample of them, explain of the points' covariance."""
+        rows = self._outlook.known
+        known = self._pool[rows[evenly_spaced(rows.size, min(_MOST_KNOWN, 1 + _MOST_CELLS // len(points)))]]
+        if not rows.size:
+            return np.empty((0, len(points)))
+        factor = cholesky(with_noise(_prior(known, known), _NOISE), lower=True, check_finite=False)
+        return solve_triangular(factor, _prior(points, known).T, lower=True, overwrite_b=True, check_finite=False)
 
 
-def _eliminate(matrix: Floats, panel: Floats, variances: Floats, pivot: int) -> Floats:
+def _prior(points: Floats, others: Floats) -> Floats:
+    matrix = covariance(points, others, _SHARPNESS)
+    matrix += _MEAN_VARIANCE
+    return matrix
+
+
+def _pivots(matrix: Floats, opening: Sequence[int], most: bool) -> Ints:
+    """Cholesky with the smallest pivot first. The rest is updated once a panel, by one matrix product."""
+    rows = np.arange(len(matrix))
+    order: list[int] = []
+    while rows.size:
+        variances = matrix.diagonal().copy()
+        panel = np.empty((min(_PANEL, rows.size), rows.size))
+        for step in range(len(panel)):
+            if len(order) < len(opening):
+                pivot = int(np.searchsorted(rows, opening[len(order)]))
+            else:
+                pivot = greatest(variances) if most else least(variances)
+            panel[step] = _eliminate(matrix[pivot], panel[:step], variances, pivot)
+            order.append(int(rows[pivot]))
+        rest = np.isfinite(variances)
+        rows, panel, matrix = rows[rest], panel[:, rest], matrix[rest].compress(rest, axis=1)
+        matrix -= panel.T @ panel
+    return np.array(order, dtype=np.intp)
+
+
+def _eliminate(covariances: Floats, panel: Floats, variances: Floats, pivot: int) -> Floats:
     """One step of Cholesky: return the factor's next row, and lower ``variances`` in place."""
-    column: Floats = (matrix[pivot] - panel[:, pivot] @ panel) / np.sqrt(variances[pivot])
+    column: Floats = (covariances - panel[:, pivot] @ panel) / np.sqrt(variances[pivot])
     variances -= column**2
     variances[pivot] = np.inf
     return column

@@ -1,4 +1,4 @@
-"""One Gaussian process with a flat prior on its mean.
+"""Gaussian processes with a flat prior on their mean. Labels have a row for each point, and any number of columns.
 
 With K = LLᵀ on the labelled rows, a = L⁻¹1 and b = L⁻¹y, the mean's estimate is a·b / a·a. A new row
 whose row of the factor would be (l, d) is predicted as l·b + (1 − l·a)·a·b / a·a, with variance
@@ -8,7 +8,7 @@ d² + (1 − l·a)² / a·a.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, cholesky, solve_triangular
+from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
 from rueless.core.arrays import Floats
 from rueless.order.gaussian.covariance import with_noise
@@ -17,41 +17,29 @@ from rueless.order.gaussian.covariance import with_noise
 class Extension(NamedTuple):
     """A row's prediction, and what is needed to add the row."""
 
-    mean: float
+    mean: Floats
     variance: float
     factor_row: Floats
     pivot: float
 
 
 class Process:
-    """Grows by one label at a time. The factor is packed by rows, and its buffer doubles when full."""
+    """Starts from some labels, and grows by one at a time. The factor is packed by rows, in a buffer that doubles."""
 
-    def __init__(self, noise: float) -> None:
-        self.noise = noise
-        self.packed = np.empty(0)
-        self.ones = np.empty(0)
-        self.labels = np.empty(0)
-
-    @classmethod
-    def given(cls, matrix: Floats, noise: float, labels: Floats) -> "Process":
-        process = cls(noise)
-        factor, process.ones, process.labels = _factored(matrix, noise, labels)
-        process.packed = factor[np.tri(len(factor), dtype=bool)]
-        return process
+    def __init__(self, noise: float, factor: Floats, ones: Floats, labels: Floats) -> None:
+        self.noise, self.ones, self.labels = noise, ones, labels
+        self.packed: Floats = lapack.dtrttp(factor.T)[0]
 
     def extension(self, covariances: Floats) -> Extension:
         """``covariances`` are a row's with the labelled rows and, last, with itself."""
         count = self.ones.size
-        if count == 0:
-            return Extension(np.nan, np.nan, np.empty(0), float(np.sqrt(covariances[0] + self.noise)))
         row = blas.dtpsv(count, self.packed, covariances[:count], trans=1)
         pivot_squared = max(covariances[count] - row @ row, 0.0) + self.noise
         unexplained, precision = 1.0 - row @ self.ones, self.ones @ self.ones
-        mean = row @ self.labels + unexplained * (self.ones @ self.labels) / precision
-        variance = pivot_squared + unexplained**2 / precision
-        return Extension(float(mean), float(variance), row, float(np.sqrt(pivot_squared)))
+        mean = (row + unexplained / precision * self.ones) @ self.labels
+        return Extension(mean, float(pivot_squared + unexplained**2 / precision), row, float(np.sqrt(pivot_squared)))
 
-    def add(self, extension: Extension, label: float) -> None:
+    def add(self, extension: Extension, label: Floats) -> None:
         count, row, pivot = self.ones.size, extension.factor_row, extension.pivot
         start = count * (count + 1) // 2
         if start + count >= self.packed.size:
@@ -62,24 +50,22 @@ class Process:
         self.packed[start : start + count] = row
         self.packed[start + count] = pivot
         self.ones = np.append(self.ones, (1.0 - row @ self.ones) / pivot)
-        self.labels = np.append(self.labels, (label - row @ self.labels) / pivot)
+        self.labels = np.vstack([self.labels, (label - row @ self.labels) / pivot])
 
 
-def one_step_ahead(matrix: Floats, noise: float, labels: Floats) -> tuple[Floats, Floats]:
-    """Each row's mean and variance given the rows before it, all from one factor. The first row's are NaN."""
-    factor, ones, whitened = _factored(matrix, noise, labels)
-    pivots = factor.diagonal().copy()
+def fitted(matrix: Floats, noise: float, labels: Floats) -> tuple[Process, Floats, Floats]:
+    """The process, and each row's mean and variance given the rows before it, all from one factor.
+
+    The first row's are NaN.
+    """
+    # The transpose of a symmetric matrix is itself, in the layout that LAPACK can overwrite.
+    factor = cholesky(with_noise(matrix.copy(), noise).T, overwrite_a=True, check_finite=False).T
+    solved = solve_triangular(factor, np.column_stack([np.ones(len(labels)), labels]), lower=True, check_finite=False)
+    ones, whitened, pivots = solved[:, 0].copy(), solved[:, 1:].copy(), factor.diagonal().copy()
+    process = Process(noise, factor, ones, whitened)
     factor[np.diag_indices(len(factor))] = 0.0
     precisions = np.append(np.nan, np.cumsum(ones * ones)[:-1])
-    levels = np.append(np.nan, np.cumsum(ones * whitened)[:-1]) / precisions
+    levels = np.roll(np.cumsum(ones[:, None] * whitened, axis=0), 1, axis=0) / precisions[:, None]
     unexplained = pivots * ones
-    return blas.dtrmv(factor, whitened, lower=1) + unexplained * levels, pivots**2 + unexplained**2 / precisions
-
-
-def _factored(matrix: Floats, noise: float, labels: Floats) -> tuple[Floats, Floats, Floats]:
-    # The transpose of a symmetric matrix is itself, in the layout that LAPACK can overwrite.
-    factor = cholesky(with_noise(matrix.copy(), noise).T, lower=True, overwrite_a=True, check_finite=False)
-    ones, whitened = (
-        solve_triangular(factor, side, lower=True, check_finite=False) for side in (np.ones(labels.size), labels)
-    )
-    return factor, ones, whitened
+    means = blas.dtrmm(1.0, factor.T, whitened, trans_a=1) + unexplained[:, None] * levels
+    return process, means, pivots**2 + unexplained**2 / precisions

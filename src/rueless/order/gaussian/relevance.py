@@ -7,11 +7,13 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Ints, evenly_spaced
 from rueless.order.gaussian.covariance import scaled_distances, with_noise
 
 _FIRST_FIT = 8
 _MOST_LABELS = 256
+# In log likelihood for each label. That of classes says less about mistakes.
+_CLEAR_LEAD, _CLEAR_LEAD_OF_CLASSES = 0.05, 0.2
 _USUAL_NOISE = 0.05
 _NOISE_SPREAD = 2.0
 _SHARPNESS_SPREAD = 3.0
@@ -45,16 +47,14 @@ class Relevance:
         return float(np.exp(self.logs[-1]))
 
     def refitted(self, points: Floats, labels: Floats) -> Self:
-        """The most probable values, starting from these, on evenly spaced labels."""
-        sample = np.linspace(0, labels.size - 1, min(labels.size, _MOST_LABELS)).round().astype(int)
-        points, labels = points[sample], labels[sample] - labels[sample].mean()
-        if np.ptp(labels) == 0:
+        """The most probable values, starting from these, on evenly spaced labels. All their columns share them."""
+        points, labels = _sample(points, labels, _MOST_LABELS)
+        if not labels.size:
             return self
-        labels = labels / np.abs(labels).max()
         found = minimize(
             improbability,
             self.logs,
-            args=(points, labels / labels.std(), self.groups),
+            args=(points, labels, self.groups),
             jac=True,
             method="L-BFGS-B",
             bounds=[*[_LOG_SHARPNESS_RANGE] * (self.logs.size - 1), _LOG_NOISE_RANGE],
@@ -62,10 +62,45 @@ class Relevance:
         )
         return replace(self, logs=found.x)
 
+    def tempered(self, points: Floats, labels: Floats) -> Self:
+        """Drawn halfway to one sharpness for all columns, unless labels that were not fitted clearly prefer this.
+
+        The fit is partly noise, and a few sparse labels miss the columns that matter at short range. A committee of
+        exact processes can outvote it, but the scalable members all share one metric.
+        """
+        even = Relevance.unfitted(np.zeros_like(self.groups)).refitted(points, labels).logs
+        cautious = np.append(np.maximum((self.logs[:-1] + even[0]) / 2, even[0] - 0.5), even[-1])
+        unfitted = np.delete(np.arange(len(labels)), evenly_spaced(len(labels), _MOST_LABELS))
+        points, labels = _sample(points[unfitted], labels[unfitted], 2 * _MOST_LABELS)
+        if not labels.size:
+            return self
+        ours, theirs = (_misfit(logs, points, labels, self.groups)[0] for logs in (self.logs, cautious))
+        lead = _CLEAR_LEAD if labels.shape[1] == 1 else _CLEAR_LEAD_OF_CLASSES
+        return self if theirs - ours > lead * len(labels) else replace(self, logs=cautious)
+
+
+def _sample(points: Floats, labels: Floats, most: int) -> tuple[Floats, Floats]:
+    """Evenly spaced rows, with the columns of their labels that vary, standardised together."""
+    sample = evenly_spaced(len(labels), most)
+    labels = labels[sample][:, np.ptp(labels[sample], axis=0) > 0]
+    if labels.size:
+        labels = labels - labels.mean(axis=0)
+        labels /= np.abs(labels).max()
+        labels /= labels.std()
+    return points[sample], labels
+
 
 def improbability(logs: Floats, points: Floats, labels: Floats, groups: Ints) -> tuple[float, Floats]:
-    """The negative log posterior and its gradient, with the mean integrated and the scale profiled out."""
-    sharpness, noise, freedom = np.exp(logs[groups]), np.exp(logs[-1]), labels.size - 1
+    """The negative log posterior and its gradient."""
+    value, gradient = _misfit(logs, points, labels, groups)
+    spreads = np.append(np.full(logs.size - 1, _SHARPNESS_SPREAD), _NOISE_SPREAD)
+    surprises = (logs - Relevance.unfitted(groups).logs) / spreads
+    return float(value + 0.5 * surprises @ surprises), gradient + surprises / spreads
+
+
+def _misfit(logs: Floats, points: Floats, labels: Floats, groups: Ints) -> tuple[float, Floats]:
+    """The negative log likelihood and its gradient, with the mean integrated and the scale profiled out."""
+    sharpness, noise, freedom = np.exp(logs[groups]), np.exp(logs[-1]), len(labels) - 1
     distances = scaled_distances(points, points, sharpness)
     decay = np.exp(-distances)
     factor, _ = lapack.dpotrf(with_noise(points @ points.T + (1 + distances) * decay, noise), lower=1)
@@ -74,15 +109,11 @@ def improbability(logs: Floats, points: Floats, labels: Floats, groups: Ints) ->
     sums = inverse.sum(axis=1)
     inverse -= np.outer(sums, sums / sums.sum())
     dual = inverse @ labels
-    misfit = labels @ dual
+    misfit = np.vdot(labels, dual)
     value = 0.5 * freedom * np.log(misfit) + np.log(factor.diagonal()).sum() + 0.5 * np.log(sums.sum())
 
     # The derivative by K, times that of K by log g, which is −0.75·g·(z − z′)²·exp(−r).
-    by_entry = 0.5 * (inverse - np.outer(dual, dual * (freedom / misfit)))
+    by_entry = 0.5 * (inverse - dual @ (dual.T * (freedom / misfit)))
     by_pair = by_entry * decay
     by_column = -1.5 * sharpness * (by_pair.sum(axis=1) @ points**2 - ((by_pair @ points) * points).sum(axis=0))
-    gradient = np.append(np.bincount(groups, by_column, logs.size - 1), noise * by_entry.trace())
-
-    spreads = np.append(np.full(logs.size - 1, _SHARPNESS_SPREAD), _NOISE_SPREAD)
-    surprises = (logs - Relevance.unfitted(groups).logs) / spreads
-    return float(value + 0.5 * surprises @ surprises), gradient + surprises / spreads
+    return value, np.append(np.bincount(groups, by_column, logs.size - 1), noise * by_entry.trace())

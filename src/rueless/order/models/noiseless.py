@@ -8,7 +8,7 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import RuelessWarning
 from rueless.order.features import Features
-from rueless.order.geometry import Geometry
+from rueless.order.geometry import Geometry, Outlook
 from rueless.order.model import Model, Predictor
 from rueless.order.span import Span, residual
 
@@ -27,34 +27,21 @@ class Noiseless(Model):
 
     name = "noiseless"
 
-    def geometry(self, features: Features) -> Geometry:
-        return Span(features.matrix)
+    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
+        return Span(features.matrix, outlook)
 
-    def start(self, features: Features) -> Predictor:
-        return _ExactFit(features.matrix)
-
-    def replay(self, features: Features, order: Ints, labels: Floats) -> tuple[Floats, Floats]:
-        fit = _ExactFit(features.matrix)
-        predictions, deviations = np.zeros(order.size), np.zeros(order.size)
-        for step, row in enumerate(order.tolist()):
-            if len(fit.basis) == fit.weights.size:
-                # The span is everything, so no later label can change the fit.
-                rest = order[step:]
-                predictions[step:] = (features.matrix @ fit.weights)[rest]
-                worst = int(rest[np.abs(predictions[step:] - labels[rest]).argmax()])
-                fit.learn(worst, labels[worst])
-                break
-            predictions[step], deviations[step] = fit.predict(row)
-            fit.learn(row, labels[row])
-        return predictions, deviations
+    def start(self, features: Features, policy: str) -> Predictor:
+        return ExactFit(features.matrix, "'noiseless', which needs them exactly linear in the features")
 
 
-class _ExactFit(Predictor):
-    def __init__(self, points: Floats) -> None:
-        self.points = points
+class ExactFit(Predictor):
+    """``model`` names the model and what it needs, for the warning. With None there is no warning."""
+
+    def __init__(self, points: Floats, model: str | None) -> None:
+        self.points, self._model = points, model
         self.basis = np.empty((0, points.shape[1]))
         self.weights = np.zeros(points.shape[1])
-        self.has_warned = False
+        self.has_warned = model is None
 
     def predict(self, row: int) -> tuple[float, float]:
         point = self.points[row]
@@ -69,13 +56,27 @@ class _ExactFit(Predictor):
         if rest.any():
             self.weights = self.weights + error / (rest @ rest) * rest
             self.basis = np.vstack([self.basis, rest / np.linalg.norm(rest)])
-        elif not self.has_warned:
-            if abs(error) <= _CONTRADICTION * np.linalg.norm(point) * np.linalg.norm(self.weights):
-                return
-            warnings.warn(
-                "The labels contradict the model 'noiseless', which needs them exactly linear in the "
-                "features, so its predictions may be far off. Use the model 'auto' or 'kernel'.",
-                RuelessWarning,
-                stacklevel=3,
-            )
-            self.has_warned = True
+        elif abs(error) > self.rounding(row):
+            self.contradict()
+
+    def replay(self, rows: Ints, labels: Floats) -> Floats:
+        steps = np.zeros((rows.size, 2))
+        for step, row in enumerate(rows.tolist()):
+            if len(self.basis) == self.weights.size:
+                # The span is everything, so no later label can change the fit.
+                steps[step:, 0] = (self.points @ self.weights)[rows[step:]]
+                worst = step + int(np.abs(steps[step:, 0] - labels[step:]).argmax())
+                self.learn(int(rows[worst]), labels[worst])
+                break
+            steps[step] = self.predict(row)
+            self.learn(row, labels[step])
+        return steps
+
+    def rounding(self, row: int) -> float:
+        """An error up to this contradicts nothing."""
+        return float(_CONTRADICTION * np.linalg.norm(self.points[row]) * np.linalg.norm(self.weights))
+
+    def contradict(self) -> None:
+        if not self.has_warned:
+            self.has_warned, mend = True, "so its predictions may be far off. Use the model 'auto' or 'kernel'"
+            warnings.warn(f"The labels contradict the model {self._model}, {mend}.", RuelessWarning, stacklevel=4)

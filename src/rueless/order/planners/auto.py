@@ -24,6 +24,7 @@ class Auto(Planner):
     """
 
     name = "auto"
+    is_strict = False
 
     def order(self, geometry: Geometry, random: np.random.Generator) -> Ints:
         if geometry.is_exact:

@@ -23,23 +23,32 @@ class Beam(Planner):
 
     With the model ``noiseless`` an opening's cost is the paper's spanning cost, and the search runs until
     the span is whole. With ``kernel`` it covers the first rows only, at most 32. Time and memory grow in
-    proportion to the width.
+    proportion to the width. With ``steps``, only so many first rows count: the k-step problem.
     """
 
     name = "beam"
     width: int = 16
+    steps: int | None = None
 
     def __post_init__(self) -> None:
         whole_number("width", self.width, least=1)
+        if self.steps is not None:
+            whole_number("steps", self.steps, least=1)
 
     def order(self, geometry: Geometry, random: np.random.Generator) -> Ints:
-        beam = self._first_rows(geometry.start(), random)
-        finished: list[_Opening] = []
-        for _ in range(1, geometry.depth):
-            finished += [opening for opening in beam if np.isinf(_prices(opening.left)).all()]
-            beam = self._extended(beam)
+        beam, finished = self._first_rows(geometry.start(), random), []
+        for _ in range(1, min(self.steps or geometry.depth, geometry.depth)):
+            finished += [opening for opening in beam if self._is_whole(opening)]
+            beam = self._extended([opening for opening in beam if not self._is_whole(opening)])
+        if self.steps is not None and np.count_nonzero(geometry.start().variances == 0) >= self.steps:
+            return geometry.complete()
         best = min(finished + beam, key=lambda opening: opening.cost, default=None)
         return geometry.complete(best.rows if best else ())
+
+    def _is_whole(self, opening: _Opening) -> bool:
+        """Whether it holds enough rows, with those that it makes free."""
+        is_settled = np.isinf(_prices(opening.left))
+        return int(is_settled.sum()) >= min(self.steps or is_settled.size, is_settled.size)
 
     def _first_rows(self, start: Uncertainty, random: np.random.Generator) -> list[_Opening]:
         """Rows of equal norm all tie here, and only the next step tells them apart: so try more of them."""

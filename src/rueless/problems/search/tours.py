@@ -3,7 +3,7 @@
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.problems.search.compiled import compiled
+from rueless.core.compiled import compiled
 
 
 @compiled

@@ -1,0 +1,1 @@
+"""What the model of classes needs beyond Gaussian processes."""

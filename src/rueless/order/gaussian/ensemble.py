@@ -1,0 +1,58 @@
+"""A committee of Gaussian processes: exact ones for the first labels, and scalable ones from then on."""
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.threads import one_blas_thread
+from rueless.order.gaussian.committee import Committee
+from rueless.order.gaussian.exact import Exact
+from rueless.order.gaussian.scalable import Scalable
+
+EXACT_LABELS = 1_024
+# The scalable members are tried on these latest labels first, so that they start with a record.
+_TRIAL = 256
+_BLOCK_CELLS = 500_000
+
+
+class Ensemble:
+    """Each label is scored against the prediction from all labels told before it.
+
+    So the state depends on the order of the tells alone. A verdict is the mean of each column of the labels, then the
+    first one's deviation. Labels are measured from ``origin``.
+    """
+
+    def __init__(self, points: Floats, groups: Ints, origin: float) -> None:
+        self._points, self._count, self._columns = points, 0, 0
+        self._members: Exact | Scalable = Exact(points, groups)
+        self._committee = Committee(Exact.members, origin)
+
+    def verdict(self, row: int) -> Floats:
+        return self._committee.verdict(*self._members.moments(row))
+
+    def learn(self, rows: Ints, labels: Floats) -> Floats:
+        """The verdict from just before each label. A column that is new was 0 in all earlier labels."""
+        if self._count and labels.shape[1] > self._columns:
+            self._members.widen(labels.shape[1] - self._columns)
+        self._columns, done = labels.shape[1], 0
+        verdicts = np.full((len(rows), self._columns + 1), np.nan)
+        while done < len(rows):
+            members = self._members
+            room = EXACT_LABELS - self._count if isinstance(members, Exact) else _BLOCK_CELLS // self._columns
+            block = slice(done, done := min(done + room, len(rows)))
+            if self._count == 0 and isinstance(members, Exact):
+                means, variances = members.begin(rows[block], labels[block])
+                verdicts[1:done] = self._committee.verdicts(means[1:], variances[1:], labels[1:done])
+            else:
+                verdicts[block] = self._committee.verdicts(*members.add(rows[block], labels[block]), labels[block])
+            self._count += done - block.start
+            if isinstance(members, Exact) and self._count == EXACT_LABELS < len(self._points):
+                self._outgrow(members)
+        return verdicts
+
+    def _outgrow(self, exact: Exact) -> None:
+        rows, labels = exact.told
+        with one_blas_thread():
+            relevance = exact.relevance.tempered(self._points[rows], labels)
+        self._members = Scalable(self._points, relevance, rows[:-_TRIAL], labels[:-_TRIAL])
+        self._committee = self._committee.succeeded_by(Scalable.members)
+        self._committee.verdicts(*self._members.add(rows[-_TRIAL:], labels[-_TRIAL:]), labels[-_TRIAL:])

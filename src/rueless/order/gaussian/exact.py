@@ -1,0 +1,90 @@
+"""Twenty exact Gaussian processes, for the first labels."""
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.threads import one_blas_thread
+from rueless.order.gaussian.covariance import covariance
+from rueless.order.gaussian.process import Extension, Process, fitted
+from rueless.order.gaussian.relevance import Relevance, is_fit_due
+
+# Each sharpness with its noise variances. One more member, the last, fits its own.
+_FIXED: dict[float | None, tuple[float, ...]] = {
+    **dict.fromkeys((1 / 16, 1.0, 16.0, 256.0), (1e-4, 0.01, 0.1, 1.0)),
+    None: (1e-4, 0.01, 1.0),
+}
+
+
+class Exact:
+    """Its methods give each member's means, one for each column of the labels, and its variance."""
+
+    members = sum(map(len, _FIXED.values())) + 1
+
+    def __init__(self, points: Floats, groups: Ints) -> None:
+        self.relevance = Relevance.unfitted(groups)
+        self._points = points
+        self._rows: list[int] = []
+        self._labels = np.empty((0, 0))
+        self._processes: list[Process] = []
+        self._latest: tuple[int, list[Extension]] | None = None
+
+    def begin(self, rows: Ints, labels: Floats) -> tuple[Floats, Floats]:
+        """Learn the first labels. The fitted member predicts each stretch with the fit made before it."""
+        points, size = self._points[rows], len(rows)
+        means, variances = np.empty((size, self.members, labels.shape[1])), np.empty((size, self.members))
+        for sharpness, noises in _FIXED.items():
+            matrix = covariance(points, points, sharpness)
+            for member, noise in enumerate(noises, start=len(self._processes)):
+                process, means[:, member], variances[:, member] = fitted(matrix, noise, labels)
+                self._processes.append(process)
+        starts = [0, *filter(is_fit_due, range(size + 1))]
+        for start, stop in zip(starts, [*starts[1:], size], strict=True):
+            if start:
+                self._refit(points[:start], labels[:start])
+            matrix = covariance(points[:stop], points[:stop], self.relevance.sharpness)
+            process, mean, variance = fitted(matrix, self.relevance.noise, labels[:stop])
+            means[start:stop, -1], variances[start:stop, -1] = mean[start:], variance[start:]
+        self._processes.append(process)
+        self._rows, self._labels = rows.tolist(), labels
+        return means, variances
+
+    def moments(self, row: int) -> tuple[Floats, Floats]:
+        extensions = self._extensions(row)
+        return np.array([each.mean for each in extensions]), np.array([each.variance for each in extensions])
+
+    def add(self, rows: Ints, labels: Floats) -> tuple[Floats, Floats]:
+        """Learn more labels, and return the moments from just before each."""
+        means, variances = np.empty((len(rows), self.members, labels.shape[1])), np.empty((len(rows), self.members))
+        for step, row in enumerate(rows.tolist()):
+            means[step], variances[step] = self.moments(row)
+            for process, extension in zip(self._processes, self._extensions(row), strict=True):
+                process.add(extension, labels[step])
+            self._rows, self._labels, self._latest = [*self._rows, row], np.vstack([self._labels, labels[step]]), None
+            if is_fit_due(len(self._rows)):
+                self._refit(points := self._points[self._rows], self._labels)
+                matrix = covariance(points, points, self.relevance.sharpness)
+                self._processes[-1] = fitted(matrix, self.relevance.noise, self._labels)[0]
+        return means, variances
+
+    def widen(self, more: int) -> None:
+        """Add columns in which all labels so far were 0."""
+        self._labels, self._latest = np.pad(self._labels, ((0, 0), (0, more))), None
+        for process in self._processes:
+            process.labels = np.pad(process.labels, ((0, 0), (0, more)))
+
+    @property
+    def told(self) -> tuple[Ints, Floats]:
+        return np.array(self._rows), self._labels
+
+    def _extensions(self, row: int) -> list[Extension]:
+        if self._latest is None or self._latest[0] != row:
+            points, processes, extensions = self._points[[*self._rows, row]], iter(self._processes), []
+            for sharpness, noises in [*_FIXED.items(), (self.relevance.sharpness, (self.relevance.noise,))]:
+                covariances = covariance(points[-1:], points, sharpness)[0]
+                extensions += [next(processes).extension(covariances) for _ in noises]
+            self._latest = row, extensions
+        return self._latest[1]
+
+    def _refit(self, points: Floats, labels: Floats) -> None:
+        with one_blas_thread():
+            self.relevance = self.relevance.refitted(points, labels)

@@ -1,0 +1,1 @@
+"""The paper's hardness proof as running code, in exact fractions."""

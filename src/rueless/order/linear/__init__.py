@@ -1,0 +1,1 @@
+"""Straight-line models: their filters and their geometry."""

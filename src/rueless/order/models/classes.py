@@ -1,0 +1,71 @@
+"""The model for labels that name a class."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.order.classes.confidence import Confidence, best_and_lead
+from rueless.order.classes.surest import Surest
+from rueless.order.features import Features
+from rueless.order.gaussian.ensemble import Ensemble
+from rueless.order.gaussian.posterior import Posterior
+from rueless.order.geometry import Geometry, Outlook
+from rueless.order.labels import ClassNames, Labels
+from rueless.order.model import Model, Predictor
+from rueless.order.pickers import Picker
+
+_BLOCK = 8_192
+
+
+@dataclass(frozen=True)
+class Classes(Model):
+    """Predict words or whole numbers, and count mistakes. The classes need not be known in advance.
+
+    The processes of ``kernel`` score each class. Under ``auto`` the next row is the one whose labelled neighbours
+    leave least doubt.
+    """
+
+    name = "classes"
+    follows_labels = True
+
+    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
+        return Posterior(features.moderated[0], outlook)
+
+    def start(self, features: Features, policy: str) -> Predictor:
+        return _Scores(features)
+
+    def labels(self) -> Labels:
+        return ClassNames()
+
+    def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
+        return Surest(features.moderated[0], weights) if policy == "auto" else None
+
+
+class _Scores(Predictor):
+    """Classes take their columns as they are told, so that a tie cannot turn on a label yet to come."""
+
+    def __init__(self, features: Features) -> None:
+        self._ensemble, self._confidence = Ensemble(*features.moderated, 0.0), Confidence()
+        self._columns: dict[float, int] = {}
+
+    def predict(self, row: int) -> tuple[float, float]:
+        if not self._columns:
+            return math.nan, math.nan
+        best, lead = best_and_lead(self._ensemble.verdict(row)[None, :-1])
+        return list(self._columns)[int(best[0])], float(self._confidence.chances(lead, np.empty(0, bool))[0])
+
+    def learn(self, row: int, label: float) -> None:
+        self.replay(np.array([row]), np.array([label]))
+
+    def replay(self, rows: Ints, labels: Floats) -> Floats:
+        steps = np.full((rows.size, 2), np.nan)
+        for start in range(0, rows.size, _BLOCK):
+            block, first = slice(start, start + _BLOCK), int(not self._columns)
+            columns = np.array([self._columns.setdefault(each, len(self._columns)) for each in labels[block].tolist()])
+            verdicts = self._ensemble.learn(rows[block], np.eye(len(self._columns))[columns])
+            best, leads = best_and_lead(verdicts[first:, :-1])
+            steps[block][first:, 0] = np.array(list(self._columns))[best]
+            steps[block][first:, 1] = self._confidence.chances(leads, best == columns[first:])
+        return steps

@@ -1,0 +1,160 @@
+"""The user's own model."""
+
+import copy
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.checks import LARGEST_NUMBER, whole_number
+from rueless.core.errors import InputError, RuelessError
+from rueless.order.classes.confidence import best_and_lead
+from rueless.order.classes.surest import Surest
+from rueless.order.features import Features
+from rueless.order.gaussian.committee import Committee
+from rueless.order.gaussian.posterior import Posterior
+from rueless.order.geometry import Geometry, Outlook
+from rueless.order.labels import ClassNames, Labels, Numbers
+from rueless.order.model import Model, Predictor
+from rueless.order.pickers import Picker
+
+
+@dataclass(frozen=True, eq=False)
+class Estimator(Model):
+    """Your own model makes the predictions, in the order that ``kernel`` or ``classes`` would take.
+
+    Args:
+        estimator: Anything with ``fit(X, y)`` and ``predict(X)``, such as a scikit-learn pipeline. One with
+            ``predict_proba`` is a classifier, and is given each class as a number from 0. X is the pool as an array,
+            with missing cells filled and a column for each category. Copies are fitted, never the object itself.
+        least_labels: Until so many are known, predict their mean or their commonest class.
+        growth: Fit afresh whenever the labels have grown by this share. With 0, after every label.
+
+    Example:
+        >>> import rueless
+        >>> from sklearn.linear_model import LinearRegression
+        >>> model = Estimator(LinearRegression(), least_labels=2)
+        >>> round(rueless.Orderer([[0], [1], [5]], model=model, labels=[0, 2, None]).ask().prediction, 9)
+        10.0
+    """
+
+    name = "estimator"
+    estimator: Any
+    _: KW_ONLY
+    least_labels: int = 10
+    growth: float = 0.02
+
+    def __post_init__(self) -> None:
+        if isinstance(self.estimator, type) or not all(hasattr(self.estimator, each) for each in ("fit", "predict")):
+            raise InputError("estimator must be an object with the methods fit(X, y) and predict(X).")
+        whole_number("least_labels", self.least_labels, least=1)
+        if not (isinstance(self.growth, int | float) and 0 <= self.growth <= 1):
+            raise InputError(f"growth must be a number from 0 to 1, not {self.growth!r}.")
+
+    @property
+    def follows_labels(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
+    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
+        return Posterior(features.standardised[0], outlook)
+
+    def start(self, features: Features, policy: str) -> Predictor:
+        return _Refitted(self, features.matrix, self.follows_labels)
+
+    def labels(self) -> Labels:
+        return ClassNames() if self.follows_labels else Numbers()
+
+    def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
+        return Surest(features.moderated[0], weights) if policy == "auto" and self.follows_labels else None
+
+
+class _Refitted(Predictor):
+    """The estimator runs only when a prediction is wanted, so that its failure cannot lose a label.
+
+    A number's deviation comes from the errors on the labels so far, each predicted before it was fitted.
+    """
+
+    def __init__(self, model: Estimator, points: Floats, classifies: bool) -> None:
+        self._model, self._points, self._classifies = model, points, classifies
+        self._rows: list[int] = []
+        self._labels: list[float] = []
+        self._scored, self._committee = 1, Committee(1, 0.0, LARGEST_NUMBER)
+        self._fit: tuple[int, Any] = 0, None
+
+    def predict(self, row: int) -> tuple[float, float]:
+        if not self._rows:
+            return math.nan, math.nan
+        if self._classifies:
+            return tuple(self._guesses([row], len(self._rows))[0].tolist())
+        self._score()
+        mean = self._guesses([row], len(self._rows))[0, 0]
+        return float(mean), float(self._committee.verdict(np.array([[mean - self._labels[0]]]), np.ones(1))[1])
+
+    def learn(self, row: int, label: float) -> None:
+        if not self._rows:
+            self._committee = Committee(1, label, LARGEST_NUMBER)
+        self._rows.append(row)
+        self._labels.append(label)
+
+    def learn_all(self, rows: Ints, labels: Floats) -> None:
+        for row, label in zip(rows.tolist(), labels.tolist(), strict=True):
+            self.learn(row, label)
+
+    def replay(self, rows: Ints, labels: Floats) -> Floats:
+        self.learn_all(rows, labels)
+        return np.concatenate([np.full((1, 2), np.nan), *self._score()])[-rows.size :]
+
+    def _score(self) -> list[Floats]:
+        steps = []
+        while (start := self._scored) < len(self._rows):
+            stop = min(self._stretch(start)[1], len(self._rows))
+            steps.append(self._guesses(self._rows[start:stop], start))
+            if not self._classifies:
+                means, labels = steps[-1][:, :1] - self._labels[0], np.array(self._labels[start:stop]) - self._labels[0]
+                steps[-1][:, 1] = self._committee.verdicts(means[:, None], np.ones(means.shape), labels[:, None])[:, 1]
+            self._scored = stop
+        return steps
+
+    def _stretch(self, count: int) -> tuple[int, int]:
+        """How many labels the fit has that serves when so many are known, and how many the next will have."""
+        start = self._fit[0] if 0 < self._fit[0] <= count else 1
+        while True:
+            stop = start + 1 + int(self._model.growth * start) * (start >= self._model.least_labels)
+            if stop > count:
+                return start, stop
+            start = stop
+
+    def _guesses(self, rows: list[int], count: int) -> Floats:
+        """Each row's prediction and, for a class, its confidence."""
+        count = self._stretch(count)[0]
+        labels, classes = np.array(self._labels[:count]), list(dict.fromkeys(self._labels[:count]))
+        if self._classifies:
+            numbers = {label: number for number, label in enumerate(classes)}
+            labels = np.array([numbers[label] for label in self._labels[:count]])
+        if count >= self._model.least_labels and not (self._classifies and len(classes) == 1):
+            found = self._answers(rows, labels, len(classes) if self._classifies else 1)
+        else:
+            found = np.tile(np.bincount(labels) / (count + 1) if self._classifies else labels.mean(), (len(rows), 1))
+        if self._classifies:
+            return np.column_stack([np.array(classes)[best_and_lead(found)[0]], found.max(axis=1)])
+        return np.column_stack([found, np.zeros(len(rows))])
+
+    def _answers(self, rows: list[int], labels: Floats, width: int) -> Floats:
+        name = type(self._model.estimator).__name__
+        try:
+            if self._fit[0] != labels.size:
+                fresh = copy.deepcopy(self._model.estimator)
+                fresh.fit(self._points[self._rows[: labels.size]], labels)
+                self._fit = labels.size, fresh
+            method = self._fit[1].predict_proba if self._classifies else self._fit[1].predict
+            found = np.asarray(method(self._points[rows]), dtype=float).reshape(len(rows), width)
+        except Exception as error:
+            raise RuelessError(
+                f"The estimator {name} failed with {labels.size:,} labels: {type(error).__name__}: {error} "
+                "If it needs more labels, raise least_labels."
+            ) from error
+        if not (np.abs(found) <= LARGEST_NUMBER).all():
+            raise RuelessError(f"The estimator {name} predicted something other than a finite number.")
+        return found

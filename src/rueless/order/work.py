@@ -1,0 +1,90 @@
+"""One pass through a pool: the rows that wait, the labels so far, and what follows from them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.order.features import Features
+from rueless.order.geometry import Outlook
+from rueless.order.model import Model, Predictor
+from rueless.order.pickers import Picker, Queue
+from rueless.order.planner import Planner
+
+_SPREAD = 8
+_GOLDEN = 0.6180339887
+
+
+class Work:
+    """The plan and the model are built when first needed, from the labels told until then."""
+
+    def __init__(
+        self, features: Features, weights: Floats, model: Model, planner: Planner, random: np.random.Generator
+    ) -> None:
+        self.features, self.weights, self.model, self.planner, self._random = features, weights, model, planner, random
+        self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
+        self.told: dict[int, float] = {}
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return self.new_predictor()
+
+    def new_predictor(self) -> Predictor:
+        predictor = self.model.start(self.features, self.planner.name)
+        if self.told:
+            predictor.learn_all(np.array(list(self.told)), np.array(list(self.told.values())))
+        return predictor
+
+    @cached_property
+    def picker(self) -> Picker | None:
+        """None where the policy follows a plan."""
+        picker = self.model.picker(self.features, self.weights, self.planner.name, self._random)
+        if picker is not None:
+            for row, label in self.told.items():
+                picker.learn(row, label)
+        return picker
+
+    @cached_property
+    def plan(self) -> Queue:
+        outlook = Outlook.of(self.is_waiting, self.weights)
+        if not self.remaining:
+            return Queue(outlook.waiting)
+        return Queue(outlook.waiting[self.planner.order(self.model.geometry(self.features, outlook), self._random)])
+
+    def next_row(self) -> int:
+        return self.plan.first(self.is_waiting) if self.picker is None else self.picker.pick(self.is_waiting)
+
+    def next_rows(self, count: int) -> Iterator[int]:
+        """Rows to predict together. The caller takes each before it draws the next.
+
+        Neighbours in a plan are alike, and within a batch they cannot help one another. So a batch is spread over
+        the front of the plan, and a batch that has no label to go by over all of it.
+        """
+        count = min(count, self.remaining)
+        if count == 1 or self.planner.is_strict or (self.told and self.picker is not None):
+            yield from (self.next_row() for _ in range(count))
+        elif count:
+            reach = count * _SPREAD if self.told else self.remaining
+            front = self.plan.front(self.is_waiting, reach)
+            # A plan can alternate between regions, so the steps through it are uneven.
+            edges = np.arange(count + 1) * front.size // count
+            yield from front[edges[:-1] + (np.arange(count) * _GOLDEN % 1 * np.diff(edges)).astype(np.intp)].tolist()
+
+    def take(self, row: int) -> None:
+        if self.is_waiting[row]:
+            self.is_waiting[row], self.remaining = False, self.remaining - 1
+
+    def learn(self, row: int, label: float) -> None:
+        self.take(row)
+        self.told[row] = label
+        if (picker := vars(self).get("picker")) is not None:
+            picker.learn(row, label)
+        if "predictor" in vars(self):
+            self.predictor.learn(row, label)
+
+    def hold(self, rows: Ints, labels: Floats) -> None:
+        """Learn the labels that are not NaN."""
+        is_known = ~np.isnan(labels)
+        for row, label in zip(rows[is_known].tolist(), labels[is_known].tolist(), strict=True):
+            self.learn(row, label)
