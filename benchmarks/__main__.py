@@ -6,11 +6,11 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import commands, deciding, feedback, ordering, paper, solvers
+from benchmarks import commands, deciding, feedback, ordering, paper, runs, solvers
 
 BENCHMARKS = {
     each.__name__: each
-    for module in (commands, solvers, deciding, paper, feedback, ordering)
+    for module in (commands, solvers, deciding, paper, feedback, ordering, runs)
     for each in module.BENCHMARKS
 }
 

@@ -69,7 +69,7 @@ def rectified():
 
 
 def pools(data):
-    """Mean squared error over the labels' variance, the coverage of 90% intervals, and the gain estimated unlabelled."""
+    """Mean squared error over the labels' variance, the 90% intervals' coverage, and the gain estimated unlabelled."""
     for name, each in POOLS.items():
         features, labels = pool(data, name)
         replay, line = rueless.replay_order(features, labels), rueless.replay_order(features, labels, model="linear")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rueless import models, policies, problems, research, testing
-    from rueless.core.errors import InputError, RuelessError, RuelessWarning, SolverError
+    from rueless.core.errors import InputError, RuelessError, RuelessWarning, SolverError, StorageError
     from rueless.decide.decider import Decider, Decision
     from rueless.decide.mixture import Mixture
     from rueless.decide.oracle import Oracle, Solution
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from rueless.order.orderer import Orderer, Pick, plan
     from rueless.replay.decisions import DecisionReplay, replay_decisions
     from rueless.replay.ordering import OrderReplay, replay_order
+    from rueless.runs.opening import open_run, start_run
+    from rueless.runs.run import Proposal, Run, Status
 
 __version__ = "0.1.0"
 
@@ -38,13 +40,18 @@ __all__ = [
     "OrderReplay",
     "Orderer",
     "Pick",
+    "Proposal",
     "RuelessError",
     "RuelessWarning",
+    "Run",
     "Solution",
     "SolverError",
+    "Status",
+    "StorageError",
     "Summary",
     "estimate_gain",
     "models",
+    "open_run",
     "plan",
     "policies",
     "problems",
@@ -53,12 +60,13 @@ __all__ = [
     "replay_decisions",
     "replay_order",
     "research",
+    "start_run",
     "testing",
 ]
 
 # Names load on first use, because numpy and scipy take longer to import than `rueless --help` may.
 _HOMES = {
-    "core.errors": ("InputError", "RuelessError", "RuelessWarning", "SolverError"),
+    "core.errors": ("InputError", "RuelessError", "RuelessWarning", "SolverError", "StorageError"),
     "decide.decider": ("Decider", "Decision"),
     "decide.mixture": ("Mixture",),
     "decide.oracle": ("Oracle", "Solution"),
@@ -70,6 +78,8 @@ _HOMES = {
     "order.orderer": ("Orderer", "Pick", "plan"),
     "replay.decisions": ("DecisionReplay", "replay_decisions"),
     "replay.ordering": ("OrderReplay", "replay_order"),
+    "runs.opening": ("open_run", "start_run"),
+    "runs.run": ("Proposal", "Run", "Status"),
 }
 
 if not TYPE_CHECKING:

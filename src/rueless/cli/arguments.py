@@ -1,5 +1,6 @@
 """The commands and their flags. Nothing heavy is imported here, so that help comes at once."""
 
+import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -8,12 +9,15 @@ from rueless import __version__
 from rueless.core.errors import InputError
 
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
+_HISTORY_ROLES = "round, item, source, target or cost; round=none if there is none"
 
 
 class _Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today would break when a later flag shares it.
         super().__init__(allow_abbrev=False, **options)
+        # argparse would take -1e-3 and -2,5 for flags.
+        self._negative_number_matcher = re.compile(r"-[.,]?\d")
         self.add_argument("--json", action="store_true", default=SUPPRESS, help="print one JSON object")
 
     def error(self, message: str) -> NoReturn:
@@ -42,7 +46,18 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
     _problem_flags(replay)
     _learning_flags(replay)
-    _reading_flags(replay, "round, item, source, target or cost; round=none if there is none")
+    _reading_flags(replay, _HISTORY_ROLES)
+    start = _command(decide, "start", "start:decide", "begin a live run")
+    start.add_argument("run", metavar="RUN", help="the file to make")
+    start.add_argument(
+        "--history", dest="costs", metavar="COSTS", help="past rounds to learn from; they name the items"
+    )
+    start.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
+    start.add_argument("--items", metavar="A,B", help="the items' names, where there is no history or instance")
+    start.add_argument("--horizon", type=int, metavar="N", help="the rounds planned, for the published policies")
+    _problem_flags(start)
+    _learning_flags(start)
+    _reading_flags(start, _HISTORY_ROLES)
 
     order = _group(jobs, "order", "choose the order in which to predict a pool of rows")
     replay = _command(order, "replay", "order:replay", "see what each order would have lost on a labelled table")
@@ -52,7 +67,53 @@ def parse(arguments: Sequence[str]) -> Namespace:
     plan = _command(order, "plan", "order:plan", "write a table's rows in the order in which to do them")
     plan.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
     _pool_flags(plan, "default: auto")
+    start = _command(order, "start", "start:order", "begin a live run; blank targets are the rows to predict")
+    start.add_argument("run", metavar="RUN", help="the file to make")
+    _pool_flags(start, "default: auto")
+    _run_commands(jobs)
     return parser.parse_args(arguments or ["--help"])
+
+
+def _run_commands(jobs: Any) -> None:
+    def command(name: str, purpose: str, module: str = "runs") -> ArgumentParser:
+        parser = _command(jobs, name, f"{module}:{name}", purpose)
+        parser.add_argument("run", metavar="RUN", help="the run's file")
+        add = parser.add_argument_group("for a run with your own solver").add_argument
+        add("--solver", metavar="MODULE:FUNCTION", help="as at the start")
+        add("--solver-command", metavar="CMD", help="as at the start")
+        add("--time-limit", type=float, metavar="S", help="for --solver-command: seconds a call (default: 60)")
+        return parser
+
+    ask = command("ask", "get a run's next decision or rows")
+    ask.add_argument("--count", type=int, default=1, metavar="N", help="how many")
+    ask.add_argument("--key", metavar="TEXT", help="such as today's date: the same key gives the same proposals again")
+    ask.add_argument("--hint", metavar="FILE", help="your own forecast of this round's costs")
+    ask.add_argument("--out", metavar="FILE", help="write a .csv, .tsv, .parquet or .xlsx with a blank answer column")
+    tell = command("tell", "give a run a label, a round's costs, or a sheet of answers")
+    tell.add_argument("id", nargs="?", metavar="ID", help="the proposal")
+    tell.add_argument("--key", metavar="TEXT", help="in place of ID: the ask's key, or the row's")
+    given = tell.add_mutually_exclusive_group(required=True).add_argument
+    given("--value", metavar="V", help="the label, or the total cost")
+    given("--costs", metavar="FILE", help="one wide row, or an item,cost table")
+    given("--from", dest="answers", metavar="FILE", help="a sheet from 'ask --out', filled in")
+    tell.add_argument("--correct", action="store_true", help="replace a value that was told before")
+    command("skip", "give up on an ask").add_argument("id", metavar="ID", help="the proposal")
+    add = command("add", "add rows to a run's pool, or past rounds of costs")
+    add.add_argument("table", metavar="TABLE", help="shaped like the run's first table")
+    for parser in (ask, tell, add):
+        _reading_flags(parser, _HISTORY_ROLES)
+    command("status", "see where a run stands")
+    export = command("export", "write all of a run's rows or rounds")
+    export.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    serve = command("serve", "work on a run in a browser, or through a JSON API", "serve").add_argument
+    serve("--host", default="127.0.0.1", help="the address to listen on; any but loopback needs a token")
+    serve("--port", type=int, default=8000, help="0 takes any free one (default: 8000)")
+    serve(
+        "--token", metavar="TEXT", help="what clients must present; better set RUELESS_TOKEN, which others cannot see"
+    )
+    serve(
+        "--allow-host", action="append", default=[], metavar="NAME", help="a name by which clients reach this machine"
+    )
 
 
 def _group(parent: Any, name: str, purpose: str) -> Any:

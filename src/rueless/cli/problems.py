@@ -2,6 +2,7 @@
 
 import csv
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -83,7 +84,9 @@ def problem_over(table: Table, options: Namespace) -> tuple[Problem, CostHistory
         directed = getattr(instance.arguments.get("edges"), "directed", directed) and name != "vertex-cover"
     history = costs_from(table, directed=directed)
     if instance is None:
-        return built(_named_by(history, options), options, options.costs, **_domain(name, history)), history
+        return built(
+            named_by(history.items, options.costs, options), options, options.costs, **_domain(name, history)
+        ), history
     if made_of(name) == "sites" and any(map(split_edge, history.items)):
         instance = _sites_named_by(history, instance, options)
     problem = built(instance, options, options.instance, **_domain(name, history))
@@ -115,11 +118,11 @@ def _instance_reading(table: Table, options: Namespace) -> Reading:
     return replace(reading, sheet=sheet, columns=[each for each in reading.columns if each not in ours])
 
 
-def _named_by(history: CostHistory, options: Namespace) -> Instance:
+def named_by(items: Sequence[str], source: str, options: Namespace) -> Instance:
     try:
-        arguments = from_names(options.problem, history.items)
+        arguments = from_names(options.problem, items)
     except InputError as error:
-        raise InputError(f"{options.costs}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
     if arguments is None:
         raise InputError(f"The problem {quoted(options.problem)} is more than its costs. Give its file as --instance.")
     return Instance("", {**arguments, "directed": options.directed})
@@ -127,7 +130,7 @@ def _named_by(history: CostHistory, options: Namespace) -> Instance:
 
 def _sites_named_by(history: CostHistory, instance: Instance, options: Namespace) -> Instance:
     """A history that names sites and links is the whole problem, and the instance can only be checked against it."""
-    named = _named_by(history, options)
+    named = named_by(history.items, options.costs, options)
     ours, theirs = (
         f"{counted(len(parts['sites']), 'site')} and {counted(as_graph(parts['links']).tails.size, 'link')}"
         for parts in (named.arguments, instance.arguments)

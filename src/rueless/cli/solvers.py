@@ -12,19 +12,21 @@ from typing import Any
 from rueless.core.errors import InputError, SolverError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Oracle
-from rueless.problems import Program
 
 
 @contextmanager
-def own_oracle(items: Sequence[str], options: Namespace) -> Iterator[Oracle]:
+def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Iterator[Oracle]:
     promises: dict[str, Any] = {
         flag: getattr(options, flag)
         for flag in ("ratio", "sense", "domain", "radius", "time_limit")
-        if getattr(options, flag) is not None
-    }
+        if getattr(options, flag, None) is not None
+    } | stored
     if options.solver is not None:
+        promises.pop("time_limit", None)
         yield Oracle(_imported(options.solver), items=items, **promises)
         return
+    from rueless.problems import Program
+
     with ExitStack() as stack:
         # The program has a session of its own, so these signals would end us and leave it running.
         for ending in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):

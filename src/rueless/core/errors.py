@@ -19,6 +19,16 @@ class SolverError(RuelessError, RuntimeError):
     code = "solver_failed"
 
 
+class StorageError(RuelessError):
+    """A run's file could not be read or written. What it held before is as it was."""
+
+    code = "disk_failed"
+
+
+class LockedError(StorageError):
+    code = "locked"
+
+
 class RuelessWarning(UserWarning):
     """The run goes on, but something about the data deserves a look."""
 

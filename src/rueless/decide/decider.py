@@ -36,7 +36,7 @@ class Decision:
     mixture: Mixture
 
 
-class _Ticket(NamedTuple):
+class Ticket(NamedTuple):
     round: int
     drawn: Point
     mixture: Mixture
@@ -101,7 +101,7 @@ class Decider:
         solver = Solver(oracle, Tally())
         learner = self._policy.start(self._setting, solver)
         self._state = _State(learner, Totals(np.zeros(oracle.dim) if feedback == "full" else None), solver.tally)
-        self._ledger = Ledger[_Ticket]("d")
+        self._ledger = Ledger[Ticket]("d")
 
     def ask(self, *, hint: Any = None) -> Decision:
         """The next round's decision. If the solver fails, nothing has changed and you may ask again.
@@ -118,7 +118,7 @@ class Decider:
         solver = Solver(self._oracle, state.tally, setting.max_calls)
         learner, mixture, memo, drawn = state.learner.propose(solver, Turn(state.next_round, hint, setting.seed))
         drawn = drawn or draw(mixture, generator(setting.seed, state.next_round))
-        key = self._ledger.add(_Ticket(state.next_round, drawn, mixture, memo))
+        key = self._ledger.add(Ticket(state.next_round, drawn, mixture, memo))
         self._state = _State(learner, state.totals, solver.tally, state.next_round + 1)
         return Decision(key, drawn.dense(), drawn.dense() if drawn.answer is None else drawn.answer, mixture)
 

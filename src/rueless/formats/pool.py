@@ -91,7 +91,7 @@ def _encoded(table: Table, columns: list[Column]) -> Features:
         raise table.error(str(error)) from None
 
 
-def feature_columns(table: Table, roles: Roles) -> list[Column]:
+def feature_columns(table: Table, roles: Roles, *, keep_counters: bool = False) -> list[Column]:
     as_text = {table.find(name, "--column text") for name in table.reading.roles(["text"]).get("text", [])}
     excluded = {table.find(name, "--drop") for name in roles.drop}
     if roles.target is not None:
@@ -106,7 +106,7 @@ def feature_columns(table: Table, roles: Roles) -> list[Column]:
             continue
         values = table.texts(column) if column in as_text else _values(table, column)
         counts_rows = values.dtype.kind == "f" and values.size > 2 and (np.diff(values) == 1).all()
-        if counts_rows and _INDEX_NAME.fullmatch(name):
+        if counts_rows and not keep_counters and _INDEX_NAME.fullmatch(name):
             table.notes.append(f"Left out {table.title(column)}, which only counts the rows.")
         else:
             columns.append(Column(name or table.title(column), values))

@@ -3,7 +3,7 @@
 import csv
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -34,13 +34,23 @@ def check_destination(path: Path, source: Path) -> None:
 
 
 def write_in_order(table: Table, order: Ints, path: Path) -> list[str]:
-    """Write the rows in ``order`` behind a first column that counts from 1, and return notes.
+    """Write the rows in ``order`` behind a first column that counts from 1, and return notes."""
+    return _write(table, order, [unused_name("order", table.names, "planned_")], path)
 
-    The file appears whole or not at all.
-    """
-    heading, taken = "order", set(map(folded, table.names))
-    while heading in taken:
-        heading = f"planned_{heading}"
+
+def write_table(table: Table, path: Path) -> list[str]:
+    return _write(table, np.arange(table.lines.size), [], path)
+
+
+def unused_name(name: str, names: Iterable[str], prefix: str) -> str:
+    taken = set(map(folded, names))
+    while folded(name) in taken:
+        name = prefix + name
+    return name
+
+
+def _write(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+    """``heading`` names the counting column, if there is one. The file appears whole or not at all."""
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / path.name
         notes = _WRITERS[path.suffix.lower()](table, order, heading, draft)
@@ -48,15 +58,15 @@ def write_in_order(table: Table, order: Ints, path: Path) -> list[str]:
     return notes
 
 
-def _write_delimited(table: Table, order: Ints, heading: str, path: Path) -> list[str]:
+def _write_delimited(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
     is_semicolons = isinstance(table, Grid) and table.separator == ";"
     separator = "\t" if path.suffix.lower() == ".tsv" else ";" if is_semicolons else ","
     columns = [_texts(table, column)[order].tolist() for column in range(len(table.names))]
-    rows = ([str(number), *cells] for number, cells in enumerate(zip(*columns, strict=True), start=1))
+    rows = ([str(number)] * len(heading) + [*cells] for number, cells in enumerate(zip(*columns, strict=True), start=1))
     guarded = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
-        for part in ([[heading, *table.names]], rows):
+        for part in ([[*heading, *table.names]], rows):
             for row in part:
                 risky = [_would_run(cell) for cell in row]
                 guarded += sum(risky)
@@ -74,7 +84,7 @@ def _would_run(cell: str) -> bool:
     return len(text) > 1 and text.startswith(_FORMULA_STARTS) and not looks_like_number(text)
 
 
-def _write_parquet(table: Table, order: Ints, heading: str, path: Path) -> list[str]:
+def _write_parquet(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
     import pyarrow as pa
     import pyarrow.parquet
 
@@ -84,23 +94,27 @@ def _write_parquet(table: Table, order: Ints, heading: str, path: Path) -> list[
         data = table.data
     else:
         data = pa.table([_typed(table, column) for column in range(len(table.names))], names=table.names)
+    data = data.take(order).add_column(0, heading[0], [np.arange(1, order.size + 1)]) if heading else data
     with path.open("wb") as file:
-        pyarrow.parquet.write_table(data.take(order).add_column(0, heading, [np.arange(1, order.size + 1)]), file)
+        pyarrow.parquet.write_table(data, file)
     return []
 
 
-def _write_excel(table: Table, order: Ints, heading: str, path: Path) -> list[str]:
+def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
     import xlsxwriter
 
     if order.size >= _SHEET_ROWS or len(table.names) >= _SHEET_COLUMNS:
         raise InputError(f"{path.name}: the table is larger than a sheet can be. Write .csv or .parquet.")
     columns = [_typed(table, column) for column in range(len(table.names))]
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("plan")
+        sheet = book.add_worksheet("rueless")
         sheet.freeze_panes(1, 0)
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
-        rows = ([number, *(cells[row] for cells in columns)] for number, row in enumerate(order.tolist(), start=1))
-        header: list[Any] = [heading, *table.names]
+        rows = (
+            [number] * len(heading) + [cells[row] for cells in columns]
+            for number, row in enumerate(order.tolist(), start=1)
+        )
+        header: list[Any] = [*heading, *table.names]
         for number, values in enumerate([header, *rows]):
             for column, value in enumerate(values):
                 if isinstance(value, str):
@@ -141,7 +155,7 @@ def _typed(table: Table, column: int) -> list[Any]:
     return [text or None for text in _texts(table, column).tolist()]
 
 
-_WRITERS: dict[str, Callable[[Table, Ints, str, Path], list[str]]] = {
+_WRITERS: dict[str, Callable[[Table, Ints, list[str], Path], list[str]]] = {
     ".csv": _write_delimited,
     ".tsv": _write_delimited,
     ".parquet": _write_parquet,

@@ -1,7 +1,7 @@
 """What an ordering model must provide."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,14 @@ class Predictor(ABC):
 
     def learn_all(self, rows: Ints, labels: Floats) -> None:
         self.replay(rows, labels)
+
+    def memo(self) -> Any:
+        """A little plain data that was slow to work out, or None."""
+        return None
+
+    def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
+        """Learn, from new, the first labels: those that the memo was made after. Returns their number."""
+        return 0
 
 
 class Model(ABC):

@@ -12,7 +12,6 @@ from rueless.core.arrays import Ints
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
-from rueless.core.seeds import generator
 from rueless.order.columns import Column, appended, columns_of
 from rueless.order.features import Features, encode, features_of
 from rueless.order.gaussian.committee import Z90
@@ -141,7 +140,7 @@ class Orderer:
         rows = range(len(old.features), len(features))
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
-        work = Work(_noted(features, old.features.notes), all_weights, old.model, old.planner, generator(self._seed, 0))
+        work = Work(_noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed)
         for row, label in old.told.items():
             work.learn(row, label)
         for row in np.flatnonzero(~old.is_waiting).tolist():
@@ -188,7 +187,7 @@ def plan(
 def new_work(features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any) -> Work:
     chosen, planner = resolve("model", model, Model, MODELS), resolve("policy", policy, Planner, PLANNERS)
     chosen.check(features)
-    return Work(features, checked_weights(weights, len(features)), chosen, planner, generator(seed, 0))
+    return Work(features, checked_weights(weights, len(features)), chosen, planner, seed)
 
 
 def _noted(features: Features, said: Iterable[str] = ()) -> Features:

@@ -1,11 +1,13 @@
 """One pass through a pool: the rows that wait, the labels so far, and what follows from them."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.seeds import generator
 from rueless.order.features import Features
 from rueless.order.geometry import Outlook
 from rueless.order.model import Model, Predictor
@@ -20,9 +22,10 @@ class Work:
     """The plan and the model are built when first needed, from the labels told until then."""
 
     def __init__(
-        self, features: Features, weights: Floats, model: Model, planner: Planner, random: np.random.Generator
+        self, features: Features, weights: Floats, model: Model, planner: Planner, seed: int, run: int = 0
     ) -> None:
-        self.features, self.weights, self.model, self.planner, self._random = features, weights, model, planner, random
+        self.features, self.weights, self.model, self.planner = features, weights, model, planner
+        self._random = partial(generator, seed, run)
         self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
         self.told: dict[int, float] = {}
 
@@ -30,16 +33,20 @@ class Work:
     def predictor(self) -> Predictor:
         return self.new_predictor()
 
-    def new_predictor(self) -> Predictor:
+    def new_predictor(self, memo: Any = None) -> Predictor:
+        """``memo`` is from a predictor that had learnt some of these same labels."""
         predictor = self.model.start(self.features, self.planner.name)
         if self.told:
-            predictor.learn_all(np.array(list(self.told)), np.array(list(self.told.values())))
+            rows, labels = np.array(list(self.told)), np.array(list(self.told.values()))
+            done = 0 if memo is None else predictor.resume(rows, labels, memo)
+            if done < rows.size:
+                predictor.learn_all(rows[done:], labels[done:])
         return predictor
 
     @cached_property
     def picker(self) -> Picker | None:
         """None where the policy follows a plan."""
-        picker = self.model.picker(self.features, self.weights, self.planner.name, self._random)
+        picker = self.model.picker(self.features, self.weights, self.planner.name, self._random())
         if picker is not None:
             for row, label in self.told.items():
                 picker.learn(row, label)
@@ -50,7 +57,7 @@ class Work:
         outlook = Outlook.of(self.is_waiting, self.weights)
         if not self.remaining:
             return Queue(outlook.waiting)
-        return Queue(outlook.waiting[self.planner.order(self.model.geometry(self.features, outlook), self._random)])
+        return Queue(outlook.waiting[self.planner.order(self.model.geometry(self.features, outlook), self._random())])
 
     def next_row(self) -> int:
         return self.plan.first(self.is_waiting) if self.picker is None else self.picker.pick(self.is_waiting)

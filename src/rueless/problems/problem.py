@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,6 +39,14 @@ class Problem(ABC):
     _labels: list[Any]
     # Items that are only numbered are matched to a history by position.
     _is_named = True
+
+    # What the constructor was given, for a live run to store.
+    _given: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        problem = super().__new__(cls)
+        problem._given = arguments, options
+        return problem
 
     @cached_property
     def items(self) -> tuple[str, ...]:

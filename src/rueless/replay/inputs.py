@@ -41,7 +41,7 @@ def as_history(costs: Any, oracle: Oracle) -> CostHistory:
 
 def charged_costs(history: CostHistory, oracle: Oracle) -> Floats:
     """Every round's costs in the oracle's order, with gaps filled, or an error that names the place."""
-    history = with_items(history, _positions(history, oracle))
+    history = with_items(history, item_positions(history, oracle))
     if fault := first_fault(oracle, history.costs, may_be_missing=True):
         raise InputError(f"{place(history, fault.round, fault.item)}: {fault.message}")
     return history.filled()
@@ -70,7 +70,7 @@ def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Floa
         forecasts, notes = costs_hinted(_table(hints), history)
     else:
         forecasts, notes = _shaped_like(history, hints, "hints"), []
-    return forecasts.take(_positions(history, oracle), axis=1), notes
+    return forecasts.take(item_positions(history, oracle), axis=1), notes
 
 
 def _shaped_like(history: CostHistory, values: Any, name: str) -> Floats:
@@ -117,7 +117,7 @@ def by_number(history: CostHistory) -> list[int] | None:
     return None
 
 
-def _positions(history: CostHistory, oracle: Oracle) -> list[int]:
+def item_positions(history: CostHistory, oracle: Oracle) -> list[int]:
     source = history._origin.source
     if oracle.items is None:
         if len(history.items) != oracle.dim:

@@ -126,7 +126,7 @@ def replay_order(
     runs = {name: draws if planner.is_random else 1 for name, planner in planners.items()}
 
     def one_pass(job: tuple[str, int]) -> tuple[Ints, Floats]:
-        work = Work(features, weights, chosen, planners[job[0]], generator(seed, job[1]))
+        work = Work(features, weights, chosen, planners[job[0]], seed, job[1])
         work.hold(known, labels[known])
         return play(work, labels, batch)
 

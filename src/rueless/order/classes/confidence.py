@@ -16,12 +16,12 @@ class Confidence:
 
     def __init__(self) -> None:
         # The level and the slope, then their covariance.
-        self._state = np.array([-0.5, 2.0, 1.0, 0.0, 4.0])
+        self.state = np.array([-0.5, 2.0, 1.0, 0.0, 4.0])
 
     def chances(self, leads: Floats, were_right: Flags) -> Floats:
         """Each prediction's chance, before its outcome is learnt. The last may have no outcome yet."""
         chances = np.empty(leads.size)
-        _follow(self._state, leads, were_right, chances)
+        _follow(self.state, leads, were_right, chances)
         return chances
 
 

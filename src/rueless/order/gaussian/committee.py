@@ -22,27 +22,27 @@ class Committee:
 
     def __init__(self, members: int, origin: float, reach: float = 0.5) -> None:
         """Means are held within the range of the labels so far, widened by ``reach`` times itself on each side."""
-        self._sums = np.zeros((3, members))
+        self.sums = np.zeros((3, members))
         # The fading count, the least and the most label, the log stretch, the count, the origin and the reach.
-        self._state = np.array([0.0, 0.0, 0.0, 0.0, 0.0, origin, reach])
+        self.state = np.array([0.0, 0.0, 0.0, 0.0, 0.0, origin, reach])
 
     def verdict(self, means: Floats, variances: Floats) -> Floats:
         """The mean of each column, then the first one's deviation. ``means`` has a row for each member."""
         verdicts = np.empty((1, means.shape[1] + 1))
-        judge(self._sums, self._state, means[None], variances[None], means[:0], verdicts)
+        judge(self.sums, self.state, means[None], variances[None], means[:0], verdicts)
         return np.asarray(verdicts[0])
 
     def verdicts(self, means: Floats, variances: Floats, labels: Floats) -> Floats:
         """The verdict at each step, before the members are scored on that step's label."""
         verdicts = np.empty((len(labels), labels.shape[1] + 1))
         means, variances, labels = map(np.ascontiguousarray, (means, variances, labels))
-        judge(self._sums, self._state, means, variances, labels, verdicts)
+        judge(self.sums, self.state, means, variances, labels, verdicts)
         return verdicts
 
     def succeeded_by(self, members: int) -> "Committee":
         """Other members, within the same range of labels."""
-        successor = Committee(members, *self._state[5:])
-        successor._state[1:3] = self._state[1:3]
+        successor = Committee(members, *self.state[5:])
+        successor.state[1:3] = self.state[1:3]
         return successor
 
 

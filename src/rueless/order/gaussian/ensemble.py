@@ -1,5 +1,8 @@
 """A committee of Gaussian processes: exact ones for the first labels, and scalable ones from then on."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
@@ -11,6 +14,8 @@ from rueless.order.gaussian.scalable import Scalable
 EXACT_LABELS = 1_024
 # The scalable members are tried on these latest labels first, so that they start with a record.
 _TRIAL = 256
+# For more new labels than this, factoring afresh is quicker than extending.
+_AFRESH = 100
 _BLOCK_CELLS = 500_000
 
 
@@ -42,12 +47,35 @@ class Ensemble:
             if self._count == 0 and isinstance(members, Exact):
                 means, variances = members.begin(rows[block], labels[block])
                 verdicts[1:done] = self._committee.verdicts(means[1:], variances[1:], labels[1:done])
+            elif isinstance(members, Exact) and done - block.start > _AFRESH:
+                members = self._members = Exact(self._points, (earlier := members).relevance.groups)
+                told = (np.concatenate(pair) for pair in zip(earlier.told, (rows[block], labels[block]), strict=True))
+                means, variances = (each[self._count :] for each in members.begin(next(told), next(told)))
+                verdicts[block] = self._committee.verdicts(means, variances, labels[block])
             else:
                 verdicts[block] = self._committee.verdicts(*members.add(rows[block], labels[block]), labels[block])
             self._count += done - block.start
             if isinstance(members, Exact) and self._count == EXACT_LABELS < len(self._points):
                 self._outgrow(members)
         return verdicts
+
+    def memo(self) -> dict[str, Any]:
+        """What depends on the whole history. The factors, which are large, follow from it and the labels."""
+        members, committee = self._members, self._committee
+        summed = members.summed if isinstance(members, Scalable) else None
+        memo = {"count": self._count, "summed": summed, "logs": members.relevance.logs}
+        return {**memo, "sums": committee.sums, "state": committee.state}
+
+    def resume(self, rows: Ints, labels: Floats, memo: dict[str, Any]) -> None:
+        (self._count, self._columns), summed = labels.shape, memo["summed"]
+        self._committee.sums, self._committee.state = memo["sums"], memo["state"]
+        relevance = replace(self._members.relevance, logs=memo["logs"])
+        if summed is None:
+            self._members = Exact(self._points, relevance.groups)
+            self._members.begin(rows, labels, relevance)
+        else:
+            self._members = Scalable(self._points, relevance, rows[:summed], labels[:summed])
+            self._members.add(rows[summed:], labels[summed:], is_scored=False)
 
     def _outgrow(self, exact: Exact) -> None:
         rows, labels = exact.told

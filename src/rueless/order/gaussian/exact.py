@@ -28,8 +28,8 @@ class Exact:
         self._processes: list[Process] = []
         self._latest: tuple[int, list[Extension]] | None = None
 
-    def begin(self, rows: Ints, labels: Floats) -> tuple[Floats, Floats]:
-        """Learn the first labels. The fitted member predicts each stretch with the fit made before it."""
+    def begin(self, rows: Ints, labels: Floats, fit: Relevance | None = None) -> tuple[Floats, Floats]:
+        """Learn the first labels. The fitted member predicts with ``fit``, or else with the latest fit before each."""
         points, size = self._points[rows], len(rows)
         means, variances = np.empty((size, self.members, labels.shape[1])), np.empty((size, self.members))
         for sharpness, noises in _FIXED.items():
@@ -37,7 +37,7 @@ class Exact:
             for member, noise in enumerate(noises, start=len(self._processes)):
                 process, means[:, member], variances[:, member] = fitted(matrix, noise, labels)
                 self._processes.append(process)
-        starts = [0, *filter(is_fit_due, range(size + 1))]
+        self.relevance, starts = fit or self.relevance, [0] if fit else [0, *filter(is_fit_due, range(size + 1))]
         for start, stop in zip(starts, [*starts[1:], size], strict=True):
             if start:
                 self._refit(points[:start], labels[:start])

@@ -12,8 +12,8 @@ from rueless.order.gaussian.covariance import scaled_distances, with_noise
 
 _FIRST_FIT = 8
 _MOST_LABELS = 256
-# In log likelihood for each label. That of classes says less about mistakes.
-_CLEAR_LEAD, _CLEAR_LEAD_OF_CLASSES = 0.05, 0.2
+# The lead, in log likelihood for each label, that keeps a fit. That of classes says less about their mistakes.
+_LEAD, _LEAD_OF_CLASSES = -0.1, 0.2
 _USUAL_NOISE = 0.05
 _NOISE_SPREAD = 2.0
 _SHARPNESS_SPREAD = 3.0
@@ -63,7 +63,7 @@ class Relevance:
         return replace(self, logs=found.x)
 
     def tempered(self, points: Floats, labels: Floats) -> Self:
-        """Drawn halfway to one sharpness for all columns, unless labels that were not fitted clearly prefer this.
+        """Drawn halfway to one sharpness for all columns, where labels that were not fitted call for it.
 
         The fit is partly noise, and a few sparse labels miss the columns that matter at short range. A committee of
         exact processes can outvote it, but the scalable members all share one metric.
@@ -75,7 +75,7 @@ class Relevance:
         if not labels.size:
             return self
         ours, theirs = (_misfit(logs, points, labels, self.groups)[0] for logs in (self.logs, cautious))
-        lead = _CLEAR_LEAD if labels.shape[1] == 1 else _CLEAR_LEAD_OF_CLASSES
+        lead = _LEAD if labels.shape[1] == 1 else _LEAD_OF_CLASSES
         return self if theirs - ours > lead * len(labels) else replace(self, logs=cautious)
 
 

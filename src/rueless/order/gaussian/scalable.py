@@ -37,7 +37,7 @@ class Scalable:
     members = len(_SHRINKAGES) + 1 + 2 * (len(_NOISE_FACTORS) + len(_LOCAL))
 
     def __init__(self, points: Floats, relevance: Relevance, rows: Ints, labels: Floats) -> None:
-        self._points, self._relevance, self._count = points, relevance, len(rows)
+        self._points, self.relevance, self._count = points, relevance, len(rows)
         self._rows, self._labels = np.empty(len(points), np.intp), np.empty((len(points), labels.shape[1]))
         self._rows[: len(rows)], self._labels[: len(rows)] = rows, labels
         self._anchors = anchors_among(points, min(_ANCHORS, 1 + _MOST_FEATURE_CELLS // len(points)))
@@ -50,8 +50,8 @@ class Scalable:
         means, variances = self._moments(stretched, distances, self._bases(features), np.array([self._count]))
         return means[0], variances[0]
 
-    def add(self, rows: Ints, labels: Floats) -> tuple[Floats, Floats]:
-        parts, done = [], 0
+    def add(self, rows: Ints, labels: Floats, is_scored: bool = True) -> tuple[Floats, Floats]:
+        parts, done = [(np.empty((0, self.members, labels.shape[1])), np.empty((0, self.members)))], 0
         while done < len(rows):
             start = self._count
             next_fit = 4 ** ((start.bit_length() + 1) // 2)
@@ -63,11 +63,12 @@ class Scalable:
             self._rows[told], self._labels[told] = rows[block], labels[block]
             self._residuals[told] = labels[block] - bases[:, 0]
             self._cells.add(stretched, distances)
-            parts.append(self._moments(stretched, distances, bases, np.arange(start, self._count)))
+            if is_scored:
+                parts.append(self._moments(stretched, distances, bases, np.arange(start, self._count)))
             if self._count == next_fit > 1_024:
                 with one_blas_thread():
                     known = self._points[self._rows[: self._count]], self._labels[: self._count]
-                    self._relevance = self._relevance.refitted(*known).tempered(*known)
+                    self.relevance = self.relevance.refitted(*known).tempered(*known)
                 self._rebuild()
             elif self._count == self._due:
                 self._solve()
@@ -80,7 +81,7 @@ class Scalable:
         self._weights = np.pad(self._weights, ((0, 0), (0, 0), (0, more)))
 
     def _rebuild(self) -> None:
-        distances = scaled_distances(self._anchors, self._anchors, self._relevance.sharpness)
+        distances = scaled_distances(self._anchors, self._anchors, self.relevance.sharpness)
         factor = cholesky(with_noise((1 + distances) * np.exp(-distances), 1e-8), lower=True, check_finite=False)
         self._whitening = np.asfortranarray(solve_triangular(factor, np.eye(len(factor)), lower=True))
         self._cells, width = Cells(len(factor), *self._points.shape), self._features.shape[1]
@@ -89,20 +90,20 @@ class Scalable:
             stretched, distances, self._features[told] = self._described(self._rows[told])
             self._cells.add(stretched, distances)
         self._gram, self._products = np.zeros((width, width), order="F"), np.zeros((width, self._labels.shape[1]))
-        self._summed, self._residuals = 0, np.empty(self._labels.shape)
+        self.summed, self._residuals = 0, np.empty(self._labels.shape)
         self._solve()
 
     def _solve(self) -> None:
-        for start in range(self._summed, self._count, _BLOCK):
+        for start in range(self.summed, self._count, _BLOCK):
             told = slice(start, min(start + _BLOCK, self._count))
             features = self._features[told].astype(float)
             # What the anchors miss of a row counts as its noise (Snelson and Ghahramani, 2006).
             missed = np.maximum(1 - (features[:, : len(self._anchors)] ** 2).sum(axis=1), 0.0)
-            scales = (missed + self._relevance.noise + 1e-6)[:, None] ** -0.5
+            scales = (missed + self.relevance.noise + 1e-6)[:, None] ** -0.5
             features *= scales
             self._gram = blas.dsyrk(1.0, features.T, beta=1.0, c=self._gram, overwrite_c=True)
             self._products += blas.dgemm(1.0, features.T, scales * self._labels[told])
-        self._summed, self._due = self._count, self._count + max(64, self._count // 16)
+        self.summed, self._due = self._count, self._count + max(64, self._count // 16)
         self._weights = np.zeros((len(self._gram), len(_SHRINKAGES) + 1, self._labels.shape[1]))
         members = [(0, shrinkage) for shrinkage in _SHRINKAGES] + [(len(self._anchors), 1.0)]
         for member, (first, shrinkage) in enumerate(members):
@@ -116,7 +117,7 @@ class Scalable:
 
     def _described(self, rows: Ints) -> tuple[Floats, Floats, Singles]:
         """The rows in the fitted metric, their distances to the anchors, and their features."""
-        points, sharpness = self._points[rows], self._relevance.sharpness
+        points, sharpness = self._points[rows], self.relevance.sharpness
         distances = scaled_distances(points, self._anchors, sharpness)
         whitened = blas.dtrmm(1.0, self._whitening, ((1 + distances) * np.exp(-distances)).T, lower=1, overwrite_b=1)
         features = np.concatenate([whitened.T, points, np.ones((len(rows), 1))], axis=1, dtype=np.float32)
@@ -127,7 +128,7 @@ class Scalable:
 
     def _moments(self, stretched: Floats, distances: Floats, bases: Floats, limits: Ints) -> tuple[Floats, Floats]:
         near = self._cells.nearest(stretched, distances, limits, _NEIGHBOURS)
-        local = np.array([*((0.0, factor * self._relevance.noise) for factor in _NOISE_FACTORS), *_LOCAL])
+        local = np.array([*((0.0, factor * self.relevance.noise) for factor in _NOISE_FACTORS), *_LOCAL])
         means, variances = np.empty((len(near), 2 * len(local), bases.shape[2])), np.ones((len(near), self.members))
         queries = stretched.astype(np.float32)
         _local(self._cells.points, self._labels, self._residuals, queries, near, local, self._usual, means, variances)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -63,9 +64,20 @@ class _Scores(Predictor):
         steps = np.full((rows.size, 2), np.nan)
         for start in range(0, rows.size, _BLOCK):
             block, first = slice(start, start + _BLOCK), int(not self._columns)
-            columns = np.array([self._columns.setdefault(each, len(self._columns)) for each in labels[block].tolist()])
+            columns = self._numbered(labels[block])
             verdicts = self._ensemble.learn(rows[block], np.eye(len(self._columns))[columns])
             best, leads = best_and_lead(verdicts[first:, :-1])
             steps[block][first:, 0] = np.array(list(self._columns))[best]
             steps[block][first:, 1] = self._confidence.chances(leads, best == columns[first:])
         return steps
+
+    def memo(self) -> Any:
+        return {**self._ensemble.memo(), "confidence": self._confidence.state} if self._columns else None
+
+    def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
+        columns, self._confidence.state = self._numbered(labels[: memo["count"]]), memo["confidence"]
+        self._ensemble.resume(rows[: columns.size], np.eye(len(self._columns))[columns], memo)
+        return columns.size
+
+    def _numbered(self, labels: Floats) -> Ints:
+        return np.array([self._columns.setdefault(each, len(self._columns)) for each in labels.tolist()])

@@ -1,6 +1,7 @@
 """A committee of Gaussian processes, for labels that are noisy, nonlinear or both."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,15 @@ class _Amounts(Predictor):
 
     def learn(self, row: int, label: float) -> None:
         self.replay(np.array([row]), np.array([label]))
+
+    def memo(self) -> Any:
+        return self._ensemble and self._ensemble.memo()
+
+    def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
+        self._origin, count = float(labels[0]), memo["count"]
+        self._ensemble = Ensemble(*self._features.standardised, self._origin)
+        self._ensemble.resume(rows[:count], labels[:count, None] - self._origin, memo)
+        return int(count)
 
     def replay(self, rows: Ints, labels: Floats) -> Floats:
         if self._ensemble is None:

@@ -1,0 +1,152 @@
+"""Live runs: what durability costs, and whether it holds."""
+
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import rueless
+from benchmarks.commands import measured
+from rueless.problems import Choose, RoundTrip
+
+# Tells as fast as it can, and says each one aloud once it is acknowledged. A new worker is forked for each line read.
+_WORKERS = """
+import os, sys, rueless
+from rueless.runs import deciding, ordering
+with rueless.open_run(sys.argv[1]) as run:
+    run.ask()
+for _ in sys.stdin:
+    if worker := os.fork():
+        os.waitpid(worker, 0)
+        print("dead", flush=True)
+        continue
+    os.write(1, f"{os.getpid()}\\n".encode())
+    run = rueless.open_run(sys.argv[1])
+    while True:
+        proposal = (run.pending() or [run.ask()])[0]
+        run.tell(proposal, float(proposal.id.split("-")[1]))
+        os.write(1, f"{proposal.id}\\n".encode())
+"""
+
+
+def killed(path, kills):
+    """The ids whose tells were acknowledged, by workers that were each killed at a random moment."""
+    acknowledged, moments = [], random.Random(0)
+    line = [sys.executable, "-W", "ignore", "-c", _WORKERS, path]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
+        for _ in range(kills):
+            print(file=parent.stdin, flush=True)
+            worker = int(parent.stdout.readline())
+            # Most workers are given time to get going.
+            acknowledged += [parent.stdout.readline().strip()] if moments.random() < 0.8 else []
+            time.sleep(moments.uniform(0, 0.02))
+            subprocess.run(["sh", "-c", f"kill -9 {worker}"], check=True)
+            acknowledged += iter(lambda: parent.stdout.readline().strip(), "dead")
+    return acknowledged
+
+
+def killable(path, job, rows=6000):
+    if job == "order":
+        return rueless.start_run(path, np.random.default_rng(0).normal(size=(rows, 2)), model="linear")
+    return rueless.start_run(path, Choose([*"abc"]), feedback="total")
+
+
+def kills():
+    """200 workers for each job, each ended by SIGKILL."""
+    for job in ("decide", "order"):
+        with tempfile.TemporaryDirectory() as folder:
+            killable(path := Path(folder) / "run", job).close()
+            acknowledged = killed(path, 200)
+            with rueless.open_run(path) as run:
+                told = run.status().told
+                lost = sum(run.tell(each, float(each.split("-")[1])) for each in acknowledged)
+        yield {
+            "job": job,
+            "acknowledged": len(acknowledged),
+            "twice": len(acknowledged) - len(set(acknowledged)),
+            "lost": lost,
+            "stored": told,
+        }
+
+
+def _milliseconds(step, times):
+    started = time.perf_counter()
+    for _ in range(times):
+        step()
+    return (time.perf_counter() - started) / times * 1e3
+
+
+def durability():
+    """Milliseconds for an ask and a tell, as the mean of 300: in memory, in a run, and in Optuna on SQLite."""
+    import optuna
+
+    def trial(study):
+        asked = study.ask()
+        study.tell(asked, asked.suggest_float("x", 0, 1))
+
+    def cycle(learner, value):
+        learner.tell(learner.ask(), value())
+
+    optuna.logging.disable_default_handler()
+    draws = np.random.default_rng(0)
+    points, problem = draws.normal(size=(400, 10)), Choose(range(50), k=5)
+    jobs = {
+        "decide": (problem, rueless.Decider(problem.oracle()), partial(draws.random, 50)),
+        "order": (points, rueless.Orderer(points), draws.random),
+    }
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        study = optuna.create_study(storage=f"sqlite:///{folder}/optuna.db", sampler=optuna.samplers.RandomSampler())
+        theirs = _milliseconds(partial(trial, study), 300)
+        for job, (subject, learner, value) in jobs.items():
+            with rueless.start_run(f"{folder}/{job}", subject) as run:
+                steps = [partial(cycle, each, value) for each in (learner, run)]
+                alone, durable = np.mean([[_milliseconds(step, 10) for step in steps] for _ in range(31)][1:], axis=0)
+            yield {
+                "job": job,
+                "learner": alone,
+                "run": durable,
+                "added": durable - alone,
+                "Optuna": theirs,
+                "share": (durable - alone) / theirs,
+            }
+
+
+def reopening():
+    """Median seconds of 7 commands on a pool of 3,000 rows, and of opening a 10-node round trip and asking once."""
+    draws = np.random.default_rng(0)
+    points = draws.normal(size=(3000, 8))
+    labels = np.sin(points).sum(axis=1)
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        for count in (1000, 2900):
+            with rueless.start_run(path := Path(folder) / f"pool{count}", points) as run:
+                for _ in range(count):
+                    run.tell(proposal := run.ask(), labels[proposal.row])
+            commands = [
+                (["ask", path, "--key", key], ["tell", path, "--key", key, "--value", "1"]) for key in "abcdefg"
+            ]
+            ask, tell = np.median([[measured(*each)[1] for each in pair] for pair in commands], axis=0)
+            yield {"run": f"{count:,} labels", "ask": ask, "tell": tell, "MB": path.stat().st_size / 1e6}
+        problem, path = RoundTrip([(a, b) for a in range(10) for b in range(a)]), Path(folder) / "trips"
+        rueless.start_run(path, problem).close()
+        for rounds in (100, 10_000):
+            with rueless.open_run(path) as run:
+                for _ in range(rounds - run.status().told):
+                    run.tell(run.ask(), 1 + draws.random(45))
+            times = []
+            for _ in range(24):
+                started = time.perf_counter()
+                with rueless.open_run(path) as run:
+                    proposal, opened = run.ask(), time.perf_counter()
+                    run.tell(proposal, 1 + draws.random(45))
+                    times.append((opened - started, time.perf_counter() - opened))
+            ask, tell = map(statistics.median, zip(*times, strict=True))
+            yield {"run": f"round {rounds:,}", "ask": ask, "tell": tell, "MB": path.stat().st_size / 1e6}
+
+
+BENCHMARKS = [kills, durability, reopening]

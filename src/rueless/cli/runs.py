@@ -1,0 +1,190 @@
+"""The commands on a live run."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from rueless.cli.output import Report, Section, gathered_warnings
+from rueless.cli.tables import open_table, reading_from
+from rueless.core.cells import Notation
+from rueless.core.errors import InputError
+from rueless.core.wording import amount, counted, listed
+from rueless.formats.grid import Grid
+from rueless.formats.table import Table
+from rueless.formats.writer import check_destination, write_table
+from rueless.runs.answers import answers_in, one_round, sheet_of, typed_value
+from rueless.runs.opening import open_run
+from rueless.runs.run import Proposal, Run
+from rueless.runs.sheets import notation_of
+
+_MOST_SHOWN = 20
+
+
+def ask(options: Namespace) -> Report:
+    with gathered_warnings() as notes, opened(options) as run:
+        if options.out is not None:
+            _check_sheet(Path(options.out), run, options)
+        hint = options.hint and one_round(open_table(options.hint, options), run, is_hint=True)
+        proposals = run.ask_batch(options.count, key=options.key, hint=hint)
+        if options.out is not None and proposals:
+            notes += write_table(sheet_of(run, proposals), Path(options.out))
+    if not proposals:
+        conclusion = "No row is left to ask for. 'rueless status' lists any that wait for a tell."
+    elif options.out is not None:
+        conclusion = (
+            f"Fill in the answer column of {options.out}, then 'rueless tell {options.run} --from {options.out}'."
+        )
+    else:
+        is_itemised = run._setup.get("options", {}).get("feedback", "total") != "total"
+        how = "--costs FILE" if is_itemised else "--value V"
+        conclusion = f"When you know the outcome, 'rueless tell {options.run} {proposals[0].id} {how}'."
+    lines = [] if options.out else [_described(each) for each in proposals]
+    heading = "\n".join([f"{options.run}: {counted(len(proposals), 'proposal')}.", *lines])
+    return _report(heading, notes, conclusion, proposals=[each._shown() for each in proposals])
+
+
+def tell(options: Namespace) -> Report:
+    if options.answers is not None and (options.id or options.key):
+        raise InputError("A sheet names its own proposals. Leave out the id and --key.")
+    with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
+        blank = 0
+        if options.answers is not None:
+            answers, blank = answers_in(table := _returned(options.answers, run, options), run)
+            given, stored = len(answers), run._tell_all(answers, options.correct)
+            notes += table.notes
+        else:
+            if options.costs is None:
+                value = typed_value(options.value, run, reading_from(options).notation)
+            else:
+                value = one_round(table := open_table(options.costs, options), run)
+                notes += table.notes
+            given, stored = 1, int(run.tell(options.id, value, key=options.key, correct=options.correct))
+    notes += [f"{counted(given - stored, 'answer')} had been stored already."] * (given > stored)
+    notes += [f"{counted(blank, 'proposal')} left blank, and still open."] * bool(blank)
+    return _report(
+        f"{options.run}: stored {counted(stored, 'answer')}.",
+        notes,
+        stored=stored,
+        repeated=given - stored,
+        blank=blank,
+    )
+
+
+def skip(options: Namespace) -> Report:
+    with opened(options, needs_solver=False) as run:
+        run.skip(options.id)
+    return _report(f"{options.run}: skipped {options.id}.", [], skipped=options.id)
+
+
+def add(options: Namespace) -> Report:
+    with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
+        if run.job == "order":
+            from rueless.runs.intake import more_rows_in
+
+            rows = more_rows_in(table := _returned(options.table, run, options), cast(Any, run))
+            given, added, noun = len(rows.labels), run.add(rows), "row"
+            notes += table.notes
+        else:
+            from rueless.formats.costs import costs_from
+            from rueless.problems.edge_names import has_directions
+
+            history = costs_from(open_table(options.table, options), directed=has_directions(cast(Any, run)._names))
+            given, added, noun = len(history.rounds), run.add(history), "round"
+            notes += history.notes
+            if history.missing and cast(Any, run)._feedback == "full":
+                notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value in this file.")
+    notes += [f"Passed over {counted(given - added, noun)} that the run held already."] * (given > added)
+    return _report(f"{options.run}: added {counted(added, noun)}.", notes, added=added)
+
+
+def status(options: Namespace) -> Report:
+    with opened(options) as run:
+        found = run.status()
+    heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
+    notes = [f"Pending: {listed(found.pending, _MOST_SHOWN)}."] * bool(found.pending) + found.notes
+    figures = {name: value for name, value in found.figures.items() if value is not None}
+    table = [[name.replace("_", " "), amount(value)] for name, value in figures.items()]
+    data = {name: getattr(found, name) for name in ("job", "told", "skipped", "pending", "notes")}
+    return Report({**data, **found.figures}, [Section(heading, notes, table)])
+
+
+def export(options: Namespace) -> Report:
+    with opened(options, needs_solver=False) as run:
+        return _report(f"Wrote {options.out}.", run.export(options.out), out=options.out)
+
+
+@contextmanager
+def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator[Run]:
+    with ExitStack() as stack:
+        run = stack.enter_context(open_run(options.run))
+        if options.solver is not None or options.solver_command is not None:
+            if (
+                run.job != "decide"
+                or run._setup["problem"] is not None
+                or None not in (options.solver, options.solver_command)
+            ):
+                raise InputError(
+                    "Give one of --solver and --solver-command, and only to a run that began with its own solver."
+                )
+            if needs_solver:
+                from rueless.cli.solvers import own_oracle
+
+                deciding, promises = (
+                    cast(Any, run),
+                    {name: run._setup["oracle"][name] for name in ("ratio", "sense", "radius")},
+                )
+                deciding._use(
+                    stack.enter_context(
+                        own_oracle(deciding._names, options, domain=run._setup["domain"], **promises)
+                    ).solve
+                )
+        yield run
+
+
+def _returned(path: str, run: Run, options: Namespace) -> Table:
+    """A text file is taken to write its numbers as the run's first table did, unless the flags say otherwise."""
+    table = open_table(path, options)
+    if isinstance(table, Grid) and table.separator is not None and table.reading.notation == Notation():
+        table.reading = replace(table.reading, notation=notation_of(run._setup.get("layout", {})))
+    return table
+
+
+def _check_sheet(path: Path, run: Run, options: Namespace) -> None:
+    """A sheet that someone has begun to fill in must not be written over."""
+    check_destination(path, Path(options.run))
+    with suppress(InputError):
+        table = open_table(str(path), options) if path.exists() else None
+        if table is None or not (table.named("answer") and table.named("id")):
+            return
+        pending = {each.id for each in run.pending()}
+        pairs = zip(*(table.texts(table.named(name)[0]).tolist() for name in ("id", "answer")), strict=True)
+        if not any(answer and name in pending for name, answer in pairs):
+            return
+    raise InputError(
+        f"{path} may hold answers that have not been told. Tell them with --from, or give --out another name."
+    )
+
+
+def _described(proposal: Proposal) -> str:
+    name = f"{proposal.id} ({proposal.key})" if proposal.key else proposal.id
+    if proposal.row is None:
+        return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False)}"
+    guess = "no prediction yet"
+    if proposal.std is not None:
+        guess = f"predicted {amount(proposal.prediction)}, with standard deviation {amount(proposal.std)}"
+    elif proposal.confidence is not None:
+        guess = f"predicted {proposal.prediction}, with confidence {proposal.confidence:.0%}"
+    values = ", ".join(
+        f"{column} = {'' if value is None else value}" for column, value in (proposal.values or {}).items()
+    )
+    return f"\n{name}: {guess}\n  {values}"
+
+
+def _report(heading: str, notes: list[str], conclusion: str = "", **data: Any) -> Report:
+    return Report(
+        {**data, "notes": notes, "conclusion": conclusion or heading}, [Section(heading, notes, conclusion=conclusion)]
+    )

@@ -1,0 +1,108 @@
+"""``rueless decide start`` and ``rueless order start``."""
+
+import csv
+from argparse import Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from rueless.cli.output import Report, Section, gathered_warnings, progress_bar
+from rueless.cli.tables import open_table, reading_from
+from rueless.core.checks import one_of
+from rueless.core.errors import InputError
+from rueless.core.wording import counted
+from rueless.formats.history import CostHistory
+from rueless.runs.journal import check_unused
+from rueless.runs.opening import start_run
+
+
+def decide(options: Namespace) -> Report:
+    from rueless.cli.order import one_policy
+    from rueless.cli.problems import check_problem_flags
+
+    check_unused(Path(options.run))
+    check_problem_flags(options)
+    settings = {name: getattr(options, name) for name in ("feedback", "horizon", "max_calls", "seed")}
+    with ExitStack() as stack:
+        warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
+        oracle, history, notes = _oracle(options, stack)
+        period = options.period or (history and history.period)
+        start_run(options.run, oracle, history=history, policy=one_policy(options), period=period, **settings).close()
+    rounds = len(history.rounds) if history else 0
+    if history and history.missing and options.feedback == "full":
+        notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
+    if period:
+        notes.append(
+            f"The costs are taken to repeat every {period:,} rounds. Each ask and each added round counts as one."
+        )
+    again = "" if options.problem else f" {'--solver' if options.solver else '--solver-command'} ..."
+    heading = f"{options.run}: {counted(oracle.dim, 'item')}, with {counted(rounds, 'past round')}."
+    return _report(options, heading, [*notes, *warned], again, items=oracle.dim, rounds=rounds, period=period)
+
+
+def order(options: Namespace) -> Report:
+    from rueless.cli.order import one_policy
+    from rueless.formats.pool import Roles
+    from rueless.order.features import encode
+    from rueless.order.models import MODELS
+    from rueless.runs.intake import rows_in
+
+    check_unused(Path(options.run))
+    kind, table = MODELS[one_of("model", options.model, list(MODELS))]().labels(), open_table(options.table, options)
+    flags = {"target": options.target, "key": options.key_column, "weight": options.weight_column}
+    roles = {
+        role: name and table.names[table.find(name, f"--{role}{'-column' * (role != 'target')}")]
+        for role, name in flags.items()
+    }
+    rows = rows_in(table, Roles(drop=options.drop, **roles), kind)
+    layout = {**roles, **vars(table.reading.notation), "separator": getattr(table, "separator", None) or ","}
+    with gathered_warnings() as warned, progress_bar("Planning"):
+        start_run(
+            options.run, rows, model=options.model, policy=one_policy(options), seed=options.seed, _layout=layout
+        ).close()
+    in_hand, notes = (
+        sum(label is not None for label in rows.labels),
+        [*table.notes, *encode(rows.columns).notes, *warned],
+    )
+    if options.target is None:
+        notes.append(
+            "No --target was given. If the table holds labels, start again and name them: they are no features."
+        )
+    if in_hand == len(rows.labels):
+        notes.append("Every row has its label, so none is left to predict. Bring more with 'rueless add'.")
+    heading = f"{options.run}: {counted(len(rows.labels), 'row')}, {in_hand:,} with a label in hand."
+    return _report(options, heading, [*notes, *kind.notes], "", rows=len(rows.labels), in_hand=in_hand)
+
+
+def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | None, list[str]]:
+    from rueless.cli.problems import built, named_by, problem_over
+    from rueless.cli.solvers import own_oracle
+    from rueless.formats.costs import costs_from
+    from rueless.formats.instances.reader import instance_in
+
+    if bool(options.items) == bool(options.costs or options.instance):
+        raise InputError("Say what the items are: give --history or --instance, or else their names as --items a,b,c.")
+    if options.problem == "matrix":
+        raise InputError("The problem 'matrix' is replayed from the command line. Start its live runs in Python.")
+    history, items = (
+        None,
+        [name.strip() for row in csv.reader([options.items or ""], skipinitialspace=True) for name in row],
+    )
+    if options.problem is None:
+        history = options.costs and costs_from(open_table(options.costs, options), directed=options.directed)
+        oracle = stack.enter_context(own_oracle(history.items if history else items, options))
+        return oracle, history, list(history.notes if history else ())
+    if options.costs:
+        problem, history = problem_over(open_table(options.costs, options), options)
+    elif options.instance:
+        instance = instance_in(options.instance, options.problem, reading_from(options), directed=options.directed)
+        problem = built(instance, options, options.instance)
+    else:
+        problem = built(named_by(items, "--items", options), options, "--items")
+    return problem.oracle(), history, list((history or problem).notes)
+
+
+def _report(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> Report:
+    conclusion = f"Go on with 'rueless ask {options.run}{flags}'."
+    data = {"run": options.run, **data, "notes": notes, "conclusion": conclusion}
+    return Report(data, [Section(heading, notes, conclusion=conclusion)])

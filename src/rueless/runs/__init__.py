@@ -1,0 +1,1 @@
+"""Live runs, each kept in one file."""

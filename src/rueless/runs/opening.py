@@ -1,0 +1,70 @@
+"""Starting and opening runs. Each job's code is loaded only for its own runs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from rueless.core.errors import InputError
+from rueless.decide.oracle import Oracle
+from rueless.runs.journal import Journal, check_unused
+from rueless.runs.run import Run
+
+PathLike = str | os.PathLike[str]
+
+
+def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
+    """Begin a run in a new file, and open it.
+
+    Args:
+        path: The file to make. It is never written over.
+        subject: An `Oracle` or a problem, to decide; or X, to order.
+        **options: Those of `Decider`, and ``history``: past costs, as for `replay_decisions`. Or those of `Orderer`,
+            and ``keys``: a name for each row.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     with start_run(f"{folder}/quotes.run", [[1.0], [2.0], [3.0]]) as run:
+        ...         run.tell(run.ask(), 7.0)
+        ...     with open_run(f"{folder}/quotes.run") as run:
+        ...         run.ask().prediction
+        True
+        7.0
+    """
+    check_unused(Path(path))
+    if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
+        from rueless.runs import deciding
+
+        given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
+    else:
+        from rueless.runs import ordering
+
+        given = ordering.start(Path(path), subject, **options)
+    return open_run(path, **given)
+
+
+def open_run(path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None) -> Run:
+    """Go on with a run. A file never names code to load, so what is your own must be given again.
+
+    Args:
+        path: The run's file.
+        solver: Your own solver, as its `Oracle` or just its function. Only asks need it. Built-in problems are stored.
+        policy: Your own policy. Built-in ones are stored, with their options.
+        model: Your own `models.Estimator`.
+    """
+    journal = Journal(Path(path))
+    try:
+        with journal.transaction(writes=False):
+            setup = journal.setup()
+        if (solver if setup["job"] == "order" else model) is not None:
+            raise InputError(f"{path} is a run of '{setup['job']}', which takes no {'model' if model else 'solver'}.")
+        if setup["job"] == "decide":
+            from rueless.runs.deciding import DecidingRun
+
+            return DecidingRun(journal, setup, solver=solver, policy=policy)
+        from rueless.runs.ordering import OrderingRun
+
+        return OrderingRun(journal, setup, model=model, policy=policy)
+    except BaseException:
+        journal.close()
+        raise

@@ -1,0 +1,30 @@
+"""The tables that a run hands out."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import TEXT
+from rueless.core.cells import Notation
+from rueless.formats.grid import Grid
+from rueless.formats.table import Reading
+
+
+def table_of(names: list[str], rows: Sequence[Sequence[Any]], layout: Mapping[str, Any] | None = None) -> Grid:
+    """Numbers are written as in the table that the run began with."""
+    notation = notation_of(layout or {})
+    cells = np.array([[text_of(cell, notation.point) for cell in row] for row in rows], dtype=TEXT)
+    separator = (layout or {}).get("separator", ",")
+    return Grid("the run", names, cells, np.arange(len(rows)) + 2, Reading(notation=notation), separator)
+
+
+def notation_of(layout: Mapping[str, Any]) -> Notation:
+    return Notation(layout.get("decimal"), layout.get("thousands"))
+
+
+def text_of(value: Any, point: str = ".") -> str:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(value).removesuffix(".0").replace(".", point)
+    return "" if value is None else str(value)
