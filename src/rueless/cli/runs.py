@@ -11,6 +11,7 @@ from typing import Any, cast
 from rueless.cli.output import Report, Section, gathered_warnings
 from rueless.cli.tables import open_table, reading_from
 from rueless.core.cells import Notation
+from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed
 from rueless.formats.grid import Grid
@@ -25,7 +26,7 @@ _MOST_SHOWN = 20
 
 
 def ask(options: Namespace) -> Report:
-    with gathered_warnings() as notes, opened(options) as run:
+    with gathered_warnings() as notes, opened(options) as run, short_lived():
         if options.out is not None:
             _check_sheet(Path(options.out), run, options)
         hint = options.hint and one_round(open_table(options.hint, options), run, is_hint=True)

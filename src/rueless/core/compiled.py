@@ -1,26 +1,76 @@
-"""Compiling a function on its first call."""
+"""Compiling a function on its first call. numba is loaded only then, since that takes a second."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property, partial
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
-import numba
+import numpy as np
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_SUMS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_calls_to_interpret = ContextVar("calls to interpret", default=0)
 
 
 def compiled(function: _Function) -> _Function:
     """Within it, ``np.random`` is numba's own generator, and leaves numpy's alone."""
-    return _cached(function)
+    return cast(_Function, _Lazy(function, {}))
 
 
 def compiled_sums(function: _Function) -> _Function:
     """Sums may be taken in any order, which lets them use vector instructions."""
-    return _cached(function, fastmath={"reassoc", "contract"}, error_model="numpy")
+    return cast(_Function, _Lazy(function, _SUMS))
 
 
-def _cached(function: _Function, **options: Any) -> _Function:
+def compiled_unless(is_slight: Callable[..., bool]) -> Callable[[_Function], _Function]:
+    """As `compiled_sums`. ``is_slight`` takes the same arguments, and says that Python would do the call at once."""
+    return cast(Any, partial(_Lazy, options=_SUMS, is_slight=is_slight))  # type: ignore[no-any-return]
+
+
+@contextmanager
+def short_lived() -> Iterator[None]:
+    """For a process that will end soon: its first slight calls are interpreted, which may round differently."""
+    token = _calls_to_interpret.set(24)
     try:
-        return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
-    except RuntimeError:
-        # No folder can be written to, so each process compiles anew.
-        return cast(_Function, numba.njit(nogil=True, **options)(function))
+        yield
+    finally:
+        _calls_to_interpret.reset(token)
+
+
+class _Lazy:
+    def __init__(self, function: Any, options: dict[str, Any], is_slight: Callable[..., bool] | None = None) -> None:
+        self._function, self._options, self._is_slight = function, options, is_slight
+
+    def __call__(self, *arguments: Any) -> Any:
+        if "numba" not in sys.modules and _calls_to_interpret.get() and self._is_slight and self._is_slight(*arguments):
+            _calls_to_interpret.set(_calls_to_interpret.get() - 1)
+            with np.errstate(all="ignore"):
+                return self.interpreted(*arguments)
+        return self.compiled(*arguments)
+
+    @cached_property
+    def interpreted(self) -> Any:
+        return self._calling("interpreted")
+
+    @cached_property
+    def compiled(self) -> Any:
+        import numba
+
+        function = self._calling("compiled")
+        try:
+            return numba.njit(cache=True, nogil=True, **self._options)(function)
+        except RuntimeError:
+            # No folder can be written to, so each process compiles anew.
+            return numba.njit(nogil=True, **self._options)(function)
+
+    def _calling(self, form: str) -> Any:
+        """A copy of the function, in which the lazy functions that it calls have this form too."""
+        function, names = self._function, dict(self._function.__globals__)
+        for name in function.__code__.co_names:
+            if isinstance(names.get(name), _Lazy):
+                names[name] = getattr(names[name], form)
+        return FunctionType(function.__code__, names, function.__name__, function.__defaults__)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -9,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.errors import InputError
+from rueless.core.errors import InputError, StorageError
 from rueless.core.wording import quoted
 from rueless.decide.costs import cost_vector, first_fault, hint_vector, total_cost
 from rueless.decide.learner import Policy
@@ -25,7 +26,8 @@ from rueless.runs.recall import Recalled, point_of
 from rueless.runs.run import OUTCOMES, Proposal, Run, checked_key
 from rueless.runs.sheets import table_of
 
-_SNAPSHOT_EVERY = 24
+# Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
+_SNAPSHOT_EVERY, _SNAPSHOT_AT_CLOSE = 200, 4
 _PLOTTED = 500
 _PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
 
@@ -52,7 +54,8 @@ def start(path: Path, oracle: Oracle, *, history: Any = None, policy: Any = "aut
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
         if history is not None:
-            DecidingRun(journal, setup, solver=oracle, policy=policy)._observe(history)
+            (run := DecidingRun(journal, setup, solver=oracle, policy=policy))._observe(history)
+            run._save(_SNAPSHOT_AT_CLOSE)
 
     Journal.create(path, fill)
     return {"solver": oracle, "policy": policy}
@@ -76,6 +79,15 @@ class DecidingRun(Run):
             raise InputError("labels, weights and keys are for the rows of a pool. This run takes rounds of costs.")
         with self._transaction():
             return self._observe(data)
+
+    def close(self) -> None:
+        try:
+            if self._has_written:
+                with suppress(StorageError), self._transaction():
+                    self._save(_SNAPSHOT_AT_CLOSE)
+        finally:
+            self._forget()
+            super().close()
 
     def _use(self, solver: Any) -> None:
         if solver is not None and not callable(solver):
@@ -104,7 +116,7 @@ class DecidingRun(Run):
 
     def _forget(self) -> None:
         self._decider: Recalled | None = None
-        self._seq = self._saved = 1
+        self._seq, self._saved, self._has_written = 1, 1, False
 
     def _prepare(self) -> None:
         if self._solve is None:
@@ -139,9 +151,9 @@ class DecidingRun(Run):
         self._forget()
         return self._caught_up()
 
-    def _save(self) -> None:
-        decider = self._caught_up()
-        if self._seq - self._saved >= _SNAPSHOT_EVERY and (snapshot := decider.snapshot()) is not None:
+    def _save(self, least: int = _SNAPSHOT_EVERY) -> None:
+        decider, self._has_written = self._caught_up(), True
+        if self._seq - self._saved >= least and (snapshot := decider.snapshot()) is not None:
             self._journal.save_snapshot(self._seq, snapshot)
             self._saved = self._seq
 

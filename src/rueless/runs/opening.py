@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from rueless.core.errors import InputError
-from rueless.decide.oracle import Oracle
 from rueless.runs.journal import Journal, check_unused
 from rueless.runs.run import Run
 
@@ -31,6 +30,8 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
         True
         7.0
     """
+    from rueless.decide.oracle import Oracle
+
     check_unused(Path(path))
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
         from rueless.runs import deciding

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.compiled import compiled_sums
+from rueless.core.compiled import compiled_unless
 
 # So many deviations to each side hold 90% of a normal variable.
 Z90 = 1.6448536269514722
@@ -46,7 +46,7 @@ class Committee:
         return successor
 
 
-@compiled_sums
+@compiled_unless(lambda *given: given[2].size < 2_000)
 def judge(sums: Floats, state: Floats, means: Floats, variances: Floats, labels: Floats, verdicts: Floats) -> None:
     errors, scales, weights = sums[0], sums[1], sums[2]
     members, columns = means.shape[1], means.shape[2]

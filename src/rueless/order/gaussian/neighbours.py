@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.compiled import compiled_sums
+from rueless.core.compiled import compiled_sums, compiled_unless
 from rueless.core.seeds import generator
 
 Singles = NDArray[np.float32]
@@ -43,13 +43,13 @@ class Cells:
         return found
 
 
-@compiled_sums
+@compiled_unless(lambda *given: given[2].size < 5_000)
 def _file(latest: Ints, earlier: Ints, cells: Ints, start: int) -> None:
     for offset in range(cells.size):
         earlier[start + offset], latest[cells[offset]] = latest[cells[offset]], start + offset
 
 
-@compiled_sums
+@compiled_unless(lambda *given: given[3].size < 100)
 def _search(
     points: Singles, latest: Ints, earlier: Ints, queries: Singles, cells: Ints, limits: Ints, found: Ints
 ) -> None:

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import minimize
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced
 from rueless.order.gaussian.covariance import scaled_distances, with_noise
@@ -48,6 +47,8 @@ class Relevance:
 
     def refitted(self, points: Floats, labels: Floats) -> Self:
         """The most probable values, starting from these, on evenly spaced labels. All their columns share them."""
+        from scipy.optimize import minimize
+
         points, labels = _sample(points, labels, _MOST_LABELS)
         if not labels.size:
             return self

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve, cholesky, solve_triangular
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.compiled import compiled_sums
+from rueless.core.compiled import compiled_unless
 from rueless.core.threads import one_blas_thread
 from rueless.order.gaussian.covariance import scaled_distances, with_noise
 from rueless.order.gaussian.neighbours import Cells, Singles, anchors_among, kriged, matern, squared_distance
@@ -136,7 +136,7 @@ class Scalable:
         return np.concatenate([bases, means], axis=1), variances
 
 
-@compiled_sums
+@compiled_unless(lambda *given: given[3].size < 100 and len(given[3]) < 4)
 def _local(
     points: Singles,
     labels: Floats,

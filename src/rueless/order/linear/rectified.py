@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, softmax
+import scipy
 
 from rueless.core.arrays import Floats
 from rueless.order.linear.filters import moments, narrow
@@ -34,12 +34,13 @@ class Rectified:
         means, variances, _ = self._moments(point)
         deviations = np.sqrt(variances) + 1e-300
         scores = np.clip(means / deviations, -40, 40)
-        above, density = ndtr(scores), deviations * np.exp(-0.5 * scores**2) / math.sqrt(2 * math.pi)
+        above, density = scipy.special.ndtr(scores), deviations * np.exp(-0.5 * scores**2) / math.sqrt(2 * math.pi)
         firsts, seconds = means * above + density, (means**2 + variances) * above + means * density
         if self._sizes.size == 1:
             return 0.0, math.sqrt(max(seconds[0], 0.0) / point.size)
         # The error that matters is relative to s; the plain mean would be ruled by the largest sizes.
-        shares = softmax(self._evidence - 2 * np.log(self._sizes))
+        shares = np.exp((logs := self._evidence - 2 * np.log(self._sizes)) - logs.max())
+        shares /= shares.sum()
         mean = float(shares @ firsts)
         return max(mean, 0.0), math.sqrt(max(shares @ seconds - mean**2, 0.0))
 
@@ -57,7 +58,7 @@ class Rectified:
         else:
             # A zero far beyond belief is taken as one at the edge of it, where the formulas still hold digits.
             scores = np.maximum(-means / np.sqrt(variances), -100.0)
-            self._evidence += (below := log_ndtr(scores))
+            self._evidence += (below := scipy.special.log_ndtr(scores))
             hazards = np.exp(-0.5 * scores**2 - below) / math.sqrt(2 * math.pi)
             shifts, kept = -hazards * np.sqrt(variances), np.clip(1 - hazards * (scores + hazards), 1e-4, 1.0)
         for belief in range(means.size):

@@ -1,4 +1,4 @@
-"""The compiled inner loops of the solvers. Import these modules only where they run, since numba loads slowly.
+"""The compiled inner loops of the solvers.
 
 They are written with scalar loops, which compile several times faster than array expressions.
 """
