@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/has-rueless
 	$(BIN)/rueless demo
@@ -14,6 +14,9 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-lint
+	$(BIN)/mkdocs build --strict --quiet
 
 bench: .venv/has-test
 	$(BIN)/python -m benchmarks $(NAMES)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import rueless
-from benchmarks.regimes import worst_solver
+from rueless.reproduce.settings import worst_solver
 
 
 class Outcome(NamedTuple):

@@ -5,7 +5,8 @@ import pandas as pd
 
 import rueless
 from benchmarks.datasets import CLASSES, POOLS, pool
-from benchmarks.regimes import noisy_sphere, spanning_cost, sphere
+from benchmarks.regimes import noisy_sphere, spanning_cost
+from rueless.reproduce.settings import sphere
 from rueless.research import gain_from_ordering
 
 

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 import rueless
+from rueless.reproduce.settings import sphere
 
 
 def complete_steiner(nodes=30, every=5):
@@ -35,28 +36,9 @@ def simple_rules(period=None):
     return ["last", *ewmas, "average", *["seasonal"] * (period is not None)]
 
 
-def sphere(random, rows, dim):
-    points = random.normal(size=(rows, dim))
-    return points / np.linalg.norm(points, axis=1, keepdims=True)
-
-
 def spanning_cost(points, order):
     """Each point's squared distance from the span of those before it, summed. Points must be in general position."""
     return float((np.linalg.qr(points[order[: points.shape[1]]].T, mode="r").diagonal() ** 2).sum())
-
-
-def worst_solver(solutions, ratio, sense):
-    """Of the listed solutions, the worst that the ratio allows."""
-
-    def solve(weights):
-        values = solutions @ weights
-        if sense == "min":
-            allowed = values <= max(ratio * values.min(), values.min())
-            return solutions[np.where(allowed, values, -np.inf).argmax()]
-        allowed = values >= min(ratio * values.max(), values.max())
-        return solutions[np.where(allowed, values, np.inf).argmin()]
-
-    return solve
 
 
 def noisy_sphere(seed, rows=300, dim=10, noise=1e-5):

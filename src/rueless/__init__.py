@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rueless.order.orderer import Orderer, Pick, plan
     from rueless.replay.decisions import DecisionReplay, replay_decisions
     from rueless.replay.ordering import OrderReplay, replay_order
+    from rueless.report.writing import write_report
     from rueless.runs.opening import open_run, start_run
     from rueless.runs.run import Proposal, Run, Status
 
@@ -62,6 +63,7 @@ __all__ = [
     "research",
     "start_run",
     "testing",
+    "write_report",
 ]
 
 # Names load on first use, because numpy and scipy take longer to import than `rueless --help` may.
@@ -78,6 +80,7 @@ _HOMES = {
     "order.orderer": ("Orderer", "Pick", "plan"),
     "replay.decisions": ("DecisionReplay", "replay_decisions"),
     "replay.ordering": ("OrderReplay", "replay_order"),
+    "report.writing": ("write_report",),
     "runs.opening": ("open_run", "start_run"),
     "runs.run": ("Proposal", "Run", "Status"),
 }

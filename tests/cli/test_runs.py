@@ -145,3 +145,67 @@ def test_rows_added_twice_count_once(command, write, pool):
     assert "lacks: 'size'" in command("add", pool, write("id,colour,answer\nz,red,x\n"), status=2)["message"]
     added = next(each for each in command("ask", pool, "--count", 99)["proposals"] if each["row"] == 10)
     assert added["values"] == {"id": "new", "size": 50, "colour": "7", "answer": "x"}
+
+
+@pytest.mark.parametrize(("key", "status"), [("k9", 2), ("other", 2), (None, 0), ("", 0)])
+def test_a_sheet_whose_key_belies_its_id_is_refused(command, write, pool, key, status):
+    (proposal,) = command("ask", pool)["proposals"]
+    sheet = write(f"id,key,answer\n{proposal['id']},{proposal['key'].upper() if key is None else key},1\n")
+    command("tell", pool, "--from", sheet, status=status)
+
+
+@pytest.mark.parametrize(("cells", "status"), [("14,1.2", 0), ("15,1.2", 2), (",7", 2)])
+def test_a_spreadsheet_may_respell_a_row_but_not_change_it(command, write, tmp_path, cells, status):
+    command("order", "start", run := tmp_path / "run", write("code,x\n014,1.234\n"), "--key-column", "code")
+    command("ask", run)
+    command("tell", run, "--from", write(f"id,key,x,answer\nrow-0,{cells},5\n"), status=status)
+
+
+@pytest.mark.parametrize("verb", ["ask", "export"])
+def test_no_file_of_the_users_is_written_over(command, write, pool, tmp_path, verb):
+    assert "exists" in command(verb, pool, "--out", source := write(POOL), status=2)["message"]
+    assert source.read_text() == POOL
+    for _ in range(2):
+        command(verb, pool, "--out", tmp_path / "ours.csv")
+
+
+def test_a_gap_in_added_costs_takes_the_runs_last_known_cost(command, write, routes, tmp_path):
+    command("add", routes, write("date,a--b,b--c,a--c\n20/03/2026,4,4,\n"))
+    assert command("add", routes, write("date,a--b,b--c,a--c\n2026-03-20,4,4,9\n"))["added"] == 0
+
+
+def test_costs_of_another_day_are_pointed_out(command, write, routes):
+    command("ask", routes, "--key", "2026-03-04")
+    told = command("tell", routes, "--key", "2026-03-04", "--costs", write("date,a--b,b--c,a--c\n2026-03-03,1,2,9\n"))
+    assert "dated '2026-03-03'" in told["notes"][0]
+
+
+def test_numbered_items_keep_the_instances_numbers_and_a_slip_is_refused(command, write, tmp_path):
+    instance, run = write("3 5\n9 5\n1 4\n1 3\n", "small_kp"), tmp_path / "run"
+    command("decide", "start", run, "--problem", "knapsack", "--instance", instance)
+    (proposal,) = command("ask", run)["proposals"]
+    assert list(proposal["items"]) == list(map(str, proposal["solution"]))
+    assert (
+        "'22' is no item"
+        in command("tell", run, "ask-1", "--costs", write("item,cost\n1,5\n3,6\n22,7\n"), status=2)["message"]
+    )
+    command("tell", run, "ask-1", "--costs", write("item,cost\n1,5\n3,6\n2,7\n"))
+    assert command("tell", run, "ask-1", "--costs", write("x,y,z\n5,7,6\n"))["repeated"] == 1
+
+
+def test_a_typed_value_with_two_readings_is_refused(command, write, tmp_path):
+    flags = ["--target", "y", "--decimal", ",", "--thousands", "."]
+    command("order", "start", run := tmp_path / "run", write("x;y\n1;1.500\n2;\n"), *flags)
+    command("ask", run)
+    assert "2.5 or 2500" in command("tell", run, "row-1", "--value", "2.500", status=2)["message"]
+    command("tell", run, "row-1", "--value", "2,5")
+    assert command("tell", run, "row-1", "--value", "2.5")["repeated"] == 1
+
+
+def test_a_new_class_is_named_and_a_respelt_one_is_not_new(command, write, tmp_path):
+    table = write("k,x,y\na,1,01\nb,2,02\nc,3,\nd,4,\n")
+    command(
+        "order", "start", run := tmp_path / "run", table, "--target", "y", "--key-column", "k", "--model", "classes"
+    )
+    assert command("tell", run, "c", "--value", "2")["notes"] == []
+    assert "not met before: '20'" in command("tell", run, "d", "--value", "20")["notes"][0]

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import rueless
 from benchmarks.duels import duel
-from benchmarks.regimes import worst_solver
 from rueless.decide.certificate import Certificate
 from rueless.decide.projection.corrective import Corrective
+from rueless.reproduce.settings import worst_solver
 
 SENSES = ["min", "max"]
 POLICIES = ["auto", "mirror", rueless.policies.Mirror(capacity=2, calls=1)]

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import rueless
-from benchmarks.regimes import worst_solver
 from rueless import research
 from rueless.decide.extended import ExtendedOracle
 from rueless.decide.oracle import loss_cone
 from rueless.decide.solver import Solver, Tally
+from rueless.reproduce.settings import worst_solver
 
 QUADRATIC = research.Quadratic(np.eye(4) + 0.5 * np.tri(4, k=-1))
 PAIRS = {

@@ -3,9 +3,9 @@ import pytest
 
 import rueless
 from benchmarks.paper import CASES, chased, theorem, trapped
-from benchmarks.regimes import worst_solver
 from rueless import research
 from rueless.policies import Barycentric, MirrorFixed
+from rueless.reproduce.settings import worst_solver
 
 # Four routes through two forks, which span three of the four dimensions.
 ROUTES = np.array([[1.0, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]])

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rueless
-from benchmarks.regimes import spanning_cost, sphere
+from benchmarks.regimes import spanning_cost
+from rueless.reproduce.settings import sphere
 
 seeds = st.integers(0, 10**6)
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import truncnorm
 
 import rueless
-from benchmarks.regimes import sphere
 from rueless.order.linear.rectified import Rectified
+from rueless.reproduce.settings import sphere
 from rueless.research import gain_from_ordering
 
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rueless
-from benchmarks.regimes import sphere
 from rueless import research
+from rueless.reproduce.settings import sphere
 
 PENDANT = [("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")]
 graphs = st.lists(st.sampled_from(list(combinations(range(6), 2))), min_size=1, max_size=7, unique=True)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import rueless
-from benchmarks.paper import greedy_cover
 from rueless.policies import Learner, Move, Policy
+from rueless.reproduce.settings import greedy_cover
 from rueless.testing import check_policy, check_solver
 
 

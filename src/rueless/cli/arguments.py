@@ -9,6 +9,7 @@ from rueless import __version__
 from rueless.core.errors import InputError
 
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
+_REPORT = "the .html page to write, with charts"
 _HISTORY_ROLES = "round, item, source, target or cost; round=none if there is none"
 
 
@@ -43,6 +44,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
     replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
     replay.add_argument("--hints", metavar="FILE", help="your own forecasts, shaped like the costs")
+    replay.add_argument("--report", metavar="FILE", help=_REPORT)
     replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
     _problem_flags(replay)
     _learning_flags(replay)
@@ -61,6 +63,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
     order = _group(jobs, "order", "choose the order in which to predict a pool of rows")
     replay = _command(order, "replay", "order:replay", "see what each order would have lost on a labelled table")
+    replay.add_argument("--report", metavar="FILE", help=_REPORT)
     replay.add_argument("--in-hand", type=int, default=0, metavar="N", help="start with N random rows' labels known")
     replay.add_argument("--batch", type=int, default=1, metavar="N", help="predict N rows before their labels are told")
     _pool_flags(replay, "repeat it to compare several (default: auto, random, given, centroid)")
@@ -71,7 +74,13 @@ def parse(arguments: Sequence[str]) -> Namespace:
     start.add_argument("run", metavar="RUN", help="the file to make")
     _pool_flags(start, "default: auto")
     _run_commands(jobs)
-    return parser.parse_args(arguments or ["--help"])
+    reproduce = _command(jobs, "reproduce", "reproduce:run", "run the experiments on both papers' claims")
+    names = "table-1, table-2, projection, perturbed, max-cut, completion, gain, relu or noise (default: all)"
+    reproduce.add_argument("name", nargs="?", metavar="NAME", help=names)
+    reproduce.add_argument("--out", default="reproduced", metavar="FOLDER", help="default: reproduced")
+    reproduce.add_argument("--large", action="store_true", help="larger sizes, which take far longer")
+    reproduce.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same numbers")
+    return parser.parse_args(arguments or ["--help"], Namespace(line=["rueless", *arguments]))
 
 
 def _run_commands(jobs: Any) -> None:
@@ -105,6 +114,8 @@ def _run_commands(jobs: Any) -> None:
     command("status", "see where a run stands")
     export = command("export", "write all of a run's rows or rounds")
     export.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    report = command("report", "write a page on how a run has gone", "pages")
+    report.add_argument("--out", dest="report", required=True, metavar="FILE", help=_REPORT)
     serve = command("serve", "work on a run in a browser, or through a JSON API", "serve").add_argument
     serve("--host", default="127.0.0.1", help="the address to listen on; any but loopback needs a token")
     serve("--port", type=int, default=8000, help="0 takes any free one (default: 8000)")

@@ -5,11 +5,13 @@ from argparse import Namespace
 import numpy as np
 
 from rueless.cli.output import Report, Section, progress_bar
+from rueless.cli.pages import with_page
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.formats.history import CostHistory
 from rueless.replay.completion import replay_completion
 from rueless.replay.verdicts import deciding_verdict
+from rueless.report.page import Chart, Listing, Page, Series
 
 _UNUSED = {
     "instance": None,
@@ -56,7 +58,13 @@ def completion_report(cells: CostHistory, options: Namespace) -> Report:
     heading = f"{options.costs}: {counted(len(cells.rounds), 'row')} by {counted(len(cells.items), 'column')}."
     legend = f"Each of the {rounds:,} filled cells is predicted, in a seeded order, and costs its absolute error."
     data = {"rounds": rounds, "items": cells.costs.size, "missing": cells.missing, "period": None, "hindsight": None}
-    return Report(
+    report = Report(
         {**data, "policies": policies, "notes": notes, "conclusion": conclusion},
         [Section(heading, notes, table, legend, conclusion)],
     )
+    curves = [Series.along(name, np.cumsum(each)) for name, each in errors.items()]
+    parts: list[Chart | Listing] = [
+        Listing("Totals", table, legend),
+        Chart("Error so far", "cells", "absolute error", curves),
+    ]
+    return with_page(report, Page(heading, conclusion, parts, notes), options)

@@ -2,20 +2,23 @@
 
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from rueless.cli.completion import completion_report
 from rueless.cli.output import Report, Section, gathered_warnings, progress_bar
+from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
 from rueless.cli.solvers import own_oracle
 from rueless.cli.tables import open_table
 from rueless.core.wording import amount, counted
 from rueless.formats.costs import costs_from
-from rueless.replay.decisions import DecisionReplay, DecisionResult, replay_decisions
+from rueless.replay.decisions import DecisionReplay, replay_decisions
+from rueless.report.writing import page_for
 
 
 def replay(options: Namespace) -> Report:
     check_problem_flags(options)
+    check_page(options.report)
     table = open_table(options.costs, options)
     if options.problem == "matrix":
         return completion_report(costs_from(table, directed=False), options)
@@ -41,18 +44,22 @@ def replay(options: Namespace) -> Report:
             seed=options.seed,
             progress=progress,
         )
-    return replay_report(replace(result, notes=(*result.notes, *warned)), options.costs)
+        # The report asks the solver for the best solution so far, so it is made while a program still runs.
+        page = options.report and page_for(result, options.costs)
+    result = replace(result, notes=(*result.notes, *warned))
+    return with_page(
+        replay_report(result, options.costs), page and replace(page, notes=[*page.notes, *warned]), options
+    )
 
 
 def replay_report(result: DecisionReplay, source: str) -> Report:
-    keys = [field.name for field in fields(DecisionResult) if field.repr]
-    policies = {name: {key: getattr(each, key) for key in keys} for name, each in result.policies.items()}
     table = [["policy", "expected", "realized", "regret", "solver calls", "seconds"]]
     for name, each in result.policies.items():
         work = [f"{each.solver_calls:,}", f"{each.seconds:.1f}"] if each.solver_calls else ["", ""]
         table.append([name, amount(each.expected), amount(each.realized), amount(each.regret or 0.0), *work])
     legend = [
-        f"Regret is against the solver's best fixed solution in hindsight, which totals {amount(result.hindsight)}; "
+        "Regret is against the solver's best fixed solution in hindsight, which totals "
+        f"{amount(result.hindsight or 0.0)}; "
         "below 0 beats it."
     ]
     legend += [
@@ -63,4 +70,4 @@ def replay_report(result: DecisionReplay, source: str) -> Report:
     ]
     heading = f"{source}: {counted(result.rounds, 'round')} of {counted(result.items, 'item')}."
     section = Section(heading, result.notes, table, "\n".join(legend), result.conclusion)
-    return Report({**vars(result), "policies": policies}, [section])
+    return Report(result._as_json(), [section])

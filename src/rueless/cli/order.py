@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rueless.cli.output import Report, Section, progress_bar
+from rueless.cli.pages import check_page, with_page
 from rueless.cli.tables import open_table
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
@@ -17,9 +18,11 @@ from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.models import MODELS
 from rueless.replay.ordering import OrderReplay, replay_order
+from rueless.report.writing import page_for
 
 
 def replay(options: Namespace) -> Report:
+    check_page(options.report)
     table, pool = read(options, labelled_only=True)
     with progress_bar("Replaying") as progress:
         result = replay_order(
@@ -33,7 +36,9 @@ def replay(options: Namespace) -> Report:
             batch=options.batch,
             progress=progress,
         )
-    return replay_report(replace(result, notes=(*table.notes, *result.notes)), options.table)
+    result = replace(result, notes=(*table.notes, *result.notes))
+    page = options.report and page_for(result, options.table, pool.names)
+    return with_page(replay_report(result, options.table), page, options)
 
 
 def plan(options: Namespace) -> Report:
@@ -85,10 +90,6 @@ def one_policy(options: Namespace) -> str:
 
 
 def replay_report(result: OrderReplay, source: str) -> Report:
-    policies = {
-        name: {"loss": each.loss, "loss_se": each.loss_se, "runs": each.runs, "coverage": each.coverage}
-        for name, each in result.policies.items()
-    }
     random, is_classes = result.policies.get("random"), any(each.stds is None for each in result.policies.values())
     table = [["policy", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain"]]
     table[0] += [] if is_classes else ["within 90% interval"]
@@ -102,7 +103,7 @@ def replay_report(result: OrderReplay, source: str) -> Report:
         "Gain is random order's error over this one's. About 1.1 is usual; the model matters more than the order."
     )
     section = Section(f"{source}: {counted(result.rows, 'row')}.", result.notes, table, legend, result.conclusion)
-    return Report({**vars(result), "policies": policies}, [section])
+    return Report(result._as_json(), [section])
 
 
 def _estimated(estimate: GainEstimate) -> str:

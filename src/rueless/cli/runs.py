@@ -17,7 +17,7 @@ from rueless.core.wording import amount, counted, listed
 from rueless.formats.grid import Grid
 from rueless.formats.table import Table
 from rueless.formats.writer import check_destination, write_table
-from rueless.runs.answers import answers_in, one_round, sheet_of, typed_value
+from rueless.runs.answers import answers_in, check_nothing_is_lost, sheet_of, takes_words, typed_value
 from rueless.runs.opening import open_run
 from rueless.runs.run import Proposal, Run
 from rueless.runs.sheets import notation_of
@@ -29,7 +29,7 @@ def ask(options: Namespace) -> Report:
     with gathered_warnings() as notes, opened(options) as run, short_lived():
         if options.out is not None:
             _check_sheet(Path(options.out), run, options)
-        hint = options.hint and one_round(open_table(options.hint, options), run, is_hint=True)
+        hint = options.hint and _one_round(options.hint, run, options, notes, is_hint=True)
         proposals = run.ask_batch(options.count, key=options.key, hint=hint)
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
@@ -52,7 +52,7 @@ def tell(options: Namespace) -> Report:
     if options.answers is not None and (options.id or options.key):
         raise InputError("A sheet names its own proposals. Leave out the id and --key.")
     with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
-        blank = 0
+        blank, classes = 0, _classes(run)
         if options.answers is not None:
             answers, blank = answers_in(table := _returned(options.answers, run, options), run)
             given, stored = len(answers), run._tell_all(answers, options.correct)
@@ -61,9 +61,10 @@ def tell(options: Namespace) -> Report:
             if options.costs is None:
                 value = typed_value(options.value, run, reading_from(options).notation)
             else:
-                value = one_round(table := open_table(options.costs, options), run)
-                notes += table.notes
+                value = _one_round(options.costs, run, options, notes)
             given, stored = 1, int(run.tell(options.id, value, key=options.key, correct=options.correct))
+        if classes and (new := [name for name in _classes(run) if name not in classes]):
+            notes.append(f"Classes not met before: {listed(new)}. If one is a slip, tell it again with --correct.")
     notes += [f"{counted(given - stored, 'answer')} had been stored already."] * (given > stored)
     notes += [f"{counted(blank, 'proposal')} left blank, and still open."] * bool(blank)
     return _report(
@@ -87,17 +88,19 @@ def add(options: Namespace) -> Report:
             from rueless.runs.intake import more_rows_in
 
             rows = more_rows_in(table := _returned(options.table, run, options), cast(Any, run))
+            if not rows.keys and any(rows.cells == lot.cells for lot in cast(Any, run)._live.lots):
+                notes.append("The pool had these very rows, and now has them twice. Only a key column prevents that.")
             given, added, noun = len(rows.labels), run.add(rows), "row"
             notes += table.notes
         else:
             from rueless.formats.costs import costs_from
             from rueless.problems.edge_names import has_directions
 
-            history = costs_from(open_table(options.table, options), directed=has_directions(cast(Any, run)._names))
+            history = costs_from(_returned(options.table, run, options), directed=has_directions(cast(Any, run)._names))
             given, added, noun = len(history.rounds), run.add(history), "round"
-            notes += history.notes
+            notes += [note for note in history.notes if not note.startswith("No round has")]
             if history.missing and cast(Any, run)._feedback == "full":
-                notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value in this file.")
+                notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
     notes += [f"Passed over {counted(given - added, noun)} that the run held already."] * (given > added)
     return _report(f"{options.run}: added {counted(added, noun)}.", notes, added=added)
 
@@ -147,27 +150,36 @@ def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator[Run]:
 
 
 def _returned(path: str, run: Run, options: Namespace) -> Table:
-    """A text file is taken to write its numbers as the run's first table did, unless the flags say otherwise."""
-    table = open_table(path, options)
-    if isinstance(table, Grid) and table.separator is not None and table.reading.notation == Notation():
-        table.reading = replace(table.reading, notation=notation_of(run._setup.get("layout", {})))
+    """A text file is taken to write numbers and dates as the run's first table did, unless the flags say otherwise."""
+    table, layout = open_table(path, options), run._setup["layout"]
+    if isinstance(table, Grid) and table.separator is not None:
+        notation = notation_of(layout) if table.reading.notation == Notation() else table.reading.notation
+        table.reading = replace(
+            table.reading, notation=notation, date_format=options.date_format or layout.get("date_format")
+        )
     return table
 
 
+def _one_round(path: str, run: Run, options: Namespace, notes: list[str], *, is_hint: bool = False) -> Any:
+    from rueless.runs.costs import one_round
+
+    costs = one_round(table := _returned(path, run, options), run, is_hint=is_hint, key=options.key)
+    notes += table.notes
+    return costs
+
+
+def _classes(run: Run) -> list[Any]:
+    with run._transaction(writes=False):
+        return cast(Any, run)._labels.names if takes_words(run) else []
+
+
 def _check_sheet(path: Path, run: Run, options: Namespace) -> None:
-    """A sheet that someone has begun to fill in must not be written over."""
     check_destination(path, Path(options.run))
-    with suppress(InputError):
-        table = open_table(str(path), options) if path.exists() else None
-        if table is None or not (table.named("answer") and table.named("id")):
-            return
-        pending = {each.id for each in run.pending()}
-        pairs = zip(*(table.texts(table.named(name)[0]).tolist() for name in ("id", "answer")), strict=True)
-        if not any(answer and name in pending for name, answer in pairs):
-            return
-    raise InputError(
-        f"{path} may hold answers that have not been told. Tell them with --from, or give --out another name."
-    )
+    if path.exists() and path.stat().st_size:
+        table = None
+        with suppress(InputError):
+            table = _returned(str(path), run, options)
+        check_nothing_is_lost(path, run, table)
 
 
 def _described(proposal: Proposal) -> str:

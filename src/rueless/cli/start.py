@@ -23,6 +23,7 @@ def decide(options: Namespace) -> Report:
     check_unused(Path(options.run))
     check_problem_flags(options)
     settings = {name: getattr(options, name) for name in ("feedback", "horizon", "max_calls", "seed")}
+    settings["_layout"] = _notations(options)
     with ExitStack() as stack:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
         oracle, history, notes = _oracle(options, stack)
@@ -55,7 +56,7 @@ def order(options: Namespace) -> Report:
         for role, name in flags.items()
     }
     rows = rows_in(table, Roles(drop=options.drop, **roles), kind)
-    layout = {**roles, **vars(table.reading.notation), "separator": getattr(table, "separator", None) or ","}
+    layout = {**roles, **_notations(options), "separator": getattr(table, "separator", None) or ","}
     with gathered_warnings() as warned, progress_bar("Planning"):
         start_run(
             options.run, rows, model=options.model, policy=one_policy(options), seed=options.seed, _layout=layout
@@ -100,6 +101,10 @@ def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | No
     else:
         problem = built(named_by(items, "--items", options), options, "--items")
     return problem.oracle(), history, list((history or problem).notes)
+
+
+def _notations(options: Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("decimal", "thousands", "date_format")}
 
 
 def _report(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> Report:

@@ -117,6 +117,10 @@ class Learner(ABC):
         """The terms of the regret bound, for a learner that has one."""
         return None
 
+    def _trust(self) -> Floats | None:
+        """Each part's share of the next decision, for a learner that hedges."""
+        return None
+
     def _with_new_certificate(self) -> "Learner":
         """The same learner, accounting only for the steps from here on."""
         return self

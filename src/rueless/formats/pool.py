@@ -30,9 +30,12 @@ class Roles:
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """``labels`` holds numbers, or for classes text. ``is_known`` says which of them are not missing."""
+    """``labels`` holds numbers, or for classes text. ``is_known`` says which of them are not missing.
 
-    columns: list[Column]
+    ``names`` has each row's key or line.
+    """
+
+    names: list[str]
     features: Features
     labels: Floats | Texts
     is_known: Flags
@@ -45,13 +48,16 @@ def read_pool(table: Table, roles: Roles, kind: Labels, *, labelled_only: bool =
         raise table.error(f"a replay needs the column to predict. Name it, as --target {quoted(table.names[-1])}")
     labels, is_known = read_labels(table, roles.target, kind)
     columns, weights = feature_columns(table, roles), read_weights(table, roles.weight)
+    keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
+    names = keys or [table.line(row) for row in range(is_known.size)]
     if labelled_only and np.count_nonzero(is_known) < 2:
         raise table.error(f"a replay needs at least two rows with a label in {quoted(roles.target)}")
     if labelled_only and not is_known.all():
         table.notes.append(f"Left out {counted(int((~is_known).sum()), 'row')} with a missing {quoted(roles.target)}.")
         columns = [Column(name, values[is_known]) for name, values in columns]
+        names = [names[row] for row in np.flatnonzero(is_known)]
         labels, weights, is_known = labels[is_known], weights[is_known], is_known[is_known]
-    return Pool(columns, _encoded(table, columns), labels, is_known, weights)
+    return Pool(names, _encoded(table, columns), labels, is_known, weights)
 
 
 def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | Texts, Flags]:

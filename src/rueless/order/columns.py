@@ -43,7 +43,7 @@ def columns_of(table: Any) -> list[Column]:
         return [_from_series(frame.get_column(name)) for name in frame.columns]
     array = as_array(table, "X")
     if array.ndim != 2:
-        mend = " For one feature, pass X.reshape(-1, 1)." if array.ndim == 1 else ""
+        mend = " For one feature, pass X.reshape(-1, 1), and for one row [X]." if array.ndim == 1 else ""
         raise InputError(
             f"X must be a data frame or an array of rows and columns, but this {type(table).__name__} "
             f"has shape {array.shape}.{mend}"

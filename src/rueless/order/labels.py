@@ -100,6 +100,10 @@ class ClassNames(Labels):
         pairs = zip(keys, values, strict=True)
         return np.array([np.nan if key is None else self._entered(key, value) for key, value in pairs])
 
+    @property
+    def names(self) -> list[Any]:
+        return list(self._firsts)
+
     def label(self, number: float) -> Any:
         return np.nan if np.isnan(number) else self._firsts[int(number)]
 
@@ -136,7 +140,7 @@ def _scalar(label: object) -> object:
 
 
 def _class_key(label: object) -> str | None:
-    """Equal for 3, 3.0 and "3", and for words in any case; a single letter keeps its case. None for a missing label."""
+    """Equal for 3, 3.0 and "03", and for words in any case; a single letter keeps its case. None if missing."""
     if label is None or is_missing(text := str(label).strip()):
         return None
     if isinstance(label, numbers.Real | Decimal) and not isinstance(label, bool):
@@ -150,5 +154,5 @@ def _class_key(label: object) -> str | None:
         raise InputError(f"A class must be one word, whole number or truth value, not {quoted(label)}.")
     whole, _, fraction = text.partition(".")
     if whole.lstrip("-").isdigit() and not fraction.strip("0"):
-        return whole
+        return str(int(whole)) if whole.removeprefix("-").isdecimal() and len(whole) < 100 else whole
     return text if len(text) == 1 else folded(text)

@@ -31,6 +31,7 @@ class Graph:
     Attributes:
         weights: The costs that came with the edges, if any did.
         names: The edges as the user spelt them, if they came as names.
+        places: Each node's x and y, for drawing, if the file had them.
     """
 
     nodes: Sequence[Any]
@@ -39,6 +40,7 @@ class Graph:
     directed: bool = False
     weights: Floats | None = None
     names: tuple[str, ...] | None = None
+    places: Floats | None = None
 
     @property
     def size(self) -> int:

@@ -15,9 +15,12 @@ from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign
 from rueless.decide.policies import POLICIES
 from rueless.decide.solver import Solver, Tally
-from rueless.replay.inputs import as_history, charged_costs, current_costs, hinted_costs
+from rueless.formats.history import CostHistory
+from rueless.replay.inputs import as_history, charged_costs, current_costs, hinted_costs, item_positions
 from rueless.replay.lineup import Progress, lineup
 from rueless.replay.player import Player
+from rueless.replay.tabular import Tabular
+from rueless.replay.trace import Trace
 from rueless.replay.verdicts import CURRENT, deciding_verdict
 
 
@@ -39,10 +42,11 @@ class DecisionResult:
     seconds: float
     solver_seconds: float
     by_round: Floats = field(repr=False)
+    _trace: Trace | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
-class DecisionReplay:
+class DecisionReplay(Tabular):
     """What each policy would have cost.
 
     Attributes:
@@ -60,10 +64,15 @@ class DecisionReplay:
     items: int
     missing: int
     period: int | None
-    hindsight: float
+    hindsight: float | None
     policies: dict[str, DecisionResult]
     notes: tuple[str, ...]
     conclusion: str
+    _oracle: Oracle = field(repr=False)
+    _names: tuple[str, ...] = field(repr=False)
+
+    def _steps(self) -> dict[str, Any]:
+        return {"round": np.arange(self.rounds), **{name: each.by_round for name, each in self.policies.items()}}
 
 
 def replay_decisions(
@@ -124,7 +133,13 @@ def replay_decisions(
     chosen = lineup(policies, Policy, POLICIES)
     options: dict[str, Any] = {"period": period, "horizon": len(charged), "max_calls": max_calls, "seed": seed}
     players = {
-        name: Player(Decider(oracle, policy=policy, feedback=feedback, **options), feedback, policy.takes_hints, delay)
+        name: Player(
+            Decider(oracle, policy=policy, feedback=feedback, **options),
+            feedback,
+            policy.takes_hints,
+            delay,
+            len(charged),
+        )
         for name, policy in chosen.items()
     }
     sign = loss_sign(oracle)
@@ -159,8 +174,21 @@ def replay_decisions(
         fixed=fixed,
     )
     return DecisionReplay(
-        len(charged), oracle.dim, history.missing, period, hindsight, results, tuple(notes), conclusion
+        len(charged),
+        oracle.dim,
+        history.missing,
+        period,
+        hindsight,
+        results,
+        tuple(notes),
+        conclusion,
+        oracle,
+        oracle.items or _column_names(history, oracle),
     )
+
+
+def _column_names(history: CostHistory, oracle: Oracle) -> tuple[str, ...]:
+    return tuple(history.items[position] for position in item_positions(history, oracle))
 
 
 def _result(player: Player, oracle: Oracle, hindsight: float) -> DecisionResult:
@@ -179,4 +207,5 @@ def _result(player: Player, oracle: Oracle, hindsight: float) -> DecisionResult:
         seconds=player.seconds,
         solver_seconds=summary.solver_seconds,
         by_round=read_only(by_round),
+        _trace=player.trace.closed(),
     )

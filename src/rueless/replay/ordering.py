@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import resolve, whole_number
@@ -22,6 +23,7 @@ from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
 from rueless.order.work import Work
 from rueless.replay.lineup import Progress, lineup
+from rueless.replay.tabular import Tabular
 from rueless.replay.verdicts import ordering_verdict
 
 # How often a policy that draws its order is run, by the most rows.
@@ -58,7 +60,7 @@ class OrderResult:
 
 
 @dataclass(frozen=True, eq=False)
-class OrderReplay:
+class OrderReplay(Tabular):
     """What each order would have lost.
 
     Attributes:
@@ -66,6 +68,7 @@ class OrderReplay:
         baseline: The loss of always predicting the labels' mean, or their commonest class.
         policies: The results by name.
         gain: The loss of ``random`` over that of ``auto``, where both ran and the second is not 0.
+        gain_interval: Its 95% interval, for the sampling of random orders.
         notes: What was left out, filled in or contradicted, in sentences.
         conclusion: What to make of it, in one sentence.
     """
@@ -74,8 +77,17 @@ class OrderReplay:
     baseline: float
     policies: dict[str, OrderResult]
     gain: float | None
+    gain_interval: tuple[float, float] | None
     notes: tuple[str, ...]
     conclusion: str
+    _labels: np.ndarray[Any, Any] = field(repr=False)
+
+    def _steps(self) -> dict[str, Any]:
+        columns = {"row": np.arange(self.rows), "label": self._labels.tolist()}
+        for name, each in self.policies.items():
+            predictions = [None if guess != guess else guess for guess in each.predictions.tolist()]
+            columns |= {f"{name}_place": np.argsort(each.order), f"{name}_prediction": predictions}
+        return columns
 
 
 def replay_order(
@@ -140,20 +152,27 @@ def replay_order(
             passes[jobs[done][0]].append(found)
             if progress is not None:
                 progress(done + 1, len(jobs))
-    results = {name: _result(each, labels, weights, kind) for name, each in passes.items()}
-
     notes = (*features.notes, *kind.notes, *dict.fromkeys(str(warning.message) for warning in caught))
-    gain = None
+    return compared(passes, labels, weights, kind, notes)
+
+
+def compared(
+    passes: dict[str, list[tuple[Ints, Floats]]], labels: Floats, weights: Floats, kind: Labels, notes: tuple[str, ...]
+) -> OrderReplay:
+    results, gain, interval = {name: _result(each, labels, weights, kind) for name, each in passes.items()}, None, None
     if "auto" in results and "random" in results and results["auto"].loss > 0:
         gain = results["random"].loss / results["auto"].loss
+        margin = float(stdtrit(results["random"].runs - 1, 0.975)) * results["random"].loss_se / results["auto"].loss
+        interval = max(gain - margin, 0.0), gain + margin
     is_classes = isinstance(kind, ClassNames)
     if is_classes:
         baseline = 1 - np.bincount(labels.astype(np.intp), weights).max() / weights.sum()
     else:
         baseline = np.average((labels - np.average(labels, weights=weights)) ** 2, weights=weights / weights.max())
     losses = {name: (each.loss, each.loss_se) for name, each in results.items()}
-    conclusion = ordering_verdict(losses, labels.size - in_hand, is_classes)
-    return OrderReplay(labels.size, float(baseline), results, gain, notes, conclusion)
+    conclusion = ordering_verdict(losses, next(iter(results.values())).errors.shape[1], is_classes)
+    truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
+    return OrderReplay(labels.size, float(baseline), results, gain, interval, notes, conclusion, truths)
 
 
 def play(work: Work, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
@@ -195,7 +214,7 @@ def _result(passes: list[tuple[Ints, Floats]], labels: Floats, weights: Floats, 
         names = np.fromiter(map(kind.label, numbers), object)
         return OrderResult(*figures, None, order, read_only(names), None, read_only(spreads), read_only(errors))
     rounding = 1e-9 * np.abs(labels).max()
-    coverage = float((np.abs(misses) <= Z90 * steps[..., 1] + rounding).sum() / is_charged.sum())
+    coverage = float((np.abs(misses) <= Z90 * steps[..., 1] + rounding).sum() / max(is_charged.sum(), 1))
     return OrderResult(*figures, coverage, order, read_only(numbers), read_only(spreads), None, read_only(errors))
 
 

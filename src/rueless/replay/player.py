@@ -9,16 +9,17 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.decide.decider import Decider
 from rueless.decide.summary import Summary
+from rueless.replay.trace import Trace
 
 
 class Player:
     """``expected`` holds what each round's mixture cost, and ``seconds`` the time of the asks and tells."""
 
-    def __init__(self, decider: Decider, feedback: str, takes_hints: bool, delay: int) -> None:
+    def __init__(self, decider: Decider, feedback: str, takes_hints: bool, delay: int, rounds: int) -> None:
         self._decider, self._feedback, self._takes_hints, self._delay = decider, feedback, takes_hints, delay
         self._untold: deque[tuple[str, Any]] = deque()
         self.expected: list[float] = []
-        self.seconds = 0.0
+        self.seconds, self.trace = 0.0, Trace(decider, rounds)
 
     def play(self, costs: Floats, hint: Floats | None) -> None:
         started = time.perf_counter()
@@ -28,6 +29,7 @@ class Player:
             self._decider.tell(*self._untold.popleft())
         self.seconds += time.perf_counter() - started
         self.expected.append(float(costs @ decision.mixture.mean))
+        self.trace.note(decision.mixture.mean)
 
     def finish(self) -> Summary:
         while self._untold:

@@ -1,20 +1,22 @@
 """Sheets that go out with a blank answer column, and the answers and costs that come back."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from rueless.core.arrays import TEXT, Floats
+from rueless.core.arrays import TEXT, Floats, Texts
 from rueless.core.cells import BadCell, Notation, as_numbers, is_missing
+from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.formats.grid import Grid
 from rueless.formats.table import Table
 from rueless.formats.writer import unused_name
 from rueless.runs.run import Answer, Proposal, Run
-from rueless.runs.sheets import table_of
+from rueless.runs.sheets import notation_of, table_of
 
 if TYPE_CHECKING:
     from rueless.runs.deciding import DecidingRun
@@ -40,13 +42,16 @@ def sheet_of(run: Run, proposals: Sequence[Proposal]) -> Table:
             records += [{**named, "item": item, "amount": used.get(item, 0)} for item in items]
     names = [name for name in records[0] if name not in _OURS or any(each[name] is not None for each in records)]
     rows = [[*(each[name] for name in names), None] for each in records]
-    return table_of([*names, "answer"], rows, run._setup.get("layout"))
+    return table_of([*names, "answer"], rows, run._setup["layout"])
 
 
 def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
     """The answers, and how many proposals were left blank."""
-    layout = run._setup.get("layout", {})
-    columns = table.named("answer") or table.named(str(layout.get("target")).casefold())
+    layout = run._setup["layout"]
+    columns = table.named("answer") + table.named(folded(layout.get("target") or "answer"))
+    columns = [column for column in dict.fromkeys(columns) if any(table.texts(column))] or columns[:1]
+    if len(columns) > 1:
+        raise table.error(f"both {table.title(columns[0])} and {table.title(columns[1])} hold answers. Keep one")
     ids, keys = table.named("id"), table.named("key") or table.named(str(layout.get("key")).casefold())
     if layout.get("key") and ids and not table.texts(ids[0])[0].lower().startswith(run._prefix):
         ids = []
@@ -62,62 +67,82 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
         if not name and not is_missing(texts[row]):
             raise table.error("this answer has no id. Put it beside its proposal, or delete it", row)
         rows_by_name.setdefault(name if is_itemised else row, []).append(row)
-    answers = []
+    answers, texts_of = [], cache(table.texts)
     for rows in rows_by_name.values():
         if filled := [row for row in rows if not is_missing(texts[row])]:
             value = _itemised(table, filled, values, run) if is_itemised else values[rows[0]]
             proposal, key = (names[rows[0]], None) if ids else (None, names[rows[0]])
+            if ids:
+                _check_ours(table, texts_of, rows[0], run, names[rows[0]])
             answers.append(Answer(proposal, key, value, f"{table.source}, {table.line(filled[0])}: "))
     return answers, len(rows_by_name) - len(answers)
 
 
 def typed_value(text: str, run: Run, notation: Notation) -> Any:
-    """A value as a person typed it."""
+    """A value as a person typed it: in the given notation or, without one, plainly or as in the run's first table."""
     if takes_words(run):
         return text.strip()
-    try:
-        numbers = as_numbers(np.array([text.strip()], dtype=TEXT), notation)
-    except BadCell as bad:
-        raise InputError(f"{bad.cause.removesuffix('.')}.") from None
-    if numbers is None and run.job == "order":
+    readings, cause = set(), f"{quoted(text)} is not a number"
+    for each in [notation] if notation != Notation() else [notation_of(run._setup["layout"]), notation]:
+        try:
+            numbers = as_numbers(np.array([text.strip()], dtype=TEXT), each)
+            readings |= set() if numbers is None or np.isnan(numbers[0]) else {float(numbers[0])}
+        except BadCell as bad:
+            cause = bad.cause.removesuffix(".")
+    if len(readings) > 1:
         raise InputError(
-            f"{quoted(text)} is not a number, and this run predicts numbers. Text needs the model 'classes'."
+            f"{quoted(text)} could be {min(readings):g} or {max(readings):g}. Leave out the thousands mark, or pass "
+            "--decimal."
         )
-    if numbers is None or np.isnan(numbers[0]):
-        raise InputError(f"{quoted(text)} is not a number. If the value will never be known, skip the ask.")
-    return float(numbers[0])
-
-
-def one_round(table: Table, run: Run, *, is_hint: bool = False) -> Floats:
-    """The costs in one wide row or in a table of items, in the run's order, with NaN for those left out."""
-    from rueless.formats.costs import costs_from
-    from rueless.problems.edge_names import has_directions
-
-    if run.job != "decide":
-        raise InputError(f"{'--hint' if is_hint else '--costs'} is for a deciding run, and this one orders a pool.")
-    deciding, roles = cast("DecidingRun", run), {role for role, _ in table.reading.columns}
-    is_long = bool(
-        {"item", "source"} & roles or table.named("item") or (table.named("source") and table.named("target"))
-    )
-    if "round" not in roles and (set(table.names) <= set(deciding._names) or not _has_rounds(table)):
-        table = _with_round(table) if is_long else table
-        table.reading = replace(
-            table.reading, columns=[*table.reading.columns, ("round", table.names[0] if is_long else "none")]
-        )
-    history = costs_from(table, directed=has_directions(deciding._names))
-    if len(history.rounds) != 1:
-        raise table.error(
-            f"this holds {len(history.rounds):,} rounds, and one is wanted. 'rueless add' takes past rounds"
-        )
-    if deciding._oracle.items is None and len(history.items) == deciding._oracle.dim:
-        from rueless.replay.inputs import item_positions
-
-        return np.asarray(history.costs[0, item_positions(history, deciding._oracle)])
-    return _by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), deciding._names, table)
+    if not readings:
+        words = " Words need the model 'classes'." * (run.job == "order" and text.isalpha() and not is_missing(text))
+        raise InputError(f"{cause}.{words} If the value will never be known, skip the ask.")
+    return readings.pop()
 
 
 def takes_words(run: Run) -> bool:
     return run.job == "order" and bool(cast(Any, run)._is_of_classes)
+
+
+def _check_ours(table: Table, texts_of: Callable[[int], Texts], row: int, run: Run, name: str) -> None:
+    """Every run has the same ids, so the rest of the row must bear its id out. A spreadsheet may have respelt it."""
+    try:
+        with run._transaction(writes=False):
+            proposal = run._proposal(run._journal.about(run._subject(name, None))[0])
+    except InputError as error:
+        raise table.error(str(error), row) from None
+    expected = {
+        "key": proposal.key,
+        **{column: cell for column, cell in (proposal.values or {}).items() if folded(column) not in _OURS},
+    }
+    given = {
+        column: str(texts_of(table.names.index(column))[row]) for column in list(expected)[:9] if column in table.names
+    }
+    verdicts = {column: _agrees(text, expected[column], table.reading.notation) for column, text in given.items()}
+    wrong = [column for column, verdict in verdicts.items() if verdict is False]
+    if "key" in wrong or (not verdicts.get("key") and len(wrong) > sum(map(bool, verdicts.values()))):
+        raise table.error(
+            f"{proposal.id} has {quoted(wrong[0])} {quoted(expected[wrong[0]])} in this run, not "
+            f"{quoted(given[wrong[0]])}. "
+            "Check that the sheet is from this run, and that its columns were sorted together",
+            row,
+        )
+
+
+def _agrees(text: str, ours: Any, notation: Notation) -> bool | None:
+    """None where a spreadsheet's respelling could explain a difference."""
+    if ours is None or not text:
+        return None
+    if folded(text.removeprefix("'")) == folded(str(ours).removeprefix("'")):
+        return True
+    number, value = notation.number(text), Notation().number(str(ours))
+    if number is not None and value is not None:
+        decimals = len(text.partition(notation.point)[2])
+        return abs(number - value) <= (1e-5 * abs(value) if "e" in text.lower() else 0.51 * 10.0**-decimals)
+    is_dated = any(
+        re.search(r"\d[-/.:]\d|^\d+-[a-z]{3}|^[a-z]{3}-\d+$", each, re.IGNORECASE) for each in (text, str(ours))
+    )
+    return None if is_dated or (number is None) != (value is None) else False
 
 
 def _numbers(table: Table, column: int) -> Floats:
@@ -127,42 +152,29 @@ def _numbers(table: Table, column: int) -> Floats:
 
 
 def _itemised(table: Table, rows: list[int], values: list[Any], run: Run) -> Floats:
+    from rueless.runs.costs import by_name
+
     items, costs = table.texts(table.find("item", "This run's sheet")), dict[str, float]()
     for row in rows:
         if costs.setdefault(items[row], values[row]) != values[row]:
             raise table.error(f"{quoted(items[row])} has another cost above. Keep one of the rows", row)
-    return _by_name(costs, cast("DecidingRun", run)._names, table)
+    return by_name(costs, cast("DecidingRun", run)._names, table)
 
 
-def _by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> Floats:
-    from rueless.problems.edge_names import item_key
-
-    exact, alike = (
-        {name: place for place, name in enumerate(names)},
-        {item_key(name): place for place, name in enumerate(names)},
+def check_nothing_is_lost(path: Path, run: Run, table: Table | None) -> None:
+    """Only an earlier sheet whose answers are all told may be written over. ``table`` is None if it cannot be read."""
+    try:
+        if table is not None and table.named("id") and table.named("answer"):
+            answers = answers_in(table, run)[0]
+            with run._transaction(writes=False):
+                told = [(run._subject(each.proposal, each.key), each.value) for each in answers]
+                if all(
+                    run._held(each) is not None and run._is_same(run._held(each), run._checked(each, value))
+                    for each, value in told
+                ):
+                    return
+    except InputError:
+        pass
+    raise InputError(
+        f"{path} exists, and may hold what has not been told. Tell it with --from, or give --out another name."
     )
-    vector = np.full(len(names), np.nan)
-    for name, cost in costs.items():
-        # A sheet guards a name that looks like a formula with an apostrophe.
-        place = exact.get(name, exact.get(name.removeprefix("'"), alike.get(item_key(name))))
-        if place is None or not np.isnan(vector[place]):
-            raise table.error(
-                f"{quoted(name)} {'is no item of this run' if place is None else 'stands twice'}. Correct it"
-            )
-        vector[place] = cost
-    return vector
-
-
-def _has_rounds(table: Table) -> bool:
-    from rueless.formats.rounds import ROUND_NAMES
-
-    return bool(table.named(*ROUND_NAMES)) or table.dates(0) is not None
-
-
-def _with_round(table: Table) -> Table:
-    cells = np.stack([np.full(table.lines.size, "1", TEXT), *map(table.texts, range(len(table.names)))], axis=1)
-    reading = table.reading if isinstance(table, Grid) else replace(table.reading, notation=Notation())
-    names = [unused_name("round", table.names, "_"), *table.names]
-    wider = Grid(table.source, names, cells, table.lines, reading, getattr(table, "separator", None))
-    wider.notes = table.notes
-    return wider

@@ -3,6 +3,7 @@
 import copy
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -32,7 +33,9 @@ _PLOTTED = 500
 _PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
 
 
-def start(path: Path, oracle: Oracle, *, history: Any = None, policy: Any = "auto", **options: Any) -> dict[str, Any]:
+def start(
+    path: Path, oracle: Oracle, *, history: Any = None, policy: Any = "auto", _layout: Any = None, **options: Any
+) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it."""
     from rueless.runs.recipes import recipe_of
 
@@ -44,6 +47,9 @@ def start(path: Path, oracle: Oracle, *, history: Any = None, policy: Any = "aut
         "domain": oracle.domain if isinstance(oracle.domain, str) else None,
         "solver": solver_name(oracle),
         "problem": recipe_of(oracle),
+        # An instance that only numbers its items may count from 1, as its answers do.
+        "numbering": None if oracle.items else getattr(getattr(oracle.solve, "__self__", None), "items", None),
+        "layout": _layout or {},
         "policy": described("policy", policy, Policy, POLICIES),
         "options": {
             name: getattr(decider._setting, name) for name in ("feedback", "period", "horizon", "max_calls", "seed")
@@ -61,6 +67,16 @@ def start(path: Path, oracle: Oracle, *, history: Any = None, policy: Any = "aut
     return {"solver": oracle, "policy": policy}
 
 
+def round_key(history: CostHistory, round: int) -> str | None:
+    """A round's label. A date is spelt as in ISO 8601, however the file spelt it."""
+    if history._origin.keys is None:
+        return None
+    seconds = history._origin.keys[round]
+    if looks_like_date(history.rounds[round]) and isinstance(seconds, float):
+        return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")
+    return checked_key(history.rounds[round])
+
+
 class DecidingRun(Run):
     """Only an ask needs the solver."""
 
@@ -71,7 +87,9 @@ class DecidingRun(Run):
         self._policy, self._feedback = policy, setup["options"]["feedback"]
         if setup["domain"] is None and not isinstance(solver, Oracle):
             raise InputError("This run's costs lie in a cone. Give its Oracle again: open_run(path, solver=...).")
-        self._oracle = Oracle(self._no_solver, domain=setup["domain"] or solver.domain, **setup["oracle"])
+        self._nameless = Oracle(self._no_solver, domain=setup["domain"] or solver.domain, **setup["oracle"])
+        self._oracle = copy.copy(self._nameless)
+        self._oracle.items = self._nameless.items or setup["numbering"]
         self._use(solver)
 
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
@@ -123,11 +141,13 @@ class DecidingRun(Run):
             self._no_solver()
         self._caught_up()
 
+    def _new_decider(self) -> Recalled:
+        setup, policy = self._setup, rebuilt("policy", self._setup["policy"], self._policy, Policy, POLICIES)
+        return Recalled(self._oracle, setup["solver"], setup["calls"], policy=policy, **setup["options"])
+
     def _caught_up(self) -> Recalled:
         if self._decider is None:
-            policy = rebuilt("policy", self._setup["policy"], self._policy, Policy, POLICIES)
-            setup = self._setup
-            self._decider = Recalled(self._oracle, setup["solver"], setup["calls"], policy=policy, **setup["options"])
+            self._decider = self._new_decider()
             if snapshot := self._journal.snapshot():
                 self._seq = self._saved = snapshot[0]
                 self._decider.restore(snapshot[1])
@@ -169,15 +189,23 @@ class DecidingRun(Run):
 
     def _observe(self, costs: Any) -> int:
         history, head = self._lined_up(costs), self._journal.head()
-        rounds = history.filled() if self._feedback == "full" else history.costs
+        rounds = self._filled(history) if self._feedback == "full" else history.costs
         for round, costs in enumerate(rounds):
-            key = checked_key(history.rounds[round]) if history._origin.keys is not None else None
+            key = round_key(history, round)
             if key is None or self._is_new(
                 history, round, [each for each in self._journal.keyed(key) if each.seq <= head]
             ):
                 self._journal.append("observe", costs, key=key)
         self._save()
         return self._journal.head() - head
+
+    def _filled(self, history: CostHistory) -> Floats:
+        """A gap takes the last known cost, which may be the run's."""
+        if history.missing:
+            for entry in self._journal.last_of(("tell", "observe")):
+                known = entry.data if entry.kind == "observe" else self._held(entry.subject)
+                return replace(history, costs=np.vstack([known, history.costs])).filled()[1:]
+        return history.filled()
 
     def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
         """A date stands for one round. A number may start again in each file."""
@@ -195,8 +223,8 @@ class DecidingRun(Run):
     def _lined_up(self, costs: Any) -> CostHistory:
         from rueless.replay.inputs import as_history, item_positions
 
-        history = as_history(costs, self._oracle)
-        history = with_items(history, item_positions(history, self._oracle))
+        history = as_history(costs, self._nameless)
+        history = with_items(history, item_positions(history, self._nameless))
         if fault := first_fault(self._oracle, history.costs, may_be_missing=True):
             raise InputError(f"{place(history, fault.round, fault.item)}: {fault.message}")
         return history
@@ -211,8 +239,8 @@ class DecidingRun(Run):
         return [self._names[item] for item in items.tolist()]
 
     def _checked(self, subject: int, value: Any) -> Floats | float:
-        if self._feedback == "full" and np.ndim(value) == 0 and not hasattr(value, "keys"):
-            raise InputError("This run learns from every item's cost. Give them all, as --costs FILE.")
+        if self._feedback != "total" and isinstance(value, int | float):
+            raise InputError("This run learns from each item's own cost, not from a total. Give them as --costs FILE.")
         if self._feedback == "full":
             return cost_vector(self._oracle, value)
         played = point_of(self._oracle, self._journal.about(subject)[0].data["played"])

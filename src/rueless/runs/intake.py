@@ -75,7 +75,9 @@ def more_rows_in(table: Table, run: "OrderingRun") -> Rows:
     table.names = tuple(name if name in pool.cells else known.get(folded(name), name) for name in table.names)
     needed = [*(name for name, _ in columns), *filter(None, map(layout.get, ("key", "weight")))]
     if missing := [name for name in needed if name not in table.names]:
-        raise table.error(f"the pool has columns that this lacks: {listed(missing)}. Add them, even if they are empty")
+        raise table.error(
+            f"the pool has columns that this lacks: {listed(missing)}. Add them; a feature's cells may be empty"
+        )
     if extra := [name for name in table.names if name and name not in pool.cells]:
         table.notes.append(f"Kept for the export, but no features: {listed(extra)}.")
     texts = [("text", name) for name, values in columns if values.dtype.kind != "f"]

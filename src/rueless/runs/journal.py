@@ -130,6 +130,9 @@ class Journal:
     def keyed(self, key: str) -> list[Entry]:
         return list(self._entries("key = ? ORDER BY seq", key))
 
+    def last_of(self, kinds: tuple[str, str]) -> list[Entry]:
+        return list(self._entries("kind IN (?, ?) ORDER BY seq DESC LIMIT 1", *kinds))
+
     def latest(self, count: int) -> list[int]:
         """The subjects that were last told, skipped or corrected, newest first."""
         query = "SELECT subject FROM journal WHERE kind IN ('tell', 'skip', 'correct') ORDER BY seq DESC LIMIT ?"

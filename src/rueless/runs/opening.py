@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.runs.journal import Journal, check_unused
 from rueless.runs.run import Run
@@ -36,10 +37,12 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
         from rueless.runs import deciding
 
+        _check_options(options, "history policy feedback period horizon max_calls seed")
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
     else:
         from rueless.runs import ordering
 
+        _check_options(options, "model policy seed labels weights keys")
         given = ordering.start(Path(path), subject, **options)
     return open_run(path, **given)
 
@@ -69,3 +72,8 @@ def open_run(path: PathLike, *, solver: Any = None, policy: Any = None, model: A
     except BaseException:
         journal.close()
         raise
+
+
+def _check_options(options: dict[str, Any], known: str) -> None:
+    for name in options.keys() - {"_layout"}:
+        one_of("option", name, known.split())

@@ -166,7 +166,7 @@ class OrderingRun(Run):
         names = list(pool.cells) if pool.lots and not self._setup["layout"] else None
         lot = data if isinstance(data, Rows) else rows_of(data, labels, weights, keys, self._model.labels(), names)
         if pool.lots and bool(pool.keys) != bool(lot.keys):
-            raise InputError("Either all of a pool's rows have keys, or none has.")
+            raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
         if lot.keys and pool.lots:
             lot = lot.only([row for row, key in enumerate(lot.keys) if self._is_new(lot, row, key)])
         if lot.labels:
@@ -198,6 +198,13 @@ class OrderingRun(Run):
             if [ask.subject for ask in self._asked_as(key)] not in ([], [row]):
                 raise InputError(f"{quoted(key)} is the key of one row, and of an ask for another. Give the id.")
             return row
+        if (
+            key is None
+            and isinstance(proposal, str)
+            and not proposal.startswith(self._prefix)
+            and proposal in self._pool.rows_by_key
+        ):
+            return self._live.rows_by_key[proposal]
         return super()._subject(proposal, key)
 
     def _proposal(self, ask: Entry) -> Proposal:
@@ -250,9 +257,12 @@ class OrderingRun(Run):
         return [miss**2 for _, miss, _ in self._scored()]
 
     def _exported(self) -> Table:
-        pool = self._pool
+        pool, kind = self._pool, self._labels
         target = self._target or unused_name("label", pool.cells, "run_")
-        columns: dict[str, list[Any]] = {**pool.cells, target: [pool.labels.get(row) for row in range(pool.size)]}
+        labels = pool.labels
+        if isinstance(kind, ClassNames):
+            labels = {row: kind.label(kind.number(label)) for row, label in labels.items()}
+        columns: dict[str, list[Any]] = {**pool.cells, target: [labels.get(row) for row in range(pool.size)]}
         ours = ["status", "order", "prediction", "confidence" if self._is_of_classes else "std"]
         asks = {row: (place, *ask) for place, (row, ask) in enumerate(pool.asks.items(), start=1)}
         rows = []

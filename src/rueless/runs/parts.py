@@ -26,6 +26,8 @@ def rebuilt(
     role: str, stored: dict[str, Any], given: Any, kind: type, table: Mapping[str, Callable[..., Part]]
 ) -> Part:
     if stored["options"] is not None:
+        if given is not None and described(role, given, kind, table) != stored:
+            raise InputError(f"This run's {role} is {stored['name']!r}, and cannot be changed. Leave out {role}=.")
         return table[stored["name"]](**stored["options"])
     if not isinstance(given, kind) or getattr(given, "name", None) != stored["name"]:
         raise InputError(

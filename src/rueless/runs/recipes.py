@@ -15,7 +15,7 @@ from rueless.problems.graph_input import as_graph
 from rueless.problems.problem import GraphProblem, Problem
 from rueless.runs.codec import NotPlain, pack, unpack
 
-_GRAPH = ("nodes", "tails", "heads", "directed", "names")
+_GRAPH = ("nodes", "tails", "heads", "directed", "names", "places")
 _MODEL = ("num_col_", "num_row_", "col_cost_", "col_lower_", "col_upper_", "row_lower_", "row_upper_", "offset_")
 _MATRIX = ("num_col_", "num_row_", "start_", "index_", "value_")
 

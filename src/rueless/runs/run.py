@@ -4,7 +4,7 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -13,7 +13,8 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.formats.table import Table
+from rueless.formats.reader import read_table
+from rueless.formats.table import Reading, Table
 from rueless.formats.writer import check_destination, write_table
 from rueless.runs.journal import Entry, Journal
 
@@ -142,6 +143,8 @@ class Run(ABC):
                 raise InputError(
                     f"{self._id(subject)} has been told, so it cannot be skipped. A value can be corrected."
                 )
+            if "ask" not in kinds:
+                raise InputError(f"{quoted(proposal)} has not been asked for, so it cannot be skipped.")
             if "skip" not in kinds:
                 self._journal.append("skip", None, subject)
 
@@ -156,8 +159,12 @@ class Run(ABC):
             return Status(self.job, told, skipped, list(map(self._id, pending)), *self._figures())
 
     def export(self, path: str | os.PathLike[str]) -> list[str]:
-        """Write every row or round to a .csv, .tsv, .parquet or .xlsx file, and return notes."""
+        """Write every row or round to a .csv, .tsv, .parquet or .xlsx file, and return notes.
+
+        It replaces an earlier export, but no other file.
+        """
         check_destination(Path(path), self._journal.path)
+        _check_is_an_export(Path(path))
         with self._transaction(writes=False):
             table = self._exported()
         return write_table(table, Path(path))
@@ -271,6 +278,15 @@ class Run(ABC):
 
     @abstractmethod
     def _exported(self) -> Table: ...
+
+
+def _check_is_an_export(path: Path) -> None:
+    if path.exists() and path.stat().st_size:
+        with suppress(InputError):
+            names = {name.rpartition("run_")[2] for name in read_table(path, Reading()).names}
+            if names >= {"status", "order", "prediction"} or names >= {"status", "asked", "played"}:
+                return
+        raise InputError(f"{path} exists, and is no earlier export. Delete it, or give another name.")
 
 
 def checked_key(key: object) -> str | None:

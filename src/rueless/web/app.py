@@ -159,7 +159,7 @@ def _api(run: Run) -> APIRouter:
         steps = np.unique(np.linspace(0, sums.size - 1, _MOST_PLOTTED).round().astype(int))
         return {
             "name": run._journal.path.name,
-            "target": run._setup.get("layout", {}).get("target"),
+            "target": run._setup["layout"].get("target"),
             "feedback": run._setup.get("options", {}).get("feedback"),
             "classes": takes_words(run),
             "items": cast(Any, run)._names if run.job == "decide" else None,

@@ -45,9 +45,7 @@ class Hedge(Learner):
         return cls(tuple(learners), np.array(prior), np.zeros(len(learners)))
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
-        trust = self.prior * self._discounts(self.deficits)
-        trust[trust < _NEGLIGIBLE * trust.sum()] = 0.0
-        trust /= trust.sum()
+        trust = self._trust()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
         memo = _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos)
         return Move(replace(self, learners=learners, asks=self.asks + 1), blend(mixtures, trust), memo)
@@ -66,6 +64,11 @@ class Hedge(Learner):
         deficits = self.deficits + behind
         gap = self.gap + self._mixability_gap(memo.trust, behind)
         return replace(self, learners=learners, deficits=deficits - deficits.min(), gap=gap)
+
+    def _trust(self) -> Floats:
+        trust = self.prior * self._discounts(self.deficits)
+        trust[trust < _NEGLIGIBLE * trust.sum()] = 0.0
+        return np.asarray(trust / trust.sum())
 
     def _certificate(self) -> Certificate | None:
         """Any one learner's serves, since its lag is taken on the mixture really played."""

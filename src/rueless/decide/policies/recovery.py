@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from rueless.core.arrays import Floats
 from rueless.decide.certificate import Certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.solver import Solver
@@ -80,6 +81,9 @@ class Recovering(Learner):
         # A milder fall may be a quiet season, so it must last for half the run before history is given up.
         is_plain = max(map(_size, recent)) < max(usual, self.peak / _FALL) or 2 * waiting.calm > feedback.round
         return waiting._recovered() if is_plain and waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
+
+    def _trust(self) -> Floats | None:
+        return self.learner._trust()
 
     def _certificate(self) -> Certificate | None:
         current = self.learner._certificate()

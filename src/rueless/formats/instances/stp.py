@@ -1,7 +1,11 @@
 """SteinLib's STP format, which PACE 2018 shares."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
+
+from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.instances.instance import Instance
@@ -30,6 +34,8 @@ def read_stp(lines: Lines) -> Instance:
             arguments["terminals"] = _terminals(lines, graph.size)
         elif name in ("graph", "terminals"):
             raise lines.error("there must be one SECTION Graph, and after it one SECTION Terminals")
+        elif name == "coordinates" and graph is not None:
+            arguments["edges"] = replace(graph, places=_places(lines, graph.size))
         elif name.replace(" ", "") in _OTHER_PROBLEMS:
             raise _unknown(lines, words[1], ())
         else:
@@ -40,6 +46,15 @@ def read_stp(lines: Lines) -> Instance:
     if graph is None:
         raise InputError(f"{lines.path}: there is no SECTION Graph. Check that the file is not cut short.")
     return Instance("SteinLib", arguments, notes=notes)
+
+
+def _places(lines: Lines, size: int) -> Floats | None:
+    """They are only drawn, so a section that does not place every node in the plane is passed over."""
+    given = {rest[0]: rest[1:] for keyword, rest in _section(lines) if keyword == "dd" and len(rest) == 3}
+    try:
+        return np.array([given[str(node)] for node in range(1, size + 1)], dtype=float)
+    except (KeyError, ValueError):
+        return None
 
 
 def _section(lines: Lines) -> Iterator[tuple[str, list[str]]]:

@@ -160,7 +160,10 @@ def _graph(file: _File, rule: str, *, directed: bool) -> Graph:
         (axes, distance), points = DISTANCES[rule], [file.points[node] for node in nodes]
         if {*map(len, points)} != {axes}:
             raise InputError(f"{path}: under {rule}, each node has {axes} coordinates.")
-        return replace(graph, weights=distance(np.array(points).T[:, tails], np.array(points).T[:, heads]))
+        places = np.array(points)
+        weights = distance(places.T[:, tails], places.T[:, heads])
+        # GEO gives the latitude first.
+        return replace(graph, weights=weights, places=places[:, [1, 0] if rule == "GEO" else [0, 1]])
     if file.matrix is None:
         return graph
     if not directed and (uneven := np.argwhere(file.matrix != file.matrix.T)).size:

@@ -1,0 +1,1 @@
+"""Pages of charts and tables that open offline."""

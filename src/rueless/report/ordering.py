@@ -1,0 +1,123 @@
+"""The page on an ordering replay."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from rueless.core.arrays import Ints, evenly_spaced
+from rueless.core.wording import amount, counted
+from rueless.replay.ordering import OrderReplay, OrderResult
+from rueless.report.page import Chart, Listing, Page, Series
+
+_MOST_ROWS = 10
+_MOST_DOTS = 2_000
+
+
+def page(result: OrderReplay, source: str, names: Sequence[str] | None) -> Page:
+    name = "auto" if "auto" in result.policies else next(iter(result.policies))
+    ours, subject = result.policies[name], f"{source}: {counted(result.rows, 'row')} with a label."
+    picks = ours.order[-ours.errors.shape[1] :]
+    charged = picks[ours.predictions[picks] == ours.predictions[picks]]
+    worst = _worst(result, ours, picks, charged, names)
+    details = _classes(result, ours, charged) if ours.stds is None else _amounts(result, ours, charged)
+    return Page(
+        subject, result.conclusion, [_totals(result), _curves(result, name), *details, worst], [subject, *result.notes]
+    )
+
+
+def _totals(result: OrderReplay) -> Listing:
+    random, is_classes = result.policies.get("random"), result._labels.dtype == object
+    rows = [["order", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain", "runs"]]
+    for name, each in result.policies.items():
+        gain = f"{random.loss / each.loss:,.2f}" if random is not None and each.loss else ""
+        rows.append([name, amount(each.loss), amount(each.loss_se) if each.runs > 1 else "", gain, str(each.runs)])
+    caption = (
+        f"Always predicting the {'commonest class' if is_classes else 'mean'} would score {amount(result.baseline)}."
+    )
+    if result.gain_interval is not None:
+        low, high = result.gain_interval
+        caption = (
+            f"The gain, random order's error over that of auto, is {result.gain:,.2f}, with a 95% interval from "
+            f"{low:,.2f} to {high:,.2f}. About 1.1 is usual. {caption}"
+        )
+    return Listing("Totals", rows, caption)
+
+
+def _curves(result: OrderReplay, subject: str) -> Chart:
+    series = []
+    for name in dict.fromkeys([subject, *result.policies]):
+        sums = np.cumsum(result.policies[name].errors, axis=1)
+        series.append(
+            Series.along(name, sums.mean(axis=0), (sums.min(axis=0), sums.max(axis=0)) if len(sums) > 1 else None)
+        )
+    caption = "Ordering puts off errors, so judge by the right-hand end."
+    caption += " The band spans all the random orders tried." * any(each.band is not None for each in series)
+    return Chart(
+        "Error so far", "rows done", "mistakes" if result._labels.dtype == object else "squared error", series, caption
+    )
+
+
+def _amounts(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Chart]:
+    labels, shown = result._labels, rows[evenly_spaced(rows.size, _MOST_DOTS)]
+    ends = [labels.min(), labels.max()]
+    series = [Series("a row", labels[shown], ours.predictions[shown], "dots"), Series("no error", ends, ends, "guide")]
+    sampled = f"An even sample of {shown.size:,} rows." * (shown.size < rows.size)
+    yield Chart("Predictions against the truth", "label", "prediction", series, sampled)
+    assert ours.stds is not None
+    misses = np.abs(ours.predictions - labels)[rows] - 1e-9 * np.abs(labels).max()
+    shares = 100 * np.cumsum(misses <= ndtri(0.95) * ours.stds[rows]) / np.arange(1, rows.size + 1)
+    series = [Series.along("so far", shares), Series("promised", [1, rows.size], [90, 90], "guide")]
+    caption = f"In all, {ours.coverage:.0%} of the labels fell within their 90% intervals."
+    yield Chart(
+        "Labels within their intervals",
+        "rows done",
+        "per cent",
+        series,
+        caption,
+        y_range=(min(shares[-1] - 5, 50), 101),
+    )
+
+
+def _classes(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Chart | Listing]:
+    assert ours.confidences is not None
+    is_right, confidences = ours.predictions == result._labels, ours.confidences
+    groups = np.array_split(rows[np.argsort(confidences[rows], kind="stable")], max(1, min(20, rows.size // 25)))
+    stated, found = ([100 * values[group].mean() for group in groups] for values in (confidences, is_right))
+    ends = [min(*stated, *found, 50.0), 100.0]
+    series = [Series("rows of like confidence", stated, found, "marked"), Series("as stated", ends, ends, "guide")]
+    yield Chart("Confidence against the truth", "confidence, per cent", "right, per cent", series)
+    pairs = Counter((str(result._labels[row]), str(ours.predictions[row])) for row in rows[~is_right[rows]])
+    yield Listing(
+        "Commonest mistakes",
+        [["label", "prediction", "rows"], *([*pair, f"{count:,}"] for pair, count in pairs.most_common(_MOST_ROWS))],
+    )
+
+
+def _worst(result: OrderReplay, ours: OrderResult, picks: Ints, charged: Ints, names: Sequence[str] | None) -> Listing:
+    def text(value: Any) -> str:
+        return amount(value) if ours.confidences is None else str(value)
+
+    errors, places = np.zeros(result.rows), np.zeros(result.rows, np.intp)
+    errors[picks], places[picks] = (
+        ours.errors[0] * (1 if ours.confidences is None else ours.confidences[picks]),
+        np.arange(picks.size),
+    )
+    rows = [["row", "label", "prediction", "turn"]]
+    for row in charged[np.argsort(-errors[charged], kind="stable")[:_MOST_ROWS]].tolist():
+        if errors[row]:
+            rows.append(
+                [
+                    names[row] if names else str(row),
+                    text(result._labels[row]),
+                    text(ours.predictions[row]),
+                    f"{places[row] + 1:,}",
+                ]
+            )
+    return Listing(
+        "The worst rows" if ours.confidences is None else "The most confident mistakes",
+        rows,
+        "A wrong label would show up here.",
+    )

@@ -1,0 +1,68 @@
+"""What a page holds, apart from how it is drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rueless.core.arrays import evenly_spaced
+
+MOST_POINTS = 400
+
+
+@dataclass(frozen=True)
+class Series:
+    """``band`` is a lower and an upper edge. A ``guide`` is a line to judge by, and ``links`` are pairs of points."""
+
+    name: str
+    x: ArrayLike
+    y: ArrayLike
+    form: Literal["line", "marked", "dots", "guide", "links"] = "line"
+    band: tuple[ArrayLike, ArrayLike] | None = None
+    strengths: ArrayLike | None = None
+
+    @classmethod
+    def along(cls, name: str, values: ArrayLike, band: tuple[ArrayLike, ArrayLike] | None = None) -> Self:
+        """One value a step, thinned to what a chart can show."""
+        steps = evenly_spaced(np.size(values), MOST_POINTS)
+        thinned = None if band is None else (np.asarray(band[0])[steps], np.asarray(band[1])[steps])
+        return cls(name, steps + 1, np.asarray(values)[steps], "line" if steps.size > 12 else "marked", thinned)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Only the series' names may come from users, and those are never handed to the plotting library in a report."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    caption: str = ""
+    logs: str = ""
+    y_range: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """``rows`` starts with the header."""
+
+    title: str
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Page:
+    subject: str
+    conclusion: str
+    parts: Sequence[Chart | Listing | Heading]
+    notes: Sequence[str] = ()
+    command: str = ""

@@ -1,0 +1,67 @@
+"""From a result to a page, and from a page to its file."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rueless import __version__
+from rueless.core.errors import InputError
+from rueless.report.page import Chart, Page
+
+if TYPE_CHECKING:
+    from rueless import DecisionReplay, OrderReplay, Run
+
+
+def write_report(result: "DecisionReplay | OrderReplay | Run", path: str | os.PathLike[str]) -> None:
+    """Write one HTML file on a replay or a live run. It opens offline, and holds no script."""
+    check_destination(Path(path))
+    write_page(page_for(result), Path(path))
+
+
+def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) -> Page:
+    """``names`` are those of a pool's rows."""
+    from rueless import DecisionReplay, OrderReplay, Run
+    from rueless.report import deciding, ordering
+
+    if isinstance(result, Run):
+        from rueless.runs.review import review_decisions, review_order
+
+        run: Any = result
+        result, names = (review_decisions(run), None) if run.job == "decide" else review_order(run)
+        source = run._journal.path.name
+    if isinstance(result, DecisionReplay):
+        return deciding.page(result, source or "The history")
+    if isinstance(result, OrderReplay):
+        return ordering.page(result, source or "The pool", names)
+    raise InputError(
+        f"A report is made from the result of a replay, or from a run; not from a {type(result).__name__}."
+    )
+
+
+def check_destination(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: a report is a web page. End its name in .html.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+
+
+def write_page(page: Page, path: Path) -> None:
+    from jinja2 import Environment, PackageLoader
+
+    from rueless.report.drawing import looks, svg
+
+    parts = [
+        (part, svg([part]), list(zip(part.series, looks(part), strict=True)))
+        if isinstance(part, Chart)
+        else (part, "", [])
+        for part in page.parts
+    ]
+    template = Environment(loader=PackageLoader("rueless.report", ""), autoescape=True, trim_blocks=True).get_template(
+        "page.html"
+    )
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / path.name
+        draft.write_text(template.render(page=page, parts=parts, version=__version__), "utf-8", "backslashreplace")
+        draft.replace(path)

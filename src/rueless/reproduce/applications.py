@@ -1,0 +1,98 @@
+"""Why an approximate solver needs the paper, and its two applications."""
+
+from itertools import combinations
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.seeds import generator
+from rueless.decide.oracle import Oracle
+from rueless.problems import CutGame
+from rueless.replay.completion import replay_completion
+from rueless.replay.decisions import replay_decisions
+from rueless.report.page import Chart, Series
+from rueless.reproduce.finding import Finding
+from rueless.reproduce.settings import cover_trap, greedy_cover
+
+_COVER_RATIO = 1.5
+_CUT_RATIO = 0.878
+
+
+def cost_over_optimum(policy: str, rounds: int, seed: int) -> Floats:
+    """After each round of the set cover trap."""
+    costs = cover_trap(rounds)
+    replay = replay_decisions(Oracle(greedy_cover, dim=3, ratio=_COVER_RATIO), costs, policies=[policy], seed=seed)
+    totals = np.cumsum(costs, axis=0)
+    optimum = np.minimum(totals[:, 0] + totals[:, 1], totals[:, 2])
+    return np.asarray(np.cumsum(replay.policies[policy].by_round) / np.maximum(optimum, 1))
+
+
+def perturbed(large: bool, seed: int) -> Finding:
+    rounds = 101_376 if large else 12_672
+    found = {policy: cost_over_optimum(policy, rounds, seed) for policy in ("mirror", "perturbed")}
+    series = [
+        *(Series.along(*each) for each in found.items()),
+        Series("the solver's ratio", [1, rounds], [_COVER_RATIO] * 2, "guide"),
+    ]
+    ours, theirs = found["mirror"][-1], found["perturbed"][-1]
+    return Finding(
+        "The perturbed leader fails with an approximate solver, and mirror descent does not.",
+        ours <= _COVER_RATIO < theirs,
+        f"After {rounds:,} rounds with greedy set cover, of ratio {_COVER_RATIO}, the perturbed leader has cost "
+        f"{theirs:.2f} "
+        f"times the best fixed cover, and mirror {ours:.2f} times.",
+        [Chart("Cost over the best fixed cover's", "round", "ratio", series, y_range=(-0.1, 3))],
+    )
+
+
+def max_cut(large: bool, seed: int) -> Finding:
+    nodes, rounds = (16, 4_000) if large else (8, 500)
+    random, pairs = generator(seed), list(combinations(range(nodes), 2))
+    game, asked = CutGame(pairs), random.choice(pairs, rounds)
+    truths = (asked.sum(axis=1) % 2 == 1) == (random.random(rounds) < 0.9)
+    payoffs = [game.payoffs(a, b, apart=apart) for (a, b), apart in zip(asked.tolist(), truths.tolist(), strict=True)]
+    sides = np.arange(2 ** (nodes - 1))[:, None] >> np.arange(nodes) & 1
+    best = max(np.count_nonzero((side[asked[:, 0]] != side[asked[:, 1]]) == truths) for side in sides)
+    results = replay_decisions(game.oracle(), payoffs, policies=["auto", "mirror", "last"], seed=seed).policies
+    series = [Series.along(name, np.cumsum(each.by_round) / np.arange(1, rounds + 1)) for name, each in results.items()]
+    series.append(Series("0.878 of the best cut", [1, rounds], [_CUT_RATIO * best / rounds] * 2, "guide"))
+    shares = {name: each.expected / best for name, each in results.items()}
+    allowance = (results["mirror"].bound or 0.0) / best
+    return Finding(
+        "Online max-cut: a learner is right about 0.878 times as often as the best cut, less a vanishing share.",
+        bool(shares["mirror"] >= _CUT_RATIO - allowance),
+        f"On {nodes} nodes, with one truth in ten flipped, mirror is right {shares['mirror']:.3f} times as often as "
+        "the best "
+        f"of all cuts, and auto {shares['auto']:.3f} times. After {rounds:,} rounds the share allowed for learning "
+        f"is {allowance:.3f}.",
+        [Chart("Share of pairs predicted rightly", "round", "share so far", series, y_range=(0, 1.02))],
+    )
+
+
+def completion(large: bool, seed: int) -> Finding:
+    sizes, errors, bounds = [6, 9, 14, 20, *[30, 45] * large], {"mirror": [], "auto": [], "offsets": []}, []  # type: ignore[var-annotated]
+    for size in sizes:
+        table = np.outer(*generator(seed, size).choice([-1.0, 1.0], (2, size)))
+        results = replay_completion(table, list(errors), radius=float(size), seed=seed, progress=lambda *_: None)
+        bounds.append((results["mirror"].bound or np.inf) / table.size)
+        for name, each in results.items():
+            errors[name].append(float(each.errors.mean()))
+    series = [
+        *(Series(name, sizes, each, "marked") for name, each in errors.items()),
+        Series("mirror's bound", sizes, bounds, "guide"),
+    ]
+    ours = errors["mirror"]
+    verdict = (
+        f"On tables of rank one and entries ±1, mirror's mean error goes from {ours[0]:.2f} at side {sizes[0]} to "
+        f"{ours[-1]:.2f} at "
+        f"side {sizes[-1]}, where its bound is {bounds[-1]:.2f}, auto has {errors['auto'][-1]:.2f} and offsets "
+        f"{errors['offsets'][-1]:.2f}."
+    )
+    verdict += " Guessing 0 would score 1, so at these sizes the bound promises nothing." * (bounds[-1] >= 1)
+    return Finding(
+        "Matrix completion: with only a top singular vector for a solver, the error keeps within a bound that "
+        "falls with size.",
+        bool((np.array(ours) <= bounds).all() and bounds[-1] < bounds[0]),
+        verdict,
+        [Chart("Mean absolute error", "side of the table", "error", series)],
+    )

@@ -1,0 +1,128 @@
+"""The oracle paper's rates: Tables 1 and 2, and Theorem 3.4."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.seeds import generator
+from rueless.decide.oracle import Oracle
+from rueless.policies import Barycentric, ContinuousWeights, Garber, Kkl, MirrorFixed, Policy
+from rueless.report.page import Chart, Series
+from rueless.reproduce.finding import Finding, exponent
+from rueless.reproduce.settings import sphere, worst_solver
+from rueless.reproduce.theorems import Case, measured
+from rueless.research import project
+
+_RATIO = 1.2
+# What logarithmic factors may add to an exponent at these sizes.
+_SLACK = 0.15
+
+
+class _Row(NamedTuple):
+    """A row of a table: the exponent of T in its solver calls."""
+
+    policy: Policy
+    calls: float
+
+
+def full_feedback(large: bool, seed: int) -> Finding:
+    rows = {
+        "Algorithm 1": _Row(MirrorFixed(loss_bound=1), 0),
+        "continuous weights": _Row(ContinuousWeights(loss_bound=1), 0),
+        "garber": _Row(Garber(loss_bound=1), 1 / 2),
+        "kkl": _Row(Kkl(loss_bound=1), 1),
+    }
+    claim = "Table 1: regret grows as √T, with calls a round of order log T where the rivals need √T and T."
+    return _table(claim, rows, [32 << step for step in range(7 if large else 4)], "full", 1 / 2, seed)
+
+
+def total_feedback(large: bool, seed: int) -> Finding:
+    rows = {
+        "Algorithm 3": _Row(Barycentric(loss_bound=1), 2 / 3),
+        "garber": _Row(Garber(loss_bound=1), 1),
+        "kkl": _Row(Kkl(loss_bound=1), 4 / 3),
+    }
+    claim = (
+        "Table 2: from totals alone regret grows as T^(2/3), with T^(2/3) calls in all where the rivals need T and "
+        "T^(4/3)."
+    )
+    return _table(claim, rows, [500 << step for step in range(8 if large else 4)], "total", 2 / 3, seed)
+
+
+def projection(large: bool, seed: int) -> Finding:
+    def calls(dim: int, tolerance: float) -> tuple[float, float]:
+        counts, limits = [], []
+        for draw in range(10 if large else 3):
+            solutions = np.abs(sphere(generator(seed, dim, draw), 10 * dim, dim))
+            oracle = Oracle(worst_solver(solutions, 1, "min"), dim=dim, ratio=1, radius=1)
+            counts.append(len(project(oracle, np.zeros(dim), tolerance=tolerance, seed=seed).vectors))
+            # Every solution lies at distance 1 from the origin, so the least divergence is a half.
+            limits.append(math.ceil(5 * dim * math.log(6 / tolerance)))
+        return max(counts), limits[0]
+
+    dims, tolerances = [2, 4, 8, 12, *[20, 30] * large], [1e-1, 1e-2, 1e-3, 1e-4, *[1e-6] * large]
+    by_dim, by_tolerance = (
+        np.array([calls(dim, 1e-3) for dim in dims]),
+        np.array([calls(6, each) for each in tolerances]),
+    )
+    charts = [
+        Chart(
+            title,
+            label,
+            "calls",
+            [Series("most measured", x, found[:, 0], "marked"), Series("Theorem 3.4", x, found[:, 1], "guide")],
+            logs="xy",
+        )
+        for title, label, x, found in [
+            ("Calls at ε = 0.001", "dimension", dims, by_dim),
+            ("Calls in 6 dimensions", "1/ε", 1 / np.array(tolerances), by_tolerance),
+        ]
+    ]
+    share = max((found[:, 0] / found[:, 1]).max() for found in (by_dim, by_tolerance))
+    verdict = (
+        f"The calls reach {share:.1%} of the limit at most, and grow as d^{exponent(dims, by_dim[:, 0]):.2f}. The "
+        "search "
+        "stops once its certificate is within ε, which on a polytope comes long before the volume argument needs it to."
+    )
+    return Finding(
+        "Theorem 3.4: Algorithm 2 makes at most 5d·log(6R/ε) solver calls here.", share <= 1, verdict, charts
+    )
+
+
+def _table(claim: str, rows: dict[str, _Row], horizons: list[int], feedback: str, rate: float, seed: int) -> Finding:
+    regrets, calls, sentences, holds = [], [], [], True
+    for name, (policy, call_rate) in rows.items():
+        cases = (Case(policy, rounds, feedback, solutions=np.eye(2), charges=((1, 0), (0, 1))) for rounds in horizons)
+        runs = [measured(case, _RATIO, seed) for case in cases]
+        regret = [run["regret"] for run in runs]
+        count = [run["calls a round"] * (1 if feedback == "full" else run["rounds"]) for run in runs]
+        regrets.append(Series(name, horizons, regret, "marked"))
+        calls.append(Series(name, horizons, count, "marked"))
+        share = max(max(run["regret"] / run["its limit"], run["calls a round"] / run["their limit"]) for run in runs)
+        growth, call_growth, holds = exponent(horizons, regret), exponent(horizons, count), holds and share <= 1
+        sentences.append(
+            f"For {name}, regret grows as T^{growth:.2f} and calls as T^{call_growth:.2f}, reaching {share:.0%} of "
+            "a limit."
+        )
+        if growth > rate + _SLACK and runs[-1]["its limit"] > runs[-1]["worst fixed play"]:
+            sentences.append(
+                "That regret outruns the table's rate: at these sizes its limit still lies above the worst fixed "
+                "play, so the rate has not set in."
+            )
+        elif growth > rate + _SLACK:
+            sentences.append("That regret outruns the table's rate, which only its limit must keep to.")
+        if abs(call_growth - call_rate) > _SLACK:
+            why = (
+                "the table gives the worst case, and its search stops early"
+                if call_growth < call_rate
+                else "logarithmic factors still count"
+            )
+            sentences.append(f"The table has T^{call_rate:.2f} for those calls: {why}.")
+    guide = Series(f"T^{rate:.2f}", horizons, np.array(horizons) ** rate, "guide")
+    charts = [
+        Chart("Regret, allowing for the ratio", "horizon T", "regret", [*regrets, guide], logs="xy"),
+        Chart("Solver calls", "horizon T", "calls a round" if feedback == "full" else "calls in all", calls, logs="xy"),
+    ]
+    opening = "Every run keeps to its theorem's limits." if holds else "A run passes its theorem's limit."
+    return Finding(claim, holds, " ".join([opening, *sentences]), charts)

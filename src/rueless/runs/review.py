@@ -1,0 +1,117 @@
+"""A run's course so far, in the form of a replay, beside the baselines that its data allows."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from rueless.core.errors import InputError
+from rueless.core.wording import amount, counted
+from rueless.decide.decider import Decider
+from rueless.decide.oracle import loss_sign
+from rueless.decide.solver import Solver, Tally
+from rueless.order.columns import Column
+from rueless.order.features import encode
+from rueless.order.planners.baselines import Random
+from rueless.order.work import Work
+from rueless.replay.decisions import DecisionReplay, DecisionResult
+from rueless.replay.ordering import OrderReplay, compared, play
+from rueless.replay.trace import Trace
+from rueless.replay.verdicts import deciding_verdict
+from rueless.runs.deciding import DecidingRun
+from rueless.runs.ordering import OrderingRun
+from rueless.runs.recall import point_of
+
+_NOTHING_YET = "This run has nothing to report yet. Tell it the outcome of a prediction or a decision first."
+
+
+def review_decisions(run: DecidingRun) -> DecisionReplay:
+    """The baselines are asked and told at the same moments as the run was."""
+    with run._transaction(writes=False):
+        (figures, notes), decider = run._figures(), run._new_decider()
+        if not figures["rounds"]:
+            raise InputError(_NOTHING_YET)
+        name, oracle, period = run._setup["policy"]["name"], copy.copy(run._oracle), run._setup["options"]["period"]
+        oracle.solve, is_full = run._solve or oracle.solve, run._feedback == "full"
+        rules = ["last", "average", "ewma", *["seasonal"] * bool(period)] if is_full and run._solve else []
+        rivals = {rule: Decider(oracle, policy=rule, period=period) for rule in rules if rule != name}
+        trace, told, means = Trace(decider, run._caught_up().asks), [], {}
+        paid: dict[str, list[float]] = {each: [] for each in (name, *rivals)}
+        for entry in run._journal.since(1):
+            if entry.kind == "observe":
+                for each in (decider, *rivals.values()):
+                    each.observe(entry.data)
+            elif entry.kind == "ask":
+                decider.repeat(ask := entry.data)
+                ours = point_of(oracle, ask["mean" if is_full else "played"]).dense()
+                means[entry.subject] = [ours, *(each.ask().mixture.mean for each in rivals.values())]
+                trace.note(ours)
+            elif entry.kind != "correct":
+                decider.settle(entry.subject, costs := run._held(entry.subject))
+                played = means.pop(entry.subject)
+                if costs is not None:
+                    told.append(costs)
+                    for each in rivals.values():
+                        each.tell(f"d{entry.subject}", costs)
+                    for series, mean in zip(paid.values(), played, strict=True):
+                        series.append(float(np.nan_to_num(costs) @ mean) if np.ndim(costs) else costs)
+    by_round, sign, hindsight = (
+        {each: np.array(series) for each, series in paid.items()},
+        loss_sign(oracle),
+        figures["hindsight"],
+    )
+    totals = {
+        key: figures[key] for key in ("realized", "regret", "ratio_regret", "bound", "solver_calls", "solver_seconds")
+    }
+    results = {
+        name: DecisionResult(
+            **totals, expected=sum(paid[name]), seconds=0.0, by_round=by_round[name], _trace=trace.closed()
+        )
+    }
+    for rule, rival in rivals.items():
+        total, calls = sum(paid[rule]), rival._state.tally.calls
+        results[rule] = DecisionResult(
+            total, total, sign * (total - hindsight), None, None, calls, 0.0, 0.0, by_round[rule]
+        )
+    if rivals:
+        fixed = np.array(told) @ Solver(oracle, Tally())(sign * np.sum(told, axis=0)).dense()
+        conclusion = deciding_verdict(by_round, sign, {name} if figures["bound"] is not None else set(), fixed)
+    else:
+        why = (
+            "give the solver to compare it with other policies"
+            if is_full
+            else "what other decisions would have come to is not known"
+        )
+        conclusion = f"The run comes to {amount(figures['realized'])} over {counted(len(told), 'round')}; {why}."
+    notes += [f"It also learnt from {counted(figures['observed'], 'past round')}."] * bool(figures["observed"])
+    return DecisionReplay(
+        len(told), oracle.dim, 0, period, hindsight, results, tuple(notes), conclusion, oracle, run._names
+    )
+
+
+def review_order(run: OrderingRun) -> tuple[OrderReplay, list[str]]:
+    """The result on the rows that have labels, and their names. Random order is replayed only on a finished pool."""
+    with run._transaction(writes=False):
+        pool, kind, scored = run._pool, run._labels, run._scored()
+        if not scored:
+            raise InputError(_NOTHING_YET)
+        rows, left = np.array(sorted(pool.labels)), pool.size - len(pool.labels.keys() | pool.skipped)
+        labels, weights = np.array([kind.number(pool.labels[row]) for row in rows.tolist()]), pool.weights[rows]
+        order = np.searchsorted(rows, [row for row, _, _ in scored])
+        steps = np.array([(kind.number(pool.asks[row][0]), spread) for row, _, spread in scored])
+        features = encode([Column(name, values[rows]) for name, values in pool.columns])
+        names = [pool.keys[row] if pool.keys else run._id(row) for row in rows.tolist()]
+    passes = {run._setup["policy"]["name"]: [(order, steps)]}
+    if not left and "random" not in passes:
+        passes["random"], known = [], np.setdiff1d(np.arange(rows.size), order)
+        for draw in range(10 if rows.size <= 2_000 else 3):
+            work = Work(features, weights, run._model, Random(), run._setup["seed"], draw)
+            work.hold(known, labels[known])
+            passes["random"].append(play(work, labels))
+    notes = [*features.notes, *kind.notes]
+    notes += ["Random order is told each label at once, so it has an advantage over asks made in batches."] * (not left)
+    result = compared(passes, labels, weights if weights.any() else 1 + weights, kind, tuple(notes))
+    if left:
+        unfinished = f"With {counted(left, 'row')} to go, no gain can be stated: the hardest rows come last."
+        return replace(result, conclusion=unfinished), names
+    return result, names
