@@ -6,11 +6,11 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import commands, deciding, feedback, ordering, paper, runs, solvers
+from benchmarks import commands, deciding, feedback, ordering, paper, pictures, runs, solvers
 
 BENCHMARKS = {
     each.__name__: each
-    for module in (commands, solvers, deciding, paper, feedback, ordering, runs)
+    for module in (commands, solvers, deciding, paper, feedback, ordering, runs, pictures)
     for each in module.BENCHMARKS
 }
 

@@ -1,16 +1,65 @@
+"""Every example in the manual runs."""
+
+import gzip
+import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
+from rueless.cli.main import main
+
 ROOT = Path(__file__).parent.parent
-PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text("utf-8")
-]
+TEXTS = {page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+LINKS = "date,a--b,b--c,a--c\n"
+FILES = {
+    "links.csv": LINKS + "2026-03-02,14,22,9\n2026-03-03,31,20,8\n",
+    "played.csv": LINKS + "2026-03-02,1,1,1\n2026-03-03,1,1,1\n",
+    "today.csv": LINKS + "2026-03-04,15,21,9\n",
+    "arcs.csv": "a->m,m->z,a->z\n1,1,3\n1,4,3\n",
+    **dict.fromkeys(["prices.csv", "costs.csv", "minutes.csv"], "x1,x2,x3,x4\n4,1,3,2\n1,2,4,3\n"),
+    "sensors.txt": "2 4\n1 1 1 1\n2 1 2\n2 3 4\n",
+    "plant.mps": "NAME plant\nROWS\n N cost\n G need\nCOLUMNS\n"
+    + "".join(f" x{each} cost 1 need 1\n" for each in range(1, 5))
+    + "RHS\n rhs need 2\nENDATA\n",
+    "routes.py": "def solve(weights):\n    return weights == weights.min()\n",
+    "berlin52.tsp": "DIMENSION: 3\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 30 0\n3 0 40\nEOF\n",
+    "berlin52.opt.tour": "TYPE: TOUR\nDIMENSION: 3\nTOUR_SECTION\n1 2 3 -1\nEOF\n",
+    "designs.csv": "length,drag\n" + "".join(f"{each},{each**2}\n" for each in range(7)),
+    "quotes.csv": "quote,size,price\nq1,1,10\nq2,2,\nq3,3,\n",
+}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_python_examples_of_a_page_run_in_order(page):
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", TEXTS[name], re.DOTALL)
+
+
+@pytest.mark.parametrize("name", [name for name in TEXTS if blocks(name, "python")])
+def test_the_python_examples_of_a_page_run_in_order(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {}
-    for block in page.read_text("utf-8").split("```python\n")[1:]:
-        exec(block.partition("```")[0], names)
-    assert "rueless" in names
+    for block in blocks(name, "python"):
+        exec(block, names)
+    assert "rueless" in names or "research" in names
+
+
+def test_the_commands_run_on_small_files_of_those_names(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+    Path("rome99.gr.gz").write_bytes(gzip.compress(b"p sp 3000 1\na 1 3000 7\n"))
+    shutil.copytree(ROOT / "examples", "examples")
+    # A report is on a run that an earlier page begins.
+    pages = sorted(TEXTS, key=lambda name: name == "reports.md")
+    lines = [line for name in pages for block in blocks(name, "sh") for line in block.splitlines()]
+    for program, *arguments in (shlex.split(line, comments=True) for line in lines):
+        assert program in ("make", "pip") or main(arguments) == 0, (arguments, capsys.readouterr().err)
+
+
+def test_the_map_names_files_and_tests_that_exist():
+    tests = "".join(file.read_text("utf-8") for file in ROOT.glob("tests/**/*.py"))
+    files, names = (re.findall(pattern, TEXTS["map.md"]) for pattern in (r"`(\S+\.py)`", r"`(test_\w+)`"))
+    assert len(files) > 20 < len(names)
+    assert [file for file in files if not (ROOT / "src/rueless" / file).is_file()] == []
+    assert [name for name in names if f"def {name}(" not in tests] == []

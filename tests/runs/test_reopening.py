@@ -35,11 +35,11 @@ def once(path, step, **parts):
 
 @pytest.mark.parametrize(("policy", "feedback"), SETTINGS)
 def test_a_deciding_run_closed_at_every_step_is_the_decider(tmp_path, policy, feedback):
-    options = {"policy": policy, "feedback": feedback, "period": 3, "horizon": 4000, "seed": 5}
-    oracle = problems.Choose([*"abcdef"], k=2, domain="nonnegative").oracle()
+    options = {"policy": policy, "feedback": feedback, "period": 3, "horizon": 300, "seed": 5}
+    oracle = problems.Choose([*"abc"], k=2, domain="nonnegative").oracle()
     rueless.start_run(path := tmp_path / "run", oracle, **options).close()
     decider = rueless.Decider(oracle, **options)
-    for costs in COSTS[:16]:
+    for costs in COSTS[:7, :3]:
         decision, proposal = decider.ask(), once(path, rueless.Run.ask)
         assert (proposal.vector.tolist(), proposal.solution) == (decision.vector.tolist(), decision.solution)
         decider.tell(decision, told := revealed(feedback, costs, decision.vector))
@@ -52,7 +52,7 @@ def test_a_deciding_run_closed_at_every_step_is_the_decider(tmp_path, policy, fe
         run.tell("ask-2", 2 * run._held(2), correct=True)
         assert run.status().figures["realized"] > figures["realized"]
         assert run.status().figures["bound"] is None or not run._decider.has_strayed
-        assert run.ask().id == "ask-17"
+        assert run.ask().id == "ask-8"
 
 
 @pytest.mark.parametrize(

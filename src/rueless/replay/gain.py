@@ -61,7 +61,7 @@ def gain_from_ordering(
         seed: The same seed gives the same result.
 
     Example:
-        >>> circle = [(math.cos(angle), math.sin(angle)) for angle in np.linspace(0, math.pi, 50, endpoint=False)]
+        >>> circle = [(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, np.pi, 50, endpoint=False)]
         >>> found = gain_from_ordering(circle)
         >>> found.low < 1.5 < found.high
         True

@@ -6,8 +6,9 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.seeds import generator
+from rueless.decide.decider import Decider
 from rueless.decide.oracle import Oracle
-from rueless.problems import CutGame
+from rueless.problems import CutGame, Matrix
 from rueless.replay.completion import replay_completion
 from rueless.replay.decisions import replay_decisions
 from rueless.report.page import Chart, Series
@@ -70,29 +71,45 @@ def max_cut(large: bool, seed: int) -> Finding:
 
 
 def completion(large: bool, seed: int) -> Finding:
-    sizes, errors, bounds = [6, 9, 14, 20, *[30, 45] * large], {"mirror": [], "auto": [], "offsets": []}, []  # type: ignore[var-annotated]
-    for size in sizes:
-        table = np.outer(*generator(seed, size).choice([-1.0, 1.0], (2, size)))
-        results = replay_completion(table, list(errors), radius=float(size), seed=seed, progress=lambda *_: None)
-        bounds.append((results["mirror"].bound or np.inf) / table.size)
-        for name, each in results.items():
-            errors[name].append(float(each.errors.mean()))
-    series = [
-        *(Series(name, sizes, each, "marked") for name, each in errors.items()),
-        Series("mirror's bound", sizes, bounds, "guide"),
+    def table(side: int) -> Floats:
+        """Of rank one, with entries ±1, so its trace norm is its side."""
+        return np.asarray(np.outer(*generator(seed, side).choice([-1.0, 1.0], (2, side))))
+
+    side, rounds = (7, 20_000) if large else (4, 1_000)
+    decider = Decider(Matrix(side, side, radius=side).oracle(), policy="mirror", seed=seed)
+    truth, errors = table(side).ravel(), []
+    stages, bounds = np.geomspace(16, rounds, 9).round().astype(int).tolist(), []
+    for cell in generator(seed).integers(truth.size, size=rounds).tolist():
+        decision = decider.ask()
+        errors.append(abs(miss := decision.mixture.mean[cell] - truth[cell]))
+        decider.tell(decision, np.sign(miss) * (np.arange(truth.size) == cell))
+        if len(errors) in stages:
+            bounds.append((decider.summary().bound or 0.0) / len(errors))
+    means = np.array([np.mean(errors[:stage]) for stage in stages])
+    sides, policies = [6, 9, 14, 20, *[30, 45] * large], ["mirror", "auto", "offsets"]
+    passes = [
+        replay_completion(table(each), policies, radius=each, seed=seed, progress=lambda *_: None) for each in sides
     ]
-    ours = errors["mirror"]
+    once = {name: [each[name].errors.mean() for each in passes] for name in policies}
     verdict = (
-        f"On tables of rank one and entries ±1, mirror's mean error goes from {ours[0]:.2f} at side {sizes[0]} to "
-        f"{ours[-1]:.2f} at "
-        f"side {sizes[-1]}, where its bound is {bounds[-1]:.2f}, auto has {errors['auto'][-1]:.2f} and offsets "
-        f"{errors['offsets'][-1]:.2f}."
+        f"After {rounds:,} cells drawn from a table of side {side}, mirror's mean error is {means[-1]:.2f}, and its "
+        f"bound {bounds[-1]:.2f}. "
+        f"But where each cell of a table of side {sides[-1]} comes once, it has {once['mirror'][-1]:.2f}, guessing "
+        f"0 has 1, and auto has {once['auto'][-1]:.2f}. "
+        "The Euclidean bound needs more rounds than the radius squared, which here is the number of cells."
     )
-    verdict += " Guessing 0 would score 1, so at these sizes the bound promises nothing." * (bounds[-1] >= 1)
+    repeated = [Series("mirror", stages, means, "marked"), Series("its bound", stages, bounds, "guide")]
     return Finding(
-        "Matrix completion: with only a top singular vector for a solver, the error keeps within a bound that "
-        "falls with size.",
-        bool((np.array(ours) <= bounds).all() and bounds[-1] < bounds[0]),
+        "Matrix completion: with a top singular vector for a solver, the mean regret vanishes.",
+        bool((means <= bounds).all() and bounds[-1] < bounds[0] / 3),
         verdict,
-        [Chart("Mean absolute error", "side of the table", "error", series)],
+        [
+            Chart("Cells drawn again and again", "round", "mean absolute error", repeated, logs="xy"),
+            Chart(
+                "Each cell once",
+                "side of the table",
+                "mean absolute error",
+                [Series(name, sides, each, "marked") for name, each in once.items()],
+            ),
+        ],
     )

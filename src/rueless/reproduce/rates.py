@@ -33,7 +33,7 @@ def full_feedback(large: bool, seed: int) -> Finding:
         "garber": _Row(Garber(loss_bound=1), 1 / 2),
         "kkl": _Row(Kkl(loss_bound=1), 1),
     }
-    claim = "Table 1: regret grows as √T, with calls a round of order log T where the rivals need √T and T."
+    claim = "Table 1: regret is limited by √T, and calls a round by log T where the rivals need √T and T."
     return _table(claim, rows, [32 << step for step in range(7 if large else 4)], "full", 1 / 2, seed)
 
 
@@ -44,7 +44,7 @@ def total_feedback(large: bool, seed: int) -> Finding:
         "kkl": _Row(Kkl(loss_bound=1), 4 / 3),
     }
     claim = (
-        "Table 2: from totals alone regret grows as T^(2/3), with T^(2/3) calls in all where the rivals need T and "
+        "Table 2: from totals alone regret is limited by T^(2/3), and all calls by T^(2/3) where the rivals need T and "
         "T^(4/3)."
     )
     return _table(claim, rows, [500 << step for step in range(8 if large else 4)], "total", 2 / 3, seed)
@@ -102,7 +102,7 @@ def _table(claim: str, rows: dict[str, _Row], horizons: list[int], feedback: str
         share = max(max(run["regret"] / run["its limit"], run["calls a round"] / run["their limit"]) for run in runs)
         growth, call_growth, holds = exponent(horizons, regret), exponent(horizons, count), holds and share <= 1
         sentences.append(
-            f"For {name}, regret grows as T^{growth:.2f} and calls as T^{call_growth:.2f}, reaching {share:.0%} of "
+            f"For {name}, regret goes as T^{growth:.2f} and calls as T^{call_growth:.2f}, reaching {share:.0%} of "
             "a limit."
         )
         if growth > rate + _SLACK and runs[-1]["its limit"] > runs[-1]["worst fixed play"]:
@@ -124,5 +124,11 @@ def _table(claim: str, rows: dict[str, _Row], horizons: list[int], feedback: str
         Chart("Regret, allowing for the ratio", "horizon T", "regret", [*regrets, guide], logs="xy"),
         Chart("Solver calls", "horizon T", "calls a round" if feedback == "full" else "calls in all", calls, logs="xy"),
     ]
+    fewest = min(calls, key=lambda each: np.asarray(each.y)[-1]).name
+    if fewest in ("garber", "kkl"):
+        sentences.append(
+            f"At T = {horizons[-1]:,} it is {fewest} that calls least: the paper's lead is one in the worst case, "
+            "and is not seen here."
+        )
     opening = "Every run keeps to its theorem's limits." if holds else "A run passes its theorem's limit."
     return Finding(claim, holds, " ".join([opening, *sentences]), charts)

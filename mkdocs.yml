@@ -1,0 +1,31 @@
+site_name: rueless
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  anchors: warn
+  omitted_files: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            show_source: false
+            show_bases: false
+            show_root_heading: true
+            merge_init_into_class: true
+            docstring_options: {warnings: false}
+nav:
+  - index.md
+  - choosing.md
+  - Decide: [deciding.md, problems.md, instances.md, bound.md]
+  - ordering.md
+  - runs.md
+  - reports.md
+  - files.md
+  - The papers: [paper.md, ordering-paper.md, map.md]
+  - figures.md
+  - Reference: [commands.md, reference.md]
+  - code.md
