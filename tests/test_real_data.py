@@ -30,6 +30,7 @@ def test_published_tours_have_their_published_length(data, command):
         )
 
 
+@pytest.mark.slow
 def test_a_path_through_rome_is_as_long_as_networkxs(data, command):
     (file,) = data.glob("instances/dimacs/*.gr")
     arcs = [line.split()[1:] for line in file.read_text().splitlines() if line.startswith("a ")]
@@ -38,7 +39,16 @@ def test_a_path_through_rome_is_as_long_as_networkxs(data, command):
     assert found["objective"] == nx.shortest_path_length(graph, "1", "3000", weight="weight")
 
 
-@pytest.mark.parametrize("name", ["seattle30", "seattle12", "taxi_trips", "energy_values", "electricity"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "seattle30",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("seattle12", "taxi_trips", "energy_values", "electricity")
+        ),
+    ],
+)
 def test_auto_keeps_up_with_the_best_rule(data, name):
     oracle, costs = history(data, name)
     replay = rueless.replay_decisions(oracle, costs, policies=["auto", *simple_rules(costs.period)])
@@ -49,6 +59,7 @@ def test_auto_keeps_up_with_the_best_rule(data, name):
     assert auto.ratio_regret <= auto.bound
 
 
+@pytest.mark.slow
 def test_jester_is_predicted_better_than_by_offsets(data, command):
     policies = command("decide", "replay", data / "costs/jester_ratings.csv", "--problem", "matrix")["policies"]
     assert policies["auto"]["mean_absolute_error"] <= min(3.67, policies["offsets"]["mean_absolute_error"])
@@ -80,12 +91,14 @@ def test_digits_are_told_apart(data, command):
     assert command("order", "replay", data / "pools/digits.csv", *flags)["policies"]["auto"]["loss"] * 1796 < 48
 
 
+@pytest.mark.slow
 def test_auto_under_used_feedback_beats_the_fixed_round_trip(data):
     replay = rueless.replay_decisions(*history(data, "seattle30"), policies=["auto"], feedback="used")
     assert replay.policies["auto"].expected <= replay.hindsight
 
 
 @pytest.mark.parametrize("cap", [None, 1])
+@pytest.mark.slow
 def test_auto_told_five_rounds_late(data, cap):
     policies = ["auto", *simple_rules()]
     replay = rueless.replay_decisions(*history(data, "seattle30"), policies=policies, delay=5, max_calls=cap)

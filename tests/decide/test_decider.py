@@ -127,10 +127,11 @@ def test_draws_follow_the_mixture():
     assert drawn == pytest.approx(expected, abs=60)
 
 
-def test_probabilities_stay_finite_through_100_000_lopsided_rounds():
+@pytest.mark.parametrize("rounds", [2_000, pytest.param(100_000, marks=pytest.mark.slow)])
+def test_probabilities_stay_finite_through_many_lopsided_rounds(rounds):
     decider = rueless.Decider(Choose(["dear", "free"]).oracle())
     costs = np.array([1.0, 0.0])
-    for _ in range(100_000):
+    for _ in range(rounds):
         decision = decider.ask()
         decider.tell(decision, costs)
     assert decision.mixture.probabilities.sum() == pytest.approx(1)

@@ -87,6 +87,7 @@ def test_auto_learns_within_hundreds_of_rounds(feedback, shift, delay):
     assert late < 0.58  # The best pair costs 0.49, and a random one 1.2.
 
 
+@pytest.mark.slow
 def test_a_steiner_tree_is_learnt_from_totals():
     assert np.mean([small_steiner(seed, rounds=1000)[500:] for seed in range(3)]) < 1.12
 
@@ -115,6 +116,7 @@ def test_totals_are_learnt_from_without_covariances_too(monkeypatch):
 
 
 @pytest.mark.parametrize("feedback", ["full", "used", "total"])
+@pytest.mark.slow
 def test_a_good_hint_helps_and_a_bad_one_costs_little(feedback):
     random = np.random.default_rng(0)
     costs = random.uniform(0.2, 1, 12) * random.uniform(0.2, 1.8, (400, 12))

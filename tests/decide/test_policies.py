@@ -40,6 +40,7 @@ def test_means_do_not_depend_on_the_order_of_arrival():
     assert shuffled.values == pytest.approx(in_order.values)
 
 
+@pytest.mark.slow
 def test_auto_keeps_up_with_the_best_rule_on_steady_costs():
     oracle = complete_steiner(nodes=12, every=3)
     results = rueless.replay_decisions(

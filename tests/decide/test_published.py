@@ -16,21 +16,22 @@ def oracle(solutions=ROUTES, **promises):
     return rueless.Oracle(worst_solver(solutions, 1, "min"), dim=solutions.shape[1], **promises)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * ("," in name)) for name in CASES])
 def test_each_algorithm_keeps_to_its_theorem(name):
     found = theorem(name, 1.0 if CASES[name].domain == "any" else 1.2)
     assert 0 < found["regret"] <= found["its limit"] < 0.55 * found["worst fixed play"]
     assert found["calls a round"] <= found["their limit"]
 
 
-@pytest.mark.parametrize("policy", ["mirror", "auto"])
-@pytest.mark.parametrize("ratio", [1, 1.5])
+@pytest.mark.parametrize("policy", [pytest.param("mirror", marks=pytest.mark.slow), "auto"])
+@pytest.mark.parametrize("ratio", [pytest.param(1, marks=pytest.mark.slow), 1.5])
 def test_without_horizon_or_scale_regret_stays_near_corollary_3_2(policy, ratio):
     share, calls = chased(policy, ratio)
     assert share <= 2
     assert calls <= 4
 
 
+@pytest.mark.slow
 def test_the_perturbed_leader_falls_into_the_set_cover_trap_and_auto_does_not():
     assert trapped("perturbed") > 1.5 > trapped("auto")
 

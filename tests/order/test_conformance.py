@@ -67,7 +67,9 @@ def test_plan_orderer_and_replay_agree(model, policy):
         assert rows.tolist() == rueless.plan(X, policy=policy, **options).tolist()
 
 
-@pytest.mark.parametrize("policy", PLANNERS)
+@pytest.mark.parametrize(
+    "policy", [pytest.param(name, marks=[pytest.mark.slow] * (name != "auto")) for name in PLANNERS]
+)
 @pytest.mark.parametrize("pool", AWKWARD)
 def test_awkward_pools(model, policy, pool):
     points = AWKWARD[pool]

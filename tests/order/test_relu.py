@@ -37,6 +37,7 @@ def test_algorithm_2_climbs_each_part_until_a_label_is_positive():
         assert pick.prediction == pytest.approx(labels[pick.row], abs=1e-8)
 
 
+@pytest.mark.slow
 def test_the_bayesian_order_beats_algorithm_2_which_beats_random_order():
     points = sphere(np.random.default_rng(0), 300, 8)
     ours, theirs = (gain_from_ordering(points, model="relu", policy=each, runs=30) for each in ("auto", "partition"))

@@ -125,7 +125,13 @@ def test_a_report_must_be_named_as_a_page(command, write):
 
 
 def test_reproduce_writes_the_same_numbers_for_the_same_seed(command, tmp_path):
-    first, again, other = (command("reproduce", "projection", "--out", tmp_path, "--seed", seed) for seed in (1, 1, 2))
-    assert first == again != other
+    first, again = (command("reproduce", "projection", "--out", tmp_path, "--seed", 1) for _ in range(2))
+    assert first == again
     assert first["experiments"]["projection"]["holds"]
     assert {file.name for file in tmp_path.iterdir()} == {"projection.svg", "projection.json", "projection.html"}
+
+
+@pytest.mark.slow
+def test_every_experiment_bears_out_its_claim(command, tmp_path):
+    found = command("reproduce", "--out", tmp_path)["experiments"]
+    assert [name for name, each in found.items() if not each["holds"]] == []

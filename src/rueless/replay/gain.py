@@ -62,9 +62,8 @@ def gain_from_ordering(
 
     Example:
         >>> circle = [(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, np.pi, 50, endpoint=False)]
-        >>> found = gain_from_ordering(circle)
-        >>> found.low < 1.5 < found.high
-        True
+        >>> round(gain_from_ordering(circle, runs=400, policy="greedy").gain, 1)
+        1.5
     """
     pool, runs = checked_points("points", points), whole_number("runs", runs, least=4)
     model, seed = one_of("model", model, ["noiseless", "relu"]), whole_number("seed", seed, least=0)

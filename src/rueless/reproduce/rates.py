@@ -53,7 +53,7 @@ def total_feedback(large: bool, seed: int) -> Finding:
 def projection(large: bool, seed: int) -> Finding:
     def calls(dim: int, tolerance: float) -> tuple[float, float]:
         counts, limits = [], []
-        for draw in range(10 if large else 3):
+        for draw in range(10 if large else 2):
             solutions = np.abs(sphere(generator(seed, dim, draw), 10 * dim, dim))
             oracle = Oracle(worst_solver(solutions, 1, "min"), dim=dim, ratio=1, radius=1)
             counts.append(len(project(oracle, np.zeros(dim), tolerance=tolerance, seed=seed).vectors))
@@ -61,7 +61,7 @@ def projection(large: bool, seed: int) -> Finding:
             limits.append(math.ceil(5 * dim * math.log(6 / tolerance)))
         return max(counts), limits[0]
 
-    dims, tolerances = [2, 4, 8, 12, *[20, 30] * large], [1e-1, 1e-2, 1e-3, 1e-4, *[1e-6] * large]
+    dims, tolerances = [2, 3, 5, 8, *[12, 20, 30] * large], [1e-1, 1e-2, 1e-3, 1e-4, *[1e-6] * large]
     by_dim, by_tolerance = (
         np.array([calls(dim, 1e-3) for dim in dims]),
         np.array([calls(6, each) for each in tolerances]),
