@@ -21,7 +21,7 @@ lint: .venv/has-lint
 docs: .venv/has-lint
 	$(BIN)/mkdocs build --strict --quiet
 
-bench: .venv/has-test
+bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(NAMES)
 
 $(BIN)/python:

@@ -42,10 +42,10 @@ def test_a_path_through_rome_is_as_long_as_networkxs(data, command):
 @pytest.mark.parametrize(
     "name",
     [
-        "seattle30",
+        "electricity",
         *(
             pytest.param(name, marks=pytest.mark.slow)
-            for name in ("seattle12", "taxi_trips", "energy_values", "electricity")
+            for name in ("seattle12", "taxi_trips", "energy_values", "seattle30")
         ),
     ],
 )

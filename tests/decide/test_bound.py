@@ -82,6 +82,7 @@ def test_each_shortcut_breaks_the_bound(shortcut, sense, monkeypatch):
 
 
 @pytest.mark.parametrize("policy", ["mirror", "auto"])
+@pytest.mark.slow
 def test_bound_grows_like_the_square_root_of_the_rounds(policy):
     decider = rueless.Decider(rueless.problems.Choose(range(4)).oracle(), policy=policy)
     bounds = []

@@ -13,6 +13,7 @@ SOLUTIONS = 1 - np.eye(3)
 COSTS = np.random.default_rng(0).exponential([1, 1.3, 1.6], size=(30, 3))
 EXPLORERS = ("barycentric", "kkl", "garber")
 
+SLOW = ("mirror-fixed", "continuous-weights", "barycentric", "kkl", "garber")
 each_policy = pytest.mark.parametrize("policy", POLICIES)
 each_setting = pytest.mark.parametrize(
     ("policy", "feedback"), [(name, feedback) for name, kind in POLICIES.items() for feedback in kind.feedbacks]
@@ -39,7 +40,7 @@ def play(policy, feedback, costs, solve=cheapest, sense="min", horizon=40):
     return decider, np.array(drawn), np.array(means)
 
 
-@each_policy
+@pytest.mark.parametrize("policy", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in POLICIES])
 def test_the_public_suite(policy):
     rueless.testing.check_policy(policy)
 
@@ -74,7 +75,14 @@ def test_zero_costs(policy, feedback):
     assert decider.summary().realized == 0
 
 
-@each_setting
+@pytest.mark.parametrize(
+    ("policy", "feedback"),
+    [
+        pytest.param(name, each, marks=[pytest.mark.slow] * (name in SLOW))
+        for name, policy in POLICIES.items()
+        for each in policy().feedbacks
+    ],
+)
 @pytest.mark.parametrize("sense", ["min", "max"])
 def test_learns_a_plain_winner(policy, feedback, sense):
     explores = policy in EXPLORERS and feedback != "full"

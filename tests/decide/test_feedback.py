@@ -81,6 +81,7 @@ def test_history_gives_a_head_start(feedback):
 @pytest.mark.parametrize("feedback", ["used", "total"])
 @pytest.mark.parametrize("shift", [0, -0.6, -5])
 @pytest.mark.parametrize("delay", [0, 5])
+@pytest.mark.slow
 def test_auto_learns_within_hundreds_of_rounds(feedback, shift, delay):
     costs = np.linspace(1, 0.2, 10) + np.random.default_rng(0).uniform(-0.2, 0.2, (400, 10))
     late = auto(costs + shift, feedback=feedback, delay=delay).by_round[-100:].mean() - 2 * shift
@@ -147,6 +148,7 @@ def test_one_call_a_round_still_escapes_a_jam():
     ("policy", "feedback"),
     [("auto", "full"), ("mirror", "full"), ("garber", "full"), ("auto", "used"), ("auto", "total")],
 )
+@pytest.mark.slow
 def test_a_wild_spell_does_not_cripple_a_learner(policy, feedback, spell, start):
     assert after_spell(policy, feedback, spell, start) < 1.2
 

@@ -16,7 +16,9 @@ def oracle(solutions=ROUTES, **promises):
     return rueless.Oracle(worst_solver(solutions, 1, "min"), dim=solutions.shape[1], **promises)
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * ("," in name)) for name in CASES])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in ("mirror-fixed", "garber"))) for name in CASES]
+)
 def test_each_algorithm_keeps_to_its_theorem(name):
     found = theorem(name, 1.0 if CASES[name].domain == "any" else 1.2)
     assert 0 < found["regret"] <= found["its limit"] < 0.55 * found["worst fixed play"]
@@ -121,6 +123,7 @@ def test_a_curved_domain_is_kept_to(policy):
 
 
 @pytest.mark.parametrize("spanner", [None, ROUTES[:3]])
+@pytest.mark.slow
 def test_barycentric_works_in_the_span_and_calls_the_solver_only_after_exploring(spanner):
     policy = Barycentric(spanner=spanner, projection=research.Ellipsoid())
     decider = rueless.Decider(oracle(), policy=policy, feedback="total", horizon=1000)

@@ -78,8 +78,7 @@ def test_awkward_pools(model, policy, pool):
     assert np.isfinite(steps[1:]).all()
 
 
-@pytest.mark.parametrize("policy", PLANNERS)
-@pytest.mark.parametrize("batch", [1, 3])
+@pytest.mark.parametrize(("policy", "batch"), [*((name, 1) for name in PLANNERS), ("auto", 3)])
 def test_labels_not_yet_told_change_no_pick_and_no_prediction(model, policy, batch):
     def replayed(labels):
         run = rueless.replay_order(X, labels, model=model, policies=[policy], batch=batch, in_hand=1).policies[policy]

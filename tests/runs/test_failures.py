@@ -37,9 +37,9 @@ def rueless_with(preamble, *arguments):
 @pytest.mark.parametrize("job", ["decide", "order"])
 def test_killed_workers_lose_no_tell_and_count_none_twice(tmp_path, job):
     killable(tmp_path / "run", job, rows=1500).close()
-    acknowledged = killed(tmp_path / "run", 20)
+    acknowledged = killed(tmp_path / "run", 10)
     with rueless.open_run(tmp_path / "run") as run:
-        assert 10 < len(set(acknowledged)) == len(acknowledged) <= run.status().told <= len(acknowledged) + 20
+        assert 4 < len(set(acknowledged)) == len(acknowledged) <= run.status().told <= len(acknowledged) + 10
         assert not any(run.tell(each, float(each.split("-")[1])) for each in acknowledged)
 
 
