@@ -1,6 +1,7 @@
 """``rueless serve``."""
 
 import os
+import signal
 import socket
 import sys
 from argparse import Namespace
@@ -42,6 +43,8 @@ def serve(options: Namespace) -> Report:
         url = f"http://{f'[{options.host}]' if ':' in options.host else options.host}:{listener.getsockname()[1]}/"
         print(f"Serving {options.run} at {url} until you press Ctrl-C.", file=sys.stderr, flush=True)
         app = app_for(run, token=token, hosts=[options.host, *options.allow_host])
+        # uvicorn raises this again once it has stopped, which must leave time to close the file.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with listener, suppress(KeyboardInterrupt):
             uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
     return Report({"url": url}, [Section(f"Stopped. {options.run} holds all that was told.")])
