@@ -25,8 +25,10 @@ def run(options: Namespace) -> Report:
             (folder / f"{name}.svg").write_text(svg(finding.charts, stands_alone=True), "utf-8")
             (folder / f"{name}.json").write_text(json.dumps(finding.plain(), indent=1), "utf-8")
     failed = [name for name, finding in findings.items() if not finding.holds]
-    conclusion = f"The measurements bear out {len(names) - len(failed)} of {len(names)} claims"
-    conclusion += f"; for {', '.join(failed)}, read why not." if failed else "."
+    conclusion = f"The measurements are consistent with {len(names) - len(failed)} of {len(names)} claims"
+    conclusion += (
+        f"; for {', '.join(failed)}, read why not." if failed else "; the verdicts say where a rate is not seen."
+    )
     parts: list[Chart | Heading] = []
     for finding in findings.values():
         parts += [Heading(finding.claim, finding.verdict), *finding.charts]
