@@ -3,7 +3,8 @@
 import csv
 import re
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -27,10 +28,22 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 def check_destination(path: Path, source: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path}: end the name in .csv, .tsv, .parquet or .xlsx, to say which format to write.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+    check_folder(path)
     if path.exists() and source.exists() and path.samefile(source):
         raise InputError(f"{path}: this is the table being read. Give --out another name.")
+
+
+def check_folder(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Where to write, so that the file appears whole or not at all."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        yield (draft := Path(folder) / path.name)
+        draft.replace(path)
 
 
 def write_in_order(table: Table, order: Ints, path: Path) -> list[str]:
@@ -50,12 +63,9 @@ def unused_name(name: str, names: Iterable[str], prefix: str) -> str:
 
 
 def _write(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
-    """``heading`` names the counting column, if there is one. The file appears whole or not at all."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        notes = _WRITERS[path.suffix.lower()](table, order, heading, draft)
-        draft.replace(path)
-    return notes
+    """``heading`` names the counting column, if there is one."""
+    with drafted(path) as draft:
+        return _WRITERS[path.suffix.lower()](table, order, heading, draft)
 
 
 def _write_delimited(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from rueless.core.arrays import Ints, evenly_spaced
 from rueless.core.wording import amount, counted
+from rueless.order.gaussian.committee import Z90
 from rueless.replay.ordering import OrderReplay, OrderResult
 from rueless.report.page import Chart, Listing, Page, Series
 
@@ -68,7 +68,7 @@ def _amounts(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Cha
     yield Chart("Predictions against the truth", "label", "prediction", series, sampled)
     assert ours.stds is not None
     misses = np.abs(ours.predictions - labels)[rows] - 1e-9 * np.abs(labels).max()
-    shares = 100 * np.cumsum(misses <= ndtri(0.95) * ours.stds[rows]) / np.arange(1, rows.size + 1)
+    shares = 100 * np.cumsum(misses <= Z90 * ours.stds[rows]) / np.arange(1, rows.size + 1)
     series = [Series.along("so far", shares), Series("promised", [1, rows.size], [90, 90], "guide")]
     caption = f"In all, {ours.coverage:.0%} of the labels fell within their 90% intervals."
     yield Chart(

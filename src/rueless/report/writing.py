@@ -1,13 +1,13 @@
 """From a result to a page, and from a page to its file."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rueless import __version__
 from rueless.core.errors import InputError
+from rueless.formats.writer import check_folder, drafted
 from rueless.report.page import Chart, Page
 
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) 
 def check_destination(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: a report is a web page. End its name in .html.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+    check_folder(path)
 
 
 def write_page(page: Page, path: Path) -> None:
@@ -61,7 +60,5 @@ def write_page(page: Page, path: Path) -> None:
     template = Environment(loader=PackageLoader("rueless.report", ""), autoescape=True, trim_blocks=True).get_template(
         "page.html"
     )
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / path.name
+    with drafted(path) as draft:
         draft.write_text(template.render(page=page, parts=parts, version=__version__), "utf-8", "backslashreplace")
-        draft.replace(path)

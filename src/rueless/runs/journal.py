@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rueless.core.errors import InputError, LockedError, StorageError
+from rueless.formats.writer import check_folder
 from rueless.runs.codec import pack, unpack
 
 FORMAT = 1
@@ -225,8 +226,7 @@ def check_unused(path: Path) -> None:
         raise InputError(
             f"{leftover} holds the latest entries of an earlier run of this name. Move or delete it first."
         )
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+    check_folder(path)
 
 
 def _publish(draft: Path, path: Path) -> None:
