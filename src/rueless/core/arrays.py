@@ -12,6 +12,7 @@ Flags = NDArray[np.bool_]
 Texts = NDArray[Any]
 
 TEXT = np.dtypes.StringDType()
+_CACHE_CELLS = 65_536
 
 _Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
 
@@ -19,6 +20,18 @@ _Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
 def evenly_spaced(size: int, most: int) -> Ints:
     """At most so many positions, from the first to the last."""
     return np.linspace(0, size - 1, min(size, most)).round().astype(np.intp)
+
+
+def in_cache(size: int, cells_each: int = 1) -> list[slice]:
+    """Stretches of ``range(size)`` whose temporary arrays stay in the processor's cache."""
+    step = max(_CACHE_CELLS // cells_each, 1)
+    return [slice(start, start + step) for start in range(0, size, step)]
+
+
+def row_blocks(matrix: Floats) -> list[slice]:
+    """About a million cells each, to share among threads. All but the last have a multiple of 128 rows."""
+    height = 128 * max(8_192 // matrix.shape[1], 1)
+    return [slice(start, start + height) for start in range(0, len(matrix), height)]
 
 
 def read_only(array: _Array) -> _Array:

@@ -26,15 +26,19 @@ def compiled_sums(function: _Function) -> _Function:
     return cast(_Function, _Lazy(function, _SUMS))
 
 
-def compiled_unless(is_slight: Callable[..., bool]) -> Callable[[_Function], _Function]:
-    """As `compiled_sums`. ``is_slight`` takes the same arguments, and says that Python would do the call at once."""
-    return cast(Any, partial(_Lazy, options=_SUMS, is_slight=is_slight))  # type: ignore[no-any-return]
+def compiled_unless(is_slight: Callable[..., bool], *, is_strict: bool = False) -> Callable[[_Function], _Function]:
+    """``is_slight`` takes the same arguments, and says that Python would do the call at once.
+
+    It is compiled as by `compiled_sums`, unless it ``is_strict``: then both forms round alike.
+    """
+    options = {"error_model": "numpy"} if is_strict else _SUMS
+    return cast(Any, partial(_Lazy, options=options, is_slight=is_slight))  # type: ignore[no-any-return]
 
 
 @contextmanager
 def short_lived() -> Iterator[None]:
     """For a process that will end soon: its first slight calls are interpreted, which may round differently."""
-    token = _calls_to_interpret.set(24)
+    token = _calls_to_interpret.set(100)
     try:
         yield
     finally:

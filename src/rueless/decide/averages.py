@@ -1,12 +1,13 @@
 """Running means of the losses, which stay right when rounds arrive late or out of order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, in_cache
+from rueless.core.records import replace
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +32,11 @@ class Means:
         weights = self.memories ** (latest - round)
         masses = self.masses * self.memories ** (latest - before) + weights
         share = (weights / masses)[:, None]
-        # This form keeps a mean of one sign within that sign, and memory 0 exact.
-        return replace(self, masses=masses, values=(1 - share) * self.values + share * losses, latest=latest)
+        values = np.empty_like(self.values)
+        for part in in_cache(losses.size, 2 * share.size):
+            # This form keeps a mean of one sign within that sign, and memory 0 exact.
+            np.add((1 - share) * self.values[:, part], share * losses[part], out=values[:, part])
+        return replace(self, masses=masses, values=values, latest=latest)
 
 
 class SeenMeans(Means):

@@ -1,11 +1,14 @@
 """A forecast of each item's loss: one non-negative blend of simple estimates, shared by all items."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtrs
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, in_cache
+from rueless.core.records import replace
 from rueless.decide.averages import Means, Seasons
 from rueless.decide.geometry.cones import cone_weights
 
@@ -73,15 +76,19 @@ class Blend:
 
     def refitted(self, estimates: Floats, losses: Floats, importance: Floats) -> Self:
         """Add one round, in which each item's error counts by its ``importance``."""
-        errors = np.abs(losses - self.weights @ estimates)
-        size = float(np.sqrt(importance @ errors**2 / importance.sum()))
+        errors = self.weights @ estimates
+        np.abs(np.subtract(errors, losses, out=errors), out=errors)
+        size = math.sqrt(np.einsum("i,i,i", importance, errors, errors) / importance.sum())
         typical = self.typical_error
         typical = 0.95 * typical + 0.05 * min(size, 3 * typical) if typical > 0 else size
         if typical > 0:
-            importance = importance * (_OUTLIER * typical / np.maximum(errors, _OUTLIER * typical))
-        weighted = estimates * (importance / importance.sum())
-        gram = _FIT_MEMORY * self.gram + weighted @ estimates.T
-        moments = _FIT_MEMORY * self.moments + weighted @ losses
+            np.divide(_OUTLIER * typical, np.maximum(errors, _OUTLIER * typical, out=errors), out=errors)
+            importance = np.multiply(errors, importance, out=errors)
+        gram, moments, total = _FIT_MEMORY * self.gram, _FIT_MEMORY * self.moments, importance.sum()
+        for part in in_cache(losses.size, 2 * moments.size):
+            weighted = estimates[:, part] * (importance[part] / total)
+            gram += weighted @ estimates[:, part].T
+            moments += weighted @ losses[part]
         return replace(self, gram=gram, moments=moments, typical_error=typical)._solved()
 
     def _solved(self) -> Self:
@@ -93,6 +100,6 @@ class Blend:
         # Each estimate is scaled by its own size, since a hint may come in any unit.
         sizes = np.where(sizes > 1e-140, sizes, largest)
         # The estimates are nearly collinear, and equal at first; the ridge makes the fit unique.
-        root = np.linalg.cholesky(self.gram / np.outer(sizes, sizes) + 1e-9 * np.eye(count))
-        weights = cone_weights(root, np.asarray(np.linalg.solve(root, self.moments / sizes))) / sizes
+        root = dpotrf(self.gram / (sizes[:, None] * sizes) + 1e-9 * np.eye(count))[0]
+        weights = cone_weights(root.T, dtrtrs(root, self.moments / sizes, trans=1)[0]) / sizes
         return replace(self, weights=weights) if weights.any() else self

@@ -1,11 +1,12 @@
 """The regret bound of mirror descent, summed as the run goes. ``docs/bound.md`` derives it."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.records import replace
 from rueless.decide.geometry.maps import MirrorMap
 
 

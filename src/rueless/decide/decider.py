@@ -1,6 +1,6 @@
 """The ask and tell loop of the deciding job."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import one_of, resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
+from rueless.core.records import replace
 from rueless.core.seeds import generator
 from rueless.decide.costs import cost_vector, hint_vector, total_cost
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
@@ -117,7 +118,9 @@ class Decider:
             hint = loss_sign(self._oracle) * hint_vector(self._oracle, hint)
         solver = Solver(self._oracle, state.tally, setting.max_calls)
         learner, mixture, memo, drawn = state.learner.propose(solver, Turn(state.next_round, hint, setting.seed))
-        drawn = drawn or draw(mixture, generator(setting.seed, state.next_round))
+        if drawn is None:
+            is_certain = len(mixture.points) == 1
+            drawn = mixture.points[0] if is_certain else draw(mixture, generator(setting.seed, state.next_round))
         key = self._ledger.add(Ticket(state.next_round, drawn, mixture, memo))
         self._state = _State(learner, state.totals, solver.tally, state.next_round + 1)
         return Decision(key, drawn.dense(), drawn.dense() if drawn.answer is None else drawn.answer, mixture)
@@ -129,7 +132,8 @@ class Decider:
         learnt from. Under ``"total"`` feedback, ``costs`` is one number.
         """
         key, (round, drawn, mixture, memo) = self._ledger.find(decision)
-        if isinstance(decision, Decision) and not np.array_equal(decision.mixture.mean, mixture.mean):
+        theirs = decision.mixture if isinstance(decision, Decision) else mixture
+        if theirs is not mixture and not np.array_equal(theirs.mean, mixture.mean):
             raise InputError("This decision came from another Decider. Tell the one that was asked.")
         if self._setting.feedback == "total":
             losses, total = None, loss_sign(self._oracle) * total_cost(self._oracle, costs, drawn)
@@ -157,4 +161,5 @@ class Decider:
 
     def _losses(self, costs: Any, played: Ints) -> Floats:
         needed = None if self._setting.feedback == "full" else played
-        return read_only(loss_sign(self._oracle) * cost_vector(self._oracle, costs, needed=needed))
+        vector = cost_vector(self._oracle, costs, needed=needed)
+        return read_only(vector if self._oracle.sense == "min" else np.negative(vector, out=vector))

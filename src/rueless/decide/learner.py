@@ -107,6 +107,9 @@ class Learner(ABC):
     may call the solver, so a tell cannot fail on the solver's account.
     """
 
+    # Whether it keeps its guarantee when it gets no solver call for a few rounds.
+    _can_rest: ClassVar[bool] = False
+
     @abstractmethod
     def propose(self, solver: Solver, turn: Turn) -> Move: ...
 

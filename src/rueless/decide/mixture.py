@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints, read_only
+
+_CERTAIN: Floats = read_only(np.ones(1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,9 @@ class Mixture:
     """
 
     def __init__(self, points: Sequence[Point], weights: Sequence[float] | Floats | None = None) -> None:
+        self.points, self.probabilities = tuple(points), _CERTAIN
+        if weights is None and len(points) == 1:
+            return
         weights = [1.0] * len(points) if weights is None else weights
         distinct: dict[bytes, Point] = {}
         shares: dict[bytes, float] = {}
@@ -56,7 +62,7 @@ class Mixture:
                 shares[point.key] = shares.get(point.key, 0.0) + weight
         self.points = tuple(distinct.values())
         probabilities = np.array(list(shares.values()))
-        self.probabilities: Floats = read_only(probabilities / probabilities.sum())
+        self.probabilities = read_only(probabilities / probabilities.sum())
 
     @property
     def vectors(self) -> Floats:
@@ -66,18 +72,27 @@ class Mixture:
     @cached_property
     def mean(self) -> Floats:
         """How much of each item is used on average."""
-        sizes = [point.used.size for point in self.points]
-        used = np.concatenate([point.used for point in self.points])
-        amounts = np.concatenate([point.amounts for point in self.points])
-        mean = np.bincount(used, amounts * np.repeat(self.probabilities, sizes), self.points[0].dim)
+        if len(self.points) == 1:
+            return read_only(self.points[0].dense())
+        used, amounts, starts = side_by_side(self.points)
+        mean = np.bincount(used, amounts * np.repeat(self.probabilities, np.diff(starts)), self.points[0].dim)
         return read_only(mean.astype(np.float64, copy=False))
 
     def __repr__(self) -> str:
         return f"Mixture(solutions={len(self.points)}, likeliest={self.probabilities.max():.3g})"
 
 
+def side_by_side(points: Sequence[Point]) -> tuple[Ints, Floats, Ints]:
+    """The points as compressed rows: all their items, the amounts, and where each point starts and the last ends."""
+    used = [point.used for point in points]
+    starts = np.array([0, *accumulate(map(len, used))])
+    return np.concatenate(used), np.concatenate([point.amounts for point in points]), starts
+
+
 def blend(mixtures: Sequence[Mixture], weights: Floats) -> Mixture:
     """The mixture of mixtures."""
+    if np.count_nonzero(weights) == 1:
+        return mixtures[weights.argmax()]
     points = [point for mixture in mixtures for point in mixture.points]
     shares = [weight * mixture.probabilities for mixture, weight in zip(mixtures, weights, strict=True)]
     return Mixture(points, np.concatenate(shares))

@@ -23,7 +23,7 @@ class Solution:
     """A solver's answer, where a bare vector says too little.
 
     Args:
-        vector: How much of each item the solution uses.
+        vector: How much of each item the solution uses. It may be one of scipy's sparse arrays.
         answer: Your own form of the solution. It comes back as ``Decision.solution``.
         ratio: The ratio that holds for this call, where it differs from the oracle's.
     """

@@ -3,11 +3,13 @@
 import math
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import coo_array, issparse
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError, OwnSolverError, RuelessError, SolverError
 from rueless.core.wording import quoted
@@ -48,7 +50,7 @@ class Solver:
         if self.calls_left < 1:
             raise RuelessError("The policy called the solver more often than max_calls allows.")
         # A fresh array, which the solver may change or keep. Adding 0 turns -0.0 into 0.0.
-        weights = self._sign * losses + 0.0
+        weights = 0.0 + losses if self._sign > 0 else 0.0 - losses
         started = time.perf_counter()
         try:
             reply = self._oracle.solve(weights)
@@ -86,20 +88,10 @@ class Solver:
     def checked(self, reply: ArrayLike | Solution) -> Point:
         """A solution known beforehand, as a point."""
         oracle, solution = self._oracle, reply if isinstance(reply, Solution) else Solution(reply)
-        wanted = f"It must return {oracle.dim:,} numbers: how much of each item the solution uses"
-        try:
-            vector = np.asarray(solution.vector, dtype=np.float64)
-        except (TypeError, ValueError) as error:
-            raise self._failure(f"returned {quoted(solution.vector)}. {wanted}") from error
-        if vector.shape != (oracle.dim,):
-            got = quoted(solution.vector) if vector.ndim == 0 else f"an array of shape {vector.shape}"
-            raise self._failure(f"returned {got}. {wanted}")
-        used = np.flatnonzero(vector)
-        amounts = vector[used]
-        unusable = used[~(np.abs(amounts) <= LARGEST_NUMBER)]
-        if unusable.size:
-            raise self._failure(f"returned {vector[unusable[0]]} at position {unusable[0]}. {wanted}")
-        norm = np.linalg.norm(amounts)
+        used, amounts = self._entries(solution.vector)
+        if not (is_usable := np.abs(amounts) <= LARGEST_NUMBER).all():
+            raise self._misshapen(f"{amounts[is_usable.argmin()]} at position {used[is_usable.argmin()]}")
+        norm = math.sqrt(amounts @ amounts)
         if oracle.radius is not None and norm > oracle.radius * (1 + 1e-6):
             raise self._failure(
                 f"returned a solution of norm {norm:.7g}, past the stated radius {oracle.radius:.7g}. "
@@ -110,6 +102,30 @@ class Solver:
         except InputError as error:
             raise self._failure(f"returned a ratio that cannot hold. {error}") from error
         return Point(oracle.dim, used, amounts, solution.answer, ratio)
+
+    def _entries(self, given: Any) -> tuple[Ints, Floats]:
+        """The positions and values that are not 0, from a vector that is dense or one of scipy's sparse ones."""
+        dim = self._oracle.dim
+        if issparse(given):
+            if given.shape not in ((dim,), (1, dim), (dim, 1)):
+                raise self._misshapen(f"an array of shape {given.shape}")
+            entries = coo_array(given, dtype=np.float64, copy=True).reshape((dim,))
+            entries.sum_duplicates()
+            entries.eliminate_zeros()
+            return entries.coords[0].astype(np.intp), entries.data
+        try:
+            vector = np.asarray(given, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise self._misshapen(quoted(given)) from error
+        if vector.shape != (dim,):
+            raise self._misshapen(quoted(given) if vector.ndim == 0 else f"an array of shape {vector.shape}")
+        used = (vector != 0).nonzero()[0]
+        return used, vector[used]
+
+    def _misshapen(self, got: str) -> SolverError:
+        return self._failure(
+            f"returned {got}. It must return {self._oracle.dim:,} numbers: how much of each item the solution uses"
+        )
 
     def _failure(self, what: str) -> SolverError:
         ending = "" if what.endswith((".", "?", "!")) else "."

@@ -185,10 +185,6 @@ def dual_rays(cone: Cone, dim: int) -> Floats:
     return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True))
 
 
-def project_rows(cone: Cone, rows: Floats) -> Floats:
-    return cone.project(rows) if isinstance(cone, Orthant) else np.array([cone.project(row) for row in rows])
-
-
 def cone_weights(rows: Floats, target: Floats) -> Floats:
     """The non-negative weights whose combination of ``rows`` is nearest ``target``."""
     size = float(np.abs(target).max()) or 1.0

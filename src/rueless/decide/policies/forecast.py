@@ -1,16 +1,17 @@
 """Forecast, then solve."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints, in_cache
+from rueless.core.records import replace
 from rueless.decide.blend import Blend, Estimates
-from rueless.decide.geometry.cones import Cone, project_rows
+from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.hints import Hints, opening
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.mixture import Mixture, Point
+from rueless.decide.mixture import Mixture, Point, side_by_side
 from rueless.decide.policies.closures import Closures
 from rueless.decide.policies.hopeful import Hopeful
 from rueless.decide.policies.recovery import Recovering
@@ -85,10 +86,10 @@ class _Forecaster(Learner):
         forecast = self.blend.weights @ estimates
         hinted = None if turn.hint is None else self.hints.estimates(forecast, turn.hint)
         blends = [forecast] * 3 if hinted is None else [self.hints.blend.weights @ hinted, forecast, hinted[1]]
-        candidates = project_rows(self.cone, np.vstack([*blends, estimates]))
-        leader = self._leader()
-        repertoire = known if solver.calls_left < 1 else _to_front(solver(candidates[leader]), self.repertoire)
-        picks = _best_of(repertoire, candidates)
+        leader, repertoire = self._leader(), known
+        if solver.calls_left >= 1:
+            repertoire = _to_front(solver(self.cone.project([*blends, *estimates][leader])), self.repertoire)
+        picks = _best_of(repertoire, self.cone, blends, estimates)
         played = picks[leader]
         return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(estimates, hinted, picks))
 
@@ -97,7 +98,8 @@ class _Forecaster(Learner):
         losses = feedback.itemised
         learner = replace(self, estimates=self.estimates.plus(feedback.round, losses))
         if memo is not None:
-            behind = np.array([pick.dot(losses) for pick in memo.picks])
+            costs = {pick: pick.dot(losses) for pick in set(memo.picks)}
+            behind = np.array([costs[pick] for pick in memo.picks])
             behind -= behind[0]
             learner = replace(learner, deficits=self.deficits + behind, variances=self.variances + behind**2)
         elif feedback.played or self.estimates.means.latest is None:
@@ -110,13 +112,17 @@ class _Forecaster(Learner):
         return replace(learner, blend=self.blend.refitted(estimates, losses, importance))
 
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
-        in_play = np.minimum(self.usage, 1.0)
-        importance = in_play + (0.1 * in_play.mean() or 1.0)
+        importance = np.minimum(self.usage, 1.0)
+        importance += 0.1 * importance.sum() / importance.size or 1.0
+
+        def sizes(items: Ints | slice) -> Floats:
+            return np.asarray(np.maximum(np.abs(losses[items]), np.abs(estimates[:, items]).max(axis=0)))
+
         # An item priced far out of use, such as a closed road, must not take over the fit.
-        sizes = np.maximum(np.abs(losses), np.abs(estimates).max(axis=0))
-        if self.repertoire and (ceiling := _OUT_OF_USE * sizes[self.repertoire[0].used].max(initial=0.0)):
-            importance *= (ceiling / np.maximum(sizes, ceiling)) ** 2
-        return np.asarray(importance)
+        if self.repertoire and (ceiling := _OUT_OF_USE * sizes(self.repertoire[0].used).max(initial=0.0)):
+            for part in in_cache(losses.size, 2 * len(estimates)):
+                importance[part] *= (ceiling / np.maximum(sizes(part), ceiling)) ** 2
+        return importance
 
     def _leader(self) -> int:
         margin = np.sqrt(self.variances)
@@ -131,11 +137,20 @@ class _Forecaster(Learner):
 
 
 def _to_front(point: Point, points: tuple[Point, ...]) -> tuple[Point, ...]:
-    return (point, *(other for other in points if other.key != point.key))
+    if points and points[0] is point:
+        return points
+    key = point.key
+    return (point, *[other for other in points if other.key != key])
 
 
-def _best_of(points: tuple[Point, ...], candidates: Floats) -> tuple[Point, ...]:
-    """For each row of ``candidates``, the point of least loss; of near ties, the first."""
-    losses = np.array([candidates[:, point.used] @ point.amounts for point in points])
-    near_best = losses <= losses.min(axis=0) + 1e-9 * np.abs(losses).max(axis=0)
-    return tuple(points[position] for position in near_best.argmax(axis=0))
+def _best_of(points: tuple[Point, ...], cone: Cone, blends: list[Floats], estimates: Floats) -> tuple[Point, ...]:
+    """For each candidate, the point of least loss; of near ties, the first."""
+    used, amounts, starts = side_by_side(points)
+    if isinstance(cone, Orthant):
+        candidates = cone.project(np.concatenate([[each[used] for each in blends], estimates.take(used, axis=1)]))
+    else:
+        candidates = np.array([cone.project(each)[used] for each in (*blends, *estimates)])
+    losses, is_filled = np.zeros((len(candidates), len(points))), starts[:-1] < starts[1:]
+    losses[:, is_filled] = np.add.reduceat(candidates * amounts, starts[:-1][is_filled], axis=1)
+    limits = losses.min(axis=1) + 1e-9 * np.abs(losses).max(axis=1)
+    return tuple(points[position] for position in (losses <= limits[:, None]).argmax(axis=1).tolist())

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.records import replace
 from rueless.decide.certificate import Certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.mixture import blend
@@ -15,6 +16,8 @@ from rueless.decide.solver import Solver
 
 # A learner below this share is left out of the mixture.
 _NEGLIGIBLE = 1e-9
+# Below this share, a learner that can rest is all but left out, and a new answer for it would change next to nothing.
+_RESTING = 1e-4
 _ROTATION = 5
 
 
@@ -78,15 +81,24 @@ class Hedge(Learner):
         return replace(self, learners=tuple(each._with_new_certificate() for each in self.learners))
 
     def _moves(self, solver: Solver, turn: Turn, trust: Floats) -> list[Move]:
-        """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last."""
+        """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
+
+        A resting learner gets calls only on those rare turns.
+        """
+        is_rare_turn = self.asks % _ROTATION == _ROTATION - 1
         order = list(range(len(self.learners)))
         if solver.calls_left < len(order):
-            order.sort(key=lambda position: -trust[position], reverse=self.asks % _ROTATION == _ROTATION - 1)
+            order.sort(key=lambda position: -trust[position], reverse=is_rare_turn)
         moves: dict[int, Move] = {}
         for position in order:
-            reserved = min(len(order) - len(moves), max(solver.calls_left, 1)) - 1
+            learner, calls = self.learners[position], solver.calls_left
+            if learner._can_rest and trust[position] < _RESTING and not is_rare_turn:
+                solver.calls_left = 0
+                moves[position], solver.calls_left = learner.propose(solver, turn), calls
+                continue
+            reserved = min(len(order) - len(moves), max(calls, 1)) - 1
             solver.calls_left -= reserved
-            moves[position] = self.learners[position].propose(solver, turn)
+            moves[position] = learner.propose(solver, turn)
             solver.calls_left += reserved
         return [moves[position] for position in sorted(moves)]
 
@@ -98,6 +110,8 @@ class Hedge(Learner):
 
     def _mixability_gap(self, trust: Floats, losses: Floats) -> float:
         trusted = trust > 0
+        if np.count_nonzero(trusted) == 1:
+            return 0.0
         trust, losses = trust[trusted], losses[trusted] - losses[trusted].min()
         mix_loss = -np.log(trust @ self._discounts(losses)) * self.gap / np.log(len(self.learners))
         return max(0.0, float(trust @ losses - mix_loss))

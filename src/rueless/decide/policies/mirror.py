@@ -1,12 +1,13 @@
 """Algorithm 1 of the paper, with steps that need neither the horizon nor the scale of the costs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
+from rueless.core.records import replace
 from rueless.decide.certificate import Certificate
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
@@ -80,6 +81,8 @@ class _Unstarted(Learner):
 @dataclass(frozen=True, eq=False)
 class _Descent(Learner):
     """Losses wait in ``pending`` until the next ask, so that every step ends in a projection."""
+
+    _can_rest = True
 
     cone: Cone
     projection: Corrective

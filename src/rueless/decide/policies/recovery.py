@@ -1,11 +1,12 @@
 """Recovery from a spell of costs that are wildly out of range."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.records import replace
 from rueless.decide.certificate import Certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.solver import Solver
@@ -105,4 +106,4 @@ class Recovering(Learner):
 def _size(feedback: Feedback) -> float:
     if feedback.losses is None:
         return abs(feedback.total)
-    return float(np.fmax.reduce(np.abs(feedback.losses), initial=0.0))
+    return float(max(np.fmax.reduce(feedback.losses, initial=0.0), -np.fmin.reduce(feedback.losses, initial=0.0)))

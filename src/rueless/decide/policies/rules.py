@@ -4,12 +4,13 @@ Under ``used`` feedback they update only the items that they saw, and try an uns
 """
 
 import numbers
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.core.records import replace
 from rueless.decide.averages import Means, Seasons, SeenMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints
+from rueless.core.compiled import compiled_unless
 from rueless.decide.geometry.cones import Cone, Orthant
-from rueless.decide.mixture import Mixture, Point
+from rueless.decide.mixture import Mixture, Point, side_by_side
 from rueless.decide.solver import Solver
 
 _CORRECTIONS = 30
@@ -22,7 +22,7 @@ class Pool:
     weights: Floats
 
     def plus(self, point: Point, capacity: int) -> "Pool":
-        if any(known.key == point.key for known in self.points):
+        if point.key in [known.key for known in self.points]:
             return self
         points, weights = self.points, self.weights
         if len(points) >= capacity:
@@ -81,35 +81,51 @@ def _corrected(pool: Pool, target: Floats, metric: Floats, cone: Cone) -> Pool:
     """Pairwise Frank-Wolfe steps on the weights, in an orthant over just the items that some solution uses."""
     if len(pool.points) == 1:
         return pool
-    used = np.concatenate([point.used for point in pool.points])
-    amounts = np.concatenate([point.amounts for point in pool.points])
-    starts = np.cumsum([0, *(point.used.size for point in pool.points)])
+    used, amounts, starts = side_by_side(pool.points)
     in_use = np.full(target.size, not isinstance(cone, Orthant))
     in_use[used] = True
-    columns = (np.cumsum(in_use) - 1)[used]
-    target, metric = target[in_use], metric[in_use]
-    vectors = csr_array((amounts, columns, starts), shape=(len(pool.points), target.size))
-
-    weights = pool.weights.copy()
-    excess = weights @ vectors - target
+    items, place = np.flatnonzero(in_use), np.empty(target.size, np.intp)
+    place[items] = np.arange(items.size)
+    columns, metric, weights = place[used], metric[items], pool.weights.copy()
+    excess = np.bincount(columns, amounts * np.repeat(weights, np.diff(starts)), items.size) - target[items]
     for _ in range(_CORRECTIONS):
-        slopes = vectors @ (metric * cone.project(excess))
-        # Exact line searches leave ties, which rounding, and so the unit of cost, must not decide.
-        tolerance = 1e-9 * np.abs(slopes[weights > 0]).max()
-        held = np.where(weights > 0, slopes, -np.inf)
-        best = int((slopes <= slopes.min() + tolerance).argmax())
-        worst = int((held >= held.max() - tolerance).argmax())
-        descent = slopes[worst] - slopes[best]
-        if descent <= 4 * tolerance:
+        if not _shift(columns, amounts, starts, metric, metric * cone.project(excess), weights, excess):
             break
-        direction = np.zeros(target.size)
-        gains, loses = slice(starts[best], starts[best + 1]), slice(starts[worst], starts[worst + 1])
-        direction[columns[gains]] = amounts[gains]
-        direction[columns[loses]] -= amounts[loses]
-        step = descent / (direction @ (metric * direction))
-        if step > weights[worst] - 1e-12:
-            step = weights[worst]
-        weights[best] += step
-        weights[worst] -= step
-        excess += step * direction
     return Pool(pool.points, weights)
+
+
+@compiled_unless(lambda columns, *_: columns.size < 10_000, is_strict=True)
+def _shift(
+    columns: Ints, amounts: Floats, starts: Ints, metric: Floats, pull: Floats, weights: Floats, excess: Floats
+) -> bool:
+    """Move weight, in place, from the solution that the pull charges most to the one it charges least, if that pays."""
+    slopes, least, most, size = np.zeros(weights.size), np.inf, -np.inf, 0.0
+    for point in range(weights.size):
+        slope = 0.0
+        for entry in range(starts[point], starts[point + 1]):
+            slope += amounts[entry] * pull[columns[entry]]
+        slopes[point], least = slope, min(least, slope)
+        if weights[point] > 0:
+            most, size = max(most, slope), max(size, abs(slope))
+    # Exact line searches leave ties, which rounding, and so the unit of cost, must not decide.
+    tolerance, best, worst = 1e-9 * size, 0, 0
+    for point in range(weights.size - 1, -1, -1):
+        if slopes[point] <= least + tolerance:
+            best = point
+        if weights[point] > 0 and slopes[point] >= most - tolerance:
+            worst = point
+    if slopes[worst] - slopes[best] <= 4 * tolerance:
+        return False
+    direction, curvature = np.zeros(excess.size), 0.0
+    for point, sign in ((best, 1.0), (worst, -1.0)):
+        for entry in range(starts[point], starts[point + 1]):
+            direction[columns[entry]] += sign * amounts[entry]
+    for column in range(excess.size):
+        curvature += metric[column] * direction[column] * direction[column]
+    step = (slopes[worst] - slopes[best]) / curvature
+    if step > weights[worst] - 1e-12:
+        step = weights[worst]
+    weights[best], weights[worst] = weights[best] + step, weights[worst] - step
+    for column in range(excess.size):
+        excess[column] += step * direction[column]
+    return True
