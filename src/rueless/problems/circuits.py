@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from rueless.core.arrays import Floats, Ints
 from rueless.problems.graph import lightest_forest
 from rueless.problems.matching import best_pairs
+from rueless.problems.search.tours import one_tree_bound, shorten
 
 _NEIGHBOURS = 10
 _BOUND_STEPS = 40
@@ -32,8 +33,6 @@ def first_order(distances: Floats, directed: bool, *, is_exact: bool = True) -> 
 def shortened(distances: Floats, order: Ints, directed: bool, effort: int, seed: int) -> Ints:
     """An order that is no longer, and starts at node 0."""
     if effort and order.size > 2:
-        from rueless.problems.search.tours import shorten
-
         order, kicks = order.copy(), effort * order.size * min(1 + order.size // 20, 10) * (1 + 3 * directed)
         shorten(distances, _nearest(distances), order, not directed, kicks, seed)
     return np.roll(order, -int(order.argmin()))
@@ -45,8 +44,6 @@ def length(distances: Floats, order: Ints) -> float:
 
 def lower_bound(distances: Floats, known: float, directed: bool) -> float:
     """No order is shorter than this. ``known`` is one order's length."""
-    from rueless.problems.search.tours import one_tree_bound
-
     if len(distances) == 2:
         return known
     if not directed:

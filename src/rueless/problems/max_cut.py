@@ -13,6 +13,7 @@ from rueless.decide.oracle import Solution
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+from rueless.problems.search.cuts import anneal, relax
 
 MAX_NODES = 1_000_000
 _MOST_CERTIFIED_NODES = 3_000
@@ -55,8 +56,6 @@ class MaxCut(GraphProblem):
 
 def largest_cut(graph: Graph, weights: Floats, effort: int, seed: int) -> tuple[Flags, float]:
     """The first node's side of a cut that no single move improves, and a bound on every cut. Any signs serve."""
-    from rueless.problems.search.cuts import anneal, relax
-
     (starts, heads, edges), size, random = graph.arcs, graph.size, generator(seed)
     arcs, work = (starts, heads, weights[edges]), _WORK // (heads.size + 4 * size)
     matrix = csr_array((arcs[2], heads, starts), shape=(size, size))

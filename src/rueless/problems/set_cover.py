@@ -12,6 +12,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 from rueless.decide.oracle import Solution
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
+from rueless.problems.search.covers import cover
 
 # Entries passed over by one effort's steps, on a large instance.
 _WORK = 30_000_000
@@ -55,8 +56,6 @@ class SetCover(Problem):
         self.radius = math.sqrt(min(table.shape))
 
     def _solve(self, weights: Floats) -> Solution:
-        from rueless.problems.search.covers import cover
-
         weights, chosen = unit_free(weights), np.zeros(weights.size, dtype=np.intp)
         starts, members, owner_starts, owners = self._lists
         steps = self._effort * min(20 + weights.size // 3, 500, 10 + _WORK // (members.size + 20 * weights.size))

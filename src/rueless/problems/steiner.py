@@ -4,15 +4,14 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.sparse import csgraph
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 from rueless.decide.oracle import Solution
-from rueless.problems.graph import lightest_forest
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+from rueless.problems.search.trees import bridged, pruned, rebuild, regions
 
 # Edges passed over by one effort's trials, on a large graph.
 _WORK = 20_000_000
@@ -55,35 +54,16 @@ class Steiner(GraphProblem):
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self._graph, unit_free(weights)
-        visited = np.zeros(graph.size, dtype=bool)
-        nodes, span = self._visited_nodes(weights)
-        visited[nodes] = True
-        # Spanning those nodes afresh, then cutting bare branches, can only make the tree cheaper.
-        tree = graph.spanning_forest(np.flatnonzero(visited[graph.tails] & visited[graph.heads]), weights)
-        tree = tree[graph.marks_below(tree, self._terminals) > 0]
-        if self._effort and self.ratio > 1:
-            from rueless.problems.search.trees import rebuild
-
-            used = np.bincount(tree, minlength=weights.size)
-            trials = min(tree.size * min(tree.size // 4 + 1, 20), 1 + _WORK // (weights.size + 10 * graph.size))
-            rebuild(*graph.arcs, weights, self._terminals, used, self._effort * trials, self._seed)
-            tree = np.flatnonzero(used)
-        return self._using(tree, ratio=certified(float(weights[tree].sum()), span / self.ratio, self.ratio))
-
-    def _visited_nodes(self, weights: Floats) -> tuple[Ints, float]:
-        """The nodes on the shortest paths that span the terminals, and those paths' length, from one search."""
-        graph = self._graph
-        distance, previous, sources = csgraph.dijkstra(
-            graph.matrix(weights), indices=self._terminals, return_predecessors=True, min_only=True
-        )
-        nearest = sources.astype(np.intp)
+        distance, previous, nearest = regions(*graph.arcs, weights, self._terminals)
         bridges = np.flatnonzero(nearest[graph.tails] != nearest[graph.heads])
         tails, heads = graph.tails[bridges], graph.heads[bridges]
         lengths = distance[tails] + weights[bridges] + distance[heads]
-        chosen = lightest_forest(graph.size, nearest[tails], nearest[heads], lengths)
-        visited = set(self._terminals.tolist())
-        for node in np.append(tails[chosen], heads[chosen]).tolist():
-            while node not in visited:
-                visited.add(node)
-                node = int(previous[node])
-        return np.fromiter(visited, dtype=np.intp), float(lengths[chosen].sum())
+        visited, span = bridged(tails, heads, lengths, lengths.argsort(kind="stable"), previous, nearest)
+        # Spanning those nodes afresh, then cutting bare branches, can only make the tree cheaper.
+        used = pruned(*graph.arcs, weights, self._terminals, visited)
+        if self._effort and self.ratio > 1:
+            size = int(used.sum())
+            trials = min(size * min(size // 4 + 1, 20), 1 + _WORK // (weights.size + 10 * graph.size))
+            rebuild(*graph.arcs, weights, self._terminals, used, self._effort * trials, self._seed)
+        tree = np.flatnonzero(used)
+        return self._using(tree, ratio=certified(float(weights[tree].sum()), span / self.ratio, self.ratio))

@@ -1,4 +1,4 @@
-"""Improving a Steiner tree."""
+"""Finding a Steiner tree, and improving it."""
 
 import heapq
 
@@ -6,6 +6,67 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.compiled import compiled
+
+
+@compiled
+def regions(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints) -> tuple[Floats, Ints, Ints]:
+    """Each node's distance from the nearest terminal, the next node on the way there, and that terminal or −1."""
+    size = starts.size - 1
+    distance, previous, nearest = np.zeros(size), np.zeros(size, np.intp), np.zeros(size, np.intp)
+    for node in range(size):
+        distance[node], previous[node], nearest[node] = np.inf, node, -1
+    heap = [(0.0, node) for node in terminals]
+    for node in terminals:
+        distance[node], nearest[node] = 0.0, node
+    while heap:
+        reach, node = heapq.heappop(heap)
+        if reach == distance[node]:
+            for arc in range(starts[node], starts[node + 1]):
+                head, further = heads[arc], reach + weights[edges[arc]]
+                if further < distance[head]:
+                    distance[head], previous[head], nearest[head] = further, node, nearest[node]
+                    heapq.heappush(heap, (further, head))
+    return distance, previous, nearest
+
+
+@compiled
+def bridged(
+    tails: Ints, heads: Ints, lengths: Floats, order: Ints, previous: Ints, nearest: Ints
+) -> tuple[Ints, float]:
+    """Kruskal's algorithm on the edges between `regions`: a mark for each node on the paths taken, and their length."""
+    leaders, visited, span = np.zeros(nearest.size, np.intp), np.zeros(nearest.size, np.intp), 0.0
+    for node in range(nearest.size):
+        leaders[node] = node
+    for bridge in order:
+        one, other = _leader(leaders, nearest[tails[bridge]]), _leader(leaders, nearest[heads[bridge]])
+        if one != other:
+            leaders[one], span = other, span + lengths[bridge]
+            for node in (tails[bridge], heads[bridge]):
+                while not visited[node]:
+                    visited[node], node = 1, previous[node]
+    return visited, span
+
+
+@compiled
+def _leader(leaders: Ints, node: int) -> int:
+    while leaders[node] != node:
+        leaders[node] = leaders[leaders[node]]
+        node = leaders[node]
+    return node
+
+
+@compiled
+def pruned(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints, allowed: Ints) -> Ints:
+    """A mark for each edge of the lightest tree on the allowed nodes, less the branches without a terminal."""
+    wholes, used = np.zeros((4, allowed.size), np.intp), np.zeros(weights.size, np.intp)
+    is_needed, joined, parent, link = wholes[0], wholes[1], wholes[2], wholes[3]
+    for node in terminals:
+        is_needed[node] = 1
+    count = _grow(starts, heads, edges, weights, terminals[0], allowed, allowed, joined, parent, link)
+    for position in range(count - 1, 0, -1):
+        if is_needed[joined[position]]:
+            is_needed[parent[joined[position]]], used[link[joined[position]]] = 1, 1
+    return used
 
 
 @compiled
