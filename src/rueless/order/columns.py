@@ -40,6 +40,7 @@ def columns_of(table: Any) -> list[Column]:
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, nw.DataFrame):
+        check_cells(*frame.shape)
         return [_from_series(frame.get_column(name)) for name in frame.columns]
     array = as_array(table, "X")
     if array.ndim != 2:
@@ -48,6 +49,7 @@ def columns_of(table: Any) -> list[Column]:
             f"X must be a data frame or an array of rows and columns, but this {type(table).__name__} "
             f"has shape {array.shape}.{mend}"
         )
+    check_cells(*array.shape)
     return [_typed(str(position), array[:, position]) for position in range(array.shape[1])]
 
 

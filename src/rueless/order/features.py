@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, cmp_to_key
 from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints, Texts
+from rueless.core.arrays import Floats, Ints, Texts, row_blocks
 from rueless.core.cells import is_missing
-from rueless.core.checks import folded
+from rueless.core.checks import LARGEST_NUMBER, folded
 from rueless.core.errors import InputError
+from rueless.core.threads import cores, in_threads
 from rueless.core.wording import counted, listed, quoted
 from rueless.order.columns import Column, check_cells, columns_of
 
@@ -35,6 +36,17 @@ class Features:
         return len(self.matrix)
 
     @cached_property
+    def squares(self) -> Floats:
+        """Each row's squared length."""
+        matrix, squares = self.matrix, np.empty(len(self))
+
+        def fill(rows: slice) -> None:
+            np.einsum("ij,ij->i", matrix[rows], matrix[rows], out=squares[rows])
+
+        list(in_threads(fill, row_blocks(matrix), cores()))
+        return squares
+
+    @cached_property
     def standardised(self) -> tuple[Floats, Ints]:
         """Centred rows of mean square norm 1, and for each column its group: the text column, or itself.
 
@@ -57,18 +69,36 @@ class Features:
         sources = self.sources[varies]
         # Contiguous columns: numpy then sums each one alike wherever it stands.
         columns = np.ascontiguousarray(self.matrix.T[varies])
-        columns = (columns - columns.mean(axis=1, keepdims=True)) / spans[varies, None]
-        numeric = ~np.array(self.is_category)[sources]
-        columns[numeric] /= (4 * columns[numeric].std(axis=1, keepdims=True)) ** power / 4
-        order = sorted(range(len(columns)), key=lambda column: columns[column].round(9).tolist())
+        columns -= columns.mean(axis=1, keepdims=True)
+        columns /= spans[varies, None]
+        for column in np.flatnonzero(~np.array(self.is_category)[sources]):
+            columns[column] /= (4 * columns[column].std()) ** power / 4
+        by_content = cmp_to_key(_compared)
+        order = sorted(range(len(columns)), key=lambda column: by_content(columns[column]))
         columns, sources = columns[order], sources[order]
         numbering = {source: group for group, source in enumerate(dict.fromkeys(sources.tolist()))}
         groups = np.array([numbering[source] for source in sources.tolist()], dtype=np.intp)
         scale = np.sqrt((columns**2).sum() / len(self)) or 1.0
-        return np.ascontiguousarray(columns.T / scale), groups
+        return np.divide(columns.T, scale, order="C"), groups
+
+
+def _compared(one: Floats, other: Floats) -> int:
+    """The first difference beyond rounding. Columns nearly always differ early on."""
+    for stop in (64, one.size):
+        if (differences := one[:stop].round(9) - other[:stop].round(9)).any():
+            return 1 if differences[differences != 0][0] > 0 else -1
+    return 0
 
 
 def features_of(table: Any) -> Features:
+    """An array of plain numbers is used where it lies, so it must not change while the result is in use."""
+    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind == "f":
+        check_cells(*table.shape)
+        width = table.shape[1]
+        features = Features(table.astype(np.float64, copy=False), np.arange(width), (False,) * width, ())
+        # This one pass shows that no cell is missing or out of range.
+        if features.squares.max() <= LARGEST_NUMBER**2:
+            return features
     return table if isinstance(table, Features) else encode(columns_of(table))
 
 

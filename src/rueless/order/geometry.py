@@ -27,8 +27,10 @@ class Outlook:
 
     @classmethod
     def of(cls, is_waiting: Flags, weights: Floats) -> Self:
-        relative = weights[is_waiting] / (weights[is_waiting].max(initial=0.0) or 1.0)
-        return cls(np.flatnonzero(is_waiting), np.flatnonzero(~is_waiting), np.sqrt(np.maximum(relative, 1e-12)))
+        scales = weights[is_waiting]
+        scales /= scales.max(initial=0.0) or 1.0
+        np.sqrt(np.maximum(scales, 1e-12, out=scales), out=scales)
+        return cls(np.flatnonzero(is_waiting), np.flatnonzero(~is_waiting), scales)
 
     def among(self, points: Floats) -> Floats:
         return points[self.waiting] if self.waiting.size < len(points) else points
@@ -91,7 +93,7 @@ def least(values: Floats) -> int:
 
     Grids and duplicates make exact ties, which must not be settled by the order of a sum.
     """
-    smallest = values.min()
+    smallest = values[values.argmin()]
     return int((values <= smallest + 1e-10 * abs(smallest)).argmax())
 
 

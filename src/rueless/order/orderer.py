@@ -181,7 +181,7 @@ def plan(
     first = np.flatnonzero(checked_flags(known, len(features), "known"))
     for row in first.tolist():
         work.take(row)
-    return np.concatenate([first, work.plan.order])
+    return np.concatenate([first, work.plan.order]) if first.size else work.plan.order
 
 
 def new_work(features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any) -> Work:

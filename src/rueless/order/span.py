@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.order.features import Features
 from rueless.order.geometry import Geometry, Outlook, Uncertainty, greatest, least
 
 # Relative to the row's norm: a shorter residual is rounding.
 _IN_SPAN = 1e-10
 # Relative to its squared norm: subtraction has left a variance below this with too few digits.
-_CANCELLED = 1e-11
+CANCELLED = 1e-11
 
 
 def residual(basis: Floats, point: Floats) -> Floats:
@@ -33,12 +34,12 @@ def spanned(points: Floats, basis: Floats | None = None) -> tuple[Floats, Floats
             squares[step], basis = rest @ rest, np.vstack([basis, rest / np.linalg.norm(rest)])
             step += 1
         else:
-            outside = np.flatnonzero(_squared_distances(basis, points[step + 1 : step + 256]))
+            outside = np.flatnonzero(squared_distances(basis, points[step + 1 : step + 256]))
             step += 1 + int(outside[0]) if outside.size else 256
     return basis, squares
 
 
-def _squared_distances(basis: Floats, points: Floats) -> Floats:
+def squared_distances(basis: Floats, points: Floats) -> Floats:
     squares = ((points - (points @ basis.T) @ basis) ** 2).sum(axis=1)
     return np.where(squares > _IN_SPAN**2 * (points**2).sum(axis=1), squares, 0.0)
 
@@ -65,31 +66,36 @@ class _Distances(Uncertainty):
         variances = self.variances - (self.points @ direction) ** 2
         variances[row] = np.inf
         variances[self.variances == 0] = 0.0
-        doubtful = np.flatnonzero((variances < _CANCELLED * self.norms) & (self.variances > 0))
+        doubtful = np.flatnonzero((variances < CANCELLED * self.norms) & (self.variances > 0))
         if doubtful.size:
-            variances[doubtful] = _squared_distances(basis, self.points[doubtful])
+            variances[doubtful] = squared_distances(basis, self.points[doubtful])
         return replace(self, basis=basis, variances=variances)
 
 
 class Span(Geometry):
+    """``basis`` spans the known rows, and ``scaled`` holds the waiting ones, each times the root of its weight.
+
+    ``norms`` are the squared lengths of those.
+    """
+
     is_exact = True
 
-    def __init__(self, points: Floats, outlook: Outlook) -> None:
-        super().__init__(points, outlook)
-        self._basis = spanned(points[outlook.known])[0]
-        self._scaled = self.points * outlook.scales[:, None] if outlook.scales.min() < 1 else self.points
-        self.depth = max(min(len(self.points), points.shape[1] - len(self._basis)), 1)
+    def __init__(self, features: Features, outlook: Outlook) -> None:
+        super().__init__(points := features.matrix, outlook)
+        self.basis = spanned(points[outlook.known])[0]
+        self.scaled = self.points * outlook.scales[:, None] if outlook.scales.min() < 1 else self.points
+        self.norms = features.squares if self.scaled is points else np.vecdot(self.scaled, self.scaled)
+        self.depth = max(min(len(self.points), points.shape[1] - len(self.basis)), 1)
 
     def start(self) -> Uncertainty:
-        norms = np.einsum("ij,ij->i", self._scaled, self._scaled)
-        variances = _squared_distances(self._basis, self._scaled) if self._basis.size else norms
-        return _Distances(self._scaled, norms, self._basis, variances)
+        variances = squared_distances(self.basis, self.scaled) if self.basis.size else self.norms
+        return _Distances(self.scaled, self.norms, self.basis, variances)
 
     def vectors(self, rows: Ints) -> Floats:
-        return np.array([residual(self._basis, point) for point in self._scaled[rows]])
+        return np.array([residual(self.basis, point) for point in self.scaled[rows]])
 
     def variances_along(self, rows: Ints) -> Floats:
-        return spanned(self._scaled[rows], self._basis)[1]
+        return spanned(self.scaled[rows], self.basis)[1]
 
     def complete(self, opening: Sequence[int] = (), *, most: bool = False) -> Ints:
         left = self.start()

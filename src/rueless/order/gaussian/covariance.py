@@ -28,7 +28,10 @@ def covariance(points: Floats, others: Floats, sharpness: Sharpness) -> Floats:
         height = max(_BLOCK_CELLS // len(others), 4 * points.shape[1], 1)
         for start in range(0, len(points), height):
             distances = scaled_distances(points[start : start + height], others, sharpness)
-            matrix[start : start + height] += (1.0 + distances) * np.exp(-distances)
+            decay = np.negative(distances)
+            distances += 1.0
+            distances *= np.exp(decay, out=decay)
+            matrix[start : start + height] += distances
     return matrix
 
 

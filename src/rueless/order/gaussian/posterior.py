@@ -9,8 +9,10 @@ from scipy.linalg import cholesky, solve_triangular
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced
 from rueless.core.seeds import generator
+from rueless.core.threads import cores, in_threads
 from rueless.order.gaussian.covariance import covariance, with_noise
-from rueless.order.geometry import Geometry, Outlook, Uncertainty, greatest, least
+from rueless.order.gaussian.pivoting import pivots
+from rueless.order.geometry import Geometry, Outlook, Uncertainty
 
 MOST_AT_ONCE = 5_000
 _PART = 1_000
@@ -19,7 +21,7 @@ _MOST_CELLS = 20_000_000
 _SHARPNESS = 1.0
 _NOISE = 0.05
 _MEAN_VARIANCE = 10.0
-_PANEL = 128
+_TILE = 250
 _MOST_DEPTH = 32
 
 
@@ -32,8 +34,9 @@ class _Conditioned(Uncertainty):
     variances: Floats
 
     def after(self, row: int) -> Self:
-        variances = self.variances.copy()
-        column = _eliminate(self.column(row), self.panel, variances, row)
+        column = (self.column(row) - self.panel[:, row] @ self.panel) / np.sqrt(self.variances[row])
+        variances = self.variances - column**2
+        variances[row] = np.inf
         return replace(self, panel=np.vstack([self.panel, column]), variances=variances)
 
 
@@ -58,28 +61,36 @@ class Posterior(Geometry):
     def complete(self, opening: Sequence[int] = (), *, most: bool = False) -> Ints:
         size = len(self.points)
         if size <= MOST_AT_ONCE:
-            return _pivots(self._matrix(np.arange(size)), opening, most)
+            return pivots(self._matrix(np.arange(size)), opening, most)
         places = np.empty(size)
         for part in np.array_split(generator(0).permutation(size), -(-size // _PART)):
-            places[part[_pivots(self._matrix(part), (), most)]] = (np.arange(part.size) + 0.5) / part.size
+            places[part[pivots(self._matrix(part), (), most)]] = (np.arange(part.size) + 0.5) / part.size
         places[list(opening)] = np.arange(-len(opening), 0)
         return np.argsort(places, kind="stable")
 
     def vectors(self, rows: Ints) -> Floats:
-        return cholesky(self._matrix(rows).T, lower=True, overwrite_a=True, check_finite=False)
+        return cholesky(self._matrix(rows).T, overwrite_a=True, check_finite=False).T
 
     def variances_along(self, rows: Ints) -> Floats:
         return np.asarray(self.vectors(rows).diagonal() ** 2)
 
     def _matrix(self, rows: Ints) -> Floats:
+        """The covariances, noise included, in the lower triangle."""
         points, scales = self.points[rows], self._outlook.scales[rows]
-        matrix = with_noise(_prior(points, points), _NOISE)
-        if self._outlook.known.size:
-            explained = self._explained(points)
-            matrix -= explained.T @ explained
-        if scales.min() < 1:
-            matrix *= scales
-            matrix *= scales[:, None]
+        matrix, explained = np.zeros((rows.size, rows.size)), self._explained(points)
+
+        def fill(tile: tuple[slice, slice]) -> None:
+            down, across = tile
+            block = _prior(points[down], points[across])
+            if down == across:
+                with_noise(block, _NOISE)
+            if explained.size:
+                block -= explained[:, down].T @ explained[:, across]
+            matrix[tile] = block * scales[across] * scales[down, None] if scales.min() < 1 else block
+
+        sides = [slice(start, start + _TILE) for start in range(0, rows.size, _TILE)]
+        tiles = [(down, across) for place, down in enumerate(sides) for across in sides[: place + 1]]
+        list(in_threads(fill, tiles, cores() if rows.size > 2 * _PART else 1))
         return matrix
 
     def _explained(self, points: Floats) -> Floats:
@@ -96,31 +107,3 @@ def _prior(points: Floats, others: Floats) -> Floats:
     matrix = covariance(points, others, _SHARPNESS)
     matrix += _MEAN_VARIANCE
     return matrix
-
-
-def _pivots(matrix: Floats, opening: Sequence[int], most: bool) -> Ints:
-    """Cholesky with the smallest pivot first. The rest is updated once a panel, by one matrix product."""
-    rows = np.arange(len(matrix))
-    order: list[int] = []
-    while rows.size:
-        variances = matrix.diagonal().copy()
-        panel = np.empty((min(_PANEL, rows.size), rows.size))
-        for step in range(len(panel)):
-            if len(order) < len(opening):
-                pivot = int(np.searchsorted(rows, opening[len(order)]))
-            else:
-                pivot = greatest(variances) if most else least(variances)
-            panel[step] = _eliminate(matrix[pivot], panel[:step], variances, pivot)
-            order.append(int(rows[pivot]))
-        rest = np.isfinite(variances)
-        rows, panel, matrix = rows[rest], panel[:, rest], matrix[rest].compress(rest, axis=1)
-        matrix -= panel.T @ panel
-    return np.array(order, dtype=np.intp)
-
-
-def _eliminate(covariances: Floats, panel: Floats, variances: Floats, pivot: int) -> Floats:
-    """One step of Cholesky: return the factor's next row, and lower ``variances`` in place."""
-    column: Floats = (covariances - panel[:, pivot] @ panel) / np.sqrt(variances[pivot])
-    variances -= column**2
-    variances[pivot] = np.inf
-    return column

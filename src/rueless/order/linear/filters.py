@@ -18,9 +18,9 @@ def moments(means: Floats, roots: Floats, point: Floats, spreads: Floats, found:
     for belief in range(len(means)):
         mean, variance = 0.0, 0.0
         for row in range(point.size):
-            spread = 0.0
+            spread, entries = 0.0, roots[belief, row]
             for column in range(point.size):
-                spread += roots[belief, row, column] * point[column]
+                spread += entries[column] * point[column]
             spreads[belief, row] = spread
             mean, variance = mean + means[belief, row] * point[row], variance + spread * spread
         found[0, belief], found[1, belief] = mean, variance
@@ -31,13 +31,14 @@ def narrow(mean: Floats, root: Floats, spread: Floats, variance: float, shift: f
     """Move the belief's mean at a point by ``shift``, and keep that share of its variance there."""
     gain = np.zeros(mean.size)
     for row in range(mean.size):
+        entries, weight = root[row], spread[row]
         for column in range(mean.size):
-            gain[column] += root[row, column] * spread[row]
+            gain[column] += entries[column] * weight
     for row in range(mean.size):
         mean[row] += gain[row] * (shift / variance)
-        step = spread[row] * (1 - math.sqrt(kept)) / variance
+        entries, step = root[row], spread[row] * (1 - math.sqrt(kept)) / variance
         for column in range(mean.size):
-            root[row, column] -= step * gain[column]
+            entries[column] -= step * gain[column]
 
 
 @compiled_sums

@@ -7,10 +7,11 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import instance_of, positive_number
+from rueless.core.compiled import compiled_sums
 from rueless.core.errors import InputError
 from rueless.core.threads import one_blas_thread
 from rueless.order.features import Features
-from rueless.order.gaussian.committee import Committee
+from rueless.order.gaussian.committee import Committee, judge
 from rueless.order.geometry import Geometry, Outlook
 from rueless.order.linear.filters import condition, condition_on_block, moments, narrowest
 from rueless.order.linear.ridge import Ridge
@@ -105,23 +106,17 @@ class _Lines(Predictor):
     def predict(self, row: int) -> tuple[float, float]:
         if self._intercept and not self._count:
             return math.nan, math.nan
-        means, variances = self._moments(row)
-        if self._is_textbook:
-            return self._origin + float(means[0]), math.sqrt(variances[0])
-        mean, deviation = self._committee.verdict(means[:, None], variances).tolist()
+        mean, deviation = self._step(row, math.nan)
         return self._origin + mean, deviation
 
     def learn(self, row: int, label: float) -> None:
         if self._intercept and not self._count:
             self._origin, self._committee = label, Committee(self._noises.size, label, _REACH)
+            self._centre[:] = self._points[row]
         else:
-            means, variances = self._moments(row)
-            self._committee.verdicts(means[None, :, None], variances[None], np.array([[label - self._origin]]))
-            difference = (label - self._origin - self._level) / self._widening()
-            condition(self._means, self._roots, self._spreads, self._found, difference, self._noises)
+            self._step(row, label - self._origin)
         self._count, self._latest = self._count + 1, -1
         if self._intercept:
-            self._centre += (self._points[row] - self._centre) / self._count
             self._level += (label - self._origin - self._level) / self._count
 
     def replay(self, rows: Ints, labels: Floats) -> Floats:
@@ -131,15 +126,12 @@ class _Lines(Predictor):
                 steps.append(self._block(self._points[rows[start : start + _BLOCK]], labels[start : start + _BLOCK]))
         return np.concatenate(steps)
 
-    def _widening(self) -> float:
-        return math.sqrt(1 + 1 / self._count) if self._intercept else 1.0
-
-    def _moments(self, row: int) -> tuple[Floats, Floats]:
-        widening = self._widening()
-        if self._latest != row:
-            point, self._latest = (self._points[row] - self._centre) / widening, row
-            moments(self._means, self._roots, point, self._spreads, self._found)
-        return self._level + widening * self._found[0], widening**2 * (self._found[1] + self._noises)
+    def _step(self, row: int, label: float) -> tuple[float, float]:
+        beliefs = self._means, self._roots, self._spreads, self._found, self._noises
+        place = self._points[row], self._centre, self._level, self._count if self._intercept else 0
+        is_found, self._latest = self._latest == row, row
+        verdict = _step(*beliefs, self._committee.sums, self._committee.state, *place, is_found, label)
+        return verdict[2:] if self._is_textbook else verdict[:2]
 
     def _block(self, points: Floats, labels: Floats) -> Floats:
         table, counts = np.column_stack([points, labels - self._origin]), self._count + np.arange(len(points) + 1)
@@ -154,6 +146,47 @@ class _Lines(Predictor):
         ]
         means, variances = np.transpose(found, (1, 2, 0))
         means, variances = centres[:-1, -1:] + widenings * means, widenings**2 * variances
-        self._count, self._centre, self._level, self._latest = int(counts[-1]), centres[-1, :-1], centres[-1, -1], -1
+        self._count, self._latest = int(counts[-1]), -1
+        self._centre[:], self._level = centres[-1, :-1], float(centres[-1, -1])
         verdicts = self._committee.verdicts(means[:, :, None], variances, table[:, -1:])
         return (np.column_stack([means, np.sqrt(variances)]) if self._is_textbook else verdicts) + [self._origin, 0.0]
+
+
+@compiled_sums
+def _step(
+    means: Floats,
+    roots: Floats,
+    spreads: Floats,
+    found: Floats,
+    noises: Floats,
+    sums: Floats,
+    state: Floats,
+    row: Floats,
+    centre: Floats,
+    level: float,
+    count: int,
+    is_found: bool,
+    label: float,
+) -> tuple[float, float, float, float]:
+    """The committee's mean and deviation at a row, and the first line's. Then it learns the label, unless that is NaN.
+
+    ``count`` is 0 without an intercept. ``is_found`` says that the row's moments are at hand.
+    """
+    widening, members = math.sqrt(1 + 1 / count) if count else 1.0, noises.size
+    if not is_found:
+        point = np.empty(row.size)
+        for column in range(row.size):
+            point[column] = (row[column] - centre[column]) / widening
+        moments(means, roots, point, spreads, found)
+    guesses, variances, verdict = np.empty((1, members, 1)), np.empty((1, members)), np.empty((1, 2))
+    for member in range(members):
+        guesses[0, member, 0] = level + widening * found[0, member]
+        variances[0, member] = widening**2 * (found[1, member] + noises[member])
+    labels = np.empty((0 if math.isnan(label) else 1, 1))
+    if labels.size:
+        labels[0, 0] = label
+        condition(means, roots, spreads, found, (label - level) / widening, noises)
+        for column in range(row.size if count else 0):
+            centre[column] += (row[column] - centre[column]) / (count + 1)
+    judge(sums, state, guesses, variances, labels, verdict)
+    return verdict[0, 0], verdict[0, 1], guesses[0, 0, 0], math.sqrt(variances[0, 0])

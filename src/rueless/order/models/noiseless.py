@@ -28,7 +28,7 @@ class Noiseless(Model):
     name = "noiseless"
 
     def geometry(self, features: Features, outlook: Outlook) -> Geometry:
-        return Span(features.matrix, outlook)
+        return Span(features, outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
         return ExactFit(features.matrix, "'noiseless', which needs them exactly linear in the features")

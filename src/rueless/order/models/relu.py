@@ -38,7 +38,7 @@ class Relu(Model):
         check_width(features, self.name, MAX_WIDTH)
 
     def geometry(self, features: Features, outlook: Outlook) -> Geometry:
-        return Span(features.matrix, outlook)
+        return Span(features, outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
         return (_Positives if policy == "partition" else _Bayesian)(narrowest(features.matrix))

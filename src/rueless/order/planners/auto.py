@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rueless.core.arrays import Ints
+from rueless.core.threads import one_blas_thread
 from rueless.order.geometry import Geometry
 from rueless.order.planner import Planner
 from rueless.order.planners.beam import Beam
+from rueless.order.sieve import LISTED, Sieve, sieved_opening
+from rueless.order.span import Span
 
 _WIDEST_BEAM = 64
 # Multiplications that the search may spend: about a second's worth.
@@ -18,19 +21,27 @@ _BUDGET = 10**9
 class Auto(Planner):
     """Easy rows first, in the way that suits the model.
 
-    Under ``noiseless`` it is the widest beam that stays quick. Under ``kernel`` it sorts by the sum of the
-    ranks in ``greedy`` and ``centroid``: variance alone trusts the model too far, and on a grid loses to
-    random order.
+    Under ``noiseless`` it is the widest beam that stays quick and, on a huge pool, a beam among shortlists.
+    Under ``kernel`` it sorts by the sum of the ranks in ``greedy`` and ``centroid``: variance alone trusts the model
+    too far, and on a grid loses to random order.
     """
 
     name = "auto"
     is_strict = False
 
     def order(self, geometry: Geometry, random: np.random.Generator) -> Ints:
-        if geometry.is_exact:
+        if isinstance(geometry, Span):
             rows, columns = geometry.points.shape
-            width = min(_BUDGET // (rows * (columns + 20) * geometry.depth), _WIDEST_BEAM)
-            return Beam(width=width).order(geometry, random) if width > 1 else geometry.complete()
+            if (width := min(_BUDGET // (rows * (columns + 20) * geometry.depth), _WIDEST_BEAM)) > 1:
+                return Beam(width=width).order(geometry, random)
+            return _sieved(geometry) if rows > 2 * LISTED else geometry.complete()
         by_variance = np.argsort(geometry.complete())
         by_centre = np.argsort(geometry.by_centre())
         return np.lexsort((by_variance, by_variance + by_centre))
+
+
+def _sieved(span: Span) -> Ints:
+    sieve = Sieve(span.scaled, span.norms)
+    with one_blas_thread():
+        opening = sieved_opening(sieve.nearest, span.basis)
+    return np.append(opening, np.delete(np.arange(len(span.points)), opening))
