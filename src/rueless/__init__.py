@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from rueless.formats.instances.reader import read_instance
     from rueless.order.estimate import GainEstimate, estimate_gain
     from rueless.order.orderer import Orderer, Pick, plan
+    from rueless.parallel.pools import WrittenPlan, plan_files
     from rueless.replay.decisions import DecisionReplay, replay_decisions
     from rueless.replay.ordering import OrderReplay, replay_order
+    from rueless.replay.sweeps import sweep
     from rueless.report.writing import write_report
     from rueless.runs.opening import open_run, start_run
     from rueless.runs.run import Proposal, Run, Status
@@ -50,10 +52,12 @@ __all__ = [
     "Status",
     "StorageError",
     "Summary",
+    "WrittenPlan",
     "estimate_gain",
     "models",
     "open_run",
     "plan",
+    "plan_files",
     "policies",
     "problems",
     "read_costs",
@@ -62,6 +66,7 @@ __all__ = [
     "replay_order",
     "research",
     "start_run",
+    "sweep",
     "testing",
     "write_report",
 ]
@@ -78,8 +83,10 @@ _HOMES = {
     "formats.instances.reader": ("read_instance",),
     "order.estimate": ("GainEstimate", "estimate_gain"),
     "order.orderer": ("Orderer", "Pick", "plan"),
+    "parallel.pools": ("WrittenPlan", "plan_files"),
     "replay.decisions": ("DecisionReplay", "replay_decisions"),
     "replay.ordering": ("OrderReplay", "replay_order"),
+    "replay.sweeps": ("sweep",),
     "report.writing": ("write_report",),
     "runs.opening": ("open_run", "start_run"),
     "runs.run": ("Proposal", "Run", "Status"),

@@ -7,7 +7,7 @@ from sklearn.gaussian_process.kernels import DotProduct, Matern, WhiteKernel
 
 import rueless
 from benchmarks.regimes import noisy_sphere
-from rueless.order.gaussian import ensemble, neighbours, posterior
+from rueless.order.gaussian import ensemble, neighbours, pivoting, posterior
 from rueless.order.gaussian.covariance import covariance
 from rueless.order.gaussian.process import fitted
 from rueless.order.gaussian.relevance import improbability
@@ -30,7 +30,7 @@ def test_a_process_predicts_as_scikit_learn_does():
 
 
 def test_the_plan_follows_scikit_learns_variances_across_panels(monkeypatch):
-    monkeypatch.setattr(posterior, "_PANEL", 7)
+    monkeypatch.setattr(pivoting, "_PANEL", 7)
     order = posterior.Posterior(POINTS, Outlook.of(np.arange(25) >= 3, np.ones(25))).complete()
     order = np.append(np.arange(3), order + 3)
     for step in range(3, 25):

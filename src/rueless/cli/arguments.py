@@ -10,6 +10,7 @@ from rueless.core.errors import InputError
 
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
 _REPORT = "the .html page to write, with charts"
+_POOL = "one row a case: CSV, TSV, Parquet or xlsx"
 _HISTORY_ROLES = "round, item, source, target or cost; round=none if there is none"
 
 
@@ -40,7 +41,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     _problem_flags(solve)
     _reading_flags(solve, "source, target, cost, item, set, element, value or size")
     replay = _command(decide, "replay", "decide:replay", "see what each policy would have cost on a history")
-    replay.add_argument("costs", metavar="COSTS", help="a wide or long history: CSV, TSV, Parquet or xlsx")
+    replay.add_argument("costs", nargs="+", metavar="COSTS", help="wide or long histories: CSV, TSV, Parquet or xlsx")
     replay.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
     replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
     replay.add_argument("--hints", metavar="FILE", help="your own forecasts, shaped like the costs")
@@ -48,6 +49,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
     _problem_flags(replay)
     _learning_flags(replay)
+    _sweep_flags(replay)
     _reading_flags(replay, _HISTORY_ROLES)
     start = _command(decide, "start", "start:decide", "begin a live run")
     start.add_argument("run", metavar="RUN", help="the file to make")
@@ -59,6 +61,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     start.add_argument("--horizon", type=int, metavar="N", help="the rounds planned, for the published policies")
     _problem_flags(start)
     _learning_flags(start)
+    _seed_flag(start)
     _reading_flags(start, _HISTORY_ROLES)
 
     order = _group(jobs, "order", "choose the order in which to predict a pool of rows")
@@ -66,13 +69,20 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--report", metavar="FILE", help=_REPORT)
     replay.add_argument("--in-hand", type=int, default=0, metavar="N", help="start with N random rows' labels known")
     replay.add_argument("--batch", type=int, default=1, metavar="N", help="predict N rows before their labels are told")
+    replay.add_argument("table", nargs="+", metavar="TABLE", help=_POOL)
     _pool_flags(replay, "repeat it to compare several (default: auto, random, given, centroid)")
+    _sweep_flags(replay)
     plan = _command(order, "plan", "order:plan", "write a table's rows in the order in which to do them")
     plan.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    plan.add_argument("table", metavar="TABLE", help=f"{_POOL}; or a folder of Parquet files, of any size")
     _pool_flags(plan, "default: auto")
+    _seed_flag(plan)
+    _cluster_flags(plan.add_argument_group("planning Parquet by partition"))
     start = _command(order, "start", "start:order", "begin a live run; blank targets are the rows to predict")
     start.add_argument("run", metavar="RUN", help="the file to make")
+    start.add_argument("table", metavar="TABLE", help=_POOL)
     _pool_flags(start, "default: auto")
+    _seed_flag(start)
     _run_commands(jobs)
     reproduce = _command(jobs, "reproduce", "reproduce:run", "run the experiments on both papers' claims")
     names = "table-1, table-2, projection, perturbed, max-cut, completion, gain, relu or noise (default: all)"
@@ -183,11 +193,9 @@ def _learning_flags(parser: ArgumentParser) -> None:
     add("--feedback", default="full", metavar="KIND", help="what a round reveals: full (default), used or total")
     add("--max-calls", type=int, metavar="N", help="the most solver calls in one round")
     add("--period", type=int, metavar="N", help="rounds in a cycle of the costs (default: from their times)")
-    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
 
 
 def _pool_flags(parser: ArgumentParser, policy_hint: str) -> None:
-    parser.add_argument("table", metavar="TABLE", help="one row a case: CSV, TSV, Parquet or xlsx")
     add = parser.add_argument_group("the pool").add_argument
     add("--target", metavar="COL", help="the column to predict")
     add("--key-column", metavar="COL", help="a column that names the rows, and is no feature")
@@ -200,8 +208,24 @@ def _pool_flags(parser: ArgumentParser, policy_hint: str) -> None:
         metavar="NAME",
         help=f"auto, partition, greedy, beam, optimal, random, given, centroid or uncertain; {policy_hint}",
     )
-    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
     _reading_flags(parser, "text, for a column whose values are categories")
+
+
+def _seed_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
+
+
+def _sweep_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("sweeps: several files or seeds run in parallel")
+    add = group.add_argument
+    add("--seed", type=int, action="append", metavar="N", help="the same seed gives the same run; may be repeated")
+    add("--seeds", type=int, metavar="N", help="so many seeds, from 0 or from --seed")
+    _cluster_flags(group)
+
+
+def _cluster_flags(group: Any) -> None:
+    group.add_argument("--workers", type=int, metavar="N", help="local processes (default: one a core)")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="use the workers of this Dask scheduler instead")
 
 
 def _reading_flags(parser: ArgumentParser, roles: str) -> None:

@@ -3,53 +3,66 @@
 from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
+from rueless.cli import sweeps
 from rueless.cli.completion import completion_report
 from rueless.cli.output import Report, Section, gathered_warnings, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
-from rueless.cli.solvers import own_oracle
+from rueless.cli.solvers import ByName, own_oracle
 from rueless.cli.tables import open_table
+from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.formats.costs import costs_from
 from rueless.replay.decisions import DecisionReplay, replay_decisions
+from rueless.replay.sweeps import divided, run_all
 from rueless.report.writing import page_for
 
 
 def replay(options: Namespace) -> Report:
     check_problem_flags(options)
     check_page(options.report)
-    table = open_table(options.costs, options)
+    cases = sweeps.cases(options, "costs")
+    options, is_spread = cases[0], sweeps.is_spread(cases)
     if options.problem == "matrix":
-        return completion_report(costs_from(table, directed=False), options)
-    current, hints = (path and open_table(path, options) for path in (options.current, options.hints))
+        if is_spread:
+            raise InputError("The problem 'matrix' is replayed one file and seed at a time, in one process.")
+        return completion_report(costs_from(open_table(options.costs, options), directed=False), options)
     with ExitStack() as stack:
         warned, progress = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Replaying"))
-        if options.problem is None:
-            history = costs_from(table, directed=options.directed)
-            oracle = stack.enter_context(own_oracle(history.items, options))
+        if is_spread:
+            works = [(each.costs, divided(replay_decisions, **_arguments(each, stack, is_sent=True))) for each in cases]
+            results = run_all(works, options.workers, options.scheduler, progress)
         else:
-            problem, history = problem_over(table, options)
-            oracle = problem.oracle()
-        result = replay_decisions(
-            oracle,
-            history,
-            policies=options.policy,
-            feedback=options.feedback,
-            period=options.period,
-            max_calls=options.max_calls,
-            delay=options.delay,
-            hints=hints,
-            current=current,
-            seed=options.seed,
-            progress=progress,
-        )
+            results = [replay_decisions(**_arguments(options, stack, is_sent=False), progress=progress)]
         # The report asks the solver for the best solution so far, so it is made while a program still runs.
-        page = options.report and page_for(result, options.costs)
-    result = replace(result, notes=(*result.notes, *warned))
-    return with_page(
-        replay_report(result, options.costs), page and replace(page, notes=[*page.notes, *warned]), options
-    )
+        page = options.report and page_for(results[0], options.costs)
+    reports = [
+        replay_report(replace(result, notes=(*result.notes, *warned)), case.costs)
+        for case, result in zip(cases, results, strict=True)
+    ]
+    if cases[1:]:
+        return sweeps.sweep_report(
+            cases, "costs", reports, "expected", min if results[0]._oracle.sense == "min" else max
+        )
+    return with_page(reports[0], page and replace(page, notes=[*page.notes, *warned]), options)
+
+
+def _arguments(options: Namespace, stack: ExitStack, *, is_sent: bool) -> dict[str, Any]:
+    table = open_table(options.costs, options)
+    current, hints = (path and open_table(path, options) for path in (options.current, options.hints))
+    if options.problem is None:
+        history = costs_from(table, directed=options.directed)
+        oracle = stack.enter_context(own_oracle(history.items, options))
+        if is_sent and options.solver is not None:
+            oracle.solve = ByName(options.solver, Path.cwd())
+    else:
+        problem, history = problem_over(table, options)
+        oracle = problem.oracle()
+    flags = {flag: getattr(options, flag) for flag in ("feedback", "period", "max_calls", "delay", "seed")}
+    return {"oracle": oracle, "costs": history, "policies": options.policy, "hints": hints, "current": current, **flags}
 
 
 def replay_report(result: DecisionReplay, source: str) -> Report:

@@ -4,10 +4,12 @@ import math
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from rueless.cli import sweeps
 from rueless.cli.output import Report, Section, progress_bar
 from rueless.cli.pages import check_page, with_page
-from rueless.cli.tables import open_table
+from rueless.cli.tables import open_table, reading_from
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
@@ -18,31 +20,49 @@ from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.models import MODELS
 from rueless.replay.ordering import OrderReplay, replay_order
+from rueless.replay.sweeps import divided, run_all
 from rueless.report.writing import page_for
+
+_NO_TARGET = "No --target was given. If the table holds the labels, name them: they must not be features."
+_FOLLOWS_LABELS = "This plan uses no labels. Under {}, a live run follows them, and can gain more."
 
 
 def replay(options: Namespace) -> Report:
     check_page(options.report)
-    table, pool = read(options, labelled_only=True)
-    with progress_bar("Replaying") as progress:
-        result = replay_order(
-            pool.features,
-            pool.labels,
-            model=options.model,
-            policies=options.policy,
-            seed=options.seed,
-            weights=pool.weights,
-            in_hand=options.in_hand,
-            batch=options.batch,
-            progress=progress,
+    cases = sweeps.cases(options, "table")
+    options, pools = cases[0], dict[str, tuple[list[str], Pool]]()
+    for case in cases:
+        if case.table not in pools:
+            table, pool = read(case, labelled_only=True)
+            pools[case.table] = table.notes, pool
+
+    def arguments(case: Namespace) -> dict[str, Any]:
+        pool, flags = (
+            pools[case.table][1],
+            {flag: getattr(case, flag) for flag in ("model", "seed", "in_hand", "batch")},
         )
-    result = replace(result, notes=(*table.notes, *result.notes))
-    page = options.report and page_for(result, options.table, pool.names)
-    return with_page(replay_report(result, options.table), page, options)
+        return {"X": pool.features, "y": pool.labels, "weights": pool.weights, "policies": case.policy, **flags}
+
+    with progress_bar("Replaying") as progress:
+        if sweeps.is_spread(cases):
+            works = [(case.table, divided(replay_order, **arguments(case))) for case in cases]
+            found = run_all(works, options.workers, options.scheduler, progress)
+        else:
+            found = [replay_order(**arguments(options), progress=progress)]
+    results = [
+        replace(each, notes=(*pools[case.table][0], *each.notes)) for case, each in zip(cases, found, strict=True)
+    ]
+    reports = [replay_report(each, case.table) for case, each in zip(cases, results, strict=True)]
+    if cases[1:]:
+        return sweeps.sweep_report(cases, "table", reports, "loss", min)
+    page = options.report and page_for(results[0], options.table, pool.names)
+    return with_page(reports[0], page, options)
 
 
 def plan(options: Namespace) -> Report:
     policy, out = one_policy(options), Path(options.out)
+    if Path(options.table).is_dir() or options.workers is not None or options.scheduler is not None:
+        return _plan_by_partition(options, policy, out)
     check_destination(out, Path(options.table))
     table, pool = read(options)
     notes = [*table.notes, *pool.features.notes]
@@ -53,26 +73,36 @@ def plan(options: Namespace) -> Report:
     with progress_bar("Planning"):
         order = orderer.plan(pool.features, **settings)
         estimate = None if follows_labels else estimate_gain(pool.features, **settings)
-    if options.target is None:
-        notes.append("No --target was given. If the table holds the labels, name them: they must not be features.")
+    notes += [_NO_TARGET] * (options.target is None)
     if known.any():
         notes.append(f"The {counted(int(known.sum()), 'row')} with a label in hand come first.")
     if estimate is None:
-        notes.append(f"This plan uses no labels. Under {options.model}, a live run follows them, and can gain more.")
+        notes.append(_FOLLOWS_LABELS.format(options.model))
     else:
         notes.append(_estimated(estimate))
     notes += write_in_order(table, order, out)
-    how = "easiest to predict first" if policy == "auto" else f"in the order of {policy}"
+    return _plan_report(options, policy, order.size, notes, order=order.tolist(), estimate=estimate and vars(estimate))
+
+
+def _plan_by_partition(options: Namespace, policy: str, out: Path) -> Report:
+    from rueless.parallel.pools import plan_by_partition
+
+    if policy != "auto":
+        raise InputError("A pool is planned by partition only in the order of auto. Leave out --policy.")
+    roles = Roles(options.target, options.key_column, options.drop, options.weight_column)
+    settings = reading_from(options), options.model, options.seed, options.workers, options.scheduler
+    with progress_bar("Planning") as progress:
+        done = plan_by_partition(Path(options.table), out, roles, *settings, progress)
+    notes = [f"Planned in {counted(done.partitions, 'partition')}.", *done.notes, *[_NO_TARGET] * (not options.target)]
+    notes += [_FOLLOWS_LABELS.format(options.model)] * MODELS[options.model]().follows_labels
+    return _plan_report(options, policy, done.rows, notes, order=None, estimate=None, partitions=done.partitions)
+
+
+def _plan_report(options: Namespace, policy: str, rows: int, notes: list[str], **more: Any) -> Report:
+    how, out = "easiest to predict first" if policy == "auto" else f"in the order of {policy}", Path(options.out)
     conclusion = f"Work through {out} from the top: it holds every row and column, {how}."
-    data = {
-        "rows": order.size,
-        "out": str(out),
-        "order": order.tolist(),
-        "estimate": estimate and vars(estimate),
-        "notes": notes,
-        "conclusion": conclusion,
-    }
-    return Report(data, [Section(f"{options.table}: {counted(order.size, 'row')}.", notes, conclusion=conclusion)])
+    data = {"rows": rows, "out": str(out), **more, "notes": notes, "conclusion": conclusion}
+    return Report(data, [Section(f"{options.table}: {counted(rows, 'row')}.", notes, conclusion=conclusion)])
 
 
 def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, Pool]:

@@ -106,7 +106,9 @@ def problem_over(table: Table, options: Namespace) -> tuple[Problem, CostHistory
 
 def _domain(name: str, history: CostHistory) -> dict[str, str]:
     """To promise that no weight is negative gives a cut its ratio, and keeps a model bounded."""
-    return {"domain": "any" if (history.costs < 0).any() else "nonnegative"} if name in ("max-cut", "milp") else {}
+    if name not in ("max-cut", "milp"):
+        return {}
+    return {"domain": "any" if any((block < 0).any() for block in history._blocks) else "nonnegative"}
 
 
 def _instance_reading(table: Table, options: Namespace) -> Reading:

@@ -23,7 +23,7 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
     } | stored
     if options.solver is not None:
         promises.pop("time_limit", None)
-        yield Oracle(_imported(options.solver), items=items, **promises)
+        yield Oracle(_imported(options.solver, Path.cwd()), items=items, **promises)
         return
     from rueless.problems import Program
 
@@ -35,14 +35,28 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
         yield stack.enter_context(Program(options.solver_command, items=items, **promises)).oracle()
 
 
-def _imported(name: str) -> Any:
+class ByName:
+    """A solver that a worker imports for itself, as if it had been started in this folder."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self._place, self._solve = (name, folder), _imported(name, folder)
+        self.__qualname__ = getattr(self._solve, "__qualname__", name)
+
+    def __call__(self, weights: Any) -> Any:
+        return self._solve(weights)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _imported, self._place
+
+
+def _imported(name: str, folder: Path) -> Any:
     module, _, function = name.rpartition(":")
     if not module or not function:
         raise InputError(f"Write --solver as module:function, such as routes:solve, not {quoted(name)}.")
-    folder = Path.cwd()
     if module.endswith(".py"):
-        folder, module = Path(module).resolve().parent, Path(module).stem
-    sys.path.insert(0, str(folder))
+        folder, module = (folder / module).resolve().parent, Path(module).stem
+    if sys.path[0] != str(folder):
+        sys.path.insert(0, str(folder))
     if not all(part.isidentifier() for part in f"{module}.{function}".split(".")):
         raise InputError(f"--solver {quoted(name)} is no Python name. Write it as module:function or file.py:function.")
     try:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,7 +80,7 @@ def looks_like_number(cell: str) -> bool:
 
 
 def missing_cells(cells: Texts) -> Flags:
-    return np.fromiter(map(is_missing, cells.tolist()), dtype=bool, count=cells.size)
+    return np.fromiter(map(is_missing, cells), dtype=bool, count=cells.size)
 
 
 def as_numbers(cells: Texts, notation: Notation) -> Floats | None:
@@ -89,10 +90,10 @@ def as_numbers(cells: Texts, notation: Notation) -> Floats | None:
         BadCell: The column is mostly numbers, and one cell is not.
     """
     if notation.point == "." and not (np.strings.find(cells, "_") >= 0).any():
-        try:
+        with suppress(ValueError):
             return within_range(cells.astype(np.float64))
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            return within_range(np.where(missing_cells(cells), "nan", cells).astype(np.float64))
     texts: list[str] = cells.tolist()
     counts = Counter(texts)
     values = {text: np.nan if is_missing(text) else notation.number(text) for text in counts}

@@ -29,6 +29,10 @@ class LockedError(StorageError):
     code = "locked"
 
 
+class ClusterError(RuelessError):
+    code = "cluster_failed"
+
+
 class RuelessWarning(UserWarning):
     """The run goes on, but something about the data deserves a look."""
 

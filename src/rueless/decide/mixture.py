@@ -92,7 +92,7 @@ def side_by_side(points: Sequence[Point]) -> tuple[Ints, Floats, Ints]:
 def blend(mixtures: Sequence[Mixture], weights: Floats) -> Mixture:
     """The mixture of mixtures."""
     if np.count_nonzero(weights) == 1:
-        return mixtures[weights.argmax()]
+        return mixtures[int(weights.argmax())]
     points = [point for mixture in mixtures for point in mixture.points]
     shares = [weight * mixture.probabilities for mixture, weight in zip(mixtures, weights, strict=True)]
     return Mixture(points, np.concatenate(shares))

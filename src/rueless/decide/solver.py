@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import coo_array, issparse
+from scipy.sparse import coo_array
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER
@@ -106,7 +106,7 @@ class Solver:
     def _entries(self, given: Any) -> tuple[Ints, Floats]:
         """The positions and values that are not 0, from a vector that is dense or one of scipy's sparse ones."""
         dim = self._oracle.dim
-        if issparse(given):
+        if hasattr(given, "tocoo"):
             if given.shape not in ((dim,), (1, dim), (dim, 1)):
                 raise self._misshapen(f"an array of shape {given.shape}")
             entries = coo_array(given, dtype=np.float64, copy=True).reshape((dim,))

@@ -1,5 +1,8 @@
 """Tables with typed columns: Parquet files and data frames."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,48 +11,127 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from rueless.core.arrays import TEXT, Floats, Texts
+from rueless.core.arrays import TEXT, Floats, Ints, Texts
 from rueless.core.cells import within_range
 from rueless.core.errors import InputError
+from rueless.formats.blocks import block_height
+from rueless.formats.dates import Dates
 from rueless.formats.table import MAX_CELLS, Reading, Table
+
+_MOST_CELLS_AT_ONCE = 4_000_000
+_FEWEST_ROWS_BY_COLUMN = 4_096
+_TEXTS_AT_ONCE = 65_536
 
 
 class ArrowTable(Table):
-    def __init__(self, source: str, data: Any, reading: Reading) -> None:
-        names = ["" if name.startswith("__index_level_") else name.strip() for name in data.column_names]
-        super().__init__(source, names, np.arange(1, data.num_rows + 1), "row", reading)
-        self.data = data
+    """``first`` is the number of its first row."""
+
+    def __init__(self, source: str, data: Any, reading: Reading, first: int = 1) -> None:
+        self._data, self._first = data, first
+        super().__init__(source, column_names(data.schema), data.num_rows, "row", reading)
+
+    @property
+    def data(self) -> Any:
+        return self._data
+
+    @cached_property
+    def lines(self) -> Ints:
+        return np.arange(self._first, self._first + self.size)
 
     def texts(self, column: int) -> Texts:
-        values = self.data.column(column)
-        try:
-            cells = values.cast(pa.large_string()).fill_null("").to_pylist()
-        except pa.ArrowException:
-            cells = ["" if value is None else str(value) for value in values.to_pylist()]
-        trimmed: Texts = np.strings.strip(np.array(cells, dtype=TEXT))
-        return trimmed
+        values = self._column(column)
+        return np.concatenate([_texts(values.slice(at, _TEXTS_AT_ONCE)) for at in range(0, self.size, _TEXTS_AT_ONCE)])
+
+    def cell(self, row: int, column: int) -> str:
+        values = self._data.column(column) if row < self._data.num_rows else self._column(column)
+        return str(_texts(values.slice(row, 1))[0])
+
+    def pieces(self) -> Iterator[Table]:
+        first = self._first
+        for batch in self._batches(block_height(len(self.names))):
+            if batch.num_rows:
+                yield ArrowTable(self.source, pa.table(batch), self.reading, first)
+            first += batch.num_rows
 
     def is_numeric(self, column: int) -> bool:
-        kind = self.data.column(column).type
+        kind = self._data.field(column).type
         return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+    def dates(self, column: int, *, on_day: str | None = None) -> Dates | None:
+        # Spelling out every number would take far longer than reading it.
+        if self.is_numeric(column) and self.reading.date_format is None:
+            return None
+        return super().dates(column, on_day=on_day)
 
     def _numbers(self, column: int) -> Floats | None:
         if not self.is_numeric(column):
             return super()._numbers(column)
-        return within_range(self.data.column(column).cast(pa.float64(), safe=False).to_numpy())
+        return within_range(self._column(column).cast(pa.float64(), safe=False).to_numpy())
+
+    def _column(self, column: int) -> Any:
+        return self._data.column(column)
+
+    def _batches(self, height: int) -> Iterable[Any]:
+        return list(self._data.to_batches(height))
+
+
+class _TallParquet(ArrowTable):
+    """It holds only its first row, and reads a column or a piece when that is wanted."""
+
+    def __init__(self, path: Path, top: Any, size: int, reading: Reading) -> None:
+        super().__init__(str(path), pa.table(top), reading)
+        self._path, self.size = path, size
+
+    @property
+    def data(self) -> Any:
+        with parquet_file(self._path) as parquet:
+            return parquet.read()
+
+    def _column(self, column: int) -> Any:
+        with parquet_file(self._path) as parquet:
+            name = self._data.field(column).name
+            return parquet.read([name]).column(name)
+
+    def _batches(self, height: int) -> Iterable[Any]:
+        with parquet_file(self._path) as parquet:
+            for group in range(parquet.num_row_groups):
+                yield from parquet.iter_batches(height, [group], use_threads=False)
+
+
+def column_names(schema: Any) -> list[str]:
+    return ["" if name.startswith("__index_level_") else name.strip() for name in schema.names]
+
+
+def _texts(values: Any) -> Texts:
+    try:
+        cells = values.cast(pa.large_string()).fill_null("").to_pylist()
+    except pa.ArrowException:
+        cells = ["" if value is None else str(value) for value in values.to_pylist()]
+    trimmed: Texts = np.strings.strip(np.array(cells, dtype=TEXT))
+    return trimmed
+
+
+@contextmanager
+def parquet_file(path: Path) -> Iterator[Any]:
+    """Without a buffer, it would read each column of a row group whole."""
+    with path.open("rb") as file:
+        try:
+            yield pyarrow.parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{path}: this is no readable Parquet file ({error}). Export it again.") from error
 
 
 def read_parquet(path: Path, reading: Reading) -> ArrowTable:
-    with path.open("rb") as file:
-        try:
-            parquet = pyarrow.parquet.ParquetFile(file)
-            cells = parquet.metadata.num_rows * parquet.metadata.num_columns
-            if cells > MAX_CELLS:
-                raise InputError(f"{path}: its {cells:,} cells are past the limit of {MAX_CELLS:,}. Split it.")
-            data = parquet.read()
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{path}: this is no readable Parquet file ({error}). Export it again.") from error
-    return ArrowTable(str(path), data, reading)
+    with parquet_file(path) as parquet:
+        rows = parquet.metadata.num_rows
+        if (cells := rows * parquet.metadata.num_columns) > MAX_CELLS:
+            raise InputError(
+                f"{path}: its {cells:,} cells are past the limit of {MAX_CELLS:,}. Split it. "
+                "'rueless order plan' takes a folder of any size."
+            )
+        if cells <= _MOST_CELLS_AT_ONCE or rows < _FEWEST_ROWS_BY_COLUMN:
+            return ArrowTable(str(path), parquet.read(), reading)
+        return _TallParquet(path, next(parquet.iter_batches(1, use_threads=False)), rows, reading)
 
 
 def read_frame(frame: Any, reading: Reading) -> ArrowTable:

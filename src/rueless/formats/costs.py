@@ -8,10 +8,10 @@ import numpy as np
 
 from rueless.core.cells import Notation
 from rueless.core.wording import counted, listed
-from rueless.formats.history import CostHistory
+from rueless.formats.history import CostHistory, from_round
 from rueless.formats.long import long_history
 from rueless.formats.reader import read_table
-from rueless.formats.rounds import find_stamps
+from rueless.formats.rounds import round_columns, stamps_in
 from rueless.formats.table import Reading, Table
 from rueless.formats.wide import wide_history
 
@@ -51,17 +51,18 @@ def read_costs(
 
 def costs_from(table: Table, *, directed: bool) -> CostHistory:
     history = history_from(table, directed=directed)
-    known = ~np.isnan(history.costs)
-    if not known.any():
+    is_seen, is_filled = np.zeros(len(history.items), dtype=bool), []
+    for block in history._blocks:
+        is_seen |= (known := ~np.isnan(block)).any(axis=0)
+        is_filled.append(known.any(axis=1))
+    if not is_seen.any():
         raise table.error("every cost is missing. Check the export, and that formulas were saved with their values")
     notes = list(history.notes)
-    if never := [history.items[item] for item in np.flatnonzero(~known.any(axis=0))]:
+    if never := [history.items[item] for item in np.flatnonzero(~is_seen)]:
         notes.append(f"No round has a cost for {listed(never)}. Delete what does not exist, or it may be chosen.")
-    if start := int(known.any(axis=1).argmax()):
+    if start := int(np.concatenate(is_filled).argmax()):
         notes.append(f"Left out the first {counted(start, 'round')}, without any cost.")
-        origin = history._origin
-        origin = replace(origin, lines=origin.lines[start:], keys=origin.keys and origin.keys[start:])
-        history = replace(history, costs=history.costs[start:], rounds=history.rounds[start:], _origin=origin)
+        history = from_round(history, start)
     return replace(history, notes=tuple(notes))
 
 
@@ -82,16 +83,16 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
         raise table.error(
             "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"
         )
-    stamps = find_stamps(table, named.get("round"), set(roles.values()) if is_long else set())
+    rounds = round_columns(table, named.get("round"), set(roles.values()) if is_long else set())
     if not is_long:
-        return wide_history(table, stamps, is_settled="round" in named)
+        return wide_history(table, stamps_in(table, rounds) if rounds else None, is_settled="round" in named)
     keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],)
-    if stamps is None:
+    if not rounds:
         raise table.error("a long history needs a round column. Name it with --column round=NAME")
-    is_bare = holds_amounts and len(table.names) == len(keys) + len(stamps.columns)
+    is_bare = holds_amounts and len(table.names) == len(keys) + len(rounds)
     if "cost" not in roles and not is_bare:
         raise table.error(
             f"a long history needs a column named {'amount' if holds_amounts else 'cost'}, and this has "
             f"{listed(table.names)}. Name it with --column cost=NAME"
         )
-    return long_history(table, stamps, keys, roles.get("cost"), directed=directed)
+    return long_history(table, rounds, keys, roles.get("cost"), directed=directed)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -74,48 +76,47 @@ def as_dates(cells: Texts, date_format: str | None) -> Dates | None:
     told = date_format is not None and any(_strptime(text, date_format) for text in start[:20])
     if not told and 2 * sum(map(looks_like_date, start)) <= len(start):
         return None
-    texts: list[str] = cells.tolist()
-    distinct = [text for text in dict.fromkeys(texts) if not is_missing(text)]
     parsers: list[Callable[[str], datetime | None]] = [_Parser(_DAY_FIRST), _Parser(_MONTH_FIRST)]
     if date_format is not None:
         parsers = [lambda text: _strptime(text, date_format) or _iso(text)]
-    elif not any(parser(text) for parser in parsers for text in distinct[:5]):
+    elif not any(parser(text) for parser in parsers for text in list(dict.fromkeys(start))[:5]):
         return None
-    readings = [_until_failure(parser, distinct) for parser in parsers]
-    moments = max(readings, key=len)
-    if len(moments) < len(distinct):
-        bad = distinct[len(moments)]
+    readings = [_until_failure(parser, cells) for parser in parsers]
+    seconds, has_offset = max(readings, key=len).T
+    if (bad := seconds.size) < cells.size:
         how = "like those above it" if date_format is None else f"in the format {quoted(date_format)}"
         raise BadCell(
-            texts.index(bad),
-            f"{quoted(bad)} is not a date {how}. Correct the cell, or give its format with --date-format",
+            bad, f"{quoted(cells[bad])} is not a date {how}. Correct the cell, or give its format with --date-format"
         )
-    if len(readings[0]) == len(readings[-1]) and readings[0] != readings[-1]:
-        bad = next(text for text, one, other in zip(distinct, *readings, strict=True) if one != other)
+    is_date = ~np.isnan(seconds)
+    if len(readings[0]) == len(readings[-1]) and (differs := is_date & (readings[0][:, 0] != readings[-1][:, 0])).any():
+        bad = int(differs.argmax())
         forms = [quoted(parser.formats[0]) for parser in parsers if isinstance(parser, _Parser)]
         raise BadCell(
-            texts.index(bad),
-            f"{quoted(bad)} could have the day or the month first. Pass --date-format {' or '.join(forms)}",
+            bad, f"{quoted(cells[bad])} could have the day or the month first. Pass --date-format {' or '.join(forms)}"
         )
-    has_offsets = [moment.tzinfo is not None for moment in moments]
-    if len(set(has_offsets)) > 1:
-        bad = distinct[has_offsets.index(not has_offsets[0])]
+    first = int(is_date.argmax())
+    if (differs := is_date & (has_offset != has_offset[first])).any():
+        bad = int(differs.argmax())
         raise BadCell(
-            texts.index(bad),
-            f"only one of {quoted(bad)} and {quoted(distinct[0])} has a time zone. Give all times one, or none",
+            bad,
+            f"only one of {quoted(cells[bad])} and {quoted(cells[first])} has a time zone. Give all times one, or none",
         )
-    stamps = (moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments)
-    seconds = dict(zip(distinct, stamps, strict=True))
-    return Dates(np.array([seconds.get(text, np.nan) for text in texts]), has_offsets[0])
+    return Dates(seconds.copy(), bool(has_offset[first]))
 
 
-def _until_failure(parser: Callable[[str], datetime | None], texts: list[str]) -> list[datetime]:
-    moments = []
-    for text in texts:
+def _until_failure(parser: Callable[[str], datetime | None], cells: Texts) -> Floats:
+    """A row for each cell: its seconds, and whether it has an offset."""
+
+    @lru_cache(maxsize=16_384)
+    def read(text: str) -> tuple[float, bool] | None:
+        if is_missing(text):
+            return np.nan, False
         if (moment := parser(text)) is None:
-            break
-        moments.append(moment)
-    return moments
+            return None
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), moment.tzinfo is not None
+
+    return np.fromiter(takewhile(bool, map(read, cells)), (np.float64, 2))
 
 
 def _iso(text: str) -> datetime | None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.formats.grid import Grid, Row, grid_from
-from rueless.formats.table import Reading
-from rueless.formats.text import text_lines
+from rueless.formats.grid import Grid, Row, check_cells, grid_from
+from rueless.formats.table import MAX_CELLS, Reading
+from rueless.formats.text import count_marks, text_lines
 
 # Of separators that fit equally well, the one least likely to be part of a value comes first.
 _SEPARATORS = "\t;|,"
@@ -26,6 +26,7 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
     separator = max(_SEPARATORS, key=lambda each: _regular_rows(sample, each))
     if not _regular_rows(sample, separator) and 2 * _regular_rows(sample, " ") > len(sample):
         separator = " "
+    check_cells(path, count_marks(path, f"{separator}\n".encode(), MAX_CELLS) if separator != " " else 0)
     grid = grid_from(str(path), _rows(path, chain(sample, lines), separator), reading, separator)
     if separator == ";" and reading.notation.decimal is None and reading.notation.thousands is None:
         _refuse_doubtful_points(grid)
@@ -60,7 +61,7 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
 def _refuse_doubtful_points(grid: Grid) -> None:
     """Where fields end in semicolons, 1.234 often means 1234. Any other number with a point settles it."""
     doubtful = None
-    for row, cells in enumerate(grid.cells):
+    for row, cells in enumerate(chain.from_iterable(grid.cells)):
         for column, cell in enumerate(cells.tolist()):
             if _THOUSANDS_OR_DECIMAL.fullmatch(cell.strip()):
                 doubtful = doubtful or (cell, row, column)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from statistics import median_low
+from typing import Self
 
 import numpy as np
 
@@ -11,13 +13,14 @@ from rueless.core.arrays import TEXT, Ints, Texts
 from rueless.core.cells import is_missing, looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
+from rueless.formats.blocks import Blocks, block_height
 from rueless.formats.dates import looks_like_date
 from rueless.formats.table import MAX_CELLS, Reading, Table
 
 Row = tuple[int, list[str]]
 
 _SAMPLE_ROWS = 60
-_CHUNK_CELLS = 200_000
+_CHUNK_CELLS = 50_000
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -27,18 +30,41 @@ class Grid(Table):
     def __init__(
         self,
         source: str,
-        names: list[str],
-        cells: Texts,
-        lines: Ints,
+        names: Sequence[str],
+        cells: Blocks,
+        lines: Blocks,
         reading: Reading,
         separator: str | None,
     ) -> None:
-        super().__init__(source, names, lines, _unit(separator), reading)
-        self.cells, self.separator = cells, separator
+        super().__init__(source, names, len(cells), _unit(separator), reading)
+        self.cells, self._lines, self.separator = cells, lines, separator
+
+    @classmethod
+    def of(
+        cls, source: str, names: Sequence[str], cells: Texts, lines: Ints, reading: Reading, separator: str | None
+    ) -> Self:
+        return cls(
+            source, names, Blocks.of(cells, len(cells)), Blocks.of(lines[:, None], len(cells)), reading, separator
+        )
+
+    @cached_property
+    def lines(self) -> Ints:
+        return self._lines.column(0)
+
+    @cached_property
+    def _top(self) -> Texts:
+        return self.cells.row(0)
 
     def texts(self, column: int) -> Texts:
-        trimmed: Texts = np.strings.strip(self.cells[:, column])
+        trimmed: Texts = np.strings.strip(self.cells.column(column))
         return trimmed
+
+    def cell(self, row: int, column: int) -> str:
+        return str(np.strings.strip((self.cells.row(row) if row else self._top)[column]))
+
+    def pieces(self) -> Iterator[Table]:
+        for cells, lines in zip(self.cells, self._lines, strict=True):
+            yield self.of(self.source, self.names, cells, lines[:, 0], self.reading, self.separator)
 
 
 def grid_from(source: str, rows: Iterable[Row], reading: Reading, separator: str | None) -> Grid:
@@ -61,11 +87,13 @@ def grid_from(source: str, rows: Iterable[Row], reading: Reading, separator: str
         first = next(cell for cell in sample[0][1] if cell.strip())
         notes.append(f"Skipped {counted(top, unit)} above the header, starting {quoted(first.strip())}.")
     if _ends_in_total(cells):
-        notes.append(f"Skipped the totals on {unit} {lines[-1]}.")
-        cells, lines = cells[:-1], lines[:-1]
-    kept = [column for column, name in enumerate(names) if name or np.strings.strip(cells[:, column]).any()]
+        notes.append(f"Skipped the totals on {unit} {lines.row(len(lines) - 1)[0]}.")
+        cells, lines = cells.with_rows(0, len(cells) - 1), lines.with_rows(0, len(lines) - 1)
+    kept = [
+        column for column, name in enumerate(names) if name or not cells or np.strings.strip(cells.column(column)).any()
+    ]
     if len(kept) < len(names):
-        names, cells = [names[column] for column in kept], cells[:, kept]
+        names, cells = [names[column] for column in kept], cells.with_columns(kept)
     grid = Grid(source, names, cells, lines, reading, separator)
     grid.notes += notes
     return grid
@@ -114,21 +142,29 @@ def _is_value(cell: str) -> bool:
     return looks_like_number(cell) or looks_like_date(cell)
 
 
-def _body(source: str, names: list[str], rows: Iterator[Row], separator: str | None) -> tuple[Texts, Ints]:
+def _body(source: str, names: list[str], rows: Iterator[Row], separator: str | None) -> tuple[Blocks, Blocks]:
     width = len(names)
-    blocks: list[Texts] = [np.empty((0, width), dtype=TEXT)]
-    lines = [np.empty(0, dtype=np.intp)]
-    count = 0
-    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
-        count += len(chunk)
-        if count * width > MAX_CELLS:
-            raise InputError(f"{source}: the table is past the limit of {MAX_CELLS:,} cells. Split it.")
-        block = [
-            row[1] if len(row[1]) == width and names[-1] else _fitted(source, names, row, separator) for row in chunk
-        ]
-        blocks.append(np.array(block, dtype=TEXT))
-        lines.append(np.array([line for line, _ in chunk], dtype=np.intp))
-    return np.concatenate(blocks), np.concatenate(lines)
+    cells, lines = Blocks(width), Blocks(1)
+    while True:
+        # Text takes four times the room until it is in an array, so a block is filled in chunks.
+        some, chunks, numbers = islice(rows, block_height(width)), list[Texts](), list[int]()
+        while chunk := list(islice(some, max(1, _CHUNK_CELLS // width))):
+            numbers += [line for line, _ in chunk]
+            check_cells(source, (len(cells) + len(numbers)) * width)
+            fitted = [
+                row[1] if len(row[1]) == width and names[-1] else _fitted(source, names, row, separator)
+                for row in chunk
+            ]
+            chunks.append(np.array(fitted, dtype=TEXT))
+        if not chunks:
+            return cells, lines
+        cells.append(np.concatenate(chunks))
+        lines.append(np.array(numbers, dtype=np.intp)[:, None])
+
+
+def check_cells(source: object, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{source}: the table is past the limit of {MAX_CELLS:,} cells. Split it.")
 
 
 def _fitted(source: str, names: list[str], row: Row, separator: str | None) -> list[str]:
@@ -150,12 +186,12 @@ def _fitted(source: str, names: list[str], row: Row, separator: str | None) -> l
     return (cells + [""] * len(names))[: len(names)]
 
 
-def _ends_in_total(cells: Texts) -> bool:
+def _ends_in_total(cells: Blocks) -> bool:
     """The last row says "Total" where no other row does, and has nothing else but numbers."""
     if len(cells) < 3:
         return False
-    last = [cell.strip() for cell in cells[-1].tolist()]
+    last = [cell.strip() for cell in cells.row(len(cells) - 1).tolist()]
     words = [column for column, cell in enumerate(last) if cell and not looks_like_number(cell)]
     if len(words) != 1 or not _TOTAL.fullmatch(last[words[0]]):
         return False
-    return not (np.strings.strip(cells[:-1, words[0]]) == last[words[0]]).any()
+    return sum(np.count_nonzero(np.strings.strip(block) == last[words[0]]) for block in cells.with_columns(words)) == 1

@@ -1,13 +1,15 @@
-"""A cost history in memory."""
+"""A cost history. A large one stays on disk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Texts, read_only
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
+from rueless.formats.blocks import Blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,61 +18,83 @@ class Origin:
 
     Attributes:
         lines: The file's line for each round (one column) or for each cost, -1 where there is none.
+        labels: Each round as written. None where the rounds are only counted, from ``first``.
         keys: For each round, a value that is equal for two spellings of it. None without a round column.
     """
 
     source: str
     unit: str
-    lines: Ints
-    keys: list[object] | None
+    lines: Blocks
+    labels: Texts | None = None
+    keys: Floats | Texts | None = None
+    first: int = 1
 
 
 @dataclass(frozen=True, eq=False)
 class CostHistory:
     """What each item cost in each round, oldest round first.
 
+    A large history is kept in a temporary file, from which a replay streams it. ``costs`` and `filled` load it all.
+
     Attributes:
-        costs: One row a round and one column an item, with NaN for a missing cost.
         items: The items' names.
-        rounds: The rounds' labels.
         period: The rounds in a day, week or year, where the labels are regular times.
         notes: What was skipped or assumed, in sentences.
     """
 
-    costs: Floats = field(repr=False)
+    _blocks: Blocks = field(repr=False)
     items: tuple[str, ...] = field(repr=False)
-    rounds: tuple[str, ...] = field(repr=False)
     period: int | None
     notes: tuple[str, ...]
     _origin: Origin = field(repr=False)
 
     def __repr__(self) -> str:
-        return f"CostHistory(rounds={len(self.rounds)}, items={len(self.items)}, period={self.period})"
+        return f"CostHistory(rounds={len(self._blocks)}, items={len(self.items)}, period={self.period})"
 
-    @property
+    @cached_property
+    def costs(self) -> Floats:
+        """One row a round and one column an item, with NaN for a missing cost. To change it, take a copy."""
+        return read_only(np.ascontiguousarray(self._blocks.whole()))
+
+    @cached_property
+    def rounds(self) -> tuple[str, ...]:
+        """The rounds' labels."""
+        return tuple(label(self, round) for round in range(len(self._blocks)))
+
+    @cached_property
     def missing(self) -> int:
         """The number of missing costs."""
-        return int(np.count_nonzero(np.isnan(self.costs)))
+        return sum(int(np.count_nonzero(np.isnan(block))) for block in self._blocks)
 
     def filled(self) -> Floats:
         """The costs as a replay charges them, with nothing taken from a later round.
 
         A missing cost is the item's last known one or, until there is one, that round's median.
         """
-        if not self.missing:
-            return self.costs
-        if np.isnan(self.costs[0]).all():
-            raise InputError(f"{place(self, 0)}: the first round has no cost at all. Start at a later one.")
-        filled, known = self.costs.copy(), np.full(len(self.items), np.nan)
-        median = np.nan
-        for costs in filled:
-            seen = ~np.isnan(costs)
-            known[seen] = costs[seen]
-            unknown = np.isnan(known)
-            if unknown.any() and seen.any():
-                median = float(np.median(costs[seen]))
-            costs[:] = np.where(unknown, median, known)
-        return filled
+        check_first_round(self)
+        return np.concatenate(list(filled(self._blocks)))
+
+
+def check_first_round(history: CostHistory) -> None:
+    if np.isnan(history._blocks.row(0)).all():
+        raise InputError(f"{place(history, 0)}: the first round has no cost at all. Start at a later one.")
+
+
+def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    known, median = np.array(np.nan), np.nan
+    for block in blocks:
+        if not (is_missing := np.isnan(block)).any():
+            known = block[-1]
+            yield block
+            continue
+        latest = np.maximum.accumulate(np.where(is_missing, -1, np.arange(len(block))[:, None]), axis=0)
+        whole = np.where(latest < 0, known, np.take_along_axis(block, latest, axis=0))
+        known = whole[-1].copy()
+        for round in np.flatnonzero(np.isnan(whole).any(axis=1)):
+            if not is_missing[round].all():
+                median = float(np.median(block[round, ~is_missing[round]]))
+            whole[round, np.isnan(whole[round])] = median
+        yield whole
 
 
 def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:
@@ -78,21 +102,37 @@ def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:
     if list(positions) == list(range(len(history.items))):
         return history
     lines = history._origin.lines
-    origin = replace(history._origin, lines=lines if lines.shape[1] == 1 else lines[:, positions])
+    origin = replace(history._origin, lines=lines if lines.width == 1 else lines.with_columns(positions))
     items = tuple(history.items[position] for position in positions)
-    return replace(history, costs=history.costs.take(positions, axis=1), items=items, _origin=origin)
+    return replace(history, _blocks=history._blocks.with_columns(positions), items=items, _origin=origin)
 
 
 def with_constants(history: CostHistory, costs: Mapping[str, float]) -> CostHistory:
     """The same history with more items, each at one cost throughout."""
-    lines, more = history._origin.lines, np.tile(list(costs.values()), (len(history.rounds), 1))
-    lines = lines if lines.shape[1] == 1 else np.hstack([lines, np.full(more.shape, -1)])
-    origin = replace(history._origin, lines=lines)
-    return replace(history, costs=np.hstack([history.costs, more]), items=(*history.items, *costs), _origin=origin)
+
+    def widened(blocks: Blocks, more: list[float]) -> Blocks:
+        return Blocks(blocks.width + len(more), (np.hstack([each, np.tile(more, (len(each), 1))]) for each in blocks))
+
+    lines = history._origin.lines
+    origin = replace(history._origin, lines=lines if lines.width == 1 else widened(lines, [-1] * len(costs)))
+    blocks = widened(history._blocks, list(costs.values()))
+    return replace(history, _blocks=blocks, items=(*history.items, *costs), _origin=origin)
+
+
+def from_round(history: CostHistory, start: int) -> CostHistory:
+    origin, stop = history._origin, len(history._blocks)
+    labels, keys = (None if each is None else each[start:] for each in (origin.labels, origin.keys))
+    origin = Origin(origin.source, origin.unit, origin.lines.with_rows(start, stop), labels, keys, origin.first + start)
+    return replace(history, _blocks=history._blocks.with_rows(start, stop), _origin=origin)
+
+
+def label(history: CostHistory, round: int) -> str:
+    origin = history._origin
+    return str(origin.first + round if origin.labels is None else origin.labels[round])
 
 
 def place(history: CostHistory, round: int, item: int = 0) -> str:
     origin = history._origin
-    line = origin.lines[round, min(item, origin.lines.shape[1] - 1)]
-    where = f"{origin.unit} {line}" if line >= 0 else f"round {quoted(history.rounds[round])}"
+    line = origin.lines.row(round)[min(item, origin.lines.width - 1)]
+    where = f"{origin.unit} {line}" if line >= 0 else f"round {quoted(label(history, round))}"
     return f"{origin.source}, {where}"

@@ -1,13 +1,20 @@
-"""A history with one row for each item in each round."""
+"""A history with one row for each item in each round. It is read piece by piece, in any order of rows."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import TEXT, Floats, Ints, Texts
+from rueless.core.cells import Notation
 from rueless.core.wording import counted, listed, quoted
+from rueless.formats.blocks import Blocks, block_height
+from rueless.formats.grid import Grid
 from rueless.formats.history import CostHistory, Origin
-from rueless.formats.rounds import Stamps, period_of
+from rueless.formats.rounds import Stamps, period_of, stamps_in
+from rueless.formats.shelf import Shelf, Shelved
 from rueless.formats.spelling import one_spelling
 from rueless.formats.table import MAX_CELLS, Table
 from rueless.problems.edge_names import edge_name
@@ -15,34 +22,72 @@ from rueless.problems.edge_names import edge_name
 _WHOLE = re.compile(r"\d+\.0")
 
 
+class _Distinct:
+    """Numbers the rows that differ in some columns, as they are first met."""
+
+    def __init__(self, table: Table, columns: tuple[int, ...]) -> None:
+        self._table, self._columns = table, columns
+        self._numbers: dict[object, int] = {}
+        self._cells, self._lines = list[Texts](), list[Ints]()
+
+    def numbered(self, piece: Table) -> Ints:
+        texts, numbers, known = [piece.texts(column) for column in self._columns], self._numbers, len(self._numbers)
+        keys = zip(*(each.tolist() for each in texts), strict=True) if texts[1:] else texts[0].tolist()
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
+        met, firsts = np.unique(found, return_index=True)
+        self._cells.append(np.stack([each[firsts[met >= known]] for each in texts], axis=1))
+        self._lines.append(piece.lines[firsts[met >= known]])
+        return found
+
+    def closed(self) -> Table:
+        """Each such row once, at its first line."""
+        self._numbers.clear()
+        return _excerpt(self._table, self._columns, np.concatenate(self._cells), np.concatenate(self._lines))
+
+
+class _Layout(NamedTuple):
+    """For each distinct round cell its label and round, and for each distinct item cell its name and item."""
+
+    labels: Texts
+    round_of: Ints
+    names: list[tuple[str, ...]]
+    item_of: Ints
+
+
 def long_history(
-    table: Table, stamps: Stamps, keys: tuple[int, ...], cost: int | None, *, directed: bool
+    table: Table, rounds: tuple[int, ...], keys: tuple[int, ...], cost: int | None, *, directed: bool
 ) -> CostHistory:
     """``keys`` is the item column, or the source and target columns. Without ``cost``, each row counts 1."""
-    values = np.ones(table.lines.size) if cost is None else table.numbers(cost)
-    if values is None:
-        raise table.not_numbers(cost or 0)
-    names = names_in(table, keys)
-    items, item_of = _items(table, names, directed)
+    round_cells, item_cells = _Distinct(table, rounds), _Distinct(table, keys)
+    entries = Blocks(4, _entries(table, round_cells, item_cells, cost))
+    stamps = stamps_in(round_cells.closed(), tuple(range(len(rounds))))
+    names = names_in(item_cells.closed(), tuple(range(len(keys))))
+    items, item_of = _items(names, directed)
+    if (item_of < 0).any():
+        loops = sum(int(np.count_nonzero(item_of[block[:, 1].astype(np.intp)] < 0)) for block in entries)
+        table.notes.append(f"Left out {counted(loops, 'row')} from a node to itself.")
     firsts, round_of = _rounds(table, stamps)
     if firsts.size * len(items) > MAX_CELLS:
         raise table.error(
             f"{firsts.size:,} rounds of {len(items):,} items are past the limit of {MAX_CELLS:,} costs. "
             "Check that the rows of one round share one label"
         )
-    rows = np.flatnonzero((item_of >= 0) & ~np.isnan(values))
-    cells = round_of[rows] * len(items) + item_of[rows]
-    if cost is None:
-        values[rows] = np.bincount(cells)[cells]
-    _refuse_conflicts(table, stamps, names, values, rows, cells)
-    costs, lines = np.full((firsts.size, len(items)), np.nan), np.full((firsts.size, len(items)), -1)
-    costs.flat[cells], lines.flat[cells] = values[rows], table.lines[rows]
-    if unused := [name for column, name in enumerate(table.names) if column not in (*stamps.columns, *keys, cost)]:
+    layout, height = _Layout(stamps.labels, round_of, names, item_of), block_height(len(items))
+    costs, lines = Blocks(len(items)), Blocks(len(items))
+    for start, some in zip(range(0, firsts.size, height), _by_block(entries, layout, height), strict=True):
+        shape = min(height, firsts.size - start), len(items)
+        round_cell, item_cell, line = some[:, :3].T.astype(np.intp)
+        cells = (round_of[round_cell] - start) * len(items) + item_of[item_cell]
+        values = np.bincount(cells)[cells] if cost is None else some[:, 3]
+        _refuse_conflicts(table, layout, some, values, cells)
+        for blocks, blank, found in ((costs, np.nan, values), (lines, np.int32(-1), line)):
+            (block := np.full(shape, blank)).flat[cells] = found
+            blocks.append(block)
+    if unused := [name for column, name in enumerate(table.names) if column not in (*rounds, *keys, cost)]:
         table.notes.append(f"Columns not used: {listed(unused)}.")
-    period, in_file = period_of(stamps, firsts, table.notes), stamps.identities()
-    origin = Origin(table.source, table.unit, lines, [in_file[row] for row in firsts])
-    labels = tuple(stamps.labels[firsts].tolist())
-    return CostHistory(costs, tuple(items), labels, period, tuple(table.notes), origin)
+    period = period_of(stamps, firsts, table.notes)
+    origin = Origin(table.source, table.unit, lines, stamps.labels[firsts], stamps.identities()[firsts])
+    return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
 
 
 def names_in(table: Table, keys: tuple[int, ...]) -> list[tuple[str, ...]]:
@@ -56,8 +101,46 @@ def names_in(table: Table, keys: tuple[int, ...]) -> list[tuple[str, ...]]:
     return list(zip(*(map(spelling.__getitem__, names) for names in columns), strict=True))
 
 
-def _items(table: Table, names: list[tuple[str, ...]], directed: bool) -> tuple[list[str], Ints]:
-    """The items as first met, and each row's item; -1 for an edge from a node to itself."""
+def _entries(table: Table, rounds: _Distinct, items: _Distinct, cost: int | None) -> Iterator[Floats]:
+    """Each row as four numbers: its round cell, its item cell, its line and its cost."""
+    examples, lines = list[list[str]](), []
+    for piece in table.pieces():
+        values = np.ones(piece.size) if cost is None else piece.numbers(cost)
+        if values is None:
+            raise piece.not_numbers(cost or 0)
+        if cost is not None:
+            # One cost of each piece, read together, shows a change of unit between pieces.
+            row = int(np.isnan(values).argmin())
+            examples.append([piece.cell(row, cost)])
+            lines.append(piece.lines[row])
+        yield np.column_stack([rounds.numbered(piece), items.numbered(piece), piece.lines, values])
+    if cost is not None and isinstance(table, Grid):
+        _excerpt(table, (cost,), np.array(examples, dtype=TEXT), np.array(lines)).numbers(0)
+
+
+def _excerpt(table: Table, columns: tuple[int, ...], cells: Texts, lines: Ints) -> Table:
+    reading = table.reading if isinstance(table, Grid) else replace(table.reading, notation=Notation())
+    names = [table.names[column] for column in columns]
+    excerpt = Grid.of(table.source, names, cells, lines, reading, getattr(table, "separator", None))
+    excerpt.notes = table.notes
+    return excerpt
+
+
+def _by_block(entries: Blocks, layout: _Layout, height: int) -> Iterator[Floats]:
+    """The entries that hold a cost, for each block of so many rounds in turn."""
+    shelf = Shelf()
+    shares = [list[Floats | Shelved]() for _ in range(layout.round_of.max() // height + 1)]
+    for some in entries:
+        some = some[(layout.item_of[some[:, 1].astype(np.intp)] >= 0) & ~np.isnan(some[:, 3])]
+        blocks = layout.round_of[some[:, 0].astype(np.intp)] // height
+        for block in np.unique(blocks).tolist():
+            shares[block].append(shelf.keep(some[blocks == block].T))
+    for share in shares:
+        yield np.hstack([np.empty((4, 0)), *map(np.asarray, share)]).T
+
+
+def _items(names: list[tuple[str, ...]], directed: bool) -> tuple[list[str], Ints]:
+    """The items as first met, and each name's item; -1 for an edge from a node to itself."""
     items: list[str] = []
     numbers: dict[tuple[str, ...], int] = {}
     for name in dict.fromkeys(names):
@@ -68,14 +151,11 @@ def _items(table: Table, names: list[tuple[str, ...]], directed: bool) -> tuple[
         else:
             numbers[name] = len(items)
             items.append(name[0] if len(name) == 1 else edge_name(name[0], name[1], directed))
-    item_of = np.array([numbers[name] for name in names], dtype=np.intp)
-    if loops := int(np.count_nonzero(item_of < 0)):
-        table.notes.append(f"Left out {counted(loops, 'row')} from a node to itself.")
-    return items, item_of
+    return items, np.array([numbers[name] for name in names], dtype=np.intp)
 
 
 def _rounds(table: Table, stamps: Stamps) -> tuple[Ints, Ints]:
-    """The first row of each round, oldest first, and each row's round."""
+    """The first stamp of each round, oldest first, and each stamp's round."""
     values = stamps.values
     if values is None:
         table.notes.append("The rounds are neither numbers nor dates, so they are taken as first met.")
@@ -85,21 +165,18 @@ def _rounds(table: Table, stamps: Stamps) -> tuple[Ints, Ints]:
     return firsts, round_of
 
 
-def _refuse_conflicts(
-    table: Table, stamps: Stamps, names: list[tuple[str, ...]], values: Floats, rows: Ints, cells: Ints
-) -> None:
+def _refuse_conflicts(table: Table, layout: _Layout, entries: Floats, values: Floats, cells: Ints) -> None:
     """An item may be given twice in a round only at one cost."""
     _, first, inverse = np.unique(cells, return_index=True, return_inverse=True)
-    earlier = rows[first[inverse]]
-    conflicts = np.flatnonzero(values[rows] != values[earlier])
+    conflicts = np.flatnonzero(values != values[first[inverse]])
     if not conflicts.size:
         return
-    row, other = int(rows[conflicts[0]]), int(earlier[conflicts[0]])
-    mend = "Keep one of the rows"
-    if names[row] != names[other]:
-        mend = "Pass --directed if each direction has its own cost"
+    pair = [conflicts[0], first[inverse[conflicts[0]]]]
+    (stamp, item, line), (_, other_item, other_line) = entries[pair, :3].astype(np.intp).tolist()
+    name, other = (" to ".join(map(quoted, layout.names[each])) for each in (item, other_item))
+    mend = "Keep one of the rows" if name == other else "Pass --directed if each direction has its own cost"
     raise table.error(
-        f"in round {quoted(stamps.labels[row])}, {' to '.join(map(quoted, names[row]))} is {values[row]:g}, but "
-        f"{' to '.join(map(quoted, names[other]))} is {values[other]:g} on {table.line(other)}. {mend}",
-        row,
+        f"in round {quoted(layout.labels[stamp])}, {name} is {values[pair[0]]:g}, but {other} is "
+        f"{values[pair[1]]:g} on {table.unit} {other_line}. {mend}",
+        line=line,
     )

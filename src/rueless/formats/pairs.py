@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from rueless.core.arrays import TEXT, Floats
 from rueless.core.checks import folded
 from rueless.core.wording import quoted
+from rueless.formats.blocks import Blocks, block_height
 from rueless.formats.history import CostHistory, Origin
 from rueless.formats.instances.tables import columns_for
 from rueless.formats.long import names_in
@@ -30,11 +32,14 @@ def cut_rounds(table: Table, *, effort: int, seed: int) -> tuple[CutGame, CostHi
     rows = (
         np.arange(len(pairs)) if stamps is None or stamps.values is None else np.argsort(stamps.values, kind="stable")
     )
-    payoffs, truths = np.zeros((rows.size, len(game.items))), table.texts(apart).tolist()
-    for round, row in enumerate(rows.tolist()):
+    truths, height = table.texts(apart).tolist(), block_height(len(game.items))
+
+    def payoffs(row: int) -> Floats:
         if folded(truths[row]) not in _TRUTHS:
             raise table.error(f"{quoted(truths[row])} is neither 1 (apart) nor 0 (together)", row, apart)
-        payoffs[round] = game.payoffs(*pairs[row], apart=_TRUTHS[folded(truths[row])])
+        return game.payoffs(*pairs[row], apart=_TRUTHS[folded(truths[row])])
+
+    blocks = (np.array(list(map(payoffs, some))) for some in np.split(rows, range(height, rows.size, height)))
     notes = (*table.notes, "Each row is a round, which pays 1 if the cut played is right about its pair.")
-    origin = Origin(table.source, table.unit, table.lines[rows, None], None)
-    return game, CostHistory(payoffs, game.items, tuple(map(str, rows + 1)), None, notes, origin)
+    origin = Origin(table.source, table.unit, Blocks.of(table.lines[rows, None]), (rows + 1).astype(TEXT))
+    return game, CostHistory(Blocks(len(game.items), blocks), game.items, None, notes, origin)

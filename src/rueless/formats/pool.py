@@ -63,7 +63,7 @@ def read_pool(table: Table, roles: Roles, kind: Labels, *, labelled_only: bool =
 def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | Texts, Flags]:
     """The labels, and which are not missing."""
     if name is None:
-        return np.full(len(table.lines), np.nan), np.zeros(len(table.lines), dtype=bool)
+        return np.full(table.size, np.nan), np.zeros(table.size, dtype=bool)
     column = table.find(name, "--target")
     labels = table.texts(column) if isinstance(kind, ClassNames) else table.numbers(column)
     if labels is None:
@@ -81,7 +81,7 @@ def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | 
 
 def read_weights(table: Table, name: str | None) -> Floats:
     if name is None:
-        return np.ones(len(table.lines))
+        return np.ones(table.size)
     column = table.find(name, "--weight-column")
     if (weights := table.numbers(column)) is None:
         raise table.not_numbers(column, "Give each row a weight of at least 0")

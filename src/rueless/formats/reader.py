@@ -10,8 +10,8 @@ from rueless.formats.table import Reading, Table
 from rueless.formats.text import opening, plain_suffix
 
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".feather", ".pdf")
-_PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (".csv", ".tsv", *_PARQUET, *_WORKBOOK, *_OTHER_FORMATS)
+PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *_WORKBOOK, *_OTHER_FORMATS)
 
 
 def is_workbook(path: str) -> bool:
@@ -29,10 +29,10 @@ def read_table(source: Any, reading: Reading) -> Table:
     with opening(path):
         if suffix in _OTHER_FORMATS:
             raise InputError(f"{path}: {suffix} files are not read. Save the table as CSV, TSV, Parquet or xlsx.")
-        if suffix in _PARQUET + _WORKBOOK and suffix != path.suffix.lower():
+        if suffix in PARQUET + _WORKBOOK and suffix != path.suffix.lower():
             raise InputError(f"{path}: only text files may be gzipped. Unpack it.")
         # Each library is loaded only for its own format.
-        if suffix in _PARQUET:
+        if suffix in PARQUET:
             from rueless.formats.arrow import read_parquet
 
             return read_parquet(path, reading)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints, Texts
+from rueless.core.arrays import TEXT, Floats, Ints, Texts
 from rueless.core.cells import missing_cells
 from rueless.core.checks import folded
 from rueless.core.wording import counted, quoted
@@ -30,34 +30,39 @@ class Stamps:
     values: Floats | None
     dates: Dates | None = None
 
-    def identities(self) -> list[object]:
+    def identities(self) -> Floats | Texts:
         """Equal for two spellings of one round."""
-        return [*map(folded, self.labels.tolist())] if self.values is None else self.values.tolist()
+        return np.array([*map(folded, self.labels.tolist())], dtype=TEXT) if self.values is None else self.values
 
 
 def find_stamps(table: Table, named: str | None, taken: set[int]) -> Stamps | None:
-    """The rounds, from the column that the user named or else from one with a usual name."""
+    return stamps_in(table, columns) if (columns := round_columns(table, named, taken)) else None
+
+
+def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int, ...]:
+    """The column that the user named, or else one with a usual name, or a day's and a clock's. There may be none."""
     if named is not None:
-        return None if folded(named) == "none" else _stamps(table, table.find(named, "--column round"))
+        return () if folded(named) == "none" else (table.find(named, "--column round"),)
     columns = [column for column in table.named(*ROUND_NAMES) if column not in taken]
-    if not columns:
-        return _unannounced_stamps(table, taken)
-    if len(columns) == 1:
-        return _stamps(table, columns[0])
-    firsts = {column: str(table.texts(column)[0]) for column in columns}
-    days = [column for column in columns if looks_like_date(firsts[column])]
-    clocks = [column for column in columns if _CLOCK.fullmatch(firsts[column])]
+    if len(columns) <= 1:
+        return tuple(columns) or _unannounced(table, taken)
+    days = [column for column in columns if looks_like_date(table.cell(0, column))]
+    clocks = [column for column in columns if _CLOCK.fullmatch(table.cell(0, column))]
     if len(columns) == 2 and len(days) == len(clocks) == 1:
-        return _day_and_clock(table, days[0], clocks[0])
+        return days[0], clocks[0]
     raise table.error(
         f"both {table.title(columns[0])} and {table.title(columns[1])} could name the round. "
         "Choose with --column round=NAME"
     )
 
 
+def stamps_in(table: Table, columns: tuple[int, ...]) -> Stamps:
+    return _stamps(table, columns[0]) if len(columns) == 1 else _day_and_clock(table, *columns)
+
+
 def rows_in_order(table: Table, stamps: Stamps) -> Ints:
     """The rows of a wide table, oldest first."""
-    rows = np.arange(table.lines.size)
+    rows = np.arange(table.size)
     if stamps.values is None:
         table.notes.append("The rounds are neither numbers nor dates, so they are taken in the file's order.")
         return rows
@@ -162,12 +167,10 @@ def _day_and_clock(table: Table, day: int, clock: int) -> Stamps:
     return Stamps((day, clock), labels, seconds, Dates(seconds, clocks.has_offsets))
 
 
-def _unannounced_stamps(table: Table, taken: set[int]) -> Stamps | None:
+def _unannounced(table: Table, taken: set[int]) -> tuple[int, ...]:
     """A lone column of dates can be no item's costs, so it is the rounds whatever its name."""
     dated = [
-        column
-        for column in range(len(table.names))
-        if column not in taken and looks_like_date(str(table.texts(column)[0]))
+        column for column in range(len(table.names)) if column not in taken and looks_like_date(table.cell(0, column))
     ]
     if len(dated) > 1:
         raise table.error(
@@ -176,7 +179,7 @@ def _unannounced_stamps(table: Table, taken: set[int]) -> Stamps | None:
         )
     if dated:
         table.notes.append(f"The dates in {table.title(dated[0])} are taken as the rounds.")
-    return _stamps(table, dated[0]) if dated else None
+    return tuple(dated)
 
 
 def _is_clock_change(stamps: Stamps, repeats: Ints, first: Ints) -> bool:

@@ -1,7 +1,7 @@
 """A table from any format, which can name the place of each of its cells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,15 +42,16 @@ class Table(ABC):
     Attributes:
         source: The file, as messages call it.
         names: The columns' names, trimmed. A column without one has ``""``.
-        lines: The line or row of the file at which each row stands; ``unit`` says which.
+        size: The number of rows.
+        unit: Whether `lines` are lines or rows.
         notes: What was skipped or assumed, in sentences.
     """
 
-    def __init__(self, source: str, names: Sequence[str], lines: Ints, unit: str, reading: Reading) -> None:
-        self.source, self.lines, self.unit, self.reading = source, lines, unit, reading
+    def __init__(self, source: str, names: Sequence[str], size: int, unit: str, reading: Reading) -> None:
+        self.source, self.size, self.unit, self.reading = source, size, unit, reading
         self.names = tuple(names)
         self.notes: list[str] = []
-        if not lines.size:
+        if not size:
             raise self.error("there is a header, but no rows below it. Check that the export finished")
         first_at: dict[str, int] = {}
         for column, name in enumerate(self.names):
@@ -62,6 +63,19 @@ class Table(ABC):
     @abstractmethod
     def texts(self, column: int) -> Texts:
         """The cells as trimmed text."""
+
+    @property
+    @abstractmethod
+    def lines(self) -> Ints:
+        """Where in the file each row stands."""
+
+    @abstractmethod
+    def cell(self, row: int, column: int) -> str:
+        """One of `texts`."""
+
+    @abstractmethod
+    def pieces(self) -> Iterator["Table"]:
+        """The rows in stretches that take little memory."""
 
     def numbers(self, column: int) -> Floats | None:
         """The cells as numbers, NaN where missing, or None for a column of words.
@@ -111,9 +125,9 @@ class Table(ABC):
     def line(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
 
-    def error(self, cause: str, row: int | None = None, column: int | None = None) -> InputError:
+    def error(self, cause: str, row: int | None = None, column: int | None = None, *, line: int = 0) -> InputError:
         place = [self.source]
-        place += [] if row is None else [self.line(row)]
+        place += [f"{self.unit} {line}"] * bool(line) if row is None else [self.line(row)]
         place += [] if column is None else [self.title(column)]
         return InputError(f"{', '.join(place)}: {cause.removesuffix('.')}.")
 

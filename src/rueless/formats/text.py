@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.table import MAX_BYTES
+
+_BEST_PACKING = 1_032
 
 
 def plain_suffix(path: Path) -> str:
@@ -19,11 +23,18 @@ def plain_suffix(path: Path) -> str:
 @contextmanager
 def opening(path: Path) -> Iterator[None]:
     """Refuse a file past the limit, and explain a failure to read it."""
-    try:
+    with readable(path):
         if path.suffix.lower() in (".bz2", ".xz", ".zst", ".7z"):
             raise InputError(f"{path}: of packed files, only .gz is read. Unpack it.")
         if path.stat().st_size > MAX_BYTES or (_is_gzipped(path) and _unpacks_past_the_limit(path)):
-            raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.")
+            mend = "Split it" if plain_suffix(path) != ".parquet" else "Split it or, for a pool, plan its folder"
+            raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. {mend}.")
+        yield
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    try:
         yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: this gzip file is damaged or cut short ({error}). Fetch it again.") from error
@@ -47,6 +58,16 @@ def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
             f"{path}, line {count + 1}: this is not {encoding} text. Name its encoding, such as "
             "--encoding cp1252 or --encoding utf-16, or save it as UTF-8."
         ) from None
+
+
+def count_marks(path: Path, marks: bytes, most: int) -> int:
+    """How often these bytes occur, counted until it is past ``most``. It is 0 for a file too short to get there."""
+    count = 0
+    if path.stat().st_size * (_BEST_PACKING if _is_gzipped(path) else 1) > most:
+        with (gzip.open if _is_gzipped(path) else open)(path, "rb") as file:
+            while count <= most and (chunk := np.frombuffer(file.read(2**19), np.uint8)).size:
+                count += sum(int(np.count_nonzero(chunk == mark)) for mark in marks)
+    return count
 
 
 def _is_gzipped(path: Path) -> bool:

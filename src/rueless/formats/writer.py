@@ -6,18 +6,22 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rueless.core.arrays import Ints
+from rueless.core.arrays import Ints, in_cache
 from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.formats.grid import Grid
 from rueless.formats.table import Table
+
+if TYPE_CHECKING:
+    from rueless.formats.arrow import ArrowTable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # What a number type cannot hold: a leading zero or plus, an id of 16 digits or more, a unit.
@@ -29,8 +33,18 @@ def check_destination(path: Path, source: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path}: end the name in .csv, .tsv, .parquet or .xlsx, to say which format to write.")
     check_folder(path)
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder. Name a file to write.")
     if path.exists() and source.exists() and path.samefile(source):
         raise InputError(f"{path}: this is the table being read. Give --out another name.")
+
+
+def check_streamed_destination(path: Path, source: Path) -> None:
+    check_destination(path, source)
+    if path.suffix.lower() == ".xlsx":
+        raise InputError(f"{path}: a plan by partition is written as .parquet, .csv or .tsv.")
+    if path.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{path}: this is within the pool's folder, and would become part of it. Write elsewhere.")
 
 
 def check_folder(path: Path) -> None:
@@ -51,8 +65,31 @@ def write_in_order(table: Table, order: Ints, path: Path) -> list[str]:
     return _write(table, order, [unused_name("order", table.names, "planned_")], path)
 
 
+def write_pieces(pieces: Iterable["ArrowTable"], path: Path) -> list[str]:
+    """As `write_in_order`, for rows that come in order, a piece at a time."""
+    pieces = iter(pieces)
+    pieces = chain([first := next(pieces)], pieces)
+    heading = [unused_name("order", first.names, "planned_")]
+    with drafted(path) as draft:
+        if path.suffix.lower() != ".parquet":
+            rows = chain.from_iterable(_text_rows(piece, np.arange(piece.size)) for piece in pieces)
+            return _write_rows(first, rows, heading, draft)
+        import pyarrow as pa
+        import pyarrow.parquet
+
+        schema, done = first.data.schema.insert(0, pa.field(heading[0], pa.int64())), 0
+        # Measurements seldom repeat, and trying a dictionary on them takes most of the time.
+        repeating = [each.name for each in first.data.schema if not pa.types.is_floating(each.type)]
+        with draft.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=repeating) as writer:
+            for piece in pieces:
+                writer.write_table(
+                    piece.data.add_column(0, schema[0], [np.arange(done, done := done + piece.size) + 1])
+                )
+    return []
+
+
 def write_table(table: Table, path: Path) -> list[str]:
-    return _write(table, np.arange(table.lines.size), [], path)
+    return _write(table, np.arange(table.size), [], path)
 
 
 def unused_name(name: str, names: Iterable[str], prefix: str) -> str:
@@ -69,10 +106,19 @@ def _write(table: Table, order: Ints, heading: list[str], path: Path) -> list[st
 
 
 def _write_delimited(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+    return _write_rows(table, _text_rows(table, order), heading, path)
+
+
+def _text_rows(table: Table, order: Ints) -> Iterator[tuple[str, ...]]:
+    columns = [_texts(table, column) for column in range(len(table.names))]
+    for part in in_cache(order.size, len(columns)):
+        yield from zip(*(cells[order[part]].tolist() for cells in columns), strict=True)
+
+
+def _write_rows(table: Table, texts: Iterable[tuple[str, ...]], heading: list[str], path: Path) -> list[str]:
     is_semicolons = isinstance(table, Grid) and table.separator == ";"
     separator = "\t" if path.suffix.lower() == ".tsv" else ";" if is_semicolons else ","
-    columns = [_texts(table, column)[order].tolist() for column in range(len(table.names))]
-    rows = ([str(number)] * len(heading) + [*cells] for number, cells in enumerate(zip(*columns, strict=True), start=1))
+    rows = ([str(number)] * len(heading) + [*cells] for number, cells in enumerate(texts, start=1))
     guarded = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
@@ -140,7 +186,7 @@ def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> l
 
 
 def _texts(table: Table, column: int) -> Any:
-    return table.cells[:, column] if isinstance(table, Grid) else table.texts(column)
+    return table.cells.column(column) if isinstance(table, Grid) else table.texts(column)
 
 
 def _typed(table: Table, column: int) -> list[Any]:

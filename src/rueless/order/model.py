@@ -46,6 +46,8 @@ class Model(ABC):
     """A way to predict, with its options. One object can serve any number of pools."""
 
     name: ClassVar[str]
+    # Whether its geometry is the paper's, where a row in the span of those before it costs nothing.
+    is_exact: ClassVar[bool] = False
 
     @property
     def follows_labels(self) -> bool:

@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from rueless.core.checks import one_of, positive_number
 from rueless.core.errors import InputError, NoAnswerError, RuelessWarning, UnsolvableError
 from rueless.core.wording import choices, quoted
 from rueless.decide.oracle import Solution
+from rueless.problems.highs import model_from, model_parts
 from rueless.problems.problem import Problem, certified, unit_free
 
 if TYPE_CHECKING:
@@ -82,19 +83,32 @@ class Milp(Problem):
         self._is_linear: bool = all(kind == highspy.HighsVarType.kContinuous for kind in kinds)
         self.ratio = 1.0 if self._is_linear else None
         self._time_limit: float = positive_number("time_limit", time_limit)
-        self._latest: Floats = np.empty(0)
         linear.col_cost_, linear.offset_ = np.zeros(count), 0.0
         linear.sense_ = highspy.ObjSense.kMinimize if self.sense == "min" else highspy.ObjSense.kMaximize
-        highs = highspy.Highs()
-        highs.silent()
-        highs.setOptionValue("mip_rel_gap", float(gap))
-        highs.setOptionValue("mip_abs_gap", 0.0)
-        highs.passModel(linear)
-        self._highs: highspy.Highs = highs
-        entries = highs.getLp().a_matrix_
+        self._highs: highspy.Highs = highspy.Highs()
+        self._highs.silent()
+        self._highs.passModel(linear)
+        self._gap: float = float(gap)
+        entries = self._highs.getLp().a_matrix_
         self._matrix: csc_array = csc_array((entries.value_, entries.index_, entries.start_), (linear.num_row_, count))
         self._row_bounds: Floats = np.array([linear.row_lower_, linear.row_upper_])
+        self._forget()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_highs": model_parts(self._highs)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _highs=model_from(state["_highs"]))
+        self._forget()
+
+    def _forget(self) -> None:
+        self._latest: Floats = np.empty(0)
         self._is_strict: bool = False
+        self._highs.clearSolver()
+        self._highs.resetOptions()
+        self._highs.silent()
+        self._highs.setOptionValue("mip_rel_gap", self._gap)
+        self._highs.setOptionValue("mip_abs_gap", 0.0)
 
     def _solve(self, weights: Floats) -> Solution:
         """HiGHS's tolerances are absolute, so the unit is that of the costs in the answer, found by trial."""

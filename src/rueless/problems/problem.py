@@ -1,5 +1,6 @@
 """What a built-in problem provides."""
 
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
@@ -41,12 +42,23 @@ class Problem(ABC):
     _is_named = True
 
     # What the constructor was given, for a live run to store.
-    _given: tuple[tuple[Any, ...], dict[str, Any]]
+    _given: tuple[tuple[Any, ...], dict[str, Any]] | None
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         problem = super().__new__(cls)
         problem._given = arguments, options
         return problem
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What the constructor was given is left out if pickle refuses it, as it does a generator."""
+        try:
+            pickle.dumps(self._given)
+        except (pickle.PicklingError, TypeError, AttributeError):
+            return {**vars(self), "_given": None}
+        return vars(self).copy()
+
+    def _forget(self) -> None:  # noqa: B027
+        """Drop whatever earlier calls left that could settle a tie."""
 
     @cached_property
     def items(self) -> tuple[str, ...]:

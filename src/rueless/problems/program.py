@@ -56,6 +56,10 @@ class Program(Problem):
         self._process: Process | None = None
         self.oracle()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts a process of its own."""
+        return {**super().__getstate__(), "_process": None}
+
     def __enter__(self) -> Self:
         return self
 

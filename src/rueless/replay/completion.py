@@ -9,8 +9,8 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.seeds import generator
+from rueless.parallel.jobs import Progress
 from rueless.problems import MatrixGame
-from rueless.replay.lineup import Progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,9 +16,12 @@ from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign
 from rueless.decide.policies import POLICIES
 from rueless.decide.solver import Solver, Tally
-from rueless.formats.history import CostHistory
-from rueless.replay.inputs import as_history, charged_costs, current_costs, hinted_costs, item_positions
-from rueless.replay.lineup import Progress, lineup
+from rueless.formats.blocks import Part, rows_of
+from rueless.formats.history import check_first_round, filled
+from rueless.parallel.jobs import Divided, Progress
+from rueless.problems.problem import Problem
+from rueless.replay.inputs import as_history, current_costs, hinted_costs, lined_up
+from rueless.replay.lineup import lineup
 from rueless.replay.player import Player
 from rueless.replay.tabular import Tabular
 from rueless.replay.trace import Trace
@@ -112,9 +116,34 @@ def replay_decisions(
         >>> replay_decisions(oracle, [[3, 1], [3, 1], [3, 1]]).policies["last"].realized
         5.0
     """
+    work = divided_decisions(oracle, costs, policies, feedback, period, max_calls, delay, hints, current, seed)
+    results: list[DecisionResult] = []
+
+    def note(done: int, rounds: int) -> None:
+        if progress is not None:
+            progress(len(results) * rounds + done, len(work.jobs) * rounds)
+
+    results.extend(cast(Any, job)(note) for job in work.jobs)
+    return work.join(results)
+
+
+def divided_decisions(
+    oracle: Oracle,
+    costs: Any,
+    policies: Iterable[str | Policy] | None,
+    feedback: str,
+    period: int | None,
+    max_calls: int | None,
+    delay: int,
+    hints: Any,
+    current: Any,
+    seed: int,
+) -> Divided[DecisionReplay]:
+    """One job a policy. Every refusal comes before the first round."""
     history = as_history(costs, checked_oracle(oracle))
-    charged = charged_costs(history, oracle)
-    notes = list(history.notes)
+    charged, notes = lined_up(history, oracle), list(history.notes)
+    check_first_round(charged)
+    rounds = len(charged._blocks)
     if history.missing:
         notes.append(
             f"{counted(history.missing, 'missing cost')} charged at the item's last known cost or, "
@@ -126,24 +155,12 @@ def replay_decisions(
     if policies is None:
         rules = ["last", "average", "ewma", *["seasonal"] * (period is not None)]
         policies = ["auto"] if feedback == "total" else ["auto", *rules]
-    delay = whole_number(
-        "The delay, which must leave a round to learn from,", delay, least=0, most=max(len(charged) - 2, 0)
-    )
-    # Every refusal comes before the first round.
+    delay = whole_number("The delay, which must leave a round to learn from,", delay, least=0, most=max(rounds - 2, 0))
     chosen = lineup(policies, Policy, POLICIES)
-    options: dict[str, Any] = {"period": period, "horizon": len(charged), "max_calls": max_calls, "seed": seed}
-    players = {
-        name: Player(
-            Decider(oracle, policy=policy, feedback=feedback, **options),
-            feedback,
-            policy.takes_hints,
-            delay,
-            len(charged),
-        )
-        for name, policy in chosen.items()
-    }
-    sign = loss_sign(oracle)
-    best_fixed = Solver(oracle, Tally())(sign * charged.sum(axis=0)).dense()
+    options: dict[str, Any] = {"period": period, "horizon": rounds, "max_calls": max_calls, "seed": seed}
+    deciders = [Decider(oracle, policy=policy, feedback=feedback, **options) for policy in chosen.values()]
+    sign, totals = loss_sign(oracle), sum(block.sum(axis=0) for block in filled(charged._blocks))
+    best_fixed = Solver(oracle, Tally())(sign * np.asarray(totals)).dense()
     played = hinted = None
     if current is not None:
         played, more = current_costs(current, history, best_fixed)
@@ -154,45 +171,47 @@ def replay_decisions(
         hinted, more = hinted_costs(hints, history, oracle)
         notes += more
 
-    for round, told in enumerate(charged):
-        for player in players.values():
-            player.play(told, None if hinted is None else hinted[round])
-        if progress is not None:
-            progress(round + 1, len(charged))
+    fixed = np.concatenate([block @ best_fixed for block in filled(charged._blocks)])
+    hindsight, names = float(fixed.sum()), oracle.items or charged.items
 
-    fixed = charged @ best_fixed
-    hindsight = float(fixed.sum())
-    results = {name: _result(player, oracle, hindsight) for name, player in players.items()}
-    if played is not None:
-        total = float(played.sum())
-        regret = sign * (total - hindsight)
-        results[CURRENT] = DecisionResult(total, total, regret, None, None, 0, 0.0, 0.0, read_only(played))
-    conclusion = deciding_verdict(
-        {name: result.by_round for name, result in results.items()},
-        sign,
-        bounded={name for name, result in results.items() if result.bound is not None},
-        fixed=fixed,
+    def join(found: list[DecisionResult]) -> DecisionReplay:
+        results = dict(zip(chosen, found, strict=True))
+        if played is not None:
+            total = float(played.sum())
+            regret = sign * (total - hindsight)
+            results[CURRENT] = DecisionResult(total, total, regret, None, None, 0, 0.0, 0.0, played)
+        conclusion = deciding_verdict(
+            {name: read_only(result.by_round) for name, result in results.items()},
+            sign,
+            bounded={name for name, result in results.items() if result.bound is not None},
+            fixed=fixed,
+        )
+        return DecisionReplay(
+            rounds, oracle.dim, history.missing, period, hindsight, results, tuple(notes), conclusion, oracle, names
+        )
+
+    job = partial(_played, charged._blocks.parts, rounds, delay, hindsight)
+    hint_parts = [hinted.parts if hinted and policy.takes_hints else None for policy in chosen.values()]
+    return Divided([partial(job, *each) for each in zip(deciders, hint_parts, strict=True)], join)
+
+
+def _played(
+    costs: list[Part],
+    rounds: int,
+    delay: int,
+    hindsight: float,
+    decider: Decider,
+    hints: list[Part] | None,
+    progress: Progress = lambda done, rounds: None,
+) -> DecisionResult:
+    oracle, player = decider._oracle, Player(decider, delay, rounds)
+    # So that a policy does the same after another as it does alone on a worker.
+    if isinstance(problem := getattr(oracle.solve, "__self__", None), Problem):
+        problem._forget()
+    summary = player.play_all(
+        filled(rows_of(costs)), rows_of(hints) if hints else None, lambda done: progress(done, rounds)
     )
-    return DecisionReplay(
-        len(charged),
-        oracle.dim,
-        history.missing,
-        period,
-        hindsight,
-        results,
-        tuple(notes),
-        conclusion,
-        oracle,
-        oracle.items or _column_names(history, oracle),
-    )
-
-
-def _column_names(history: CostHistory, oracle: Oracle) -> tuple[str, ...]:
-    return tuple(history.items[position] for position in item_positions(history, oracle))
-
-
-def _result(player: Player, oracle: Oracle, hindsight: float) -> DecisionResult:
-    summary, by_round = player.finish(), np.array(player.expected)
+    by_round = np.frombuffer(player.expected)
     sign, expected = loss_sign(oracle), float(by_round.sum())
     ratio_regret = summary.ratio_regret
     if ratio_regret is None and summary.ratio is not None and not oracle.improper:
@@ -206,6 +225,6 @@ def _result(player: Player, oracle: Oracle, hindsight: float) -> DecisionResult:
         solver_calls=summary.solver_calls,
         seconds=player.seconds,
         solver_seconds=summary.solver_seconds,
-        by_round=read_only(by_round),
+        by_round=by_round,
         _trace=player.trace.closed(),
     )

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import chain
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -13,8 +14,9 @@ from rueless.core.wording import amount, counted
 from rueless.decide.costs import first_fault, match_items
 from rueless.decide.oracle import Oracle
 from rueless.formats.aligned import amounts_played, costs_hinted
+from rueless.formats.blocks import Blocks
 from rueless.formats.costs import costs_from
-from rueless.formats.history import CostHistory, Origin, place, with_items
+from rueless.formats.history import CostHistory, Origin, filled, place, with_items
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 from rueless.problems.edge_names import has_directions, item_key
@@ -33,18 +35,22 @@ def as_history(costs: Any, oracle: Oracle) -> CostHistory:
     matrix = _matrix(costs, "costs")
     if matrix.shape[1] != oracle.dim:
         raise _count_error("costs", matrix.shape[1], oracle)
-    rounds = np.arange(len(matrix))
     items = oracle.items or tuple(map(str, range(oracle.dim)))
-    origin = Origin("costs", "row", rounds[:, None], None)
-    return CostHistory(matrix, items, tuple(map(str, rounds)), None, (), origin)
+    origin = Origin("costs", "row", Blocks.of(np.arange(len(matrix))[:, None]), first=0)
+    return CostHistory(Blocks.of(matrix), items, None, (), origin)
 
 
-def charged_costs(history: CostHistory, oracle: Oracle) -> Floats:
-    """Every round's costs in the oracle's order, with gaps filled, or an error that names the place."""
-    history = with_items(history, item_positions(history, oracle))
-    if fault := first_fault(oracle, history.costs, may_be_missing=True):
-        raise InputError(f"{place(history, fault.round, fault.item)}: {fault.message}")
-    return history.filled()
+def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None) -> CostHistory:
+    """With its items in the oracle's order, or an error that names the place of a cost that the oracle cannot take.
+
+    ``naming`` is the same oracle with names for the items, where it has none.
+    """
+    history, start = with_items(history, item_positions(history, oracle)), 0
+    for block in history._blocks:
+        if fault := first_fault(naming or oracle, block, may_be_missing=True):
+            raise InputError(f"{place(history, start + fault.round, fault.item)}: {fault.message}")
+        start += len(block)
+    return history
 
 
 def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple[Floats, list[str]]:
@@ -53,31 +59,32 @@ def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple
         amounts, notes = amounts_played(_table(current), history)
     else:
         amounts, notes = _shaped_like(history, current, "current"), []
-        if not np.isfinite(amounts).all():
+        if not all(np.isfinite(block).all() for block in amounts):
             raise InputError("current must hold a finite amount of each item in each round, and 0 for one not used.")
-    usual, expected = float(np.median(np.abs(amounts).sum(axis=1))), float(np.abs(solution).sum())
-    if expected and not 0.7 < usual / expected < 1.4:
+    usual = float(np.median(np.concatenate([np.abs(block).sum(axis=1) for block in amounts])))
+    if (expected := float(np.abs(solution).sum())) and not 0.7 < usual / expected < 1.4:
         notes.append(
             f"What you played adds up to {amount(usual)} in a typical round, and the solver's solution to "
             f"{amount(expected)}. Check that both answer one problem, or the comparison is unfair."
         )
-    return np.einsum("ij,ij->i", amounts, history.filled()), notes
+    costs = chain.from_iterable(filled(history._blocks))
+    return np.fromiter(map(np.dot, chain.from_iterable(amounts), costs), np.float64), notes
 
 
-def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Floats, list[str]]:
+def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Blocks, list[str]]:
     """Each round's hint in the oracle's order, and notes."""
     if _is_table(hints):
         forecasts, notes = costs_hinted(_table(hints), history)
     else:
         forecasts, notes = _shaped_like(history, hints, "hints"), []
-    return forecasts.take(item_positions(history, oracle), axis=1), notes
+    return forecasts.with_columns(item_positions(history, oracle)), notes
 
 
-def _shaped_like(history: CostHistory, values: Any, name: str) -> Floats:
-    matrix = _matrix(values, name)
-    if matrix.shape != history.costs.shape:
-        raise InputError(f"{name} must be shaped like the costs, {history.costs.shape}, not {matrix.shape}.")
-    return matrix
+def _shaped_like(history: CostHistory, values: Any, name: str) -> Blocks:
+    matrix, shape = _matrix(values, name), (len(history._blocks), len(history.items))
+    if matrix.shape != shape:
+        raise InputError(f"{name} must be shaped like the costs, {shape}, not {matrix.shape}.")
+    return Blocks.of(matrix)
 
 
 def _table(source: Any) -> Table:

@@ -1,4 +1,4 @@
-"""The policies that a replay compares, and its report of progress."""
+"""The policies that a replay compares."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -6,9 +6,6 @@ from typing import Protocol, TypeVar
 
 from rueless.core.checks import resolve
 from rueless.core.errors import InputError
-
-# Called with the steps done and the steps in all.
-Progress = Callable[[int, int], object]
 
 
 class _Named(Protocol):

@@ -1,8 +1,10 @@
 """Replaying a pool whose labels are known."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,8 @@ from rueless.order.per_row import checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
 from rueless.order.work import Work
-from rueless.replay.lineup import Progress, lineup
+from rueless.parallel.jobs import Divided, Progress
+from rueless.replay.lineup import lineup
 from rueless.replay.tabular import Tabular
 from rueless.replay.verdicts import ordering_verdict
 
@@ -120,6 +123,30 @@ def replay_order(
         >>> replay_order(X, X.sum(axis=1), model="noiseless").rows
         200
     """
+    features, chosen = features_of(X), resolve("model", model, Model, MODELS)
+    work, passes = divided_order(features, y, chosen, policies, seed, weights, in_hand, batch), []
+    # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
+    threads = 2 if chosen.name in ("kernel", "classes") and 2_000 < len(features) <= 200_000 else 1
+    # Each job swaps the process's handling of warnings, which threads would put back in the wrong order.
+    with warnings.catch_warnings():
+        for found in in_threads(call, work.jobs, threads):
+            passes.append(found)
+            if progress is not None:
+                progress(len(passes), len(work.jobs))
+    return work.join(passes)
+
+
+def divided_order(
+    X: Any,
+    y: Any,
+    model: str | Model,
+    policies: Iterable[str | Planner] | None,
+    seed: int,
+    weights: Any,
+    in_hand: int,
+    batch: int,
+) -> Divided[OrderReplay]:
+    """One job for each run of each policy."""
     chosen = resolve("model", model, Model, MODELS)
     planners = lineup(("auto", "random", "given", "centroid") if policies is None else policies, Planner, PLANNERS)
     seed, features, kind = whole_number("seed", seed, least=0), features_of(X), chosen.labels()
@@ -135,25 +162,24 @@ def replay_order(
     batch = whole_number("batch", batch, least=1, most=labels.size - 1)
     known = np.sort(generator(seed, 0, 0).permutation(labels.size)[:in_hand])
     draws = next(count for most, count in _DRAWS if labels.size <= most * (10 if chosen.name in _CHEAP_MODELS else 1))
-    runs = {name: draws if planner.is_random else 1 for name, planner in planners.items()}
+    runs = [(name, run) for name, planner in planners.items() for run in range(draws if planner.is_random else 1)]
 
-    def one_pass(job: tuple[str, int]) -> tuple[Ints, Floats]:
-        work = Work(features, weights, chosen, planners[job[0]], seed, job[1])
-        work.hold(known, labels[known])
-        return play(work, labels, batch)
+    def join(found: list[tuple[Ints, Floats, list[str]]]) -> OrderReplay:
+        passes: dict[str, list[tuple[Ints, Floats]]] = {name: [] for name in planners}
+        for (name, _), (order, steps, _) in zip(runs, found, strict=True):
+            passes[name].append((order, steps))
+        notes = (*features.notes, *kind.notes, *dict.fromkeys(note for each in found for note in each[2]))
+        return compared(passes, labels, weights, kind, notes)
 
-    jobs = [(name, run) for name, count in runs.items() for run in range(count)]
-    passes: dict[str, list[tuple[Ints, Floats]]] = {name: [] for name in runs}
-    # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
-    threads = 2 if chosen.name in ("kernel", "classes") and 2_000 < labels.size <= 200_000 else 1
+    starts = (partial(Work, features, weights, chosen, planners[name], seed, run) for name, run in runs)
+    return Divided([partial(_one_pass, start, labels, known, batch) for start in starts], join)
+
+
+def _one_pass(start: Callable[[], Work], labels: Floats, known: Ints, batch: int) -> tuple[Ints, Floats, list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RuelessWarning)
-        for done, found in enumerate(in_threads(one_pass, jobs, threads)):
-            passes[jobs[done][0]].append(found)
-            if progress is not None:
-                progress(done + 1, len(jobs))
-    notes = (*features.notes, *kind.notes, *dict.fromkeys(str(warning.message) for warning in caught))
-    return compared(passes, labels, weights, kind, notes)
+        (work := start()).hold(known, labels[known])
+        return *play(work, labels, batch), [str(warning.message) for warning in caught]
 
 
 def compared(

@@ -85,9 +85,9 @@ def _has_rounds(table: Table) -> bool:
 
 
 def _with_round(table: Table) -> Table:
-    cells = np.stack([np.full(table.lines.size, "1", TEXT), *map(table.texts, range(len(table.names)))], axis=1)
+    cells = np.stack([np.full(table.size, "1", TEXT), *map(table.texts, range(len(table.names)))], axis=1)
     reading = table.reading if isinstance(table, Grid) else replace(table.reading, notation=Notation())
     names = [unused_name("round", table.names, "_"), *table.names]
-    wider = Grid(table.source, names, cells, table.lines, reading, getattr(table, "separator", None))
+    wider = Grid.of(table.source, names, cells, table.lines, reading, getattr(table, "separator", None))
     wider.notes = table.notes
     return wider

@@ -3,7 +3,6 @@
 import copy
 import json
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,12 +12,12 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import InputError, StorageError
 from rueless.core.wording import quoted
-from rueless.decide.costs import cost_vector, first_fault, hint_vector, total_cost
+from rueless.decide.costs import cost_vector, hint_vector, total_cost
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, solver_name
 from rueless.decide.policies import POLICIES
 from rueless.formats.dates import looks_like_date
-from rueless.formats.history import CostHistory, place, with_items
+from rueless.formats.history import CostHistory, filled, place
 from rueless.formats.table import Table
 from rueless.formats.writer import unused_name
 from rueless.runs.journal import Entry, Journal
@@ -204,7 +203,7 @@ class DecidingRun(Run):
         if history.missing:
             for entry in self._journal.last_of(("tell", "observe")):
                 known = entry.data if entry.kind == "observe" else self._held(entry.subject)
-                return replace(history, costs=np.vstack([known, history.costs])).filled()[1:]
+                return next(filled([np.vstack([known, history.costs])]))[1:]
         return history.filled()
 
     def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
@@ -221,13 +220,10 @@ class DecidingRun(Run):
         return True
 
     def _lined_up(self, costs: Any) -> CostHistory:
-        from rueless.replay.inputs import as_history, item_positions
+        from rueless.replay.inputs import as_history, lined_up
 
         history = as_history(costs, self._nameless)
-        history = with_items(history, item_positions(history, self._nameless))
-        if fault := first_fault(self._oracle, history.costs, may_be_missing=True):
-            raise InputError(f"{place(history, fault.round, fault.item)}: {fault.message}")
-        return history
+        return lined_up(history, self._nameless, self._oracle)
 
     def _proposal(self, ask: Entry) -> Proposal:
         played = point_of(self._oracle, ask.data["played"])

@@ -59,7 +59,7 @@ def rows_in(table: Table, roles: Roles, kind: Labels, *, is_first: bool = True) 
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
     cells = (
-        table.cells.T.tolist()
+        table.cells.whole().T.tolist()
         if isinstance(table, Grid)
         else [table.texts(each).tolist() for each in range(len(names))]
     )

@@ -17,7 +17,7 @@ def table_of(names: list[str], rows: Sequence[Sequence[Any]], layout: Mapping[st
     notation = notation_of(layout or {})
     cells = np.array([[text_of(cell, notation.point) for cell in row] for row in rows], dtype=TEXT)
     separator = (layout or {}).get("separator", ",")
-    return Grid("the run", names, cells, np.arange(len(rows)) + 2, Reading(notation=notation), separator)
+    return Grid.of("the run", names, cells, np.arange(len(rows)) + 2, Reading(notation=notation), separator)
 
 
 def notation_of(layout: Mapping[str, Any]) -> Notation:

@@ -57,7 +57,7 @@ def read_edges(table: Table, *, directed: bool, has_costs: bool = True) -> Insta
         if any("--" in name or "->" in name for name in (*table.names, *table.texts(column_for(table, "item") or 0))):
             return Instance("a table", {"edges": as_graph(one_round(table), directed=directed)}, notes=table.notes)
     ends = columns_for(table, "source", "target")
-    costs = _costs(table, ends, "cost") if has_costs else np.ones(table.lines.size)
+    costs = _costs(table, ends, "cost") if has_costs else np.ones(table.size)
     rows: dict[tuple[str, ...], dict[float, int]] = {}
     triples, repeats = [], 0
     pairs = names_in(table, ends)
@@ -85,7 +85,7 @@ def one_round(table: Table) -> dict[str, float]:
     item = column_for(table, "item")
     if item is not None:
         return dict(zip(_distinct(table, item), _costs(table, (item,), "cost").tolist(), strict=True))
-    if table.lines.size > 1:
+    if table.size > 1:
         raise table.error(
             "this is no format that the problem takes. As a table it is one wide row, or the columns item and cost: "
             "name them with --column item=NAME or, if this is a history, use 'rueless decide replay'"
@@ -104,7 +104,7 @@ def read_sets(table: Table) -> Instance:
         sets.setdefault(name, []).append(element)
         if costs[row] != costs[first := firsts.setdefault(name, row)]:
             raise table.error(f"set {quoted(name)} has another cost on {table.line(first)}. Give it one", row)
-    if len(sets) == table.lines.size and (lists := [name for name, (each,) in sets.items() if _LIST.search(each)]):
+    if len(sets) == table.size and (lists := [name for name, (each,) in sets.items() if _LIST.search(each)]):
         cause = f"{quoted(sets[lists[0]][0])} looks like a list. Give each element of a set its own row"
         raise table.error(cause, firsts[lists[0]], columns[1])
     return Instance(f"a table, {counted(len(sets), 'set')}", {"sets": sets}, costs[list(firsts.values())], table.notes)
@@ -113,7 +113,7 @@ def read_sets(table: Table) -> Instance:
 def read_sizes(table: Table) -> Instance:
     """``size``, and perhaps ``item`` and ``value``."""
     (size,), item = columns_for(table, "size"), column_for(table, "item")
-    names = range(1, table.lines.size + 1) if item is None else _distinct(table, item)
+    names = range(1, table.size + 1) if item is None else _distinct(table, item)
     sizes = dict(zip(names, _numbers(table, size).tolist(), strict=True))
     values = _costs(table, (size,) if item is None else (item, size), "value")
     return Instance(f"a table, {counted(len(sizes), 'item')}", {"sizes": sizes}, values, table.notes, item is not None)
@@ -129,7 +129,7 @@ def _costs(table: Table, keys: tuple[int, ...], role: str) -> Floats:
     if column_for(table, role) is None and not any(_AMOUNT.match(cell) for cell in cells):
         rest = f" Columns not used: {listed(table.names[other] for other in others)}." if others else ""
         table.notes.append(f"There is no {role} column, so each counts 1.{rest}")
-        return np.ones(table.lines.size)
+        return np.ones(table.size)
     (column,) = columns_for(table, role)
     if unused := [table.names[other] for other in others if other != column]:
         table.notes.append(f"The {role}s are those in {table.title(column)}. Columns not used: {listed(unused)}.")

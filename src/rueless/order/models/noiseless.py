@@ -26,6 +26,7 @@ class Noiseless(Model):
     """
 
     name = "noiseless"
+    is_exact = True
 
     def geometry(self, features: Features, outlook: Outlook) -> Geometry:
         return Span(features, outlook)

@@ -32,6 +32,7 @@ class Relu(Model):
     """
 
     name = "relu"
+    is_exact = True
     follows_labels = True
 
     def check(self, features: Features) -> None:

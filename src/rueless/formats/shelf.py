@@ -1,0 +1,76 @@
+"""Arrays put aside: in memory while they are few, and then in a temporary file."""
+
+import os
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rueless.core.arrays import Ints
+from rueless.core.errors import StorageError
+
+IN_MEMORY_BYTES = 32_000_000
+
+
+class Shelf:
+    """The file lasts as long as the shelf that made it. A copy in another process reads the same file."""
+
+    def __init__(self) -> None:
+        self._room, self._path = IN_MEMORY_BYTES, ""
+
+    def keep(self, rows: NDArray[Any]) -> "NDArray[Any] | Shelved":
+        self._room -= rows.nbytes
+        return rows if self._room >= 0 else Shelved(self, self.write(rows))
+
+    def write(self, arrays: Iterable[NDArray[Any]]) -> Ints:
+        """Returns where each one starts."""
+        try:
+            if not self._path:
+                handle, self._path = tempfile.mkstemp(prefix="rueless-")
+                os.close(handle)
+                weakref.finalize(self, Path(self._path).unlink, missing_ok=True)
+            with Path(self._path).open("ab") as file:
+                starts = []
+                for array in arrays:
+                    starts.append(file.tell())
+                    pickle.dump(array, file, pickle.HIGHEST_PROTOCOL)
+        except OSError as error:
+            raise StorageError(
+                f"A large table is kept in {tempfile.gettempdir()}, and writing there failed: {error.strerror}. "
+                "Make room, or set TMPDIR to another folder."
+            ) from error
+        return np.array(starts, dtype=np.intp)
+
+    def read(self, starts: Ints) -> NDArray[Any]:
+        try:
+            with Path(self._path).open("rb") as file:
+                arrays = []
+                for start in starts.tolist():
+                    file.seek(start)
+                    arrays.append(pickle.load(file))
+        except OSError as error:
+            raise StorageError(
+                f"A large table is kept in {self._path}, which cannot be read: {error.strerror}. With a cluster, set "
+                "TMPDIR to a folder that the workers share."
+            ) from error
+        return np.stack(arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class Shelved:
+    """A matrix in a shelf's file. Indexing by a list picks rows, and `numpy.asarray` reads them."""
+
+    shelf: Shelf
+    starts: Ints
+
+    def __getitem__(self, rows: list[int]) -> "Shelved":
+        return replace(self, starts=self.starts[rows])
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
+        return self.shelf.read(self.starts)

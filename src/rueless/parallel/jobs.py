@@ -1,0 +1,34 @@
+"""Work as jobs that can run anywhere and in any order, and again if a worker dies."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from rueless.core.threads import one_blas_thread
+
+# Called with the steps done and the steps in all.
+Progress = Callable[[int, int], object]
+Job = Callable[[], Any]
+# Gives the jobs' results, in the jobs' order.
+Runner = Callable[[Sequence[Job], Progress | None], list[Any]]
+
+_Result = TypeVar("_Result", covariant=True)
+
+
+@dataclass(frozen=True)
+class Divided(Generic[_Result]):
+    """``join`` makes the result from the jobs' results."""
+
+    jobs: Sequence[Job]
+    join: Callable[[list[Any]], _Result]
+
+
+def in_turn(jobs: Sequence[Job], progress: Progress | None) -> list[Any]:
+    """In this process. BLAS has one thread, as on a worker, so that it rounds alike."""
+    results = []
+    for job in jobs:
+        with one_blas_thread():
+            results.append(job())
+        if progress is not None:
+            progress(len(results), len(jobs))
+    return results

@@ -1,0 +1,107 @@
+"""Many replays at once: every policy on every case under every seed."""
+
+import inspect
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+from rueless.core.checks import whole_number
+from rueless.core.errors import InputError, RuelessError
+from rueless.core.wording import quoted
+from rueless.parallel.cluster import check_cluster, cluster
+from rueless.parallel.jobs import Divided, Job, Progress
+from rueless.replay.decisions import divided_decisions, replay_decisions
+from rueless.replay.ordering import divided_order, replay_order
+
+MAX_SEEDS = 1_000
+
+_Replay = TypeVar("_Replay")
+_Name = TypeVar("_Name", bound=Hashable)
+_DIVIDED: dict[Any, Callable[..., Divided[Any]]] = {replay_decisions: divided_decisions, replay_order: divided_order}
+
+
+def sweep(
+    replay: Callable[..., _Replay],
+    cases: Mapping[_Name, tuple[Any, Any]],
+    *,
+    seeds: Iterable[int] = (0,),
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> dict[tuple[_Name, int], _Replay]:
+    """Replay several cases under several seeds, with the policies in parallel. The numbers are those of one by one.
+
+    In a script, call it under ``if __name__ == "__main__":``, since each local process imports the script.
+
+    Args:
+        replay: `replay_decisions` or `replay_order`.
+        cases: By any name, the replay's first two arguments: ``(oracle, costs)`` or ``(X, y)``.
+        seeds: Each case is replayed under each.
+        workers: The number of local processes; by default one a core, if Dask is installed.
+        scheduler: The address of a Dask scheduler, whose workers are used instead.
+        progress: Called with the steps done and the steps in all.
+        options: The replay's other arguments, such as ``policies``.
+
+    Returns:
+        Each replay, by its case's name and its seed.
+
+    Example:
+        >>> cases = {"may": (rueless.problems.Choose(["bus", "train"]).oracle(), [[3, 1], [3, 1], [3, 1]])}
+        >>> sweep(rueless.replay_decisions, cases, seeds=[1, 2], workers=1)["may", 2].rounds
+        3
+    """
+    if replay not in _DIVIDED:
+        raise InputError(f"A sweep takes rueless.replay_decisions or rueless.replay_order first, not {quoted(replay)}.")
+    if not (isinstance(cases, Mapping) and cases and all(type(c) is tuple and len(c) == 2 for c in cases.values())):
+        raise InputError("cases must be a dict that gives each name a pair: (oracle, costs) or (X, y).")
+    if "seed" in options:
+        raise InputError("A sweep takes seeds, as seeds=[0, 1, 2], in place of seed.")
+    check_cluster(workers, scheduler)
+    seeds = checked_seeds(seeds)
+    works = [
+        (name, _named(name, partial(divided, replay, *case, seed=seed, **options)))
+        for name, case in cases.items()
+        for seed in seeds
+    ]
+    keys = [(name, seed) for name in cases for seed in seeds]
+    return dict(zip(keys, run_all(works, workers, scheduler, progress), strict=True))
+
+
+def checked_seeds(seeds: Iterable[int]) -> list[int]:
+    if not isinstance(seeds, Iterable):
+        raise InputError(f"seeds must be a list or a range, such as range(5), not {quoted(seeds)}.")
+    found = [whole_number("A seed", seed, least=0) for seed in islice(seeds, MAX_SEEDS + 1)]
+    if not 0 < len(found) <= MAX_SEEDS:
+        raise InputError(f"A sweep takes 1 to {MAX_SEEDS:,} seeds.")
+    return list(dict.fromkeys(found))
+
+
+def divided(replay: Callable[..., _Replay], *arguments: Any, **options: Any) -> Divided[_Replay]:
+    """The replay's jobs. Whatever it would refuse is refused now."""
+    bound = inspect.signature(replay).bind(*arguments, **options)
+    bound.apply_defaults()
+    return _DIVIDED[replay](**{name: value for name, value in bound.arguments.items() if name != "progress"})
+
+
+def run_all(
+    works: Sequence[tuple[object, Divided[_Replay]]],
+    workers: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> list[_Replay]:
+    """Each work comes with the name that its errors begin with."""
+    jobs = [partial(_named, str(name), job) for name, work in works for job in work.jobs]
+    with cluster(workers, scheduler, len(jobs)) as runner:
+        results = iter(runner(jobs, progress))
+    return [work.join(list(islice(results, len(work.jobs)))) for _, work in works]
+
+
+def _named(name: object, job: Job) -> Any:
+    try:
+        return job()
+    except RuelessError as error:
+        if not str(error).startswith(str(name)):
+            error.args = (f"{name}: {error}",)
+        raise
