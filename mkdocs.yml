@@ -25,6 +25,7 @@ nav:
   - runs.md
   - reports.md
   - files.md
+  - scale.md
   - The papers: [paper.md, ordering-paper.md, map.md]
   - figures.md
   - Reference: [commands.md, reference.md]

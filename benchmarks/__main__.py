@@ -3,14 +3,40 @@
 import argparse
 import inspect
 import os
-import platform
 from pathlib import Path
 
-from benchmarks import commands, deciding, feedback, ordering, paper, pictures, runs, solvers
+from benchmarks import (
+    clusters,
+    commands,
+    deciding,
+    feedback,
+    growth,
+    limits,
+    ordering,
+    paper,
+    pictures,
+    runs,
+    solvers,
+    speed,
+)
+from benchmarks.timing import machine
 
 BENCHMARKS = {
     each.__name__: each
-    for module in (commands, solvers, deciding, paper, feedback, ordering, runs, pictures)
+    for module in (
+        commands,
+        growth,
+        limits,
+        speed,
+        solvers,
+        deciding,
+        paper,
+        feedback,
+        ordering,
+        runs,
+        clusters,
+        pictures,
+    )
     for each in module.BENCHMARKS
 }
 
@@ -30,7 +56,7 @@ def main():
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"no benchmark {', '.join(unknown)}")
     data = Path(os.environ.get("RUELESS_DATA", "no such folder")).resolve()
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(machine())
     for name in names:
         benchmark = BENCHMARKS[name]
         print(f"\n## {name}\n\n{inspect.getdoc(benchmark)}\n")

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from rueless.cli.main import main
@@ -49,6 +50,8 @@ def test_the_commands_run_on_small_files_of_those_names(tmp_path, monkeypatch, c
     for name, text in FILES.items():
         Path(name).write_text(text)
     Path("rome99.gr.gz").write_bytes(gzip.compress(b"p sp 3000 1\na 1 3000 7\n"))
+    Path("simulations").mkdir()
+    pd.read_csv("designs.csv").to_parquet("simulations/0.parquet")
     shutil.copytree(ROOT / "examples", "examples")
     # A report is on a run that an earlier page begins.
     pages = sorted(TEXTS, key=lambda name: name == "reports.md")

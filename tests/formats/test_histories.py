@@ -14,6 +14,12 @@ COSTS = [[1.5, 2], [3, 4.25], [0.5, 6]]
 LONG = "round,item,cost\n1,bus,1.5\n1,train,2\n2,bus,3\n2,train,4.25\n3,bus,0.5\n3,train,6\n"
 
 
+@pytest.fixture(autouse=True, params=["in memory", "on disk"])
+def _both_ways(request):
+    if request.param == "on disk":
+        request.getfixturevalue("on_disk")
+
+
 def by_line(text, change):
     return "".join(change(line) + "\n" for line in text.splitlines())
 

@@ -16,8 +16,9 @@ from rueless.cli.tables import open_table
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.formats.costs import costs_from
-from rueless.replay.decisions import DecisionReplay, replay_decisions
-from rueless.replay.sweeps import divided, run_all
+from rueless.parallel.batches import run_all
+from rueless.problems.matrix import checked_shape
+from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_decisions
 from rueless.report.writing import page_for
 
 
@@ -29,11 +30,12 @@ def replay(options: Namespace) -> Report:
     if options.problem == "matrix":
         if is_spread:
             raise InputError("The problem 'matrix' is replayed one file and seed at a time, in one process.")
-        return completion_report(costs_from(open_table(options.costs, options), directed=False), options)
+        table = open_table(options.costs, options, _check_matrix)
+        return completion_report(costs_from(table, directed=False), options)
     with ExitStack() as stack:
         warned, progress = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Replaying"))
         if is_spread:
-            works = [(each.costs, divided(replay_decisions, **_arguments(each, stack, is_sent=True))) for each in cases]
+            works = [(each.costs, divided_decisions(**_arguments(each, stack, is_sent=True))) for each in cases]
             results = run_all(works, options.workers, options.scheduler, progress)
         else:
             results = [replay_decisions(**_arguments(options, stack, is_sent=False), progress=progress)]
@@ -48,6 +50,11 @@ def replay(options: Namespace) -> Report:
             cases, "costs", reports, "expected", min if results[0]._oracle.sense == "min" else max
         )
     return with_page(reports[0], page and replace(page, notes=[*page.notes, *warned]), options)
+
+
+def _check_matrix(rows: int, columns: int) -> None:
+    """One column may only name the rows."""
+    checked_shape(max(rows, 1), max(columns - 1, 1))
 
 
 def _arguments(options: Namespace, stack: ExitStack, *, is_sent: bool) -> dict[str, Any]:

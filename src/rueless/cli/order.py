@@ -19,8 +19,8 @@ from rueless.formats.writer import check_destination, write_in_order
 from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.models import MODELS
-from rueless.replay.ordering import OrderReplay, replay_order
-from rueless.replay.sweeps import divided, run_all
+from rueless.parallel.batches import run_all
+from rueless.replay.ordering import OrderReplay, divided_order, replay_order
 from rueless.report.writing import page_for
 
 _NO_TARGET = "No --target was given. If the table holds the labels, name them: they must not be features."
@@ -45,7 +45,7 @@ def replay(options: Namespace) -> Report:
 
     with progress_bar("Replaying") as progress:
         if sweeps.is_spread(cases):
-            works = [(case.table, divided(replay_order, **arguments(case))) for case in cases]
+            works = [(case.table, divided_order(**arguments(case))) for case in cases]
             found = run_all(works, options.workers, options.scheduler, progress)
         else:
             found = [replay_order(**arguments(options), progress=progress)]
@@ -106,10 +106,15 @@ def _plan_report(options: Namespace, policy: str, rows: int, notes: list[str], *
 
 
 def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, Pool]:
-    kind = MODELS[one_of("model", options.model, list(MODELS))]().labels()
-    table = open_table(options.table, options)
+    model = MODELS[one_of("model", options.model, list(MODELS))]()
+    others = sum(map(bool, [options.target, options.key_column, options.weight_column, *options.drop]))
+
+    def check_shape(rows: int, columns: int) -> None:
+        model.check(rows, columns - others)
+
+    table = open_table(options.table, options, None if model.most_features is None else check_shape)
     roles = Roles(options.target, options.key_column, options.drop, options.weight_column)
-    return table, read_pool(table, roles, kind, labelled_only=labelled_only)
+    return table, read_pool(table, roles, model.labels(), labelled_only=labelled_only)
 
 
 def one_policy(options: Namespace) -> str:

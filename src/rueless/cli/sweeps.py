@@ -8,8 +8,8 @@ from statistics import fmean, stdev
 from rueless.cli.output import Report, Section
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
+from rueless.parallel.batches import checked_seeds
 from rueless.parallel.cluster import check_cluster, has_dask
-from rueless.replay.sweeps import checked_seeds
 
 
 def cases(options: Namespace, role: str) -> list[Namespace]:

@@ -1,6 +1,8 @@
 """Opening a table as the reading flags say."""
 
 from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
 
 from rueless.core.cells import Notation
 from rueless.formats.reader import read_table
@@ -12,5 +14,5 @@ def reading_from(options: Namespace) -> Reading:
     return Reading(options.sheet, options.encoding, notation, options.date_format, options.column)
 
 
-def open_table(path: str, options: Namespace) -> Table:
-    return read_table(path, reading_from(options))
+def open_table(path: str, options: Namespace, check_shape: Callable[[int, int], None] | None = None) -> Table:
+    return read_table(path, replace(reading_from(options), check_shape=check_shape))

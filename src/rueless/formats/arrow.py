@@ -21,6 +21,7 @@ from rueless.formats.table import MAX_CELLS, Reading, Table
 _MOST_CELLS_AT_ONCE = 4_000_000
 _FEWEST_ROWS_BY_COLUMN = 4_096
 _TEXTS_AT_ONCE = 65_536
+_INDEXES = "__index_level_", "__null_dask_index__"
 
 
 class ArrowTable(Table):
@@ -56,6 +57,10 @@ class ArrowTable(Table):
     def is_numeric(self, column: int) -> bool:
         kind = self._data.field(column).type
         return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+    def is_frame_index(self, column: int) -> bool:
+        field = self._data.field(column)
+        return bool(field.name.startswith(_INDEXES) and pa.types.is_integer(field.type))
 
     def dates(self, column: int, *, on_day: str | None = None) -> Dates | None:
         # Spelling out every number would take far longer than reading it.
@@ -99,7 +104,7 @@ class _TallParquet(ArrowTable):
 
 
 def column_names(schema: Any) -> list[str]:
-    return ["" if name.startswith("__index_level_") else name.strip() for name in schema.names]
+    return ["" if name.startswith(_INDEXES) else name.strip() for name in schema.names]
 
 
 def _texts(values: Any) -> Texts:
@@ -129,6 +134,8 @@ def read_parquet(path: Path, reading: Reading) -> ArrowTable:
                 f"{path}: its {cells:,} cells are past the limit of {MAX_CELLS:,}. Split it. "
                 "'rueless order plan' takes a folder of any size."
             )
+        if reading.check_shape is not None:
+            reading.check_shape(rows, len(parquet.schema_arrow))
         if cells <= _MOST_CELLS_AT_ONCE or rows < _FEWEST_ROWS_BY_COLUMN:
             return ArrowTable(str(path), parquet.read(), reading)
         return _TallParquet(path, next(parquet.iter_batches(1, use_threads=False)), rows, reading)

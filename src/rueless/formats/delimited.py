@@ -11,7 +11,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.grid import Grid, Row, check_cells, grid_from
 from rueless.formats.table import MAX_CELLS, Reading
-from rueless.formats.text import count_marks, text_lines
+from rueless.formats.text import could_hold, count_marks, text_lines
 
 # Of separators that fit equally well, the one least likely to be part of a value comes first.
 _SEPARATORS = "\t;|,"
@@ -26,11 +26,20 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
     separator = max(_SEPARATORS, key=lambda each: _regular_rows(sample, each))
     if not _regular_rows(sample, separator) and 2 * _regular_rows(sample, " ") > len(sample):
         separator = " "
-    check_cells(path, count_marks(path, f"{separator}\n".encode(), MAX_CELLS) if separator != " " else 0)
+    _check_size(path, sample, separator, reading)
     grid = grid_from(str(path), _rows(path, chain(sample, lines), separator), reading, separator)
     if separator == ";" and reading.notation.decimal is None and reading.notation.thousands is None:
         _refuse_doubtful_points(grid)
     return grid
+
+
+def _check_size(path: Path, sample: list[str], separator: str, reading: Reading) -> None:
+    """Counting the separators is a hundred times quicker than reading the cells. Runs of spaces would mislead it."""
+    if separator != " " and (reading.check_shape is not None or could_hold(path, MAX_CELLS)):
+        check_cells(path, cells := count_marks(path, f"{separator}\n".encode(), MAX_CELLS))
+        if reading.check_shape is not None and sample:
+            width = min(line.count(separator) for line in sample[len(sample) // 2 :]) + 1
+            reading.check_shape(cells // max(line.count(separator) + 1 for line in sample) - 1, width)
 
 
 def _regular_rows(lines: list[str], separator: str) -> int:

@@ -112,7 +112,7 @@ def feature_columns(table: Table, roles: Roles, *, keep_counters: bool = False) 
             continue
         values = table.texts(column) if column in as_text else _values(table, column)
         counts_rows = values.dtype.kind == "f" and values.size > 2 and (np.diff(values) == 1).all()
-        if counts_rows and not keep_counters and _INDEX_NAME.fullmatch(name):
+        if table.is_frame_index(column) or (counts_rows and not keep_counters and _INDEX_NAME.fullmatch(name)):
             table.notes.append(f"Left out {table.title(column)}, which only counts the rows.")
         else:
             columns.append(Column(name or table.title(column), values))

@@ -1,7 +1,7 @@
 """A table from any format, which can name the place of each of its cells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,13 +19,17 @@ MAX_CELLS = 200_000_000
 
 @dataclass(frozen=True)
 class Reading:
-    """What the user has said about a file. ``columns`` pairs a role with a column's name."""
+    """What the user has said about a file. ``columns`` pairs a role with a column's name.
+
+    ``check_shape`` may refuse so many rows and columns before they are read. It is not called for a workbook.
+    """
 
     sheet: str | None = None
     encoding: str | None = None
     notation: Notation = field(default_factory=Notation)
     date_format: str | None = None
     columns: Sequence[tuple[str, str]] = ()
+    check_shape: Callable[[int, int], None] | None = None
 
     def roles(self, known: Sequence[str]) -> Mapping[str, list[str]]:
         named: dict[str, list[str]] = {}
@@ -76,6 +80,10 @@ class Table(ABC):
     @abstractmethod
     def pieces(self) -> Iterator["Table"]:
         """The rows in stretches that take little memory."""
+
+    def is_frame_index(self, column: int) -> bool:
+        """Whether it holds the row numbers that a data frame saved along with its columns."""
+        return False
 
     def numbers(self, column: int) -> Floats | None:
         """The cells as numbers, NaN where missing, or None for a column of words.

@@ -26,9 +26,14 @@ def opening(path: Path) -> Iterator[None]:
     with readable(path):
         if path.suffix.lower() in (".bz2", ".xz", ".zst", ".7z"):
             raise InputError(f"{path}: of packed files, only .gz is read. Unpack it.")
-        if path.stat().st_size > MAX_BYTES or (_is_gzipped(path) and _unpacks_past_the_limit(path)):
-            mend = "Split it" if plain_suffix(path) != ".parquet" else "Split it or, for a pool, plan its folder"
-            raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. {mend}.")
+        if path.stat().st_size > MAX_BYTES:
+            folder = " 'rueless order plan' takes a folder of any size." * (path.suffix.lower() == ".parquet")
+            raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.{folder}")
+        if _is_gzipped(path) and could_hold(path, MAX_BYTES) and _unpacks_past_the_limit(path):
+            raise InputError(
+                f"{path}: unpacked, it is past the limit of {MAX_BYTES:,} bytes, unless it was cut short. "
+                "Split it, or fetch it again."
+            )
         yield
 
 
@@ -60,13 +65,16 @@ def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
         ) from None
 
 
+def could_hold(path: Path, size: int) -> bool:
+    return path.stat().st_size * (_BEST_PACKING if _is_gzipped(path) else 1) > size
+
+
 def count_marks(path: Path, marks: bytes, most: int) -> int:
-    """How often these bytes occur, counted until it is past ``most``. It is 0 for a file too short to get there."""
+    """How often these bytes occur, counted until it is past ``most``."""
     count = 0
-    if path.stat().st_size * (_BEST_PACKING if _is_gzipped(path) else 1) > most:
-        with (gzip.open if _is_gzipped(path) else open)(path, "rb") as file:
-            while count <= most and (chunk := np.frombuffer(file.read(2**19), np.uint8)).size:
-                count += sum(int(np.count_nonzero(chunk == mark)) for mark in marks)
+    with (gzip.open if _is_gzipped(path) else open)(path, "rb") as file:
+        while count <= most and (chunk := np.frombuffer(file.read(2**18), np.uint8)).size:
+            count += sum(int(np.count_nonzero(chunk == mark)) for mark in marks)
     return count
 
 
@@ -75,6 +83,11 @@ def _is_gzipped(path: Path) -> bool:
 
 
 def _unpacks_past_the_limit(path: Path) -> bool:
+    # The last four bytes state the size, but only that of the last part, and modulo 4 GB.
+    with path.open("rb") as packed:
+        packed.seek(max(path.stat().st_size - 4, 0))
+        if int.from_bytes(packed.read(), "little") > MAX_BYTES:
+            return True
     with gzip.open(path) as file:
         file.seek(MAX_BYTES)
         return bool(file.read(1))

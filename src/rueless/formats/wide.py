@@ -47,7 +47,7 @@ def _item_columns(table: Table, stamps: Stamps | None) -> Iterator[tuple[int, Fl
     for column, name in enumerate(table.names):
         if column in rounds:
             continue
-        is_label = stamps is not None and folded(name) in ROUND_NAMES
+        is_label = stamps is not None and (folded(name) in ROUND_NAMES or table.is_frame_index(column))
         values = None if is_label or folded(name) in _SUMMARIES else _costs(table, column)
         if values is None or (stamps is not None and not name and (np.diff(values) == 1).all()):
             left_out.append(name or table.title(column))

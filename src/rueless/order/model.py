@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.errors import InputError
 from rueless.order.features import Features
 from rueless.order.geometry import Geometry, Outlook
 from rueless.order.labels import Labels, Numbers
@@ -48,6 +49,7 @@ class Model(ABC):
     name: ClassVar[str]
     # Whether its geometry is the paper's, where a row in the span of those before it costs nothing.
     is_exact: ClassVar[bool] = False
+    most_features: ClassVar[int | None] = None
 
     @property
     def follows_labels(self) -> bool:
@@ -62,8 +64,13 @@ class Model(ABC):
     def start(self, features: Features, policy: str) -> Predictor:
         """A published policy may come with its own way to predict."""
 
-    def check(self, features: Features) -> None:  # noqa: B027
-        """Refuse a pool that is past this model's limits."""
+    def check(self, rows: int, features: int) -> None:
+        """Refuse a pool that is past this model's limit."""
+        if self.most_features is not None and min(rows, features) > self.most_features:
+            raise InputError(
+                f"The model '{self.name}' takes at most {self.most_features:,} features, unless the rows are as few. "
+                f"This pool has {features:,}, with one for each category. Drop some columns, or use the model 'auto'."
+            )
 
     def labels(self) -> Labels:
         return Numbers()

@@ -186,7 +186,7 @@ def plan(
 
 def new_work(features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any) -> Work:
     chosen, planner = resolve("model", model, Model, MODELS), resolve("policy", policy, Planner, PLANNERS)
-    chosen.check(features)
+    chosen.check(*features.matrix.shape)
     return Work(features, checked_weights(weights, len(features)), chosen, planner, seed)
 
 

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import islice
 from typing import Any
@@ -79,7 +78,7 @@ def cluster(workers: int | None, scheduler: str | None, jobs: int) -> Iterator[R
 def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> list[Any]:
     import distributed
 
-    results, release = dict[int, Any](), version("rueless")
+    results, release = dict[int, Any](), _release()
     unsent, running, finished = enumerate(jobs), dict[Any, int](), queue.SimpleQueue[Any]()
     while len(results) < len(jobs):
         try:
@@ -99,8 +98,8 @@ def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> 
             ) from error
         except TimeoutError as error:
             raise ClusterError(
-                f"The scheduler has had no running worker for {_WORKER_SECONDS} s. Start some with 'dask worker ADDRESS' or, if "
-                "they have paused, give them more memory."
+                f"The scheduler has had no running worker for {_WORKER_SECONDS} s. Start some with "
+                "'dask worker ADDRESS' or, if they have paused, give them more memory."
             ) from error
         except (distributed.CancelledError, distributed.comm.CommClosedError) as error:
             raise ClusterError(f"The scheduler was lost ({error}). Start it again, and repeat the command.") from error
@@ -109,6 +108,12 @@ def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> 
         if progress is not None:
             progress(len(results), len(jobs))
     return [results[number] for number in range(len(jobs))]
+
+
+def _release() -> str:
+    from importlib.metadata import version
+
+    return version("rueless")
 
 
 def _packed(job: Job) -> bytes:
@@ -124,7 +129,7 @@ def _packed(job: Job) -> bytes:
 
 
 def _run(packed: bytes, release: str) -> tuple[Any, list[str]]:
-    if release != (own := version("rueless")):
+    if release != (own := _release()):
         raise ClusterError(f"A worker has rueless {own}, and this is {release}. Install one release on all.")
     with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         try:

@@ -81,6 +81,12 @@ class Layout:
         return self.schema.append(pa.field("", pa.float64()))
 
 
+class _Partition(ArrowTable):
+    def line(self, row: int) -> str:
+        """The rows have left their files."""
+        return "some row"
+
+
 def tidily(job: Job) -> Any:
     """Arrow keeps the memory that it frees, which Dask would count against the worker."""
     result = job()
@@ -187,7 +193,7 @@ def _placed(layout: Layout, table: ArrowTable, parts: dict[tuple[int, int], tupl
 
 
 def _table(layout: Layout, shares: Sequence[Share]) -> ArrowTable:
-    return ArrowTable(layout.source, gathered(shares, layout.schema).combine_chunks(), layout.reading)
+    return _Partition(layout.source, gathered(shares, layout.schema).combine_chunks(), layout.reading)
 
 
 def _known(layout: Layout, table: ArrowTable) -> Flags:

@@ -132,14 +132,14 @@ def _settled(roles: Roles, top: ArrowTable) -> tuple[Roles, list[str], int]:
 
     A column that counts the rows shows that only in the order of the files, so the first rows settle it.
     """
-    kept = {name for name, _ in feature_columns(top, roles)}
+    kept, notes = {name for name, _ in feature_columns(top, roles)}, [*top.notes]
     counters = [name for name, _ in feature_columns(top, roles, keep_counters=True) if name not in kept]
     counters = [name if name in top.names else "" for name in counters]
     if not kept:
         raise top.error("no column is left to predict from")
     return (
         Roles(roles.target, None, [*roles.drop, *counters, *filter(None, [roles.key])], roles.weight),
-        top.notes,
+        notes,
         len(kept),
     )
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from rueless.core.arrays import Floats, Ints
 from rueless.problems.graph import lightest_forest
@@ -107,7 +107,7 @@ def _cycle_covers(distances: Floats) -> list[tuple[int, int]]:
 
 
 def _successors(distances: Floats) -> Ints:
-    return linear_sum_assignment(_without_loops(distances))[1]
+    return scipy.optimize.linear_sum_assignment(_without_loops(distances))[1]
 
 
 def _nearest(distances: Floats) -> Ints:

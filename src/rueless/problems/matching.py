@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import rustworkx
-from scipy.optimize import linear_sum_assignment
+import scipy
 from scipy.sparse import csgraph, csr_array, hstack
 
 from rueless.core.arrays import Floats, Ints
@@ -61,7 +61,7 @@ class Matching(GraphProblem):
         else:
             table, block = np.full(losses.shape, np.inf if self.sense == "min" else 0.0), losses.tocoo()
             table[block.row, block.col] = block.data if self.sense == "min" else np.minimum(block.data, 0.0)
-            rows, columns = linear_sum_assignment(table)
+            rows, columns = scipy.optimize.linear_sum_assignment(table)
             kept = (table[rows, columns] < 0) | (self.sense == "min")
         return left[rows[kept]], right[columns[kept]]
 

@@ -8,7 +8,7 @@ from operator import call
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import resolve, whole_number
@@ -150,7 +150,7 @@ def divided_order(
     chosen = resolve("model", model, Model, MODELS)
     planners = lineup(("auto", "random", "given", "centroid") if policies is None else policies, Planner, PLANNERS)
     seed, features, kind = whole_number("seed", seed, least=0), features_of(X), chosen.labels()
-    chosen.check(features)
+    chosen.check(*features.matrix.shape)
     labels, weights = kind.numbers(y, len(features), "y"), checked_weights(weights, len(features))
     if np.isnan(labels).any():
         raise InputError(f"y, row {np.isnan(labels).argmax()}: the label is missing. A replay needs every label.")
@@ -188,7 +188,11 @@ def compared(
     results, gain, interval = {name: _result(each, labels, weights, kind) for name, each in passes.items()}, None, None
     if "auto" in results and "random" in results and results["auto"].loss > 0:
         gain = results["random"].loss / results["auto"].loss
-        margin = float(stdtrit(results["random"].runs - 1, 0.975)) * results["random"].loss_se / results["auto"].loss
+        margin = (
+            float(scipy.special.stdtrit(results["random"].runs - 1, 0.975))
+            * results["random"].loss_se
+            / results["auto"].loss
+        )
         interval = max(gain - margin, 0.0), gain + margin
     is_classes = isinstance(kind, ClassNames)
     if is_classes:

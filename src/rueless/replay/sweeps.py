@@ -1,20 +1,17 @@
 """Many replays at once: every policy on every case under every seed."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
-from itertools import islice
 from typing import Any, TypeVar
 
-from rueless.core.checks import whole_number
-from rueless.core.errors import InputError, RuelessError
+from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.parallel.cluster import check_cluster, cluster
-from rueless.parallel.jobs import Divided, Job, Progress
+from rueless.parallel.batches import checked_seeds, named, run_all
+from rueless.parallel.cluster import check_cluster
+from rueless.parallel.jobs import Divided, Progress
 from rueless.replay.decisions import divided_decisions, replay_decisions
 from rueless.replay.ordering import divided_order, replay_order
-
-MAX_SEEDS = 1_000
 
 _Replay = TypeVar("_Replay")
 _Name = TypeVar("_Name", bound=Hashable)
@@ -60,48 +57,10 @@ def sweep(
         raise InputError("A sweep takes seeds, as seeds=[0, 1, 2], in place of seed.")
     check_cluster(workers, scheduler)
     seeds = checked_seeds(seeds)
-    works = [
-        (name, _named(name, partial(divided, replay, *case, seed=seed, **options)))
-        for name, case in cases.items()
-        for seed in seeds
-    ]
-    keys = [(name, seed) for name in cases for seed in seeds]
+    works, keys = [], [(name, seed) for name in cases for seed in seeds]
+    for name, seed in keys:
+        bound = inspect.signature(replay).bind(*cases[name], seed=seed, **options)
+        bound.apply_defaults()
+        del bound.arguments["progress"]
+        works.append((name, named(name, partial(_DIVIDED[replay], **bound.arguments))))
     return dict(zip(keys, run_all(works, workers, scheduler, progress), strict=True))
-
-
-def checked_seeds(seeds: Iterable[int]) -> list[int]:
-    if not isinstance(seeds, Iterable):
-        raise InputError(f"seeds must be a list or a range, such as range(5), not {quoted(seeds)}.")
-    found = [whole_number("A seed", seed, least=0) for seed in islice(seeds, MAX_SEEDS + 1)]
-    if not 0 < len(found) <= MAX_SEEDS:
-        raise InputError(f"A sweep takes 1 to {MAX_SEEDS:,} seeds.")
-    return list(dict.fromkeys(found))
-
-
-def divided(replay: Callable[..., _Replay], *arguments: Any, **options: Any) -> Divided[_Replay]:
-    """The replay's jobs. Whatever it would refuse is refused now."""
-    bound = inspect.signature(replay).bind(*arguments, **options)
-    bound.apply_defaults()
-    return _DIVIDED[replay](**{name: value for name, value in bound.arguments.items() if name != "progress"})
-
-
-def run_all(
-    works: Sequence[tuple[object, Divided[_Replay]]],
-    workers: int | None,
-    scheduler: str | None,
-    progress: Progress | None,
-) -> list[_Replay]:
-    """Each work comes with the name that its errors begin with."""
-    jobs = [partial(_named, str(name), job) for name, work in works for job in work.jobs]
-    with cluster(workers, scheduler, len(jobs)) as runner:
-        results = iter(runner(jobs, progress))
-    return [work.join(list(islice(results, len(work.jobs)))) for _, work in works]
-
-
-def _named(name: object, job: Job) -> Any:
-    try:
-        return job()
-    except RuelessError as error:
-        if not str(error).startswith(str(name)):
-            error.args = (f"{name}: {error}",)
-        raise

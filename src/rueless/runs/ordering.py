@@ -171,7 +171,7 @@ class OrderingRun(Run):
             lot = lot.only([row for row, key in enumerate(lot.keys) if self._is_new(lot, row, key)])
         if lot.labels:
             self._labels.numbers(lot.labels, len(lot.labels), "labels")
-            self._model.check(encode(appended(pool.columns, lot.columns) if pool.lots else lot.columns))
+            self._model.check(*encode(appended(pool.columns, lot.columns) if pool.lots else lot.columns).matrix.shape)
             self._journal.drop_snapshots(0)
             self._journal.append("rows", lot.stored())
             if self._setup["policy"]["name"] == "optimal":

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import nnls
 
 from rueless.core.arrays import Flags, Floats
 from rueless.core.checks import invertible_matrix
@@ -188,7 +188,7 @@ def dual_rays(cone: Cone, dim: int) -> Floats:
 def cone_weights(rows: Floats, target: Floats) -> Floats:
     """The non-negative weights whose combination of ``rows`` is nearest ``target``."""
     size = float(np.abs(target).max()) or 1.0
-    return np.asarray(size * nnls(rows.T, target / size, maxiter=50 * len(rows) + 100)[0])
+    return np.asarray(size * scipy.optimize.nnls(rows.T, target / size, maxiter=50 * len(rows) + 100)[0])
 
 
 def _side(dim: int) -> int:

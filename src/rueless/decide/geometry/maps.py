@@ -4,9 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
-from scipy.special import xlogy
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import invertible_matrix
@@ -58,7 +57,7 @@ class MirrorMap(ABC):
         far = 1.0 / float(np.abs(normal).max())
         while excess(far) < 0:
             far *= 2
-        return self.with_gradient(gradient + brentq(excess, 0.0, far, xtol=1e-15 * far) * normal)
+        return self.with_gradient(gradient + scipy.optimize.brentq(excess, 0.0, far, xtol=1e-15 * far) * normal)
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Entropy(MirrorMap):
     def value(self, point: Floats) -> float:
         if point.min() < 0:
             raise InputError("The entropy map needs solutions without negative entries. Use Euclidean().")
-        return float((xlogy(point, point) - point).sum())
+        return float((scipy.special.xlogy(point, point) - point).sum())
 
     def gradient(self, point: Floats) -> Floats:
         return np.log(point)

@@ -17,7 +17,6 @@ from rueless.order.linear.filters import condition, condition_on_block, moments,
 from rueless.order.linear.ridge import Ridge
 from rueless.order.model import Model, Predictor
 
-MAX_WIDTH = 3_000
 # Noise variances, where the line itself has a variance of about 1.
 _NOISES = (1e-6, 1e-3, 0.05, 1.0, 20.0)
 _PLANNING_NOISE = 0.1
@@ -46,6 +45,7 @@ class Linear(Model):
     """
 
     name = "linear"
+    most_features = 3_000
     intercept: bool = True
     prior_variance: float | None = None
     noise_variance: float | None = None
@@ -57,9 +57,6 @@ class Linear(Model):
         if self.prior_variance is not None:
             positive_number("prior_variance", self.prior_variance)
             positive_number("noise_variance", self.noise_variance)
-
-    def check(self, features: Features) -> None:
-        check_width(features, self.name, MAX_WIDTH)
 
     def geometry(self, features: Features, outlook: Outlook) -> Geometry:
         points = self._points(features)
@@ -78,14 +75,6 @@ class Linear(Model):
             return narrowest(features.standardised[0])
         sizes = np.sqrt((features.matrix**2).mean(axis=0))
         return narrowest(features.matrix[:, sizes > 0] / (sizes[sizes > 0] * math.sqrt(np.count_nonzero(sizes))))
-
-
-def check_width(features: Features, model: str, most: int) -> None:
-    if min(features.matrix.shape) > most:
-        raise InputError(
-            f"The model '{model}' takes at most {most:,} features, unless the rows are as few. This pool has "
-            f"{features.matrix.shape[1]:,}, with one for each category. Drop some columns, or use the model 'auto'."
-        )
 
 
 class _Lines(Predictor):

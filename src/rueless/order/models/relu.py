@@ -11,12 +11,10 @@ from rueless.order.labels import Labels, Numbers
 from rueless.order.linear.filters import narrowest
 from rueless.order.linear.rectified import Rectified
 from rueless.order.model import Model, Predictor
-from rueless.order.models.linear import check_width
 from rueless.order.models.noiseless import ExactFit
 from rueless.order.pickers import Picker, Queue
 from rueless.order.span import Span, residual
 
-MAX_WIDTH = 1_000
 _NEEDS = "'relu', which needs them to be exactly max(0, w·x)"
 # A larger pool is ranked again only after several zeros.
 _RANKED_EACH_TIME = 2_000
@@ -32,11 +30,9 @@ class Relu(Model):
     """
 
     name = "relu"
+    most_features = 1_000
     is_exact = True
     follows_labels = True
-
-    def check(self, features: Features) -> None:
-        check_width(features, self.name, MAX_WIDTH)
 
     def geometry(self, features: Features, outlook: Outlook) -> Geometry:
         return Span(features, outlook)
