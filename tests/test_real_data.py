@@ -42,10 +42,10 @@ def test_a_path_through_rome_is_as_long_as_networkxs(data, command):
 @pytest.mark.parametrize(
     "name",
     [
-        "electricity",
+        "seattle12",
         *(
             pytest.param(name, marks=pytest.mark.slow)
-            for name in ("seattle12", "taxi_trips", "energy_values", "seattle30")
+            for name in ("electricity", "taxi_trips", "energy_values", "seattle30")
         ),
     ],
 )
@@ -55,7 +55,7 @@ def test_auto_keeps_up_with_the_best_rule(data, name):
     auto, *rules = replay.policies.values()
     sign = 1 if oracle.sense == "min" else -1
     assert max(sign * (auto.expected / rule.expected - 1) for rule in rules) <= 0.02
-    assert auto.solver_calls <= 3 * replay.rounds
+    assert auto.solver_calls <= (1.3 if name.startswith("seattle") else 2.1) * replay.rounds
     assert auto.ratio_regret <= auto.bound
 
 

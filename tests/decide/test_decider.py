@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import coo_array
 
 import rueless
 from rueless.problems import Choose
@@ -137,3 +138,15 @@ def test_probabilities_stay_finite_through_many_lopsided_rounds(rounds):
     assert decision.mixture.probabilities.sum() == pytest.approx(1)
     assert decision.mixture.mean == pytest.approx([0, 1])
     assert decider.summary().regret < 3
+
+
+@pytest.mark.parametrize("shape", [(4,), (1, 4), (4, 1)])
+def test_a_solver_may_answer_with_a_sparse_vector(shape):
+    def solve(weights):
+        return coo_array(([1, 1, 0], [[weights.argmin()] * 2 + [3]]), shape=(4,)).reshape(shape)
+
+    decider = rueless.Decider(rueless.Oracle(solve, dim=4))
+    decider.observe([3, 1, 2, 4])
+    assert decider.ask().vector.tolist() == [0, 2, 0, 0]
+    with pytest.raises(rueless.SolverError, match="5 numbers"):
+        rueless.Decider(rueless.Oracle(solve, dim=5)).ask()

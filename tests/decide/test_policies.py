@@ -63,3 +63,26 @@ def test_forecast_uses_the_period():
     oracle = rueless.problems.Choose(range(8)).oracle()
     results = rueless.replay_decisions(oracle, costs, policies=["forecast", "seasonal", "ewma"], period=6).policies
     assert results["forecast"].expected < 1.1 * results["seasonal"].expected < 0.8 * results["ewma"].expected
+
+
+def test_a_distrusted_mirror_rests_without_changing_the_cost_and_wakes_when_it_is_needed(monkeypatch):
+    oracle, random = rueless.problems.Choose(range(6)).oracle(), np.random.default_rng(0)
+    drifting = np.exp(random.normal(0, 0.3, (150, 6)).cumsum(axis=0).clip(-1, 1))
+
+    def played():
+        decider = rueless.Decider(oracle)
+        for costs in drifting:
+            decider.tell(decider.ask(), costs)
+        calm = decider.summary()
+        for _ in range(300):
+            decision = decider.ask()
+            decider.tell(decision, 3 * np.eye(6)[decision.mixture.mean.argmax()])
+        return calm, decider.summary()
+
+    calm, chased = played()
+    monkeypatch.setattr("rueless.decide.policies.hedge._RESTING", 0)
+    calm_awake, chased_awake = played()
+    assert calm.solver_calls < 0.8 * calm_awake.solver_calls
+    assert calm.expected == pytest.approx(calm_awake.expected, rel=1e-3)
+    assert chased.expected < 1.05 * chased_awake.expected
+    assert chased.ratio_regret <= chased.bound

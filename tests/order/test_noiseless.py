@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import rueless
 from benchmarks.regimes import spanning_cost
+from rueless.order.span import spanned
 from rueless.reproduce.settings import sphere
 
 seeds = st.integers(0, 10**6)
@@ -67,3 +68,26 @@ def test_labels_that_contradict_the_model_name_a_better_one():
     orderer.tell(orderer.ask(), 1)
     with pytest.warns(rueless.RuelessWarning, match="'kernel'"):
         orderer.tell(orderer.ask(), 5)
+
+
+def awkward(kind, random):
+    points = random.normal(size=(3_000, 12))
+    return {
+        "sphere": points / np.linalg.norm(points, axis=1, keepdims=True),
+        "low rank": points[:, :3] @ random.normal(size=(3, 12)),
+        "one-hot": np.eye(12)[random.integers(12, size=3_000)],
+        "mostly zero": points * (np.arange(3_000) % 200 == 0)[:, None],
+        "wild scales": points * 1e40 * 10.0 ** np.arange(12),
+        "powers": np.asfortranarray(random.random((3_000, 1)) ** np.arange(12)),
+    }[kind]
+
+
+@pytest.mark.parametrize("kind", ["sphere", "low rank", "one-hot", "mostly zero", "wild scales", "powers"])
+def test_shortlists_find_an_opening_as_cheap_as_greedys(kind, monkeypatch):
+    monkeypatch.setattr("rueless.order.planners.auto._BUDGET", 0)
+    monkeypatch.setattr("rueless.order.planners.auto.LISTED", 0)
+    monkeypatch.setattr("rueless.order.sieve.Sieve.nearest.__defaults__", (300,))
+    points = awkward(kind, np.random.default_rng(0))
+    order, greedy = (rueless.plan(points, model="noiseless", policy=policy) for policy in ("auto", "greedy"))
+    assert np.array_equal(np.sort(order), np.arange(3_000))
+    assert spanned(points[order])[1].sum() <= 1.1 * spanned(points[greedy])[1].sum()

@@ -118,3 +118,15 @@ def test_the_estimate_is_the_gain_on_labels_drawn_from_the_model():
 def test_not_even_the_optimal_order_passes_the_bound(model):
     usual, best = (rueless.estimate_gain(POINTS[:12], model=model, policy=each) for each in ("auto", "optimal"))
     assert best.expected <= usual.bound == pytest.approx(best.bound)
+
+
+def test_a_series_in_another_order_than_its_frame_is_refused():
+    frame = pd.DataFrame({"x": [1.0, 2.0, 3.0], "y": [2.0, 4.0, 6.0]})
+    labels = frame.pop("y")[::-1]
+    for use in (
+        lambda y: rueless.replay_order(frame, y, model="noiseless"),
+        lambda y: rueless.Orderer(frame, labels=y),
+    ):
+        with pytest.raises(rueless.InputError, match="another order"):
+            use(labels)
+        use(labels.loc[frame.index])

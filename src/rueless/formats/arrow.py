@@ -1,5 +1,6 @@
 """Tables with typed columns: Parquet files and data frames."""
 
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -83,24 +84,26 @@ class ArrowTable(Table):
 class _TallParquet(ArrowTable):
     """It holds only its first row, and reads a column or a piece when that is wanted."""
 
-    def __init__(self, path: Path, top: Any, size: int, reading: Reading) -> None:
-        super().__init__(str(path), pa.table(top), reading)
-        self._path, self.size = path, size
+    def __init__(self, path: Path, reading: Reading) -> None:
+        # Opening takes time for every column, so the file stays open.
+        self._path, self._parquet = path, _opened(file := path.open("rb"))
+        weakref.finalize(self, file.close)
+        super().__init__(str(path), pa.table(next(self._parquet.iter_batches(1, use_threads=False))), reading)
+        self.size = self._parquet.metadata.num_rows
 
     @property
     def data(self) -> Any:
-        with parquet_file(self._path) as parquet:
-            return parquet.read()
+        with _explained(self._path):
+            return self._parquet.read()
 
     def _column(self, column: int) -> Any:
-        with parquet_file(self._path) as parquet:
-            name = self._data.field(column).name
-            return parquet.read([name]).column(name)
+        with _explained(self._path):
+            return self._parquet.read([name := self._data.field(column).name], use_threads=False).column(name)
 
     def _batches(self, height: int) -> Iterable[Any]:
-        with parquet_file(self._path) as parquet:
-            for group in range(parquet.num_row_groups):
-                yield from parquet.iter_batches(height, [group], use_threads=False)
+        with _explained(self._path):
+            for group in range(self._parquet.num_row_groups):
+                yield from self._parquet.iter_batches(height, [group], use_threads=False)
 
 
 def column_names(schema: Any) -> list[str]:
@@ -118,12 +121,21 @@ def _texts(values: Any) -> Texts:
 
 @contextmanager
 def parquet_file(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file, _explained(path):
+        yield _opened(file)
+
+
+def _opened(file: Any) -> Any:
     """Without a buffer, it would read each column of a row group whole."""
-    with path.open("rb") as file:
-        try:
-            yield pyarrow.parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{path}: this is no readable Parquet file ({error}). Export it again.") from error
+    return pyarrow.parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: this is no readable Parquet file ({error}). Export it again.") from error
 
 
 def read_parquet(path: Path, reading: Reading) -> ArrowTable:
@@ -138,7 +150,7 @@ def read_parquet(path: Path, reading: Reading) -> ArrowTable:
             reading.check_shape(rows, len(parquet.schema_arrow))
         if cells <= _MOST_CELLS_AT_ONCE or rows < _FEWEST_ROWS_BY_COLUMN:
             return ArrowTable(str(path), parquet.read(), reading)
-        return _TallParquet(path, next(parquet.iter_batches(1, use_threads=False)), rows, reading)
+        return _TallParquet(path, reading)
 
 
 def read_frame(frame: Any, reading: Reading) -> ArrowTable:

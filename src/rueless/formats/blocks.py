@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rueless.core.arrays import Floats
 from rueless.formats.shelf import IN_MEMORY_BYTES, Shelf, Shelved
 
 BLOCK_CELLS = 500_000
@@ -40,12 +41,14 @@ class Blocks:
         return cls._made(matrix.shape[1], [block.T for block in blocks], list(map(len, blocks)))
 
     @classmethod
-    def of_columns(cls, columns: Iterable[NDArray[Any]], rows: int, most_columns: int) -> Self:
+    def of_columns(cls, columns: Iterable[Floats], rows: int, most_columns: int) -> Self:
         if (height := block_height(most_columns)) >= rows or 8 * rows * most_columns <= IN_MEMORY_BYTES:
             return cls.of(np.array(list(columns)).reshape(-1, rows).T)
-        shelf, edges = Shelf(), range(height, rows, height)
-        starts = np.array([shelf.write(np.split(column, edges)) for column in columns])
-        return cls._made(len(starts), [Shelved(shelf, each) for each in starts.T], np.diff([0, *edges, rows]).tolist())
+        shelf, blocks = Shelf(), [slice(start, start + height) for start in range(0, rows, height)]
+        starts = np.array([shelf.write(column[block] for block in blocks) for column in columns])
+        heights = [len(range(rows)[block]) for block in blocks]
+        parts = [Shelved(shelf, *each, np.dtype(np.float64)) for each in zip(starts.T, heights, strict=True)]
+        return cls._made(len(starts), parts, heights)
 
     def append(self, block: NDArray[Any]) -> None:
         if len(block):

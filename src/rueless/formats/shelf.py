@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rueless.core.arrays import Ints
+from rueless.core.arrays import TEXT, Ints
 from rueless.core.errors import StorageError
 
 IN_MEMORY_BYTES = 32_000_000
@@ -26,7 +26,7 @@ class Shelf:
 
     def keep(self, rows: NDArray[Any]) -> "NDArray[Any] | Shelved":
         self._room -= rows.nbytes
-        return rows if self._room >= 0 else Shelved(self, self.write(rows))
+        return rows if self._room >= 0 else Shelved(self, self.write(rows), rows.shape[1], rows.dtype)
 
     def write(self, arrays: Iterable[NDArray[Any]]) -> Ints:
         """Returns where each one starts."""
@@ -36,30 +36,33 @@ class Shelf:
                 os.close(handle)
                 weakref.finalize(self, Path(self._path).unlink, missing_ok=True)
             with Path(self._path).open("ab") as file:
-                starts = []
+                starts = [file.tell()]
                 for array in arrays:
-                    starts.append(file.tell())
-                    pickle.dump(array, file, pickle.HIGHEST_PROTOCOL)
+                    content = pickle.dumps(array) if array.dtype == TEXT else array.tobytes()
+                    starts.append(starts[-1] + file.write(content))
         except OSError as error:
             raise StorageError(
                 f"A large table is kept in {tempfile.gettempdir()}, and writing there failed: {error.strerror}. "
                 "Make room, or set TMPDIR to another folder."
             ) from error
-        return np.array(starts, dtype=np.intp)
+        return np.array(starts[:-1], dtype=np.intp)
 
-    def read(self, starts: Ints) -> NDArray[Any]:
+    def read(self, starts: Ints, length: int, kind: np.dtype[Any]) -> NDArray[Any]:
+        rows = np.empty((starts.size, length), kind)
         try:
             with Path(self._path).open("rb") as file:
-                arrays = []
-                for start in starts.tolist():
+                for start, row in zip(starts.tolist(), rows, strict=True):
                     file.seek(start)
-                    arrays.append(pickle.load(file))
+                    if kind == TEXT:
+                        row[:] = pickle.load(file)
+                    elif file.readinto(row) < row.nbytes:
+                        raise OSError(0, "it has been cut short")
         except OSError as error:
             raise StorageError(
                 f"A large table is kept in {self._path}, which cannot be read: {error.strerror}. With a cluster, set "
                 "TMPDIR to a folder that the workers share."
             ) from error
-        return np.stack(arrays)
+        return rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +71,11 @@ class Shelved:
 
     shelf: Shelf
     starts: Ints
+    length: int
+    kind: np.dtype[Any]
 
     def __getitem__(self, rows: list[int]) -> "Shelved":
         return replace(self, starts=self.starts[rows])
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
-        return self.shelf.read(self.starts)
+        return self.shelf.read(self.starts, self.length, self.kind)

@@ -13,7 +13,7 @@ from rueless.order.features import features_of
 from rueless.order.geometry import Outlook
 from rueless.order.model import Model
 from rueless.order.orderer import new_work
-from rueless.order.per_row import checked_flags
+from rueless.order.per_row import check_aligned, checked_flags
 from rueless.order.planner import Planner
 
 MOST_ROWS = 2_000
@@ -53,6 +53,7 @@ def estimate_gain(
         >>> 1 < estimate.expected < estimate.bound
         True
     """
+    check_aligned(X, known=known, weights=weights)
     work = new_work(features_of(X), model, policy, whole_number("seed", seed, least=0), weights)
     if work.model.follows_labels:
         raise InputError(f"Under the model '{work.model.name}' the gain turns on the labels. Replay some to see it.")

@@ -18,7 +18,7 @@ from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames
 from rueless.order.model import Model
 from rueless.order.models import MODELS
-from rueless.order.per_row import checked_flags, checked_weights
+from rueless.order.per_row import check_aligned, checked_flags, checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
 from rueless.order.work import Work
@@ -82,6 +82,7 @@ class Orderer:
         labels: Any = None,
         weights: Any = None,
     ) -> None:
+        check_aligned(X, labels=labels, weights=weights)
         self._seed = whole_number("seed", seed, least=0)
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
         self._work = new_work(_noted(encode(self._columns)), model, policy, self._seed, weights)
@@ -135,6 +136,7 @@ class Orderer:
 
         The next ask plans again and refits, so add rows together where you can.
         """
+        check_aligned(X, labels=labels, weights=weights)
         old, columns = self._work, appended(self._columns, X)
         features = encode(columns)
         rows = range(len(old.features), len(features))
@@ -176,6 +178,7 @@ def plan(
         >>> plan([[10.0], [0.0], [4.0], [5.0]]).tolist()
         [3, 2, 1, 0]
     """
+    check_aligned(X, known=known, weights=weights)
     features = X if isinstance(X, Features) else _noted(features_of(X))
     work = new_work(features, model, policy, whole_number("seed", seed, least=0), weights)
     first = np.flatnonzero(checked_flags(known, len(features), "known"))

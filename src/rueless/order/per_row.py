@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 
 from rueless.core.arrays import Flags, Floats
 from rueless.core.cells import BadCell, Notation, as_numbers, is_missing, within_range
@@ -17,6 +18,19 @@ def one_for_each_row(given: Any, rows: int, name: str) -> np.ndarray[Any, Any]:
     if values.shape not in ((rows,), (rows, 1)):
         raise InputError(f"{name} must hold one value for each of the {rows:,} rows, but has shape {values.shape}.")
     return values.ravel()
+
+
+def check_aligned(X: Any, **given: Any) -> None:
+    """pandas would match a series to the rows by its index, and numpy by position. Where they differ, refuse."""
+    rows = X.index if is_pandas_dataframe(X) else None
+    for name, series in given.items():
+        if rows is None or not is_pandas_series(series) or series.index.equals(rows):
+            continue
+        if len(series) == len(rows) and series.index.isin(rows).all():
+            raise InputError(
+                f"{name} has the index of X in another order. Pass {name}.loc[X.index] to match them by index, "
+                f"or {name}.to_numpy() to match them by position."
+            )
 
 
 def column_of_numbers(given: Any, rows: int, name: str, mend: str) -> Floats:

@@ -20,7 +20,7 @@ from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
 from rueless.order.models import MODELS
-from rueless.order.per_row import checked_weights
+from rueless.order.per_row import check_aligned, checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
 from rueless.order.work import Work
@@ -123,10 +123,10 @@ def replay_order(
         >>> replay_order(X, X.sum(axis=1), model="noiseless").rows
         200
     """
-    features, chosen = features_of(X), resolve("model", model, Model, MODELS)
-    work, passes = divided_order(features, y, chosen, policies, seed, weights, in_hand, batch), []
+    chosen = resolve("model", model, Model, MODELS)
+    work, passes = divided_order(X, y, chosen, policies, seed, weights, in_hand, batch), []
     # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
-    threads = 2 if chosen.name in ("kernel", "classes") and 2_000 < len(features) <= 200_000 else 1
+    threads = 2 if chosen.name in ("kernel", "classes") and 2_000 < len(y) <= 200_000 else 1
     # Each job swaps the process's handling of warnings, which threads would put back in the wrong order.
     with warnings.catch_warnings():
         for found in in_threads(call, work.jobs, threads):
@@ -147,6 +147,7 @@ def divided_order(
     batch: int,
 ) -> Divided[OrderReplay]:
     """One job for each run of each policy."""
+    check_aligned(X, y=y, weights=weights)
     chosen = resolve("model", model, Model, MODELS)
     planners = lineup(("auto", "random", "given", "centroid") if policies is None else policies, Planner, PLANNERS)
     seed, features, kind = whole_number("seed", seed, least=0), features_of(X), chosen.labels()

@@ -15,7 +15,7 @@ from rueless.formats.table import Reading, Table
 from rueless.formats.writer import unused_name
 from rueless.order.columns import columns_of
 from rueless.order.labels import ClassNames, Labels
-from rueless.order.per_row import checked_weights, one_for_each_row
+from rueless.order.per_row import check_aligned, checked_weights, one_for_each_row
 from rueless.runs.codec import as_json
 from rueless.runs.pool import Rows
 from rueless.runs.run import checked_key
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 
 def rows_of(X: Any, labels: Any, weights: Any, keys: Any, kind: Labels, pool_names: list[str] | None) -> Rows:
+    check_aligned(X, labels=labels, weights=weights, keys=keys)
     columns = columns_of(X)
     size, names = columns[0].values.size if columns else 0, [column.name for column in columns]
     if not size:
