@@ -78,11 +78,14 @@ def awkward(kind, random):
         "one-hot": np.eye(12)[random.integers(12, size=3_000)],
         "mostly zero": points * (np.arange(3_000) % 200 == 0)[:, None],
         "wild scales": points * 1e40 * 10.0 ** np.arange(12),
+        "one huge row": np.vstack([points[1:], np.full(12, 1e37)]),
         "powers": np.asfortranarray(random.random((3_000, 1)) ** np.arange(12)),
     }[kind]
 
 
-@pytest.mark.parametrize("kind", ["sphere", "low rank", "one-hot", "mostly zero", "wild scales", "powers"])
+@pytest.mark.parametrize(
+    "kind", ["sphere", "low rank", "one-hot", "mostly zero", "wild scales", "one huge row", "powers"]
+)
 def test_shortlists_find_an_opening_as_cheap_as_greedys(kind, monkeypatch):
     monkeypatch.setattr("rueless.order.planners.auto._BUDGET", 0)
     monkeypatch.setattr("rueless.order.planners.auto.LISTED", 0)

@@ -1,7 +1,11 @@
 """Planning by partition keeps every row, and gains what a plan in memory does."""
 
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import rueless
@@ -99,10 +103,10 @@ def test_rows_in_hand_come_first_and_heavy_rows_late(folder, model):
 
 
 def test_files_as_tools_write_them(folder):
-    frame = pool(60).assign(year=np.repeat(["this", "the next"], 30))
+    frame = pool(60).assign(year=np.repeat([2025, 2026], 30))
     frame.to_parquet(folder, partition_cols=["year"], index=False)
     (folder / "_SUCCESS").touch()
-    (file,) = folder.glob("year=this/*")
+    (file,) = folder.glob("year=2025/*")
     pd.read_parquet(file).astype({"id": float}).iloc[:, ::-1].to_parquet(file)
     found = planned(folder, drop="id")[0].sort_values("id", ignore_index=True)
     pd.testing.assert_frame_equal(found[frame.columns], frame.astype({"id": float}))
@@ -114,7 +118,7 @@ def test_files_as_tools_write_them(folder):
 @pytest.mark.parametrize(
     ("harm", "words"),
     [
-        (lambda file: pool(300).drop(columns="x1").to_parquet(file), "only one has 'x1'"),
+        (lambda file: pool(300).drop(columns="x1").to_parquet(file), "it lacks 'x1'"),
         (lambda file: pool(300).astype({"x1": str}).to_parquet(file), "type does not fit"),
         (lambda file: file.write_bytes(file.read_bytes()[:-9]), "no readable Parquet"),
         (lambda file: file.with_suffix(".csv").touch(), "must be all Parquet"),
@@ -135,3 +139,39 @@ def test_a_saved_index_is_no_feature(folder):
     frame = pool(60).drop(columns="id").sample(frac=1, random_state=0)
     frame.to_parquet(folder / "0.parquet")
     assert planned(folder)[0]["x0"].tolist() == frame["x0"].iloc[rueless.plan(frame)].tolist()
+
+
+@pytest.mark.parametrize("flags", [[], ["--workers", 1]])
+@pytest.mark.parametrize("is_tall", [False, True])
+def test_ids_and_values_stay_with_their_rows(folder, command, monkeypatch, flags, is_tall):
+    if is_tall:
+        monkeypatch.setattr("rueless.formats.arrow._MOST_CELLS_AT_ONCE", 0)
+        monkeypatch.setattr("rueless.formats.arrow._FEWEST_ROWS_BY_COLUMN", 0)
+    frame = pd.DataFrame(
+        {"x": [10.0, 0, 4, 5], "big": pd.array([2**60 + 1, None, 1, 2]), "until": datetime(9999, 12, 31)},
+        pd.RangeIndex(101, 109, 2, name="sample"),
+    )
+    table = pa.Table.from_pandas(frame).append_column("text", [pa.array([" x "] * 4, pa.string_view())])
+    table = table.append_column("kinds", [pa.array([["a"]] * 4, pa.list_(pa.dictionary(pa.int32(), pa.string())))])
+    pq.write_table(table, file := folder / "pool.parquet", row_group_size=3, use_deprecated_int96_timestamps=True)
+    line = ["order", "plan", file, *(f"--drop={name}" for name in ("big", "until", "text", "kinds")), *flags, "--out"]
+    command(*line, out := folder.parent / "plan.parquet")
+    found = pd.read_parquet(out).set_index("sample")
+    assert found.index.tolist() == [107, 105, 103, 101]
+    pd.testing.assert_frame_equal(found.loc[frame.index, frame.columns], frame)
+    command(*line, out := folder.parent / "plan.csv")
+    assert pd.read_csv(out)["text"][0] == " x "
+
+
+def test_every_parquet_file_counts_however_it_is_named_or_typed(folder, tmp_path_factory):
+    frame = pool(50).assign(id=2**60 + 3 * np.arange(50), note=["a", "b"] * 25)
+    (folder / "more").symlink_to(tmp_path_factory.mktemp("more"))
+    frame[:10].to_parquet(folder / "a.parquet.gzip")
+    frame[10:30].sample(frac=1, random_state=0).to_parquet(folder / "more/b.parq")
+    frame[30:].assign(note=np.nan).to_parquet(folder / "c", index=False)
+    pd.DataFrame({name: [] for name in frame}).to_parquet(folder / "empty.parquet")
+    (folder / "README").write_text("Notes")
+    found, done = planned(folder, drop="id")
+    assert sorted(found["id"]) == frame["id"].tolist()
+    assert found["note"].isna().sum() == 20
+    assert "'README'" in done.notes[0]

@@ -97,6 +97,9 @@ def test_the_command_sends_its_own_solver_and_a_history_on_disk(cluster, command
         assert numbers(each) == numbers(command("decide", "replay", each["file"], *flags, "--seed", each["seed"]))
     alone = command("decide", "replay", "may.csv", *flags, "--scheduler", cluster.address)
     assert numbers(alone) == numbers(found["replays"][0])
+    write("def solve(w):\n    return w == w.max()", "swept.py")
+    edited = command("decide", "replay", "may.csv", *flags, "--scheduler", cluster.address)
+    assert edited["policies"]["last"]["expected"] != alone["policies"]["last"]["expected"]
 
 
 def test_a_workers_errors_and_warnings_come_back(cluster):

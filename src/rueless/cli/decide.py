@@ -1,5 +1,6 @@
 """``rueless decide replay``."""
 
+import uuid
 from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,6 +12,7 @@ from rueless.cli.completion import completion_report
 from rueless.cli.output import Report, Section, gathered_warnings, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
+from rueless.cli.signals import endings_interrupt
 from rueless.cli.solvers import ByName, own_oracle
 from rueless.cli.tables import open_table
 from rueless.core.errors import InputError
@@ -22,6 +24,7 @@ from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_d
 from rueless.report.writing import page_for
 
 
+@endings_interrupt()
 def replay(options: Namespace) -> Report:
     check_problem_flags(options)
     check_page(options.report)
@@ -35,10 +38,11 @@ def replay(options: Namespace) -> Report:
     with ExitStack() as stack:
         warned, progress = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Replaying"))
         if is_spread:
-            works = [(each.costs, divided_decisions(**_arguments(each, stack, is_sent=True))) for each in cases]
+            command = uuid.uuid4().hex
+            works = [(each.costs, divided_decisions(**_arguments(each, stack, command))) for each in cases]
             results = run_all(works, options.workers, options.scheduler, progress)
         else:
-            results = [replay_decisions(**_arguments(options, stack, is_sent=False), progress=progress)]
+            results = [replay_decisions(**_arguments(options, stack), progress=progress)]
         # The report asks the solver for the best solution so far, so it is made while a program still runs.
         page = options.report and page_for(results[0], options.costs)
     reports = [
@@ -57,14 +61,14 @@ def _check_matrix(rows: int, columns: int) -> None:
     checked_shape(max(rows, 1), max(columns - 1, 1))
 
 
-def _arguments(options: Namespace, stack: ExitStack, *, is_sent: bool) -> dict[str, Any]:
+def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None) -> dict[str, Any]:
     table = open_table(options.costs, options)
     current, hints = (path and open_table(path, options) for path in (options.current, options.hints))
     if options.problem is None:
         history = costs_from(table, directed=options.directed)
         oracle = stack.enter_context(own_oracle(history.items, options))
-        if is_sent and options.solver is not None:
-            oracle.solve = ByName(options.solver, Path.cwd())
+        if sent_as and options.solver is not None:
+            oracle.solve = ByName(options.solver, Path.cwd(), sent_as)
     else:
         problem, history = problem_over(table, options)
         oracle = problem.oracle()

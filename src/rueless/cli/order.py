@@ -9,6 +9,7 @@ from typing import Any
 from rueless.cli import sweeps
 from rueless.cli.output import Report, Section, progress_bar
 from rueless.cli.pages import check_page, with_page
+from rueless.cli.signals import endings_interrupt
 from rueless.cli.tables import open_table, reading_from
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
@@ -27,6 +28,7 @@ _NO_TARGET = "No --target was given. If the table holds the labels, name them: t
 _FOLLOWS_LABELS = "This plan uses no labels. Under {}, a live run follows them, and can gain more."
 
 
+@endings_interrupt()
 def replay(options: Namespace) -> Report:
     check_page(options.report)
     cases = sweeps.cases(options, "table")
@@ -59,6 +61,7 @@ def replay(options: Namespace) -> Report:
     return with_page(reports[0], page, options)
 
 
+@endings_interrupt()
 def plan(options: Namespace) -> Report:
     policy, out = one_policy(options), Path(options.out)
     if Path(options.table).is_dir() or options.workers is not None or options.scheduler is not None:

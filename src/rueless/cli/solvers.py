@@ -1,17 +1,21 @@
 """The user's own solver, as the flags describe it."""
 
 import pkgutil
-import signal
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import invalidate_caches
 from pathlib import Path
 from typing import Any
 
+from rueless.cli.signals import endings_interrupt
 from rueless.core.errors import InputError, SolverError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Oracle
+
+# On a worker: the modules imported for a solver, and for which command.
+_users_modules: dict[str, str] = {}
 
 
 @contextmanager
@@ -28,25 +32,40 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
     from rueless.problems import Program
 
     with ExitStack() as stack:
-        # The program has a session of its own, so these signals would end us and leave it running.
-        for ending in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
-            if signal.getsignal(ending) == signal.SIG_DFL:
-                stack.callback(signal.signal, ending, signal.signal(ending, signal.default_int_handler))
+        # The program has a session of its own, so a signal would end us and leave it running.
+        stack.enter_context(endings_interrupt())
         yield stack.enter_context(Program(options.solver_command, items=items, **promises)).oracle()
 
 
 class ByName:
     """A solver that a worker imports for itself, as if it had been started in this folder."""
 
-    def __init__(self, name: str, folder: Path) -> None:
-        self._place, self._solve = (name, folder), _imported(name, folder)
+    def __init__(self, name: str, folder: Path, command: str) -> None:
+        self._place, self._solve = (name, folder, command), _imported(name, folder)
         self.__qualname__ = getattr(self._solve, "__qualname__", name)
 
     def __call__(self, weights: Any) -> Any:
         return self._solve(weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _imported, self._place
+        return _imported_anew, self._place
+
+
+def _imported_anew(name: str, folder: Path, command: str) -> Any:
+    """A worker outlives the command, and the user may have edited their modules since the last one."""
+    for module, imported_for in list(_users_modules.items()):
+        if imported_for != command:
+            del _users_modules[module]
+            sys.modules.pop(module, None)
+    invalidate_caches()
+    before = set(sys.modules)
+    try:
+        return _imported(name, folder)
+    finally:
+        for module in sys.modules.keys() - before:
+            file = Path(getattr(sys.modules[module], "__file__", None) or "")
+            if file.is_relative_to(sys.path[0]) and "site-packages" not in file.parts:
+                _users_modules[module] = command
 
 
 def _imported(name: str, folder: Path) -> Any:

@@ -17,12 +17,12 @@ from rueless.core.cells import within_range
 from rueless.core.errors import InputError
 from rueless.formats.blocks import block_height
 from rueless.formats.dates import Dates
+from rueless.formats.schemas import is_unnamed_index, numbers_the_rows, with_named_range
 from rueless.formats.table import MAX_CELLS, Reading, Table
 
 _MOST_CELLS_AT_ONCE = 4_000_000
 _FEWEST_ROWS_BY_COLUMN = 4_096
 _TEXTS_AT_ONCE = 65_536
-_INDEXES = "__index_level_", "__null_dask_index__"
 
 
 class ArrowTable(Table):
@@ -41,18 +41,22 @@ class ArrowTable(Table):
         return np.arange(self._first, self._first + self.size)
 
     def texts(self, column: int) -> Texts:
+        trimmed: Texts = np.strings.strip(_texts(self._column(column)))
+        return trimmed
+
+    def as_written(self, column: int) -> Texts:
         values = self._column(column)
-        return np.concatenate([_texts(values.slice(at, _TEXTS_AT_ONCE)) for at in range(0, self.size, _TEXTS_AT_ONCE)])
+        return _spelt(values) if pa.types.is_duration(values.type) else _texts(values)
 
     def cell(self, row: int, column: int) -> str:
         values = self._data.column(column) if row < self._data.num_rows else self._column(column)
-        return str(_texts(values.slice(row, 1))[0])
+        return str(_texts(values.slice(row, 1))[0]).strip()
 
     def pieces(self) -> Iterator[Table]:
         first = self._first
         for batch in self._batches(block_height(len(self.names))):
             if batch.num_rows:
-                yield ArrowTable(self.source, pa.table(batch), self.reading, first)
+                yield ArrowTable(self.source, with_named_range(pa.table(batch), first - 1), self.reading, first)
             first += batch.num_rows
 
     def is_numeric(self, column: int) -> bool:
@@ -60,8 +64,7 @@ class ArrowTable(Table):
         return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
     def is_frame_index(self, column: int) -> bool:
-        field = self._data.field(column)
-        return bool(field.name.startswith(_INDEXES) and pa.types.is_integer(field.type))
+        return numbers_the_rows(self._data.field(column))
 
     def dates(self, column: int, *, on_day: str | None = None) -> Dates | None:
         # Spelling out every number would take far longer than reading it.
@@ -88,17 +91,22 @@ class _TallParquet(ArrowTable):
         # Opening takes time for every column, so the file stays open.
         self._path, self._parquet = path, _opened(file := path.open("rb"))
         weakref.finalize(self, file.close)
-        super().__init__(str(path), pa.table(next(self._parquet.iter_batches(1, use_threads=False))), reading)
-        self.size = self._parquet.metadata.num_rows
+        top = pa.table(next(self._parquet.iter_batches(1, use_threads=False)))
+        super().__init__(str(path), with_named_range(top), reading)
+        self.size, self._stored = self._parquet.metadata.num_rows, top.num_columns
 
     @property
     def data(self) -> Any:
         with _explained(self._path):
-            return self._parquet.read()
+            return with_named_range(self._parquet.read())
 
     def _column(self, column: int) -> Any:
         with _explained(self._path):
-            return self._parquet.read([name := self._data.field(column).name], use_threads=False).column(name)
+            name = self._data.field(column).name
+            if column < self._stored:
+                return self._parquet.read([name], use_threads=False).column(name)
+            blank = pa.table([pa.nulls(self.size)], names=[""], metadata=self._data.schema.metadata)
+            return with_named_range(blank).column(name)
 
     def _batches(self, height: int) -> Iterable[Any]:
         with _explained(self._path):
@@ -107,16 +115,21 @@ class _TallParquet(ArrowTable):
 
 
 def column_names(schema: Any) -> list[str]:
-    return ["" if name.startswith(_INDEXES) else name.strip() for name in schema.names]
+    return ["" if is_unnamed_index(name) else name.strip() for name in schema.names]
 
 
 def _texts(values: Any) -> Texts:
     try:
-        cells = values.cast(pa.large_string()).fill_null("").to_pylist()
+        parts = (
+            values.slice(at, _TEXTS_AT_ONCE).cast(pa.large_string()) for at in range(0, len(values), _TEXTS_AT_ONCE)
+        )
+        return np.concatenate([np.array(part.fill_null("").to_pylist(), dtype=TEXT) for part in parts])
     except pa.ArrowException:
-        cells = ["" if value is None else str(value) for value in values.to_pylist()]
-    trimmed: Texts = np.strings.strip(np.array(cells, dtype=TEXT))
-    return trimmed
+        return _spelt(values)
+
+
+def _spelt(values: Any) -> Texts:
+    return np.array(["" if value is None else str(value) for value in values.to_pylist()], dtype=TEXT)
 
 
 @contextmanager
@@ -126,8 +139,8 @@ def parquet_file(path: Path) -> Iterator[Any]:
 
 
 def _opened(file: Any) -> Any:
-    """Without a buffer, it would read each column of a row group whole."""
-    return pyarrow.parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+    """Without a buffer, it would read each column of a row group whole. Nanoseconds overflow in 2262."""
+    return pyarrow.parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
 @contextmanager
@@ -149,7 +162,7 @@ def read_parquet(path: Path, reading: Reading) -> ArrowTable:
         if reading.check_shape is not None:
             reading.check_shape(rows, len(parquet.schema_arrow))
         if cells <= _MOST_CELLS_AT_ONCE or rows < _FEWEST_ROWS_BY_COLUMN:
-            return ArrowTable(str(path), parquet.read(), reading)
+            return ArrowTable(str(path), with_named_range(parquet.read()), reading)
         return _TallParquet(path, reading)
 
 

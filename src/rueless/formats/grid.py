@@ -59,6 +59,9 @@ class Grid(Table):
         trimmed: Texts = np.strings.strip(self.cells.column(column))
         return trimmed
 
+    def as_written(self, column: int) -> Texts:
+        return self.cells.column(column)
+
     def cell(self, row: int, column: int) -> str:
         return str(np.strings.strip((self.cells.row(row) if row else self._top)[column]))
 

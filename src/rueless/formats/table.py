@@ -68,6 +68,10 @@ class Table(ABC):
     def texts(self, column: int) -> Texts:
         """The cells as trimmed text."""
 
+    @abstractmethod
+    def as_written(self, column: int) -> Texts:
+        """The cells as text, untrimmed."""
+
     @property
     @abstractmethod
     def lines(self) -> Ints:

@@ -110,7 +110,7 @@ def _write_delimited(table: Table, order: Ints, heading: list[str], path: Path) 
 
 
 def _text_rows(table: Table, order: Ints) -> Iterator[tuple[str, ...]]:
-    columns = [_texts(table, column) for column in range(len(table.names))]
+    columns = [table.as_written(column) for column in range(len(table.names))]
     for part in in_cache(order.size, len(columns)):
         yield from zip(*(cells[order[part]].tolist() for cells in columns), strict=True)
 
@@ -145,9 +145,13 @@ def _write_parquet(table: Table, order: Ints, heading: list[str], path: Path) ->
     import pyarrow.parquet
 
     from rueless.formats.arrow import ArrowTable
+    from rueless.formats.schemas import fit_to_reorder, plain
 
     if isinstance(table, ArrowTable):
         data = table.data
+        data = data.cast(
+            fit_to_reorder(pa.schema([plain(each, keeps_categories=True) for each in data.schema]), data.schema)
+        )
     else:
         data = pa.table([_typed(table, column) for column in range(len(table.names))], names=table.names)
     data = data.take(order).add_column(0, heading[0], [np.arange(1, order.size + 1)]) if heading else data
@@ -185,10 +189,6 @@ def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> l
     return []
 
 
-def _texts(table: Table, column: int) -> Any:
-    return table.cells.column(column) if isinstance(table, Grid) else table.texts(column)
-
-
 def _typed(table: Table, column: int) -> list[Any]:
     """Numbers or dates where that loses nothing, and otherwise the text. An empty cell is None."""
     texts: list[str] = table.texts(column).tolist()
@@ -208,7 +208,7 @@ def _typed(table: Table, column: int) -> list[Any]:
                 return [parse(text) if text else None for text in texts]
             except ValueError:
                 break
-    return [text or None for text in _texts(table, column).tolist()]
+    return [text or None for text in table.as_written(column).tolist()]
 
 
 _WRITERS: dict[str, Callable[[Table, Ints, list[str], Path], list[str]]] = {

@@ -21,6 +21,7 @@ _OFFERS = 3
 _TILE = 128
 # Single precision cannot rank a row whose variance has fallen below this share. It waits for the next pass.
 _FAINT = 1e-5
+_IN_SPAN = np.iinfo(np.int32).max
 
 
 class Shortlist(NamedTuple):
@@ -92,11 +93,11 @@ class Sieve:
             new = np.pad(basis[self._done :], [(0, (self._done - len(basis)) % 8), (0, 0)]).T.copy()
             list(in_threads(lambda block: self._lower(block, basis, new), row_blocks(self._points), self._threads))
             self._done = len(basis)
-        # In single precision, rows that tie but for rounding do tie.
-        keys = np.empty(self._variances.size, np.float32)
-        np.divide(self._variances, self._variances.max(initial=0.0) or 1.0, out=keys)
-        keys[self._variances == 0] = np.inf
-        limit = min(np.partition(keys, count)[count], 1.0) if count < keys.size else 1.0
+        # The upper half of a double sorts as the double does, and in it rows that tie but for rounding do tie.
+        keys = np.empty(self._variances.size, np.int32)
+        np.right_shift(self._variances.view(np.int64) + 2**31, 32, out=keys)
+        keys[keys == 0] = _IN_SPAN
+        limit = min(np.partition(keys, count)[count] if count < keys.size else _IN_SPAN, _IN_SPAN - 1)
         rows = np.flatnonzero(keys < limit)
         rows = np.append(rows, np.flatnonzero(keys == limit)[: count - rows.size])
         return Shortlist(rows, np.ascontiguousarray(self._points[rows]))

@@ -3,6 +3,9 @@
 import logging
 import pickle
 import queue
+import signal
+import sys
+import tempfile
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -53,9 +56,27 @@ def cluster(workers: int | None, scheduler: str | None, jobs: int) -> Iterator[R
     with ExitStack() as stack:
         # A job carries its data, so that it outlives any worker that held a copy.
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}))
-        local = scheduler is None and stack.enter_context(
+        local = scheduler is None and _local(min(workers or CPU_COUNT, jobs), stack)
+        try:
+            client = distributed.Client(local or scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ClusterError(
+                f"No Dask scheduler answers at {quoted(scheduler)} ({error}). Start one with 'dask scheduler', and "
+                "give the address that it prints."
+            ) from error
+        yield partial(_on_workers, stack.enter_context(client))
+
+
+def _local(workers: int, stack: ExitStack) -> Any:
+    import dask.config
+    import distributed
+
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="rueless-"))
+    stack.enter_context(dask.config.set({"temporary-directory": folder}))
+    with _interrupts_put_off():
+        return stack.enter_context(
             distributed.LocalCluster(
-                n_workers=min(workers or CPU_COUNT, jobs),
+                n_workers=workers,
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address="127.0.0.1:0",
@@ -65,14 +86,24 @@ def cluster(workers: int | None, scheduler: str | None, jobs: int) -> Iterator[R
                 silence_logs=logging.CRITICAL,
             )
         )
-        try:
-            client = distributed.Client(local or scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise ClusterError(
-                f"No Dask scheduler answers at {quoted(scheduler)} ({error}). Start one with 'dask scheduler', and "
-                "give the address that it prints."
-            ) from error
-        yield partial(_on_workers, stack.enter_context(client))
+
+
+@contextmanager
+def _interrupts_put_off() -> Iterator[None]:
+    """A cluster cannot be closed while it starts. Its processes inherit the mask, and so leave Ctrl-C to this one."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    caught = list[int]()
+    handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> list[Any]:

@@ -209,7 +209,7 @@ def _check_features(layout: Layout, table: ArrowTable) -> None:
         if layout.is_numeric and (values.dtype.kind != "f" or np.isnan(values).any()):
             raise table.error(
                 f"under the model '{layout.model.name}', a pool this large takes only numbers, with none missing. "
-                "Fill the column in, drop it, or use the model 'auto'",
+                "Make them so, drop the column, or use the model 'auto'",
                 int(np.isnan(values).argmax()) if values.dtype.kind == "f" else 0,
                 table.names.index(name) if name in table.names else None,
             )

@@ -95,7 +95,7 @@ def plan_by_partition(
     chosen, seed = resolve("model", model, Model, MODELS), whole_number("seed", seed, least=0)
     check_cluster(workers, scheduler)
     check_streamed_destination(out, source)
-    schema, groups = row_groups(source)
+    schema, groups, skipped = row_groups(source)
     rows = sum(group.rows for group in groups)
     height = max(PARTITION_CELLS // len(schema), -(-rows // _MOST_PARTITIONS))
     count = -(-rows // height)
@@ -124,7 +124,7 @@ def plan_by_partition(
         if layout.has_known:
             notes.append(f"The {counted(known, 'row')} with a label in hand come first.")
         notes += write_pieces(_merged(layout, placed, progress), out)
-    return WrittenPlan(rows, len(placed), tuple(notes))
+    return WrittenPlan(rows, len(placed), (*skipped, *notes))
 
 
 def _settled(roles: Roles, top: ArrowTable) -> tuple[Roles, list[str], int]:
