@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any
 
 from rueless.core.checks import whole_number
@@ -94,6 +95,8 @@ def _interrupts_put_off() -> Iterator[None]:
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
+    # Started later, it would lift the mask.
+    resource_tracker.ensure_running()
     caught = list[int]()
     handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
