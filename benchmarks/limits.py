@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pyarrow as pa
@@ -88,7 +89,7 @@ PAST = {
 }
 
 
-def refusal(name, folder):
+def refusal(name, folder, turns=1):
     """The seconds that the command took, or an AssertionError if it was not refused for that limit."""
     file, write, line, words = PAST[name]
     write(folder / file)
@@ -107,17 +108,17 @@ def refusal(name, folder):
 
     if line.startswith("ask"):
         run("decide start run --problem choose --history FILE")
-    seconds, ended = timed(run, line)
-    assert ended.returncode == 2, ended.stderr
-    assert words in ended.stderr, ended.stderr
-    return seconds
+    times, endings = zip(*(timed(run, line) for _ in range(turns)), strict=True)
+    assert endings[0].returncode == 2, endings[0].stderr
+    assert words in endings[0].stderr, endings[0].stderr
+    return median(times)
 
 
 def limits():
-    """Seconds until the command is refused, its start included, with its address space capped at 1 GB."""
+    """Seconds from start to refusal, the median of three, with the address space capped at 1 GB."""
     for name in PAST:
         with tempfile.TemporaryDirectory() as folder:
-            yield {"limit": name, "seconds": refusal(name, Path(folder))}
+            yield {"limit": name, "seconds": refusal(name, Path(folder), 3)}
 
 
 BENCHMARKS = [limits]

@@ -54,7 +54,7 @@ def own_time(data):
     def theirs():
         return 2 * sum(seconds(plain_christofides, weights, 30) for weights in rounds) / len(rounds)
 
-    return *in_turns(ours, theirs, 3), f"{calls[0]:.2f} solver calls a round"
+    return *in_turns(ours, theirs), f"{calls[0]:.2f} solver calls a round"
 
 
 def graph_solver(problem, neighbours):

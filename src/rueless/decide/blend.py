@@ -78,7 +78,7 @@ class Blend:
         """Add one round, in which each item's error counts by its ``importance``."""
         errors = self.weights @ estimates
         np.abs(np.subtract(errors, losses, out=errors), out=errors)
-        size = math.sqrt(np.einsum("i,i,i", importance, errors, errors) / importance.sum())
+        size = math.sqrt((importance * errors) @ errors / importance.sum())
         typical = self.typical_error
         typical = 0.95 * typical + 0.05 * min(size, 3 * typical) if typical > 0 else size
         if typical > 0:
@@ -94,12 +94,14 @@ class Blend:
     def _solved(self) -> Self:
         count = self.moments.size
         sizes = np.sqrt(self.gram.diagonal())
-        largest = sizes.max()
-        if largest < 1e-140:
+        listed = sizes.tolist()
+        if max(listed) < 1e-140:
             return self
         # Each estimate is scaled by its own size, since a hint may come in any unit.
-        sizes = np.where(sizes > 1e-140, sizes, largest)
+        if min(listed) <= 1e-140:
+            sizes = np.where(sizes > 1e-140, sizes, max(listed))
         # The estimates are nearly collinear, and equal at first; the ridge makes the fit unique.
-        root = dpotrf(self.gram / (sizes[:, None] * sizes) + 1e-9 * np.eye(count))[0]
+        (scaled := self.gram / (sizes[:, None] * sizes)).flat[:: count + 1] += 1e-9
+        root = dpotrf(scaled)[0]
         weights = cone_weights(root.T, dtrtrs(root, self.moments / sizes, trans=1)[0]) / sizes
-        return replace(self, weights=weights) if weights.any() else self
+        return replace(self, weights=weights) if np.count_nonzero(weights) else self

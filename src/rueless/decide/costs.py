@@ -55,6 +55,8 @@ def total_cost(oracle: Oracle, total: Any, played: Point) -> float:
 
 
 def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
+    if type(costs) is np.ndarray and costs.shape == (oracle.dim,) and costs.dtype.kind == "f":
+        return costs.astype(np.float64)
     if len(getattr(costs, "shape", ())) == 2 and hasattr(costs, "columns"):
         raise InputError("This is a table. Pass one round at a time, such as one of its rows.")
     if hasattr(costs, "_asdict") and not set(costs._fields).isdisjoint(oracle.items or ()):
@@ -107,12 +109,13 @@ class Fault(NamedTuple):
 def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) -> Fault | None:
     """The first cost that the oracle cannot take, in one round's costs or in many rounds'."""
     cone = weight_cone(oracle)
-    least = 0.0 if cone == Orthant(1) else -LARGEST_NUMBER
+    sign = cone.sign if isinstance(cone, Orthant) else None
+    least = 0.0 if sign == 1 else -LARGEST_NUMBER
     fine = (costs >= least) & (costs <= LARGEST_NUMBER)
     if may_be_missing:
         fine |= np.isnan(costs)
-    if fine.all():
-        return None if cone in (Orthant(0), Orthant(1)) else _outside(cone, costs.reshape(-1, oracle.dim))
+    if np.count_nonzero(fine) == fine.size:
+        return None if sign in (0, 1) else _outside(cone, costs.reshape(-1, oracle.dim))
     row, position = divmod(int(fine.argmin()), oracle.dim)
     value = costs.flat[row * oracle.dim + position]
     if np.isnan(value):

@@ -120,7 +120,7 @@ class Learner(ABC):
         """The terms of the regret bound, for a learner that has one."""
         return None
 
-    def _trust(self) -> Floats | None:
+    def _trust(self) -> list[float] | None:
         """Each part's share of the next decision, for a learner that hedges."""
         return None
 

@@ -31,6 +31,10 @@ class Point:
         """Equal for equal vectors."""
         return self.used.tobytes() + self.amounts.tobytes()
 
+    @cached_property
+    def _vector(self) -> Floats:
+        return read_only(self.dense())
+
     def dot(self, weights: Floats) -> float:
         return float(weights[self.used] @ self.amounts)
 
@@ -89,10 +93,10 @@ def side_by_side(points: Sequence[Point]) -> tuple[Ints, Floats, Ints]:
     return np.concatenate(used), np.concatenate([point.amounts for point in points]), starts
 
 
-def blend(mixtures: Sequence[Mixture], weights: Floats) -> Mixture:
+def blend(mixtures: Sequence[Mixture], weights: Sequence[float]) -> Mixture:
     """The mixture of mixtures."""
-    if np.count_nonzero(weights) == 1:
-        return mixtures[int(weights.argmax())]
+    if len(trusted := [mixture for mixture, weight in zip(mixtures, weights, strict=True) if weight]) == 1:
+        return trusted[0]
     points = [point for mixture in mixtures for point in mixture.points]
     shares = [weight * mixture.probabilities for mixture, weight in zip(mixtures, weights, strict=True)]
     return Mixture(points, np.concatenate(shares))

@@ -89,9 +89,9 @@ class Solver:
         """A solution known beforehand, as a point."""
         oracle, solution = self._oracle, reply if isinstance(reply, Solution) else Solution(reply)
         used, amounts = self._entries(solution.vector)
-        if not (is_usable := np.abs(amounts) <= LARGEST_NUMBER).all():
+        norm = math.sqrt(np.vdot(amounts, amounts))
+        if not norm <= LARGEST_NUMBER and not (is_usable := np.abs(amounts) <= LARGEST_NUMBER).all():
             raise self._misshapen(f"{amounts[is_usable.argmin()]} at position {used[is_usable.argmin()]}")
-        norm = math.sqrt(amounts @ amounts)
         if oracle.radius is not None and norm > oracle.radius * (1 + 1e-6):
             raise self._failure(
                 f"returned a solution of norm {norm:.7g}, past the stated radius {oracle.radius:.7g}. "

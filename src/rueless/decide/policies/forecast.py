@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import csc_array
 
-from rueless.core.arrays import Floats, Ints, in_cache
+from rueless.core.arrays import Floats, in_cache
 from rueless.core.records import replace
 from rueless.decide.blend import Blend, Estimates
 from rueless.decide.geometry.cones import Cone, Orthant
@@ -20,6 +21,8 @@ from rueless.decide.solver import Solver
 _REPERTOIRE = 32
 _USAGE_MEMORY = 0.95
 _OUT_OF_USE = 30.0
+# Up to so many items, one dense product is quicker than picking out those in use.
+_MOST_DENSE = 1_000
 
 
 @dataclass(frozen=True)
@@ -114,21 +117,21 @@ class _Forecaster(Learner):
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
         importance = np.minimum(self.usage, 1.0)
         importance += 0.1 * importance.sum() / importance.size or 1.0
-
-        def sizes(items: Ints | slice) -> Floats:
-            return np.asarray(np.maximum(np.abs(losses[items]), np.abs(estimates[:, items]).max(axis=0)))
-
+        if not self.repertoire:
+            return importance
         # An item priced far out of use, such as a closed road, must not take over the fit.
-        if self.repertoire and (ceiling := _OUT_OF_USE * sizes(self.repertoire[0].used).max(initial=0.0)):
-            for part in in_cache(losses.size, 2 * len(estimates)):
-                importance[part] *= (ceiling / np.maximum(sizes(part), ceiling)) ** 2
+        sizes = np.abs(losses)
+        for part in in_cache(losses.size, 2 * len(estimates)):
+            np.maximum(sizes[part], np.abs(estimates[:, part]).max(axis=0), out=sizes[part])
+        if 0 < (ceiling := _OUT_OF_USE * sizes[self.repertoire[0].used].max(initial=0.0)) < sizes.max():
+            importance *= (ceiling / np.maximum(sizes, ceiling)) ** 2
         return importance
 
     def _leader(self) -> int:
-        margin = np.sqrt(self.variances)
         # One lucky round is exactly one standard error, and must not win by rounding.
-        scores = self.deficits + (1 + 1e-6) * margin
-        return int((scores <= scores.min() + 1e-9 * abs(scores.min())).argmax())
+        scores = (self.deficits + (1 + 1e-6) * np.sqrt(self.variances)).tolist()
+        limit = min(scores) + 1e-9 * abs(min(scores))
+        return next(position for position, score in enumerate(scores) if score <= limit)
 
     def _having_played(self, played: Point, repertoire: tuple[Point, ...]) -> Self:
         usage = _USAGE_MEMORY * self.usage
@@ -145,12 +148,14 @@ def _to_front(point: Point, points: tuple[Point, ...]) -> tuple[Point, ...]:
 
 def _best_of(points: tuple[Point, ...], cone: Cone, blends: list[Floats], estimates: Floats) -> tuple[Point, ...]:
     """For each candidate, the point of least loss; of near ties, the first."""
-    used, amounts, starts = side_by_side(points)
-    if isinstance(cone, Orthant):
+    is_orthant = isinstance(cone, Orthant)
+    if is_orthant and estimates.shape[1] > _MOST_DENSE:
+        used, amounts, starts = side_by_side(points)
         candidates = cone.project(np.concatenate([[each[used] for each in blends], estimates.take(used, axis=1)]))
+        losses = candidates @ csc_array((amounts, np.arange(used.size), starts), shape=(used.size, len(points)))
     else:
-        candidates = np.array([cone.project(each)[used] for each in (*blends, *estimates)])
-    losses, is_filled = np.zeros((len(candidates), len(points))), starts[:-1] < starts[1:]
-    losses[:, is_filled] = np.add.reduceat(candidates * amounts, starts[:-1][is_filled], axis=1)
+        candidates = np.concatenate([blends, estimates])
+        candidates = cone.project(candidates) if is_orthant else np.array([cone.project(each) for each in candidates])
+        losses = candidates @ np.array([point._vector for point in points]).T
     limits = losses.min(axis=1) + 1e-9 * np.abs(losses).max(axis=1)
     return tuple(points[position] for position in (losses <= limits[:, None]).argmax(axis=1).tolist())

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import add, mul
 from typing import Any, NamedTuple, Self
-
-import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.records import replace
@@ -22,7 +21,7 @@ _ROTATION = 5
 
 
 class _Memo(NamedTuple):
-    trust: Floats
+    trust: Sequence[float]
     means: tuple[Floats, ...]
     memos: tuple[Any, ...]
 
@@ -38,14 +37,14 @@ class Hedge(Learner):
     """
 
     learners: tuple[Learner, ...]
-    prior: Floats
-    deficits: Floats
+    prior: Sequence[float]
+    deficits: Sequence[float]
     gap: float = 0.0
     asks: int = 0
 
     @classmethod
     def over(cls, learners: Sequence[Learner], prior: Sequence[float]) -> Self:
-        return cls(tuple(learners), np.array(prior), np.zeros(len(learners)))
+        return cls(tuple(learners), tuple(prior), [0.0] * len(learners))
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         trust = self._trust()
@@ -60,18 +59,18 @@ class Hedge(Learner):
         learners = tuple(
             each.learn(replace(feedback, memo=own)) for each, own in zip(self.learners, memo.memos, strict=True)
         )
-        losses = np.array([feedback.itemised @ mean for mean in memo.means])
+        losses = [float(feedback.itemised @ mean) for mean in memo.means]
         # Equal decisions must tie exactly: at the start the rate is infinite, and would magnify rounding.
-        behind = losses - losses.min()
-        behind[behind <= 1e-12 * np.abs(losses).max()] = 0.0
-        deficits = self.deficits + behind
+        rounding = 1e-12 * max(map(abs, losses))
+        behind = [loss if loss > rounding else 0.0 for loss in _beyond_least(losses)]
+        deficits = _beyond_least(list(map(add, self.deficits, behind)))
         gap = self.gap + self._mixability_gap(memo.trust, behind)
-        return replace(self, learners=learners, deficits=deficits - deficits.min(), gap=gap)
+        return replace(self, learners=learners, deficits=deficits, gap=gap)
 
-    def _trust(self) -> Floats:
-        trust = self.prior * self._discounts(self.deficits)
-        trust[trust < _NEGLIGIBLE * trust.sum()] = 0.0
-        return np.asarray(trust / trust.sum())
+    def _trust(self) -> list[float]:
+        weights = list(map(mul, self.prior, map(self._discount, self.deficits)))
+        weights = [weight if weight >= _NEGLIGIBLE * sum(weights) else 0.0 for weight in weights]
+        return [weight / sum(weights) for weight in weights]
 
     def _certificate(self) -> Certificate | None:
         """Any one learner's serves, since its lag is taken on the mixture really played."""
@@ -80,7 +79,7 @@ class Hedge(Learner):
     def _with_new_certificate(self) -> Self:
         return replace(self, learners=tuple(each._with_new_certificate() for each in self.learners))
 
-    def _moves(self, solver: Solver, turn: Turn, trust: Floats) -> list[Move]:
+    def _moves(self, solver: Solver, turn: Turn, trust: Sequence[float]) -> list[Move]:
         """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
 
         A resting learner gets calls only on those rare turns.
@@ -102,16 +101,20 @@ class Hedge(Learner):
             solver.calls_left += reserved
         return [moves[position] for position in sorted(moves)]
 
-    def _discounts(self, deficits: Floats) -> Floats:
+    def _discount(self, deficit: float) -> float:
         """exp(−rate·deficit), also where the rate is infinite."""
         if self.gap == 0:
-            return np.where(deficits == 0, 1.0, 0.0)
-        return np.exp(-math.log(len(self.learners)) * np.minimum(deficits, 500 * self.gap) / self.gap)
+            return float(deficit == 0)
+        return math.exp(-math.log(len(self.learners)) * min(deficit, 500 * self.gap) / self.gap)
 
-    def _mixability_gap(self, trust: Floats, losses: Floats) -> float:
-        trusted = trust > 0
-        if np.count_nonzero(trusted) == 1:
-            return 0.0
-        trust, losses = trust[trusted], losses[trusted] - losses[trusted].min()
-        mix_loss = -np.log(trust @ self._discounts(losses)) * self.gap / np.log(len(self.learners))
-        return max(0.0, float(trust @ losses - mix_loss))
+    def _mixability_gap(self, trust: Sequence[float], losses: list[float]) -> float:
+        losses = _beyond_least([loss for share, loss in zip(trust, losses, strict=True) if share])
+        trust = [share for share in trust if share]
+        mix_loss = (
+            -math.log(sum(map(mul, trust, map(self._discount, losses)))) * self.gap / math.log(len(self.learners))
+        )
+        return max(0.0, float(sum(map(mul, trust, losses)) - mix_loss))
+
+
+def _beyond_least(values: list[float]) -> list[float]:
+    return [value - min(values) for value in values]

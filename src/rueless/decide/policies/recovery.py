@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rueless.core.arrays import Floats
 from rueless.core.records import replace
 from rueless.decide.certificate import Certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
@@ -83,7 +82,7 @@ class Recovering(Learner):
         is_plain = max(map(_size, recent)) < max(usual, self.peak / _FALL) or 2 * waiting.calm > feedback.round
         return waiting._recovered() if is_plain and waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
 
-    def _trust(self) -> Floats | None:
+    def _trust(self) -> list[float] | None:
         return self.learner._trust()
 
     def _certificate(self) -> Certificate | None:

@@ -71,7 +71,7 @@ class _Exploring(Learner):
             learner, exploit, *_ = self.plan.learner.propose(solver, turn)
         except OutsideSpan as outside:
             return self._grown(outside).propose(solver, turn)
-        mixture = blend([exploit, Mixture(points)], np.array([1 - chance, chance]))
+        mixture = blend([exploit, Mixture(points)], [1 - chance, chance])
         moved = replace(self, plan=self.plan._replace(learner=learner))
         if turn.random.random() >= chance:
             return Move(moved, mixture, drawn=draw(exploit, turn.random))
