@@ -14,7 +14,7 @@ def test_the_textbook_case():
 
 
 @pytest.mark.parametrize("intercept", [True, False])
-@pytest.mark.parametrize("shape", [(300, 4), (12, 40)])
+@pytest.mark.parametrize("shape", [(200, 90), (300, 4), (12, 40)])
 def test_a_line_predicts_as_scikit_learn_does(intercept, shape):
     random = np.random.default_rng(0)
     points, labels = random.normal(2, size=shape), random.normal(5, size=shape[0])
