@@ -55,6 +55,10 @@ def cluster(workers: int | None, scheduler: str | None, jobs: int) -> Iterator[R
     from dask.system import CPU_COUNT
 
     with ExitStack() as stack:
+        # Its failures are explained here, and need no traceback in the log as well.
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
         # A job carries its data, so that it outlives any worker that held a copy.
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}))
         local = scheduler is None and _local(min(workers or CPU_COUNT, jobs), stack)
@@ -135,7 +139,9 @@ def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> 
                 f"The scheduler has had no running worker for {_WORKER_SECONDS} s. Start some with "
                 "'dask worker ADDRESS' or, if they have paused, give them more memory."
             ) from error
-        except (distributed.CancelledError, distributed.comm.CommClosedError) as error:
+        except Exception as error:
+            if client.status == "running":
+                raise
             raise ClusterError(f"The scheduler was lost ({error}). Start it again, and repeat the command.") from error
         for caution in cautions:
             warnings.warn(caution, RuelessWarning, stacklevel=2)
