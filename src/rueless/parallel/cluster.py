@@ -77,7 +77,9 @@ def _local(workers: int, stack: ExitStack) -> Any:
     import distributed
 
     folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="rueless-"))
-    stack.enter_context(dask.config.set({"temporary-directory": folder}))
+    # A solver may start processes of its own, and may keep its worker from answering for a long time.
+    patient = {"distributed.worker.daemon": False, "distributed.scheduler.worker-ttl": None}
+    stack.enter_context(dask.config.set({"temporary-directory": folder, **patient}))
     with _interrupts_put_off():
         return stack.enter_context(
             distributed.LocalCluster(
@@ -142,7 +144,7 @@ def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> 
         except Exception as error:
             if client.status == "running":
                 raise
-            raise ClusterError(f"The scheduler was lost ({error}). Start it again, and repeat the command.") from error
+            raise ClusterError("The scheduler was lost. Start it again, and repeat the command.") from error
         for caution in cautions:
             warnings.warn(caution, RuelessWarning, stacklevel=2)
         if progress is not None:
