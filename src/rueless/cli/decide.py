@@ -2,8 +2,11 @@
 
 import uuid
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,8 @@ from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.formats.costs import costs_from
 from rueless.parallel.batches import run_all
+from rueless.parallel.jobs import Divided
+from rueless.problems.catalogue import parameters
 from rueless.problems.matrix import checked_shape
 from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_decisions
 from rueless.report.writing import page_for
@@ -38,9 +43,7 @@ def replay(options: Namespace) -> Report:
     with ExitStack() as stack:
         warned, progress = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Replaying"))
         if is_spread:
-            command = uuid.uuid4().hex
-            works = [(each.costs, divided_decisions(**_arguments(each, stack, command))) for each in cases]
-            results = run_all(works, options.workers, options.scheduler, progress)
+            results = run_all(list(_divided(cases, stack)), options.workers, options.scheduler, progress)
         else:
             results = [replay_decisions(**_arguments(options, stack), progress=progress)]
         # The report asks the solver for the best solution so far, so it is made while a program still runs.
@@ -59,6 +62,17 @@ def replay(options: Namespace) -> Report:
 def _check_matrix(rows: int, columns: int) -> None:
     """One column may only name the rows."""
     checked_shape(max(rows, 1), max(columns - 1, 1))
+
+
+def _divided(cases: list[Namespace], stack: ExitStack) -> Iterator[tuple[str, Divided[DecisionReplay]]]:
+    """A file's seeds share its history and solver, unless the seed is also the problem's."""
+    command, is_seeded = uuid.uuid4().hex, cases[0].problem is not None and "seed" in parameters(cases[0].problem)
+    for file, same_file in groupby(cases, attrgetter("costs")):
+        arguments: dict[str, Any] = {}
+        for case in same_file:
+            if is_seeded or not arguments:
+                arguments = _arguments(case, stack, command)
+            yield file, divided_decisions(**{**arguments, "seed": case.seed})
 
 
 def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None) -> dict[str, Any]:
