@@ -31,7 +31,7 @@ def test_eight_clients_get_no_row_twice_and_lose_no_label(path, serve):
     def work(number):
         rows = []
         with client_of(url) as client:
-            for _ in range(2 if number < 4 else 22):
+            for _ in range(1 if number < 4 else 23):
                 (proposal,) = (shell("ask", path) if number < 4 else client.post("ask", json={}).json())["proposals"]
                 rows.append(proposal["row"])
                 if number < 4:
@@ -39,7 +39,7 @@ def test_eight_clients_get_no_row_twice_and_lose_no_label(path, serve):
                 else:
                     client.post("tell", json={"id": proposal["id"], "value": rows[-1]}).raise_for_status()
                     # Keeps these clients at work for as long as the slower ones.
-                    subprocess.run(["sleep", "0.5"], check=True)
+                    subprocess.run(["sleep", "0.3"], check=True)
         return rows
 
     with ThreadPoolExecutor(8) as clients:

@@ -10,10 +10,11 @@ from rueless.core.errors import RuelessWarning
 from rueless.order.features import Features
 from rueless.order.geometry import Geometry, Outlook
 from rueless.order.model import Model, Predictor
-from rueless.order.span import Span, residual
+from rueless.order.span import Span, residual, squared_distances
 
 # Relative to the size of the terms in the prediction.
 _CONTRADICTION = 1e-6
+_LONGEST_STRETCH = 1_024
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,22 @@ class ExactFit(Predictor):
             self.contradict()
 
     def replay(self, rows: Ints, labels: Floats) -> Floats:
-        steps = np.zeros((rows.size, 2))
-        for step, row in enumerate(rows.tolist()):
-            if len(self.basis) == self.weights.size:
-                # The span is everything, so no later label can change the fit.
-                steps[step:, 0] = (self.points @ self.weights)[rows[step:]]
-                worst = step + int(np.abs(steps[step:, 0] - labels[step:]).argmax())
-                self.learn(int(rows[worst]), labels[worst])
-                break
-            steps[step] = self.predict(row)
-            self.learn(row, labels[step])
+        steps, step, reach = np.zeros((rows.size, 2)), 0, 1
+        while step < rows.size:
+            # Rows in the span cannot change the fit, so a stretch of them is predicted together.
+            points = self.points[rows[step : step + reach]]
+            outside = np.flatnonzero(squared_distances(self.basis, points))
+            if count := int(outside[0]) if outside.size else len(points):
+                steps[step : step + count, 0] = predictions = points[:count] @ self.weights
+                errors = np.abs(predictions - labels[step : step + count])
+                if (
+                    errors > _CONTRADICTION * np.linalg.norm(points[:count], axis=1) * np.linalg.norm(self.weights)
+                ).any():
+                    self.contradict()
+            else:
+                steps[step] = self.predict(int(rows[step]))
+                self.learn(int(rows[step]), labels[step])
+            step, reach = step + (count or 1), min(2 * count + 1, _LONGEST_STRETCH)
         return steps
 
     def rounding(self, row: int) -> float:
