@@ -12,12 +12,15 @@ from rueless.core.compiled import compiled
 def regions(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints) -> tuple[Floats, Ints, Ints]:
     """Each node's distance from the nearest terminal, the next node on the way there, and that terminal or −1."""
     size = starts.size - 1
-    distance, previous, nearest = np.zeros(size), np.zeros(size, np.intp), np.zeros(size, np.intp)
+    distance, wholes = np.zeros(size), np.zeros((2, size), np.intp)
+    previous, nearest = wholes[0], wholes[1]
     for node in range(size):
         distance[node], previous[node], nearest[node] = np.inf, node, -1
-    heap = [(0.0, node) for node in terminals]
+    # This first entry gives the heap its type, and is passed over.
+    heap = [(-1.0, terminals[0])]
     for node in terminals:
         distance[node], nearest[node] = 0.0, node
+        heapq.heappush(heap, (0.0, node))
     while heap:
         reach, node = heapq.heappop(heap)
         if reach == distance[node]:
@@ -34,7 +37,8 @@ def bridged(
     tails: Ints, heads: Ints, lengths: Floats, order: Ints, previous: Ints, nearest: Ints
 ) -> tuple[Ints, float]:
     """Kruskal's algorithm on the edges between `regions`: a mark for each node on the paths taken, and their length."""
-    leaders, visited, span = np.zeros(nearest.size, np.intp), np.zeros(nearest.size, np.intp), 0.0
+    wholes, span = np.zeros((2, nearest.size), np.intp), 0.0
+    leaders, visited = wholes[0], wholes[1]
     for node in range(nearest.size):
         leaders[node] = node
     for bridge in order:
@@ -58,7 +62,7 @@ def _leader(leaders: Ints, node: int) -> int:
 @compiled
 def pruned(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints, allowed: Ints) -> Ints:
     """A mark for each edge of the lightest tree on the allowed nodes, less the branches without a terminal."""
-    wholes, used = np.zeros((4, allowed.size), np.intp), np.zeros(weights.size, np.intp)
+    wholes, used = np.zeros((4, allowed.size), np.intp), np.zeros((1, weights.size), np.intp)[0]
     is_needed, joined, parent, link = wholes[0], wholes[1], wholes[2], wholes[3]
     for node in terminals:
         is_needed[node] = 1
