@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from rueless.core.arrays import Flags, Floats, Ints
-from rueless.core.errors import ClusterError
+from rueless.core.errors import ClusterError, InputError
 from rueless.core.seeds import generator
 from rueless.formats.arrow import ArrowTable
 from rueless.formats.folder import RowGroup
@@ -177,7 +177,10 @@ def _written(layout: Layout, tables: Iterable[Any]) -> list[Share]:
     shares = []
     with tempfile.NamedTemporaryFile(dir=layout.folder, delete=False) as file:
         for table in tables:
-            message = table.combine_chunks().to_batches()[0].serialize() if table.num_rows else b""
+            batches = table.combine_chunks().to_batches() if table.num_rows else []
+            if batches[1:]:
+                raise InputError(f"{layout.source}: a partition has over 2 GB of text in one column. Remove that one.")
+            message = batches[0].serialize() if batches else b""
             shares.append(Share(file.name, file.tell(), file.write(message), table.num_rows))
     return shares
 
