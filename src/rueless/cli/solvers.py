@@ -64,7 +64,11 @@ def _imported_anew(name: str, folder: Path, command: str) -> Any:
     finally:
         for module in sys.modules.keys() - before:
             file = Path(getattr(sys.modules[module], "__file__", None) or "")
-            if file.is_relative_to(sys.path[0]) and "site-packages" not in file.parts:
+            is_installed = "site-packages" in file.parts or module.partition(".")[0] in (
+                *sys.stdlib_module_names,
+                "rueless",
+            )
+            if file.is_relative_to(sys.path[0]) and not is_installed:
                 _users_modules[module] = command
 
 

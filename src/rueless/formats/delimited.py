@@ -17,6 +17,7 @@ from rueless.formats.text import could_hold, count_marks, text_lines
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 60
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_QUOTED = re.compile(r'"[^"]*"')
 _POINTED = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 
 
@@ -34,11 +35,12 @@ def read_delimited(path: Path, reading: Reading) -> Grid:
 
 
 def _check_size(path: Path, sample: list[str], separator: str, reading: Reading) -> None:
-    """Counting the separators is a hundred times quicker than reading the cells. Runs of spaces would mislead it."""
+    """Counting the separators is far quicker than reading the cells. Runs of spaces would mislead it."""
     if separator != " " and (reading.check_shape is not None or could_hold(path, MAX_CELLS)):
         check_cells(path, cells := count_marks(path, f"{separator}\n".encode(), MAX_CELLS))
         if reading.check_shape is not None and sample:
-            width = min(line.count(separator) for line in sample[len(sample) // 2 :]) + 1
+            bodies = (_QUOTED.sub("x", line).rstrip(f"{separator}\r\n ") for line in sample[len(sample) // 2 :])
+            width = min(body.count(separator) for body in bodies) + 1
             reading.check_shape(cells // max(line.count(separator) + 1 for line in sample) - 1, width)
 
 
