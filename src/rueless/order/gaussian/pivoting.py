@@ -8,9 +8,9 @@ from scipy.linalg.blas import dgemv, dsyrk
 from rueless.core.arrays import Floats, Ints
 from rueless.order.geometry import greatest, least
 
-_PANEL = 128
+_PANEL = 96
 # Rows that are done stay in the matrix until the others are this share of it: closing up costs more than a panel.
-_CLOSE_UP = 0.8
+_CLOSE_UP = 0.85
 
 
 def pivots(matrix: Floats, opening: Sequence[int], most: bool) -> Ints:
@@ -49,7 +49,7 @@ def pivots(matrix: Floats, opening: Sequence[int], most: bool) -> Ints:
 def _closed_up(matrix: Floats, kept: Ints) -> Floats:
     """The lower triangle of the kept rows and columns, moved to the front of the same memory."""
     smaller = matrix.reshape(-1)[: kept.size**2].reshape(kept.size, kept.size)
-    for start in range(0, kept.size, 16):
-        rows = kept[start : start + 16]
-        smaller[start : start + 16, : start + 16] = matrix[rows, : rows[-1] + 1].take(kept[: start + 16], axis=1)
+    for count, row in enumerate(kept.tolist(), start=1):
+        # Under its default mode, take would copy twice.
+        matrix[row].take(kept[:count], out=smaller[count - 1, :count], mode="wrap")
     return smaller
