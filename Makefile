@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+MARKS := not slow
 
 .PHONY: demo test test-all lint docs bench
 
@@ -7,7 +8,7 @@ demo: .venv/has-rueless
 	$(BIN)/rueless demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "$(MARKS)"
 
 test-all: .venv/has-test
 	$(BIN)/pytest -q -n auto --dist worksteal

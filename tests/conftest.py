@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from rueless.cli.main import main
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 

@@ -73,6 +73,7 @@ def test_a_mixed_column_can_be_declared_categories(command, write):
     assert printed["rows"] == 13
 
 
+@pytest.mark.slow
 def test_the_demo_shows_both_jobs_and_concludes_each(capsys):
     assert main(["demo"]) == 0
     page = capsys.readouterr().out

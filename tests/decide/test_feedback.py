@@ -135,6 +135,7 @@ def test_a_hint_may_name_some_items_and_decides_the_first_round():
         modes("full").ask(hint=[1, 2])
 
 
+@pytest.mark.slow
 def test_one_call_a_round_still_escapes_a_jam():
     oracle = complete_steiner()
     capped = jammed(oracle, "auto", rounds=300, max_calls=1)
@@ -153,6 +154,7 @@ def test_a_wild_spell_does_not_cripple_a_learner(policy, feedback, spell, start)
     assert after_spell(policy, feedback, spell, start) < 1.2
 
 
+@pytest.mark.slow
 def test_spikes_that_keep_coming_are_learnt_from():
     costs = np.tile([1.0, 2.0], (1500, 1))
     costs[19::20, 0] = 1000

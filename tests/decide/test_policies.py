@@ -86,3 +86,12 @@ def test_a_distrusted_mirror_rests_without_changing_the_cost_and_wakes_when_it_i
     assert calm.expected == pytest.approx(calm_awake.expected, rel=1e-3)
     assert chased.expected < 1.05 * chased_awake.expected
     assert chased.ratio_regret <= chased.bound
+
+
+def test_many_items_are_forecast_as_few_are(monkeypatch):
+    oracle, costs = rueless.problems.Choose(range(9), k=3).oracle(), np.random.default_rng(0).exponential(size=(40, 9))
+    few = rueless.replay_decisions(oracle, costs, policies=["forecast"], period=4).policies["forecast"]
+    monkeypatch.setattr("rueless.decide.policies.forecast._MOST_DENSE", 0)
+    monkeypatch.setattr("rueless.core.arrays._CACHE_CELLS", 40)
+    many = rueless.replay_decisions(oracle, costs, policies=["forecast"], period=4).policies["forecast"]
+    assert many.by_round == pytest.approx(few.by_round)

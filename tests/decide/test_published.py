@@ -155,6 +155,7 @@ def test_solutions_of_very_different_sizes(policy):
     assert replay.policies[policy].expected < 50 * 1e4
 
 
+@pytest.mark.slow
 def test_a_solver_that_breaks_its_promise_ends_the_search():
     wrong = rueless.Oracle(lambda weights: np.eye(3)[weights.argmax()], dim=3, ratio=1, radius=1)
     with pytest.raises(rueless.SolverError, match="contradict"):

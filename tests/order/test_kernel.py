@@ -61,6 +61,7 @@ def wavy(rows):
     return points, np.sin(2 * points).sum(axis=1) + 0.1 * random.normal(size=rows)
 
 
+@pytest.mark.slow
 def test_there_is_no_cliff_where_the_exact_processes_end(monkeypatch):
     def late_loss():
         return rueless.replay_order(*wavy(1400), policies=["given"]).policies["given"].errors[0, 1024:].mean()

@@ -102,6 +102,7 @@ def test_an_estimator_that_fails_is_named_and_loses_nothing():
     assert orderer.remaining == 59
 
 
+@pytest.mark.slow
 def test_the_estimate_is_the_gain_on_labels_drawn_from_the_model():
     points, random = POINTS[:12], np.random.default_rng(1)
     model = Linear(intercept=False, prior_variance=1, noise_variance=0.05)

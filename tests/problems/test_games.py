@@ -9,6 +9,7 @@ import rueless
 from rueless.problems import CutGame, MatrixGame
 
 
+@pytest.mark.slow
 def test_online_max_cut_finds_a_planted_cut_through_noise():
     random, pairs = np.random.default_rng(0), list(combinations(range(8), 2))
     decider = rueless.Decider((game := CutGame(pairs)).oracle())

@@ -31,6 +31,7 @@ def pages(command, write, tmp_path):
     return [command(*line, "--report", tmp_path / f"{number}.html") for number, line in enumerate(lines)]
 
 
+@pytest.mark.browser
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_reports_fit_a_phone_load_nothing_and_show_markup_as_text(pages):
     with sync_playwright() as playwright:
@@ -124,6 +125,7 @@ def test_a_report_must_be_named_as_a_page(command, write):
     assert ".html" in command("order", "replay", table, "--target", "y", "--report", table, status=2)["message"]
 
 
+@pytest.mark.slow
 def test_reproduce_writes_the_same_numbers_for_the_same_seed(command, tmp_path):
     first, again = (command("reproduce", "projection", "--out", tmp_path, "--seed", 1) for _ in range(2))
     assert first == again

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 import rueless
 
 MARKUP = "<img src=x onerror=alert(1)>"
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+pytestmark = [pytest.mark.browser, pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")]
 
 
 @pytest.fixture

@@ -152,7 +152,8 @@ def _best_of(points: tuple[Point, ...], cone: Cone, blends: list[Floats], estima
     if is_orthant and estimates.shape[1] > _MOST_DENSE:
         used, amounts, starts = side_by_side(points)
         candidates = cone.project(np.concatenate([[each[used] for each in blends], estimates.take(used, axis=1)]))
-        losses = candidates @ csc_array((amounts, np.arange(used.size), starts), shape=(used.size, len(points)))
+        sums = csc_array((amounts, np.arange(used.size), starts), shape=(used.size, len(points)))
+        losses = np.asarray(candidates @ sums)
     else:
         candidates = np.concatenate([blends, estimates])
         candidates = cone.project(candidates) if is_orthant else np.array([cone.project(each) for each in candidates])

@@ -62,7 +62,8 @@ def _leader(leaders: Ints, node: int) -> int:
 @compiled
 def pruned(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints, allowed: Ints) -> Ints:
     """A mark for each edge of the lightest tree on the allowed nodes, less the branches without a terminal."""
-    wholes, used = np.zeros((4, allowed.size), np.intp), np.zeros((1, weights.size), np.intp)[0]
+    wholes = np.zeros((4, allowed.size), np.intp)
+    used: Ints = np.zeros((1, weights.size), np.intp)[0]
     is_needed, joined, parent, link = wholes[0], wholes[1], wholes[2], wholes[3]
     for node in terminals:
         is_needed[node] = 1
