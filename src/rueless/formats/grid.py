@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from statistics import median_low
@@ -10,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import TEXT, Ints, Texts
-from rueless.core.cells import is_missing, looks_like_number
+from rueless.core.cells import Notation, is_missing, looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
 from rueless.formats.blocks import Blocks, block_height
@@ -46,6 +47,14 @@ class Grid(Table):
         return cls(
             source, names, Blocks.of(cells, len(cells)), Blocks.of(lines[:, None], len(cells)), reading, separator
         )
+
+    @classmethod
+    def made_from(cls, table: Table, names: Sequence[str], cells: Texts, lines: Ints) -> Self:
+        """Some of a table's texts, sharing its notes. Typed numbers are spelt plainly, whatever the flags say."""
+        reading = table.reading if isinstance(table, Grid) else replace(table.reading, notation=Notation())
+        grid = cls.of(table.source, names, cells, lines, reading, getattr(table, "separator", None))
+        grid.notes = table.notes
+        return grid
 
     @cached_property
     def lines(self) -> Ints:

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints, Texts
-from rueless.core.cells import Notation
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import Blocks, block_height
 from rueless.formats.grid import Grid
@@ -119,11 +117,7 @@ def _entries(table: Table, rounds: _Distinct, items: _Distinct, cost: int | None
 
 
 def _excerpt(table: Table, columns: tuple[int, ...], cells: Texts, lines: Ints) -> Table:
-    reading = table.reading if isinstance(table, Grid) else replace(table.reading, notation=Notation())
-    names = [table.names[column] for column in columns]
-    excerpt = Grid.of(table.source, names, cells, lines, reading, getattr(table, "separator", None))
-    excerpt.notes = table.notes
-    return excerpt
+    return Grid.made_from(table, [table.names[column] for column in columns], cells, lines)
 
 
 def _by_block(entries: Blocks, layout: _Layout, height: int) -> Iterator[Floats]:

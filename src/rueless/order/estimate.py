@@ -66,7 +66,7 @@ def estimate_gain(
     # A first row that has nothing to go by is not charged.
     first = int(not outlook.known.size and np.isnan(work.predictor.predict(0)[0]))
     ours = geometry.variances_along(work.planner.order(geometry, generator(seed, 0)))
-    draws = range(1, 1 + _DRAWS * (25 if geometry.is_exact else 1 + 200 // sample.size))
+    draws = range(1, 1 + _DRAWS * (25 if work.model.is_exact else 1 + 200 // sample.size))
     random = np.mean(
         [geometry.variances_along(generator(seed, run).permutation(sample.size))[first:].sum() for run in draws]
     )

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -27,9 +27,8 @@ class Outlook:
 
     @classmethod
     def of(cls, is_waiting: Flags, weights: Floats) -> Self:
-        scales = weights[is_waiting]
-        scales /= scales.max(initial=0.0) or 1.0
-        np.sqrt(np.maximum(scales, 1e-12, out=scales), out=scales)
+        waiting = weights[is_waiting]
+        scales = weight_scales(waiting, waiting.max(initial=0.0) or 1.0)
         return cls(np.flatnonzero(is_waiting), np.flatnonzero(~is_waiting), scales)
 
     def among(self, points: Floats) -> Floats:
@@ -55,12 +54,10 @@ class Geometry(ABC):
     Attributes:
         points: Those rows as the model sees them.
         depth: How many opening picks are worth a search.
-        is_exact: Whether the summed variances are the true expected loss, with no model error to allow for.
     """
 
     points: Floats
     depth: int
-    is_exact: ClassVar[bool] = False
 
     def __init__(self, points: Floats, outlook: Outlook) -> None:
         self._pool, self._outlook, self.points = points, outlook, outlook.among(points)
@@ -86,6 +83,12 @@ class Geometry(ABC):
         if (scales := self._outlook.scales).min() < 1:
             distances = scales**2 * (distances + (distances.mean() or 1.0))
         return np.argsort(without_rounding(distances), kind="stable")
+
+
+def weight_scales(weights: Floats, heaviest: float) -> Floats:
+    """`Outlook.scales`. None is 0, since a row that counts for nothing still teaches."""
+    scales = weights / heaviest
+    return np.sqrt(np.maximum(scales, 1e-12, out=scales), out=scales)
 
 
 def least(values: Floats) -> int:

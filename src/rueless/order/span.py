@@ -40,6 +40,8 @@ def spanned(points: Floats, basis: Floats | None = None) -> tuple[Floats, Floats
 
 
 def squared_distances(basis: Floats, points: Floats) -> Floats:
+    if len(basis) == points.shape[1]:
+        return np.zeros(len(points))
     squares = ((points - (points @ basis.T) @ basis) ** 2).sum(axis=1)
     return np.where(squares > _IN_SPAN**2 * (points**2).sum(axis=1), squares, 0.0)
 
@@ -77,8 +79,6 @@ class Span(Geometry):
 
     ``norms`` are the squared lengths of those.
     """
-
-    is_exact = True
 
     def __init__(self, features: Features, outlook: Outlook) -> None:
         super().__init__(points := features.matrix, outlook)

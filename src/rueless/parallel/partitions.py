@@ -17,6 +17,7 @@ from rueless.formats.folder import RowGroup
 from rueless.formats.pool import Roles, feature_columns, read_labels, read_weights
 from rueless.formats.table import Reading
 from rueless.order.features import encode
+from rueless.order.geometry import weight_scales
 from rueless.order.model import Model
 from rueless.order.orderer import plan
 from rueless.order.sieve import Shortlist, Sieve
@@ -144,7 +145,7 @@ def nearest(layout: Layout, shares: Sequence[Share], basis: Floats, count: int) 
     table = _table(layout, shares)
     points = _points(layout, table)
     if layout.roles.weight is not None:
-        points *= np.sqrt(np.maximum(read_weights(table, layout.roles.weight) / layout.heaviest, 1e-12))[:, None]
+        points *= weight_scales(read_weights(table, layout.roles.weight), layout.heaviest)[:, None]
     points[_known(layout, table)] = 0.0
     return Sieve(points, np.einsum("ij,ij->i", points, points)).nearest(basis, count)
 

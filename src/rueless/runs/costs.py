@@ -7,7 +7,6 @@ from typing import cast
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats
-from rueless.core.cells import Notation
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
 from rueless.formats.costs import costs_from
@@ -86,8 +85,4 @@ def _has_rounds(table: Table) -> bool:
 
 def _with_round(table: Table) -> Table:
     cells = np.stack([np.full(table.size, "1", TEXT), *map(table.texts, range(len(table.names)))], axis=1)
-    reading = table.reading if isinstance(table, Grid) else replace(table.reading, notation=Notation())
-    names = [unused_name("round", table.names, "_"), *table.names]
-    wider = Grid.of(table.source, names, cells, table.lines, reading, getattr(table, "separator", None))
-    wider.notes = table.notes
-    return wider
+    return Grid.made_from(table, [unused_name("round", table.names, "_"), *table.names], cells, table.lines)

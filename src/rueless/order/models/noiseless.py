@@ -69,10 +69,7 @@ class ExactFit(Predictor):
             outside = np.flatnonzero(squared_distances(self.basis, points))
             if count := int(outside[0]) if outside.size else len(points):
                 steps[step : step + count, 0] = predictions = points[:count] @ self.weights
-                errors = np.abs(predictions - labels[step : step + count])
-                if (
-                    errors > _CONTRADICTION * np.linalg.norm(points[:count], axis=1) * np.linalg.norm(self.weights)
-                ).any():
+                if (np.abs(predictions - labels[step : step + count]) > self.rounding(rows[step : step + count])).any():
                     self.contradict()
             else:
                 steps[step] = self.predict(int(rows[step]))
@@ -80,9 +77,9 @@ class ExactFit(Predictor):
             step, reach = step + (count or 1), min(2 * count + 1, _LONGEST_STRETCH)
         return steps
 
-    def rounding(self, row: int) -> float:
+    def rounding(self, rows: int | Ints) -> Floats:
         """An error up to this contradicts nothing."""
-        return float(_CONTRADICTION * np.linalg.norm(self.points[row]) * np.linalg.norm(self.weights))
+        return np.asarray(_CONTRADICTION * np.linalg.norm(self.points[rows], axis=-1) * np.linalg.norm(self.weights))
 
     def contradict(self) -> None:
         if not self.has_warned:
