@@ -206,3 +206,15 @@ def test_an_offset_that_all_items_share_does_not_hide_their_differences(feedback
 def test_a_hint_with_a_constant_bias_still_helps(feedback):
     costs = np.random.default_rng(0).exponential(10, (300, 5))
     assert auto(costs, k=1, feedback=feedback, hints=costs + 100).expected < 0.4 * 3000
+
+
+@pytest.mark.parametrize("feedback", ["full", "used", "total"])
+@pytest.mark.parametrize("scales", [[1e-200], [1e-320], [1e-200, 1e90, 1]])
+def test_tiny_costs_and_huge_jumps_raise_no_numerical_warning(feedback, scales):
+    decider = rueless.Decider(rueless.problems.Choose([*"abc"]).oracle(), feedback=feedback, period=3)
+    for round, noise in enumerate(np.random.default_rng(0).random((30, 3))):
+        costs = (noise + np.arange(3)) * scales[round // 5 % len(scales)]
+        decision = decider.ask(hint=1.1 * costs if round % 2 else None)
+        told = {"full": costs, "used": np.where(decision.vector, costs, np.nan), "total": costs @ decision.vector}
+        decider.tell(decision, told[feedback])
+    assert decider.summary().realized > 0

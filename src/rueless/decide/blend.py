@@ -78,6 +78,8 @@ class Blend:
         """Add one round, in which each item's error counts by its ``importance``."""
         errors = self.weights @ estimates
         np.abs(np.subtract(errors, losses, out=errors), out=errors)
+        # Weights fitted to a jump in scale can overshoot so far that the square overflows.
+        np.minimum(errors, 1e140, out=errors)
         size = math.sqrt((importance * errors) @ errors / importance.sum())
         typical = self.typical_error
         typical = 0.95 * typical + 0.05 * min(size, 3 * typical) if typical > 0 else size

@@ -1,5 +1,6 @@
 """The ask and tell loop of the deciding job."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,16 +8,16 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import one_of, resolve, whole_number
-from rueless.core.errors import InputError
+from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.ledger import Ledger
 from rueless.core.records import replace
 from rueless.core.seeds import generator
 from rueless.decide.costs import cost_vector, hint_vector, total_cost
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
 from rueless.decide.mixture import Mixture, Point, draw
-from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign
+from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign, solver_name
 from rueless.decide.policies import POLICIES
-from rueless.decide.solver import Solver, Tally
+from rueless.decide.solver import Solver, Tally, broken_promise
 from rueless.decide.summary import Summary, Totals, summarise
 
 
@@ -118,6 +119,12 @@ class Decider:
             hint = loss_sign(self._oracle) * hint_vector(self._oracle, hint)
         solver = Solver(self._oracle, state.tally, setting.max_calls)
         learner, mixture, memo, drawn = state.learner.propose(solver, Turn(state.next_round, hint, setting.seed))
+        solver.check_promise(mixture.points)
+        if solver.tally.broke_promise:
+            mixture = _only_fresh(mixture, solver, state.totals.losses)
+            drawn = drawn if drawn is not None and solver.is_fresh(drawn) else None
+            if not state.tally.broke_promise:
+                self._warn(broken_promise(solver_name(self._oracle)))
         if drawn is None:
             is_certain = len(mixture.points) == 1
             drawn = mixture.points[0] if is_certain else draw(mixture, generator(setting.seed, state.next_round))
@@ -159,7 +166,18 @@ class Decider:
         state = self._state
         return summarise(self._oracle, state.totals, state.tally, state.learner._certificate())
 
+    def _warn(self, message: str) -> None:
+        warnings.warn(message, RuelessWarning, stacklevel=3)
+
     def _losses(self, costs: Any, played: Ints) -> Floats:
         needed = None if self._setting.feedback == "full" else played
         vector = cost_vector(self._oracle, costs, needed=needed)
         return read_only(vector if self._oracle.sense == "min" else np.negative(vector, out=vector))
+
+
+def _only_fresh(mixture: Mixture, solver: Solver, past_losses: Floats | None) -> Mixture:
+    """The mixture without the solutions of earlier rounds, which the solver may no longer allow."""
+    weights = mixture.probabilities * [solver.is_fresh(point) for point in mixture.points]
+    if weights.any():
+        return Mixture(mixture.points, weights)
+    return Mixture([solver.latest or (solver.uninformed() if past_losses is None else solver(past_losses))])

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.checks import LARGEST_NUMBER
 from rueless.decide.averages import Means
 from rueless.decide.blend import Blend
 from rueless.decide.geometry.cones import Cone
@@ -30,6 +31,7 @@ class Hints:
 
     def estimates(self, forecast: Floats, hint: Floats) -> Floats:
         """One estimate a row. Where the hint is silent, each is the forecast."""
+        forecast = np.clip(forecast, -LARGEST_NUMBER, LARGEST_NUMBER)
         return np.where(np.isnan(hint), forecast, np.vstack([forecast, hint, hint + self.errors.values]))
 
     def refitted(self, round: int, estimates: Floats, losses: Floats, importance: Floats) -> Self:

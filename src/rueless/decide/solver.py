@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,22 +13,32 @@ from scipy.sparse import coo_array
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError, OwnSolverError, RuelessError, SolverError
+from rueless.core.records import replace
 from rueless.core.wording import quoted
-from rueless.decide.mixture import Point
+from rueless.decide.mixture import Point, side_by_side
 from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_cone, loss_sign, solver_name, weight_cone
+
+# Relative. MILP solvers stop at a gap of 1e-4 by default, and others round their weights.
+_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
 class Tally:
-    """What the solver has done. ``ratio`` is the worst so far, and None once a call had none.
+    """What the solver has done.
 
-    ``went_negative`` says that an exact call had an objective below 0, where ratio 1 implies no other.
+    Attributes:
+        ratio: The worst so far, and None once a call had none.
+        went_negative: Whether an exact call had an objective below 0, where ratio 1 implies no other.
+        objective: That of the latest call.
+        broke_promise: Whether an earlier answer has beaten a later one by more than the ratio allows.
     """
 
     calls: int = 0
     seconds: float = 0.0
     ratio: float | None = 1.0
     went_negative: bool = False
+    objective: float = 0.0
+    broke_promise: bool = False
 
 
 class Solver:
@@ -43,6 +54,8 @@ class Solver:
         self._oracle = oracle
         self._sign = loss_sign(oracle)
         self._last: tuple[Floats, Point] | None = None
+        self._answers: set[bytes] = set()
+        self._earlier_objective = 0.0
 
     def __call__(self, losses: Floats) -> Point:
         if self._last is not None and np.array_equal(self._last[0], losses):
@@ -63,6 +76,7 @@ class Solver:
         self._count(point, self._sign * point.dot(losses), seconds)
         self.calls_left -= 1
         self._last = losses.copy(), point
+        self._answers.add(point.key)
         return point
 
     @property
@@ -70,16 +84,40 @@ class Solver:
         """This round's latest answer."""
         return self._last and self._last[1]
 
+    def is_fresh(self, point: Point) -> bool:
+        """Whether the solver has given this solution in this round."""
+        return point.key in self._answers
+
+    def check_promise(self, remembered: Sequence[Point]) -> None:
+        """Note in the tally if one of these solutions beats the latest answer by more than its ratio allows."""
+        if self._last is None or self._oracle.improper or self.tally.broke_promise:
+            return
+        losses, fresh = self._last
+        if fresh.ratio is None or not (others := [point for point in remembered if point is not fresh]):
+            return
+        used, amounts, starts = side_by_side(others)
+        owners = np.repeat(np.arange(len(others)), np.diff(starts))
+        best = float(np.bincount(owners, losses[used] * amounts, len(others)).min())
+        # Where the sign makes the ratio impossible to keep, it is read the lenient way round.
+        excess = fresh.dot(losses) - max(best * fresh.ratio, best / fresh.ratio)
+        # A projection may ask about weights that are mere rounding beside those of the call before.
+        size = max(float(np.abs(losses[fresh.used]) @ np.abs(fresh.amounts)), abs(best), abs(self._earlier_objective))
+        if excess > _TOLERANCE * size:
+            self.tally = replace(self.tally, broke_promise=True)
+
     def uninformed(self) -> Point:
         """The solution for equal weights, played while nothing is known."""
         return self(self._sign * weight_cone(self._oracle).interior(self._oracle.dim))
 
     def _count(self, point: Point, objective: float, seconds: float) -> None:
         worse = max if self._sign > 0 else min
-        so_far = self.tally.ratio
+        tally, so_far = self.tally, self.tally.ratio
         ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
-        went_negative = self.tally.went_negative or (point.ratio == 1 and objective < 0)
-        self.tally = Tally(self.tally.calls + 1, self.tally.seconds + seconds, ratio, went_negative)
+        went_negative = tally.went_negative or (point.ratio == 1 and objective < 0)
+        self._earlier_objective = tally.objective
+        self.tally = Tally(
+            tally.calls + 1, tally.seconds + seconds, ratio, went_negative, objective, tally.broke_promise
+        )
 
     def eager(self) -> Point:
         """The solution if every item paid to use, as far as the domain allows: for when nothing else gets seen."""
@@ -130,3 +168,11 @@ class Solver:
     def _failure(self, what: str) -> SolverError:
         ending = "" if what.endswith((".", "?", "!")) else "."
         return SolverError(f"The solver {solver_name(self._oracle)} {what}{ending}")
+
+
+def broken_promise(name: str) -> str:
+    return (
+        f"The solver {name} has broken its promise: one of its earlier answers beat a new one by more than its ratio "
+        "allows. Either it has stopped allowing that answer, or it is less exact than stated. From then on only its "
+        "fresh answers are played, and no bound is reported."
+    )

@@ -85,6 +85,6 @@ def summarise(oracle: Oracle, totals: Totals, tally: Tally, certificate: Certifi
 
 def _covers(certificate: Certificate, oracle: Oracle, tally: Tally) -> bool:
     # An improper oracle's answer may be no comparator, so only the radius can stand for them.
-    if oracle.improper and oracle.radius is None:
+    if tally.broke_promise or (oracle.improper and oracle.radius is None):
         return False
     return certificate.restates_calls or tally.ratio == 1 or not tally.went_negative

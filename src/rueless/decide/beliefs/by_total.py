@@ -63,7 +63,9 @@ class TotalBelief(Belief):
         # Nor must an offset that all items share pass for a difference between them.
         usual = min(usual, belief.extremes[2] + usual * 0.7 ** min(belief.typical[1], 60))
         spreads = np.sqrt(belief.fit.scales)
-        best = likeliest(belief.fit.scores + 8 * np.log(spreads / usual) ** 2)
+        # The square of a tiny loss is rounded to 0.
+        logs = np.log(np.maximum([*spreads, usual], 1e-300))
+        best = likeliest(belief.fit.scores + 8 * (logs[:-1] - logs[-1]) ** 2)
         spread = max(spreads[best], _LEAST_SPREAD * usual)
         covariance, draw = belief.covariances[best], turn.random.normal(size=self.means.shape[1:])
         if covariance.ndim == 1:

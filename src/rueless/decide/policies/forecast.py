@@ -90,10 +90,15 @@ class _Forecaster(Learner):
         hinted = None if turn.hint is None else self.hints.estimates(forecast, turn.hint)
         blends = [forecast] * 3 if hinted is None else [self.hints.blend.weights @ hinted, forecast, hinted[1]]
         leader, repertoire = self._leader(), known
-        if solver.calls_left >= 1:
+        if has_call := solver.calls_left >= 1:
             repertoire = _to_front(solver(self.cone.project([*blends, *estimates][leader])), self.repertoire)
         picks = _best_of(repertoire, self.cone, blends, estimates)
-        played = picks[leader]
+        played, fresh = picks[leader], solver.latest
+        if has_call and fresh is not None and played is not fresh:
+            solver.check_promise([played])
+            # What beats an exact answer, however narrowly, may be a solution that is no longer allowed.
+            if fresh.ratio == 1 or solver.tally.broke_promise:
+                played = fresh
         return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(estimates, hinted, picks))
 
     def learn(self, feedback: Feedback) -> Self:

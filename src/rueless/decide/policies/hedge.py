@@ -34,6 +34,7 @@ class Hedge(Learner):
         prior: The trust in each learner at the start.
         deficits: Each learner's total loss beyond the leader's.
         gap: The summed mixability gap Δ. The learning rate is ln(learners)/Δ, so it has no unit to tune.
+        trusts_only_first: The solver has broken its promise. The other learners mix its old answers, so they rest.
     """
 
     learners: tuple[Learner, ...]
@@ -41,6 +42,7 @@ class Hedge(Learner):
     deficits: Sequence[float]
     gap: float = 0.0
     asks: int = 0
+    trusts_only_first: bool = False
 
     @classmethod
     def over(cls, learners: Sequence[Learner], prior: Sequence[float]) -> Self:
@@ -49,8 +51,10 @@ class Hedge(Learner):
     def propose(self, solver: Solver, turn: Turn) -> Move:
         trust = self._trust()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
-        memo = _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos)
-        return Move(replace(self, learners=learners, asks=self.asks + 1), blend(mixtures, trust), memo)
+        hedge = replace(self, learners=learners, asks=self.asks + 1, trusts_only_first=solver.tally.broke_promise)
+        if hedge.trusts_only_first:
+            trust = hedge._trust()
+        return Move(hedge, blend(mixtures, trust), _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos))
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
@@ -68,6 +72,8 @@ class Hedge(Learner):
         return replace(self, learners=learners, deficits=deficits, gap=gap)
 
     def _trust(self) -> list[float]:
+        if self.trusts_only_first:
+            return [1.0] + [0.0] * (len(self.learners) - 1)
         weights = list(map(mul, self.prior, map(self._discount, self.deficits)))
         weights = [weight if weight >= _NEGLIGIBLE * sum(weights) else 0.0 for weight in weights]
         return [weight / sum(weights) for weight in weights]
@@ -84,7 +90,7 @@ class Hedge(Learner):
 
         A resting learner gets calls only on those rare turns.
         """
-        is_rare_turn = self.asks % _ROTATION == _ROTATION - 1
+        is_rare_turn = self.asks % _ROTATION == _ROTATION - 1 and not self.trusts_only_first
         order = list(range(len(self.learners)))
         if solver.calls_left < len(order):
             order.sort(key=lambda position: -trust[position], reverse=is_rare_turn)
