@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property, partial
 from types import FunctionType
@@ -64,12 +64,13 @@ class _Lazy:
     def compiled(self) -> Any:
         import numba
 
-        function = self._calling("compiled")
-        try:
-            return numba.njit(cache=True, nogil=True, **self._options)(function)
-        except RuntimeError:
-            # No folder can be written to, so each process compiles anew.
-            return numba.njit(nogil=True, **self._options)(function)
+        from rueless.core.compiled_cache import ForgivingCache
+
+        dispatcher = numba.njit(nogil=True, **self._options)(function := self._calling("compiled"))
+        # This is all that cache=True does. It fails if no folder can be written to; then each process compiles anew.
+        with suppress(RuntimeError):
+            dispatcher._cache = ForgivingCache(function)
+        return dispatcher
 
     def _calling(self, form: str) -> Any:
         """A copy of the function, in which the lazy functions that it calls have this form too."""
