@@ -105,3 +105,9 @@ def test_auto_told_five_rounds_late(data, cap):
     auto, *rules = replay.policies.values()
     assert auto.expected <= 1.03 * min(rule.expected for rule in rules)
     assert auto.ratio_regret <= auto.bound
+
+
+def test_a_few_gaps_still_allow_advice(data):
+    replay = rueless.replay_decisions(*history(data, "seattle12"))
+    assert replay.missing > 0
+    assert replay.advice != "cannot_tell"

@@ -6,9 +6,8 @@ pool of rows. `replay_decisions` and `replay_order` show what either would have 
 Public are the names in ``__all__`` here and in the modules that it lists.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+# Importing typing would take longer than all the rest of this file, and Ctrl-C is not yet handled here.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rueless import models, policies, problems, research, testing
     from rueless.core.errors import InputError, RuelessError, RuelessWarning, SolverError, StorageError
@@ -94,7 +93,9 @@ _HOMES = {
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
         if name not in __all__:
             raise AttributeError(f"module 'rueless' has no attribute {name!r}")
         for home, names in _HOMES.items():

@@ -54,24 +54,31 @@ def test_what_was_played_must_fit_the_costs(write, played, message):
 
 
 @pytest.mark.parametrize(
-    ("factor", "sign", "start"),
+    ("factor", "sign", "advice", "start"),
     [
-        (0.8, 1, "Use auto: over these 100 rounds it would have cost 20.0% less than last"),
-        (1.25, 1, "Prefer last"),
-        (1.25, -1, "Use auto: over these 100 rounds it would have earned 25.0% more"),
-        (1.001, 1, "Use auto for its proven bound, not for a gain"),
+        (0.8, 1, "adopt", "Use auto: over these 100 rounds it would have cost 20.0% less than last"),
+        (1.25, 1, "prefer_rule", "Prefer last"),
+        (1.25, -1, "adopt", "Use auto: over these 100 rounds it would have earned 25.0% more"),
+        (1.001, 1, "no_gain", "Use auto for its proven bound, not for a gain"),
     ],
 )
-def test_the_conclusion_follows_the_totals(factor, sign, start):
-    assert deciding_verdict({"auto": np.full(100, factor), "last": np.ones(100)}, sign, {"auto"}, None).startswith(
-        start
-    )
+def test_the_conclusion_follows_the_totals(factor, sign, advice, start):
+    verdict = deciding_verdict({"auto": np.full(100, factor), "last": np.ones(100)}, sign, {"auto"}, None)
+    assert (verdict.advice, verdict.conclusion[: len(start)]) == (advice, start)
 
 
 def test_one_lucky_round_is_no_gain():
-    assert "rule out luck" in deciding_verdict(
-        {"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"}, None
-    )
+    verdict = deciding_verdict({"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"}, None)
+    assert (verdict.advice, "rule out luck" in verdict.conclusion) == ("cannot_tell", True)
+
+
+@pytest.mark.parametrize(
+    ("current", "last", "advice"),
+    [(2, 1, "adopt"), (0.5, 1, "keep_current"), (1, 1, "no_gain"), (2, 0.8, "prefer_rule"), (0.5, 0.8, "keep_current")],
+)
+def test_the_advice_weighs_what_was_played_and_the_best_rule(current, last, advice):
+    by_round = {"auto": np.ones(100), "last": np.full(100, last), "current": np.full(100, current)}
+    assert deciding_verdict(by_round, 1, {"auto"}, None).advice == advice
 
 
 def test_a_delay_keeps_rounds_from_the_policy():

@@ -12,7 +12,7 @@ import pytest
 
 import rueless
 from benchmarks.runs import killable, killed
-from rueless.runs import journal
+from rueless.runs import database
 from rueless.runs.codec import NotPlain, pack, unpack
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -73,7 +73,7 @@ def test_a_read_only_file_is_named(path, monkeypatch):
 
 
 def test_a_held_lock_is_named(path, monkeypatch, command):
-    monkeypatch.setattr(journal, "_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(database, "_WAIT_SECONDS", 0.01)
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         db.execute("BEGIN IMMEDIATE")
         assert command("tell", path, "--key", "open", "--value", "1", status=1)["code"] == "locked"

@@ -88,3 +88,16 @@ def test_beyond_loopback_there_must_be_a_token(path, command, monkeypatch):
     monkeypatch.delenv("RUELESS_TOKEN", raising=False)
     monkeypatch.setattr("socket.create_server", lambda *_, **__: pytest.fail("it listened"))
     assert "RUELESS_TOKEN" in command("serve", path, "--host", "0.0.0.0", status=2)["message"]
+
+
+def test_half_a_surrogate_pair_is_refused_as_json_and_never_stored(tmp_path, serve):
+    with rueless.start_run(tmp_path / "run", np.arange(9.0)[:, None], model="classes") as run:
+        asked = run.ask().id
+        with pytest.raises(rueless.InputError, match="no character"):
+            run.tell(asked, "caf\udce9")
+    bodies = {"tell": {"id": asked, "value": "\ud800"}, "ask": {"hint": {"a": "\ud800"}}, "skip": {"id": "\udc00"}}
+    with client_of(serve(tmp_path / "run")) as client:
+        for route, body in bodies.items():
+            reply = client.post(route, content=json.dumps(body), headers={"content-type": "application/json"})
+            assert (reply.status_code, reply.json()["error"]["code"]) == (400, "bad_input")
+        assert client.post("tell", json={"id": asked, "value": "\N{GRINNING FACE}"}).json() == {"stored": True}

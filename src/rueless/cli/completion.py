@@ -49,17 +49,17 @@ def completion_report(cells: CostHistory, options: Namespace) -> Report:
     ]
     errors = {name: each.errors for name, each in results.items()}
     if len(errors) > 1:
-        conclusion = deciding_verdict(
-            errors, 1, {name for name, each in results.items() if each.bound is not None}, values
-        )
+        bounded = {name for name, each in results.items() if each.bound is not None}
+        advice, conclusion, *_ = deciding_verdict(errors, 1, bounded, values)
     else:
+        advice = "cannot_tell"
         conclusion = "Replay a second policy, such as 'offsets', to see whether this error is low."
     notes = [*cells.notes, *[f"{counted(cells.missing, 'empty cell')} left out."] * bool(cells.missing)]
     heading = f"{options.costs}: {counted(len(cells.rounds), 'row')} by {counted(len(cells.items), 'column')}."
     legend = f"Each of the {rounds:,} filled cells is predicted, in a seeded order, and costs its absolute error."
     data = {"rounds": rounds, "items": cells.costs.size, "missing": cells.missing, "period": None, "hindsight": None}
     report = Report(
-        {**data, "policies": policies, "notes": notes, "conclusion": conclusion},
+        {**data, "policies": policies, "notes": notes, "advice": advice, "conclusion": conclusion},
         [Section(heading, notes, table, legend, conclusion)],
     )
     curves = [Series.along(name, np.cumsum(each)) for name, each in errors.items()]

@@ -49,14 +49,14 @@ def replay(options: Namespace) -> Report:
         # The report asks the solver for the best solution so far, so it is made while a program still runs.
         page = options.report and page_for(results[0], options.costs)
     reports = [
-        replay_report(replace(result, notes=(*result.notes, *warned)), case.costs)
+        replay_report(replace(result, notes=tuple(dict.fromkeys([*result.notes, *warned]))), case.costs)
         for case, result in zip(cases, results, strict=True)
     ]
     if cases[1:]:
         return sweeps.sweep_report(
             cases, "costs", reports, "expected", min if results[0]._oracle.sense == "min" else max
         )
-    return with_page(reports[0], page and replace(page, notes=[*page.notes, *warned]), options)
+    return with_page(reports[0], page and replace(page, notes=list(dict.fromkeys([*page.notes, *warned]))), options)
 
 
 def _check_matrix(rows: int, columns: int) -> None:

@@ -1,39 +1,24 @@
-"""Running one command, and turning every failure into a message and an exit status."""
+"""The command line's entry point. It imports next to nothing, so that Ctrl-C is handled from the first moment."""
 
-import os
 import sys
-from collections.abc import Sequence
-from importlib import import_module
 
-from rueless.cli.arguments import parse
-from rueless.cli.output import Report, prints_to_stderr, show, show_error
-from rueless.core.errors import InputError, RuelessError
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: "Sequence[str] | None" = None) -> int:
     """Returns 0, 2 for bad input, 1 for any other failure, or 130 if interrupted."""
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     as_json = "--json" in arguments
+    notice = '{"error": {"code": "interrupted", "message": "Interrupted."}}' if as_json else "rueless: Interrupted."
     try:
-        options = parse(arguments)
-        module, function = options.command.split(":")
-        with prints_to_stderr():
-            report: Report = getattr(import_module(f"rueless.cli.{module}"), function)(options)
-        show(report, as_json)
-    except RuelessError as error:
-        show_error(error.code, str(error), as_json)
-        return 2 if isinstance(error, InputError) else 1
-    except BrokenPipeError:
-        # The reader has gone. Python would fail again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except OSError as error:
-        show_error("disk_failed", f"{error.strerror or error}. Check the space and the permissions.", as_json)
-        return 1
-    except MemoryError:
-        show_error("out_of_memory", "The machine ran out of memory. Split the input.", as_json)
-        return 1
+        from rueless.cli.signals import prompt_interrupts
+
+        with prompt_interrupts(notice, 1 if as_json else 2):
+            from rueless.cli.dispatch import run
+
+            return run(arguments, as_json)
     except KeyboardInterrupt:
-        show_error("interrupted", "Interrupted.", as_json)
+        print(notice, file=sys.stdout if as_json else sys.stderr, flush=True)
         return 130
-    return 0

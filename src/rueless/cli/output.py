@@ -1,6 +1,7 @@
 """What a command prints: a page for a person, or one JSON object."""
 
 import json
+import logging
 import math
 import os
 import sys
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from rueless.core.errors import RuelessWarning
+from rueless.core.notices import logger
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,24 @@ def gathered_warnings() -> Iterator[list[str]]:
     for each in caught:
         if each.category is not RuelessWarning:
             warnings.showwarning(each.message, each.category, each.filename, each.lineno)
+
+
+class _NoticePrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _print(f"rueless: {record.getMessage()}", sys.stderr)
+
+
+@contextmanager
+def printed_notices() -> Iterator[None]:
+    """Say on standard error why a command is taking long."""
+    level, printer = logger.level, _NoticePrinter()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(printer)
+    try:
+        yield
+    finally:
+        logger.removeHandler(printer)
+        logger.setLevel(level)
 
 
 @contextmanager

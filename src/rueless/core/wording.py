@@ -3,11 +3,23 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from rueless.core.errors import InputError
+
 
 def quoted(value: object) -> str:
     """Show a user's text as text: control characters escaped, and cut where it is long."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def check_unicode(text: str) -> None:
+    """Python holds an undecodable byte of a command line, or half of a JSON surrogate pair, as a lone surrogate."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The text holds {quoted(text[error.start])}, which is no character. Give it as UTF-8."
+        ) from None
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:

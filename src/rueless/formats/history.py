@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Texts, read_only
+from rueless.core.arrays import Flags, Floats, Texts, read_only
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.blocks import Blocks
@@ -81,11 +82,15 @@ def check_first_round(history: CostHistory) -> None:
 
 
 def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    return (whole for whole, _ in _filled_blocks(blocks))
+
+
+def _filled_blocks(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, Flags]]:
     known, median = np.array(np.nan), np.nan
     for block in blocks:
         if not (is_missing := np.isnan(block)).any():
             known = block[-1]
-            yield block
+            yield block, is_missing
             continue
         latest = np.maximum.accumulate(np.where(is_missing, -1, np.arange(len(block))[:, None]), axis=0)
         whole = np.where(latest < 0, known, np.take_along_axis(block, latest, axis=0))
@@ -94,7 +99,13 @@ def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:
             if not is_missing[round].all():
                 median = float(np.median(block[round, ~is_missing[round]]))
             whole[round, np.isnan(whole[round])] = median
-        yield whole
+        yield whole, is_missing
+
+
+def charged_rounds(blocks: Iterable[Floats], has_gaps: bool) -> Iterator[tuple[Floats, Flags | None]]:
+    """Each round's costs as a replay charges them and, if the history has gaps, which of them were filled in."""
+    for whole, is_missing in _filled_blocks(blocks):
+        yield from zip(whole, is_missing if has_gaps else repeat(None), strict=False)
 
 
 def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:

@@ -10,22 +10,24 @@ import numpy as np
 from rueless.core.arrays import Floats, read_only
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
-from rueless.core.wording import counted
+from rueless.core.wording import counted, quoted
 from rueless.decide.decider import Decider
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle, checked_oracle, loss_sign
+from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
 from rueless.decide.policies import POLICIES
-from rueless.decide.solver import Solver, Tally
+from rueless.decide.solver import Solver, Tally, broken_promise
 from rueless.formats.blocks import Part, rows_of
-from rueless.formats.history import check_first_round, filled
+from rueless.formats.history import charged_rounds, check_first_round, filled, place
 from rueless.parallel.jobs import Divided, Progress
 from rueless.problems.problem import Problem
+from rueless.replay.charges import Charges
+from rueless.replay.evidence import Gaps, supported_verdict
 from rueless.replay.inputs import as_history, current_costs, hinted_costs, lined_up
 from rueless.replay.lineup import lineup
 from rueless.replay.player import Player
 from rueless.replay.tabular import Tabular
 from rueless.replay.trace import Trace
-from rueless.replay.verdicts import CURRENT, deciding_verdict
+from rueless.replay.verdicts import CURRENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,9 @@ class DecisionResult:
     _trace: Trace | None = field(default=None, repr=False)
 
 
+Played = tuple[DecisionResult, Charges]
+
+
 @dataclass(frozen=True, eq=False)
 class DecisionReplay(Tabular):
     """What each policy would have cost.
@@ -61,7 +66,10 @@ class DecisionReplay(Tabular):
         hindsight: The total of the solver's answer on the summed costs.
         policies: The results by name, with ``"current"`` for what was really played.
         notes: What was skipped, filled in or assumed, in sentences.
-        conclusion: What to make of it, in one sentence.
+        advice: ``"adopt"`` if ``auto`` (or else the first policy) is clearly better, and ``"no_gain"`` if it is level.
+            ``"keep_current"`` if what was really played is clearly better, and ``"prefer_rule"`` if another policy is.
+            ``"cannot_tell"`` if the history cannot support any of these.
+        conclusion: The advice and its reason, in words.
     """
 
     rounds: int
@@ -71,6 +79,7 @@ class DecisionReplay(Tabular):
     hindsight: float | None
     policies: dict[str, DecisionResult]
     notes: tuple[str, ...]
+    advice: str
     conclusion: str
     _oracle: Oracle = field(repr=False)
     _names: tuple[str, ...] = field(repr=False)
@@ -117,7 +126,7 @@ def replay_decisions(
         5.0
     """
     work = divided_decisions(oracle, costs, policies, feedback, period, max_calls, delay, hints, current, seed)
-    results: list[DecisionResult] = []
+    results: list[Played] = []
 
     def note(done: int, rounds: int) -> None:
         if progress is not None:
@@ -162,8 +171,9 @@ def divided_decisions(
     sign, totals = loss_sign(oracle), sum(block.sum(axis=0) for block in filled(charged._blocks))
     best_fixed = Solver(oracle, Tally())(sign * np.asarray(totals)).dense()
     played = hinted = None
+    is_log_of_played = False
     if current is not None:
-        played, more = current_costs(current, history, best_fixed)
+        played, is_log_of_played, more = current_costs(current, history, best_fixed)
         notes += more
     if hints is not None:
         if not any(policy.takes_hints for policy in chosen.values()):
@@ -174,49 +184,56 @@ def divided_decisions(
     fixed = np.concatenate([block @ best_fixed for block in filled(charged._blocks)])
     hindsight, names = float(fixed.sum()), oracle.items or charged.items
 
-    def join(found: list[DecisionResult]) -> DecisionReplay:
-        results = dict(zip(chosen, found, strict=True))
-        if played is not None:
-            total = float(played.sum())
-            regret = sign * (total - hindsight)
-            results[CURRENT] = DecisionResult(total, total, regret, None, None, 0, 0.0, 0.0, played)
-        conclusion = deciding_verdict(
-            {name: read_only(result.by_round) for name, result in results.items()},
-            sign,
-            bounded={name for name, result in results.items() if result.bound is not None},
-            fixed=fixed,
-        )
-        return DecisionReplay(
-            rounds, oracle.dim, history.missing, period, hindsight, results, tuple(notes), conclusion, oracle, names
-        )
+    gaps = Gaps(history.missing / (rounds * oracle.dim), is_log_of_played)
 
-    job = partial(_played, charged._blocks.parts, rounds, delay, hindsight)
+    def join(found: list[Played]) -> DecisionReplay:
+        results = {name: result for name, (result, _) in zip(chosen, found, strict=True)}
+        charges = {name: each for name, (_, each) in zip(chosen, found, strict=True)}
+        for result in results.values():
+            read_only(result.by_round)
+        if played is not None:
+            total, charges[CURRENT] = float((by_round := read_only(played.by_round)).sum()), played
+            results[CURRENT] = DecisionResult(
+                total, total, sign * (total - hindsight), None, None, 0, 0.0, 0.0, by_round
+            )
+        bounded = {name for name, result in results.items() if result.bound is not None}
+        verdict, more = supported_verdict(charges, sign, bounded, fixed, gaps, name_cell)
+        if any(result._trace and result._trace.broke_promise for result in results.values()):
+            more.append(broken_promise(solver_name(oracle)))
+        shape, findings = (rounds, oracle.dim, history.missing, period), (verdict.advice, verdict.conclusion)
+        return DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names)
+
+    def name_cell(round: int, item: int) -> str:
+        return f"{quoted(names[item])} at {place(charged, round, item)}"
+
+    job = partial(_played, charged._blocks.parts, history.missing > 0, rounds, delay, hindsight)
     hint_parts = [hinted.parts if hinted and policy.takes_hints else None for policy in chosen.values()]
     return Divided([partial(job, *each) for each in zip(deciders, hint_parts, strict=True)], join)
 
 
 def _played(
     costs: list[Part],
+    has_gaps: bool,
     rounds: int,
     delay: int,
     hindsight: float,
     decider: Decider,
     hints: list[Part] | None,
     progress: Progress = lambda done, rounds: None,
-) -> DecisionResult:
+) -> Played:
     oracle, player = decider._oracle, Player(decider, delay, rounds)
     # So that a policy does the same after another as it does alone on a worker.
     if isinstance(problem := getattr(oracle.solve, "__self__", None), Problem):
         problem._forget()
     summary = player.play_all(
-        filled(rows_of(costs)), rows_of(hints) if hints else None, lambda done: progress(done, rounds)
+        charged_rounds(rows_of(costs), has_gaps), rows_of(hints) if hints else None, lambda done: progress(done, rounds)
     )
-    by_round = np.frombuffer(player.expected)
+    by_round = player.charges.by_round
     sign, expected = loss_sign(oracle), float(by_round.sum())
     ratio_regret = summary.ratio_regret
     if ratio_regret is None and summary.ratio is not None and not oracle.improper:
         ratio_regret = sign * (expected - summary.ratio * hindsight)
-    return DecisionResult(
+    result = DecisionResult(
         realized=summary.realized,
         expected=expected,
         regret=sign * (expected - hindsight),
@@ -228,3 +245,4 @@ def _played(
         by_round=by_round,
         _trace=player.trace.closed(),
     )
+    return result, player.charges

@@ -16,10 +16,11 @@ from rueless.decide.oracle import Oracle
 from rueless.formats.aligned import amounts_played, costs_hinted
 from rueless.formats.blocks import Blocks
 from rueless.formats.costs import costs_from
-from rueless.formats.history import CostHistory, Origin, filled, place, with_items
+from rueless.formats.history import CostHistory, Origin, charged_rounds, place, with_items
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 from rueless.problems.edge_names import has_directions, item_key
+from rueless.replay.charges import Charges
 
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 
@@ -53,8 +54,11 @@ def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None)
     return history
 
 
-def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple[Floats, list[str]]:
-    """What the user's own decisions cost in each round, and notes. ``solution`` is one of the solver's."""
+def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple[Charges, bool, list[str]]:
+    """What the user's own decisions cost, whether the history holds no other costs, and notes.
+
+    ``solution`` is one of the solver's.
+    """
     if _is_table(current):
         amounts, notes = amounts_played(_table(current), history)
     else:
@@ -67,8 +71,12 @@ def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple
             f"What you played adds up to {amount(usual)} in a typical round, and the solver's solution to "
             f"{amount(expected)}. Check that both answer one problem, or the comparison is unfair."
         )
-    costs = chain.from_iterable(filled(history._blocks))
-    return np.fromiter(map(np.dot, chain.from_iterable(amounts), costs), np.float64), notes
+    charges, is_log_of_played = Charges(), True
+    rounds = charged_rounds(history._blocks, history.missing > 0)
+    for (costs, is_filled), played in zip(rounds, chain.from_iterable(amounts), strict=True):
+        charges.add(costs, played, is_filled)
+        is_log_of_played = is_log_of_played and is_filled is not None and bool((is_filled | (played != 0)).all())
+    return charges, is_log_of_played, notes
 
 
 def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Blocks, list[str]]:

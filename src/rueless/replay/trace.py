@@ -21,6 +21,7 @@ class Trace:
     usage: Each item's amount, summed over the rounds' mixtures.
     calls: The solver calls by the end of each round.
     caution: After each round, the hedge's trust in ``mirror``. Empty without a hedge.
+    broke_promise: Whether the solver was caught breaking its promise.
     """
 
     def __init__(self, decider: Decider, rounds: int) -> None:
@@ -30,6 +31,7 @@ class Trace:
             decider,
             set(evenly_spaced(rounds, min(_MOST_STAGES, 2 + _MOST_CELLS // dim)).tolist()),
         )
+        self.broke_promise = False
         self._stages: list[tuple[Totals, Tally, Certificate]] = []
 
     def note(self, mean: Floats) -> None:
@@ -38,6 +40,7 @@ class Trace:
             self._keep_stage()
         self.usage += mean
         self.calls.append(state.tally.calls)
+        self.broke_promise = state.tally.broke_promise
         if (trust := state.learner._trust()) is not None:
             self.caution.append(trust[-1])
 

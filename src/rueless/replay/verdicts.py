@@ -27,44 +27,78 @@ class _Comparison(NamedTuple):
     difference: str
 
 
-def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats) -> str:
+class Verdict(NamedTuple):
+    """What a deciding replay shows.
+
+    Attributes:
+        advice: As in `DecisionReplay`.
+        conclusion: The advice and its reason, as a sentence.
+        finding: The comparison alone, as part of a sentence.
+        subject: The policy that was judged.
+        rival: The one that it was judged against, if there is one.
+    """
+
+    advice: str
+    conclusion: str
+    finding: str
+    subject: str
+    rival: str | None = None
+
+    @property
+    def is_clear(self) -> bool:
+        return self.advice not in ("no_gain", "cannot_tell")
+
+
+def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats) -> Verdict:
     """Judge ``auto``, or else the first policy, against what was played, or else against the best other.
 
-    ``fixed`` is the best fixed solution in hindsight, for a policy that has no rival.
+    A rule that clearly beats both it and what was played is the rival instead. ``fixed`` is the best fixed solution in
+    hindsight, for a policy that has no rival.
     """
     subject = "auto" if "auto" in by_round else next(iter(by_round))
     ours = by_round[subject]
     others = sorted(by_round.keys() - {subject}, key=lambda name: (sign * by_round[name].sum(), name))
-    did = f"{subject} would have {'cost' if sign > 0 else 'earned'}"
+    would = f"would have {'cost' if sign > 0 else 'earned'}"
     if not others:
-        return (
-            f"Here {did} {_compared(ours, fixed, sign).difference} the best fixed solution in hindsight; "
-            "give what you really played as --current to see whether to switch."
-        )
-    rival = CURRENT if CURRENT in others else others[0]
-    called = "what you played" if rival == CURRENT else rival
-    if rival != CURRENT and len(others) > 1:
-        called += ", the best of the others"
+        finding = f"{subject} {would} {_compared(ours, fixed, sign).difference} the best fixed solution in hindsight"
+        conclusion = f"Here {finding}; give what you really played as --current to see whether to switch."
+        return Verdict("cannot_tell", conclusion, finding, subject)
+    rival = others[0]
+    if CURRENT in others and any(
+        _compared(by_round[each], by_round[rival], sign).lead >= 0 for each in (subject, CURRENT)
+    ):
+        rival = CURRENT
+    called = "what you played" if rival == CURRENT else rival + ", the best of the others" * (len(others) > 1)
+    habit = "what you do now" if rival == CURRENT else rival
     theirs = by_round[rival]
     lead, difference = _compared(ours, theirs, sign)
-    rival = "what you do now" if rival == CURRENT else rival
+    finding, is_safer = f"{subject} {would} {difference} {called}", subject in bounded and rival not in bounded
+    if CURRENT in others and rival != CURRENT:
+        finding += f", and {_compared(ours, by_round[CURRENT], sign).difference} what you played"
     if ours.size < _FEWEST_ROUNDS:
-        return f"Replay a longer history: with {counted(ours.size, 'round')}, any difference may be luck."
-    is_safer = subject in bounded and rival not in bounded
-    if lead > 0:
-        return f"Use {subject}: over these {ours.size:,} rounds it {did.partition(' ')[2]} {difference} {called}."
-    if lead < 0:
+        advice = "cannot_tell"
+        conclusion = f"Replay a longer history: with {counted(ours.size, 'round')}, any difference may be luck."
+    elif lead > 0:
+        advice, conclusion = (
+            "adopt",
+            f"Use {subject}: over these {ours.size:,} rounds it {would} {difference} {called}.",
+        )
+    elif lead < 0:
         unless = f", unless costs may turn against your choices, where only {subject} has a proven bound"
-        return f"Prefer {rival}{unless * is_safer}: here {did} {difference} {called}."
-    if abs(ours.sum() - theirs.sum()) > _SIZEABLE * np.abs(theirs).sum():
-        return f"Replay a longer history: {did} {difference} {called}, but the rounds are too uneven to rule out luck."
-    level = f"it is level ({difference.removesuffix(' than').removesuffix(' as')}) with {called}"
-    worst_lead, worst_difference = _compared(ours, by_round[others[-1]], sign)
-    if worst_lead > 0:
-        level += f", and {did.partition(' ')[2]} {worst_difference} {others[-1]}"
-    if is_safer:
-        return f"Use {subject} for its proven bound, not for a gain over {rival}: {level}."
-    return f"Expect no gain from moving from {rival} to {subject}: {level}."
+        advice = "keep_current" if rival == CURRENT else "prefer_rule"
+        conclusion = f"Prefer {habit}{unless * is_safer}: here {finding}."
+    elif abs(ours.sum() - theirs.sum()) > _SIZEABLE * np.abs(theirs).sum():
+        advice = "cannot_tell"
+        conclusion = f"Replay a longer history: {finding}, but the rounds are too uneven to rule out luck."
+    else:
+        level = f"it is level ({difference.removesuffix(' than').removesuffix(' as')}) with {called}"
+        worst_lead, worst_difference = _compared(ours, by_round[others[-1]], sign)
+        if worst_lead > 0:
+            level += f", and {would} {worst_difference} {others[-1]}"
+        advice, conclusion = "no_gain", f"Expect no gain from moving from {habit} to {subject}: {level}."
+        if is_safer:
+            conclusion = f"Use {subject} for its proven bound, not for a gain over {habit}: {level}."
+    return Verdict(advice, conclusion, finding, subject, rival)
 
 
 def _compared(ours: Floats, theirs: Floats, sign: int) -> _Comparison:

@@ -2,33 +2,45 @@
 
 import copy
 import json
+import threading
+import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.errors import InputError, StorageError
-from rueless.core.wording import quoted
+from rueless.core.errors import InputError, RuelessWarning, StorageError
+from rueless.core.notices import announced_if_slow, logger, progress_notices
+from rueless.core.wording import counted, quoted
 from rueless.decide.costs import cost_vector, hint_vector, total_cost
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, solver_name
 from rueless.decide.policies import POLICIES
+from rueless.decide.solver import broken_promise
 from rueless.formats.dates import looks_like_date
 from rueless.formats.history import CostHistory, filled, place
 from rueless.formats.table import Table
 from rueless.formats.writer import unused_name
-from rueless.runs.journal import Entry, Journal
+from rueless.runs.journal import OUTCOMES, Entry, Journal
 from rueless.runs.parts import described, rebuilt
 from rueless.runs.recall import Recalled, point_of
-from rueless.runs.run import OUTCOMES, Proposal, Run, checked_key
+from rueless.runs.repeats import agree, date_key, other_spellings, round_key, rounds_repeated
+from rueless.runs.run import Proposal, Run, Status
 from rueless.runs.sheets import table_of
 
 # Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
 _SNAPSHOT_EVERY, _SNAPSHOT_AT_CLOSE = 200, 4
 _PLOTTED = 500
+# How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
+_ATTEMPTS = 5
+_SOLVER_PATIENCE = 3.0
+# An unlabelled table is compared with this many times as many of the run's latest rounds.
+_LOOK_BACK = 20
 _PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
 
 
@@ -66,16 +78,6 @@ def start(
     return {"solver": oracle, "policy": policy}
 
 
-def round_key(history: CostHistory, round: int) -> str | None:
-    """A round's label. A date is spelt as in ISO 8601, however the file spelt it."""
-    if history._origin.keys is None:
-        return None
-    seconds = history._origin.keys[round]
-    if looks_like_date(history.rounds[round]) and isinstance(seconds, float):
-        return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")
-    return checked_key(history.rounds[round])
-
-
 class DecidingRun(Run):
     """Only an ask needs the solver."""
 
@@ -90,6 +92,8 @@ class DecidingRun(Run):
         self._oracle = copy.copy(self._nameless)
         self._oracle.items = self._nameless.items or setup["numbering"]
         self._use(solver)
+        # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
+        self._solver_lock = threading.RLock()
 
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
         if any(each is not None for each in (labels, weights, keys)):
@@ -97,10 +101,20 @@ class DecidingRun(Run):
         with self._transaction():
             return self._observe(data)
 
+    def status(self) -> Status:
+        is_free = self._solver_lock.acquire(timeout=_SOLVER_PATIENCE)
+        try:
+            with self._transaction(writes=False):
+                (told, skipped, pending), decider = self._journal.standing(), self._caught_up().fork()
+            return Status(self.job, told, skipped, list(map(self._id, pending)), *self._figures_of(decider, is_free))
+        finally:
+            if is_free:
+                self._solver_lock.release()
+
     def close(self) -> None:
         try:
             if self._has_written:
-                with suppress(StorageError), self._transaction():
+                with suppress(StorageError), self._transaction(waits=False):
                     self._save(_SNAPSHOT_AT_CLOSE)
         finally:
             self._forget()
@@ -153,22 +167,37 @@ class DecidingRun(Run):
             is_fresh = True
         else:
             is_fresh = False
-        decider = self._decider
-        for entry in self._journal.since(self._seq):
-            if entry.kind == "ask":
-                decider.repeat(entry.data)
-            elif entry.kind == "observe":
-                decider.observe(entry.data)
-            elif entry.kind != "correct":
-                # A correction takes the place of what it mends.
-                decider.settle(entry.subject, self._held(entry.subject))
-            elif not is_fresh:
+        decider, first, head = self._decider, self._seq, self._journal.head()
+        note = progress_notices("Bringing the learner up to date with the run's entries")
+        for entry in self._journal.since(first) if first < head else ():
+            if entry.kind == "correct" and not is_fresh:
                 break
+            self._apply(entry, decider)
             self._seq = entry.seq
+            note(entry.seq - first, head - first)
         else:
             return decider
         self._forget()
         return self._caught_up()
+
+    def _apply(self, entry: Entry, decider: Recalled) -> None:
+        if entry.kind == "ask":
+            decider.repeat(ask := entry.data)
+            if ask.get("is_same_date"):
+                decider.count_as_observed()
+        elif entry.kind == "observe":
+            decider.observe(entry.data)
+        elif entry.kind != "correct":
+            # A correction takes the place of what it mends.
+            costs = self._held(entry.subject)
+            decider.settle(entry.subject, costs, is_news=self._observed_before(entry.subject, costs) is None)
+
+    def _observed_before(self, subject: int, costs: Any) -> Entry | None:
+        """The added round that this ask's costs would repeat. A date stands for one round; a number may start again."""
+        if (ask := self._journal.about(subject)[0]).key is None or "observed" not in (marks := ask.data):
+            return None
+        observed = self._journal.entry(marks["observed"])
+        return observed if marks["is_same_date"] or agree(costs, observed.data) else None
 
     def _save(self, least: int = _SNAPSHOT_EVERY) -> None:
         decider, self._has_written = self._caught_up(), True
@@ -176,42 +205,103 @@ class DecidingRun(Run):
             self._journal.save_snapshot(self._seq, snapshot)
             self._saved = self._seq
 
+    def _new_proposals(self, count: int, key: str | None, hint: Any) -> list[Proposal]:
+        """The solver works outside any transaction, so that a slow or hung one holds up no tell."""
+        with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self._solver_lock:
+            for _ in range(_ATTEMPTS):
+                with self._transaction(writes=False):
+                    if entries := self._asked_as(key):
+                        return list(map(self._proposal, entries))
+                    decider, head, marks = self._caught_up().fork(), self._seq, self._marks(count, key)
+                asks = self._solved(decider, count, hint, marks)
+                with self._transaction():
+                    if self._journal.head() == head:
+                        return list(map(self._proposal, self._stored(decider, asks, key)))
+                logger.info("The run changed while the solver worked, so the ask starts again.")
+            return super()._new_proposals(count, key, hint)
+
     def _ask(self, count: int, key: str | None, hint: Any) -> list[Entry]:
+        decider = self._caught_up()
+        return self._stored(decider, self._solved(decider, count, hint, self._marks(count, key)), key)
+
+    def _marks(self, count: int, key: str | None) -> dict[str, Any]:
+        """What an ask's entry says of an added round that has its key."""
+        if key is not None and count == 1:
+            date = date_key(key, self._setup["layout"].get("date_format"))
+            for entry in reversed(self._journal.keyed(date or key)):
+                if entry.kind == "observe":
+                    return {"observed": entry.seq, "is_same_date": date is not None}
+        return {}
+
+    def _solved(self, decider: Recalled, count: int, hint: Any, marks: dict[str, Any]) -> list[dict[str, Any]]:
         hint = None if hint is None else hint_vector(self._oracle, hint)
-        decider, entries = self._caught_up(), []
-        for _ in range(count):
-            ask = decider.record(self._solve, hint)
-            entries.append(self._journal.append("ask", ask, decider.asks, key))
-            self._seq = entries[-1].seq
+        asks = [decider.record(self._solve, hint) | marks for _ in range(count)]
+        if marks.get("is_same_date"):
+            decider.count_as_observed()
+        return asks
+
+    def _stored(self, decider: Recalled, asks: list[dict[str, Any]], key: str | None) -> list[Entry]:
+        numbers = range(decider.asks - len(asks) + 1, decider.asks + 1)
+        entries = [self._journal.append("ask", ask, number, key) for number, ask in zip(numbers, asks, strict=True)]
+        self._decider, self._seq = decider, entries[-1].seq
         self._save()
         return entries
+
+    def _tell(self, subject: int, value: Any, correct: bool) -> None:
+        super()._tell(subject, value, correct)
+        if (observed := self._observed_before(subject, value)) is not None:
+            differs = np.ndim(value) and not agree(value, observed.data)
+            _warn(
+                f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These "
+                f"costs count only in the totals{', although they differ from those in the history' * bool(differs)}."
+            )
 
     def _observe(self, costs: Any) -> int:
         history, head = self._lined_up(costs), self._journal.head()
         rounds = self._filled(history) if self._feedback == "full" else history.costs
-        for round, costs in enumerate(rounds):
-            key = round_key(history, round)
-            if key is None or self._is_new(
-                history, round, [each for each in self._journal.keyed(key) if each.seq <= head]
-            ):
-                self._journal.append("observe", costs, key=key)
+        if round_key(history, 0) is None:
+            for costs in rounds[self._repeated(history, rounds) :]:
+                self._journal.append("observe", costs)
+        else:
+            spellings = other_spellings(self._journal.keys())
+            for round, costs in enumerate(rounds):
+                keys = {(key := str(round_key(history, round))), history.rounds[round], *spellings.get(key, ())}
+                earlier = sorted(entry for each in keys for entry in self._journal.keyed(each) if entry.seq <= head)
+                if self._is_new(history, round, earlier):
+                    self._journal.append("observe", costs, key=key)
         self._save()
         return self._journal.head() - head
 
+    def _repeated(self, history: CostHistory, rounds: Floats) -> int:
+        latest = list(islice(self._latest_costs(), _LOOK_BACK * len(rounds)))[::-1]
+        # A gap at the table's start is filled from the run, and so differently each time.
+        columns = ~np.isnan(history.costs[0]) | (self._feedback != "full")
+        if repeated := rounds_repeated(rounds, latest, columns) if columns.any() else 0:
+            _warn(
+                f"The table has no round column, and begins with {counted(repeated, 'round')} whose costs the run has "
+                "learnt already. It does not learn them twice. If they are new, give the table a column of dates."
+            )
+        return repeated
+
+    def _latest_costs(self) -> Iterator[Floats]:
+        """Those of each round that was told or added by item, newest first."""
+        for entry in self._journal.newest_first():
+            if entry.kind in ("tell", "observe"):
+                costs = entry.data if entry.kind == "observe" else self._held(entry.subject)
+                if np.ndim(costs):
+                    yield costs
+
     def _filled(self, history: CostHistory) -> Floats:
         """A gap takes the last known cost, which may be the run's."""
-        if history.missing:
-            for entry in self._journal.last_of(("tell", "observe")):
-                known = entry.data if entry.kind == "observe" else self._held(entry.subject)
-                return next(filled([np.vstack([known, history.costs])]))[1:]
+        if history.missing and (known := next(self._latest_costs(), None)) is not None:
+            return next(filled([np.vstack([known, history.costs])]))[1:]
         return history.filled()
 
     def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
         """A date stands for one round. A number may start again in each file."""
         costs, label = history.costs[round], history.rounds[round]
-        for held in (each.data if each.kind == "observe" else self._held(each.subject) for each in earlier):
-            if np.ndim(held) and ((held == costs) | np.isnan(held + costs)).all():
-                return False
+        if any(agree(each.data if each.kind == "observe" else self._held(each.subject), costs) for each in earlier):
+            return False
         if earlier and looks_like_date(label):
             mend = "Leave it out" if earlier[0].kind == "observe" else "Use tell for it"
             raise InputError(
@@ -252,15 +342,28 @@ class DecidingRun(Run):
         return np.array_equal(one, other, equal_nan=True)
 
     def _figures(self) -> tuple[dict[str, Any], list[str]]:
-        decider, oracle, notes = self._caught_up(), copy.copy(self._oracle), []
+        return self._figures_of(self._caught_up(), True)
+
+    def _figures_of(self, decider: Recalled, is_solver_free: bool) -> tuple[dict[str, Any], list[str]]:
+        oracle, notes = copy.copy(self._oracle), []
         oracle.solve = self._solve
         if self._solve is None:
             notes.append("Give the solver to see the regret.")
-        if decider.has_strayed:
+        elif not is_solver_free:
+            notes.append("The regret is left out, because the solver is busy with an ask.")
+        if decider.asks_for_observed:
+            notes.append(
+                f"{counted(decider.asks_for_observed, 'ask')} had the date of a round that the run had learnt from a "
+                "history. Such a round is learnt once, but its costs were known when it was decided."
+            )
+        if decider.broke_promise:
+            notes.append(broken_promise(self._setup["solver"]))
+        elif decider.has_strayed:
             notes.append(
                 "No bound is reported: a correction or a new release has changed what the learner would have played."
             )
-        return {"observed": decider.observed, **vars(decider.account(self._solve and oracle))}, notes
+        summary = decider.account(oracle if is_solver_free and self._solve is not None else None)
+        return {"observed": decider.observed, **vars(summary)}, notes
 
     def _cost(self, ask: Entry) -> float | None:
         costs = self._held(ask.subject)
@@ -285,3 +388,7 @@ class DecidingRun(Run):
         if not rows:
             raise InputError("This run has no round yet, so there is nothing to export.")
         return table_of([*ours, *self._names], rows)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, RuelessWarning, stacklevel=2)

@@ -1,37 +1,49 @@
-"""The SQLite file of a run: an append-only journal, and snapshots that may be thrown away."""
+"""The SQLite file of a run: an append-only journal, and snapshots that may be thrown away.
+
+Damage must never pass for data. Each entry has a checksum, and entries are numbered without gaps. That leaves the
+indexes, which could hide an entry, and the end of the table, which could be lost. So each index has a twin, the last
+number is also in an index, and every look-up asks both. This takes no longer as the run grows.
+"""
 
 import hashlib
 import os
 import sqlite3
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rueless.core.errors import InputError, LockedError, StorageError
+from rueless.core.drafts import clear_abandoned_drafts, draft_folder
+from rueless.core.errors import InputError, StorageError
 from rueless.formats.writer import check_folder
 from rueless.runs.codec import pack, unpack
+from rueless.runs.database import Database
 
 FORMAT = 1
+OUTCOMES = ("tell", "skip", "correct")
 _APPLICATION = int.from_bytes(b"Rues")
-_WAIT_SECONDS = 120
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE journal (
+# A file's schema is compared with these, letter by letter.
+_SCHEMA = (
+    """CREATE TABLE journal (
     seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, subject INTEGER, key TEXT, time TEXT NOT NULL,
     crc INTEGER NOT NULL, data BLOB NOT NULL
-);
-CREATE INDEX by_subject ON journal (subject, kind) WHERE subject IS NOT NULL;
-CREATE INDEX by_key ON journal (key) WHERE key IS NOT NULL;
-CREATE TRIGGER no_update BEFORE UPDATE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END;
-CREATE TRIGGER no_delete BEFORE DELETE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END;
-CREATE TABLE snapshots (seq INTEGER PRIMARY KEY, build TEXT NOT NULL, crc INTEGER NOT NULL, data BLOB NOT NULL);
-"""
+)""",
+    "CREATE INDEX by_subject ON journal (subject, kind) WHERE subject IS NOT NULL",
+    "CREATE INDEX by_key ON journal (key) WHERE key IS NOT NULL",
+    "CREATE TRIGGER no_update BEFORE UPDATE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END",
+    "CREATE TRIGGER no_delete BEFORE DELETE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END",
+    "CREATE TABLE snapshots (seq INTEGER PRIMARY KEY, build TEXT NOT NULL, crc INTEGER NOT NULL, data BLOB NOT NULL)",
+)
+# A file may lack these. It is then checked whole on opening, and gets them with its next write.
+_TWINS = (
+    "CREATE INDEX by_subject_twin ON journal (subject, kind) WHERE subject IS NOT NULL",
+    "CREATE INDEX by_key_twin ON journal (key) WHERE key IS NOT NULL",
+    "CREATE INDEX by_seq ON journal (seq)",
+)
 
 
 class Entry(NamedTuple):
@@ -54,17 +66,19 @@ class Entry(NamedTuple):
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """Messages call the file ``name``, if it is given."""
+
+    def __init__(self, path: Path, name: Path | None = None) -> None:
+        self.path = name or path
         if not path.is_file():
             raise InputError(f"{path}: there is no such run. Check the name, or begin one with 'start'.")
-        with self._explained():
-            address = f"{path.resolve().as_uri()}?mode=rw"
-            self._db = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        self._db, self._has_twins = Database(path, self.path), False
         try:
-            with self._explained():
+            with self._db.transaction(writes=False):
                 self._check()
-                self._db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = 1; PRAGMA trusted_schema = 0;")
+            with self._db.explained():
+                for setting in ("synchronous = FULL", "fullfsync = 1", "trusted_schema = 0", "cell_size_check = 1"):
+                    self._db.execute(f"PRAGMA {setting}")
         except BaseException:
             self.close()
             raise
@@ -73,12 +87,14 @@ class Journal:
     def create(cls, path: Path, fill: Callable[["Journal"], None]) -> None:
         """The file appears whole or not at all, and never in place of another."""
         check_unused(path)
+        marks = f"PRAGMA application_id = {_APPLICATION}", f"PRAGMA user_version = {FORMAT}"
         try:
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
-                with closing(sqlite3.connect(draft := Path(folder) / path.name)) as db:
-                    db.executescript(f"{_SCHEMA} PRAGMA journal_mode = WAL;")
-                with closing(cls(draft)) as journal:
-                    journal.path = path
+            with draft_folder(path.parent) as folder:
+                with closing(sqlite3.connect(draft := folder / path.name)) as db:
+                    db.executescript(
+                        ";".join(["BEGIN", *marks, *_SCHEMA, *_TWINS, "COMMIT; PRAGMA journal_mode = WAL"])
+                    )
+                with closing(cls(draft, path)) as journal:
                     with journal.transaction():
                         fill(journal)
                     journal._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -90,62 +106,60 @@ class Journal:
         self._db.close()
 
     @contextmanager
-    def transaction(self, *, writes: bool = True) -> Iterator[None]:
+    def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
         """All that is written within is durable when the block ends, or else none of it is stored."""
-        with self._explained():
-            self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-            try:
-                yield
-                self._db.execute("COMMIT")
-            except BaseException:
-                self._db.rollback()
-                raise
+        with self._db.transaction(writes=writes, waits=waits):
+            if writes and not self._has_twins:
+                for statement in sorted(set(_TWINS) - self._schema()):
+                    self._db.execute(statement)
+            yield
+        self._has_twins |= writes
 
     def append(self, kind: str, data: Any, subject: int | None = None, key: str | None = None) -> Entry:
         entry = Entry(self.head() + 1, kind, subject, key, datetime.now(UTC).isoformat(timespec="seconds"), pack(data))
-        self._db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", (*entry[:-1], entry.crc, entry.packed))
+        self._db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", *entry[:-1], entry.crc, entry.packed)
         return entry
 
     def head(self) -> int:
-        return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM journal").fetchone()[0])
+        """The number of the last entry."""
+        last = self._agreed("SELECT seq FROM journal {} ORDER BY seq DESC LIMIT 1", "NOT INDEXED", "INDEXED BY by_seq")
+        return int(last[0][0]) if last else 0
 
     def since(self, seq: int) -> Iterator[Entry]:
+        return self._numbered(range(seq + 1, self.head() + 1), "seq > ? ORDER BY seq", seq)
+
+    def newest_first(self) -> Iterator[Entry]:
         head = self.head()
-        for entry in self._entries("seq > ? ORDER BY seq", seq):
-            if entry.seq != (seq := seq + 1):
-                break
-            yield entry
-        else:
-            if seq >= head:
-                return
-        raise self._damaged(f"entry {seq} or the next is missing")
+        return self._numbered(range(head, 0, -1), "seq <= ? ORDER BY seq DESC", head)
+
+    def entry(self, seq: int) -> Entry:
+        (entry,) = self._numbered(range(seq, seq + 1), "seq = ?", seq)
+        return entry
 
     def setup(self) -> dict[str, Any]:
-        for entry in self._entries("seq = 1"):
-            return dict(entry.data)
-        raise self._damaged("its first entry is missing")
+        return dict(self.entry(1).data)
 
     def about(self, subject: int) -> list[Entry]:
-        return list(self._entries("subject = ? ORDER BY seq", subject))
+        return self._found("subject", subject)
 
     def keyed(self, key: str) -> list[Entry]:
-        return list(self._entries("key = ? ORDER BY seq", key))
+        return self._found("key", key)
 
-    def last_of(self, kinds: tuple[str, str]) -> list[Entry]:
-        return list(self._entries("kind IN (?, ?) ORDER BY seq DESC LIMIT 1", *kinds))
+    def keys(self) -> list[str]:
+        return [key for (key,) in self._indexed("SELECT DISTINCT key FROM journal {} WHERE key IS NOT NULL", "key")]
 
     def latest(self, count: int) -> list[int]:
         """The subjects that were last told, skipped or corrected, newest first."""
-        query = "SELECT subject FROM journal WHERE kind IN ('tell', 'skip', 'correct') ORDER BY seq DESC LIMIT ?"
-        return list(dict.fromkeys(subject for (subject,) in self._db.execute(query, (count,))))
+        subjects = (entry.subject for entry in self.newest_first() if entry.kind in OUTCOMES)
+        return list(dict.fromkeys(islice(subjects, count)))
 
     def standing(self) -> tuple[int, int, list[int]]:
         """How many subjects are told, how many are skipped, and which are pending, oldest first."""
         query = """
-            SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal
+            SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal {}
             WHERE subject IS NOT NULL GROUP BY subject ORDER BY min(seq)
         """
-        rows = self._db.execute(query).fetchall()
+        rows = self._indexed(query, "subject")
         pending = [subject for subject, is_told, is_skipped in rows if not (is_told or is_skipped)]
         told = sum(is_told for _, is_told, _ in rows)
         return told, len(rows) - told - len(pending), pending
@@ -153,27 +167,45 @@ class Journal:
     def snapshot(self) -> tuple[int, bytes] | None:
         """The newest that is whole and was made by this very code."""
         query = "SELECT seq, crc, data FROM snapshots WHERE build = ? ORDER BY seq DESC"
-        with closing(self._db.execute(query, (_build(),))) as rows:
+        with closing(self._db.execute(query, _build())) as rows:
             return next(((seq, data) for seq, crc, data in rows if _is_whole(data, crc, seq)), None)
 
     def save_snapshot(self, seq: int, data: bytes) -> None:
         """Older ones thin out with age. They let a correction start from shortly before the tell that it mends."""
-        self._db.execute("DELETE FROM snapshots WHERE build != ? OR seq >= ?", (_build(), seq))
+        self._db.execute("DELETE FROM snapshots WHERE build != ? OR seq >= ?", _build(), seq)
         ages = set()
         for (older,) in self._db.execute("SELECT seq FROM snapshots ORDER BY seq").fetchall():
             if (age := (seq - older).bit_length() // 2) in ages:
-                self._db.execute("DELETE FROM snapshots WHERE seq = ?", (older,))
+                self._db.execute("DELETE FROM snapshots WHERE seq = ?", older)
             ages.add(age)
-        self._db.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", (seq, _build(), zlib.crc32(data, seq), data))
+        self._db.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", seq, _build(), zlib.crc32(data, seq), data)
 
     def drop_snapshots(self, since: int) -> None:
-        self._db.execute("DELETE FROM snapshots WHERE seq >= ?", (since,))
+        self._db.execute("DELETE FROM snapshots WHERE seq >= ?", since)
 
-    def _entries(self, condition: str, *values: object) -> Iterator[Entry]:
-        query = f"SELECT crc, seq, kind, subject, key, time, data FROM journal WHERE {condition}"
-        for crc, *fields in self._db.execute(query, values):
-            if not isinstance((entry := Entry(*fields)).packed, bytes) or entry.crc != crc:
-                raise self._damaged(f"entry {entry.seq} fails its checksum")
+    def _found(self, column: str, value: object) -> list[Entry]:
+        rows = self._indexed(f"SELECT seq FROM journal {{}} WHERE {column} = ? ORDER BY seq", column, value)
+        return [self.entry(seq) for (seq,) in rows]
+
+    def _indexed(self, query: str, column: str, *values: object) -> list[Any]:
+        return self._agreed(query, f"INDEXED BY by_{column}", f"INDEXED BY by_{column}_twin", *values)
+
+    def _agreed(self, query: str, first: str, second: str, *values: object) -> list[Any]:
+        """The query's rows, if they are the same by both ways into the table. ``{}`` marks where the way is named."""
+        rows = self._db.execute(query.format(first), *values).fetchall()
+        if self._has_twins and rows != self._db.execute(query.format(second), *values).fetchall():
+            raise self._db.damaged("two of its indexes disagree")
+        return rows
+
+    def _numbered(self, numbers: range, condition: str, value: int) -> Iterator[Entry]:
+        """The entries that meet the condition, which must have exactly these numbers."""
+        query = f"SELECT crc, seq, kind, subject, key, time, data FROM journal NOT INDEXED WHERE {condition}"
+        rows = self._db.execute(query, value)
+        for seq in numbers:
+            if (row := rows.fetchone()) is None or row[1] != seq:
+                raise self._db.damaged(f"entry {seq} is missing")
+            if not isinstance((entry := Entry(*row[1:])).packed, bytes) or entry.crc != row[0]:
+                raise self._db.damaged(f"entry {seq} fails its checksum")
             yield entry
 
     def _check(self) -> None:
@@ -181,45 +213,27 @@ class Journal:
             self._db.execute(f"PRAGMA {each}").fetchone()[0] for each in ("application_id", "user_version")
         )
         if application != _APPLICATION or version < 1:
-            raise self._foreign()
+            raise self._db.foreign()
         if version > FORMAT:
             raise InputError(
                 f"{self.path} is from a newer rueless: it has format {version}, and this release reads up to {FORMAT}. "
                 "Upgrade rueless. The file is untouched."
             )
+        if not (schema := self._schema()).issuperset(_SCHEMA):
+            raise self._db.damaged("its tables are not those of a run")
+        self._has_twins = schema.issuperset(_TWINS)
+        if not self._has_twins and (finding := self._db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise self._db.damaged(f"it fails SQLite's check ({finding.splitlines()[-1]})")
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.ProgrammingError as error:
-            raise InputError(f"{self.path}: {error} If the run is closed, open it again.") from error
-        except sqlite3.DataError as error:
-            raise InputError(f"{self.path}: one entry may hold at most 1 GB. Add the data in parts.") from error
-        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code == sqlite3.SQLITE_NOTADB:
-                raise self._foreign() from error
-            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
-                raise LockedError(
-                    f"{self.path} is locked by another process. Nothing was stored; try again."
-                ) from error
-            if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-                cause = "is read-only, or its folder is. Nothing was stored; make both writable, or work on a copy"
-            elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                cause = f"could not be written: {error}. Earlier entries are whole. If the disk is full, make room"
-            else:
-                raise self._damaged(str(error)) from error
-            raise StorageError(f"{self.path} {cause}.") from error
-
-    def _foreign(self) -> InputError:
-        return InputError(f"{self.path} is not a rueless run, or its start is damaged. The file is untouched.")
-
-    def _damaged(self, cause: str) -> StorageError:
-        return StorageError(f"{self.path} is damaged: {cause}. Restore it from a backup.")
+    def _schema(self) -> set[str]:
+        rows = self._db.execute("SELECT sql, rootpage FROM sqlite_master").fetchall()
+        if len(set(pages := [page for _, page in rows if page])) < len(pages):
+            raise self._db.damaged("two of its tables share a page")
+        return {sql for sql, _ in rows}
 
 
 def check_unused(path: Path) -> None:
+    clear_abandoned_drafts(path.parent)
     if os.path.lexists(path):
         raise InputError(f"{path} exists already, and is untouched. Go on with it, or give the new run another name.")
     if os.path.lexists(leftover := f"{path}-wal"):

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class Recalled(Decider):
         self._tape, taped = Tape(oracle, name), copy.copy(oracle)
         self._tape.load(calls, solve)
         self._unproposed: set[int] = set()
+        self.asks_for_observed, self._is_repeating = 0, False
         taped.solve = self._tape
         super().__init__(taped, **options)
 
@@ -70,15 +71,32 @@ class Recalled(Decider):
 
     @property
     def observed(self) -> int:
-        return self._state.next_round - self.asks
+        return self._state.next_round - self.asks + self.asks_for_observed
 
     @property
     def has_strayed(self) -> bool:
         return self._tape.has_strayed
 
+    @property
+    def broke_promise(self) -> bool:
+        return self._state.tally.broke_promise
+
+    def fork(self) -> Self:
+        """A copy that can go on without changing this one."""
+        fork = copy.copy(self)
+        fork._tape, fork._oracle, fork._unproposed = copy.copy(self._tape), copy.copy(self._oracle), {*self._unproposed}
+        fork._oracle.solve, fork._ledger = fork._tape, replace(self._ledger, open=dict(self._ledger.open))
+        return fork
+
+    def count_as_observed(self) -> None:
+        """The latest ask was for a round that had been observed, so it does not move the cycle on."""
+        self._state = replace(self._state, next_round=self._state.next_round - 1)
+        self.asks_for_observed += 1
+
     def record(self, solve: Callable[[Floats], Any], hint: Floats | None) -> dict[str, Any]:
         """Ask, and return what the journal must hold of it."""
         self._tape.load([], solve)
+        self._is_repeating = False
         _, drawn, mixture, _ = self._ledger.open[self.ask(hint=hint).id]
         used = np.flatnonzero(mixture.mean)
         played = (None, drawn.used, drawn.amounts, as_json(drawn.answer), drawn.ratio)
@@ -87,6 +105,7 @@ class Recalled(Decider):
             "calls": self._tape.calls,
             "played": played,
             "mean": (None, used, mixture.mean[used], None, None),
+            **({"broke_promise": True} if self.broke_promise else {}),
         }
 
     def repeat(self, ask: dict[str, Any]) -> None:
@@ -94,6 +113,7 @@ class Recalled(Decider):
         played, mean = (point_of(self._oracle, ask[part]) for part in ("played", "mean"))
         recorded = Ticket(self._state.next_round, played, Mixture([mean]), None)
         self._tape.load(ask["calls"], played=ask["played"])
+        self._is_repeating, was_broken = True, self.broke_promise
         try:
             ticket = self._ledger.open[key := self.ask(hint=ask["hint"]).id]
         except RuelessError:
@@ -102,18 +122,24 @@ class Recalled(Decider):
             self._unproposed.add(self.asks)
             self._state, self._tape.has_strayed = replace(self._state, next_round=recorded.round + 1), True
             return
+        if self.has_strayed:
+            # A stand-in for an answer says nothing of the solver.
+            tally = replace(self._state.tally, broke_promise=was_broken or "broke_promise" in ask)
+            self._state = replace(self._state, tally=tally)
         if ticket.drawn.key != played.key or not np.allclose(ticket.mixture.mean, mean.dense(), atol=1e-6):
             self._ledger.open[key], self._tape.has_strayed = recorded._replace(memo=ticket.memo), True
 
-    def settle(self, number: int, costs: Any) -> None:
-        """``costs`` is None for a skip."""
+    def settle(self, number: int, costs: Any, *, is_news: bool = True) -> None:
+        """``costs`` is None for a skip. They are charged in any case, and learnt from if they are news."""
         key, ticket = self._ledger.find(f"d{number}")
-        if costs is not None and number not in self._unproposed:
+        if costs is not None and is_news and number not in self._unproposed:
             return self.tell(key, costs)
         if costs is not None:
             state, signed = self._state, loss_sign(self._oracle) * costs
             losses, total = (signed, ticket.drawn.dot(signed)) if np.ndim(costs) else (None, signed)
-            learner = state.learner if losses is None else state.learner.learn(Feedback(ticket.round, losses))
+            learner = state.learner
+            if losses is not None and is_news:
+                learner = learner.learn(Feedback(ticket.round, losses))
             self._state = replace(state, learner=learner, totals=state.totals.plus(losses, total, ticket.mixture.mean))
         self._unproposed.discard(number)
         return self._ledger.close(key)
@@ -130,15 +156,18 @@ class Recalled(Decider):
     def snapshot(self) -> bytes | None:
         """None where the state holds objects of the user's own."""
         try:
-            return pack(
-                (self._state, self.asks, self._ledger.open, self._unproposed, self.has_strayed), _state_classes()
-            )
+            asks = self.asks, self.asks_for_observed, self._ledger.open, self._unproposed
+            return pack((self._state, self.has_strayed, asks), _state_classes())
         except NotPlain:
             return None
 
     def restore(self, snapshot: bytes) -> None:
-        parts = unpack(snapshot, _state_classes())
-        self._state, self._ledger.issued, self._ledger.open, self._unproposed, self._tape.has_strayed = parts
+        self._state, self._tape.has_strayed, asks = unpack(snapshot, _state_classes())
+        self._ledger.issued, self.asks_for_observed, self._ledger.open, self._unproposed = asks
+
+    def _warn(self, message: str) -> None:
+        if not self._is_repeating:
+            super()._warn(message)
 
 
 def point_of(oracle: Oracle, call: Call) -> Point:

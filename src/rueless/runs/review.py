@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, quoted
 from rueless.decide.decider import Decider
 from rueless.decide.oracle import loss_sign
 from rueless.decide.solver import Solver, Tally
@@ -14,10 +14,11 @@ from rueless.order.columns import Column
 from rueless.order.features import encode
 from rueless.order.planners.baselines import Random
 from rueless.order.work import Work
+from rueless.replay.charges import Charges
 from rueless.replay.decisions import DecisionReplay, DecisionResult
+from rueless.replay.evidence import Gaps, supported_verdict
 from rueless.replay.ordering import OrderReplay, compared, play
 from rueless.replay.trace import Trace
-from rueless.replay.verdicts import deciding_verdict
 from rueless.runs.deciding import DecidingRun
 from rueless.runs.ordering import OrderingRun
 from rueless.runs.recall import point_of
@@ -27,7 +28,7 @@ _NOTHING_YET = "This run has nothing to report yet. Tell it the outcome of a pre
 
 def review_decisions(run: DecidingRun) -> DecisionReplay:
     """The baselines are asked and told at the same moments as the run was."""
-    with run._transaction(writes=False):
+    with run._solver_lock, run._transaction(writes=False):
         (figures, notes), decider = run._figures(), run._new_decider()
         if not figures["rounds"]:
             raise InputError(_NOTHING_YET)
@@ -35,48 +36,52 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
         oracle.solve, is_full = run._solve or oracle.solve, run._feedback == "full"
         rules = ["last", "average", "ewma", *["seasonal"] * bool(period)] if is_full and run._solve else []
         rivals = {rule: Decider(oracle, policy=rule, period=period) for rule in rules if rule != name}
-        trace, told, means = Trace(decider, run._caught_up().asks), [], {}
-        paid: dict[str, list[float]] = {each: [] for each in (name, *rivals)}
+        trace, told, means = Trace(decider, run._caught_up().asks), {}, {}
+        paid = {each: Charges() for each in (name, *rivals)}
         for entry in run._journal.since(1):
+            run._apply(entry, decider)
             if entry.kind == "observe":
-                for each in (decider, *rivals.values()):
+                for each in rivals.values():
                     each.observe(entry.data)
             elif entry.kind == "ask":
-                decider.repeat(ask := entry.data)
-                ours = point_of(oracle, ask["mean" if is_full else "played"]).dense()
-                means[entry.subject] = [ours, *(each.ask().mixture.mean for each in rivals.values())]
+                ours = point_of(oracle, (ask := entry.data)["mean" if is_full else "played"]).dense()
+                # A copy takes the id, but leaves the rival's count of rounds as it was.
+                asked = map(copy.copy, rivals.values()) if ask.get("is_same_date") else rivals.values()
+                means[entry.subject] = [ours, *(each.ask().mixture.mean for each in asked)]
                 trace.note(ours)
             elif entry.kind != "correct":
-                decider.settle(entry.subject, costs := run._held(entry.subject))
                 played = means.pop(entry.subject)
-                if costs is not None:
-                    told.append(costs)
-                    for each in rivals.values():
+                if (costs := run._held(entry.subject)) is not None:
+                    told[entry.subject] = costs
+                    for each in rivals.values() if run._observed_before(entry.subject, costs) is None else ():
                         each.tell(f"d{entry.subject}", costs)
-                    for series, mean in zip(paid.values(), played, strict=True):
-                        series.append(float(np.nan_to_num(costs) @ mean) if np.ndim(costs) else costs)
-    by_round, sign, hindsight = (
-        {each: np.array(series) for each, series in paid.items()},
-        loss_sign(oracle),
-        figures["hindsight"],
-    )
+                    for charges, mean in zip(paid.values(), played, strict=True):
+                        charges.add(*(np.nan_to_num(costs), mean) if np.ndim(costs) else np.array([[costs], [1.0]]))
+    by_round = {each: charges.by_round for each, charges in paid.items()}
+    sign, hindsight = loss_sign(oracle), figures["hindsight"]
     totals = {
         key: figures[key] for key in ("realized", "regret", "ratio_regret", "bound", "solver_calls", "solver_seconds")
     }
     results = {
         name: DecisionResult(
-            **totals, expected=sum(paid[name]), seconds=0.0, by_round=by_round[name], _trace=trace.closed()
+            **totals, expected=float(by_round[name].sum()), seconds=0.0, by_round=by_round[name], _trace=trace.closed()
         )
     }
     for rule, rival in rivals.items():
-        total, calls = sum(paid[rule]), rival._state.tally.calls
+        total, calls = float(by_round[rule].sum()), rival._state.tally.calls
         results[rule] = DecisionResult(
             total, total, sign * (total - hindsight), None, None, calls, 0.0, 0.0, by_round[rule]
         )
     if rivals:
-        fixed = np.array(told) @ Solver(oracle, Tally())(sign * np.sum(told, axis=0)).dense()
-        conclusion = deciding_verdict(by_round, sign, {name} if figures["bound"] is not None else set(), fixed)
+        costs, ids = np.array(list(told.values())), list(map(run._id, told))
+        fixed = costs @ Solver(oracle, Tally())(sign * costs.sum(axis=0)).dense()
+        bounded = {name} if figures["bound"] is not None else set()
+        (advice, conclusion, *_), more = supported_verdict(
+            paid, sign, bounded, fixed, Gaps(), lambda round, item: f"{quoted(run._names[item])} in {ids[round]}"
+        )
+        notes += more
     else:
+        advice = "cannot_tell"
         why = (
             "give the solver to compare it with other policies"
             if is_full
@@ -85,7 +90,7 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
         conclusion = f"The run comes to {amount(figures['realized'])} over {counted(len(told), 'round')}; {why}."
     notes += [f"It also learnt from {counted(figures['observed'], 'past round')}."] * bool(figures["observed"])
     return DecisionReplay(
-        len(told), oracle.dim, 0, period, hindsight, results, tuple(notes), conclusion, oracle, run._names
+        len(told), oracle.dim, 0, period, hindsight, results, tuple(notes), advice, conclusion, oracle, run._names
     )
 
 

@@ -12,14 +12,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
-from rueless.core.wording import quoted
+from rueless.core.wording import check_unicode, quoted
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 from rueless.formats.writer import check_destination, write_table
-from rueless.runs.journal import Entry, Journal
+from rueless.runs.journal import OUTCOMES, Entry, Journal
 
 MAX_BATCH = 100_000
-OUTCOMES = ("tell", "skip", "correct")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,10 +117,10 @@ class Run(ABC):
         count, key = whole_number("count", count, least=1, most=MAX_BATCH), checked_key(key)
         # The slow part of opening is done before the other processes are made to wait.
         with self._transaction(writes=False):
-            if not (entries := self._asked_as(key)):
-                self._prepare()
-        with self._transaction(writes=not entries):
-            return [self._proposal(entry) for entry in self._asked_as(key) or self._ask(count, key, hint)]
+            if entries := self._asked_as(key):
+                return list(map(self._proposal, entries))
+            self._prepare()
+        return self._new_proposals(count, key, hint)
 
     def tell(self, proposal: Proposal | str | None, value: Any, *, key: object = None, correct: bool = False) -> bool:
         """Store a label, or a round's costs. Returns False if the run held that very value already.
@@ -173,14 +172,19 @@ class Run(ABC):
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
         """Add rows to a pool, or past rounds of costs to a deciding run. Returns how many were new.
 
-        A row whose key, or a round whose date, the run holds already with the same content is passed over.
+        A row whose key, or a round whose date, the run holds already with the same content is passed over. So are
+        rounds without labels that repeat the run's latest rounds, with a warning.
         """
 
+    def _new_proposals(self, count: int, key: str | None, hint: Any) -> list[Proposal]:
+        with self._transaction():
+            return list(map(self._proposal, self._asked_as(key) or self._ask(count, key, hint)))
+
     @contextmanager
-    def _transaction(self, *, writes: bool = True) -> Iterator[None]:
+    def _transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
         with self._lock:
             try:
-                with self._journal.transaction(writes=writes):
+                with self._journal.transaction(writes=writes, waits=waits):
                     yield
             except BaseException:
                 # Memory may be ahead of the file now.
@@ -195,6 +199,8 @@ class Run(ABC):
             for answer in answers:
                 try:
                     subject = self._subject(answer.proposal, answer.key)
+                    if isinstance(answer.value, str):
+                        check_unicode(answer.value)
                     value = self._checked(subject, answer.value)
                     if not self._is_same(given.setdefault(subject, value), value):
                         raise InputError(f"{self._id(subject)} is answered twice, and differently. Delete one.")

@@ -1,5 +1,6 @@
 """Version 1 of the JSON API."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -10,11 +11,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from starlette.exceptions import HTTPException
 
 from rueless.core.cells import Notation
 from rueless.core.errors import InputError, LockedError, RuelessError
+from rueless.core.wording import check_unicode
 from rueless.runs.answers import takes_words, typed_value
 from rueless.runs.run import Run
 from rueless.web.guard import Guard, failure
@@ -28,6 +30,13 @@ Costs = dict[str, float | str | None] | list[float | None]
 
 class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    @field_validator("*")
+    @classmethod
+    def _is_unicode(cls, value: Any) -> Any:
+        """JSON can spell half of a surrogate pair, which no reply could then hold."""
+        check_unicode(json.dumps(value, ensure_ascii=False))
+        return value
 
 
 class Ask(_Body):
@@ -101,11 +110,16 @@ def app_for(run: Run, *, token: str | None = None, hosts: Sequence[str] = ()) ->
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return failure(400, InputError.code, f"{'.'.join(map(str, first['loc'][:2]))}: {first['msg']}.")
+        cause = first["msg"].removeprefix("Value error, ").removesuffix(".")
+        return failure(400, InputError.code, f"{'.'.join(map(str, first['loc'][:2]))}: {cause}.")
 
     @app.exception_handler(HTTPException)
     def unserved(_: Request, error: HTTPException) -> Response:
         return failure(error.status_code, InputError.code, f"{error.detail}. See /openapi.json.")
+
+    @app.exception_handler(Exception)
+    def crashed(_: Request, error: Exception) -> Response:
+        return failure(500, RuelessError.code, f"The server failed with {type(error).__name__}. Its output has more.")
 
     return app
 

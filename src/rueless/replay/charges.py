@@ -1,0 +1,68 @@
+"""What one policy was charged in each round, and which cells of the history those charges rest on."""
+
+import heapq
+from array import array
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Flags, Floats
+
+_MOST_CELLS = 8
+
+
+class Cell(NamedTuple):
+    """The cost that made the largest part of a round's charge. ``size`` is that charge without its sign."""
+
+    size: float
+    round: int
+    item: int
+    cost: float
+
+
+class Charges:
+    """Attributes:
+    largest: A cell for each of the rounds with the largest charges.
+    """
+
+    def __init__(self) -> None:
+        self.largest: list[Cell] = []
+        self._charges, self._filled_shares = array("d"), array("f")
+        # Of the cost and of the amount played: the part on filled-in cells, and the whole.
+        self._on_filled, self._in_all = np.zeros(2), np.zeros(2)
+
+    def __len__(self) -> int:
+        return len(self._charges)
+
+    def add(self, costs: Floats, amounts: Floats, is_filled: Flags | None = None) -> None:
+        """Charge the next round. ``is_filled`` is given in every round of a history with gaps, or in none."""
+        charge = float(costs @ amounts)
+        if len(self.largest) < _MOST_CELLS or abs(charge) > self.largest[0].size:
+            item = int(np.abs(costs * amounts).argmax())
+            push = heapq.heappush if len(self.largest) < _MOST_CELLS else heapq.heapreplace
+            push(self.largest, Cell(abs(charge), len(self), item, float(costs[item])))
+        self._charges.append(charge)
+        if is_filled is not None:
+            sizes = np.abs([costs * amounts, amounts])
+            on_filled, in_all = sizes @ is_filled, sizes.sum(axis=1)
+            self._on_filled += on_filled
+            self._in_all += in_all
+            self._filled_shares.append(_share(on_filled, in_all))
+
+    @property
+    def by_round(self) -> Floats:
+        return np.frombuffer(self._charges)
+
+    @property
+    def filled_share(self) -> float:
+        """The share of the total that rests on filled-in cells."""
+        return _share(self._on_filled, self._in_all)
+
+    @property
+    def filled_by_round(self) -> Floats:
+        return np.array(self._filled_shares or np.zeros(len(self)), dtype=np.float64)
+
+
+def _share(parts: Floats, wholes: Floats) -> float:
+    """By cost or by amount, whichever is more: a gap that was filled with 0 is a guess too."""
+    return max(part / whole if whole else 0.0 for part, whole in zip(parts.tolist(), wholes.tolist(), strict=True))

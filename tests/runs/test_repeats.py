@@ -1,0 +1,96 @@
+"""A round is learnt once, by whichever ways it comes."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rueless
+from rueless.runs.repeats import rounds_repeated
+
+CHOICE = rueless.problems.Choose(["bus", "train"])
+FLAGS = ["--problem", "choose", "--policy", "average"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "key"),
+    [
+        (["2026-03-02", "2026-03-03"], "2026-03-03"),
+        (["2 March 2026", "3 March 2026"], "2026-03-03T00:00"),
+        (["2026-03-02 08:00", "2026-03-02 09:00"], "2026-03-02 09:00"),
+        (["1", "2"], "2"),
+    ],
+)
+def test_a_round_that_is_added_and_then_told_is_learnt_once(tmp_path, write, command, labels, key):
+    # The train is the cheaper on average, but the bus would be if the second round counted twice.
+    history = write(f"round,bus,train\n{labels[0]},9,1\n{labels[1]},1,7\n")
+    command("decide", "start", path := tmp_path / "run", "--history", history, *FLAGS)
+    command("ask", path, "--key", key)
+    told = command("tell", path, "--key", key, "--costs", write("bus,train\n1,7\n", "today.csv"))
+    assert "does not learn it twice" in told["notes"][0]
+    assert command("ask", path)["proposals"][0]["solution"] == ["train"]
+    status = command("status", path)
+    assert (status["observed"], status["told"], status["realized"]) == (2, 1, 7)
+    command("report", path, "--out", tmp_path / "run.html")
+
+
+def test_a_number_that_starts_again_with_other_costs_is_another_round(tmp_path, write):
+    history = write("round,bus,train\n1,9,1\n2,1,7\n")
+    with rueless.start_run(tmp_path / "run", CHOICE, policy="average", history=history) as run:
+        run.tell(run.ask(key=2), [1, 8])
+        assert run.ask().solution == ["bus"]
+
+
+def test_such_an_ask_does_not_shift_the_cycle_and_the_bound_holds(tmp_path, write):
+    costs = np.tile([[1, 5], [5, 1]], (5, 1))
+    history = write("date,bus,train\n" + "".join(f"2026-03-1{day},{a},{b}\n" for day, (a, b) in enumerate(costs)))
+    for policy in ("seasonal", "auto"):
+        with rueless.start_run(path := tmp_path / policy, CHOICE, policy=policy, period=2, history=history) as run:
+            with pytest.warns(rueless.RuelessWarning, match="differ"):
+                run.tell(run.ask(key="2026-03-19"), [5, 2])
+            for each in costs:
+                run.tell(proposal := run.ask(), each)
+                assert policy == "auto" or proposal.vector @ each == 1
+            figures = run.status().figures
+        with closing(sqlite3.connect(path)) as db, db:
+            db.execute("DELETE FROM snapshots")
+        with rueless.open_run(path) as run:
+            assert {**run.status().figures, "solver_seconds": 0} == {**figures, "solver_seconds": 0}
+    assert figures["ratio_regret"] <= figures["bound"]
+
+
+def test_a_round_that_is_told_and_then_added_under_another_spelling_is_learnt_once(tmp_path, write):
+    with rueless.start_run(tmp_path / "run", CHOICE) as run:
+        run.tell(run.ask(key="2026-03-02 08:00"), [1, 2])
+        assert run.add(write("time,bus,train\n2026-03-02T08:00:00,1,2\n2026-03-02T09:00:00,3,4\n")) == 1
+
+
+@pytest.mark.parametrize("rows", ["4,2\n", "4,2\n1,3\n", "4,\n1,3\n2,\n"])
+def test_a_table_without_rounds_that_is_added_twice_is_learnt_once(tmp_path, write, command, rows):
+    command("decide", "start", path := tmp_path / "run", "--history", write("bus,train\n7,8\n5,9\n"), *FLAGS)
+    table = write("bus,train\n" + rows, "more.csv")
+    assert command("add", path, table, "--column", "round=none")["added"] == rows.count("\n")
+    again = command("add", path, table, "--column", "round=none")
+    assert (again["added"], any("does not learn them twice" in note for note in again["notes"])) == (0, True)
+
+
+def test_a_growing_table_adds_only_its_new_rows(tmp_path):
+    costs = np.random.default_rng(0).random((9, 2))
+    with rueless.start_run(tmp_path / "run", CHOICE, history=costs[:5]) as run:
+        run.tell(run.ask(), costs[5])
+        with pytest.warns(rueless.RuelessWarning, match="6 rounds"):
+            assert run.add(costs) == 3
+        assert run.add([costs[-1], [5, 5]]) == 2
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=6), st.lists(st.integers(0, 2), max_size=12))
+def test_repeated_rounds_are_found_as_by_trying_every_place(table, latest):
+    is_within = any(latest[start : start + len(table)] == table for start in range(len(latest)))
+    overlap = max(length for length in range(len(table) + 1) if not length or latest[-length:] == table[:length])
+    length = len(table) if is_within else overlap
+    expected = length if len(set(table[:length])) > 1 or overlap == len(table) else 0
+    rows = [np.array(each, dtype=float)[:, None] for each in (table, latest)]
+    assert rounds_repeated(*rows, np.array([True])) == expected
