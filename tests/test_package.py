@@ -23,5 +23,5 @@ def test_public_names_are_documented_with_examples_that_run(name):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, rueless.cli.main; sys.exit('numpy' in sys.modules)"
+    code = "import sys, rueless.cli.dispatch, rueless.cli.signals; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
