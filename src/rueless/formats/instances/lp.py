@@ -8,7 +8,9 @@ from pathlib import Path
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 
-_INDEXED = re.compile(r"[^\W\d][\w.]*(?:\[[^\]\s]*\])+[\w.]*")
+# Each is taken whole, so that the exponent in 2e1x starts no name, and the digits in x2e1 no number.
+TOKEN = re.compile(r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|[^\W\d][\w.]*(?:\[[^\]\s]*\][\w.]*)*")
+PLAIN_NAME = re.compile(r"n_\d+_")
 _MORE_ROWS = re.compile(r"\s*(lazy constraints|user cuts)\s*", re.IGNORECASE)
 _LP_SOLVE = re.compile(r"\s*(/\*|(max|min)\w*\s*:.*;\s*$)", re.IGNORECASE)
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|\{.*\}")
@@ -16,7 +18,7 @@ _SLIP = re.compile(r"[()]|^[,;]|[,;]$|/[\d.]+$")
 
 
 class Lp:
-    """A name with square brackets gets a plain numbered one."""
+    """A name with square brackets gets a plain numbered one, and so does a name that looks like one of those."""
 
     maximises = False
 
@@ -32,7 +34,10 @@ class Lp:
                 raise InputError(
                     f"{self._path}: this is lp_solve's dialect. Export it with 'lp_solve -wfmps FILE.mps'."
                 )
-            yield "" if _MORE_ROWS.fullmatch(line) else _INDEXED.sub(self._plain, line)
+            if _MORE_ROWS.fullmatch(line):
+                yield ""
+            else:
+                yield TOKEN.sub(self._plain, line) if "[" in line or PLAIN_NAME.search(line) else line
 
     def check_variables(self, names: Sequence[str], unused: Sequence[str]) -> None:
         """In this format every misspelt name is a new variable."""
@@ -49,6 +54,8 @@ class Lp:
             self.notes[f"These variables are in no constraint and have no cost: {listed(unused)}."] = None
 
     def _plain(self, match: re.Match[str]) -> str:
+        if "[" not in match[0] and not PLAIN_NAME.search(match[0]):
+            return match[0]
         plain = self._plains.setdefault(match[0], f"n_{len(self._plains)}_")
         self.names[plain] = match[0]
         return plain

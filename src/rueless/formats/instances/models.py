@@ -6,53 +6,92 @@ from pathlib import Path
 
 import highspy
 import numpy as np
+from scipy.sparse import csc_array
 
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lp import Lp
+from rueless.formats.instances.lp import PLAIN_NAME, TOKEN, Lp
 from rueless.formats.instances.mps import Mps
 from rueless.formats.text import plain_suffix, text_lines
+from rueless.problems.highs import DROPPED, check, configure, matrix_of
 
-# After these warnings the model is still as it was meant.
-_HARMLESS = re.compile(r"less than or equal to|are summed|inconsistent bounds", re.IGNORECASE)
+# After these warnings the model is still as it was meant. Any other is a refusal, so new wording loses no data.
+_HARMLESS = re.compile(r"are summed|inconsistent bounds", re.IGNORECASE)
+_MAGNIFIED = 2.0**400
 
 
 def read_model(path: Path, encoding: str | None) -> Instance:
     kind = _kind(path, encoding)
     file = Lp(path) if kind == "lp" else Mps(path)
-    highs, said = highspy.Highs(), dict[str, list[str]](kError=[], kWarning=[])
-    highs.setOptionValue("log_to_console", False)
-    highs.cbLogging.subscribe(lambda event: said.get(event.data_out.log_type.name, []).append(event.message))
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder) / f"model.{kind}"
+        copy, magnified = Path(folder) / f"model.{kind}", None
         with copy.open("w", encoding="utf-8") as written:
             written.writelines(f"{line}\n" for line in file.rewritten(text_lines(path, encoding)))
-        status = highs.readModel(str(copy))
-    highs.cbLogging.clear()
-    highs.silent()
-    faults = said["kError"] + [warning for warning in said["kWarning"] if not _HARMLESS.search(warning)]
-    if faults or status == highspy.HighsStatus.kError:
-        raise InputError(_explained(path, (faults or ["this is no model"])[0].replace(str(copy), "the file"), file))
+        # In a file, a bound of 1e20 or more means no bound.
+        highs, errors, warned = _parsed(copy, infinite_bound=1e20)
+        if warned and not errors:
+            # HiGHS may have dropped tiny coefficients. It keeps them, and does not warn, once they are made large.
+            copy.write_text(TOKEN.sub(_magnified, copy.read_text("utf-8")), "utf-8")
+            magnified, errors, warned = _parsed(copy, infinite_bound=np.inf)
+    if faults := errors + [warning for warning in warned if not _HARMLESS.search(warning)]:
+        raise InputError(_explained(path, faults[0].replace(str(copy), "the file"), file))
     if not highs.getNumCol():
         raise InputError(f"{path}: the model has no variables.")
+    configure(highs, {})
+    if magnified is not None:
+        _restore_dropped(highs, magnified)
     if file.maximises:
-        highs.changeObjectiveSense(highspy.ObjSense.kMaximize)
+        check(highs.changeObjectiveSense(highspy.ObjSense.kMaximize))
     linear = highs.getLp()
-    names = [file.names.get(name, name) for name in linear.col_names_]
+    names = [_with_own_names(name, file) for name in linear.col_names_]
     if (crossed := np.flatnonzero(np.greater(linear.col_lower_, linear.col_upper_))).size:
+        is_semi = any("Semi" in each.name for each in linear.integrality_[crossed[0] :][:1])
         raise InputError(
-            f"{path}: the model is infeasible: the upper bound of {quoted(names[crossed[0]])} is below its lower one, "
-            "which is 0 unless given."
+            f"{path}: {'' if is_semi else 'the model is infeasible: '}the upper bound of {quoted(names[crossed[0]])} "
+            "is below its lower one, which is 0 unless given."
         )
     if isinstance(file, Lp):
         is_unused = (np.diff(linear.a_matrix_.start_) == 0) & (np.array(linear.col_cost_) == 0)
         file.check_variables(names, [names[column] for column in np.flatnonzero(is_unused)])
+    else:
+        for column in file.semi_integers:
+            check(highs.changeColIntegrality(column, highspy.HighsVarType.kSemiInteger))
     for column, name in enumerate(names):
-        highs.passColName(column, name)
+        check(highs.passColName(column, name))
     sizes = f"{counted(highs.getNumCol(), 'variable')} and {counted(highs.getNumRow(), 'constraint')}"
-    notes = [*file.notes, *(_explained(path, warning, file).partition(": ")[2] for warning in said["kWarning"][:5])]
+    notes = [*file.notes, *(_explained(path, warning, file).partition(": ")[2] for warning in warned[:5])]
     return Instance(f"{kind.upper()}, {sizes}", {"model": highs}, notes=notes)
+
+
+def _parsed(path: Path, *, infinite_bound: float) -> tuple[highspy.Highs, list[str], list[str]]:
+    """The model, with HiGHS's errors and warnings."""
+    highs, said = highspy.Highs(), dict[str, list[str]](kError=[], kWarning=[])
+    configure(highs, {"output_flag": True, "log_to_console": False})
+    check(highs.setOptionValue("infinite_bound", infinite_bound))
+    highs.cbLogging.subscribe(lambda event: said.get(event.data_out.log_type.name, []).append(event.message))
+    has_failed = highs.readModel(str(path)) == highspy.HighsStatus.kError
+    highs.cbLogging.clear()
+    return highs, said["kError"] or ["this is no model"] * has_failed, said["kWarning"]
+
+
+def _magnified(token: re.Match[str]) -> str:
+    is_tiny = token["number"] and 0 < float(token[0]) <= DROPPED
+    return f"{float(token[0]) * _MAGNIFIED:.17e}" if is_tiny else token[0]
+
+
+def _restore_dropped(highs: highspy.Highs, magnified: highspy.Highs) -> None:
+    """Put tiny coefficients back. Their rows are multiplied by a power of two, so that HiGHS can hold them."""
+    linear = highs.getLp()
+    kept = matrix_of(linear)
+    matrix = csc_array(kept + (matrix_of(magnified.getLp()) - kept) / _MAGNIFIED)
+    factors = np.ones(linear.num_row_)
+    np.maximum.at(factors, matrix.indices, np.exp2(np.ceil(np.log2(2 * DROPPED / np.abs(matrix.data)))))
+    entries = linear.a_matrix_
+    entries.start_, entries.index_ = matrix.indptr.tolist(), matrix.indices.tolist()
+    entries.value_ = (matrix.data * factors[matrix.indices]).tolist()
+    linear.row_lower_, linear.row_upper_ = (factors * [linear.row_lower_, linear.row_upper_]).tolist()
+    check(highs.passModel(linear))
 
 
 def _kind(path: Path, encoding: str | None) -> str:
@@ -64,8 +103,12 @@ def _kind(path: Path, encoding: str | None) -> str:
     raise InputError(f"{path}: a model's file must end in .mps or .lp, which says how to read it.")
 
 
+def _with_own_names(text: str, file: Lp | Mps) -> str:
+    return PLAIN_NAME.sub(lambda plain: file.names.get(plain[0], plain[0]), text)
+
+
 def _explained(path: Path, message: str, file: Lp | Mps) -> str:
-    message = re.sub(r"n_\d+_", lambda plain: file.names.get(plain[0], plain[0]), message)
+    message = _with_own_names(message, file)
     cause = re.sub(r"^(ERROR|WARNING):\s*", "", message.strip().splitlines()[0]).removesuffix(": ignored")
     line, mend = re.search(r"--> .*:(\d+):\d+", message), re.search(r"= help: (.*)", message)
     return f"{path}{f', line {line[1]}' if line else ''}: {cause}{f'; {mend[1]}' if mend else ''}."

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rueless.core.errors import InputError
-from rueless.core.wording import quoted
+from rueless.core.wording import listed, quoted
 
 _ROW_SECTIONS = ("ROWS", "LAZYCONS", "USERCUTS")
-_SECTIONS = ("NAME", "OBJSENSE", "OBJSENS", "OBJNAME", *_ROW_SECTIONS, "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA")
+_SENSE_SECTIONS = ("OBJSENSE", "OBJSENS", "OBJSEN")
+_SECTIONS = ("NAME", *_SENSE_SECTIONS, "OBJNAME", *_ROW_SECTIONS, "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA")
+_SENSE = re.compile(r"(MAX|MIN)(IMI[SZ]E|IMUM|IMI[SZ]ATION)?")
 _OTHER_MODELS = ("QUADOBJ", "QMATRIX", "QSECTION", "QCMATRIX", "CSECTION", "SOS", "SETS", "INDICATORS", "GENCONS")
 _FIELDS = (slice(4, 12), slice(14, 22), slice(24, 36), slice(39, 47), slice(49, 61))
 _COMMENT = re.compile(r"\s\$(\s.*)?$")
@@ -20,42 +22,68 @@ class Mps:
     def __init__(self, path: Path) -> None:
         self.names: dict[str, str] = {}
         self.notes: dict[str, None] = {}
-        self.maximises = False
-        self._path, self._line, self._objective = path, 0, ""
+        self._path, self._line, self._objective, self._sense = path, 0, "", ""
+        self._is_commented_max = False
         self._rows: dict[str, str] = {}
         self._columns: dict[str, str] = {}
         self._sets: dict[str, str] = {}
         self._unbounded: set[str] = set()
-        self._is_whole = False
+        self._wholes: set[str] = set()
+        self._semis: set[str] = set()
+        self._is_whole = self._has_objective = False
+
+    @property
+    def maximises(self) -> bool:
+        return self._sense == "MAX" if self._sense else self._is_commented_max
+
+    @property
+    def semi_integers(self) -> list[int]:
+        """HiGHS keeps only the later of a column's two marks, as an integer and as semi-continuous."""
+        both = self._wholes & self._semis
+        return [column for column, name in enumerate(self._columns) if name in both]
 
     def rewritten(self, lines: Iterable[str]) -> Iterator[str]:
         section = ""
         for self._line, line in enumerate(lines, start=1):
-            if line.rstrip().upper() == "*SENSE:MAXIMIZE":
-                self.maximises, self.notes["It maximises, as its comment *SENSE says."] = True, None
+            self._is_commented_max |= line.rstrip().upper() == "*SENSE:MAXIMIZE"
             if line.startswith("*") or not (words := (line := _COMMENT.sub("", line.rstrip())).split()):
                 continue
             keyword, is_outdented = words[0].upper(), not line[0].isspace()
+            if section == "ENDATA":
+                # Only priorities for branching may follow, and they change no answer.
+                if keyword == "IMPORTANCES":
+                    break
+                raise self._error(f"{quoted(line.strip())} follows ENDATA. Move it before that line, or delete it")
             if is_outdented and keyword in _OTHER_MODELS and len(words) < 3:
                 raise self._error(f"the section {keyword} is not read. Give a model with only linear terms and rows")
-            if is_outdented and keyword in _SECTIONS and (len(words) == 1 or not self._rows):
-                section, words = keyword, words[1:]
+            may_be_name = section == "OBJNAME" and not (is_outdented or self._objective)
+            if keyword in _SECTIONS and not may_be_name and (len(words) == 1 or not self._rows):
+                section, words = keyword, [] if keyword == "NAME" else words[1:]
                 if section in ("ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA"):
                     yield section
-            if section == "ENDATA":
-                if self._unbounded:
-                    self.notes["An integer variable with no bound is taken as 0 or 1."] = None
-                return
-            if words and section != "NAME":
+            if words:
                 yield from self._entries(section, words, line)
-        raise InputError(f"{self._path}: the file ends without ENDATA. Check that it is not cut short.")
+        if section != "ENDATA":
+            raise InputError(f"{self._path}: the file ends without ENDATA. Check that it is not cut short.")
+        if self._objective and not self._has_objective:
+            raise InputError(f"{self._path}: OBJNAME is {quoted(self._objective)}, but no N row has that name.")
+        if self._unbounded:
+            self.notes["An integer variable with no bound is taken as 0 or 1."] = None
+        if self._is_commented_max and not self._sense:
+            self.notes["It maximises, as its comment *SENSE says."] = None
+        if free := [name for name, plain in self._rows.items() if not plain]:
+            self.notes[f"The objective is {quoted(self._objective)}. Other N rows are left out: {listed(free)}."] = None
 
     def _entries(self, section: str, words: list[str], line: str) -> Iterator[str]:
-        if section.startswith("OBJSENS") and words[0].upper().startswith(("MAX", "MIN")):
-            self.maximises = words[0].upper().startswith("MAX")
+        if section in _SENSE_SECTIONS:
+            if not (sense := _SENSE.fullmatch(" ".join(words).upper())) or self._sense not in ("", sense[1]):
+                raise self._error(f"{section} takes one word, MAX or MIN, but {quoted(line.strip())} is in it")
+            self._sense = sense[1]
         elif section == "OBJNAME":
-            self._objective = " ".join(words)
-        elif len(words) == 1 or not section or section.startswith("OBJSENS"):
+            if self._objective not in ("", name := " ".join(words)):
+                raise self._error(f"the objective is already {quoted(self._objective)}. Give one OBJNAME, before ROWS")
+            self._objective = name
+        elif len(words) == 1 or section in ("", "NAME", "ENDATA"):
             raise self._error(f"{quoted(line.strip())} is neither a section that is read nor a whole entry")
         elif section in _ROW_SECTIONS:
             yield from self._row(words[0].upper(), " ".join(words[1:]))
@@ -73,7 +101,8 @@ class Mps:
         if kind == "N" and (self._objective or name) != name:
             self._rows[name] = ""
             return
-        self._objective = name if kind == "N" else self._objective
+        if kind == "N":
+            self._objective, self._has_objective = name, True
         self._rows[name] = plain = self._plain(name)
         yield f" {kind} {plain}"
 
@@ -86,7 +115,9 @@ class Mps:
             raise self._error(f"{quoted(line.strip())} must be a name, then rows that each have a number")
         if section == "COLUMNS" and owner not in self._columns:
             self._columns[owner] = self._plain(owner)
-            self._unbounded.update([owner] * self._is_whole)
+            if self._is_whole:
+                self._unbounded.add(owner)
+                self._wholes.add(owner)
             # A column exists even if its only entry is in a row that is left out.
             if not any(self._rows.get(row) for row in pairs[::2]):
                 yield f" {self._columns[owner]} {next(filter(None, self._rows.values()), '')} 0"
@@ -109,8 +140,12 @@ class Mps:
             rest = ["", *rest]
         if rest[1] not in self._columns:
             raise self._error(f"there is no column {quoted(rest[1])}. Check its spelling against COLUMNS")
-        if has_value and len(rest) != 3:
-            raise self._error(f"the bound {kind} on {quoted(rest[1])} needs one number")
+        if len(rest) > 3 or (has_value and len(rest) < 3):
+            raise self._error(f"the bound {kind} on {quoted(rest[1])} needs {'one' if has_value else 'no'} number")
+        if kind in ("LI", "UI", "BV", "SI"):
+            self._wholes.add(rest[1])
+        if kind in ("SC", "SI"):
+            self._semis.add(rest[1])
         self._unbounded.discard(rest[1])
         value = self._number(rest[2]) if has_value else ""
         yield f" {kind} {self._only_set('BOUNDS', rest[0])} {self._columns[rest[1]]} {value}"
