@@ -106,12 +106,15 @@ class Milp(Problem):
         costs[self._columns] = weights if self.sense == "min" else -weights
         status, values, gap = self._outcome(costs)
         is_best = values is not None and is_negligible(gap, costs, values)
-        if values is None or (self._model.is_linear and not is_best):
+        if values is None:
             raise self._failure(status)
         amounts, ratio = values[self._columns], 1.0 if is_best else None
         if not is_best and gap < np.inf:
             objective = float(weights @ amounts)
             ratio = certified(objective, objective - (gap if self.sense == "min" else -gap), sense=self.sense)
+        if ratio is None and self.ratio is not None:
+            # The answer would pass under the problem's own ratio.
+            raise self._failure(status)
         if status == "late":
             message = f"The time limit of {self._time_limit:g} s ran out, so the best answer until then was taken."
             warnings.warn(f"{message} Raise --time-limit for a better one.", RuelessWarning, stacklevel=2)
@@ -125,9 +128,9 @@ class Milp(Problem):
         """HiGHS's outcome if that is proven, and otherwise the exact one if that can be had."""
         from rueless.problems.linear.checked import CheckedHighs
 
-        if self._starts_exactly and (exact := self._exactly(costs)):
-            return exact
         self._highs = self._highs or CheckedHighs(self._model, self._options, self._gap)
+        if (self._starts_exactly or not self._highs.is_trusted) and (exact := self._exactly(costs)):
+            return exact
         found = self._highs.solve(unit_free(costs), self._time_limit)
         found = found._replace(gap=found.gap * (np.abs(costs).max() or 1.0))
         if found.status in ("late", "solved"):
