@@ -1,6 +1,7 @@
 """Models from MPS and LP files."""
 
 import gzip
+import pickle
 
 import highspy
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import rueless
 from rueless.problems import Milp
+from rueless.problems.highs import model_from, model_parts, own_options
 
 LP = """Maximize
  profit: 5 chairs + 4 tables + 10
@@ -129,3 +131,102 @@ def test_a_model_goes_on_after_weights_that_leave_it_unbounded(write):
     with pytest.raises(rueless.InputError, match="unbounded"):
         model.solve([-1])
     assert model.solve([2]).answer == {"x": 1}
+
+
+def lp(objective, *rows, rest="", sense="Minimize"):
+    return "m.lp", f"{sense}\n {objective}\nSubject To\n " + "\n ".join(rows) + f"\n{rest}\nEnd\n"
+
+
+def mps(*, head="", kind="G", columns=" x cost 1 need 1\n y cost 3 need 1\n", bounds="", tail=""):
+    rows = f"ROWS\n N cost\n {kind} need\n"
+    return "m.mps", f"NAME t\n{head}{rows}COLUMNS\n{columns}RHS\n R need 6.5\nBOUNDS\n{bounds}ENDATA\n{tail}"
+
+
+SEMI = "Bounds\n 20 <= x <= 2000000\nSemi-Continuous\n x"
+WHOLE_X = " M 'MARKER' 'INTORG'\n x cost 1 need 1\n M 'MARKER' 'INTEND'\n y cost 3 need 1\n"
+ONCE_WRONG = {
+    "large semi bound": (lp("x + 8e5 b", "x + 3e5 b >= 3e5", rest=f"{SEMI}\nBinary\n b"), 3e5),
+    "large semi bound, no other way": (lp("x", "x >= 3e5", rest=SEMI), 3e5),
+    "SC on a marked integer": (mps(columns=WHOLE_X, bounds=" LO B x 6\n SC B x 10\n"), 7),
+    "SC after LI": (mps(bounds=" LI B x 6\n SC B x 10\n"), 7),
+    "SC before LI": (mps(bounds=" SC B x 30\n LI B x 25\n"), 19.5),
+    "OBJSEN": (mps(head="OBJSEN\n MAX\n", kind="L"), 19.5),
+    "indented OBJSENSE": (mps(head=" OBJSENSE\n  MAX\n", kind="L"), 19.5),
+    "indented OBJSENSE on one line": (mps(head=" objsense Maximise\n", kind="L"), 19.5),
+    "priorities after the end": (mps(tail="IMPORTANCES\nx 2\n"), 6.5),
+    "tiny costs on huge amounts": (lp("3e-9 x + 2e-9 y + 50 b", "x + y >= 1e12", "b >= 0.5", rest="Binary\n b"), 2050),
+    "a tiny row": (lp("-3 a - 2 b - 2 c", "3e-8 a + 2e-8 b + 2e-8 c <= 4e-8", rest="Binary\n a b c"), -4),
+    "exponent before an indexed name": (lp("2e1x[1] + 30 y", "x[1] + y >= 4"), 80),
+    "other exponents": (lp("2.E+1x[1] + .3e2e[1] + 90 x2e1[1]", "5e-1x[1] + e[1] + x2e1[1] >= 4"), 120),
+    "a name like a stand-in": (lp("2 x[1] + 3 n_0_", "x[1] >= 1", "n_0_ >= 2"), 8),
+    "a speck": (lp("x", "x + 1e-17 y <= 3", sense="Maximize"), 3),
+    "a speck that matters": (lp("y", "x + 1e-17 y <= 3", sense="Maximize"), 3e17),
+    "small in MPS": (mps(columns=" x cost 1 need 1e-10\n y cost 1e12 need 1\n"), 6.5e10),
+    "tiny in MPS": (mps(columns=" x cost 1 need 1e-14\n y cost 1e15 need 1\n"), 6.5e14),
+    "huge": (lp("1e21 x", "1e16 x >= 1e16"), 1e21),
+    "a variable twice in a row": (lp("x", "x + x >= 4"), 2),
+}
+
+
+@pytest.mark.parametrize("case", ONCE_WRONG)
+def test_models_that_highs_alone_gets_wrong(command, write, case):
+    (name, text), objective = ONCE_WRONG[case]
+    found = command("decide", "solve", write(text, name), "--problem", "milp")
+    assert (found["objective"], found["ratio"]) == (pytest.approx(objective, rel=1e-12), 1)
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (mps(head="OBJNAME\n price\n"), "OBJNAME is 'price', but no N row"),
+        (mps(head="OBJNAME need\n"), "OBJNAME is 'need', but no N row"),
+        (mps(bounds="OBJNAME\n other\n"), "already 'cost'"),
+        (mps(head="OBJECTSENSE\n MAX\n"), "line 2: 'OBJECTSENSE' is neither"),
+        (mps(head=" MAX\n"), "line 2: 'MAX' is neither"),
+        (mps(head="OBJSENSE\n MAX\n MIN\n"), "line 4: OBJSENSE takes one word"),
+        (mps(head="OBJSENSE\n MINUS\n"), "MAX or MIN"),
+        (mps(bounds=" FR B x 1 y\n"), "needs no number"),
+        (mps(tail="BOUNDS\n UP B x 1\n"), "'BOUNDS' follows ENDATA"),
+    ],
+    ids=range(9),
+)
+def test_no_line_of_an_mps_file_is_passed_over(write, file, message):
+    with pytest.raises(rueless.InputError, match=message):
+        rueless.read_instance(write(file[1], file[0]), problem="milp")
+
+
+def test_a_replay_keeps_a_large_semi_continuous_bound(command, write):
+    (name, text), _ = ONCE_WRONG["large semi bound"]
+    history = write("round,x,b\n1,1,800000\n2,2,900000\n")
+    assert (
+        command("decide", "replay", history, "--problem", "milp", "--instance", write(text, name))["hindsight"] == 9e5
+    )
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "factor", "limit"),
+    [("small_matrix_value", 1e-12, 1e-11, 4e-11), ("large_matrix_value", 1e18, 1e16, 4e16)],
+)
+def test_a_model_with_its_own_limits_is_whole_wherever_it_goes(tmp_path, option, value, factor, limit):
+    model = highspy.Highs()
+    model.silent()
+    model.setOptionValue(option, value)
+    model.addConstr(factor * model.addVariable(obj=1, name="x") >= limit)
+    problem = Milp(model)
+    for each in (problem, pickle.loads(pickle.dumps(problem))):
+        assert each.solve().answer == {"x": pytest.approx(4)}
+    rueless.start_run(tmp_path / "run", problem).close()
+    with rueless.open_run(tmp_path / "run") as run:
+        assert run.ask().vector == pytest.approx([4])
+    assert model.getOptionValue(option)[1] == value
+
+
+def test_choices_of_method_are_stored_and_options_that_weaken_a_proof_are_not():
+    model = market_split(has_slack=True)
+    for name, value in {"presolve": "off", "solve_relaxation": True, "mip_feasibility_tolerance": 0.1}.items():
+        model.setOptionValue(name, value)
+    parts = model_parts(model)
+    assert own_options(model_from(parts)) == {"presolve": "off"}
+    # As in a run that was started before options were stored.
+    del parts["options"]
+    assert model_from(parts).getNumNz() == model.getNumNz()

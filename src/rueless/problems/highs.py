@@ -22,8 +22,8 @@ WIDEST_LIMITS = {
     "infinite_cost": np.inf,
     "infinite_bound": np.inf,
 }
-# Options about output, about the model's own objective or units, or that would solve another model.
-_NOT_KEPT = re.compile(r"^_|log|output|file|write|^objective_|^user_|solve_relaxation")
+# Options that print, that belong to the model's own objective or to one process, or that would weaken a proof.
+_NOT_KEPT = re.compile(r"^_|log|output|file|write|^objective_|^user_|threads|relaxation|tolerance|gap|limit|^mip_max_")
 
 
 def check(status: Any) -> None:

@@ -15,15 +15,17 @@ from rueless.decide.oracle import Solution
 from rueless.problems.highs import constraints_of, own_options
 from rueless.problems.linear.exact import solve_exactly
 from rueless.problems.linear.model import LinearModel, Outcome, is_negligible
-from rueless.problems.linear.scaling import LARGEST, is_well_scaled
-from rueless.problems.problem import Problem, certified, unit_free
+from rueless.problems.linear.scaling import is_delicate
+from rueless.problems.problem import Problem, certified
 
 if TYPE_CHECKING:
     import highspy
 
     from rueless.problems.linear.checked import CheckedHighs
 
-# With at most this many variables, exact arithmetic is about as fast as HiGHS.
+# The work allowed to exact arithmetic: about as long as a small search by HiGHS takes, and a second or two.
+_QUICK_WORK, _MOST_WORK = 20_000, 400_000
+# Without integers HiGHS is much faster, and its duals prove the answer, so exact arithmetic leads only on this few.
 _FEW_VARIABLES = 12
 _RESCALE = (
     "Bring the sizes of its coefficients, bounds and costs closer together: change units, and make the M in a row "
@@ -39,8 +41,8 @@ class Milp(Problem):
     solved in exact arithmetic if it is small. If it is large, its answer has no ratio, or it is refused.
 
     Args:
-        model: A ``highspy.Highs`` with a linear objective. Its options are kept, except for its gap, time limit and
-            output. For an MPS or LP file, use `rueless.read_instance`.
+        model: A ``highspy.Highs`` with a linear objective. Its choices of method are kept, such as ``presolve``; its
+            tolerances, gaps, limits and output are not. For an MPS or LP file, use `rueless.read_instance`.
         items: The variables that have a cost; by default all.
         sense: By default the model's.
         domain: By default ``"any"`` if the model has a negative cost, and otherwise ``"nonnegative"``.
@@ -91,15 +93,15 @@ class Milp(Problem):
         self._time_limit: float = positive_number("time_limit", time_limit)
         self._gap: float = 0.0 if self._model.is_linear else float(gap)
         self._options: dict[str, Any] = own_options(model)
-        self._starts_exactly: bool = count <= _FEW_VARIABLES and not is_well_scaled(self._model, LARGEST)
+        self._starts_exactly: bool = is_delicate(self._model) and (count <= _FEW_VARIABLES or self.ratio is None)
         self._forget()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_highs": None, "_is_small": True}
+        return {**super().__getstate__(), "_highs": None, "_too_little_work": 0}
 
     def _forget(self) -> None:
         self._highs: CheckedHighs | None = None
-        self._is_small: bool = True
+        self._too_little_work: int = 0
 
     def _solve(self, weights: Floats) -> Solution:
         costs = np.zeros(len(self._names))
@@ -125,23 +127,23 @@ class Milp(Problem):
         return Solution(amounts, answer=answer, ratio=ratio)
 
     def _outcome(self, costs: Floats) -> Outcome:
-        """HiGHS's outcome if that is proven, and otherwise the exact one if that can be had."""
+        """Exact arithmetic comes first where HiGHS is likely to err, and last where its answer has no proof."""
         from rueless.problems.linear.checked import CheckedHighs
 
-        self._highs = self._highs or CheckedHighs(self._model, self._options, self._gap)
-        if (self._starts_exactly or not self._highs.is_trusted) and (exact := self._exactly(costs)):
+        if self._starts_exactly and (exact := self._exactly(costs, _QUICK_WORK)):
             return exact
-        found = self._highs.solve(unit_free(costs), self._time_limit)
-        found = found._replace(gap=found.gap * (np.abs(costs).max() or 1.0))
-        if found.status in ("late", "solved"):
-            return found
-        return self._exactly(costs) or found
+        self._highs = self._highs or CheckedHighs(self._model, self._options, self._gap)
+        if not (self._highs.is_trusted or self._model.is_linear) and (exact := self._exactly(costs, _MOST_WORK)):
+            return exact
+        found = self._highs.solve(costs, self._time_limit)
+        return found if found.status in ("late", "solved") else self._exactly(costs, _MOST_WORK) or found
 
-    def _exactly(self, costs: Floats) -> Outcome | None:
-        """A model that once took too long is not tried again, or each round would wait for it."""
-        outcome = solve_exactly(self._model, costs) if self._is_small else None
-        self._is_small = outcome is not None
-        return outcome
+    def _exactly(self, costs: Floats, most_work: int) -> Outcome | None:
+        """What once was too little work is not tried again, or each round would wait for it."""
+        if most_work > self._too_little_work and (outcome := solve_exactly(self._model, costs, most_work)):
+            return outcome
+        self._too_little_work = max(self._too_little_work, most_work)
+        return None
 
     def _failure(self, status: str) -> Exception:
         if status == "infeasible":
@@ -160,4 +162,4 @@ class Milp(Problem):
                 "Whether the model has a solution depends on the last digits of its numbers. Give its tightest "
                 "constraints a little room."
             )
-        return UnsolvableError(f"The model cannot be solved reliably: no answer passed the checks. {_RESCALE}")
+        return UnsolvableError(f"No answer to the model could be proven, nor that it has none. {_RESCALE}")

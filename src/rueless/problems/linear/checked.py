@@ -11,18 +11,20 @@ from highspy import HighsModelStatus
 
 from rueless.core.arrays import Floats
 from rueless.problems.highs import check, configure, loaded
-from rueless.problems.linear.model import LinearModel, Outcome, is_negligible
-from rueless.problems.linear.scaling import is_well_scaled, scaled
+from rueless.problems.linear.model import ROUNDING, LinearModel, Outcome, is_negligible
+from rueless.problems.linear.scaling import is_trustworthy, scaled
 from rueless.problems.linear.vertex import checked_vertex, feasible
+from rueless.problems.problem import unit_free
 
 # In the unit of cost that HiGHS is given: the size aimed at for the objective, the least at which its tolerances
 # leave nine digits, the cost below which it may overlook a variable, and the cap on a cost.
 _AIM, _RESOLVED, _FAINT, _CAP = 1e4, 1e3, 1e-3, 1e10
 _MOST_UNITS = 5
+# A cost that is a smaller share of the largest counts as 0, so that no change of unit overflows.
+_NOTHING = 1e-200
 _TIGHT = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-10, "mip_feasibility_tolerance": 1e-9}
 _LINEAR_RETRIES: list[dict[str, Any]] = [_TIGHT, {"presolve": "off"}, {**_TIGHT, "solver": "ipm"}]
 _INTEGER_RETRIES: list[dict[str, Any]] = [_TIGHT, {**_TIGHT, "mip_feasibility_tolerance": 1e-10, "presolve": "off"}]
-_STOPPED = (HighsModelStatus.kTimeLimit, HighsModelStatus.kSolutionLimit)
 
 
 class CheckedHighs:
@@ -33,10 +35,13 @@ class CheckedHighs:
     """
 
     def __init__(self, model: LinearModel, options: Mapping[str, Any], gap: float) -> None:
-        self._width, self._gap = model.is_whole.size, gap
+        self._own, self._gap = model, gap
         self._model, self._units = scaled(model.without_semis())
-        self.is_trusted = is_well_scaled(self._model)
-        self._highs, self._columns = loaded(self._model), np.arange(self._units.size, dtype=np.int32)
+        if not is_trustworthy(self._model):
+            self._model, self._units = scaled(model.without_semis().tightened())
+        self.is_trusted = is_trustworthy(self._model)
+        self._highs: highspy.Highs = loaded(self._model)
+        self._columns = np.arange(self._units.size, dtype=np.int32)
         # Under tight tolerances the simplex method can cycle.
         patience = {"simplex_iteration_limit": 1_000 + 20 * sum(self._model.matrix.shape), "ipm_iteration_limit": 500}
         retries = [each | patience for each in _LINEAR_RETRIES] if model.is_linear else _INTEGER_RETRIES
@@ -47,22 +52,35 @@ class CheckedHighs:
     def solve(self, costs: Floats, seconds: float) -> Outcome:
         """Try one setting after another until an answer is proven, and otherwise give the best one."""
         self._deadline = time.monotonic() + seconds
-        costs = np.append(costs, np.zeros(self._units.size - self._width)) * self._units
+        largest = float(np.abs(costs).max()) or 1.0
+        # Cutting the costs' last digits is harmless only where the objective's terms cannot cancel.
+        may_cancel = costs.min() < 0 < costs.max() or self._own.bounds.min() < 0
+        costs = costs / largest if may_cancel else unit_free(costs)
+        costs = np.append(costs * (np.abs(costs) > _NOTHING), np.zeros(self._units.size - costs.size)) * self._units
         best, verdicts = Outcome("unsure"), set()
         for setting in self._settings:
             self._use(setting)
             outcome = self._in_best_unit(costs)
+            if outcome.status == "unbounded":
+                return outcome
             verdicts.add(outcome.status)
             best = _better(best, outcome, costs)
-            if best.status == "solved" or outcome.status == "late" or self._is_unprovable(best):
+            # Tight tolerances make HiGHS's search less reliable, so there the other retry gets to refute a proof.
+            is_final = best.status == "solved" and (self._model.is_linear or setting is self._settings[0])
+            if is_final or outcome.status == "late" or self._is_unprovable(best):
                 break
         if best.status != "solved" and "late" in verdicts:
             best = best._replace(status="late")
         if best.values is not None:
             self._latest = best.values
-            return best._replace(values=(best.values * self._units)[: self._width] + 0.0)
-        verdicts.discard("unsure")
-        return Outcome(verdicts.pop()) if self.is_trusted and len(verdicts) == 1 else best
+            return Outcome(best.status, self._unscaled(best.values), best.gap * largest)
+        # Nothing shows that a model is infeasible but HiGHS's word, so every setting must say so.
+        return Outcome("infeasible") if self.is_trusted and verdicts - {"late"} == {"infeasible"} else best
+
+    def _unscaled(self, values: Floats) -> Floats:
+        values = (values * self._units)[: self._own.is_whole.size]
+        # A semi-continuous variable's bound was a row, and so was met only nearly.
+        return np.where(values == 0, 0.0, values.clip(*self._own.bounds))
 
     def _is_unprovable(self, outcome: Outcome) -> bool:
         return outcome.values is not None and not (self.is_trusted or self._model.is_linear)
@@ -85,17 +103,18 @@ class CheckedHighs:
                 return _better(Outcome("infeasible"), best, costs)
             if status in (HighsModelStatus.kUnbounded, HighsModelStatus.kUnboundedOrInfeasible):
                 if sizes.max(initial=0.0) <= _CAP * unit:
-                    return _better(self._without_optimum(given), best, costs)
+                    verdict = self._without_optimum(given)
+                    return verdict if verdict.status == "unbounded" else _better(verdict, best, costs)
                 # The cap may be what made it so.
                 unit = 2 * sizes.max() / _CAP
                 continue
             values, gap = self._answer(costs / unit, given, status)
             if values is not None:
-                is_proven = is_negligible(gap * unit - self._gap * abs(costs @ values), costs, values)
+                is_proven = is_negligible(gap * unit - self._gap * abs(float(costs @ values)), costs, values)
                 best = _better(best, Outcome("solved" if is_proven else "unsure", values, gap * unit), costs)
             if status == HighsModelStatus.kTimeLimit and best.status != "solved":
                 return best._replace(status="late")
-            if values is None or best.status == "solved" or status in _STOPPED:
+            if values is None or best.status == "solved" or status != HighsModelStatus.kOptimal:
                 break
             if not _RESOLVED * unit <= (size := _objective_size(costs, values)) <= _CAP * unit:
                 unit = size / _AIM
@@ -128,13 +147,15 @@ class CheckedHighs:
             return checked_vertex(self._highs, model, costs)
         found = np.array(solution.col_value)
         found = np.where(model.is_whole, np.rint(found), found).clip(*model.bounds)
-        if (values := feasible(model, found)) is None:
-            # Rounding the integers broke a row, which the other variables may make up for.
-            values = self._relaxed(replace(model, bounds=np.where(model.is_whole, found, model.bounds)), given)
-        if values is None:
+        values = feasible(model, found)
+        if values is None or not model.meets_rows(values, 10 * ROUNDING):
+            # HiGHS leant on its tolerances, or rounding broke a row. The other variables may make up for it.
+            mended = self._relaxed(replace(model, bounds=np.where(model.is_whole, found, model.bounds)), given)
+            values = values if mended is None else mended
+        if values is None or not self._own.meets_rows(self._unscaled(values)):
             return None, np.inf
         gap = float(model.savings(costs, values).sum())
-        has_bound = status == HighsModelStatus.kOptimal or status in _STOPPED
+        has_bound = status in (HighsModelStatus.kOptimal, HighsModelStatus.kTimeLimit)
         if self.is_trusted and has_bound and _objective_size(costs, values) >= _RESOLVED:
             unseen = np.where(np.abs(costs) < _FAINT, costs, costs - given)
             searched = abs(given @ values - self._highs.getInfo().mip_dual_bound)
@@ -146,6 +167,7 @@ class CheckedHighs:
         model, blank = self._model, np.zeros(costs.size)
         if not self.is_trusted:
             return Outcome("unsure")
+        check(self._highs.clearSolver())
         if (status := self._run(blank)) == HighsModelStatus.kInfeasible:
             return Outcome("infeasible")
         if self._answer(blank, blank, status)[0] is None:
@@ -156,7 +178,9 @@ class CheckedHighs:
             bounds=np.where(np.isinf(model.bounds), np.sign(model.bounds), 0.0),
         )
         ray = self._relaxed(directions, costs)
-        return Outcome("unbounded" if ray is not None and not is_negligible(-costs @ ray, costs, ray) else "unsure")
+        return Outcome(
+            "unbounded" if ray is not None and not is_negligible(-float(costs @ ray), costs, ray) else "unsure"
+        )
 
     def _relaxed(self, model: LinearModel, costs: Floats) -> Floats | None:
         """The best values if none had to be whole."""

@@ -11,8 +11,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.problems.linear.model import ROUNDING, LinearModel, Outcome
 
-# Work is counted in entries of the tableau, not in seconds, so that equal weights give equal answers.
-MOST_ENTRIES, _MOST_WORK = 2_000, 300_000
+MOST_ENTRIES = 2_000
 
 # Only an infinite bound is a float.
 _Bound = Fraction | float
@@ -23,27 +22,30 @@ class _TooLong(Exception):
     pass
 
 
-def solve_exactly(model: LinearModel, costs: Floats) -> Outcome | None:
-    """The least cost, or None if finding it takes more than a second or two."""
+def solve_exactly(model: LinearModel, costs: Floats, most_work: int) -> Outcome | None:
+    """The least cost, or None if finding it takes too much work.
+
+    Work is counted in entries of the tableau, not in seconds, so that equal weights give equal answers.
+    """
     if model.matrix.nnz + costs.size > MOST_ENTRIES:
         return None
     try:
-        outcome = _search(model, costs)
+        outcome = _search(model, costs, most_work)
         # With rational numbers, a model whose relaxation is unbounded is either unbounded or infeasible.
-        if outcome.status == "unbounded" and _search(model, 0 * costs).values is not None:
+        if outcome.status == "unbounded" and _search(model, 0 * costs, most_work).values is not None:
             return outcome
         if outcome.values is not None:
             return outcome
         loosened = model.row_bounds + [[-ROUNDING], [ROUNDING]] * np.abs(model.row_bounds)
-        is_near = _search(replace(model, row_bounds=loosened), 0 * costs).values is not None
-    except _TooLong:
+        is_near = _search(replace(model, row_bounds=loosened), 0 * costs, most_work).values is not None
+    except (_TooLong, OverflowError):
         return None
     return Outcome("borderline" if is_near else "infeasible")
 
 
-def _search(model: LinearModel, costs: Floats) -> Outcome:
+def _search(model: LinearModel, costs: Floats, most_work: int) -> Outcome:
     """The node of least bound comes first, and the newest among equals."""
-    simplex, own, order = _Simplex(model, costs), _pairs(model.bounds), count(0, -1)
+    simplex, own, order = _Simplex(model, costs, most_work), _pairs(model.bounds), count(0, -1)
     nodes: list[tuple[_Bound, int, _Bounds]] = [(-math.inf, 0, _pairs(model.hull))]
     least: _Bound = math.inf
     best = Outcome("infeasible")
@@ -75,7 +77,7 @@ def _search(model: LinearModel, costs: Floats) -> Outcome:
 class _Simplex:
     """The variables are the columns, then the rows' activities, then the objective. Bland's rule prevents cycling."""
 
-    def __init__(self, model: LinearModel, costs: Floats) -> None:
+    def __init__(self, model: LinearModel, costs: Floats, most_work: int) -> None:
         columns, factors = model.matrix.indices.tolist(), model.matrix.data.tolist()
         rows = [zip(columns[a:b], factors[a:b], strict=True) for a, b in pairwise(model.matrix.indptr.tolist())]
         # Each basic variable, as a sum over the others.
@@ -83,7 +85,7 @@ class _Simplex:
             basic: {column: _decimal(factor) for column, factor in row if factor}
             for basic, row in enumerate([*rows, enumerate(costs.tolist())], start=costs.size)
         }
-        self._objective, self._work = costs.size + len(rows), 0
+        self._objective, self._work_left = costs.size + len(rows), most_work
         self._row_bounds: _Bounds = [*_pairs(model.row_bounds), (-math.inf, math.inf)]
         self.values = [Fraction(0)] * (self._objective + 1)
 
@@ -92,6 +94,7 @@ class _Simplex:
         self._bounds = bounds + self._row_bounds
         if any(low > high for low, high in self._bounds):
             return math.inf
+        self._spend(len(self.values))
         for variable in range(self._objective):
             if variable not in self._tableau and (step := self._shortfall(variable)):
                 self._move(variable, step)
@@ -147,8 +150,8 @@ class _Simplex:
         self._tableau[entering] = new
 
     def _spend(self, work: int) -> None:
-        self._work += work
-        if self._work > _MOST_WORK:
+        self._work_left -= work
+        if self._work_left < 0:
             raise _TooLong
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import block_array, csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, hstack, vstack
 
 from rueless.core.arrays import Flags, Floats
 
@@ -63,14 +63,30 @@ class LinearModel:
         near, far = np.sort(np.abs(self.bounds[:, semis]), axis=0)
         big_m, count = np.minimum(far, _LARGEST_BIG_M * near), semis.size
         sizes = csr_array((np.sign(self.bounds[0, semis]), (np.arange(count), semis)), (count, self.is_semi.size))
-        blocks = [[self.matrix, None], [sizes, diags_array(-near)], [-sizes, diags_array(big_m)]]
+        rows = vstack([self.matrix, sizes, -sizes])
+        counts = vstack([csr_array((self.matrix.shape[0], count)), diags_array(-near), diags_array(big_m)])
         return LinearModel(
-            csr_array(block_array(blocks)),
+            csr_array(hstack([rows, counts])),
             np.hstack([self.row_bounds, np.tile([[0.0], [np.inf]], 2 * count)]),
             np.hstack([self.hull, [np.zeros(count), np.ceil(far / big_m)]]),
             np.append(self.is_whole, np.ones(count, dtype=bool)),
             np.zeros(self.is_semi.size + count, dtype=bool),
         )
+
+    def tightened(self) -> Self:
+        """The same solutions, with the M in each row such as x <= M y cut to a little more than x can reach."""
+        entries, (lower, upper) = self.matrix.tocoo(), self.implied_bounds
+        rows, columns = entries.row, entries.col
+        # A row with one limit is read as "at most". A switch is a binary that loosens such a row when it is 1.
+        signs = np.isinf(self.row_bounds[0]) * 1.0 - np.isinf(self.row_bounds[1])
+        factors, limits = signs[rows] * entries.data, np.where(signs > 0, self.row_bounds[1], -self.row_bounds[0])
+        is_switch = (factors < 0) & (self.is_whole & (self.bounds.T == [0, 1]).all(axis=1))[columns]
+        most = factors * np.where(
+            is_switch | (factors == 0), 0.0, np.where(factors > 0, upper[columns], lower[columns])
+        )
+        enough = 2 * (np.bincount(rows, np.abs(most))[rows] + np.abs(limits[rows]))
+        data = np.where(is_switch & (enough > 0), entries.data.clip(-enough, enough), entries.data)
+        return replace(self, matrix=csr_array((data, (rows, columns)), self.matrix.shape))
 
     @cached_property
     def implied_bounds(self) -> Floats:
@@ -97,11 +113,20 @@ class LinearModel:
     def _transposes(self) -> tuple[csr_array, csr_array]:
         return csr_array(self.matrix.T), csr_array(self._sizes.T)
 
-    def meets_rows(self, values: Floats) -> bool:
+    @cached_property
+    def _is_whole_row(self) -> Flags:
+        """A sum of whole numbers is not rounded, so it is allowed no tolerance."""
+        entries = self.matrix.tocoo()
+        is_fractional = (entries.data % 1 != 0) | ~self.is_whole[entries.col]
+        return np.asarray(np.bincount(entries.row, is_fractional, entries.shape[0]) == 0)
+
+    def meets_rows(self, values: Floats, tolerance: float = TOLERANCE) -> bool:
         """Each row is judged against the size of its own terms, so that its unit does not matter."""
         activities = self.matrix @ values
         excess = np.maximum(self.row_bounds[0] - activities, activities - self.row_bounds[1])
-        return bool((excess <= TOLERANCE * (self._sizes @ np.abs(values))).all())
+        return bool(
+            (excess <= np.where(self._is_whole_row, ROUNDING, tolerance) * (self._sizes @ np.abs(values))).all()
+        )
 
     def savings(self, costs: Floats, values: Floats) -> Floats:
         """For each variable, the most that a change in it could take off the objective."""

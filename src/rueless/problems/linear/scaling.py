@@ -9,20 +9,18 @@ from rueless.core.arrays import Floats
 from rueless.problems.linear.model import LinearModel
 
 # HiGHS's search is believed on numbers in this range. A bound may be larger, as it often stands for "no limit".
-SMALLEST, LARGEST, _LARGEST_BOUND = 1e-4, 1e7, 1e10
-_WIDEST_ROW = 1e8
+_SMALLEST, _LARGEST, _LARGEST_BOUND = 1e-4, 1e7, 1e10
+# The spread within a row up to which it is believed, and up to which its usual tolerances serve.
+_WIDEST_SPREAD, _NARROW_SPREAD = 1e8, 1e4
 
 
-def is_well_scaled(model: LinearModel, largest_bound: float = _LARGEST_BOUND) -> bool:
-    sizes, bounds = np.abs(model.matrix.data), _sizes(model.bounds)
-    numbers = np.append(sizes, _sizes(model.row_bounds))
-    starts = model.matrix.indptr[:-1][np.diff(model.matrix.indptr) > 0]
-    return bool(
-        np.append(numbers, bounds).min(initial=1.0) >= SMALLEST
-        and numbers.max(initial=1.0) <= LARGEST
-        and bounds.max(initial=1.0) <= largest_bound
-        and (np.maximum.reduceat(sizes, starts) <= _WIDEST_ROW * np.minimum.reduceat(sizes, starts)).all()
-    )
+def is_trustworthy(model: LinearModel) -> bool:
+    return _is_in_range(model, _LARGEST_BOUND) and (model.is_linear or _spread(model) <= _WIDEST_SPREAD)
+
+
+def is_delicate(model: LinearModel) -> bool:
+    """Whether, as it stands, HiGHS's usual tolerances could hide a whole term of a row."""
+    return not _is_in_range(model, _LARGEST) or _spread(model) > _NARROW_SPREAD
 
 
 def scaled(model: LinearModel) -> tuple[LinearModel, Floats]:
@@ -31,7 +29,7 @@ def scaled(model: LinearModel) -> tuple[LinearModel, Floats]:
     The logarithms of the coefficients, limits and bounds are brought near 0 by least squares. Integers keep their unit.
     """
     (height, width), entries = model.matrix.shape, model.matrix.tocoo()
-    if is_well_scaled(model):
+    if _is_in_range(model, _LARGEST_BOUND):
         return model, np.ones(width)
     logs = np.log2(np.abs(entries.data))
     (limit_logs, limit_counts), (bound_logs, bound_counts) = _log_sums(model.row_bounds), _log_sums(model.bounds)
@@ -47,8 +45,31 @@ def scaled(model: LinearModel) -> tuple[LinearModel, Floats]:
     return replace(model, matrix=matrix, row_bounds=model.row_bounds * factors, bounds=model.bounds / units), units
 
 
+def _is_in_range(model: LinearModel, largest_bound: float) -> bool:
+    numbers, bounds = np.append(np.abs(model.matrix.data), _sizes(model.row_bounds)), _sizes(model.bounds)
+    is_small = np.append(numbers, bounds) < _SMALLEST
+    return not (is_small.any() or (numbers > _LARGEST).any() or (bounds > largest_bound).any())
+
+
+def _spread(model: LinearModel) -> float:
+    """The greatest ratio between two terms of a row, with each variable at the least amount that matters.
+
+    For an integer that is 1. For another it is its smallest bound, or what alone would reach a row's limit.
+    """
+    entries = model.matrix.tocoo()
+    sizes = np.abs(entries.data)
+    amounts, limits = (
+        np.abs(np.where(each == 0, np.inf, each)).min(axis=0) for each in (model.bounds, model.row_bounds)
+    )
+    np.minimum.at(amounts, entries.col, limits[entries.row] / sizes)
+    terms = sizes * np.where(model.is_whole, 1.0, np.where(np.isinf(amounts), 1.0, amounts))[entries.col]
+    least = np.full(limits.size, np.inf)
+    np.minimum.at(least, entries.row, terms)
+    return float((terms / least[entries.row]).max(initial=1.0))
+
+
 def _sizes(bounds: Floats) -> Floats:
-    return np.abs(bounds[np.isfinite(bounds) & (bounds != 0)])
+    return np.asarray(np.abs(bounds[np.isfinite(bounds) & (bounds != 0)]))
 
 
 def _log_sums(bounds: Floats) -> tuple[Floats, Floats]:

@@ -42,17 +42,16 @@ def _vertices(highs: highspy.Highs, model: LinearModel, costs: Floats) -> Iterat
     if not basis.valid or not 0 < tight.size == is_basic.sum():
         return
     rows, limits = model.matrix[tight], np.where(sides == "kUpper", model.row_bounds[1], model.row_bounds[0])[tight]
+    square = rows[:, is_basic]
     try:
-        factors = splu(csc_array(rows[:, is_basic]))
+        primal, dual = splu(csc_array(square)), splu(csc_array(square.T))
     except RuntimeError:
         return
-    # Residuals need more digits than the numbers that they correct.
-    long_rows = rows.astype(np.longdouble)
+    # Residuals need more digits than the numbers that they correct. A free row that is not basic rests at 0.
+    long_rows, limits = rows.astype(np.longdouble), np.where(np.isinf(limits), 0.0, limits)
     for _ in range(2):
-        values[is_basic] += factors.solve(
-            (np.nan_to_num(limits, posinf=0, neginf=0) - long_rows @ values).astype(float)
-        )
-        duals[tight] += factors.solve((costs - long_rows.T @ duals[tight])[is_basic].astype(float), trans="T")
+        values[is_basic] += primal.solve((limits - long_rows @ values).astype(float))
+        duals[tight] += dual.solve((costs - long_rows.T @ duals[tight])[is_basic].astype(float))
     yield values, duals, is_basic
 
 
