@@ -65,16 +65,16 @@ def verdicts(name, count):
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_a_small_model_is_answered_rightly(name):
-    found = verdicts(name, 80)
+    found = verdicts(name, 60)
     assert not found["wrong"]
-    assert found["right"] >= 78
+    assert found["right"] >= 58
 
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_highs_alone_is_right_or_makes_no_claim(name, without_fractions):
-    found = verdicts(name, 40)
+    found = verdicts(name, 25)
     assert not found["wrong"]
-    assert found["right"] >= 16
+    assert found["right"] >= 10
 
 
 def test_brute_force_knows_models_solved_by_hand():

@@ -8,19 +8,22 @@ from scipy.sparse import csr_array, diags_array
 from rueless.core.arrays import Floats
 from rueless.problems.linear.model import LinearModel
 
-# HiGHS's search is believed on numbers in this range. A bound may be larger, as it often stands for "no limit".
+# Numbers in this range need no scaling. A bound may be larger, as it often stands for "no limit".
 _SMALLEST, _LARGEST, _LARGEST_BOUND = 1e-4, 1e7, 1e10
+# HiGHS is also believed with a coefficient this small, since a few in any large table of measurements are.
+_SMALLEST_COEFFICIENT = 1e-6
 # The spread within a row up to which it is believed, and up to which its usual tolerances serve.
 _WIDEST_SPREAD, _NARROW_SPREAD = 1e8, 1e4
 
 
 def is_trustworthy(model: LinearModel) -> bool:
-    return _is_in_range(model, _LARGEST_BOUND) and (model.is_linear or _spread(model) <= _WIDEST_SPREAD)
+    is_in_range = _is_in_range(model, least_coefficient=_SMALLEST_COEFFICIENT)
+    return is_in_range and (model.is_linear or _spread(model) <= _WIDEST_SPREAD)
 
 
 def is_delicate(model: LinearModel) -> bool:
     """Whether, as it stands, HiGHS's usual tolerances could hide a whole term of a row."""
-    return not _is_in_range(model, _LARGEST) or _spread(model) > _NARROW_SPREAD
+    return not _is_in_range(model, largest_bound=_LARGEST) or _spread(model) > _NARROW_SPREAD
 
 
 def scaled(model: LinearModel) -> tuple[LinearModel, Floats]:
@@ -29,7 +32,7 @@ def scaled(model: LinearModel) -> tuple[LinearModel, Floats]:
     The logarithms of the coefficients, limits and bounds are brought near 0 by least squares. Integers keep their unit.
     """
     (height, width), entries = model.matrix.shape, model.matrix.tocoo()
-    if _is_in_range(model, _LARGEST_BOUND):
+    if _is_in_range(model):
         return model, np.ones(width)
     logs = np.log2(np.abs(entries.data))
     (limit_logs, limit_counts), (bound_logs, bound_counts) = _log_sums(model.row_bounds), _log_sums(model.bounds)
@@ -45,10 +48,15 @@ def scaled(model: LinearModel) -> tuple[LinearModel, Floats]:
     return replace(model, matrix=matrix, row_bounds=model.row_bounds * factors, bounds=model.bounds / units), units
 
 
-def _is_in_range(model: LinearModel, largest_bound: float) -> bool:
-    numbers, bounds = np.append(np.abs(model.matrix.data), _sizes(model.row_bounds)), _sizes(model.bounds)
-    is_small = np.append(numbers, bounds) < _SMALLEST
-    return not (is_small.any() or (numbers > _LARGEST).any() or (bounds > largest_bound).any())
+def _is_in_range(
+    model: LinearModel, *, least_coefficient: float = _SMALLEST, largest_bound: float = _LARGEST_BOUND
+) -> bool:
+    ranges = [
+        (np.abs(model.matrix.data), least_coefficient, _LARGEST),
+        (_sizes(model.row_bounds), _SMALLEST, _LARGEST),
+        (_sizes(model.bounds), _SMALLEST, largest_bound),
+    ]
+    return all(((least <= sizes) & (sizes <= most)).all() for sizes, least, most in ranges)
 
 
 def _spread(model: LinearModel) -> float:
