@@ -1,5 +1,7 @@
 """Ordering."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -87,6 +89,38 @@ def pools(data):
         }
 
 
+def later_errors(features, labels, order, place, factor, model="auto"):
+    """Each step's squared error against the true labels, when the label at one place is told times a factor."""
+    told = labels.astype(float)
+    told[order[place]] *= factor
+    run = rueless.replay_order(features, told, model=model, policies=["auto"]).policies["auto"]
+    return ((run.predictions - labels) ** 2)[order]
+
+
+def wild_labels(data):
+    """One of the first 50 labels times 10, 100 or -1000: the worst ratio of the later error to the clean run's.
+
+    The second column counts every row after the wild one. It leaves out the first two places, where the next
+    prediction has too few labels to go by. Larger pools are tried at fewer places.
+    """
+    for name in POOLS:
+        features, labels = pool(data, name)
+        places = range(50) if labels.size < 1_000 else [0, 1, 2, 3, 5, 10, 20, 30, 40, 49]
+        places = places if labels.size < 10_000 else [0, 1, 30]
+        order = rueless.plan(features)
+        clean, after_fifty, after_it = later_errors(features, labels, order, 0, 1), [], []
+        for place, factor in product(places, (10, 100, -1000)):
+            errors = later_errors(features, labels, order, place, factor)
+            after_fifty.append(errors[50:].sum() / clean[50:].sum())
+            after_it += [errors[place + 1 :].sum() / clean[place + 1 :].sum()] * (place > 1)
+        yield {
+            "pool": name,
+            "after the 50th": max(after_fifty),
+            "after the wild one": max(after_it),
+            "places": len(places),
+        }
+
+
 def classes(data):
     """Mistakes of the model classes."""
     for name in CLASSES:
@@ -129,4 +163,4 @@ def against_river(data):
             yield {"pool": name, "model": type(model).__name__, "loss": loss}
 
 
-BENCHMARKS = [spheres, noise, small_pools, rectified, pools, classes, against_river]
+BENCHMARKS = [spheres, noise, small_pools, rectified, pools, wild_labels, classes, against_river]

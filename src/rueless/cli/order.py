@@ -3,8 +3,11 @@
 import math
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from rueless.cli import sweeps
 from rueless.cli.output import Report, Section, progress_bar
@@ -13,15 +16,18 @@ from rueless.cli.signals import endings_interrupt
 from rueless.cli.tables import open_table, reading_from
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, quoted
 from rueless.formats.pool import Pool, Roles, read_pool
 from rueless.formats.table import Table
 from rueless.formats.writer import check_destination, write_in_order
 from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
+from rueless.order.labels import ClassNames
 from rueless.order.models import MODELS
+from rueless.order.screening.notes import wild_notes
 from rueless.parallel.batches import run_all
-from rueless.replay.ordering import OrderReplay, divided_order, replay_order
+from rueless.parallel.jobs import Divided
+from rueless.replay.ordering import OrderReplay, divided_order, run_here
 from rueless.report.writing import page_for
 
 _NO_TARGET = "No --target was given. If the table holds the labels, name them: they must not be features."
@@ -38,19 +44,22 @@ def replay(options: Namespace) -> Report:
             table, pool = read(case, labelled_only=True)
             pools[case.table] = table.notes, pool
 
-    def arguments(case: Namespace) -> dict[str, Any]:
+    def divided(case: Namespace) -> Divided[OrderReplay]:
         pool, flags = (
             pools[case.table][1],
             {flag: getattr(case, flag) for flag in ("model", "seed", "in_hand", "batch")},
         )
-        return {"X": pool.features, "y": pool.labels, "weights": pool.weights, "policies": case.policy, **flags}
+        name = partial(_row_name, pool, case)
+        return divided_order(
+            pool.features, pool.labels, policies=case.policy, weights=pool.weights, row_name=name, **flags
+        )
 
     with progress_bar("Replaying") as progress:
         if sweeps.is_spread(cases):
-            works = [(case.table, divided_order(**arguments(case))) for case in cases]
+            works = [(case.table, divided(case)) for case in cases]
             found = run_all(works, options.workers, options.scheduler, progress)
         else:
-            found = [replay_order(**arguments(options), progress=progress)]
+            found = [run_here(divided(options), MODELS[options.model](), len(pool.names), progress)]
     results = [
         replace(each, notes=(*pools[case.table][0], *each.notes)) for case, each in zip(cases, found, strict=True)
     ]
@@ -79,6 +88,12 @@ def plan(options: Namespace) -> Report:
     notes += [_NO_TARGET] * (options.target is None)
     if known.any():
         notes.append(f"The {counted(int(known.sum()), 'row')} with a label in hand come first.")
+    if not isinstance((model := MODELS[options.model]()).labels(), ClassNames):
+        # The plan reads no label's value, but the labels in hand will teach whoever follows it.
+        (screen := model.screen(pool.features)).tell_all(np.flatnonzero(known), np.asarray(pool.labels[known], float))
+        notes += wild_notes(
+            screen.wild(), partial(_row_name, pool, options), "The plan does not depend on it. Check it."
+        )
     if estimate is None:
         notes.append(_FOLLOWS_LABELS.format(options.model))
     else:
@@ -118,6 +133,10 @@ def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, Poo
     table = open_table(options.table, options, None if model.most_features is None else check_shape)
     roles = Roles(options.target, options.key_column, options.drop, options.weight_column)
     return table, read_pool(table, roles, model.labels(), labelled_only=labelled_only)
+
+
+def _row_name(pool: Pool, options: Namespace, row: int) -> str:
+    return f"the key {quoted(pool.names[row])}" if options.key_column else pool.names[row]
 
 
 def one_policy(options: Namespace) -> str:

@@ -1,9 +1,12 @@
 """Threads: ours, and those of the linear algebra libraries."""
 
+import ctypes
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,14 +15,53 @@ from threadpoolctl import ThreadpoolController
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
+_GRACE_SECONDS = 0.1
+
 
 def in_threads(work: Callable[[_Job], _Result], jobs: Sequence[_Job], threads: int) -> Iterator[_Result]:
-    """The results in the jobs' order."""
+    """The results in the jobs' order. On Ctrl-C, an error or closing, the jobs under way are stopped too."""
     if min(threads, len(jobs)) <= 1:
         yield from map(work, jobs)
         return
-    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, jobs)
+    results = [Future[_Result]() for _ in jobs]
+    waiting = deque(zip(jobs, results, strict=True))
+
+    def serve() -> None:
+        with suppress(IndexError):
+            while True:
+                job, result = waiting.popleft()
+                try:
+                    found = work(job)
+                except BaseException as error:
+                    result.set_exception(error)
+                    return
+                result.set_result(found)
+
+    # An executor would finish the jobs under way before it let Ctrl-C through.
+    workers = [threading.Thread(target=serve) for _ in range(threads)]
+    with one_blas_thread():
+        try:
+            for worker in workers:
+                worker.start()
+            for result in results:
+                yield result.result()
+        finally:
+            waiting.clear()
+            _stop(workers)
+
+
+def _stop(workers: list[threading.Thread]) -> None:
+    """Python gives Ctrl-C to the main thread alone. This raises SystemExit in the others, at their next line of Python.
+
+    It is raised again until they end, since a callback from a library may swallow it.
+    """
+    while workers := [worker for worker in workers if worker.is_alive()]:
+        workers[0].join(_GRACE_SECONDS)
+        for worker in workers:
+            if worker.is_alive():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit)
+                )
 
 
 def cores() -> int:

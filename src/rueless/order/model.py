@@ -11,6 +11,7 @@ from rueless.order.features import Features
 from rueless.order.geometry import Geometry, Outlook
 from rueless.order.labels import Labels, Numbers
 from rueless.order.pickers import Picker
+from rueless.order.screening.screen import Screen
 
 
 class Predictor(ABC):
@@ -74,6 +75,10 @@ class Model(ABC):
 
     def labels(self) -> Labels:
         return Numbers()
+
+    def screen(self, features: Features) -> Screen:
+        """What keeps wild labels from the model. By default every label is trusted."""
+        return Screen()
 
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
         """The policy's form that follows the labels, where this model has one."""

@@ -21,6 +21,7 @@ from rueless.order.models import MODELS
 from rueless.order.per_row import check_aligned, checked_flags, checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
+from rueless.order.screening.notes import warn_of, wild_notes
 from rueless.order.work import Work
 
 _log = logging.getLogger("rueless")
@@ -87,8 +88,10 @@ class Orderer:
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
         self._work = new_work(_noted(encode(self._columns)), model, policy, self._seed, weights)
         self._labels, self._ledger = self._work.model.labels(), Ledger[int]("p")
+        self._named: set[int] = set()
         if labels is not None:
             self._work.hold(np.arange(self.remaining), self._labels.numbers(labels, self.remaining, "labels"))
+            self._warn()
 
     @property
     def remaining(self) -> int:
@@ -97,8 +100,8 @@ class Orderer:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was left out, filled in or merged, in sentences. Those on X also go to the logger ``rueless``."""
-        return (*self._work.features.notes, *self._labels.notes)
+        """What was left out, filled in, merged or set aside. The notes on X also go to the logger ``rueless``."""
+        return (*self._work.features.notes, *self._labels.notes, *wild_notes(self._work.screen.wild()))
 
     def ask(self) -> Pick:
         """The next row, predicted from the labels told so far. Several asks may be open at once."""
@@ -114,13 +117,14 @@ class Orderer:
         return [self._picked(row) for row in self._work.next_rows(whole_number("count", count, least=1))]
 
     def tell(self, pick: Pick | str, label: Any) -> None:
-        """Give a picked row its true label."""
+        """Give a picked row its true label. A wild one is set aside, with a `RuelessWarning` that names it."""
         key, row = self._ledger.find(pick)
         if isinstance(pick, Pick) and pick.row != row:
             raise InputError("This pick came from another Orderer. Tell the one that was asked.")
         number = self._labels.number(label)
         self._ledger.close(key)
         self._work.learn(row, number)
+        self._warn()
 
     def observe(self, row: int, label: Any) -> None:
         """Give the label of a row that nobody asked about. It will not be picked."""
@@ -130,6 +134,7 @@ class Orderer:
         if not self._work.is_waiting[row]:
             raise InputError(f"Row {row} has been asked for. Give its label to tell, with that pick.")
         self._work.learn(row, self._labels.number(label))
+        self._warn()
 
     def add(self, X: Any, *, labels: Any = None, weights: Any = None) -> range:
         """Add rows with the same columns, and return their positions. Open asks stay open.
@@ -149,7 +154,12 @@ class Orderer:
             work.take(row)
         work.hold(np.array(rows), numbers)
         self._columns, self._work = columns, work
+        self._warn()
         return rows
+
+    def _warn(self) -> None:
+        if (screen := self._work.screen).aside:
+            warn_of(screen.wild(), self._named)
 
     def _picked(self, row: int) -> Pick:
         number, spread = self._work.predictor.predict(row)

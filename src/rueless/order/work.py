@@ -1,5 +1,6 @@
 """One pass through a pool: the rows that wait, the labels so far, and what follows from them."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
@@ -19,7 +20,11 @@ _GOLDEN = 0.6180339887
 
 
 class Work:
-    """The plan and the model are built when first needed, from the labels told until then."""
+    """The plan and the model are built when first needed, from the labels told until then.
+
+    Every label passes the screen, and the model learns only what that lets through. When the screen changes its mind
+    about an earlier label, the model is built anew.
+    """
 
     def __init__(
         self, features: Features, weights: Floats, model: Model, planner: Planner, seed: int, run: int = 0
@@ -28,28 +33,38 @@ class Work:
         self._random = partial(generator, seed, run)
         self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
         self.told: dict[int, float] = {}
+        self.screen = model.screen(features)
 
     @cached_property
     def predictor(self) -> Predictor:
         return self.new_predictor()
 
     def new_predictor(self, memo: Any = None) -> Predictor:
-        """``memo`` is from a predictor that had learnt some of these same labels."""
-        predictor = self.model.start(self.features, self.planner.name)
-        if self.told:
-            rows, labels = np.array(list(self.told)), np.array(list(self.told.values()))
-            done = 0 if memo is None else predictor.resume(rows, labels, memo)
-            if done < rows.size:
-                predictor.learn_all(rows[done:], labels[done:])
+        """``memo`` was made after some of these same labels."""
+        is_current = memo is not None and memo["revisions"] == len(self.screen.revisions)
+        return self.predictor_after(len(self.screen), memo["model"] if is_current else None)
+
+    def predictor_after(self, count: int, model_memo: Any = None) -> Predictor:
+        """The model as it stood once so many labels were told."""
+        predictor, (rows, lessons) = self.model.start(self.features, self.planner.name), self.screen.lessons(count)
+        done = 0 if model_memo is None else predictor.resume(rows, lessons, model_memo)
+        if done < rows.size:
+            predictor.learn_all(rows[done:], lessons[done:])
         return predictor
+
+    def memo(self) -> Any:
+        """Plain data that spares `new_predictor` its slow work, or None."""
+        memo = self.predictor.memo()
+        return memo and {"model": memo, "revisions": len(self.screen.revisions)}
 
     @cached_property
     def picker(self) -> Picker | None:
         """None where the policy follows a plan."""
         picker = self.model.picker(self.features, self.weights, self.planner.name, self._random())
         if picker is not None:
-            for row, label in self.told.items():
-                picker.learn(row, label)
+            rows, lessons = self.screen.lessons(len(self.screen))
+            for row, lesson in zip(rows.tolist(), lessons.tolist(), strict=True):
+                picker.learn(row, lesson)
         return picker
 
     @cached_property
@@ -85,10 +100,15 @@ class Work:
     def learn(self, row: int, label: float) -> None:
         self.take(row)
         self.told[row] = label
-        if (picker := vars(self).get("picker")) is not None:
-            picker.learn(row, label)
-        if "predictor" in vars(self):
-            self.predictor.learn(row, label)
+        built = vars(self)
+        if (lesson := self.screen.tell(row, label)) is None:
+            built.pop("picker", None)
+            built.pop("predictor", None)
+        elif not math.isnan(lesson):
+            if (picker := built.get("picker")) is not None:
+                picker.learn(row, lesson)
+            if "predictor" in built:
+                self.predictor.learn(row, lesson)
 
     def hold(self, rows: Ints, labels: Floats) -> None:
         """Learn the labels that are not NaN."""

@@ -1,9 +1,12 @@
 """Replaying a pool whose labels are known."""
 
 import warnings
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 from operator import call
 from typing import Any
 
@@ -14,7 +17,7 @@ from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.seeds import generator
-from rueless.core.threads import in_threads
+from rueless.core.threads import cores, in_threads
 from rueless.order.features import features_of
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
@@ -23,15 +26,20 @@ from rueless.order.models import MODELS
 from rueless.order.per_row import check_aligned, checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
+from rueless.order.screening.notes import by_position
 from rueless.order.work import Work
 from rueless.parallel.jobs import Divided, Progress
 from rueless.replay.lineup import lineup
 from rueless.replay.tabular import Tabular
 from rueless.replay.verdicts import ordering_verdict
+from rueless.replay.wild import Findings, WildRows
 
 # How often a policy that draws its order is run, by the most rows.
 _DRAWS = ((500, 20), (2_000, 10), (10_000, 4), (np.inf, 2))
 _CHEAP_MODELS = ("linear", "noiseless", "relu")
+
+# The order, each step's prediction and spread, the warnings, and the wild labels.
+_Pass = tuple[Ints, Floats, list[str], Findings]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +48,12 @@ class OrderResult:
 
     Attributes:
         loss: The mean squared error, or the share of mistakes, per charged row. It is a weighted mean where the rows
-            have weights, and is averaged over the runs.
+            have weights, and is averaged over the runs. A row whose label was set aside as wild is not charged.
         loss_se: The standard error of that average, and 0 for a single run.
         runs: The number of runs.
         coverage: The share of labels within their 90% intervals. None for classes.
         order: The rows, first to last.
-        predictions: Each row's prediction, by its position in X; NaN for a row that is not charged.
+        predictions: Each row's prediction, by its position in X; NaN for a row that was not predicted.
         stds: Their standard deviations. None for classes.
         confidences: Each predicted class's chance of being right. None for numbers.
         errors: Each run's squared errors or mistakes, weighted, in the order of its picks; 0 where not charged.
@@ -70,9 +78,10 @@ class OrderReplay(Tabular):
         rows: The number of rows.
         baseline: The loss of always predicting the labels' mean, or their commonest class.
         policies: The results by name.
-        gain: The loss of ``random`` over that of ``auto``, where both ran and the second is not 0.
+        gain: The loss of ``random`` over that of ``auto``, where both ran, the second is not 0, and no wild label
+            misled either for much of its loss.
         gain_interval: Its 95% interval, for the sampling of random orders.
-        notes: What was left out, filled in or contradicted, in sentences.
+        notes: What was left out, filled in, set aside or contradicted, in sentences.
         conclusion: What to make of it, in one sentence.
     """
 
@@ -124,12 +133,17 @@ def replay_order(
         200
     """
     chosen = resolve("model", model, Model, MODELS)
-    work, passes = divided_order(X, y, chosen, policies, seed, weights, in_hand, batch), []
+    return run_here(divided_order(X, y, chosen, policies, seed, weights, in_hand, batch), chosen, len(y), progress)
+
+
+def run_here(work: Divided[OrderReplay], model: Model, rows: int, progress: Progress | None) -> OrderReplay:
+    """Do a replay's jobs in this process."""
     # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
-    threads = 2 if chosen.name in ("kernel", "classes") and 2_000 < len(y) <= 200_000 else 1
+    threads = min(cores(), 2) if model.name in ("kernel", "classes") and 2_000 < rows <= 200_000 else 1
+    passes = []
     # Each job swaps the process's handling of warnings, which threads would put back in the wrong order.
-    with warnings.catch_warnings():
-        for found in in_threads(call, work.jobs, threads):
+    with warnings.catch_warnings(), closing(in_threads(call, work.jobs, threads)) as results:
+        for found in results:
             passes.append(found)
             if progress is not None:
                 progress(len(passes), len(work.jobs))
@@ -145,8 +159,9 @@ def divided_order(
     weights: Any,
     in_hand: int,
     batch: int,
+    row_name: Callable[[int], str] = by_position,
 ) -> Divided[OrderReplay]:
-    """One job for each run of each policy."""
+    """One job for each run of each policy. ``row_name`` names a row in the notes."""
     check_aligned(X, y=y, weights=weights)
     chosen = resolve("model", model, Model, MODELS)
     planners = lineup(("auto", "random", "given", "centroid") if policies is None else policies, Planner, PLANNERS)
@@ -165,29 +180,40 @@ def divided_order(
     draws = next(count for most, count in _DRAWS if labels.size <= most * (10 if chosen.name in _CHEAP_MODELS else 1))
     runs = [(name, run) for name, planner in planners.items() for run in range(draws if planner.is_random else 1)]
 
-    def join(found: list[tuple[Ints, Floats, list[str]]]) -> OrderReplay:
+    def join(found: list[_Pass]) -> OrderReplay:
         passes: dict[str, list[tuple[Ints, Floats]]] = {name: [] for name in planners}
-        for (name, _), (order, steps, _) in zip(runs, found, strict=True):
+        findings: dict[str, list[Findings]] = {name: [] for name in planners}
+        for (name, _), (order, steps, _, finding) in zip(runs, found, strict=True):
             passes[name].append((order, steps))
+            findings[name].append(finding)
         notes = (*features.notes, *kind.notes, *dict.fromkeys(note for each in found for note in each[2]))
-        return compared(passes, labels, weights, kind, notes)
+        return compared(passes, labels, weights, kind, notes, WildRows(findings, row_name))
 
     starts = (partial(Work, features, weights, chosen, planners[name], seed, run) for name, run in runs)
     return Divided([partial(_one_pass, start, labels, known, batch) for start in starts], join)
 
 
-def _one_pass(start: Callable[[], Work], labels: Floats, known: Ints, batch: int) -> tuple[Ints, Floats, list[str]]:
+def _one_pass(start: Callable[[], Work], labels: Floats, known: Ints, batch: int) -> _Pass:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RuelessWarning)
         (work := start()).hold(known, labels[known])
-        return *play(work, labels, batch), [str(warning.message) for warning in caught]
+        order, steps = play(work, labels, batch)
+        return order, steps, [str(warning.message) for warning in caught], Findings.of(work.screen, known.size, batch)
 
 
 def compared(
-    passes: dict[str, list[tuple[Ints, Floats]]], labels: Floats, weights: Floats, kind: Labels, notes: tuple[str, ...]
+    passes: dict[str, list[tuple[Ints, Floats]]],
+    labels: Floats,
+    weights: Floats,
+    kind: Labels,
+    notes: tuple[str, ...],
+    wild: WildRows | None = None,
 ) -> OrderReplay:
+    wild = wild or WildRows({}, by_position)
+    weights = wild.uncharged(weights)
     results, gain, interval = {name: _result(each, labels, weights, kind) for name, each in passes.items()}, None, None
-    if "auto" in results and "random" in results and results["auto"].loss > 0:
+    misled = wild.misled({name: each.errors for name, each in results.items()})
+    if {"auto", "random"} <= results.keys() - set(misled) and results["auto"].loss > 0:
         gain = results["random"].loss / results["auto"].loss
         margin = (
             float(scipy.special.stdtrit(results["random"].runs - 1, 0.975))
@@ -200,24 +226,39 @@ def compared(
         baseline = 1 - np.bincount(labels.astype(np.intp), weights).max() / weights.sum()
     else:
         baseline = np.average((labels - np.average(labels, weights=weights)) ** 2, weights=weights / weights.max())
-    losses = {name: (each.loss, each.loss_se) for name, each in results.items()}
-    conclusion = ordering_verdict(losses, next(iter(results.values())).errors.shape[1], is_classes)
+    losses = {name: (each.loss, each.loss_se) for name, each in results.items() if name not in misled}
+    conclusion = wild.verdict(misled) or ordering_verdict(
+        losses, next(iter(results.values())).errors.shape[1], is_classes
+    )
+    notes = (*notes, *wild.notes(misled))
     truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
     return OrderReplay(labels.size, float(baseline), results, gain, interval, notes, conclusion, truths)
 
 
 def play(work: Work, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
     """The waiting rows in the order of their picks, and each one's prediction and spread."""
-    # The predictor learns apart from the picking, where it can take many labels at once.
-    predictor = work.new_predictor()
-    order = work.plan.order if work.picker is None and batch == 1 else np.array(list(_picks(work, labels, batch)))
-    if batch == 1:
-        return order, predictor.replay(order, labels[order])
-    steps = []
-    for rows in np.split(order, range(batch, order.size, batch)):
-        steps += [predictor.predict(row) for row in rows.tolist()]
-        predictor.learn_all(rows, labels[rows])
-    return order, np.array(steps)
+    screen, known = work.screen, len(work.screen)
+    if work.picker is None and batch == 1:
+        screen.tell_all(order := work.plan.order, labels[order])
+    else:
+        order = np.array(list(_picks(work, labels, batch)))
+    # The predictor learns apart from the picking, where it can take many labels at once. It follows the screen's
+    # record, so each stretch is learnt as the screen judged it then, and a revision makes a new predictor.
+    lessons, revisions = screen.first_lessons()[known:], [count - known for count in screen.revisions if count > known]
+    withheld = np.flatnonzero(np.isnan(lessons)).tolist()
+    cuts = range(0, order.size, batch) if batch > 1 else [0, *revisions, *withheld, *(each + 1 for each in withheld)]
+    predictor, steps = work.predictor_after(known), np.empty((order.size, 2))
+    for start, stop in pairwise(sorted({*cuts, order.size})):
+        rows, is_learnt = order[start:stop], ~np.isnan(lessons[start:stop])
+        is_stepped = batch == 1 and is_learnt.all()
+        steps[start:stop] = (
+            predictor.replay(rows, lessons[start:stop]) if is_stepped else [*map(predictor.predict, rows.tolist())]
+        )
+        if bisect_right(revisions, stop) > bisect_right(revisions, start):
+            predictor = work.predictor_after(known + stop)
+        elif not is_stepped and is_learnt.any():
+            predictor.learn_all(rows[is_learnt], lessons[start:stop][is_learnt])
+    return order, steps
 
 
 def _picks(work: Work, labels: Floats, batch: int) -> Iterator[int]:

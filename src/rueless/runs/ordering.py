@@ -1,7 +1,11 @@
 """A live ordering run."""
 
 import math
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +25,19 @@ from rueless.order.models import MODELS
 from rueless.order.pickers import Queue
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
+from rueless.order.screening.notes import warn_of, wild_notes
+from rueless.order.screening.screen import Screen, WildLabel
 from rueless.order.work import Work
 from rueless.runs.codec import as_json, pack, unpack
 from rueless.runs.intake import rows_of
 from rueless.runs.journal import Entry, Journal
 from rueless.runs.parts import described, rebuilt
 from rueless.runs.pool import LivePool, Rows
-from rueless.runs.run import Proposal, Run
+from rueless.runs.run import Answer, Proposal, Run
 from rueless.runs.sheets import table_of
 
 _SNAPSHOT_EVERY = 4
+_MEND = "If it is a slip, tell the right label with --correct."
 
 
 def start(
@@ -54,13 +61,18 @@ def start(
         "layout": _layout or {},
     }
 
+    wild: list[WildLabel] = []
+    names: dict[int, str] = {}
+
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
         run = OrderingRun(journal, setup, model=model, policy=policy)
         run._add(X, labels, weights, keys)
-        run._ready()
+        wild.extend(run._ready().screen.wild())
+        names.update((each.row, run._name(each.row)) for each in wild)
 
     Journal.create(path, fill)
+    warn_of(wild, set(), names.__getitem__, _MEND)
     return {"model": model, "policy": policy}
 
 
@@ -74,8 +86,40 @@ class OrderingRun(Run):
         self._given, self._target = (model, policy), setup["layout"].get("target")
 
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
-        with self._transaction():
+        with self._warning_of_wild_labels(), self._transaction():
             return self._add(data, labels, weights, keys)
+
+    def _tell_all(self, answers: Iterable[Answer], correct: bool) -> int:
+        with self._warning_of_wild_labels():
+            return super()._tell_all(answers, correct)
+
+    @contextmanager
+    def _warning_of_wild_labels(self) -> Iterator[None]:
+        """Name those that the block brings to light, once it has stored them: a warning may be raised as an error."""
+        with self._lock:
+            with self._transaction(writes=False):
+                before = {each for each in self._wild() if not each.is_tentative}
+            yield
+            with self._transaction(writes=False):
+                wild = self._wild()
+                named = {each.row for each in before if self._live.labels[each.row] == each.label}
+            warn_of(wild, named, self._name, _MEND)
+
+    def _wild(self) -> list[WildLabel]:
+        """The labels that are set aside. A tell or a status may come without the user's own policy, so without work."""
+        pool = self._pool
+        if self._is_of_classes or not pool.labels:
+            return []
+        if self._work is not None:
+            return self._work.screen.wild()
+        if self._screen is None:
+            self._screen = self._model.screen(encode(pool.columns))
+        for row, label in islice(pool.labels.items(), len(self._screen), None):
+            self._screen.tell(row, label)
+        return self._screen.wild()
+
+    def _name(self, row: int) -> str:
+        return f"{self._id(row)} (key {quoted(self._live.keys[row])})" if self._live.keys else self._id(row)
 
     @cached_property
     def _model(self) -> Model:
@@ -89,6 +133,7 @@ class OrderingRun(Run):
         self._live, self._seq, self._saved = LivePool(), 1, 0
         self._work: Work | None = None
         self._kind: Labels | None = None
+        self._screen: Screen | None = None
 
     @property
     def _pool(self) -> LivePool:
@@ -97,7 +142,7 @@ class OrderingRun(Run):
             self._live.take_in(entry)
             self._seq = entry.seq
             if entry.kind in ("rows", "correct"):
-                self._work, self._kind, self._saved = None, None, 0
+                self._work, self._kind, self._screen, self._saved = None, None, None, 0
             elif entry.kind == "tell" and self._kind is not None:
                 number = self._kind.number(entry.data)
                 if self._work is not None:
@@ -143,7 +188,7 @@ class OrderingRun(Run):
         if work.remaining and self._live.plan is None and (not work.told or work.picker is None):
             self._journal.append("plan", work.plan.order.astype("<u4"))
         if work.remaining and len(work.told) >= self._saved + _SNAPSHOT_EVERY:
-            if (memo := work.predictor.memo()) is not None:
+            if (memo := work.memo()) is not None:
                 self._journal.save_snapshot(self._seq, pack(memo))
             self._saved = len(work.told)
         return work
@@ -205,6 +250,10 @@ class OrderingRun(Run):
             and proposal in self._pool.rows_by_key
         ):
             return self._live.rows_by_key[proposal]
+        # A label in hand was never asked for, but it can be corrected.
+        found = re.fullmatch(rf"{self._prefix}(\d{{1,17}})", proposal) if isinstance(proposal, str) else None
+        if key is None and found and int(found[1]) in self._pool.in_hand:
+            return int(found[1])
         return super()._subject(proposal, key)
 
     def _proposal(self, ask: Entry) -> Proposal:
@@ -231,12 +280,13 @@ class OrderingRun(Run):
         return kind.number(one) == kind.number(other)
 
     def _scored(self) -> list[tuple[int, float, float | None]]:
-        """Each row that was predicted and told: its error or mistake, and its spread."""
+        """Each row that was predicted and told: its error or mistake, and its spread. Wild labels are left out."""
         pool = self._pool
-        told = [
-            (row, *ask, pool.labels[row]) for row, ask in pool.asks.items() if ask[0] is not None and row in pool.labels
-        ]
+        rows = pool.labels.keys() - {each.row for each in self._wild()}
+        told = [(row, *ask, pool.labels[row]) for row, ask in pool.asks.items() if ask[0] is not None and row in rows]
         if self._is_of_classes:
+            # An earlier release took some classifiers for regressors, and their runs hold predictions between classes.
+            told = [each for each in told if not isinstance(each[1], float) or each[1].is_integer()]
             return [(row, float(not self._is_same(guess, label)), spread) for row, guess, spread, label in told]
         return [(row, guess - label, spread) for row, guess, spread, label in told]
 
@@ -251,7 +301,7 @@ class OrderingRun(Run):
             "coverage": float((np.abs(misses) <= Z90 * spreads).mean())
             if rows.size and not self._is_of_classes
             else None,
-        }, self._labels.notes
+        }, [*self._labels.notes, *wild_notes(self._wild(), self._name, f"It does not count in the loss. {_MEND}")]
 
     def _progress(self) -> list[float]:
         return [miss**2 for _, miss, _ in self._scored()]

@@ -17,6 +17,8 @@ _REACH = 2.0
 _BLOCK = 128
 # Up to so many columns, a replay is quicker label by label than in blocks.
 _WIDEST_STEPPED = 80
+# Ctrl-C cannot stop compiled code, so one call takes no more labels than this.
+_STRETCH = 4_096
 
 _Held = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats]
 
@@ -55,7 +57,8 @@ class Lines(Predictor):
     def replay(self, rows: Ints, labels: Floats) -> Floats:
         steps = [super().replay(rows[:1], labels[:1])]
         if self._centre.size <= _WIDEST_STEPPED:
-            return np.concatenate([*steps, self._stepped(rows[1:], labels[1:])])
+            stretches = (slice(start, start + _STRETCH) for start in range(1, rows.size, _STRETCH))
+            return np.concatenate([*steps, *(self._stepped(rows[each], labels[each]) for each in stretches)])
         with one_blas_thread():
             for start in range(1, rows.size, _BLOCK):
                 steps.append(self._block(self._points[rows[start : start + _BLOCK]], labels[start : start + _BLOCK]))

@@ -10,7 +10,7 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER, whole_number
 from rueless.core.errors import InputError, RuelessError
-from rueless.order.classes.confidence import best_and_lead
+from rueless.order.classes.confidence import Confidence, best_and_lead
 from rueless.order.classes.surest import Surest
 from rueless.order.features import Features
 from rueless.order.gaussian.committee import Committee
@@ -19,6 +19,11 @@ from rueless.order.geometry import Geometry, Outlook
 from rueless.order.labels import ClassNames, Labels, Numbers
 from rueless.order.model import Model, Predictor
 from rueless.order.pickers import Picker
+from rueless.order.screening.noisy import NoisyScreen
+from rueless.order.screening.screen import Screen
+
+# Without probabilities, every prediction is given this lead, so its confidence follows the recent share that was right.
+_LEAD = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +31,10 @@ class Estimator(Model):
     """Your own model makes the predictions, in the order that ``kernel`` or ``classes`` would take.
 
     Args:
-        estimator: Anything with ``fit(X, y)`` and ``predict(X)``, such as a scikit-learn pipeline. One with
-            ``predict_proba`` is a classifier, and is given each class as a number from 0. X is the pool as an array,
-            with missing cells filled and a column for each category. Copies are fitted, never the object itself.
+        estimator: Anything with ``fit(X, y)`` and ``predict(X)``, such as a scikit-learn pipeline. It is a
+            classifier if its scikit-learn tags say so or, where they do not say, if it has ``predict_proba``. A
+            classifier is given each class as a number from 0. X is the pool as an array, with missing cells filled
+            and a column for each category. Copies are fitted, never the object itself.
         least_labels: Until so many are known, predict their mean or their commonest class.
         growth: Fit afresh whenever the labels have grown by this share. With 0, after every label.
 
@@ -55,7 +61,13 @@ class Estimator(Model):
 
     @property
     def follows_labels(self) -> bool:
-        return hasattr(self.estimator, "predict_proba")
+        try:
+            kind = self.estimator.__sklearn_tags__().estimator_type
+        except AttributeError:
+            kind = None
+        # Estimators written for scikit-learn before 1.6 have this attribute in place of tags.
+        kind = kind or getattr(self.estimator, "_estimator_type", None)
+        return kind == "classifier" or (kind != "regressor" and hasattr(self.estimator, "predict_proba"))
 
     def geometry(self, features: Features, outlook: Outlook) -> Geometry:
         return Posterior(features.standardised[0], outlook)
@@ -66,6 +78,9 @@ class Estimator(Model):
     def labels(self) -> Labels:
         return ClassNames() if self.follows_labels else Numbers()
 
+    def screen(self, features: Features) -> Screen:
+        return Screen() if self.follows_labels else NoisyScreen(features)
+
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
         return Surest(features.moderated[0], weights) if policy == "auto" and self.follows_labels else None
 
@@ -73,7 +88,8 @@ class Estimator(Model):
 class _Refitted(Predictor):
     """The estimator runs only when a prediction is wanted, so that its failure cannot lose a label.
 
-    A number's deviation comes from the errors on the labels so far, each predicted before it was fitted.
+    A number's deviation comes from the errors on the labels so far, each predicted before it was fitted. So does
+    the confidence of a classifier that gives no probabilities.
     """
 
     def __init__(self, model: Estimator, points: Floats, classifies: bool) -> None:
@@ -82,14 +98,17 @@ class _Refitted(Predictor):
         self._labels: list[float] = []
         self._scored, self._committee = 1, Committee(1, 0.0, LARGEST_NUMBER)
         self._fit: tuple[int, Any] = 0, None
+        self._gives_chances, self._confidence = classifies and hasattr(model.estimator, "predict_proba"), Confidence()
 
     def predict(self, row: int) -> tuple[float, float]:
         if not self._rows:
             return math.nan, math.nan
-        if self._classifies:
+        if self._gives_chances:
             return tuple(self._guesses([row], len(self._rows))[0].tolist())
         self._score()
         mean = self._guesses([row], len(self._rows))[0, 0]
+        if self._classifies:
+            return float(mean), float(self._confidence.chances(np.full(1, _LEAD), np.empty(0, bool))[0])
         return float(mean), float(self._committee.verdict(np.array([[mean - self._labels[0]]]), np.ones(1))[1])
 
     def learn(self, row: int, label: float) -> None:
@@ -114,6 +133,9 @@ class _Refitted(Predictor):
             if not self._classifies:
                 means, labels = steps[-1][:, :1] - self._labels[0], np.array(self._labels[start:stop]) - self._labels[0]
                 steps[-1][:, 1] = self._committee.verdicts(means[:, None], np.ones(means.shape), labels[:, None])[:, 1]
+            elif not self._gives_chances:
+                were_right = steps[-1][:, 0] == self._labels[start:stop]
+                steps[-1][:, 1] = self._confidence.chances(np.full(stop - start, _LEAD), were_right)
             self._scored = stop
         return steps
 
@@ -148,8 +170,9 @@ class _Refitted(Predictor):
                 fresh = copy.deepcopy(self._model.estimator)
                 fresh.fit(self._points[self._rows[: labels.size]], labels)
                 self._fit = labels.size, fresh
-            method = self._fit[1].predict_proba if self._classifies else self._fit[1].predict
-            found = np.asarray(method(self._points[rows]), dtype=float).reshape(len(rows), width)
+            method = self._fit[1].predict_proba if self._gives_chances else self._fit[1].predict
+            found = np.asarray(method(self._points[rows]), dtype=float)
+            found = found.reshape(len(rows), width if self._gives_chances else 1)
         except Exception as error:
             raise RuelessError(
                 f"The estimator {name} failed with {labels.size:,} labels: {type(error).__name__}: {error} "
@@ -157,4 +180,8 @@ class _Refitted(Predictor):
             ) from error
         if not (np.abs(found) <= LARGEST_NUMBER).all():
             raise RuelessError(f"The estimator {name} predicted something other than a finite number.")
+        if self._classifies and not self._gives_chances:
+            found = (found == np.arange(width)).astype(float)
+            if not found.any(axis=1).all():
+                raise RuelessError(f"The classifier {name} predicted something other than a class that it was given.")
         return found

@@ -11,6 +11,8 @@ from rueless.order.gaussian.ensemble import Ensemble
 from rueless.order.gaussian.posterior import Posterior
 from rueless.order.geometry import Geometry, Outlook
 from rueless.order.model import Model, Predictor
+from rueless.order.screening.noisy import NoisyScreen
+from rueless.order.screening.screen import Screen
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Kernel(Model):
 
     def start(self, features: Features, policy: str) -> Predictor:
         return _Amounts(features)
+
+    def screen(self, features: Features) -> Screen:
+        return NoisyScreen(features)
 
 
 class _Amounts(Predictor):

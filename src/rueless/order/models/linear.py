@@ -14,9 +14,13 @@ from rueless.order.linear.filters import narrowest
 from rueless.order.linear.lines import Lines
 from rueless.order.linear.ridge import Ridge
 from rueless.order.model import Model, Predictor
+from rueless.order.screening.noisy import NoisyScreen
+from rueless.order.screening.screen import Screen
 
 # Where the line itself has a variance of about 1.
 _PLANNING_NOISE = 0.1
+# Comparing a label with a prediction takes longer than learning it, and a line is soon too steady to need that.
+_WATCHED = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +64,9 @@ class Linear(Model):
 
     def start(self, features: Features, policy: str) -> Predictor:
         return Lines(self._points(features), self.intercept, self.noise_variance)
+
+    def screen(self, features: Features) -> Screen:
+        return NoisyScreen(features, _WATCHED)
 
     def _points(self, features: Features) -> Floats:
         """Scaled so that the weights have unit prior variance."""

@@ -10,6 +10,8 @@ from rueless.core.errors import RuelessWarning
 from rueless.order.features import Features
 from rueless.order.geometry import Geometry, Outlook
 from rueless.order.model import Model, Predictor
+from rueless.order.screening.exact import ExactScreen
+from rueless.order.screening.screen import Screen
 from rueless.order.span import Span, residual, squared_distances
 
 # Relative to the size of the terms in the prediction.
@@ -34,6 +36,9 @@ class Noiseless(Model):
 
     def start(self, features: Features, policy: str) -> Predictor:
         return ExactFit(features.matrix, "'noiseless', which needs them exactly linear in the features")
+
+    def screen(self, features: Features) -> Screen:
+        return ExactScreen(features.matrix, is_rectified=False)
 
 
 class ExactFit(Predictor):

@@ -13,6 +13,8 @@ from rueless.order.linear.rectified import Rectified
 from rueless.order.model import Model, Predictor
 from rueless.order.models.noiseless import ExactFit
 from rueless.order.pickers import Picker, Queue
+from rueless.order.screening.exact import ExactScreen
+from rueless.order.screening.screen import Screen
 from rueless.order.span import Span, residual
 
 _NEEDS = "'relu', which needs them to be exactly max(0, w·x)"
@@ -42,6 +44,9 @@ class Relu(Model):
 
     def labels(self) -> Labels:
         return Numbers(negative="Under the model 'relu' every label is max(0, w·x); for other labels use 'auto'")
+
+    def screen(self, features: Features) -> Screen:
+        return ExactScreen(features.matrix, is_rectified=True)
 
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
         if policy == "partition":

@@ -13,6 +13,8 @@ from rueless.order.linear.filters import narrowest
 from rueless.order.planner import Planner
 
 MAX_ROWS = 22
+# Ctrl-C cannot stop compiled code, so one call takes no more subsets than this.
+_STRETCH = 65_536
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +47,6 @@ class Optimal(Planner):
         return np.array(list(dict.fromkeys([*opening, *geometry.complete(opening).tolist()])), dtype=np.intp)
 
 
-@compiled_sums
 def _cheapest(vectors: Floats, steps: int) -> tuple[Floats, Ints]:
     """For each subset, the least cost of taking its rows, and the row to take last.
 
@@ -55,12 +56,19 @@ def _cheapest(vectors: Floats, steps: int) -> tuple[Floats, Ints]:
     size, width = vectors.shape
     costs, lasts = np.zeros(1 << size) + np.inf, np.zeros(1 << size, np.int8)
     stack, squares = np.zeros((size + 1, size, width)), np.zeros((size + 1, size))
-    for row in range(size):
-        for column in range(width):
-            stack[0, row, column] = vectors[row, column]
-            squares[0, row] += vectors[row, column] ** 2
-    costs[0], level = 0.0, 0
-    for subset in range(1 << size):
+    stack[0], squares[0], costs[0], level = vectors, np.vecdot(vectors, vectors), 0.0, 0
+    for start in range(0, costs.size, _STRETCH):
+        level = _extend(costs, lasts, stack, squares, steps, level, start, min(start + _STRETCH, costs.size))
+    return costs, lasts
+
+
+@compiled_sums
+def _extend(
+    costs: Floats, lasts: Ints, stack: Floats, squares: Floats, steps: int, level: int, start: int, stop: int
+) -> int:
+    """Add each row to each of these subsets. Returns the level of the stack after the last."""
+    size, width = stack.shape[1:]
+    for subset in range(start, stop):
         lowest = 0
         while subset and not subset >> lowest & 1:
             lowest += 1
@@ -82,4 +90,4 @@ def _cheapest(vectors: Floats, steps: int) -> tuple[Floats, Ints]:
             cost = costs[subset] + squares[level, row]
             if cost < costs[subset | 1 << row]:
                 costs[subset | 1 << row], lasts[subset | 1 << row] = cost, row
-    return costs, lasts
+    return level

@@ -1,0 +1,39 @@
+"""Telling the user which labels were set aside."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+
+from rueless.core.errors import RuelessWarning
+from rueless.order.screening.screen import WildLabel
+
+_MOST_NAMED = 20
+
+
+def by_position(row: int) -> str:
+    return f"row {row}"
+
+
+def wild_notes(
+    wild: Sequence[WildLabel], name: Callable[[int], str] = by_position, mend: str = "Check it."
+) -> list[str]:
+    """A note for each label. ``name`` gives a row's name as the user knows it."""
+    notes = []
+    for each in wild[:_MOST_NAMED]:
+        instead = f" The model learns {each.stand_in:.15g} in its place, which fits them."
+        notes.append(
+            f"The label {each.label:.15g} of {name(each.row)} is set aside, since it is far from what the other labels "
+            f"suggest.{instead * (not math.isnan(each.stand_in))} {mend}"
+        )
+    more = len(wild) - _MOST_NAMED
+    return notes + [f"The labels set aside number {len(wild):,} in all."] * (more > 0)
+
+
+def warn_of(
+    wild: Sequence[WildLabel], named: set[int], name: Callable[[int], str] = by_position, mend: str = "Check it."
+) -> None:
+    """Warn of the labels whose rows are not ``named`` yet, and add those. A tentative one waits for more labels."""
+    fresh = [each for each in wild if not each.is_tentative and each.row not in named]
+    named.update(each.row for each in fresh)
+    for note in wild_notes(fresh, name, mend):
+        warnings.warn(note, RuelessWarning, stacklevel=4)

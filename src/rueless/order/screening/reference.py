@@ -1,0 +1,105 @@
+"""What the other labels lead one to expect of a label.
+
+The model's own interval will not do for this: a wild label that it has learnt already has spoilt it. So a few small
+Gaussian processes predict each label from all the others (Rasmussen and Williams, 2006, section 5.4.2).
+"""
+
+import math
+
+import numpy as np
+import scipy
+from scipy.linalg import lapack
+
+from rueless.core.arrays import Flags, Floats, Ints
+from rueless.order.gaussian.covariance import covariance, with_noise
+
+# Each process's sharpness and noise variance.
+_PROCESSES = ((1 / 16, 1e-5), (1 / 16, 3e-3), (1.0, 0.01), (1.0, 0.5))
+# Wide enough to stand for a flat prior on the mean.
+_MEAN_VARIANCE = 100.0
+# Real errors have longer tails than normal ones, however many labels are known.
+_MOST_FREEDOM = 15
+_LARGEST = 1e100
+
+
+class Reference:
+    """Predicts each trusted label from the other trusted ones, and each of the rest from all the trusted ones.
+
+    Every process is fitted to the labels on two scales: as they are, and on one like the logarithm, where a long tail
+    is ordinary. The fits are weighted by their marginal likelihoods, in which the label that is judged has no part.
+    Arrays run over the processes, the scales and the labels.
+
+    Attributes:
+        guesses: Each label's prediction.
+    """
+
+    def __init__(self, points: Floats, labels: Floats, is_trusted: Flags) -> None:
+        self._known, count = points[is_trusted], int(is_trusted.sum())
+        sizes = np.sort(np.abs(labels[is_trusted & (labels != 0)]))
+        self._unit = float(sizes[sizes.size // 4]) / 2 if sizes.size else 1.0
+        scaled = self._scaled(labels[is_trusted])
+        levels = scaled.mean(axis=1, keepdims=True)
+        centred, log_slopes = scaled - levels, np.outer([0, -0.5], np.log1p(scaled[0] ** 2))
+        # The prior on the mean takes up one label's slope, as it does one degree of freedom.
+        log_slope = log_slopes.mean(axis=1, keepdims=True) * (count - 1)
+
+        priors = {each: covariance(points, points, each) + _MEAN_VARIANCE for each in dict(_PROCESSES)}
+        matrices = np.array([with_noise(priors[sharpness].copy(), noise) for sharpness, noise in _PROCESSES])
+        roots = np.array([_inverse_root(matrix) for matrix in matrices[:, is_trusted][:, :, is_trusted]])
+        log_determinants = -2 * np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)[:, None, None]
+        duals, precisions = centred @ roots.mT @ roots, (roots**2).sum(axis=1)[:, None]
+        totals = (duals * centred).sum(axis=2, keepdims=True)
+
+        means, misfits, evidence = np.empty((3, len(_PROCESSES), 2, labels.size))
+        variances = np.empty((len(_PROCESSES), 1, labels.size))
+        means[..., is_trusted], variances[..., is_trusted] = scaled - duals / precisions, 1 / precisions
+        misfits[..., is_trusted] = totals - duals**2 / precisions
+        evidence[..., is_trusted] = (log_slope - log_slopes) - 0.5 * (log_determinants + np.log(precisions))
+
+        across, own = matrices[:, is_trusted][:, :, ~is_trusted], matrices.diagonal(axis1=1, axis2=2)[:, ~is_trusted]
+        means[..., ~is_trusted], misfits[..., ~is_trusted] = levels + duals @ across, totals
+        variances[:, 0, ~is_trusted] = np.maximum(own - ((roots @ across) ** 2).sum(axis=1), 1e-9)
+        evidence[..., ~is_trusted] = log_slope - 0.5 * log_determinants
+
+        self._freedom = np.maximum(count - 1 - is_trusted, 1)
+        misfits = np.maximum(misfits, 1e-12 * (totals + 1))
+        evidence -= 0.5 * self._freedom * np.log(misfits)
+        weights = np.exp(evidence - evidence.max(axis=(0, 1)))
+        self._weights = weights / weights.sum(axis=(0, 1))
+        self._means, self._deviations = means, np.sqrt(variances * misfits / self._freedom)
+        self.guesses = (self._weights * [[1], [0]] * means).sum(axis=(0, 1))
+        self.guesses += (self._weights[:, 1] * np.sinh(np.clip(means[:, 1], -200, 200))).sum(axis=0)
+        self.guesses *= self._unit
+
+        process, scale = np.unravel_index(self._weights.sum(axis=2).argmax(), (len(_PROCESSES), 2))
+        self._is_curved, self._stretch = bool(scale), 1.5 * _PROCESSES[process][0]
+        self._duals, self._slopes = duals[process, scale], duals[process, scale] @ self._known
+        self._level = float(levels[scale, 0] + _MEAN_VARIANCE * self._duals.sum())
+        self._usual = float(np.median(self._deviations[process, scale]))
+
+    def chances(self, values: Floats, places: Ints) -> Floats:
+        """The chance of a label at least as far from its prediction as each value is."""
+        scores = np.abs(self._scaled(values) - self._means[..., places]) / self._deviations[..., places]
+        tails = 2 * scipy.special.stdtr(np.minimum(self._freedom[places], _MOST_FREEDOM), -scores)
+        return np.asarray((self._weights[..., places] * tails).sum(axis=(0, 1)))
+
+    def glance(self, point: Floats, label: float) -> tuple[float, float]:
+        """A new row's prediction by the likeliest fit alone, and the label's distance from it in usual deviations."""
+        offsets = self._known - point
+        distances = np.sqrt(self._stretch * np.vecdot(offsets, offsets))
+        mean = self._level + float(point @ self._slopes + ((1 + distances) * np.exp(-distances)) @ self._duals)
+        if self._is_curved:
+            return self._unit * math.sinh(min(max(mean, -200), 200)), abs(
+                math.asinh(label / self._unit) - mean
+            ) / self._usual
+        return self._unit * mean, abs(label / self._unit - mean) / self._usual
+
+    def _scaled(self, values: Floats) -> Floats:
+        limit = _LARGEST * self._unit
+        plain = np.clip(values, -limit, limit) / self._unit
+        return np.array([plain, np.arcsinh(plain)])
+
+
+def _inverse_root(matrix: Floats) -> Floats:
+    """The inverse of the lower Cholesky factor."""
+    return np.asarray(lapack.dtrtri(lapack.dpotrf(matrix, lower=1)[0], lower=1)[0])

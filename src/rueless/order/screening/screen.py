@@ -1,0 +1,123 @@
+"""The record of the labels told, and of what the model is to learn from each."""
+
+import math
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+
+
+class Change(NamedTuple):
+    """Once ``told`` labels were in, the lesson of the one at ``place`` became ``lesson``."""
+
+    told: int
+    place: int
+    lesson: float
+
+
+class WildLabel(NamedTuple):
+    """``stand_in`` is learnt in its place, unless it is NaN. It ``is_tentative`` while few labels speak against it.
+
+    ``misled`` holds the numbers of labels told at which the model went by it: from its own tell until it was set aside.
+    """
+
+    row: int
+    label: float
+    stand_in: float
+    is_tentative: bool
+    misled: range
+
+
+class Screen:
+    """Stands between the labels and the model. This one trusts every label, and its subclasses set some aside.
+
+    A label's place is its position among those told. Its lesson is what the model learns from it: the label itself,
+    a stand-in, or NaN for nothing. Lessons depend only on the labels so far and their order, so a replay, a live run
+    and a reopened one agree.
+
+    Attributes:
+        aside: The lessons of the labels that are set aside, by place.
+        changes: Every change of a lesson, oldest first.
+        revisions: The numbers of labels at which an earlier lesson changed, so that the model had to start again.
+    """
+
+    def __init__(self) -> None:
+        self._rows, self._labels = array("q"), array("d")
+        self.aside: dict[int, float] = {}
+        self.changes: list[Change] = []
+        self.revisions: list[int] = []
+        self._since: dict[int, int] = {}
+        # Up to the count that is due, a label between these limits needs no look.
+        self._low, self._high, self._due = -math.inf, math.inf, math.inf
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def tell(self, row: int, label: float) -> float | None:
+        """The label's lesson, or None if an earlier lesson has changed too."""
+        self._rows.append(row)
+        self._labels.append(label)
+        if self._low <= label <= self._high and len(self._rows) < self._due:
+            return label
+        self._look()
+        return None if self.revisions[-1:] == [len(self)] else self.aside.get(len(self) - 1, label)
+
+    def tell_all(self, rows: Ints, labels: Floats) -> None:
+        for row, label in zip(memoryview(rows), memoryview(labels), strict=True):
+            self.tell(row, label)
+
+    def lessons(self, count: int) -> tuple[Ints, Floats]:
+        """The rows and lessons that the model had to go by once ``count`` labels were told."""
+        lessons = self._lessons_after(change for change in self.changes if change.told <= count)[:count]
+        is_learnt = ~np.isnan(lessons)
+        return np.array(self._rows[:count], np.intp)[is_learnt], lessons[is_learnt]
+
+    def first_lessons(self) -> Floats:
+        """Each label's lesson at the moment when it was told."""
+        return self._lessons_after(change for change in self.changes if change.told == change.place + 1)
+
+    def wild(self) -> list[WildLabel]:
+        return [
+            WildLabel(
+                self._rows[place],
+                self._labels[place],
+                lesson,
+                self._is_tentative(place),
+                range(place + 1, self._since[place]),
+            )
+            for place, lesson in sorted(self.aside.items())
+        ]
+
+    def _lessons_after(self, changes: Iterable[Change]) -> Floats:
+        lessons = np.array(self._labels)
+        for change in changes:
+            lessons[change.place] = change.lesson
+        return lessons
+
+    def _look(self) -> None:
+        """Judge the newest label, and perhaps earlier ones. Then set the limits and the count that is due."""
+
+    def _is_tentative(self, place: int) -> bool:
+        return False
+
+    def _told_at(self, places: Iterable[int]) -> tuple[Ints, Floats]:
+        places = list(places)
+        return np.array([self._rows[each] for each in places], np.intp), np.array(
+            [self._labels[each] for each in places]
+        )
+
+    def _settle(self, judged: Iterable[int], wild: dict[int, float]) -> None:
+        """Of the places that were judged, set aside the wild ones with these lessons, and trust the rest."""
+        for place in judged:
+            if place in wild and place not in self.aside:
+                self._since[place] = len(self)
+            before, lesson = self.aside.pop(place, self._labels[place]), wild.get(place, self._labels[place])
+            if place in wild:
+                self.aside[place] = lesson
+            if lesson != before and not (math.isnan(lesson) and math.isnan(before)):
+                self.changes.append(Change(len(self), place, lesson))
+                if place < len(self) - 1 and self.revisions[-1:] != [len(self)]:
+                    self.revisions.append(len(self))
