@@ -4,7 +4,7 @@ import ctypes
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
 from functools import cache
@@ -18,7 +18,7 @@ _Result = TypeVar("_Result")
 _GRACE_SECONDS = 0.1
 
 
-def in_threads(work: Callable[[_Job], _Result], jobs: Sequence[_Job], threads: int) -> Iterator[_Result]:
+def in_threads(work: Callable[[_Job], _Result], jobs: Sequence[_Job], threads: int) -> Generator[_Result, None, None]:
     """The results in the jobs' order. On Ctrl-C, an error or closing, the jobs under way are stopped too."""
     if min(threads, len(jobs)) <= 1:
         yield from map(work, jobs)

@@ -80,6 +80,7 @@ class OrderingRun(Run):
     """The file holds the rows, the plan and the labels. The model's factors are rebuilt from them."""
 
     job, _prefix = "order", "row-"
+    _screen: Screen | None
 
     def __init__(self, journal: Journal, setup: dict[str, Any], *, model: Any = None, policy: Any = None) -> None:
         super().__init__(journal, setup)
@@ -133,7 +134,7 @@ class OrderingRun(Run):
         self._live, self._seq, self._saved = LivePool(), 1, 0
         self._work: Work | None = None
         self._kind: Labels | None = None
-        self._screen: Screen | None = None
+        self._screen = None
 
     @property
     def _pool(self) -> LivePool:

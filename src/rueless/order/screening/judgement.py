@@ -14,7 +14,7 @@ _RANGE_KNOWN = 20
 # A label is far out if it lies so many ranges beyond the others. While they are few, it must be so many times as large.
 _RANGES_BEYOND, _TIMES_AS_LARGE, _TIMES_THE_ONLY_OTHER = 3.0, 5.0, 30.0
 # The chance under which a label is wild: if it is far out among few labels, among more, or not far out.
-_UNLIKELY_AMONG_FEW, _UNLIKELY, _UNLIKELY_IN_RANGE = 0.1, 1e-3, 1e-5
+_UNLIKELY_AMONG_FEW, _UNLIKELY, _UNLIKELY_IN_RANGE = 0.1, 0.01, 1e-5
 # A stand-in must have at least this chance.
 _PLAUSIBLE = 1e-3
 _SLIPS = np.outer([1, -1], 10.0 ** np.arange(-6, 7)).ravel()
@@ -24,7 +24,7 @@ _MANY, _STRETCH = 6, 60
 
 def is_alike(one: Floats | float, other: Floats | float, factor: float = 3.0) -> Flags:
     """Of one sign, and within a factor of each other."""
-    return np.asarray(abs(one - other) <= (1 - 1 / factor) * np.maximum(abs(one), abs(other)))
+    return np.asarray(np.abs(one - other) <= (1 - 1 / factor) * np.maximum(np.abs(one), np.abs(other)))
 
 
 def is_far_out(label: float, low: float, high: float, others: int) -> bool:
@@ -65,14 +65,16 @@ class Judgement:
         self.wild: dict[int, float] = {}
         # Where many labels are 0, any other is many times its prediction.
         seeks_slips = labels.size >= FEW and np.count_nonzero(labels) > 0.75 * labels.size
-        is_off = ~is_alike(labels, self.reference.guesses) & seeks_slips
+        # Amounts that have all been positive are not predicted to be negative.
+        self._signs = np.sign(extent)
+        guesses = np.clip(self.reference.guesses, *np.where(self._signs == [-1, 1], [-np.inf, np.inf], 0.0))
+        is_off = ~is_alike(labels, guesses) & (np.abs(labels - guesses) > self.reference.unit) & seeks_slips
         suspects = np.flatnonzero(is_off | ~is_trusted)
         for chance, each in sorted(
             zip(self.reference.chances(labels[suspects], suspects), suspects.tolist(), strict=True)
         ):
             if is_far_out(labels[each], *extent, count):
-                guess = self.reference.guesses[each]
-                if is_alike(labels[each], guess) and not extent[0] <= guess <= extent[1]:
+                if is_alike(labels[each], guesses[each]) and not extent[0] <= guesses[each] <= extent[1]:
                     # The trend of the others leads there.
                     continue
                 if count == 1 or chance < (_UNLIKELY if count >= _RANGE_KNOWN else _UNLIKELY_AMONG_FEW):
@@ -85,7 +87,7 @@ class Judgement:
     def _stand_in(self, index: int, label: float) -> float:
         """The label with its decimal point or sign moved to where it fits best. NaN if it fits nowhere."""
         values = label * _SLIPS[_SLIPS != 1]
-        chances = self.reference.chances(values, np.full(values.size, index))
+        chances = self.reference.chances(values, np.full(values.size, index)) * np.isin(np.sign(values), self._signs)
         return float(f"{values[chances.argmax()]:.15g}") if chances.max() >= _PLAUSIBLE else math.nan
 
 

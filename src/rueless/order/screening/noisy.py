@@ -52,7 +52,7 @@ class NoisyScreen(Screen):
         # A label may bear out those that it resembles.
         akin = self._akin(label) if self.aside and (is_due or gap > 0 or count <= LOOK_BACK) else []
         if count <= LOOK_BACK and (is_due or akin or (has_doubled and (FEW <= count <= self._watched or self.aside))):
-            self._review_all()
+            self._review_all([count - 1] * (is_due and count >= FEW))
         elif is_due or akin or (has_doubled and self.aside):
             self._review([*(self.aside if has_doubled else [] if is_due else akin), count - 1])
         else:
@@ -89,10 +89,10 @@ class NoisyScreen(Screen):
     def _widen(self, label: float) -> None:
         self._low, self._high = min(self._low, label), max(self._high, label)
 
-    def _review_all(self) -> None:
+    def _review_all(self, doubted: list[int]) -> None:
         """Clear the suspects that the rest make likely, then add wild labels one by one, since each hides others."""
         points, labels, places = self._points[np.array(self._rows)], np.array(self._labels), np.arange(len(self))
-        suspects = {*self.aside, *far_out(labels)}
+        suspects = {*self.aside, *far_out(labels), *doubted}
         if 2 * len(suspects) > labels.size:
             suspects = set(far_out(labels))
         tried = set(suspects)

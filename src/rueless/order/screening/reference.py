@@ -13,8 +13,9 @@ from scipy.linalg import lapack
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.order.gaussian.covariance import covariance, with_noise
 
-# Each process's sharpness and noise variance.
-_PROCESSES = ((1 / 16, 1e-5), (1 / 16, 3e-3), (1.0, 0.01), (1.0, 0.5))
+# Whether each process stretches the columns by their relevance, then its sharpness and its noise variance.
+_PROCESSES = ((False, 1.0, 0.3), (True, 1 / 16, 1e-6), (True, 1 / 16, 1e-3), (True, 1.0, 0.01))
+_LEAST_RELEVANCE = 0.1
 # Wide enough to stand for a flat prior on the mean.
 _MEAN_VARIANCE = 100.0
 # Real errors have longer tails than normal ones, however many labels are known.
@@ -31,20 +32,27 @@ class Reference:
 
     Attributes:
         guesses: Each label's prediction.
+        unit: A size that is small among the trusted labels.
     """
 
     def __init__(self, points: Floats, labels: Floats, is_trusted: Flags) -> None:
-        self._known, count = points[is_trusted], int(is_trusted.sum())
+        count, stretches = int(is_trusted.sum()), (1.0, _relevances(points[is_trusted], labels[is_trusted]))
         sizes = np.sort(np.abs(labels[is_trusted & (labels != 0)]))
-        self._unit = float(sizes[sizes.size // 4]) / 2 if sizes.size else 1.0
+        self.unit = float(sizes[sizes.size // 4]) / 2 if sizes.size else 1.0
         scaled = self._scaled(labels[is_trusted])
         levels = scaled.mean(axis=1, keepdims=True)
         centred, log_slopes = scaled - levels, np.outer([0, -0.5], np.log1p(scaled[0] ** 2))
         # The prior on the mean takes up one label's slope, as it does one degree of freedom.
         log_slope = log_slopes.mean(axis=1, keepdims=True) * (count - 1)
 
-        priors = {each: covariance(points, points, each) + _MEAN_VARIANCE for each in dict(_PROCESSES)}
-        matrices = np.array([with_noise(priors[sharpness].copy(), noise) for sharpness, noise in _PROCESSES])
+        matrices = np.array(
+            [
+                with_noise(
+                    covariance(seen := points * stretches[is_stretched], seen, sharpness) + _MEAN_VARIANCE, noise
+                )
+                for is_stretched, sharpness, noise in _PROCESSES
+            ]
+        )
         roots = np.array([_inverse_root(matrix) for matrix in matrices[:, is_trusted][:, :, is_trusted]])
         log_determinants = -2 * np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)[:, None, None]
         duals, precisions = centred @ roots.mT @ roots, (roots**2).sum(axis=1)[:, None]
@@ -69,10 +77,12 @@ class Reference:
         self._means, self._deviations = means, np.sqrt(variances * misfits / self._freedom)
         self.guesses = (self._weights * [[1], [0]] * means).sum(axis=(0, 1))
         self.guesses += (self._weights[:, 1] * np.sinh(np.clip(means[:, 1], -200, 200))).sum(axis=0)
-        self.guesses *= self._unit
+        self.guesses *= self.unit
 
         process, scale = np.unravel_index(self._weights.sum(axis=2).argmax(), (len(_PROCESSES), 2))
-        self._is_curved, self._stretch = bool(scale), 1.5 * _PROCESSES[process][0]
+        is_stretched, self._sharpness, _ = _PROCESSES[process]
+        self._is_curved, self._stretch = bool(scale), stretches[is_stretched]
+        self._known = points[is_trusted] * self._stretch
         self._duals, self._slopes = duals[process, scale], duals[process, scale] @ self._known
         self._level = float(levels[scale, 0] + _MEAN_VARIANCE * self._duals.sum())
         self._usual = float(np.median(self._deviations[process, scale]))
@@ -85,19 +95,27 @@ class Reference:
 
     def glance(self, point: Floats, label: float) -> tuple[float, float]:
         """A new row's prediction by the likeliest fit alone, and the label's distance from it in usual deviations."""
-        offsets = self._known - point
-        distances = np.sqrt(self._stretch * np.vecdot(offsets, offsets))
+        offsets = self._known - (point := point * self._stretch)
+        distances = np.sqrt(1.5 * self._sharpness * np.vecdot(offsets, offsets))
         mean = self._level + float(point @ self._slopes + ((1 + distances) * np.exp(-distances)) @ self._duals)
         if self._is_curved:
-            return self._unit * math.sinh(min(max(mean, -200), 200)), abs(
-                math.asinh(label / self._unit) - mean
+            return self.unit * math.sinh(min(max(mean, -200), 200)), abs(
+                math.asinh(label / self.unit) - mean
             ) / self._usual
-        return self._unit * mean, abs(label / self._unit - mean) / self._usual
+        return self.unit * mean, abs(label / self.unit - mean) / self._usual
 
     def _scaled(self, values: Floats) -> Floats:
-        limit = _LARGEST * self._unit
-        plain = np.clip(values, -limit, limit) / self._unit
+        limit = _LARGEST * self.unit
+        plain = np.clip(values, -limit, limit) / self.unit
         return np.array([plain, np.arcsinh(plain)])
+
+
+def _relevances(points: Floats, labels: Floats) -> Floats:
+    """The size of each column's slope in a ridge regression of the labels' ranks, which one wild label barely moves."""
+    ordered, points = np.sort(labels), points - points.mean(axis=0)
+    ranks = np.searchsorted(ordered, labels, "left") + np.searchsorted(ordered, labels, "right") - labels.size
+    slopes = np.abs(np.linalg.solve(with_noise(points @ points.T, 0.1), ranks) @ points)
+    return np.asarray(np.hypot(slopes * math.sqrt(slopes.size / (slopes @ slopes + 1e-9)), _LEAST_RELEVANCE))
 
 
 def _inverse_root(matrix: Floats) -> Floats:

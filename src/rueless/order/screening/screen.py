@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Ints, in_cache
 
 
 class Change(NamedTuple):
@@ -66,8 +66,9 @@ class Screen:
         return None if self.revisions[-1:] == [len(self)] else self.aside.get(len(self) - 1, label)
 
     def tell_all(self, rows: Ints, labels: Floats) -> None:
-        for row, label in zip(memoryview(rows), memoryview(labels), strict=True):
-            self.tell(row, label)
+        for block in in_cache(rows.size):
+            for row, label in zip(rows[block].tolist(), labels[block].tolist(), strict=True):
+                self.tell(row, label)
 
     def lessons(self, count: int) -> tuple[Ints, Floats]:
         """The rows and lessons that the model had to go by once ``count`` labels were told."""

@@ -1,0 +1,52 @@
+import signal
+import threading
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+import rueless
+import rueless.models
+from rueless.core.threads import in_threads
+
+
+def test_results_keep_the_order_of_the_jobs():
+    assert list(in_threads(abs, range(-50, 0), 3)) == list(range(50, 0, -1))
+
+
+@pytest.mark.parametrize("cause", [KeyboardInterrupt, ValueError])
+def test_ctrl_c_or_an_error_stops_the_jobs_under_way(cause):
+    before, both, started, ended = threading.active_count(), threading.Barrier(2), [], []
+
+    def job(number):
+        started.append(number)
+        both.wait(60)
+        if number == 0 and cause is ValueError:
+            raise ValueError
+        if number == 0:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        for _ in range(10**9):
+            pass
+        ended.append(number)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(cause):
+            list(in_threads(job, range(6), 2))
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert (sorted(started), ended, threading.active_count()) == ([0, 1], [], before)
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_a_large_replay_takes_no_more_threads_than_linear_algebra_may(limit):
+    points, threads = np.random.default_rng(0).normal(size=(2_001, 1)), set()
+
+    class Watched(rueless.models.Kernel):
+        def start(self, features, policy):
+            threads.add(threading.current_thread())
+            return rueless.models.Linear().start(features, policy)
+
+    with threadpool_limits(limit):
+        rueless.replay_order(points, points[:, 0], model=Watched(), policies=["given", "centroid"])
+    assert (threads == {threading.current_thread()}) == (limit == 1)
