@@ -15,6 +15,7 @@ _RANGE_KNOWN = 20
 _RANGES_BEYOND, _TIMES_AS_LARGE, _TIMES_THE_ONLY_OTHER = 3.0, 5.0, 30.0
 # The chance under which a label is wild: if it is far out among few labels, among more, or not far out.
 _UNLIKELY_AMONG_FEW, _UNLIKELY, _UNLIKELY_IN_RANGE = 0.1, 0.01, 1e-5
+_UNLIKELY_BESIDE_ITS_LIKE = 1e-9
 # A stand-in must have at least this chance.
 _PLAUSIBLE = 1e-3
 _SLIPS = np.outer([1, -1], 10.0 ** np.arange(-6, 7)).ravel()
@@ -80,8 +81,10 @@ class Judgement:
                 if count == 1 or chance < (_UNLIKELY if count >= _RANGE_KNOWN else _UNLIKELY_AMONG_FEW):
                     self.wild[each] = self._stand_in(each, labels[each]) if count > 1 else math.nan
             elif is_off[each] and chance < _UNLIKELY_IN_RANGE:
-                stand_in = self._stand_in(each, labels[each])
-                if not (math.isnan(stand_in) or is_like_a_neighbour(points, labels, is_trusted, each)):
+                # At a step in the labels, a like neighbour is a better guide than a smooth fit.
+                if chance > _UNLIKELY_BESIDE_ITS_LIKE and is_like_a_neighbour(points, labels, is_trusted, each):
+                    continue
+                if not math.isnan(stand_in := self._stand_in(each, labels[each])):
                     self.wild[each] = stand_in
 
     def _stand_in(self, index: int, label: float) -> float:

@@ -38,7 +38,7 @@ class Reference:
     def __init__(self, points: Floats, labels: Floats, is_trusted: Flags) -> None:
         count, stretches = int(is_trusted.sum()), (1.0, _relevances(points[is_trusted], labels[is_trusted]))
         sizes = np.sort(np.abs(labels[is_trusted & (labels != 0)]))
-        self.unit = float(sizes[sizes.size // 4]) / 2 if sizes.size else 1.0
+        self.unit = max(float(sizes[sizes.size // 4]) / 2, 1e-300) if sizes.size else 1.0
         scaled = self._scaled(labels[is_trusted])
         levels = scaled.mean(axis=1, keepdims=True)
         centred, log_slopes = scaled - levels, np.outer([0, -0.5], np.log1p(scaled[0] ** 2))
