@@ -12,6 +12,7 @@ from statistics import median
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xlsxwriter
 
 from benchmarks.timing import timed
 
@@ -42,6 +43,26 @@ def constant_parquet(path):
     pq.write_table(pa.table({name: pa.chunked_array([np.ones(10**6, np.int8)] * 51) for name in "abcd"}), path)
 
 
+def repeated_text(path):
+    """One text of 32,000 characters in each of 100,000 rows."""
+    note, count = "x" * 32_000, 100_000
+    if path.suffix == ".parquet":
+        notes = pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), [note])
+        pq.write_table(pa.table({"size": np.arange(count) % 7, "note": notes}), path, store_schema=False)
+        return
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["size", "note"])
+        for row in range(1, count + 1):
+            sheet.write_number(row, 0, row % 7)
+            sheet.write_string(row, 1, note)
+
+
+def packed_text(start, megabyte):
+    """900 MB behind ``start``. A gzip file may have many parts, so the megabyte is packed only once."""
+    return lambda path: path.write_bytes(gzip.compress(start) + gzip.compress(megabyte) * 900)
+
+
 def rows(header, count, row):
     return text(lambda: "".join([f"{header}\n", *(f"{row(each)}\n" for each in range(count))]))
 
@@ -60,6 +81,22 @@ _SMALL = "small.csv", text("round,a,b\n1,1,2\n2,2,1\n")
 PAST = {
     "File size": ("big.csv", holes, _CHOOSE, "1,000,000,000"),
     "File size, unpacked": ("big.csv.gz", packed, _CHOOSE, "1,000,000,000"),
+    "Long text, xlsx": ("notes.xlsx", repeated_text, _PLAN, "100,000,000"),
+    "Long text, Parquet": ("notes.parquet", repeated_text, _PLAN, "100,000,000"),
+    "Long text, gzip": (
+        "notes.csv.gz",
+        packed_text(b"size,note\n", (b"1," + b"x" * 31_247 + b"\n") * 32),
+        _PLAN,
+        "100,000,000",
+    ),
+    "A line": ("cell.csv.gz", packed_text(b"size,note\n1,", b"x" * 10**6), _PLAN, "50,000,000"),
+    "A cell, with an open quote": (
+        "open.csv.gz",
+        packed_text(b'size,note\n1,"', (b"x" * 999 + b"\n") * 1_000),
+        _PLAN,
+        "131,072",
+    ),
+    "Columns": ("header.csv", text(lambda: "a," * 20_000_000 + "\n"), _CHOOSE, "10,000,000"),
     "Cells, CSV": ("cells.csv", many_cells, _CHOOSE, "200,000,000"),
     "Cells, Parquet": ("cells.parquet", constant_parquet, _CHOOSE, "200,000,000"),
     "Cells, long history": ("long.csv", rows("round,item,cost", 15_000, "{0},i{0},1".format), _CHOOSE, "200,000,000"),

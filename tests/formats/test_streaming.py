@@ -93,7 +93,7 @@ def test_memory_does_not_follow_the_cells(tmp_path, monkeypatch, is_long):
     assert peaks[2] - peaks[1] < 768 * 60 * 8
 
 
-QUICK = ("File size", "Cells, long history", "Features, relu")
+QUICK = ("File size", "Cells, long history", "Features, relu", "Long text, Parquet", "A line")
 
 
 @pytest.mark.parametrize(

@@ -235,6 +235,12 @@ def _reading_flags(parser: ArgumentParser, roles: str) -> None:
     add("--decimal", metavar="C", help="the decimal mark, . or ,")
     add("--thousands", metavar="C", help="the thousands mark")
     add("--date-format", metavar="F", help="such as %%d/%%m/%%Y")
+    add(
+        "--missing",
+        action="append",
+        metavar="TEXT",
+        help="a text that means a missing cell, in place of NA, ?, null and the like; may be repeated; '' for none",
+    )
     add("--column", action="append", default=[], type=_role, metavar="ROLE=NAME", help=f"ROLE is {roles}")
 
 

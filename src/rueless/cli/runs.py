@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any, cast
 
 from rueless.cli.output import Report, Section, gathered_warnings
-from rueless.cli.tables import open_table, reading_from
+from rueless.cli.tables import reading_from
 from rueless.core.cells import Notation
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed
 from rueless.formats.grid import Grid
+from rueless.formats.reader import read_table
 from rueless.formats.table import Table
 from rueless.formats.writer import check_destination, write_table
 from rueless.runs.answers import answers_in, check_nothing_is_lost, sheet_of, takes_words, typed_value
 from rueless.runs.opening import open_run
 from rueless.runs.run import Proposal, Run
-from rueless.runs.sheets import notation_of
+from rueless.runs.sheets import missing_in, notation_of
 
 _MOST_SHOWN = 20
 
@@ -59,7 +60,7 @@ def tell(options: Namespace) -> Report:
             notes += table.notes
         else:
             if options.costs is None:
-                value = typed_value(options.value, run, reading_from(options).notation)
+                value = typed_value(options.value, run, reading_from(options).notation, options.missing)
             else:
                 value = _one_round(options.costs, run, options, notes)
             given, stored = 1, int(run.tell(options.id, value, key=options.key, correct=options.correct))
@@ -150,8 +151,9 @@ def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator[Run]:
 
 
 def _returned(path: str, run: Run, options: Namespace) -> Table:
-    """A text file is taken to write numbers and dates as the run's first table did, unless the flags say otherwise."""
-    table, layout = open_table(path, options), run._setup["layout"]
+    """Unless the flags say otherwise, it marks gaps as the run's first table did and, if text, numbers and dates."""
+    layout = run._setup["layout"]
+    table = read_table(path, replace(reading_from(options), missing=missing_in(layout, options.missing)))
     if isinstance(table, Grid) and table.separator is not None:
         notation = notation_of(layout) if table.reading.notation == Notation() else table.reading.notation
         table.reading = replace(

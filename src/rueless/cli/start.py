@@ -104,7 +104,7 @@ def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | No
 
 
 def _notations(options: Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in ("decimal", "thousands", "date_format")}
+    return {name: getattr(options, name) for name in ("decimal", "thousands", "date_format", "missing")}
 
 
 def _report(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> Report:

@@ -4,14 +4,14 @@ from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
 
-from rueless.core.cells import Notation
+from rueless.core.cells import Notation, markers_of
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 
 
 def reading_from(options: Namespace) -> Reading:
-    notation = Notation(options.decimal, options.thousands)
-    return Reading(options.sheet, options.encoding, notation, options.date_format, options.column)
+    notation, missing = Notation(options.decimal, options.thousands), markers_of(options.missing)
+    return Reading(options.sheet, options.encoding, notation, options.date_format, options.column, missing=missing)
 
 
 def open_table(path: str, options: Namespace, check_shape: Callable[[int, int], None] | None = None) -> Table:

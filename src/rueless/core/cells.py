@@ -1,20 +1,21 @@
 """What a cell of text means: a number, a missing value, or a word."""
 
+import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Texts
-from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.checks import LARGEST_NUMBER, without_point
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 
-_MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"})
 _CURRENCY = re.compile(r"[$€£¥₹]")
-_NUMBER_LIKE = re.compile(r"[-+(−<>~]?\s*[$€£¥₹]?\s*[-−]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?[-)%$€£¥₹\s]*")
+_NUMBER_LIKE = re.compile(r"[-+(−<>~]?\s*[$€£¥₹]?\s*[-−]?[.,]?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?[-)%$€£¥₹\s]*")
 
 
 class BadCell(Exception):
@@ -70,8 +71,38 @@ class Notation:
             return None
 
 
-def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+class Markers:
+    """The texts that mean a missing cell, in any letter case. An empty cell is always missing."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = frozenset({"", *(without_point(text.strip().lower()) for text in texts)})
+        self._has_numbers = any(map(looks_like_number, self._texts))
+
+    def __contains__(self, cell: str) -> bool:
+        return (without_point(cell) if self._has_numbers else cell).lower() in self._texts
+
+    def among(self, cells: Texts) -> Flags:
+        return np.fromiter(map(self.__contains__, cells), dtype=bool, count=cells.size)
+
+    def blanked(self, cells: Texts) -> Texts:
+        """The cells, with every missing one empty."""
+        marked = [text for text in set(cells.tolist()) if text and text in self]
+        for text in marked:
+            cells = np.where(cells == text, "", cells)
+        return cells
+
+    def without_sentinels(self, values: Floats, notation: Notation) -> Floats:
+        """A marker such as -999 stands for that number, however it is written or stored."""
+        if not self._has_numbers:
+            return values
+        sentinels = [each for text in self._texts if (each := notation.number(text)) is not None]
+        return np.where(np.isin(values, sentinels), np.nan, values)
+
+
+class Verbatim(str):
+    """Text that a reader has found to be a value, though it may look like one of the usual markers."""
+
+    __slots__ = ()
 
 
 def looks_like_number(cell: str) -> bool:
@@ -79,33 +110,58 @@ def looks_like_number(cell: str) -> bool:
     return _NUMBER_LIKE.fullmatch(cell) is not None
 
 
-def missing_cells(cells: Texts) -> Flags:
-    return np.fromiter(map(is_missing, cells), dtype=bool, count=cells.size)
+USUAL_MARKERS = Markers(["?", "na", "n/a", "nan", "null", "#n/a", "<na>"])
+NO_MARKERS = Markers([])
 
 
-def as_numbers(cells: Texts, notation: Notation) -> Floats | None:
+def markers_of(texts: str | Iterable[str] | None) -> Markers:
+    """What the user gave in place of the usual markers, if anything."""
+    if texts is None:
+        return USUAL_MARKERS
+    return Markers(map(str, texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [str(texts)])
+
+
+def as_numbers(cells: Texts, notation: Notation, missing: Markers = USUAL_MARKERS) -> Floats | None:
     """A column of trimmed cells as numbers, NaN where missing; None if it is a column of words.
 
     Raises:
         BadCell: The column is mostly numbers, and one cell is not.
     """
-    if notation.point == "." and not (np.strings.find(cells, "_") >= 0).any():
-        with suppress(ValueError):
-            return within_range(cells.astype(np.float64))
-        with suppress(ValueError):
-            return within_range(np.where(missing_cells(cells), "nan", cells).astype(np.float64))
+    if notation.point == "." and (numbers := _plain_numbers(cells, missing)) is not None:
+        return within_range(missing.without_sentinels(numbers, notation))
     texts: list[str] = cells.tolist()
     counts = Counter(texts)
-    values = {text: np.nan if is_missing(text) else notation.number(text) for text in counts}
-    unread = [text for text, value in values.items() if value is None]
+    present = [text for text in counts if text not in missing]
+    values = {text: notation.number(text) for text in present}
+    unread = [text for text, value in values.items() if value is None or _is_stray(value, missing)]
     if not unread:
-        _refuse_mixed_units(texts, [text for text in counts if not is_missing(text)])
-        return within_range(np.array([values[text] for text in texts], dtype=np.float64))
-    present = [text for text in counts if not is_missing(text)]
+        _refuse_mixed_units(texts, present)
+        numbers = np.array([values.get(text, np.nan) for text in texts], dtype=np.float64)
+        return within_range(missing.without_sentinels(numbers, notation))
     words = [text for text in unread if not looks_like_number(text)]
     if 2 * len(words) >= len(present) and 2 * sum(counts[w] for w in words) > sum(counts[p] for p in present):
         return None
     raise BadCell(texts.index(unread[0]), _cause(unread[0], notation), is_word=unread[0] in words)
+
+
+def _plain_numbers(cells: Texts, missing: Markers) -> Floats | None:
+    """The quick way, for a column that numpy can read by itself."""
+    if (np.strings.find(cells, "_") >= 0).any():
+        return None
+    with suppress(ValueError):
+        numbers = cells.astype(np.float64)
+        if np.isfinite(numbers).all():
+            return numbers
+    with suppress(ValueError):
+        numbers = np.where(is_blank := missing.among(cells), "nan", cells).astype(np.float64)
+        if "nan" in missing or (np.isnan(numbers) == is_blank).all():
+            return numbers
+    return None
+
+
+def _is_stray(value: float, missing: Markers) -> bool:
+    """Python reads the word NaN as a number, which must not make it missing where it is no marker."""
+    return math.isnan(value) and "nan" not in missing
 
 
 def within_range(values: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -17,6 +18,8 @@ T = TypeVar("T")
 
 # Squares of sums of such numbers still fit a float64.
 LARGEST_NUMBER = 1e100
+
+_POINTED_WHOLE = re.compile(r"(-?\d+)\.0*")
 
 
 def whole_number(name: str, value: object, *, least: int, most: int | None = None) -> int:
@@ -72,3 +75,13 @@ def resolve(role: str, given: object, kind: type, table: Mapping[str, Callable[[
 def folded(name: str) -> str:
     """The form in which names are compared: case, spacing, accent encoding and curled apostrophes do not count."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().replace("’", "'").split())
+
+
+def without_point(name: str) -> str:
+    """``1.0`` as ``1``, which a data frame respells so in a column with a gap. A leading zero stays: it is a code's."""
+    return found[1] if (found := _POINTED_WHOLE.fullmatch(name)) else name
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one category, item or node."""
+    return without_point(folded(name))

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.checks import LARGEST_NUMBER, without_point
 from rueless.core.errors import InputError
+from rueless.core.times import seconds_of
 from rueless.core.wording import counted, listed, quoted
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.mixture import Point
@@ -44,7 +46,7 @@ def hint_vector(oracle: Oracle, hint: Any) -> Floats:
 
 
 def total_cost(oracle: Oracle, total: Any, played: Point) -> float:
-    value = np.asarray(total)
+    value = np.asarray(_in_seconds(total))
     if value.shape or not (value.dtype.kind in "iuf" or isinstance(total, Decimal)):
         raise InputError(f"Under total feedback, tell takes one number: what the decision cost. Got {quoted(total)}.")
     if not abs(float(value)) <= LARGEST_NUMBER:
@@ -63,9 +65,9 @@ def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
         costs = costs._asdict()
     if hasattr(costs, "keys"):
         labelled = list((costs.astype(float) if _is_nullable(costs) else costs).items())
-        if oracle.items is not None and any(isinstance(name, tuple) for name, _ in labelled):
+        if oracle.items is not None and any(isinstance(name, tuple | float) for name, _ in labelled):
             known = set(oracle.items)
-            labelled = [(_as_edge(name, known), cost) for name, cost in labelled]
+            labelled = [(_as_item(name, known), cost) for name, cost in labelled]
         if is_partial and not (hasattr(costs, "index") and len(labelled) == oracle.dim):
             given = {str(name) for name, _ in labelled}
             labelled += [(name, np.nan) for name in oracle.items or map(str, range(oracle.dim)) if name not in given]
@@ -75,7 +77,7 @@ def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
         if np.iscomplexobj(costs):
             raise TypeError("they are complex")
         vector = np.ma.filled(costs.astype(float), np.nan) if np.ma.isMaskedArray(costs) else costs
-        vector = np.array(vector, dtype=np.float64)
+        vector = np.array(_in_seconds(vector), dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"Costs must be real numbers, one for each item: {error}.") from error
     if vector.shape != (oracle.dim,):
@@ -86,8 +88,19 @@ def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
     return vector
 
 
-def _as_edge(name: object, items: set[str]) -> object:
-    """A pair of nodes names the edge between them, as in networkx."""
+def _in_seconds(costs: Any) -> Any:
+    """numpy would count a duration in its own unit, which may differ from one to the next."""
+    if isinstance(costs, list | tuple) and not {int, float}.issuperset(map(type, costs)):
+        return [_in_seconds(cost) for cost in costs]
+    if isinstance(costs, timedelta):
+        return costs / timedelta(seconds=1)
+    return seconds_of(values) if (values := np.asarray(costs)).dtype.kind == "m" else costs
+
+
+def _as_item(name: object, items: set[str]) -> object:
+    """A pair of nodes names the edge between them, as in networkx, and the number 1.0 names the item 1."""
+    if isinstance(name, float) and str(name) not in items:
+        return without_point(str(name))
     if not isinstance(name, tuple) or len(name) != 2:
         return name
     spellings = (f"{name[0]}->{name[1]}", f"{name[0]}--{name[1]}", f"{name[1]}--{name[0]}")

@@ -10,19 +10,26 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from rueless.core.arrays import TEXT, Floats, Ints, Texts
 from rueless.core.cells import within_range
 from rueless.core.errors import InputError
+from rueless.core.text_size import TextBudget, check_series
+from rueless.core.times import seconds_of, spelt_duration
+from rueless.core.wording import quoted
 from rueless.formats.blocks import block_height
 from rueless.formats.dates import Dates
-from rueless.formats.schemas import is_unnamed_index, numbers_the_rows, with_named_range
-from rueless.formats.table import MAX_CELLS, Reading, Table
+from rueless.formats.parquet_text import check_text
+from rueless.formats.schemas import has_its_range, is_unnamed_index, numbers_the_rows, with_named_range
+from rueless.formats.table import IN_SECONDS, MAX_CELLS, Reading, Table
 
 _MOST_CELLS_AT_ONCE = 4_000_000
 _FEWEST_ROWS_BY_COLUMN = 4_096
 _TEXTS_AT_ONCE = 65_536
+_NUMERIC_KINDS = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration
+_NANOSECONDS_IN = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
 class ArrowTable(Table):
@@ -45,8 +52,7 @@ class ArrowTable(Table):
         return trimmed
 
     def as_written(self, column: int) -> Texts:
-        values = self._column(column)
-        return _spelt(values) if pa.types.is_duration(values.type) else _texts(values)
+        return _texts(self._column(column))
 
     def cell(self, row: int, column: int) -> str:
         values = self._data.column(column) if row < self._data.num_rows else self._column(column)
@@ -61,7 +67,7 @@ class ArrowTable(Table):
 
     def is_numeric(self, column: int) -> bool:
         kind = self._data.field(column).type
-        return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+        return any(is_kind(kind) for is_kind in _NUMERIC_KINDS)
 
     def is_frame_index(self, column: int) -> bool:
         return numbers_the_rows(self._data.field(column))
@@ -73,9 +79,16 @@ class ArrowTable(Table):
         return super().dates(column, on_day=on_day)
 
     def _numbers(self, column: int) -> Floats | None:
+        if pa.types.is_duration(self._data.field(column).type):
+            self.note_once([IN_SECONDS])
+            return seconds_of(self._column(column).to_numpy())
         if not self.is_numeric(column):
             return super()._numbers(column)
-        return within_range(self._column(column).cast(pa.float64(), safe=False).to_numpy())
+        stored = self._column(column).cast(pa.float64(), safe=False).to_numpy()
+        numbers = self.reading.missing.without_sentinels(stored, self.reading.notation)
+        if numbers is not stored:
+            self.note_markers(f"{each:.15g}" for each in np.unique(stored[np.isnan(numbers) & ~np.isnan(stored)]))
+        return within_range(numbers)
 
     def _column(self, column: int) -> Any:
         return self._data.column(column)
@@ -119,6 +132,12 @@ def column_names(schema: Any) -> list[str]:
 
 
 def _texts(values: Any) -> Texts:
+    if pa.types.is_duration(values.type):
+        ticks, unit = values.cast(pa.int64()).to_pylist(), _NANOSECONDS_IN[values.type.unit]
+        return np.array(["" if each is None else spelt_duration(each * unit) for each in ticks], dtype=TEXT)
+    if values.type in (pa.float32(), pa.float64()):
+        # A NaN is a gap, whatever the markers are.
+        values = pc.if_else(pc.is_nan(values), None, values)
     try:
         parts = (
             values.slice(at, _TEXTS_AT_ONCE).cast(pa.large_string()) for at in range(0, len(values), _TEXTS_AT_ONCE)
@@ -147,6 +166,8 @@ def _opened(file: Any) -> Any:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: this is no readable Parquet file ({error}). Export it again.") from error
 
@@ -161,6 +182,7 @@ def read_parquet(path: Path, reading: Reading) -> ArrowTable:
             )
         if reading.check_shape is not None:
             reading.check_shape(rows, len(parquet.schema_arrow))
+        check_text(path, parquet.metadata, range(parquet.num_row_groups), TextBudget(path, path.stat().st_size))
         if cells <= _MOST_CELLS_AT_ONCE or rows < _FEWEST_ROWS_BY_COLUMN:
             return ArrowTable(str(path), with_named_range(parquet.read()), reading)
         return _TallParquet(path, reading)
@@ -168,7 +190,12 @@ def read_parquet(path: Path, reading: Reading) -> ArrowTable:
 
 def read_frame(frame: Any, reading: Reading) -> ArrowTable:
     try:
-        data = nw.from_native(frame).lazy().collect().to_arrow()
-    except (TypeError, ValueError, pa.ArrowException) as error:
+        collected = nw.from_native(frame).lazy().collect()
+        for series in collected.iter_columns():
+            check_series(f"The data frame, column {quoted(series.name)}", series)
+        data = collected.to_arrow()
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError, pa.ArrowException) as error:
         raise InputError(f"Expected a path, or a data frame whose columns each have one type: {error}") from error
-    return ArrowTable("The data frame", data, reading)
+    return ArrowTable("The data frame", with_named_range(data) if has_its_range(data) else data, reading)

@@ -1,12 +1,12 @@
 """Reading cost histories, wide or long."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rueless.core.cells import Notation
+from rueless.core.cells import Notation, markers_of
 from rueless.core.wording import counted, listed
 from rueless.formats.history import CostHistory, from_round
 from rueless.formats.long import long_history
@@ -28,6 +28,7 @@ def read_costs(
     decimal: str | None = None,
     thousands: str | None = None,
     date_format: str | None = None,
+    missing: str | Iterable[str] | None = None,
 ) -> CostHistory:
     """Read a cost history from a CSV, TSV, Parquet or xlsx file, or from a data frame.
 
@@ -44,8 +45,11 @@ def read_costs(
         decimal: The decimal mark, ``"."`` or ``","``.
         thousands: The thousands mark.
         date_format: A `datetime.strptime` format, where day and month cannot be told apart.
+        missing: The texts that mean a missing cell, in place of the usual ones such as ``NA``. An empty cell is
+            always missing.
     """
-    reading = Reading(sheet, encoding, Notation(decimal, thousands), date_format, [*(columns or {}).items()])
+    notation, roles = Notation(decimal, thousands), [*(columns or {}).items()]
+    reading = Reading(sheet, encoding, notation, date_format, roles, missing=markers_of(missing))
     return costs_from(read_table(source, reading), directed=directed)
 
 
@@ -89,7 +93,8 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
     keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],)
     if not rounds:
         raise table.error("a long history needs a round column. Name it with --column round=NAME")
-    is_bare = holds_amounts and len(table.names) == len(keys) + len(rounds)
+    others = set(range(len(table.names))) - {*keys, *rounds}
+    is_bare = holds_amounts and all(map(table.is_frame_index, others))
     if "cost" not in roles and not is_bare:
         raise table.error(
             f"a long history needs a column named {'amount' if holds_amounts else 'cost'}, and this has "

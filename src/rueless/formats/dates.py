@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.arrays import Floats, Texts
-from rueless.core.cells import BadCell, is_missing
+from rueless.core.cells import BadCell, Markers
 from rueless.core.wording import quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -66,13 +66,13 @@ def looks_like_date(cell: str) -> bool:
     return _DATE_LIKE.fullmatch(cell) is not None
 
 
-def as_dates(cells: Texts, date_format: str | None) -> Dates | None:
+def as_dates(cells: Texts, date_format: str | None, missing: Markers) -> Dates | None:
     """None for a column that is not mostly dates.
 
     Raises:
         BadCell: One cell is no date, or day and month cannot be told apart.
     """
-    start = [text for text in cells[:200].tolist() if not is_missing(text)]
+    start = [text for text in cells[:200].tolist() if text not in missing]
     told = date_format is not None and any(_strptime(text, date_format) for text in start[:20])
     if not told and 2 * sum(map(looks_like_date, start)) <= len(start):
         return None
@@ -81,7 +81,7 @@ def as_dates(cells: Texts, date_format: str | None) -> Dates | None:
         parsers = [lambda text: _strptime(text, date_format) or _iso(text)]
     elif not any(parser(text) for parser in parsers for text in list(dict.fromkeys(start))[:5]):
         return None
-    readings = [_until_failure(parser, cells) for parser in parsers]
+    readings = [_until_failure(parser, cells, missing) for parser in parsers]
     seconds, has_offset = max(readings, key=len).T
     if (bad := seconds.size) < cells.size:
         how = "like those above it" if date_format is None else f"in the format {quoted(date_format)}"
@@ -105,12 +105,12 @@ def as_dates(cells: Texts, date_format: str | None) -> Dates | None:
     return Dates(seconds.copy(), bool(has_offset[first]))
 
 
-def _until_failure(parser: Callable[[str], datetime | None], cells: Texts) -> Floats:
+def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missing: Markers) -> Floats:
     """A row for each cell: its seconds, and whether it has an offset."""
 
     @lru_cache(maxsize=16_384)
     def read(text: str) -> tuple[float, bool] | None:
-        if is_missing(text):
+        if text in missing:
             return np.nan, False
         if (moment := parser(text)) is None:
             return None

@@ -4,18 +4,20 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from rueless.core.errors import InputError
+from rueless.core.text_size import MAX_CELL_TEXT, TextBudget
 from rueless.core.wording import quoted
-from rueless.formats.grid import Grid, Row, check_cells, grid_from
+from rueless.decide.oracle import MAX_ITEMS
+from rueless.formats.grid import Grid, Row, check_cells, grid_from, within_budget
 from rueless.formats.table import MAX_CELLS, Reading
-from rueless.formats.text import could_hold, count_marks, text_lines
+from rueless.formats.text import could_hold, count_marks, is_gzipped, text_lines
 
 # Of separators that fit equally well, the one least likely to be part of a value comes first.
 _SEPARATORS = "\t;|,"
-_SAMPLE_LINES = 60
+_SAMPLE_LINES, _SAMPLE_TEXT = 60, 10_000_000
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _QUOTED = re.compile(r'"[^"]*"')
 _POINTED = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
@@ -23,15 +25,29 @@ _POINTED = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 
 def read_delimited(path: Path, reading: Reading) -> Grid:
     lines = text_lines(path, reading.encoding)
-    sample = list(islice(lines, _SAMPLE_LINES))
+    sample = _sample(path, lines)
     separator = max(_SEPARATORS, key=lambda each: _regular_rows(sample, each))
     if not _regular_rows(sample, separator) and 2 * _regular_rows(sample, " ") > len(sample):
         separator = " "
     _check_size(path, sample, separator, reading)
-    grid = grid_from(str(path), _rows(path, chain(sample, lines), separator), reading, separator)
+    rows = _rows(path, chain(sample, lines), separator)
+    if is_gzipped(path):
+        rows = within_budget(rows, TextBudget(path, path.stat().st_size))
+    grid = grid_from(str(path), rows, reading, separator)
     if separator == ";" and reading.notation.decimal is None and reading.notation.thousands is None:
         _refuse_doubtful_points(grid)
     return grid
+
+
+def _sample(path: Path, lines: Iterator[str]) -> list[str]:
+    sample: list[str] = []
+    for line in lines:
+        sample.append(line)
+        if max(map(line.count, _SEPARATORS)) > MAX_ITEMS:
+            raise InputError(f"{path}, line {len(sample)}: this is past the limit of {MAX_ITEMS:,} columns. Split it.")
+        if len(sample) == _SAMPLE_LINES or (len(sample) > 1 and sum(map(len, sample)) > _SAMPLE_TEXT):
+            break
+    return sample
 
 
 def _check_size(path: Path, sample: list[str], separator: str, reading: Reading) -> None:
@@ -63,6 +79,11 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
+        if "limit" in str(error):
+            raise InputError(
+                f"{path}, line {start}: a cell is past the limit of {MAX_CELL_TEXT:,} characters. Shorten it or, if a "
+                "quote opens here and is never closed, close it."
+            ) from None
         raise InputError(
             f"{path}, line {start}: a field's quotes do not pair up ({error}). Close the quote right before "
             'the separator, and write a quote inside a field as "".'

@@ -11,9 +11,11 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from rueless.core.errors import InputError
+from rueless.core.text_size import TextBudget
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.arrow import ArrowTable, parquet_file
 from rueless.formats.blocks import block_height
+from rueless.formats.parquet_text import check_text
 from rueless.formats.reader import PARQUET
 from rueless.formats.schemas import fit_to_reorder, is_unnamed_index, plain, with_named_range
 from rueless.formats.table import Reading
@@ -32,9 +34,13 @@ class RowGroup:
     rows: int
     keys: dict[str, str | None]
 
-    def tables(self, schema: Any, reading: Reading) -> Iterator[ArrowTable]:
+    def tables(self, schema: Any, reading: Reading, height: int) -> Iterator[ArrowTable]:
+        """The limit on long text holds for each ``height`` rows of the pool, which are in memory together."""
         first = self.first
         with readable(self.path), parquet_file(self.path) as parquet:
+            group = parquet.metadata.row_group(self.index)
+            stored = sum(group.column(at).total_compressed_size for at in range(group.num_columns))
+            check_text(self.path, parquet.metadata, [self.index], TextBudget(self.path, stored, self.rows / height))
             for batch in parquet.iter_batches(block_height(len(schema)), [self.index], use_threads=False):
                 data = with_named_range(pa.table(batch), first - 1)
                 columns = [self._column(data, field) for field in schema]

@@ -1,7 +1,7 @@
 """Finding the table in rows of text, as a delimited file or a sheet holds them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
@@ -11,8 +11,10 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import TEXT, Ints, Texts
-from rueless.core.cells import Notation, is_missing, looks_like_number
+from rueless.core.cells import Markers, Notation, looks_like_number
 from rueless.core.errors import InputError
+from rueless.core.text_size import TextBudget
+from rueless.core.times import is_duration
 from rueless.core.wording import counted, quoted
 from rueless.formats.blocks import Blocks, block_height
 from rueless.formats.dates import looks_like_date
@@ -65,10 +67,12 @@ class Grid(Table):
         return self.cells.row(0)
 
     def texts(self, column: int) -> Texts:
-        trimmed: Texts = np.strings.strip(self.cells.column(column))
+        trimmed: Texts = np.strings.strip(self.as_written(column))
         return trimmed
 
     def as_written(self, column: int) -> Texts:
+        if column in self.unreadable:
+            raise InputError(self.unreadable[column])
         return self.cells.column(column)
 
     def cell(self, row: int, column: int) -> str:
@@ -76,17 +80,29 @@ class Grid(Table):
 
     def pieces(self) -> Iterator[Table]:
         for cells, lines in zip(self.cells, self._lines, strict=True):
-            yield self.of(self.source, self.names, cells, lines[:, 0], self.reading, self.separator)
+            piece = self.of(self.source, self.names, cells, lines[:, 0], self.reading, self.separator)
+            piece.unreadable = self.unreadable
+            yield piece
 
 
-def grid_from(source: str, rows: Iterable[Row], reading: Reading, separator: str | None) -> Grid:
-    """Skip empty rows, titles above the header, a totals row, and unnamed empty columns."""
+def grid_from(
+    source: str,
+    rows: Iterable[Row],
+    reading: Reading,
+    separator: str | None,
+    faults: Mapping[tuple[int, int], str] | None = None,
+) -> Grid:
+    """Skip empty rows, titles above the header, a totals row, and unnamed empty columns.
+
+    ``faults`` has a refusal for each cell whose value is unknown, by line and by column from 0. It is raised when the
+    cell's column is read, or at once if the cell is in no row and column of the table, and was not skipped.
+    """
     unit = _unit(separator)
     filled = ((line, cells) for line, cells in rows if "".join(cells).strip())
     sample = list(islice(filled, _SAMPLE_ROWS))
     if not sample:
         raise InputError(f"{source}: the file is empty. Check that the export finished.")
-    top = _header_position([[cell.strip() for cell in cells] for _, cells in sample])
+    top = _header_position([[cell.strip() for cell in cells] for _, cells in sample], reading.missing)
     if top is None:
         raise InputError(
             f"{source}, {unit} {sample[0][0]}: there is no header; the table starts with data. "
@@ -94,12 +110,13 @@ def grid_from(source: str, rows: Iterable[Row], reading: Reading, separator: str
         )
     names = [" ".join(cell.split()) for cell in sample[top][1]]
     cells, lines = _body(source, names, chain(sample[top + 1 :], filled), separator)
-    notes = []
+    notes, skipped = [], {line for line, _ in sample[:top]}
     if top:
         first = next(cell for cell in sample[0][1] if cell.strip())
         notes.append(f"Skipped {counted(top, unit)} above the header, starting {quoted(first.strip())}.")
     if _ends_in_total(cells):
-        notes.append(f"Skipped the totals on {unit} {lines.row(len(lines) - 1)[0]}.")
+        skipped.add(totals_line := int(lines.row(len(lines) - 1)[0]))
+        notes.append(f"Skipped the totals on {unit} {totals_line}.")
         cells, lines = cells.with_rows(0, len(cells) - 1), lines.with_rows(0, len(lines) - 1)
     kept = [
         column for column, name in enumerate(names) if name or not cells or np.strings.strip(cells.column(column)).any()
@@ -108,42 +125,57 @@ def grid_from(source: str, rows: Iterable[Row], reading: Reading, separator: str
         names, cells = [names[column] for column in kept], cells.with_columns(kept)
     grid = Grid(source, names, cells, lines, reading, separator)
     grid.notes += notes
+    body, places = (
+        set(grid.lines.tolist() if faults else ()),
+        {column: at for at, column in enumerate(kept if faults else ())},
+    )
+    for (line, column), fault in (faults or {}).items():
+        if line in body and column in places:
+            grid.unreadable.setdefault(places[column], fault)
+        elif line not in skipped:
+            raise InputError(fault)
     return grid
+
+
+def within_budget(rows: Iterable[Row], budget: TextBudget) -> Iterator[Row]:
+    for row in rows:
+        budget.spend(sum(map(len, row[1])), len(row[1]))
+        yield row
 
 
 def _unit(separator: str | None) -> str:
     return "row" if separator is None else "line"
 
 
-def _header_position(rows: list[list[str]]) -> int | None:
+def _header_position(rows: list[list[str]], missing: Markers) -> int | None:
     """The first row as full as the data, or the one before it, since a header may leave a column unnamed."""
     counts = [sum(map(bool, row)) for row in rows]
     usual = median_low(counts[len(rows) // 2 :])
     full = next(position for position, count in enumerate(counts) if count >= usual)
-    if _is_header(rows[full], rows[full + 1 :]):
+    if _is_header(rows[full], rows[full + 1 :], missing):
         return full
-    if full and 2 * counts[full - 1] >= usual and _is_header(rows[full - 1], rows[full:]):
+    if full and 2 * counts[full - 1] >= usual and _is_header(rows[full - 1], rows[full:], missing):
         return full - 1
     return None
 
 
-def _is_header(row: list[str], below: list[list[str]]) -> bool:
+def _is_header(row: list[str], below: list[list[str]], missing: Markers) -> bool:
     """Words throughout, or a word above a column of values, or names that count up as 0, 1, 2 do."""
     values = [cell for cell in row if _is_value(cell)]
     if not values:
-        return not any(
-            cell and not is_missing(cell) and cell in _column(below, at) for at, cell in enumerate(row)
-        ) or any(_heads_values(cell, _column(below, at)) for at, cell in enumerate(row))
-    if any(_heads_values(cell, _column(below, at)) for at, cell in enumerate(row)):
+        return not any(cell not in missing and cell in _column(below, at) for at, cell in enumerate(row)) or any(
+            _heads_values(cell, _column(below, at), missing) for at, cell in enumerate(row)
+        )
+    if any(_heads_values(cell, _column(below, at), missing) for at, cell in enumerate(row)):
         return True
     return len(values) > 1 and values in (
         [str(first + at) for at in range(len(values))] for first in (0, int(not row[0]))
     )
 
 
-def _heads_values(cell: str, column: list[str]) -> bool:
-    present = [text for text in column if not is_missing(text)]
-    return not is_missing(cell) and not _is_value(cell) and 2 * sum(map(_is_value, present)) > len(present)
+def _heads_values(cell: str, column: list[str], missing: Markers) -> bool:
+    present = [text for text in column if text not in missing]
+    return cell not in missing and not _is_value(cell) and 2 * sum(map(_is_value, present)) > len(present)
 
 
 def _column(rows: Sequence[list[str]], position: int) -> list[str]:
@@ -151,7 +183,7 @@ def _column(rows: Sequence[list[str]], position: int) -> list[str]:
 
 
 def _is_value(cell: str) -> bool:
-    return looks_like_number(cell) or looks_like_date(cell)
+    return looks_like_number(cell) or looks_like_date(cell) or is_duration(cell)
 
 
 def _body(source: str, names: list[str], rows: Iterator[Row], separator: str | None) -> tuple[Blocks, Blocks]:
@@ -203,7 +235,7 @@ def _ends_in_total(cells: Blocks) -> bool:
     if len(cells) < 3:
         return False
     last = [cell.strip() for cell in cells.row(len(cells) - 1).tolist()]
-    words = [column for column, cell in enumerate(last) if cell and not looks_like_number(cell)]
+    words = [column for column, cell in enumerate(last) if cell and not (looks_like_number(cell) or is_duration(cell))]
     if len(words) != 1 or not _TOTAL.fullmatch(last[words[0]]):
         return False
     return sum(np.count_nonzero(np.strings.strip(block) == last[words[0]]) for block in cells.with_columns(words)) == 1

@@ -106,6 +106,7 @@ def _entries(table: Table, rounds: _Distinct, items: _Distinct, cost: int | None
         values = np.ones(piece.size) if cost is None else piece.numbers(cost)
         if values is None:
             raise piece.not_numbers(cost or 0)
+        table.note_once(piece.notes)
         if cost is not None:
             # One cost of each piece, read together, shows a change of unit between pieces.
             row = int(np.isnan(values).argmin())
@@ -113,7 +114,9 @@ def _entries(table: Table, rounds: _Distinct, items: _Distinct, cost: int | None
             lines.append(piece.lines[row])
         yield np.column_stack([rounds.numbered(piece), items.numbered(piece), piece.lines, values])
     if cost is not None and isinstance(table, Grid):
-        _excerpt(table, (cost,), np.array(examples, dtype=TEXT), np.array(lines)).numbers(0)
+        firsts = _excerpt(table, (cost,), np.array(examples, dtype=TEXT), np.array(lines))
+        if firsts.numbers(0) is None:
+            raise firsts.not_numbers(0)
 
 
 def _excerpt(table: Table, columns: tuple[int, ...], cells: Texts, lines: Ints) -> Table:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Texts
-from rueless.core.cells import looks_like_number
+from rueless.core.cells import USUAL_MARKERS, Verbatim, looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
-from rueless.formats.table import Table
-from rueless.order.columns import Column
+from rueless.formats.table import Table, marker_note
+from rueless.order.columns import Column, Digits, settled, with_leading_zeros
 from rueless.order.features import Features, encode
 from rueless.order.labels import NUMBERS_ONLY, BadLabel, ClassNames, Labels
 
@@ -53,11 +53,19 @@ def read_pool(table: Table, roles: Roles, kind: Labels, *, labelled_only: bool =
     if labelled_only and np.count_nonzero(is_known) < 2:
         raise table.error(f"a replay needs at least two rows with a label in {quoted(roles.target)}")
     if labelled_only and not is_known.all():
-        table.notes.append(f"Left out {counted(int((~is_known).sum()), 'row')} with a missing {quoted(roles.target)}.")
+        _note_left_out(table, str(roles.target), ~is_known)
         columns = [Column(name, values[is_known]) for name, values in columns]
         names = [names[row] for row in np.flatnonzero(is_known)]
         labels, weights, is_known = labels[is_known], weights[is_known], is_known[is_known]
     return Pool(names, _encoded(table, columns), labels, is_known, weights)
+
+
+def _note_left_out(table: Table, target: str, is_left_out: Flags) -> None:
+    """One note says both that rows are gone, and which markers took them."""
+    cells = table.texts(table.find(target, "--target"))[is_left_out]
+    causes = [marker_note(cell) for cell in dict.fromkeys(cells.tolist()) if cell]
+    table.notes[:] = [note for note in table.notes if note not in causes]
+    table.notes.append(" ".join([f"Left out {counted(cells.size, 'row')} with a missing {quoted(target)}.", *causes]))
 
 
 def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | Texts, Flags]:
@@ -65,7 +73,7 @@ def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | 
     if name is None:
         return np.full(table.size, np.nan), np.zeros(table.size, dtype=bool)
     column = table.find(name, "--target")
-    labels = table.texts(column) if isinstance(kind, ClassNames) else table.numbers(column)
+    labels = table.words(column) if isinstance(kind, ClassNames) else table.numbers(column)
     if labels is None:
         raise table.not_numbers(column, NUMBERS_ONLY)
     if (
@@ -73,6 +81,8 @@ def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | 
         and sum("." in text and looks_like_number(text) for text in set(labels.tolist())) > 20
     ):
         raise table.error("these are amounts, not classes. Leave out --model classes", None, column)
+    if isinstance(kind, ClassNames) and any(text and text in USUAL_MARKERS for text in set(labels.tolist())):
+        labels = np.array([Verbatim(text) for text in labels.tolist()], dtype=object)
     try:
         return labels, ~np.isnan(kind.numbers(labels, labels.size, "labels"))
     except BadLabel as bad:
@@ -110,8 +120,10 @@ def feature_columns(table: Table, roles: Roles, *, keep_counters: bool = False) 
     for column, name in enumerate(table.names):
         if column in excluded:
             continue
-        values = table.texts(column) if column in as_text else _values(table, column)
-        counts_rows = values.dtype.kind == "f" and values.size > 2 and (np.diff(values) == 1).all()
+        values = table.words(column) if column in as_text else _values(table, column)
+        counts_rows = (
+            (numbers := settled(values)).dtype.kind == "f" and values.size > 2 and (np.diff(numbers) == 1).all()
+        )
         if table.is_frame_index(column) or (counts_rows and not keep_counters and _INDEX_NAME.fullmatch(name)):
             table.notes.append(f"Left out {table.title(column)}, which only counts the rows.")
         else:
@@ -119,7 +131,7 @@ def feature_columns(table: Table, roles: Roles, *, keep_counters: bool = False) 
     return columns
 
 
-def _values(table: Table, column: int) -> Floats | Texts:
+def _values(table: Table, column: int) -> Floats | Texts | Digits:
     try:
         if dates := table.dates(column):
             return dates.seconds
@@ -127,7 +139,9 @@ def _values(table: Table, column: int) -> Floats | Texts:
     except InputError as error:
         name = table.names[column]
         raise InputError(f"{error} If the column holds categories, pass --column {quoted(f'text={name}')}.") from None
-    return table.texts(column) if numbers is None else numbers
+    if numbers is None:
+        return table.words(column)
+    return numbers if table.is_numeric(column) else with_leading_zeros(numbers, table.texts(column))
 
 
 def _key_column(table: Table, name: str) -> int:

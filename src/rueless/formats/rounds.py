@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints, Texts
-from rueless.core.cells import missing_cells
 from rueless.core.checks import folded
 from rueless.core.wording import counted, quoted
 from rueless.formats.dates import Dates, looks_like_date
@@ -23,16 +22,22 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,15})(\D*)")
 
 @dataclass(frozen=True, eq=False)
 class Stamps:
-    """Each row's round: its label as written, and a number that sorts, unless the labels are just words."""
+    """Each row's round: its label as written, and a number that sorts, unless the labels are just words.
+
+    ``are_ranks`` says that the numbers give the order alone, since the labels have more digits than a float.
+    """
 
     columns: tuple[int, ...]
     labels: Texts
     values: Floats | None
     dates: Dates | None = None
+    are_ranks: bool = False
 
     def identities(self) -> Floats | Texts:
         """Equal for two spellings of one round."""
-        return np.array([*map(folded, self.labels.tolist())], dtype=TEXT) if self.values is None else self.values
+        if self.values is None or self.are_ranks:
+            return np.array([*map(folded, self.labels.tolist())], dtype=TEXT)
+        return self.values
 
 
 def find_stamps(table: Table, named: str | None, taken: set[int]) -> Stamps | None:
@@ -44,6 +49,7 @@ def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int
     if named is not None:
         return () if folded(named) == "none" else (table.find(named, "--column round"),)
     columns = [column for column in table.named(*ROUND_NAMES) if column not in taken]
+    columns = [column for column in columns if not table.is_frame_index(column)] or columns
     if len(columns) <= 1:
         return tuple(columns) or _unannounced(table, taken)
     days = [column for column in columns if looks_like_date(table.cell(0, column))]
@@ -121,7 +127,7 @@ def period_of(stamps: Stamps, rows: Ints, notes: list[str]) -> int | None:
 
 def _stamps(table: Table, column: int) -> Stamps:
     labels = table.texts(column)
-    blank = missing_cells(labels)
+    blank = table.reading.missing.among(labels)
     if blank.any():
         raise table.error(
             "the round is missing. Fill it in, or delete the row if it holds units, a total or a note",
@@ -131,6 +137,9 @@ def _stamps(table: Table, column: int) -> Stamps:
     if dates := table.dates(column):
         return Stamps((column,), labels, dates.seconds, dates)
     numbers = table.numbers(column)
+    if numbers is not None and numbers.max() >= 2**53 and np.strings.isdecimal(labels).all():
+        _, ranks = np.unique(np.array([*map(int, labels.tolist())], dtype=object), return_inverse=True)
+        return Stamps((column,), labels, ranks.astype(np.float64), are_ranks=True)
     if numbers is not None:
         return Stamps((column,), labels, numbers, _numbers_as_dates(folded(table.names[column]), labels, numbers))
     parts = [_NUMBERED.fullmatch(label) for label in labels.tolist()]

@@ -18,6 +18,12 @@ def numbers_the_rows(field: Any) -> bool:
     return bool(field.metadata == _COUNTER or (is_unnamed_index(field.name) and pa.types.is_integer(field.type)))
 
 
+def has_its_range(table: Any) -> bool:
+    """An Arrow table keeps the rule for pandas' index even after it has lost rows, and the rule is then wrong."""
+    rules = [each for each in (table.schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(each, dict)]
+    return all(len(range(each["start"], each["stop"], each["step"])) == table.num_rows for each in rules)
+
+
 def with_named_range(table: Any, first: int = 0) -> Any:
     """pandas keeps evenly spaced ids as a rule, which holds only for the rows as they stand. This spells them out.
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 
-from rueless.core.checks import folded
+from rueless.core.checks import folded, name_key, without_point
 from rueless.core.wording import quoted
 
 
 def one_spelling(names: Iterable[str], notes: list[str]) -> dict[str, str]:
-    """Each name's first spelling, where names differ only in letter case or spacing."""
+    """Each name's first spelling, where names differ only in letter case, spacing or a final ``.0``."""
     first: dict[str, str] = {}
-    spellings = {name: first.setdefault(folded(name), name) for name in dict.fromkeys(names)}
+    # 1 is preferred to 1.0, whichever comes first.
+    distinct = sorted(dict.fromkeys(names), key=lambda name: name != without_point(name))
+    spellings = {name: first.setdefault(name_key(name), name) for name in distinct}
     for name, usual in spellings.items():
         if name != usual:
-            notes.append(f"Names that differ only in case or spacing, as {quoted(name)} and {quoted(usual)}, are one.")
+            how = "case or spacing" if folded(name) == folded(usual) else "a final '.0'"
+            notes.append(f"Names that differ only in {how}, as {quoted(name)} and {quoted(usual)}, are one.")
             break
     return spellings

@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.table import MAX_BYTES
 
+MAX_LINE = 50_000_000
 _BEST_PACKING = 1_032
 
 
@@ -29,7 +31,7 @@ def opening(path: Path) -> Iterator[None]:
         if path.stat().st_size > MAX_BYTES:
             folder = " 'rueless order plan' takes a folder of any size." * (path.suffix.lower() == ".parquet")
             raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.{folder}")
-        if _is_gzipped(path) and could_hold(path, MAX_BYTES) and _unpacks_past_the_limit(path):
+        if is_gzipped(path) and could_hold(path, MAX_BYTES) and _unpacks_past_the_limit(path):
             raise InputError(
                 f"{path}: unpacked, it is past the limit of {MAX_BYTES:,} bytes, unless it was cut short. "
                 "Split it, or fetch it again."
@@ -50,8 +52,13 @@ def readable(path: Path) -> Iterator[None]:
 def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
     count, encoding = 0, encoding or "utf-8"
     try:
-        with (gzip.open if _is_gzipped(path) else open)(path, "rt", encoding=encoding, newline="") as file:
-            for count, line in enumerate(file, start=1):
+        with (gzip.open if is_gzipped(path) else open)(path, "rt", encoding=encoding, newline="") as file:
+            for count, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), start=1):
+                if len(line) > MAX_LINE:
+                    raise InputError(
+                        f"{path}, line {count}: the line is past the limit of {MAX_LINE:,} characters. "
+                        "Check that this is the right file, and that its line ends were kept."
+                    )
                 yield line if count > 1 else line.removeprefix("\ufeff")
     except LookupError:
         raise InputError(
@@ -66,19 +73,19 @@ def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
 
 
 def could_hold(path: Path, size: int) -> bool:
-    return path.stat().st_size * (_BEST_PACKING if _is_gzipped(path) else 1) > size
+    return path.stat().st_size * (_BEST_PACKING if is_gzipped(path) else 1) > size
 
 
 def count_marks(path: Path, marks: bytes, most: int) -> int:
     """How often these bytes occur, counted until it is past ``most``."""
     count = 0
-    with (gzip.open if _is_gzipped(path) else open)(path, "rb") as file:
+    with (gzip.open if is_gzipped(path) else open)(path, "rb") as file:
         while count <= most and (chunk := np.frombuffer(file.read(2**18), np.uint8)).size:
             count += sum(int(np.count_nonzero(chunk == mark)) for mark in marks)
     return count
 
 
-def _is_gzipped(path: Path) -> bool:
+def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 

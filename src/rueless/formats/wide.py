@@ -8,6 +8,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
+from rueless.core.times import as_durations, is_clock, is_duration
 from rueless.core.wording import listed
 from rueless.formats.blocks import Blocks
 from rueless.formats.history import CostHistory, Origin
@@ -23,6 +24,8 @@ def wide_history(table: Table, stamps: Stamps | None, *, is_settled: bool) -> Co
     """``is_settled`` says that the user has named the round column, or said that there is none."""
     rows = np.arange(table.size) if stamps is None else rows_in_order(table, stamps)
     found = list[int]()
+    if stamps is None and not is_settled:
+        _refuse_falling_index(table)
 
     def columns() -> Iterator[Floats]:
         for column, values in _item_columns(table, stamps):
@@ -44,10 +47,12 @@ def wide_history(table: Table, stamps: Stamps | None, *, is_settled: bool) -> Co
 
 def _item_columns(table: Table, stamps: Stamps | None) -> Iterator[tuple[int, Floats]]:
     left_out, rounds = [], () if stamps is None else stamps.columns
+    clocks = _times_of_day(table, rounds)
     for column, name in enumerate(table.names):
         if column in rounds:
             continue
-        is_label = stamps is not None and (folded(name) in ROUND_NAMES or table.is_frame_index(column))
+        is_index = table.is_frame_index(column) and (stamps is not None or bool(name))
+        is_label = is_index or column in clocks or (stamps is not None and folded(name) in ROUND_NAMES)
         values = None if is_label or folded(name) in _SUMMARIES else _costs(table, column)
         if values is None or (stamps is not None and not name and (np.diff(values) == 1).all()):
             left_out.append(name or table.title(column))
@@ -62,14 +67,45 @@ def _item_columns(table: Table, stamps: Stamps | None) -> Iterator[tuple[int, Fl
         table.notes.append(f"Left out as no item's costs: {listed(left_out)}.")
 
 
+def _times_of_day(table: Table, rounds: tuple[int, ...]) -> set[int]:
+    """Beside costs that are plain numbers, ``08:30:00`` says when, and not how long.
+
+    That is not so for a column that goes past 24 hours, or stays under one.
+    """
+    others = (column for column in range(len(table.names)) if column not in rounds and column not in table.unreadable)
+    firsts = {column: table.cell(0, column) for column in others}
+    for column, cell in firsts.items():
+        if cell in table.reading.missing:
+            firsts[column] = next((each for each in table.texts(column) if each not in table.reading.missing), "")
+    has_plain = any(looks_like_number(cell) and not table.is_frame_index(column) for column, cell in firsts.items())
+    clocks = {
+        column: as_durations(table.texts(column), table.reading.missing)
+        for column, cell in firsts.items()
+        if has_plain and is_clock(cell)
+    }
+    return {column for column, seconds in clocks.items() if seconds is None or 3_600 <= np.nanmax(seconds) < 86_400}
+
+
 def _costs(table: Table, column: int) -> Floats | None:
     """None for remarks. An edge, or a column with any number in it, is an item however many words it has."""
     values = table.numbers(column)
     if values is None:
-        has_number = any(map(looks_like_number, set(table.texts(column).tolist())))
+        has_number = any(looks_like_number(cell) or is_duration(cell) for cell in set(table.texts(column).tolist()))
         if has_number or split_edge(table.names[column]):
             raise table.not_numbers(column)
     return values
+
+
+def _refuse_falling_index(table: Table) -> None:
+    indexes = [column for column, name in enumerate(table.names) if name and table.is_frame_index(column)]
+    for column in indexes if table.size > 1 else ():
+        if int(table.cell(1, column)) < int(table.cell(0, column)):
+            raise table.error(
+                f"this index counts down, so the rows may be newest first. Pass --column round={table.names[column]} "
+                "if it is the round, or --column round=none to take the rows as they stand",
+                None,
+                column,
+            )
 
 
 def _refuse_hidden_rounds(table: Table, column: int, values: Floats) -> None:

@@ -16,7 +16,7 @@ from rueless.core.arrays import Ints, in_cache
 from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
-from rueless.core.wording import counted
+from rueless.core.wording import counted, quoted
 from rueless.formats.grid import Grid
 from rueless.formats.table import Table
 
@@ -24,8 +24,11 @@ if TYPE_CHECKING:
     from rueless.formats.arrow import ArrowTable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
-# What a number type cannot hold: a leading zero or plus, an id of 16 digits or more, a unit.
-_MORE_THAN_A_NUMBER = re.compile(r"0\d|\+|-?\d{16,}$|.*[%$€£¥₹]")
+# What a number type cannot hold: a leading zero or plus, an id of 16 digits or more, a unit, a duration.
+_MORE_THAN_A_NUMBER = re.compile(r"-?0\d|\+|-?\d{16,}$|.*[%$€£¥₹:dP]")
+_CONTROL = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]"
+# xlsxwriter misses an escape that shares an underscore with its neighbour, and may take <r>...</r> for its own markup.
+_MISWRITTEN = re.compile(rf"_x[0-9A-Fa-f]{{4}}(?:_x[0-9A-Fa-f]{{4}}|{_CONTROL})|^<r>.*</r>$", re.DOTALL)
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 
 
@@ -170,6 +173,9 @@ def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> l
         sheet = book.add_worksheet("rueless")
         sheet.freeze_panes(1, 0)
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        plain, text = book.add_format(), book.add_format({"num_format": "@"})
+        for column in table.text_columns:
+            sheet.set_column(len(heading) + column, len(heading) + column, None, text)
         rows = (
             [number] * len(heading) + [cells[row] for cells in columns]
             for number, row in enumerate(order.tolist(), start=1)
@@ -178,15 +184,25 @@ def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> l
         for number, values in enumerate([header, *rows]):
             for column, value in enumerate(values):
                 if isinstance(value, str):
-                    if len(value) > _SHEET_TEXT:
-                        raise InputError(f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet.")
-                    sheet.write_string(number, column, value)
+                    _write_text(sheet, number, column, value, plain, path)
                 elif isinstance(value, date):
                     sheet.write_datetime(number, column, value, moment if isinstance(value, datetime) else day)
                 elif value is not None:
                     sheet.write_number(number, column, value)
         sheet.autofit()
     return []
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, plain: Any, path: Path) -> None:
+    if len(text) > _SHEET_TEXT:
+        raise InputError(f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet.")
+    if not _MISWRITTEN.search(text):
+        sheet.write_string(row, column, text)
+    elif re.search(_CONTROL, text):
+        raise InputError(f"{path.name}: a sheet would not keep the text {quoted(text)}. Write .csv or .parquet.")
+    else:
+        # Cut into runs, it holds nothing that needs an escape.
+        sheet.write_rich_string(row, column, plain, *filter(None, re.split("(?<=[_<])", text)))
 
 
 def _typed(table: Table, column: int) -> list[Any]:

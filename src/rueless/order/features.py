@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints, Texts, row_blocks
-from rueless.core.cells import is_missing
-from rueless.core.checks import LARGEST_NUMBER, folded
+from rueless.core.checks import LARGEST_NUMBER, folded, name_key
 from rueless.core.errors import InputError
 from rueless.core.threads import cores, in_threads
 from rueless.core.wording import counted, listed, quoted
-from rueless.order.columns import Column, check_cells, columns_of
+from rueless.order.columns import Column, check_cells, columns_of, is_digits, settled
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +108,10 @@ def encode(columns: Sequence[Column]) -> Features:
     kept: list[tuple[Floats | Ints, int]] = []
     filled: dict[str, int] = {}
     categorical: list[str] = []
-    for name, values in columns:
+    padded: list[str] = []
+    for name, cells in columns:
+        values = settled(cells)
+        padded += [name] * (is_digits(cells) and values.dtype.kind == "f")
         if values.dtype.kind != "f":
             codes = _category_codes(name, values, notes)
             if codes is not None:
@@ -126,6 +128,11 @@ def encode(columns: Sequence[Column]) -> Features:
         kept.append((values, 1))
     if categorical:
         notes.append(f"Text used as categories: {listed(categorical)}.")
+    if padded:
+        notes.append(
+            f"Used as numbers, in spite of leading zeros: {listed(padded)}. For codes, pass --column text=NAME, or "
+            "give a data frame's column a categorical type."
+        )
     if filled:
         notes.append(
             f"{counted(sum(filled.values()), 'missing cell')} filled with the column's median, in {listed(filled)}."
@@ -154,7 +161,7 @@ def _matrix(kept: list[tuple[Floats | Ints, int]]) -> Floats:
 def _category_codes(name: str, cells: Texts, notes: list[str]) -> Ints | None:
     """Each cell's category, numbered as first met, or None for a column that is no feature."""
     texts: list[str] = cells.tolist()
-    levels = {text: "" if is_missing(text) else folded(text) for text in dict.fromkeys(texts)}
+    levels = {text: name_key(text) for text in dict.fromkeys(texts)}
     numbers = {level: number for number, level in enumerate(dict.fromkeys(levels.values()))}
     codes = np.array([numbers[levels[text]] for text in texts], dtype=np.intp)
     missing = int(np.count_nonzero(codes == numbers.get("", -1)))
@@ -170,6 +177,6 @@ def _category_codes(name: str, cells: Texts, notes: list[str]) -> Ints | None:
         return None
     if missing:
         notes.append(f"{counted(missing, 'missing cell')} in {quoted(name)} taken as a category of its own.")
-    if sum(map(bool, levels.values())) > distinct:
+    if len(set(map(folded, levels))) < len(levels):
         notes.append(f"In {quoted(name)}, spellings that differ only in letter case or spacing are one category.")
     return codes

@@ -2,14 +2,15 @@
 
 import numbers
 from abc import ABC, abstractmethod
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.cells import is_missing
-from rueless.core.checks import LARGEST_NUMBER, folded
+from rueless.core.cells import NO_MARKERS, USUAL_MARKERS, Markers, Verbatim
+from rueless.core.checks import LARGEST_NUMBER, name_key, without_point
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 from rueless.order.per_row import column_of_numbers, one_for_each_row
@@ -64,6 +65,8 @@ class Numbers(Labels):
         return found
 
     def _real(self, label: object) -> float:
+        if isinstance(label, timedelta | np.timedelta64):
+            return float(column_of_numbers([label], 1, "The label", NUMBERS_ONLY)[0])
         label = _scalar(label)
         if isinstance(label, str):
             raise InputError(f"The label {quoted(label)} is text. {NUMBERS_ONLY}.")
@@ -76,15 +79,19 @@ class Numbers(Labels):
 
 
 class ClassNames(Labels):
-    """Numbers each class as it is first met, and gives it back in that first spelling."""
+    """Numbers each class as it is first met, and gives it back in that first spelling.
 
-    def __init__(self) -> None:
+    ``keeps_zeros`` makes 01 and 1 two classes.
+    """
+
+    def __init__(self, missing: Markers = USUAL_MARKERS, *, keeps_zeros: bool = True) -> None:
+        self._missing, self._keeps_zeros = missing, keeps_zeros
         self._numbers: dict[str, int] = {}
         self._firsts: list[Any] = []
         self._respelt: dict[str, None] = {}
 
     def number(self, label: object) -> float:
-        if (key := _class_key(label := _scalar(label))) is None:
+        if (key := self._key(label := _scalar(label))) is None:
             raise InputError(f"The label {quoted(label)} means missing. Leave the ask open until its class is known.")
         _admit(key, set(self._numbers))
         return self._entered(key, label)
@@ -93,7 +100,7 @@ class ClassNames(Labels):
         values, keys, met = one_for_each_row(labels, rows, name).tolist(), [], set(self._numbers)
         for row, value in enumerate(values):
             try:
-                keys.append(key := _class_key(_scalar(value)))
+                keys.append(key := self._key(_scalar(value)))
                 _admit(key, met)
             except InputError as error:
                 raise BadLabel(name, row, str(error).rstrip(".")) from None
@@ -114,10 +121,20 @@ class ClassNames(Labels):
         apart = f"These single letters and their lower case are different classes: {listed(twins, most=4)}."
         return [merged] * bool(self._respelt) + [apart] * bool(twins)
 
+    def _key(self, label: object) -> str | None:
+        """None if it is missing."""
+        text = "" if label is None else str(label).strip()
+        is_gap = not isinstance(label, str) and text in USUAL_MARKERS
+        if is_gap or text in (NO_MARKERS if isinstance(label, Verbatim) else self._missing):
+            return None
+        key = _class_key(label)
+        is_padded = not self._keeps_zeros and key.removeprefix("-").isdecimal() and len(key) < 100
+        return str(int(key)) if is_padded else key
+
     def _entered(self, key: str, label: object) -> float:
         number = self._numbers.setdefault(key, len(self._numbers))
         if number == len(self._firsts):
-            self._firsts.append(label)
+            self._firsts.append(str(label) if isinstance(label, Verbatim) else label)
         elif (
             isinstance(label, str) and isinstance(first := self._firsts[number], str) and label.strip() != first.strip()
         ):
@@ -139,20 +156,16 @@ def _scalar(label: object) -> object:
     return label.item() if isinstance(label, np.generic | np.ndarray) and label.ndim == 0 else label
 
 
-def _class_key(label: object) -> str | None:
-    """Equal for 3, 3.0 and "03", and for words in any case; a single letter keeps its case. None if missing."""
-    if label is None or is_missing(text := str(label).strip()):
-        return None
+def _class_key(label: object) -> str:
+    """Equal for 3, 3.0 and "3", and for words in any case; a single letter keeps its case."""
     if isinstance(label, numbers.Real | Decimal) and not isinstance(label, bool):
         if not float(label).is_integer():
             raise InputError(
                 f"The label {label} is an amount, and the model 'classes' takes words and whole numbers. "
                 "For amounts use the model 'auto'."
             )
-        return str(int(float(label)) if isinstance(label, float) else label)
+        return str(int(float(label))) if isinstance(label, float) else without_point(str(label))
     if not isinstance(label, str | bool):
         raise InputError(f"A class must be one word, whole number or truth value, not {quoted(label)}.")
-    whole, _, fraction = text.partition(".")
-    if whole.lstrip("-").isdigit() and not fraction.strip("0"):
-        return str(int(whole)) if whole.removeprefix("-").isdecimal() and len(whole) < 100 else whole
-    return text if len(text) == 1 else folded(text)
+    text = str(label).strip()
+    return text if len(text) == 1 else name_key(text)

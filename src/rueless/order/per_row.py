@@ -6,8 +6,9 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 
 from rueless.core.arrays import Flags, Floats
-from rueless.core.cells import BadCell, Notation, as_numbers, is_missing, within_range
+from rueless.core.cells import USUAL_MARKERS, BadCell, Notation, as_numbers, within_range
 from rueless.core.errors import InputError
+from rueless.core.times import as_durations, seconds_of
 from rueless.core.wording import quoted
 from rueless.order.columns import as_array, as_text
 
@@ -38,14 +39,16 @@ def column_of_numbers(given: Any, rows: int, name: str, mend: str) -> Floats:
     try:
         if values.dtype.kind in "biuf":
             return within_range(values.astype(float))
+        if values.dtype.kind == "m":
+            return seconds_of(values)
         cells = np.fromiter((int(each) if isinstance(each, bool | np.bool_) else each for each in values), object)
-        found = as_numbers(as_text(cells), Notation())
+        found = as_numbers(texts := as_text(cells, name), Notation())
     except BadCell as bad:
         raise InputError(
             f"{name}, row {bad.position}: {quoted(values[bad.position])} is not a plain, finite number."
         ) from None
-    if found is None:
-        word = next(text for text in as_text(values).tolist() if not is_missing(text))
+    if found is None and (found := as_durations(texts)) is None:
+        word = next(text for text in texts.tolist() if text not in USUAL_MARKERS)
         raise InputError(f"{name} holds text, such as {quoted(word)}. {mend}.")
     return found
 

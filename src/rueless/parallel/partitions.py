@@ -16,6 +16,7 @@ from rueless.formats.arrow import ArrowTable
 from rueless.formats.folder import RowGroup
 from rueless.formats.pool import Roles, feature_columns, read_labels, read_weights
 from rueless.formats.table import Reading
+from rueless.order.columns import settled
 from rueless.order.features import encode
 from rueless.order.geometry import weight_scales
 from rueless.order.model import Model
@@ -43,6 +44,7 @@ class Cut(NamedTuple):
     pieces: list[list[Share]]
     known: int
     heaviest: float
+    notes: list[str]
 
 
 class Placed(NamedTuple):
@@ -98,7 +100,7 @@ def tidily(job: Job) -> Any:
 def cut(layout: Layout, groups: Sequence[RowGroup], number: int) -> Cut:
     """Check the rows, while an error can still name their file, and deal them out."""
     pieces, held, known, heaviest = list[list[Share]](), list[Any](), 0, 0.0
-    random = generator(layout.seed, 1, number)
+    random, notes = generator(layout.seed, 1, number), dict[str, None]()
 
     def deal() -> None:
         data = pa.concat_tables(held).combine_chunks()
@@ -110,16 +112,17 @@ def cut(layout: Layout, groups: Sequence[RowGroup], number: int) -> Cut:
         pieces.append(shares[turn:] + shares[:turn])
 
     for group in groups:
-        for table in group.tables(layout.schema, layout.reading):
+        for table in group.tables(layout.schema, layout.reading, layout.height):
             known += int(read_labels(table, layout.roles.target, layout.model.labels())[1].sum())
             heaviest = max(heaviest, read_weights(table, layout.roles.weight).max())
             _check_features(layout, table)
+            notes |= dict.fromkeys(table.notes)
             held.append(table.data)
             if sum(each.num_rows for each in held) >= layout.height:
                 deal()
     if held:
         deal()
-    return Cut(pieces, known, heaviest)
+    return Cut(pieces, known, heaviest, list(notes))
 
 
 def planned(layout: Layout, shares: Sequence[Share], number: int) -> Placed:
@@ -205,11 +208,12 @@ def _known(layout: Layout, table: ArrowTable) -> Flags:
 
 
 def _points(layout: Layout, table: ArrowTable) -> Floats:
-    return np.array([values for _, values in feature_columns(table, layout.roles, keep_counters=True)]).T
+    return np.array([settled(values) for _, values in feature_columns(table, layout.roles, keep_counters=True)]).T
 
 
 def _check_features(layout: Layout, table: ArrowTable) -> None:
-    for name, values in feature_columns(table, layout.roles, keep_counters=True):
+    for name, cells in feature_columns(table, layout.roles, keep_counters=True):
+        values = settled(cells)
         if layout.is_numeric and (values.dtype.kind != "f" or np.isnan(values).any()):
             raise table.error(
                 f"under the model '{layout.model.name}', a pool this large takes only numbers, with none missing. "

@@ -97,9 +97,9 @@ def plan_by_partition(
     check_streamed_destination(out, source)
     schema, groups, skipped = row_groups(source)
     rows = sum(group.rows for group in groups)
-    height = max(PARTITION_CELLS // len(schema), -(-rows // _MOST_PARTITIONS))
+    height = min(max(PARTITION_CELLS // len(schema), -(-rows // _MOST_PARTITIONS)), rows)
     count = -(-rows // height)
-    roles, notes, width = _settled(roles, next(groups[0].tables(schema, reading)))
+    roles, notes, width = _settled(roles, next(groups[0].tables(schema, reading, height)))
     has_opening = chosen.is_exact and count > 1
     with (
         tempfile.TemporaryDirectory(prefix=".rueless-", dir=out.absolute().parent) as folder,
@@ -114,6 +114,7 @@ def plan_by_partition(
         cuts = run(partial(partitions.cut, layout, some, at) for at, some in enumerate(_bundled(groups, height)))
         pieces, known = [piece for each in cuts for piece in each.pieces], sum(each.known for each in cuts)
         layout = replace(layout, has_known=0 < known < rows, heaviest=max(each.heaviest for each in cuts) or 1.0)
+        notes = list(dict.fromkeys([*notes, *(note for each in cuts for note in each.notes)]))
         if has_opening:
             placed = _with_opening(layout, pieces, width, run)
         else:

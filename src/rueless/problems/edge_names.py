@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rueless.core.checks import folded
+from rueless.core.checks import name_key
 
 
 def edge_name(source: object, target: object, directed: bool) -> str:
@@ -26,7 +26,7 @@ def item_key(name: str) -> str:
     """Equal for two spellings of one item, such as ``A--b`` and ``b -- a``."""
     edge = split_edge(name)
     if edge is None:
-        return folded(name)
-    ends = [folded(edge[0]), folded(edge[1])]
+        return name_key(name)
+    ends = [name_key(edge[0]), name_key(edge[1])]
     source, target = ends if edge[2] else sorted(ends)
     return edge_name(source, target, edge[2])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.checks import folded
+from rueless.core.checks import name_key
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
 from rueless.problems.edge_names import edge_name
@@ -63,13 +63,13 @@ class Graph:
         ]
 
     def numbers(self, wanted: Sequence[object]) -> Ints:
-        """Nodes by name or, failing that, by a name that differs only in case or spacing."""
+        """Nodes by name or, failing that, by a name that differs only in case, spacing or a final ``.0``."""
         exact = {str(name): -1 for name in wanted}
         for number, node in enumerate(map(str, self.nodes)):
             if node in exact:
                 exact[node] = number
         for name in [name for name, number in exact.items() if number < 0]:
-            alike = [number for number, node in enumerate(self.nodes) if folded(str(node)) == folded(name)]
+            alike = [number for number, node in enumerate(self.nodes) if name_key(str(node)) == name_key(name)]
             if len(alike) != 1:
                 known = [str(node) for node in self.nodes[:10_000]]
                 raise InputError(f"The graph has no node {quoted(name)}. {choices(name, known)}")

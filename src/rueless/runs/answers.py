@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Texts
-from rueless.core.cells import BadCell, Notation, as_numbers, is_missing
+from rueless.core.cells import BadCell, Notation, Verbatim, as_numbers, looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
+from rueless.core.times import as_durations
 from rueless.core.wording import quoted
 from rueless.formats.table import Table
 from rueless.formats.writer import unused_name
+from rueless.runs.labels import check_is_known
 from rueless.runs.run import Answer, Proposal, Run
-from rueless.runs.sheets import notation_of, table_of
+from rueless.runs.sheets import missing_in, notation_of, table_of
 
 if TYPE_CHECKING:
     from rueless.runs.deciding import DecidingRun
@@ -42,7 +44,9 @@ def sheet_of(run: Run, proposals: Sequence[Proposal]) -> Table:
             records += [{**named, "item": item, "amount": used.get(item, 0)} for item in items]
     names = [name for name in records[0] if name not in _OURS or any(each[name] is not None for each in records)]
     rows = [[*(each[name] for name in names), None] for each in records]
-    return table_of([*names, "answer"], rows, run._setup["layout"])
+    sheet = table_of([*names, "answer"], rows, run._setup["layout"])
+    sheet.text_columns += [len(names)] * takes_words(run)
+    return sheet
 
 
 def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
@@ -59,17 +63,18 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
         raise table.error(
             "a sheet of answers needs the columns 'id', or 'key', and 'answer'. 'rueless ask --out' writes one"
         )
-    names, texts = table.texts((ids or keys)[0]).tolist(), table.texts(columns[0]).tolist()
-    values = texts if takes_words(run) else _numbers(table, columns[0]).tolist()
+    names, texts = table.texts((ids or keys)[0]).tolist(), table.words(columns[0]).tolist()
+    values: list[Any] = [*map(Verbatim, texts)] if takes_words(run) else _numbers(table, columns[0]).tolist()
+    is_filled = [bool(text) and value == value for text, value in zip(texts, values, strict=True)]
     rows_by_name: dict[Any, list[int]] = {}
     is_itemised = run.job == "decide" and cast("DecidingRun", run)._feedback != "total"
     for row, name in enumerate(names):
-        if not name and not is_missing(texts[row]):
+        if not name and is_filled[row]:
             raise table.error("this answer has no id. Put it beside its proposal, or delete it", row)
         rows_by_name.setdefault(name if is_itemised else row, []).append(row)
     answers, texts_of = [], cache(table.texts)
     for rows in rows_by_name.values():
-        if filled := [row for row in rows if not is_missing(texts[row])]:
+        if filled := [row for row in rows if is_filled[row]]:
             value = _itemised(table, filled, values, run) if is_itemised else values[rows[0]]
             proposal, key = (names[rows[0]], None) if ids else (None, names[rows[0]])
             if ids:
@@ -78,14 +83,18 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
     return answers, len(rows_by_name) - len(answers)
 
 
-def typed_value(text: str, run: Run, notation: Notation) -> Any:
+def typed_value(text: str, run: Run, notation: Notation, markers: Sequence[str] | None = None) -> Any:
     """A value as a person typed it: in the given notation or, without one, plainly or as in the run's first table."""
+    layout = run._setup["layout"]
+    missing = missing_in(layout, markers)
     if takes_words(run):
-        return text.strip()
+        check_is_known(text, missing)
+        return Verbatim(text.strip())
     readings, cause = set(), f"{quoted(text)} is not a number"
-    for each in [notation] if notation != Notation() else [notation_of(run._setup["layout"]), notation]:
+    for each in [notation] if notation != Notation() else [notation_of(layout), notation]:
         try:
-            numbers = as_numbers(np.array([text.strip()], dtype=TEXT), each)
+            numbers = as_numbers(cells := np.array([text.strip()], dtype=TEXT), each, missing)
+            numbers = as_durations(cells, missing) if numbers is None else numbers
             readings |= set() if numbers is None or np.isnan(numbers[0]) else {float(numbers[0])}
         except BadCell as bad:
             cause = bad.cause.removesuffix(".")
@@ -95,7 +104,8 @@ def typed_value(text: str, run: Run, notation: Notation) -> Any:
             "--decimal."
         )
     if not readings:
-        words = " Words need the model 'classes'." * (run.job == "order" and text.isalpha() and not is_missing(text))
+        cause = f"{quoted(text)} means missing" if text.strip() in missing and looks_like_number(text) else cause
+        words = " Words need the model 'classes'." * (run.job == "order" and text.isalpha() and text not in missing)
         raise InputError(f"{cause}.{words} If the value will never be known, skip the ask.")
     return readings.pop()
 
@@ -115,9 +125,8 @@ def _check_ours(table: Table, texts_of: Callable[[int], Texts], row: int, run: R
         "key": proposal.key,
         **{column: cell for column, cell in (proposal.values or {}).items() if folded(column) not in _OURS},
     }
-    given = {
-        column: str(texts_of(table.names.index(column))[row]) for column in list(expected)[:9] if column in table.names
-    }
+    places = {column: table.names.index(column) for column in list(expected)[:9] if column in table.names}
+    given = {column: str(texts_of(at)[row]) for column, at in places.items() if at not in table.unreadable}
     verdicts = {column: _agrees(text, expected[column], table.reading.notation) for column, text in given.items()}
     wrong = [column for column, verdict in verdicts.items() if verdict is False]
     if "key" in wrong or (not verdicts.get("key") and len(wrong) > sum(map(bool, verdicts.values()))):

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rueless.core.arrays import TEXT
+from rueless.core.cells import USUAL_MARKERS, Markers
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
@@ -13,7 +15,7 @@ from rueless.formats.pool import Roles, feature_columns, read_labels, read_weigh
 from rueless.formats.reader import read_table
 from rueless.formats.table import Reading, Table
 from rueless.formats.writer import unused_name
-from rueless.order.columns import columns_of
+from rueless.order.columns import columns_of, is_digits
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.per_row import check_aligned, checked_weights, one_for_each_row
 from rueless.runs.codec import as_json
@@ -25,9 +27,17 @@ if TYPE_CHECKING:
     from rueless.runs.ordering import OrderingRun
 
 
-def rows_of(X: Any, labels: Any, weights: Any, keys: Any, kind: Labels, pool_names: list[str] | None) -> Rows:
+def rows_of(
+    X: Any,
+    labels: Any,
+    weights: Any,
+    keys: Any,
+    kind: Labels,
+    pool_names: list[str] | None,
+    missing: Markers = USUAL_MARKERS,
+) -> Rows:
     check_aligned(X, labels=labels, weights=weights, keys=keys)
-    columns = columns_of(X)
+    columns = columns_of(X, (), missing)
     size, names = columns[0].values.size if columns else 0, [column.name for column in columns]
     if not size:
         raise InputError("There are no rows, or no columns.")
@@ -35,7 +45,8 @@ def rows_of(X: Any, labels: Any, weights: Any, keys: Any, kind: Labels, pool_nam
         table = read_table(X, Reading())
         cells = [table.texts(table.names.index(name.strip())).tolist() for name in names]
     else:
-        cells = [list(map(text_of, values.tolist())) for _, values in columns]
+        written = (values.astype(TEXT) if is_digits(values) else values for _, values in columns_of(X, names, missing))
+        cells = [list(map(text_of, values.tolist())) for values in written]
     if pool_names and len(pool_names) == len(names) and set(pool_names) != set(names):
         names = pool_names
     held = [None] * size
@@ -56,14 +67,11 @@ def rows_in(table: Table, roles: Roles, kind: Labels, *, is_first: bool = True) 
         feature_columns(table, roles, keep_counters=not is_first),
         read_labels(table, roles.target, kind),
     )
-    held = [label if known else None for label, known in zip(labels.tolist(), is_known, strict=True)]
+    held = [as_json(label) if known else None for label, known in zip(labels.tolist(), is_known, strict=True)]
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
-    cells = (
-        table.cells.whole().T.tolist()
-        if isinstance(table, Grid)
-        else [table.texts(each).tolist() for each in range(len(names))]
-    )
+    spelt = table.as_written if isinstance(table, Grid) else table.texts
+    cells = [spelt(column).tolist() for column in range(len(names))]
     return Rows(names, cells, columns, held, read_weights(table, roles.weight), keys)
 
 
@@ -81,7 +89,7 @@ def more_rows_in(table: Table, run: "OrderingRun") -> Rows:
         )
     if extra := [name for name in table.names if name and name not in pool.cells]:
         table.notes.append(f"Kept for the export, but no features: {listed(extra)}.")
-    texts = [("text", name) for name, values in columns if values.dtype.kind != "f"]
+    texts = [("text", name) for name, values in columns if values.dtype == TEXT]
     table.reading = replace(table.reading, columns=texts)
     target = layout.get("target") if layout.get("target") in table.names else None
     unused = [name for name in table.names if name not in needed and name != target]

@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints
-from rueless.order.columns import Column, appended
+from rueless.core.cells import USUAL_MARKERS
+from rueless.core.checks import without_point
+from rueless.order.columns import Column, appended, as_amounts
 from rueless.runs.journal import Entry
 
 
@@ -21,6 +23,8 @@ class Rows:
         cells: Each of those columns as text.
         columns: The features.
         labels: Those in hand, and None for the rest.
+        is_as_written: False for rows stored by release 0.1, whose numbers have lost their leading zeros, and whose
+            text still holds the markers of missing cells.
     """
 
     names: list[str]
@@ -29,6 +33,7 @@ class Rows:
     labels: list[Any]
     weights: Floats
     keys: list[str] | None
+    is_as_written: bool = True
 
     def stored(self) -> dict[str, Any]:
         columns = [(name, values if values.dtype.kind == "f" else values.tolist()) for name, values in self.columns]
@@ -36,8 +41,17 @@ class Rows:
 
     @classmethod
     def restored(cls, data: dict[str, Any]) -> Self:
-        columns = [Column(name, np.array(each, TEXT) if type(each) is list else each) for name, each in data["columns"]]
-        return cls(**{**data, "columns": columns})
+        is_as_written = data.get("is_as_written", False)
+
+        def values(stored: Any) -> Any:
+            if type(stored) is not list:
+                return stored
+            if stored and isinstance(stored[0], bytes):
+                return np.array(stored, np.bytes_)
+            return np.array(stored, TEXT) if is_as_written else USUAL_MARKERS.blanked(np.array(stored, TEXT))
+
+        columns = [Column(name, values(each)) for name, each in data["columns"]]
+        return cls(**{**data, "columns": columns, "is_as_written": is_as_written})
 
     def only(self, rows: list[int]) -> "Rows":
         def some(values: list[Any]) -> list[Any]:
@@ -71,7 +85,8 @@ class LivePool:
     def columns(self) -> list[Column]:
         columns = self.lots[0].columns
         for lot in self.lots[1:]:
-            columns = appended(columns, lot.columns)
+            more = _read_like(columns, lot, self.lots[0].is_as_written) if lot.is_as_written else lot.columns
+            columns = appended(columns, more)
         return columns
 
     @property
@@ -114,6 +129,24 @@ class LivePool:
             self.cells.setdefault(name, [""] * start).extend(given.get(name, [""] * len(lot.labels)))
         self.keys += lot.keys or []
         self.rows_by_key.update((key, row) for row, key in enumerate(lot.keys or [], start))
+        # A data frame may hand back the key 7 as 7.0.
+        for row, key in enumerate(lot.keys or [], start):
+            self.rows_by_key.setdefault(f"{key}.0" if key.isdecimal() else without_point(key), row)
         held = {row: label for row, label in enumerate(lot.labels, start) if label is not None}
         self.labels.update(held)
         self.in_hand.update(held)
+
+
+def _read_like(columns: list[Column], lot: Rows, keeps_zeros: bool) -> list[Column]:
+    """New rows, read as the pool's were. Text stays text, though these few cells may all look like numbers or dates."""
+    kinds, cells, found = dict(columns), dict(zip(lot.names, lot.cells, strict=True)), []
+    for name, values in lot.columns:
+        if name in kinds and kinds[name].dtype == TEXT:
+            is_retyped = values.dtype.kind == "f" and name in cells
+            texts = np.where(np.isnan(values), "", np.array(cells[name], TEXT)) if is_retyped else values
+            found.append(Column(name, texts))
+        elif not keeps_zeros and values.dtype.kind != "f" and all(each.isdigit() for each in values.tolist() if each):
+            found.append(Column(name, as_amounts(np.array(values.tolist(), np.bytes_))))
+        else:
+            found.append(Column(name, values))
+    return found

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import TEXT
-from rueless.core.cells import Notation
+from rueless.core.cells import Markers, Notation, markers_of
 from rueless.formats.grid import Grid
 from rueless.formats.table import Reading
 
@@ -22,6 +22,11 @@ def table_of(names: list[str], rows: Sequence[Sequence[Any]], layout: Mapping[st
 
 def notation_of(layout: Mapping[str, Any]) -> Notation:
     return Notation(layout.get("decimal"), layout.get("thousands"))
+
+
+def missing_in(layout: Mapping[str, Any], given: Sequence[str] | None = None) -> Markers:
+    """The markers that were given now or, failing that, at the start."""
+    return markers_of(layout.get("missing") if given is None else given)
 
 
 def text_of(value: Any, point: str = ".") -> str:

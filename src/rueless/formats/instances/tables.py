@@ -124,7 +124,7 @@ def _costs(table: Table, keys: tuple[int, ...], role: str) -> Floats:
     stamps = [column for column in table.named(*ROUND_NAMES) if column != column_for(table, role)]
     if column_for(table, role) is not None and any(_repeats_keys(table, keys, column) for column in stamps):
         raise table.error("it has several rounds, so it is a history. Use 'rueless decide replay', or keep one round")
-    others = [column for column in range(len(table.names)) if column not in keys]
+    others = [column for column in range(len(table.names)) if column not in keys and not table.is_frame_index(column)]
     cells = (cell for column in others for cell in table.texts(column).tolist())
     if column_for(table, role) is None and not any(_AMOUNT.match(cell) for cell in cells):
         rest = f" Columns not used: {listed(table.names[other] for other in others)}." if others else ""

@@ -1,0 +1,92 @@
+"""Durations and moments as seconds. Every unit and spelling of one value gives the very same number."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rueless.core.arrays import Floats, Texts
+from rueless.core.cells import USUAL_MARKERS, Markers
+
+_NANOSECONDS = 10**9
+_DAY = 86_400
+_SECONDS = r"(?P<seconds>\d{1,12})(?:\.(?P<fraction>\d{1,9}))?"
+_CLOCK = rf"(?P<hours>\d{{1,9}}):(?P<minutes>[0-5]\d):(?=[0-5]\d(?!\d)){_SECONDS}"
+# As pandas and Python print them, where only the days carry a sign; as a clock shows them; and as in ISO 8601.
+_WITH_DAYS = re.compile(rf"(?P<days>-?\d{{1,9}}) days?(?:,? \+?{_CLOCK})?")
+_BARE_CLOCK = re.compile(rf"(?P<sign>-)?{_CLOCK}")
+_ISO = re.compile(
+    rf"(?P<sign>-)?P(?=.*T\d)(?:(?P<days>\d{{1,9}})D)?T(?:(?P<hours>\d{{1,9}})H)?(?:(?P<minutes>\d{{1,9}})M)?"
+    rf"(?:{_SECONDS}S)?|(?P<back>-)?P(?P<only_days>\d{{1,9}})D"
+)
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:.*)?")
+
+
+def seconds_of(values: NDArray[Any]) -> Floats:
+    """numpy's durations, or its moments since 1970 to the microsecond. NaN where missing."""
+    if values.dtype.kind == "M":
+        return np.asarray((values.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+    # The whole seconds are set apart, since a count of nanoseconds may have more digits than a float.
+    size, second = np.abs(values), np.timedelta64(1, "s")
+    with np.errstate(invalid="ignore"):
+        whole, rest = np.divmod(size, second)
+        seconds: Floats = np.where(values < np.timedelta64(0, "s"), -1, 1) * (whole + rest / second)
+    return seconds
+
+
+def spelt_duration(nanoseconds: int) -> str:
+    """As pandas writes one, such as ``0 days 00:10:30``."""
+    whole, fraction = divmod(nanoseconds, _NANOSECONDS)
+    days, rest = divmod(whole, _DAY)
+    clock = f"{rest // 3600:02}:{rest // 60 % 60:02}:{rest % 60:02}"
+    return f"{days} days {'+' * (days < 0)}{clock}" + f".{fraction:09}".rstrip("0").rstrip(".")
+
+
+def is_clock(cell: str) -> bool:
+    """``08:30:00`` may be a duration or a time of day."""
+    return _BARE_CLOCK.fullmatch(cell) is not None
+
+
+def is_duration(cell: str) -> bool:
+    """True for one that has a clock in it. ``P1D`` or ``2 days`` could be a name."""
+    return ":" in cell and _duration(cell) is not None
+
+
+def as_durations(cells: Texts, missing: Markers = USUAL_MARKERS) -> Floats | None:
+    """Seconds, NaN where missing. None unless every other cell is a duration or a clock's time."""
+    seconds = np.full(cells.size, np.nan)
+    for row, cell in enumerate(cells):
+        if cell not in missing:
+            if (value := _duration(cell)) is None:
+                return None
+            seconds[row] = value
+    return seconds
+
+
+def as_iso_moments(cells: Texts, missing: Markers) -> Floats | None:
+    """Seconds since 1970, NaN where missing. None unless every other cell is a date as in ISO 8601."""
+    moments: list[datetime | None] = []
+    for cell in cells:
+        if cell in missing:
+            moments.append(None)
+        elif not _ISO_DAY.fullmatch(cell):
+            return None
+        else:
+            try:
+                moments.append(datetime.fromisoformat(cell))
+            except ValueError:
+                return None
+    return np.array([each.replace(tzinfo=each.tzinfo or UTC).timestamp() if each else np.nan for each in moments])
+
+
+def _duration(cell: str) -> float | None:
+    if not (found := _WITH_DAYS.fullmatch(cell) or _BARE_CLOCK.fullmatch(cell) or _ISO.fullmatch(cell)):
+        return None
+    parts = found.groupdict("")
+    units = {"days": _DAY, "only_days": _DAY, "hours": 3600, "minutes": 60, "seconds": 1}
+    whole = sum(int(parts.get(name) or 0) * seconds for name, seconds in units.items())
+    total = whole * _NANOSECONDS + int(parts["fraction"].ljust(9, "0"))
+    whole, rest = divmod(abs(total), _NANOSECONDS)
+    return (-1 if total < 0 or cell[0] == "-" else 1) * (whole + rest / _NANOSECONDS)
