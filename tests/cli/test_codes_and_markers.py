@@ -77,6 +77,14 @@ def test_a_run_of_the_first_release_keeps_its_merged_classes(command, write, tmp
     assert {"name": "r9", "month": 1, "kind": "NA"} in values
 
 
+def test_a_run_of_the_first_release_keeps_the_unit_of_its_durations(command, tmp_path):
+    run = Path(shutil.copy(Path(__file__).parents[1] / "runs" / "frozen" / "1-codes.run", tmp_path))
+    rows = pd.DataFrame({"name": ["r9"], "month": pd.to_timedelta([7], "ms").as_unit("ms"), "kind": ["a"]})
+    rows.to_parquet(tmp_path / "more.parquet")
+    assert "file's unit, ms" in command("add", run, tmp_path / "more.parquet")["notes"][0]
+    assert exported(command, run)["month"].iloc[-1] == "7"
+
+
 def test_the_note_on_dropped_rows_names_the_marker_and_the_flag(command, write):
     table = write(pool_of(["NA", "mild", "severe", "?", ""] * 3))
     replay = "order", "replay", table, *CLASSES, "--policy", "given"

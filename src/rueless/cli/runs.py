@@ -154,6 +154,9 @@ def _returned(path: str, run: Run, options: Namespace) -> Table:
     """Unless the flags say otherwise, it marks gaps as the run's first table did and, if text, numbers and dates."""
     layout = run._setup["layout"]
     table = read_table(path, replace(reading_from(options), missing=missing_in(layout, options.missing)))
+    if layout and "missing" not in layout:
+        # Release 0.1 began this run, and seconds would not match the values that it holds.
+        table = table.in_ticks()
     if isinstance(table, Grid) and table.separator is not None:
         notation = notation_of(layout) if table.reading.notation == Notation() else table.reading.notation
         table.reading = replace(

@@ -19,16 +19,20 @@ class TextBudget:
     """
 
     def __init__(self, source: object, stored: int, share: float = 1.0) -> None:
-        self._source, self.left = source, int(share * MAX_LONG_TEXT) + USUAL_PACKING * stored
+        self.source, self.left = source, int(share * MAX_LONG_TEXT) + USUAL_PACKING * stored
 
     def spend(self, characters: int, cells: int) -> None:
         self.left -= max(characters - SHORT_TEXT * cells, 0)
         if self.left < 0:
             raise InputError(
-                f"{self._source}: unpacked, with every repeat written out, its long text is past the limit of "
+                f"{self.source}: unpacked, with every repeat written out, its long text is past the limit of "
                 f"{MAX_LONG_TEXT:,} characters plus {USUAL_PACKING} times its stored size. Remove the column of long "
                 "text, or put short codes in its place."
             )
+
+
+def long_cell(place: object, mend: str = "Shorten it") -> InputError:
+    return InputError(f"{place}: a cell is past the limit of {MAX_CELL_TEXT:,} characters. {mend}.")
 
 
 def check_repeats(source: str, counts: Iterable[tuple[Any, int]]) -> None:

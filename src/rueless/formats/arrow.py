@@ -69,6 +69,19 @@ class ArrowTable(Table):
         kind = self._data.field(column).type
         return any(is_kind(kind) for is_kind in _NUMERIC_KINDS)
 
+    def in_ticks(self) -> Table:
+        units = {each.type.unit for each in self._data.schema if pa.types.is_duration(each.type)}
+        if not units:
+            return self
+        if len(units) > 1:
+            raise self.error("its durations differ in unit. Give plain numbers, in the unit of the run's earlier ones")
+        fields = [each.with_type(pa.int64()) if pa.types.is_duration(each.type) else each for each in self._data.schema]
+        table = ArrowTable(self.source, self.data.cast(pa.schema(fields)), self.reading)
+        table.notes.append(
+            f"Durations are counted in the file's unit, {units.pop()}, as they were when this run began."
+        )
+        return table
+
     def is_frame_index(self, column: int) -> bool:
         return numbers_the_rows(self._data.field(column))
 

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from rueless.core.errors import InputError
-from rueless.core.text_size import MAX_CELL_TEXT, TextBudget
+from rueless.core.text_size import TextBudget, long_cell
 from rueless.core.wording import quoted
 from rueless.decide.oracle import MAX_ITEMS
 from rueless.formats.grid import Grid, Row, check_cells, grid_from, within_budget
@@ -80,10 +80,8 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
             start = reader.line_num + 1
     except csv.Error as error:
         if "limit" in str(error):
-            raise InputError(
-                f"{path}, line {start}: a cell is past the limit of {MAX_CELL_TEXT:,} characters. Shorten it or, if a "
-                "quote opens here and is never closed, close it."
-            ) from None
+            mend = "Shorten it or, if a quote opens here and is never closed, close it"
+            raise long_cell(f"{path}, line {start}", mend) from None
         raise InputError(
             f"{path}, line {start}: a field's quotes do not pair up ({error}). Close the quote right before "
             'the separator, and write a quote inside a field as "".'

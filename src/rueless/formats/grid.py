@@ -13,7 +13,7 @@ import numpy as np
 from rueless.core.arrays import TEXT, Ints, Texts
 from rueless.core.cells import Markers, Notation, looks_like_number
 from rueless.core.errors import InputError
-from rueless.core.text_size import TextBudget
+from rueless.core.text_size import MAX_CELL_TEXT, TextBudget, long_cell
 from rueless.core.times import is_duration
 from rueless.core.wording import counted, quoted
 from rueless.formats.blocks import Blocks, block_height
@@ -139,7 +139,9 @@ def grid_from(
 
 def within_budget(rows: Iterable[Row], budget: TextBudget) -> Iterator[Row]:
     for row in rows:
-        budget.spend(sum(map(len, row[1])), len(row[1]))
+        budget.spend(size := len("".join(row[1])), len(row[1]))
+        if size > MAX_CELL_TEXT and max(map(len, row[1])) > MAX_CELL_TEXT:
+            raise long_cell(f"{budget.source}, row {row[0]}")
         yield row
 
 

@@ -96,6 +96,10 @@ class Table(ABC):
         """Whether the file stores it as numbers, and not as text."""
         return False
 
+    def in_ticks(self) -> "Table":
+        """With stored durations as counts of their own unit, which is how release 0.1 read them."""
+        return self
+
     def is_frame_index(self, column: int) -> bool:
         """Whether it holds the row numbers that a data frame saved along with its columns."""
         return False

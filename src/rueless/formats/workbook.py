@@ -11,8 +11,7 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from rueless.core.errors import InputError
-from rueless.core.text_size import MAX_CELL_TEXT, TextBudget
+from rueless.core.text_size import MAX_CELL_TEXT, TextBudget, long_cell
 
 # An escaped character takes seven bytes, so a stretch of this size without a tag is past the limit on a cell.
 _STRETCH = 8 * MAX_CELL_TEXT
@@ -94,9 +93,7 @@ class Workbook(ExcelReader):
         with self.archive.open(part) as source:
             while stretch := source.read(_STRETCH):
                 if len(stretch) == _STRETCH and b"<" not in stretch and part.startswith("xl/"):
-                    raise InputError(
-                        f"{self._path}: a cell is past the limit of {MAX_CELL_TEXT:,} characters. Shorten it."
-                    )
+                    raise long_cell(self._path)
                 has_formula = has_formula or _FORMULA_TAG.search(before + stretch) is not None
                 before = stretch[-2:]
         return has_formula
