@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     clusters,
     commands,
+    damage,
     deciding,
     feedback,
     growth,
@@ -34,6 +35,7 @@ BENCHMARKS = {
         feedback,
         ordering,
         runs,
+        damage,
         clusters,
         pictures,
     )

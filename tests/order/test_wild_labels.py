@@ -49,7 +49,8 @@ def worked(learner, labels, steps):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", rueless.RuelessWarning)
             learner.tell(pick, labels[pick.row])
-        warned |= {step: str(each.message) for each in caught}
+        if caught:
+            warned[step] = str(caught[-1].message)
     return predictions, warned
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -15,6 +14,7 @@ import numpy as np
 from rueless.core.arrays import Ints, in_cache
 from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
+from rueless.core.drafts import draft_folder
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
 from rueless.formats.grid import Grid
@@ -58,8 +58,8 @@ def check_folder(path: Path) -> None:
 @contextmanager
 def drafted(path: Path) -> Iterator[Path]:
     """Where to write, so that the file appears whole or not at all."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        yield (draft := Path(folder) / path.name)
+    with draft_folder(path.parent) as folder:
+        yield (draft := folder / path.name)
         draft.replace(path)
 
 

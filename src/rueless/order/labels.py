@@ -159,7 +159,7 @@ def _scalar(label: object) -> object:
 def _class_key(label: object) -> str:
     """Equal for 3, 3.0 and "3", and for words in any case; a single letter keeps its case."""
     if isinstance(label, numbers.Real | Decimal) and not isinstance(label, bool):
-        if not float(label).is_integer():
+        if not (isinstance(label, numbers.Integral) or float(label).is_integer()):
             raise InputError(
                 f"The label {label} is an amount, and the model 'classes' takes words and whole numbers. "
                 "For amounts use the model 'auto'."

@@ -1,7 +1,6 @@
 """Planning a pool of Parquet files that is larger than memory."""
 
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import resolve, whole_number
+from rueless.core.drafts import draft_folder
 from rueless.core.wording import counted
 from rueless.formats.arrow import ArrowTable
 from rueless.formats.folder import RowGroup, row_groups
@@ -102,7 +102,7 @@ def plan_by_partition(
     roles, notes, width = _settled(roles, next(groups[0].tables(schema, reading, height)))
     has_opening = chosen.is_exact and count > 1
     with (
-        tempfile.TemporaryDirectory(prefix=".rueless-", dir=out.absolute().parent) as folder,
+        draft_folder(out.absolute().parent) as folder,
         cluster(workers, scheduler, count) as runner,
     ):
 
@@ -110,7 +110,7 @@ def plan_by_partition(
             return runner([partial(partitions.tidily, job) for job in jobs], progress)
 
         ways = 1 if has_opening else count
-        layout = Layout(str(source), Path(folder), schema, reading, roles, chosen, seed, height, ways, has_opening)
+        layout = Layout(str(source), folder, schema, reading, roles, chosen, seed, height, ways, has_opening)
         cuts = run(partial(partitions.cut, layout, some, at) for at, some in enumerate(_bundled(groups, height)))
         pieces, known = [piece for each in cuts for piece in each.pieces], sum(each.known for each in cuts)
         layout = replace(layout, has_known=0 < known < rows, heaviest=max(each.heaviest for each in cuts) or 1.0)

@@ -13,7 +13,7 @@ from rueless.core.cells import BadCell, Notation, Verbatim, as_numbers, looks_li
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.times import as_durations
-from rueless.core.wording import quoted
+from rueless.core.wording import check_unicode, quoted
 from rueless.formats.table import Table
 from rueless.formats.writer import unused_name
 from rueless.runs.labels import check_is_known
@@ -85,6 +85,7 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
 
 def typed_value(text: str, run: Run, notation: Notation, markers: Sequence[str] | None = None) -> Any:
     """A value as a person typed it: in the given notation or, without one, plainly or as in the run's first table."""
+    check_unicode(text)
     layout = run._setup["layout"]
     missing = missing_in(layout, markers)
     if takes_words(run):

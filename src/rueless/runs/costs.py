@@ -17,7 +17,8 @@ from rueless.formats.table import Table
 from rueless.formats.writer import unused_name
 from rueless.problems.edge_names import has_directions, item_key
 from rueless.replay.inputs import by_number, item_positions
-from rueless.runs.deciding import DecidingRun, round_key
+from rueless.runs.deciding import DecidingRun
+from rueless.runs.repeats import round_key
 from rueless.runs.run import Run
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from rueless.core.arrays import TEXT, Flags, Floats
-from rueless.core.cells import BadCell
+from rueless.core.cells import NO_MARKERS, BadCell
 from rueless.formats.dates import as_dates, looks_like_date
 from rueless.formats.history import CostHistory
 from rueless.runs.run import checked_key
@@ -26,7 +26,7 @@ def round_key(history: CostHistory, round: int) -> str | None:
 def date_key(key: str, date_format: str | None) -> str | None:
     """An ask's key as `round_key` would spell it, or None if it is no date."""
     with suppress(BadCell):
-        if looks_like_date(key) and (dates := as_dates(np.array([key], TEXT), date_format)):
+        if looks_like_date(key) and (dates := as_dates(np.array([key], TEXT), date_format, NO_MARKERS)):
             return _spelt(dates.seconds[0])
     return None
 
