@@ -203,7 +203,7 @@ def test_a_typed_value_with_two_readings_is_refused(command, write, tmp_path):
 
 
 def test_a_new_class_is_named_and_a_respelt_one_is_not_new(command, write, tmp_path):
-    table = write("k,x,y\na,1,01\nb,2,02\nc,3,\nd,4,\n")
+    table = write("k,x,y\na,1,1.0\nb,2,2.0\nc,3,\nd,4,\n")
     command(
         "order", "start", run := tmp_path / "run", table, "--target", "y", "--key-column", "k", "--model", "classes"
     )

@@ -41,7 +41,7 @@ def test_too_many_classes_are_refused():
 
 
 def test_added_rows_are_matched_by_name_and_may_bring_categories_and_labels():
-    whole = pd.DataFrame({"x": [1, 2, 3, 4, 5, np.nan], "size": ["S", "01", "S", "S", "01", "XL"]})
+    whole = pd.DataFrame({"x": [1, 2, 3, 4, 5, np.nan], "size": ["S", "1.0", "S", "S", "1.0", "XL"]})
     labels = [1, 5, 2, 3, None, None]
     grown = rueless.Orderer(whole[:4], policy="given", labels=labels[:4])
     grown.add({"size": [1], "x": [5]})

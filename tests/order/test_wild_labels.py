@@ -214,3 +214,9 @@ def test_a_slip_in_a_real_pool(data, name, place, factor):
     order = rueless.plan(features)
     wild, clean = (later_errors(features, labels, order, place, each)[place + 1 :].sum() for each in (factor, 1))
     assert wild < 1.2 * clean
+
+
+def test_repeated_rows_do_not_make_a_new_one_look_wild():
+    points = np.tile(X[:4], (3, 1))
+    labels = np.tile([0.71, 1.36, -0.94, 0.002], 3)
+    assert not [note for note in rueless.replay_order(points, labels, policies=["auto"]).notes if "set aside" in note]

@@ -118,6 +118,7 @@ def test_the_journal_alone_is_enough_and_needs_no_solver(tmp_path):
     assert once(path, rueless.Run.status, solver=erratic).figures["bound"] > 0
 
 
+@pytest.mark.filterwarnings("ignore:The label 999")
 def test_a_correction_reaches_the_model(tmp_path):
     with rueless.start_run(tmp_path / "pool", X, policy="given") as run, rueless.open_run(tmp_path / "pool") as other:
         for row in range(12):

@@ -19,6 +19,7 @@ from rueless.order.columns import columns_of, is_digits
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.per_row import check_aligned, checked_weights, one_for_each_row
 from rueless.runs.codec import as_json
+from rueless.runs.labels import run_labels
 from rueless.runs.pool import Rows
 from rueless.runs.run import checked_key
 from rueless.runs.sheets import text_of
@@ -94,4 +95,4 @@ def more_rows_in(table: Table, run: "OrderingRun") -> Rows:
     target = layout.get("target") if layout.get("target") in table.names else None
     unused = [name for name in table.names if name not in needed and name != target]
     roles = Roles(target, layout.get("key"), unused, layout.get("weight"))
-    return rows_in(table, roles, run._model.labels(), is_first=False)
+    return rows_in(table, roles, run_labels(run._model, run._setup), is_first=False)

@@ -31,10 +31,11 @@ from rueless.order.work import Work
 from rueless.runs.codec import as_json, pack, unpack
 from rueless.runs.intake import rows_of
 from rueless.runs.journal import Entry, Journal
+from rueless.runs.labels import run_labels
 from rueless.runs.parts import described, rebuilt
 from rueless.runs.pool import LivePool, Rows
 from rueless.runs.run import Answer, Proposal, Run
-from rueless.runs.sheets import table_of
+from rueless.runs.sheets import missing_in, table_of
 
 _SNAPSHOT_EVERY = 4
 _MEND = "If it is a slip, tell the right label with --correct."
@@ -59,6 +60,7 @@ def start(
         "policy": described("policy", policy, Planner, PLANNERS),
         "seed": whole_number("seed", seed, least=0),
         "layout": _layout or {},
+        "keeps_zeros": True,
     }
 
     wild: list[WildLabel] = []
@@ -158,7 +160,7 @@ class OrderingRun(Run):
     def _labels(self) -> Labels:
         pool = self._pool
         if self._kind is None:
-            self._kind = self._model.labels()
+            self._kind = run_labels(self._model, self._setup)
             if self._is_of_classes:
                 for label in dict.fromkeys(pool.labels.values()):
                     self._kind.number(label)
@@ -210,7 +212,8 @@ class OrderingRun(Run):
     def _add(self, data: Any, labels: Any, weights: Any, keys: Any) -> int:
         pool = self._pool
         names = list(pool.cells) if pool.lots and not self._setup["layout"] else None
-        lot = data if isinstance(data, Rows) else rows_of(data, labels, weights, keys, self._model.labels(), names)
+        kind, missing = run_labels(self._model, self._setup, are_stored=False), missing_in(self._setup["layout"])
+        lot = data if isinstance(data, Rows) else rows_of(data, labels, weights, keys, kind, names, missing)
         if pool.lots and bool(pool.keys) != bool(lot.keys):
             raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
         if lot.keys and pool.lots:
@@ -270,14 +273,17 @@ class OrderingRun(Run):
         )
 
     def _checked(self, subject: int, value: Any) -> Any:
-        number = self._labels.number(value)
-        return as_json(value) if self._is_of_classes else number
+        number = run_labels(self._model, self._setup, are_stored=False).number(value)
+        if not self._is_of_classes:
+            return number
+        self._labels.number(value := str(value) if isinstance(value, str) else as_json(value))
+        return value
 
     def _held(self, subject: int) -> Any:
         return self._pool.labels.get(subject)
 
     def _is_same(self, one: Any, other: Any) -> bool:
-        kind = self._model.labels()
+        kind = run_labels(self._model, self._setup)
         return kind.number(one) == kind.number(other)
 
     def _scored(self) -> list[tuple[int, float, float | None]]:

@@ -67,7 +67,7 @@ class Judgement:
         # Where many labels are 0, any other is many times its prediction.
         seeks_slips = labels.size >= FEW and np.count_nonzero(labels) > 0.75 * labels.size
         # Amounts that have all been positive are not predicted to be negative.
-        self._signs = np.sign(extent)
+        self._signs, self._largest = np.sign(extent), max(-extent[0], extent[1])
         guesses = np.clip(self.reference.guesses, *np.where(self._signs == [-1, 1], [-np.inf, np.inf], 0.0))
         is_off = ~is_alike(labels, guesses) & (np.abs(labels - guesses) > self.reference.unit) & seeks_slips
         suspects = np.flatnonzero(is_off | ~is_trusted)
@@ -90,6 +90,8 @@ class Judgement:
     def _stand_in(self, index: int, label: float) -> float:
         """The label with its decimal point or sign moved to where it fits best. NaN if it fits nowhere."""
         values = label * _SLIPS[_SLIPS != 1]
+        # A stand-in must not be wilder than the label.
+        values = values[np.abs(values) <= max(abs(label), self._largest)]
         chances = self.reference.chances(values, np.full(values.size, index)) * np.isin(np.sign(values), self._signs)
         return float(f"{values[chances.argmax()]:.15g}") if chances.max() >= _PLAUSIBLE else math.nan
 

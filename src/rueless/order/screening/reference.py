@@ -69,7 +69,9 @@ class Reference:
         variances[:, 0, ~is_trusted] = np.maximum(own - ((roots @ across) ** 2).sum(axis=1), 1e-9)
         evidence[..., ~is_trusted] = log_slope - 0.5 * log_determinants
 
-        self._freedom = np.maximum(count - 1 - is_trusted, 1)
+        # A row that is repeated with its label is no further evidence of how well new rows are predicted.
+        distinct = len({row.tobytes() for row in np.column_stack([points, labels])[is_trusted]})
+        self._freedom = np.maximum(distinct - 1 - is_trusted, 1)
         misfits = np.maximum(misfits, 1e-12 * (totals + 1))
         evidence -= 0.5 * self._freedom * np.log(misfits)
         weights = np.exp(evidence - evidence.max(axis=(0, 1)))
