@@ -64,7 +64,7 @@ def write_sphere(folder, rows, files):
 def gains_on_sphere(points, planned):
     """That of the written plan, and that of a plan in memory, for which the limit on cells is lifted."""
     top = next(pq.ParquetFile(planned).iter_batches(64, [0])).drop_columns("order").to_tensor().to_numpy()
-    with patch("rueless.order.columns.MAX_CELLS", points.size):
+    with patch("rueless.order.features.columns.MAX_CELLS", points.size):
         order = rueless.plan(points, model="noiseless")
     return 32.5 / spanning_cost(top, np.arange(64)), 32.5 / spanning_cost(points, order[:64])
 

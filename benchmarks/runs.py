@@ -18,7 +18,8 @@ from rueless.problems import Choose, RoundTrip
 # Tells as fast as it can, and says each one aloud once it is acknowledged. A new worker is forked for each line read.
 _WORKERS = """
 import os, sys, rueless
-from rueless.runs import deciding, ordering
+from rueless.runs.deciding import run as deciding
+from rueless.runs.ordering import run as ordering
 with rueless.open_run(sys.argv[1]) as run:
     run.ask()
 for _ in sys.stdin:

@@ -11,12 +11,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rueless import models, policies, problems, research, testing
     from rueless.core.errors import InputError, RuelessError, RuelessWarning, SolverError, StorageError
+    from rueless.decide.accounting import Summary
     from rueless.decide.decider import Decider, Decision
     from rueless.decide.mixture import Mixture
     from rueless.decide.oracle import Oracle, Solution
-    from rueless.decide.summary import Summary
-    from rueless.formats.costs import read_costs
-    from rueless.formats.history import CostHistory
+    from rueless.formats.histories.history import CostHistory
+    from rueless.formats.histories.reader import read_costs
     from rueless.formats.instances.reader import read_instance
     from rueless.order.estimate import GainEstimate, estimate_gain
     from rueless.order.orderer import Orderer, Pick, plan
@@ -76,9 +76,9 @@ _HOMES = {
     "decide.decider": ("Decider", "Decision"),
     "decide.mixture": ("Mixture",),
     "decide.oracle": ("Oracle", "Solution"),
-    "decide.summary": ("Summary",),
-    "formats.costs": ("read_costs",),
-    "formats.history": ("CostHistory",),
+    "decide.accounting": ("Summary",),
+    "formats.histories.reader": ("read_costs",),
+    "formats.histories.history": ("CostHistory",),
     "formats.instances.reader": ("read_instance",),
     "order.estimate": ("GainEstimate", "estimate_gain"),
     "order.orderer": ("Orderer", "Pick", "plan"),

@@ -2,14 +2,14 @@
 
 from rueless.decide.geometry.cones import Cone, Lorentz, Semidefinite, Simplicial
 from rueless.decide.geometry.maps import Entropy, Euclidean, MirrorMap, Quadratic
-from rueless.decide.policies.published.mirror_fixed import Step
 from rueless.decide.projection.cutting import CentreOfGravity, Ellipsoid, Projected, Projection, Task
-from rueless.decide.spanner import Spanner
-from rueless.decide.standalone import build_spanner, extended_oracle, project
+from rueless.decide.published.mirror_fixed import Step
+from rueless.decide.published.spanner import Spanner
+from rueless.decide.published.subroutines import build_spanner, extended_oracle, project
 from rueless.order.hardness.graphs import densest_subgraph, edge_vectors, pack_edges
 from rueless.order.hardness.spanning import exact_spanning_cost, k_ssp_through_ssp, lift, solve_ssp_exactly
-from rueless.order.ssp import solve_ssp, spanning_cost
-from rueless.replay.gain import Gain, gain_from_ordering
+from rueless.order.spanning.solve import solve_ssp, spanning_cost
+from rueless.replay.simulated_gain import Gain, gain_from_ordering
 
 __all__ = [
     "CentreOfGravity",

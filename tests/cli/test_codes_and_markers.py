@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import rueless
-from rueless.order.features import features_of
+from rueless.order.features.encoding import features_of
 
 CLASSES = "--target", "label", "--model", "classes"
 

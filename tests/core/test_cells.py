@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rueless.core.arrays import TEXT
-from rueless.core.cells import BadCell, Notation, as_numbers
+from rueless.core.cells import BadCell, NumberNotation, as_numbers
 
 
 def read(*cells, **marks):
-    return as_numbers(np.array(cells, dtype=TEXT), Notation(**marks))
+    return as_numbers(np.array(cells, dtype=TEXT), NumberNotation(**marks))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import rueless
 from benchmarks.duels import duel
 from rueless.decide.certificate import Certificate
-from rueless.decide.projection.corrective import Corrective
+from rueless.decide.projection.corrective import CorrectiveProjection
 from rueless.reproduce.settings import worst_solver
 
 SENSES = ["min", "max"]
@@ -61,13 +61,13 @@ def leave_observed_rounds_uncorrected(monkeypatch):
 
 
 def step_without_the_solver(monkeypatch):
-    project = Corrective.project
+    project = CorrectiveProjection.project
 
     def blind(self, target, metric, cone, pool, solver, allowance):
         stale = Mock(return_value=pool.points[0], calls_left=1)
         return project(self, target, metric, cone, pool, stale, 0)._replace(slack=0.0, answered=0.0)
 
-    monkeypatch.setattr(Corrective, "project", blind)
+    monkeypatch.setattr(CorrectiveProjection, "project", blind)
     return {}
 
 

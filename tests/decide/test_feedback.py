@@ -7,7 +7,7 @@ import pytest
 import rueless
 from benchmarks.feedback import SPELLS, after_spell, hints_for, small_steiner
 from benchmarks.regimes import complete_steiner, jammed
-from rueless.decide.beliefs import by_total
+from rueless.decide.forecasting import by_total
 from rueless.decide.learner import Feedback
 from rueless.decide.mixture import Point
 from rueless.problems import Choose

@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import kl_div
 
 from rueless.decide.geometry.cones import Orthant
-from rueless.decide.geometry.sampling import Crowd
+from rueless.decide.geometry.sampling import HitAndRun
 from rueless.research import Cone, Entropy, Euclidean, Lorentz, Quadratic, Semidefinite, Simplicial
 
 MATRIX = np.eye(4) + 0.4 * np.tri(4, k=-1)
@@ -54,7 +54,7 @@ def test_walkers_find_the_mean_that_rejection_sampling_does(cone, tilt):
     points = random.uniform(-1, 1, size=(100_000, 4))
     points = points[(np.linalg.norm(points, axis=1) < 1) & (points @ normal > 0.1)]
     points = points[cone.contains(points)]
-    crowd = Crowd.within(cone, 4, 1.0, 1000).walked(random)[0].cut(normal, 0.1, points[0])
+    crowd = HitAndRun.within(cone, 4, 1.0, 1000).walked(random)[0].cut(normal, 0.1, points[0])
     mean = crowd.walked(random, tilt)[0].walked(random, tilt)[1]
     weights = None if tilt is None else np.exp(-points @ tilt)
     assert mean == pytest.approx(np.average(points, axis=0, weights=weights), abs=0.04)
@@ -62,7 +62,7 @@ def test_walkers_find_the_mean_that_rejection_sampling_does(cone, tilt):
 
 def test_a_cut_that_loses_every_walker_restarts_them_from_an_edge():
     random = np.random.default_rng(0)
-    crowd = Crowd.within(Orthant(1), 3, 1.0, 50).walked(random)[0]
+    crowd = HitAndRun.within(Orthant(1), 3, 1.0, 50).walked(random)[0]
     crowd, mean = crowd.cut(np.array([1e-4, -1, -1]), 0.0, np.array([0.5, 0, 0])).walked(random)
     assert (crowd.walkers > 0).all()
     assert (crowd.walkers @ [1e-4, -1, -1] > 0).all()

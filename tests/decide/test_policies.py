@@ -6,7 +6,7 @@ import pytest
 
 import rueless
 from benchmarks.regimes import complete_steiner, jammed, simple_rules, steady_costs
-from rueless.decide.averages import Means
+from rueless.decide.forecasting.running_means import RunningMeans
 
 COSTS = pd.DataFrame(np.random.default_rng(0).random((20, 3)))
 
@@ -33,7 +33,7 @@ def test_rules_solve_on_the_estimates_that_pandas_makes(policy, estimates):
 
 
 def test_means_do_not_depend_on_the_order_of_arrival():
-    in_order = shuffled = Means.empty([0, 0.7, 1], 3)
+    in_order = shuffled = RunningMeans.empty([0, 0.7, 1], 3)
     for round, late in enumerate(np.random.default_rng(0).permutation(20).tolist()):
         in_order = in_order.plus(round, COSTS.to_numpy()[round])
         shuffled = shuffled.plus(late, COSTS.to_numpy()[late])

@@ -11,9 +11,9 @@ from scipy.optimize import linprog
 
 import rueless
 from rueless import research
-from rueless.decide.extended import ExtendedOracle
 from rueless.decide.oracle import loss_cone
-from rueless.decide.solver import Solver, Tally
+from rueless.decide.projection.extended_oracle import ExtendedOracle
+from rueless.decide.solver import Solver, SolverUsage
 from rueless.reproduce.settings import worst_solver
 
 QUADRATIC = research.Quadratic(np.eye(4) + 0.5 * np.tri(4, k=-1))
@@ -97,7 +97,7 @@ def test_so_does_the_extended_oracle_within_a_span(seed, ratio, sense):
     random = np.random.default_rng(seed)
     solutions, weights = random.random((6, 3)) @ (random.random((3, 6)) ** 4), random.normal(size=3)
     oracle, basis = hostile(solutions, ratio, sense), np.linalg.svd(solutions)[2][:3]
-    extended = ExtendedOracle(Solver(oracle, Tally()), loss_cone(oracle), oracle.ratio * oracle.radius, basis)
+    extended = ExtendedOracle(Solver(oracle, SolverUsage()), loss_cone(oracle), oracle.ratio * oracle.radius, basis)
     vector, solution = extended.answer(weights)
     assert weights @ vector <= (oracle.ratio * solutions @ basis.T @ weights).min() + 1e-7
     assert (loss_cone(oracle).sign * (vector @ basis - solution.dense())).min() >= -1e-7

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rueless
-from rueless.formats.pool import Roles, read_pool
-from rueless.formats.reader import read_table
-from rueless.formats.table import Reading
-from rueless.order.features import features_of
+from rueless.formats.pools import ColumnRoles, read_pool
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions
+from rueless.order.features.encoding import features_of
 from rueless.order.labels import ClassNames
 
 EXAMPLES = int(os.environ.get("RUELESS_EXAMPLES", "15"))
@@ -125,7 +125,7 @@ def test_every_form_of_a_pool_gives_the_same_features(tmp_path_factory, data):
     }
     found["dict"] = features_of(table.to_pydict())
     for form, path in files.items():
-        pool = read_pool(read_table(path, Reading()), Roles("label"), ClassNames())
+        pool = read_pool(read_table(path, ReadOptions()), ColumnRoles("label"), ClassNames())
         assert pool.labels.tolist() == labels, form
         found[form] = pool.features
     for form, features in found.items():

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rueless
-from rueless.order.features import features_of
+from rueless.order.features.encoding import features_of
 
 TRIPS = {"bus": np.array([630, 690], "m8[s]").astype("m8[ns]"), "train": np.array([1_200, 1_200], "m8[s]")}
 

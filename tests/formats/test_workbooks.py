@@ -9,9 +9,9 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import rueless
-from rueless.formats.reader import read_table
-from rueless.formats.table import Reading
-from rueless.formats.writer import write_table
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions
+from rueless.formats.tables.writer import write_table
 from rueless.runs.sheets import table_of
 
 
@@ -116,7 +116,7 @@ def test_text_written_to_a_workbook_reads_back_the_same(tmp_path_factory, texts)
     path = tmp_path_factory.mktemp("book") / "texts.xlsx"
     assume(not any(re.search("[\r\x01\x1f]", text) and re.search(r"_x\w{4}[^_]|_x\w{4}_x|<r>", text) for text in texts))
     write_table(table_of(["size", "note"], [[1, text] for text in ["word", *texts]]), path)
-    assert read_table(path, Reading()).as_written(1).tolist() == ["word", *texts]
+    assert read_table(path, ReadOptions()).as_written(1).tolist() == ["word", *texts]
 
 
 def test_text_that_the_writer_cannot_escape_is_refused(tmp_path):
@@ -128,7 +128,7 @@ def test_text_that_the_writer_cannot_escape_is_refused(tmp_path):
 def test_the_escapes_that_excel_writes_are_read(tmp_path, writer):
     path = writer(tmp_path / "texts.xlsx", [["size", "note"], [1, "first"], [2, "second"], [3, "third"]])
     escapes = {">first<": ">a_x000D_\nb<", ">second<": ">_x005F_x000D_<", ">third<": ">_xD83D__xDE00_<"}
-    assert read_table(edited(path, escapes), Reading()).as_written(1).tolist() == ["a\r\nb", "_x000D_", "😀"]
+    assert read_table(edited(path, escapes), ReadOptions()).as_written(1).tolist() == ["a\r\nb", "_x000D_", "😀"]
 
 
 def test_a_huge_cell_is_refused_before_it_is_parsed(tmp_path):

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 import rueless
-from rueless.order.features import features_of
+from rueless.order.features.encoding import features_of
 
 TABLE = {"size": [1.0, None, 3.0, 8.0], "colour": ["red", "Blue", " blue", None], "name": ["a", "b", "c", "d"]}
 

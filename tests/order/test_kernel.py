@@ -10,8 +10,8 @@ from benchmarks.regimes import noisy_sphere
 from rueless.order.gaussian import ensemble, neighbours, pivoting, posterior
 from rueless.order.gaussian.covariance import covariance
 from rueless.order.gaussian.process import fitted
-from rueless.order.gaussian.relevance import improbability
-from rueless.order.geometry import Outlook
+from rueless.order.gaussian.relevance import negative_log_likelihood
+from rueless.order.geometry import PoolProgress
 
 POINTS = np.random.default_rng(0).normal(size=(25, 3))
 LABELS = np.sin(POINTS).sum(axis=1)
@@ -31,7 +31,7 @@ def test_a_process_predicts_as_scikit_learn_does():
 
 def test_the_plan_follows_scikit_learns_variances_across_panels(monkeypatch):
     monkeypatch.setattr(pivoting, "_PANEL", 7)
-    order = posterior.Posterior(POINTS, Outlook.of(np.arange(25) >= 3, np.ones(25))).complete()
+    order = posterior.KernelGeometry(POINTS, PoolProgress.of(np.arange(25) >= 3, np.ones(25))).complete()
     order = np.append(np.arange(3), order + 3)
     for step in range(3, 25):
         assert reference(order[:step], 10, 1.0, 0.05).predict(POINTS[order[step:]], return_std=True)[1].argmin() == 0
@@ -39,8 +39,8 @@ def test_the_plan_follows_scikit_learns_variances_across_panels(monkeypatch):
 
 def test_the_likelihood_gradient_matches_finite_differences():
     logs, data = np.array([0.5, -1.0, -2.0]), (POINTS, np.column_stack([LABELS, LABELS**2]), np.array([0, 1, 1]))
-    numeric = approx_fprime(logs, lambda at: improbability(at, *data)[0], 1e-7)
-    assert improbability(logs, *data)[1] == pytest.approx(numeric, abs=1e-4)
+    numeric = approx_fprime(logs, lambda at: negative_log_likelihood(at, *data)[0], 1e-7)
+    assert negative_log_likelihood(logs, *data)[1] == pytest.approx(numeric, abs=1e-4)
 
 
 def auto(points, labels):
@@ -93,7 +93,7 @@ def test_a_pool_planned_in_parts_still_goes_from_easy_to_hard(monkeypatch):
 
 def test_cells_find_the_nearest_of_the_earlier_points():
     points = wavy(300)[0]
-    distances, cells = cdist(points, points[:20]), neighbours.Cells(20, 300, 3)
+    distances, cells = cdist(points, points[:20]), neighbours.NeighbourIndex(20, 300, 3)
     cells.add(points, distances)
     found = cells.nearest(points, distances, np.arange(300), 5)
     for row in (5, 100, 299):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import rueless
 from benchmarks.regimes import spanning_cost
-from rueless.order.span import spanned
+from rueless.order.spanning.span import spanned
 from rueless.reproduce.settings import sphere
 
 seeds = st.integers(0, 10**6)
@@ -89,7 +89,7 @@ def awkward(kind, random):
 def test_shortlists_find_an_opening_as_cheap_as_greedys(kind, monkeypatch):
     monkeypatch.setattr("rueless.order.planners.auto._BUDGET", 0)
     monkeypatch.setattr("rueless.order.planners.auto.LISTED", 0)
-    monkeypatch.setattr("rueless.order.sieve.Sieve.nearest.__defaults__", (300,))
+    monkeypatch.setattr("rueless.order.spanning.shortlists.SpanDistances.nearest.__defaults__", (300,))
     points = awkward(kind, np.random.default_rng(0))
     order, greedy = (rueless.plan(points, model="noiseless", policy=policy) for policy in ("auto", "greedy"))
     assert np.array_equal(np.sort(order), np.arange(3_000))

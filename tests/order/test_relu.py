@@ -3,13 +3,13 @@ import pytest
 from scipy.stats import truncnorm
 
 import rueless
-from rueless.order.linear.rectified import Rectified
+from rueless.order.linear.rectified import ReluPosterior
 from rueless.reproduce.settings import sphere
 from rueless.research import gain_from_ordering
 
 
 def test_a_zero_gives_the_moments_of_the_truncated_normal():
-    beliefs = Rectified(2)
+    beliefs = ReluPosterior(2)
     beliefs.means[0] = 0.7, 5.0
     beliefs.learn(np.array([3.0, 0.0]), 0.0)
     mean, variance = truncnorm.stats(-np.inf, -0.7, loc=0.7)

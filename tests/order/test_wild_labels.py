@@ -13,7 +13,7 @@ import rueless
 from benchmarks.datasets import pool
 from benchmarks.ordering import later_errors
 from rueless.models import Estimator
-from rueless.order.screening.reference import Reference
+from rueless.order.screening.reference import LeaveOneOutModel
 from rueless.web.app import app_for
 
 RANDOM = np.random.default_rng(0)
@@ -197,14 +197,14 @@ def test_a_wild_label_does_not_decide_the_advice():
 
 def test_leaving_a_label_out_in_closed_form_is_the_same_as_refitting_without_it():
     points, labels, place = np.zeros((12, 1)), np.linspace(5, 9, 12), np.array([11])
-    inside, outside = (Reference(points, labels, np.arange(12) < count) for count in (12, 11))
+    inside, outside = (LeaveOneOutModel(points, labels, np.arange(12) < count) for count in (12, 11))
     assert inside.guesses[11] == pytest.approx(outside.guesses[11], rel=0.01)
     assert inside.chances(labels[place], place) == pytest.approx(outside.chances(labels[place], place), rel=0.1)
 
 
 def test_the_chances_of_honest_labels_are_about_uniform():
     labels = 20 + LINE + np.random.default_rng(3).normal(size=100)
-    chances = Reference(X / 3**0.5, labels, np.ones(100, bool)).chances(labels, np.arange(100))
+    chances = LeaveOneOutModel(X / 3**0.5, labels, np.ones(100, bool)).chances(labels, np.arange(100))
     assert kstest(chances, "uniform").pvalue > 0.05
 
 

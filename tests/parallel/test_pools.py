@@ -11,8 +11,8 @@ import pytest
 import rueless
 from benchmarks.clusters import gains_on_sphere, planned_beyond_memory, write_sphere
 from benchmarks.regimes import spanning_cost
-from rueless.order.features import features_of
-from rueless.order.geometry import Outlook
+from rueless.order.features.encoding import features_of
+from rueless.order.geometry import PoolProgress
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_files_sorted_by_a_feature_gain_as_in_memory(folder):
     assert "only counts the rows" in done.notes[0]
     pd.testing.assert_frame_equal(found.sort_values("id", ignore_index=True), frame)
     features = features_of(frame.drop(columns="id"))
-    geometry = rueless.models.Kernel().geometry(features, Outlook.of(np.ones(1_500, bool), np.ones(1_500)))
+    geometry = rueless.models.Kernel().geometry(features, PoolProgress.of(np.ones(1_500, bool), np.ones(1_500)))
     orders = found["id"].to_numpy(), rueless.plan(features), np.random.default_rng(0).permutation(1_500)
     ours, in_memory, random = (geometry.variances_along(order)[1:].sum() for order in orders)
     assert ours < min(1.02 * in_memory, 0.95 * random)
@@ -145,8 +145,8 @@ def test_a_saved_index_is_no_feature(folder):
 @pytest.mark.parametrize("is_tall", [False, True])
 def test_ids_and_values_stay_with_their_rows(folder, command, monkeypatch, flags, is_tall):
     if is_tall:
-        monkeypatch.setattr("rueless.formats.arrow._MOST_CELLS_AT_ONCE", 0)
-        monkeypatch.setattr("rueless.formats.arrow._FEWEST_ROWS_BY_COLUMN", 0)
+        monkeypatch.setattr("rueless.formats.tables.arrow._MOST_CELLS_AT_ONCE", 0)
+        monkeypatch.setattr("rueless.formats.tables.arrow._FEWEST_ROWS_BY_COLUMN", 0)
     frame = pd.DataFrame(
         {"x": [10.0, 0, 4, 5], "big": pd.array([2**60 + 1, None, 1, 2]), "until": datetime(9999, 12, 31)},
         pd.RangeIndex(101, 109, 2, name="sample"),

@@ -80,7 +80,7 @@ def test_both_jobs_sweep_on_a_cluster(cluster):
 def test_the_command_sends_its_own_solver_and_a_history_on_disk(cluster, command, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setattr("rueless.formats.shelf.IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr("rueless.formats.spill.IN_MEMORY_BYTES", 0)
     write(
         "import threading\nlock = threading.Lock()\ndef solve(w):\n    with lock:\n        return w == w.min()",
         "swept.py",

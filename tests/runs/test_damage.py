@@ -7,7 +7,7 @@ import pytest
 
 import rueless
 from benchmarks.damage import bits_in_use, flipped, keyed_run
-from rueless.runs import journal
+from rueless.runs.store import journal
 
 
 def key_bits(path, key):

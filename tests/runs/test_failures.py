@@ -12,8 +12,8 @@ import pytest
 
 import rueless
 from benchmarks.runs import killable, killed
-from rueless.runs import database
-from rueless.runs.codec import NotPlain, pack, unpack
+from rueless.runs.store import database
+from rueless.runs.store.codec import NotPlain, pack, unpack
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -28,7 +28,7 @@ def path(tmp_path):
 
 
 def rueless_with(preamble, *arguments):
-    script = f"from rueless.cli.main import main; import rueless.runs.ordering; {preamble}; exit(main())"
+    script = f"from rueless.cli.main import main; import rueless.runs.ordering.run; {preamble}; exit(main())"
     return subprocess.run(
         [sys.executable, "-c", script, *map(str, arguments)], capture_output=True, text=True, check=False
     )

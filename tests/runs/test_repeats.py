@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rueless
-from rueless.runs.repeats import rounds_repeated
+from rueless.runs.deciding.repeats import rounds_repeated
 
 CHOICE = rueless.problems.Choose(["bus", "train"])
 FLAGS = ["--problem", "choose", "--policy", "average"]

@@ -15,7 +15,7 @@ import pytest
 import rueless
 from rueless.cli.main import main
 from rueless.core import notices
-from rueless.runs import deciding
+from rueless.runs.deciding import run as deciding
 
 CHOICE = rueless.problems.Choose([*"abc"])
 

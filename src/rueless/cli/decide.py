@@ -11,26 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from rueless.cli import sweeps
-from rueless.cli.completion import completion_report
-from rueless.cli.output import Report, Section, gathered_warnings, progress_bar
+from rueless.cli.matrix_completion import completion_report
+from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
 from rueless.cli.signals import endings_interrupt
-from rueless.cli.solvers import ByName, own_oracle
+from rueless.cli.solvers import ImportedSolver, own_oracle
 from rueless.cli.tables import open_table
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
-from rueless.formats.costs import costs_from
+from rueless.formats.histories.reader import costs_from
 from rueless.parallel.batches import run_all
-from rueless.parallel.jobs import Divided
+from rueless.parallel.jobs import JobSet
 from rueless.problems.catalogue import parameters
-from rueless.problems.matrix import checked_shape
+from rueless.problems.matrix_completion.trace_ball import checked_shape
 from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_decisions
 from rueless.report.writing import page_for
 
 
 @endings_interrupt()
-def replay(options: Namespace) -> Report:
+def replay(options: Namespace) -> CommandOutput:
     check_problem_flags(options)
     check_page(options.report)
     cases = sweeps.cases(options, "costs")
@@ -64,7 +64,7 @@ def _check_matrix(rows: int, columns: int) -> None:
     checked_shape(max(rows, 1), max(columns - 1, 1))
 
 
-def _divided(cases: list[Namespace], stack: ExitStack) -> Iterator[tuple[str, Divided[DecisionReplay]]]:
+def _divided(cases: list[Namespace], stack: ExitStack) -> Iterator[tuple[str, JobSet[DecisionReplay]]]:
     """A file's seeds share its history and solver, unless the seed is also the problem's."""
     command, is_seeded = uuid.uuid4().hex, cases[0].problem is not None and "seed" in parameters(cases[0].problem)
     for file, same_file in groupby(cases, attrgetter("costs")):
@@ -82,7 +82,7 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
         history = costs_from(table, directed=options.directed)
         oracle = stack.enter_context(own_oracle(history.items, options))
         if sent_as and options.solver is not None:
-            oracle.solve = ByName(options.solver, Path.cwd(), sent_as)
+            oracle.solve = ImportedSolver(options.solver, Path.cwd(), sent_as)
     else:
         problem, history = problem_over(table, options)
         oracle = problem.oracle()
@@ -90,7 +90,7 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
     return {"oracle": oracle, "costs": history, "policies": options.policy, "hints": hints, "current": current, **flags}
 
 
-def replay_report(result: DecisionReplay, source: str) -> Report:
+def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
     table = [["policy", "expected", "realized", "regret", "solver calls", "seconds"]]
     for name, each in result.policies.items():
         work = [f"{each.solver_calls:,}", f"{each.seconds:.1f}"] if each.solver_calls else ["", ""]
@@ -108,4 +108,4 @@ def replay_report(result: DecisionReplay, source: str) -> Report:
     ]
     heading = f"{source}: {counted(result.rounds, 'round')} of {counted(result.items, 'item')}."
     section = Section(heading, result.notes, table, "\n".join(legend), result.conclusion)
-    return Report(result._as_json(), [section])
+    return CommandOutput(result._as_json(), [section])

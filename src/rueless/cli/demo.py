@@ -6,14 +6,14 @@ from itertools import combinations
 import numpy as np
 
 from rueless.cli import decide, order
-from rueless.cli.output import Report, progress_bar
+from rueless.cli.output import CommandOutput, progress_bar
 from rueless.core.arrays import Floats
 from rueless.problems import RoundTrip
 from rueless.replay.decisions import replay_decisions
 from rueless.replay.ordering import replay_order
 
 
-def run(options: Namespace) -> Report:
+def run(options: Namespace) -> CommandOutput:
     random = np.random.default_rng(0)
     roads, minutes = _travel_times(random)
     with progress_bar("Deciding") as progress:
@@ -22,7 +22,7 @@ def run(options: Namespace) -> Report:
         ordering = replay_order(*_beam_deflections(random), progress=progress)
     first = decide.replay_report(decisions, "Decide. A daily round trip through 12 towns, on generated travel times")
     second = order.replay_report(ordering, "Order. Predicting how far beams bend, on generated designs")
-    return Report({"decide": first.data, "order": second.data}, [*first.sections, *second.sections])
+    return CommandOutput({"decide": first.data, "order": second.data}, [*first.sections, *second.sections])
 
 
 def _travel_times(random: np.random.Generator, days: int = 365) -> tuple[list[str], Floats]:

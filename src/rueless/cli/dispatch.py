@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from rueless.cli.arguments import parse
-from rueless.cli.output import Report, printed_notices, prints_to_stderr, show, show_error
+from rueless.cli.output import CommandOutput, printed_notices, prints_to_stderr, show, show_error
 from rueless.core.errors import InputError, RuelessError
 
 
@@ -15,7 +15,7 @@ def run(arguments: Sequence[str], as_json: bool) -> int:
         options = parse(arguments)
         module, function = options.command.split(":")
         with prints_to_stderr(), printed_notices():
-            report: Report = getattr(import_module(f"rueless.cli.{module}"), function)(options)
+            report: CommandOutput = getattr(import_module(f"rueless.cli.{module}"), function)(options)
         show(report, as_json)
     except RuelessError as error:
         show_error(error.code, str(error), as_json)

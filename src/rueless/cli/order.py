@@ -10,23 +10,23 @@ from typing import Any
 import numpy as np
 
 from rueless.cli import sweeps
-from rueless.cli.output import Report, Section, progress_bar
+from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.signals import endings_interrupt
 from rueless.cli.tables import open_table, reading_from
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, quoted
-from rueless.formats.pool import Pool, Roles, read_pool
-from rueless.formats.table import Table
-from rueless.formats.writer import check_destination, write_in_order
+from rueless.formats.pools import ColumnRoles, PoolTable, read_pool
+from rueless.formats.tables.table import Table
+from rueless.formats.tables.writer import check_destination, write_in_order
 from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.labels import ClassNames
 from rueless.order.models import MODELS
 from rueless.order.screening.notes import wild_notes
 from rueless.parallel.batches import run_all
-from rueless.parallel.jobs import Divided
+from rueless.parallel.jobs import JobSet
 from rueless.replay.ordering import OrderReplay, divided_order, run_here
 from rueless.report.writing import page_for
 
@@ -35,16 +35,16 @@ _FOLLOWS_LABELS = "This plan uses no labels. Under {}, a live run follows them, 
 
 
 @endings_interrupt()
-def replay(options: Namespace) -> Report:
+def replay(options: Namespace) -> CommandOutput:
     check_page(options.report)
     cases = sweeps.cases(options, "table")
-    options, pools = cases[0], dict[str, tuple[list[str], Pool]]()
+    options, pools = cases[0], dict[str, tuple[list[str], PoolTable]]()
     for case in cases:
         if case.table not in pools:
             table, pool = read(case, labelled_only=True)
             pools[case.table] = table.notes, pool
 
-    def divided(case: Namespace) -> Divided[OrderReplay]:
+    def divided(case: Namespace) -> JobSet[OrderReplay]:
         pool, flags = (
             pools[case.table][1],
             {flag: getattr(case, flag) for flag in ("model", "seed", "in_hand", "batch")},
@@ -71,7 +71,7 @@ def replay(options: Namespace) -> Report:
 
 
 @endings_interrupt()
-def plan(options: Namespace) -> Report:
+def plan(options: Namespace) -> CommandOutput:
     policy, out = one_policy(options), Path(options.out)
     if Path(options.table).is_dir() or options.workers is not None or options.scheduler is not None:
         return _plan_by_partition(options, policy, out)
@@ -102,12 +102,12 @@ def plan(options: Namespace) -> Report:
     return _plan_report(options, policy, order.size, notes, order=order.tolist(), estimate=estimate and vars(estimate))
 
 
-def _plan_by_partition(options: Namespace, policy: str, out: Path) -> Report:
+def _plan_by_partition(options: Namespace, policy: str, out: Path) -> CommandOutput:
     from rueless.parallel.pools import plan_by_partition
 
     if policy != "auto":
         raise InputError("A pool is planned by partition only in the order of auto. Leave out --policy.")
-    roles = Roles(options.target, options.key_column, options.drop, options.weight_column)
+    roles = ColumnRoles(options.target, options.key_column, options.drop, options.weight_column)
     settings = reading_from(options), options.model, options.seed, options.workers, options.scheduler
     with progress_bar("Planning") as progress:
         done = plan_by_partition(Path(options.table), out, roles, *settings, progress)
@@ -116,14 +116,14 @@ def _plan_by_partition(options: Namespace, policy: str, out: Path) -> Report:
     return _plan_report(options, policy, done.rows, notes, order=None, estimate=None, partitions=done.partitions)
 
 
-def _plan_report(options: Namespace, policy: str, rows: int, notes: list[str], **more: Any) -> Report:
+def _plan_report(options: Namespace, policy: str, rows: int, notes: list[str], **more: Any) -> CommandOutput:
     how, out = "easiest to predict first" if policy == "auto" else f"in the order of {policy}", Path(options.out)
     conclusion = f"Work through {out} from the top: it holds every row and column, {how}."
     data = {"rows": rows, "out": str(out), **more, "notes": notes, "conclusion": conclusion}
-    return Report(data, [Section(f"{options.table}: {counted(rows, 'row')}.", notes, conclusion=conclusion)])
+    return CommandOutput(data, [Section(f"{options.table}: {counted(rows, 'row')}.", notes, conclusion=conclusion)])
 
 
-def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, Pool]:
+def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, PoolTable]:
     model = MODELS[one_of("model", options.model, list(MODELS))]()
     others = sum(map(bool, [options.target, options.key_column, options.weight_column, *options.drop]))
 
@@ -131,11 +131,11 @@ def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, Poo
         model.check(rows, columns - others)
 
     table = open_table(options.table, options, None if model.most_features is None else check_shape)
-    roles = Roles(options.target, options.key_column, options.drop, options.weight_column)
+    roles = ColumnRoles(options.target, options.key_column, options.drop, options.weight_column)
     return table, read_pool(table, roles, model.labels(), labelled_only=labelled_only)
 
 
-def _row_name(pool: Pool, options: Namespace, row: int) -> str:
+def _row_name(pool: PoolTable, options: Namespace, row: int) -> str:
     return f"the key {quoted(pool.names[row])}" if options.key_column else pool.names[row]
 
 
@@ -146,7 +146,7 @@ def one_policy(options: Namespace) -> str:
     return str(policy)
 
 
-def replay_report(result: OrderReplay, source: str) -> Report:
+def replay_report(result: OrderReplay, source: str) -> CommandOutput:
     random, is_classes = result.policies.get("random"), any(each.stds is None for each in result.policies.values())
     table = [["policy", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain"]]
     table[0] += [] if is_classes else ["within 90% interval"]
@@ -160,7 +160,7 @@ def replay_report(result: OrderReplay, source: str) -> Report:
         "Gain is random order's error over this one's. About 1.1 is usual; the model matters more than the order."
     )
     section = Section(f"{source}: {counted(result.rows, 'row')}.", result.notes, table, legend, result.conclusion)
-    return Report(result._as_json(), [section])
+    return CommandOutput(result._as_json(), [section])
 
 
 def _estimated(estimate: GainEstimate) -> str:

@@ -27,12 +27,12 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Report:
+class CommandOutput:
     data: dict[str, Any]
     sections: Sequence[Section]
 
 
-def show(report: Report, as_json: bool) -> None:
+def show(report: CommandOutput, as_json: bool) -> None:
     if as_json:
         _print(json.dumps(_finite(report.data), allow_nan=False), sys.stdout)
     else:

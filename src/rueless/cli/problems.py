@@ -12,13 +12,13 @@ from rueless.cli.tables import reading_from
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed, quoted
-from rueless.formats.costs import costs_from
-from rueless.formats.history import CostHistory, with_constants
+from rueless.formats.histories.history import CostHistory, with_constants
+from rueless.formats.histories.pairs import cut_rounds, holds_pairs
+from rueless.formats.histories.reader import costs_from
 from rueless.formats.instances.instance import Instance
 from rueless.formats.instances.reader import instance_in, problem_from
-from rueless.formats.pairs import cut_rounds, holds_pairs
-from rueless.formats.reader import is_workbook
-from rueless.formats.table import Reading, Table
+from rueless.formats.tables.reader import is_workbook
+from rueless.formats.tables.table import ReadOptions, Table
 from rueless.problems import Problem
 from rueless.problems.catalogue import PROBLEMS, from_names, made_of, parameters
 from rueless.problems.edge_names import item_key, split_edge
@@ -111,7 +111,7 @@ def _domain(name: str, history: CostHistory) -> dict[str, str]:
     return {"domain": "any" if any((block < 0).any() for block in history._blocks) else "nonnegative"}
 
 
-def _instance_reading(table: Table, options: Namespace) -> Reading:
+def _instance_reading(table: Table, options: Namespace) -> ReadOptions:
     """One set of flags serves two files: a column that the history has is the history's, and so is its sheet."""
     reading, names = reading_from(options), {folded(name) for name in table.names}
     ours = [(role, name) for role, name in reading.columns if folded(name) in names or folded(role) == "round"]

@@ -5,7 +5,7 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from rueless.cli.output import Report, Section, progress_bar
+from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.core.checks import one_of, whole_number
 from rueless.core.threads import one_blas_thread
 from rueless.report.drawing import svg
@@ -14,7 +14,7 @@ from rueless.report.writing import write_page
 from rueless.reproduce import EXPERIMENTS
 
 
-def run(options: Namespace) -> Report:
+def run(options: Namespace) -> CommandOutput:
     names = list(EXPERIMENTS) if options.name is None else [one_of("experiment", options.name, list(EXPERIMENTS))]
     seed, folder, findings = whole_number("--seed", options.seed, least=0), Path(options.out), {}
     folder.mkdir(parents=True, exist_ok=True)
@@ -43,6 +43,6 @@ def run(options: Namespace) -> Report:
         "out": str(folder),
         "conclusion": conclusion,
     }
-    return Report(
+    return CommandOutput(
         data, [*sections, Section(f"Wrote {page}, with each figure and its numbers beside it.", conclusion=conclusion)]
     )

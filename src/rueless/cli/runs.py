@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from rueless.cli.output import Report, Section, gathered_warnings
+from rueless.cli.output import CommandOutput, Section, gathered_warnings
 from rueless.cli.tables import reading_from
-from rueless.core.cells import Notation
+from rueless.core.cells import NumberNotation
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed
-from rueless.formats.grid import Grid
-from rueless.formats.reader import read_table
-from rueless.formats.table import Table
-from rueless.formats.writer import check_destination, write_table
+from rueless.formats.tables.grid import TextTable
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import Table
+from rueless.formats.tables.writer import check_destination, write_table
 from rueless.runs.answers import answers_in, check_nothing_is_lost, sheet_of, takes_words, typed_value
 from rueless.runs.opening import open_run
 from rueless.runs.run import Proposal, Run
@@ -26,7 +26,7 @@ from rueless.runs.sheets import missing_in, notation_of
 _MOST_SHOWN = 20
 
 
-def ask(options: Namespace) -> Report:
+def ask(options: Namespace) -> CommandOutput:
     with gathered_warnings() as notes, opened(options) as run, short_lived():
         if options.out is not None:
             _check_sheet(Path(options.out), run, options)
@@ -49,7 +49,7 @@ def ask(options: Namespace) -> Report:
     return _report(heading, notes, conclusion, proposals=[each._shown() for each in proposals])
 
 
-def tell(options: Namespace) -> Report:
+def tell(options: Namespace) -> CommandOutput:
     if options.answers is not None and (options.id or options.key):
         raise InputError("A sheet names its own proposals. Leave out the id and --key.")
     with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
@@ -77,16 +77,16 @@ def tell(options: Namespace) -> Report:
     )
 
 
-def skip(options: Namespace) -> Report:
+def skip(options: Namespace) -> CommandOutput:
     with opened(options, needs_solver=False) as run:
         run.skip(options.id)
     return _report(f"{options.run}: skipped {options.id}.", [], skipped=options.id)
 
 
-def add(options: Namespace) -> Report:
+def add(options: Namespace) -> CommandOutput:
     with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
         if run.job == "order":
-            from rueless.runs.intake import more_rows_in
+            from rueless.runs.ordering.intake import more_rows_in
 
             rows = more_rows_in(table := _returned(options.table, run, options), cast(Any, run))
             if not rows.keys and any(rows.cells == lot.cells for lot in cast(Any, run)._live.lots):
@@ -94,7 +94,7 @@ def add(options: Namespace) -> Report:
             given, added, noun = len(rows.labels), run.add(rows), "row"
             notes += table.notes
         else:
-            from rueless.formats.costs import costs_from
+            from rueless.formats.histories.reader import costs_from
             from rueless.problems.edge_names import has_directions
 
             history = costs_from(_returned(options.table, run, options), directed=has_directions(cast(Any, run)._names))
@@ -106,7 +106,7 @@ def add(options: Namespace) -> Report:
     return _report(f"{options.run}: added {counted(added, noun)}.", notes, added=added)
 
 
-def status(options: Namespace) -> Report:
+def status(options: Namespace) -> CommandOutput:
     with opened(options) as run:
         found = run.status()
     heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
@@ -114,10 +114,10 @@ def status(options: Namespace) -> Report:
     figures = {name: value for name, value in found.figures.items() if value is not None}
     table = [[name.replace("_", " "), amount(value)] for name, value in figures.items()]
     data = {name: getattr(found, name) for name in ("job", "told", "skipped", "pending", "notes")}
-    return Report({**data, **found.figures}, [Section(heading, notes, table)])
+    return CommandOutput({**data, **found.figures}, [Section(heading, notes, table)])
 
 
-def export(options: Namespace) -> Report:
+def export(options: Namespace) -> CommandOutput:
     with opened(options, needs_solver=False) as run:
         return _report(f"Wrote {options.out}.", run.export(options.out), out=options.out)
 
@@ -157,8 +157,8 @@ def _returned(path: str, run: Run, options: Namespace) -> Table:
     if layout and "missing" not in layout:
         # Release 0.1 began this run, and seconds would not match the values that it holds.
         table = table.in_ticks()
-    if isinstance(table, Grid) and table.separator is not None:
-        notation = notation_of(layout) if table.reading.notation == Notation() else table.reading.notation
+    if isinstance(table, TextTable) and table.separator is not None:
+        notation = notation_of(layout) if table.reading.notation == NumberNotation() else table.reading.notation
         table.reading = replace(
             table.reading, notation=notation, date_format=options.date_format or layout.get("date_format")
         )
@@ -166,7 +166,7 @@ def _returned(path: str, run: Run, options: Namespace) -> Table:
 
 
 def _one_round(path: str, run: Run, options: Namespace, notes: list[str], *, is_hint: bool = False) -> Any:
-    from rueless.runs.costs import one_round
+    from rueless.runs.deciding.costs import one_round
 
     costs = one_round(table := _returned(path, run, options), run, is_hint=is_hint, key=options.key)
     notes += table.notes
@@ -202,7 +202,7 @@ def _described(proposal: Proposal) -> str:
     return f"\n{name}: {guess}\n  {values}"
 
 
-def _report(heading: str, notes: list[str], conclusion: str = "", **data: Any) -> Report:
-    return Report(
+def _report(heading: str, notes: list[str], conclusion: str = "", **data: Any) -> CommandOutput:
+    return CommandOutput(
         {**data, "notes": notes, "conclusion": conclusion or heading}, [Section(heading, notes, conclusion=conclusion)]
     )

@@ -8,7 +8,7 @@ from argparse import Namespace
 from contextlib import suppress
 from importlib.util import find_spec
 
-from rueless.cli.output import Report, Section
+from rueless.cli.output import CommandOutput, Section
 from rueless.cli.runs import opened
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, RuelessError
@@ -16,7 +16,7 @@ from rueless.core.errors import InputError, RuelessError
 _SHORTEST_TOKEN = 16
 
 
-def serve(options: Namespace) -> Report:
+def serve(options: Namespace) -> CommandOutput:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise RuelessError("Serving needs FastAPI and uvicorn. Install rueless with its extra 'serve'.")
     import uvicorn
@@ -47,4 +47,4 @@ def serve(options: Namespace) -> Report:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with listener, suppress(KeyboardInterrupt):
             uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
-    return Report({"url": url}, [Section(f"Stopped. {options.run} holds all that was told.")])
+    return CommandOutput({"url": url}, [Section(f"Stopped. {options.run} holds all that was told.")])

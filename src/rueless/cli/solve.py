@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rueless.cli.output import Report, Section, gathered_warnings
+from rueless.cli.output import CommandOutput, Section, gathered_warnings
 from rueless.cli.problems import built, check_problem_flags
 from rueless.cli.solvers import own_oracle
 from rueless.cli.tables import open_table, reading_from
@@ -17,8 +17,8 @@ from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.decide.costs import cost_vector
 from rueless.decide.oracle import loss_sign
-from rueless.decide.solver import Solver, Tally
-from rueless.formats.instances.lines import Lines
+from rueless.decide.solver import Solver, SolverUsage
+from rueless.formats.instances.lines import TextLines
 from rueless.formats.instances.reader import instance_in
 from rueless.formats.instances.tables import column_for, one_round, read_edges
 from rueless.formats.instances.tsplib import read_tour
@@ -28,7 +28,7 @@ from rueless.problems.graph import Graph
 _MOST_SHOWN = 60
 
 
-def run(options: Namespace) -> Report:
+def run(options: Namespace) -> CommandOutput:
     check_problem_flags(options)
     if options.tour is not None and options.problem != "tour":
         raise InputError("--tour applies only to --problem tour. Leave it out.")
@@ -46,7 +46,7 @@ def run(options: Namespace) -> Report:
         verdict = f"the optimum is proven to be {limit} (ratio {ratio:.5g})"
     conclusion = f"The solution {'costs' if found['sense'] == 'min' else 'earns'} {objective}, and {verdict}."
     section = Section(f"{options.instance}: {summary}.", found["notes"], (), _shown(found["solution"]), conclusion)
-    return Report({**found, "seconds": time.perf_counter() - started, "conclusion": conclusion}, [section])
+    return CommandOutput({**found, "seconds": time.perf_counter() - started, "conclusion": conclusion}, [section])
 
 
 def _by_problem(options: Namespace) -> tuple[str, dict[str, Any]]:
@@ -84,7 +84,7 @@ def _by_own_solver(options: Namespace) -> tuple[str, dict[str, Any]]:
         costs = dict(zip(graph.items, np.asarray(graph.weights).tolist(), strict=True))
     with own_oracle(list(costs), options) as oracle:
         weights = cost_vector(oracle, costs)
-        found = Solver(oracle, Tally())(loss_sign(oracle) * weights)
+        found = Solver(oracle, SolverUsage())(loss_sign(oracle) * weights)
     used = dict(zip(np.array(list(costs))[found.used].tolist(), found.amounts.tolist(), strict=True))
     return f"a table, {counted(len(costs), 'item')}", {
         "objective": found.dot(weights),
@@ -98,7 +98,7 @@ def _by_own_solver(options: Namespace) -> tuple[str, dict[str, Any]]:
 
 def _tour_length(graph: Graph, options: Namespace) -> float:
     with opening(path := Path(options.tour)):
-        tour = read_tour(Lines(path, options.encoding))
+        tour = read_tour(TextLines(path, options.encoding))
     if sorted(map(str, tour)) != sorted(map(str, graph.nodes)):
         raise InputError(f"{path}: its {len(tour):,} stops are not the instance's {graph.size:,} nodes, once each.")
     weights, stops = np.asarray(graph.weights), graph.numbers([*tour, tour[0]])

@@ -37,7 +37,7 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
         yield stack.enter_context(Program(options.solver_command, items=items, **promises)).oracle()
 
 
-class ByName:
+class ImportedSolver:
     """A solver that a worker imports for itself, as if it had been started in this folder."""
 
     def __init__(self, name: str, folder: Path, command: str) -> None:

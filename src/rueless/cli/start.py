@@ -6,17 +6,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from rueless.cli.output import Report, Section, gathered_warnings, progress_bar
+from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
 from rueless.cli.tables import open_table, reading_from
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
-from rueless.formats.history import CostHistory
-from rueless.runs.journal import check_unused
+from rueless.formats.histories.history import CostHistory
 from rueless.runs.opening import start_run
+from rueless.runs.store.journal import check_unused
 
 
-def decide(options: Namespace) -> Report:
+def decide(options: Namespace) -> CommandOutput:
     from rueless.cli.order import one_policy
     from rueless.cli.problems import check_problem_flags
 
@@ -41,12 +41,12 @@ def decide(options: Namespace) -> Report:
     return _report(options, heading, [*notes, *warned], again, items=oracle.dim, rounds=rounds, period=period)
 
 
-def order(options: Namespace) -> Report:
+def order(options: Namespace) -> CommandOutput:
     from rueless.cli.order import one_policy
-    from rueless.formats.pool import Roles
-    from rueless.order.features import encode
+    from rueless.formats.pools import ColumnRoles
+    from rueless.order.features.encoding import encode
     from rueless.order.models import MODELS
-    from rueless.runs.intake import rows_in
+    from rueless.runs.ordering.intake import rows_in
 
     check_unused(Path(options.run))
     kind, table = MODELS[one_of("model", options.model, list(MODELS))]().labels(), open_table(options.table, options)
@@ -55,7 +55,7 @@ def order(options: Namespace) -> Report:
         role: name and table.names[table.find(name, f"--{role}{'-column' * (role != 'target')}")]
         for role, name in flags.items()
     }
-    rows = rows_in(table, Roles(drop=options.drop, **roles), kind)
+    rows = rows_in(table, ColumnRoles(drop=options.drop, **roles), kind)
     layout = {**roles, **_notations(options), "separator": getattr(table, "separator", None) or ","}
     with gathered_warnings() as warned, progress_bar("Planning"):
         start_run(
@@ -78,7 +78,7 @@ def order(options: Namespace) -> Report:
 def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | None, list[str]]:
     from rueless.cli.problems import built, named_by, problem_over
     from rueless.cli.solvers import own_oracle
-    from rueless.formats.costs import costs_from
+    from rueless.formats.histories.reader import costs_from
     from rueless.formats.instances.reader import instance_in
 
     if bool(options.items) == bool(options.costs or options.instance):
@@ -107,7 +107,7 @@ def _notations(options: Namespace) -> dict[str, Any]:
     return {name: getattr(options, name) for name in ("decimal", "thousands", "date_format", "missing")}
 
 
-def _report(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> Report:
+def _report(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> CommandOutput:
     conclusion = f"Go on with 'rueless ask {options.run}{flags}'."
     data = {"run": options.run, **data, "notes": notes, "conclusion": conclusion}
-    return Report(data, [Section(heading, notes, conclusion=conclusion)])
+    return CommandOutput(data, [Section(heading, notes, conclusion=conclusion)])

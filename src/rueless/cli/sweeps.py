@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 
-from rueless.cli.output import Report, Section
+from rueless.cli.output import CommandOutput, Section
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.parallel.batches import checked_seeds
@@ -37,10 +37,10 @@ def is_spread(cases: Sequence[Namespace]) -> bool:
 
 
 def sweep_report(
-    cases: Sequence[Namespace], role: str, reports: Sequence[Report], figure: str, better: Callable[..., str]
-) -> Report:
+    cases: Sequence[Namespace], role: str, reports: Sequence[CommandOutput], figure: str, better: Callable[..., str]
+) -> CommandOutput:
     """One section a file. ``figure`` is the key that is averaged over its seeds, and ``better`` is min or max."""
-    by_file: dict[str, list[Report]] = {}
+    by_file: dict[str, list[CommandOutput]] = {}
     for case, report in zip(cases, reports, strict=True):
         by_file.setdefault(getattr(case, role), []).append(report)
     sections = [_over_seeds(some, figure, better) if some[1:] else some[0].sections[0] for some in by_file.values()]
@@ -51,10 +51,10 @@ def sweep_report(
         {"file": getattr(case, role), "seed": case.seed, **report.data}
         for case, report in zip(cases, reports, strict=True)
     ]
-    return Report({"replays": replays}, sections)
+    return CommandOutput({"replays": replays}, sections)
 
 
-def _over_seeds(reports: Sequence[Report], figure: str, better: Callable[..., str]) -> Section:
+def _over_seeds(reports: Sequence[CommandOutput], figure: str, better: Callable[..., str]) -> Section:
     values = {name: [each.data["policies"][name][figure] for each in reports] for name in reports[0].data["policies"]}
     table = [["policy", f"mean {figure}", "standard error", "least", "most"]]
     for name, each in values.items():

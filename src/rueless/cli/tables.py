@@ -4,14 +4,14 @@ from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
 
-from rueless.core.cells import Notation, markers_of
-from rueless.formats.reader import read_table
-from rueless.formats.table import Reading, Table
+from rueless.core.cells import NumberNotation, markers_of
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions, Table
 
 
-def reading_from(options: Namespace) -> Reading:
-    notation, missing = Notation(options.decimal, options.thousands), markers_of(options.missing)
-    return Reading(options.sheet, options.encoding, notation, options.date_format, options.column, missing=missing)
+def reading_from(options: Namespace) -> ReadOptions:
+    notation, missing = NumberNotation(options.decimal, options.thousands), markers_of(options.missing)
+    return ReadOptions(options.sheet, options.encoding, notation, options.date_format, options.column, missing=missing)
 
 
 def open_table(path: str, options: Namespace, check_shape: Callable[[int, int], None] | None = None) -> Table:

@@ -27,7 +27,7 @@ class BadCell(Exception):
 
 
 @dataclass(frozen=True)
-class Notation:
+class NumberNotation:
     """How numbers are written. Unless told, the decimal mark is a point and there is no thousands mark."""
 
     decimal: str | None = None
@@ -71,7 +71,7 @@ class Notation:
             return None
 
 
-class Markers:
+class MissingMarkers:
     """The texts that mean a missing cell, in any letter case. An empty cell is always missing."""
 
     def __init__(self, texts: Iterable[str]) -> None:
@@ -91,7 +91,7 @@ class Markers:
             cells = np.where(cells == text, "", cells)
         return cells
 
-    def without_sentinels(self, values: Floats, notation: Notation) -> Floats:
+    def without_sentinels(self, values: Floats, notation: NumberNotation) -> Floats:
         """A marker such as -999 stands for that number, however it is written or stored."""
         if not self._has_numbers:
             return values
@@ -110,18 +110,20 @@ def looks_like_number(cell: str) -> bool:
     return _NUMBER_LIKE.fullmatch(cell) is not None
 
 
-USUAL_MARKERS = Markers(["?", "na", "n/a", "nan", "null", "#n/a", "<na>"])
-NO_MARKERS = Markers([])
+USUAL_MARKERS = MissingMarkers(["?", "na", "n/a", "nan", "null", "#n/a", "<na>"])
+NO_MARKERS = MissingMarkers([])
 
 
-def markers_of(texts: str | Iterable[str] | None) -> Markers:
+def markers_of(texts: str | Iterable[str] | None) -> MissingMarkers:
     """What the user gave in place of the usual markers, if anything."""
     if texts is None:
         return USUAL_MARKERS
-    return Markers(map(str, texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [str(texts)])
+    return MissingMarkers(
+        map(str, texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [str(texts)]
+    )
 
 
-def as_numbers(cells: Texts, notation: Notation, missing: Markers = USUAL_MARKERS) -> Floats | None:
+def as_numbers(cells: Texts, notation: NumberNotation, missing: MissingMarkers = USUAL_MARKERS) -> Floats | None:
     """A column of trimmed cells as numbers, NaN where missing; None if it is a column of words.
 
     Raises:
@@ -144,7 +146,7 @@ def as_numbers(cells: Texts, notation: Notation, missing: Markers = USUAL_MARKER
     raise BadCell(texts.index(unread[0]), _cause(unread[0], notation), is_word=unread[0] in words)
 
 
-def _plain_numbers(cells: Texts, missing: Markers) -> Floats | None:
+def _plain_numbers(cells: Texts, missing: MissingMarkers) -> Floats | None:
     """The quick way, for a column that numpy can read by itself."""
     if (np.strings.find(cells, "_") >= 0).any():
         return None
@@ -159,7 +161,7 @@ def _plain_numbers(cells: Texts, missing: Markers) -> Floats | None:
     return None
 
 
-def _is_stray(value: float, missing: Markers) -> bool:
+def _is_stray(value: float, missing: MissingMarkers) -> bool:
     """Python reads the word NaN as a number, which must not make it missing where it is no marker."""
     return math.isnan(value) and "nan" not in missing
 
@@ -189,13 +191,13 @@ def _refuse_mixed_units(texts: list[str], distinct: list[str]) -> None:
         raise BadCell(texts.index(other), f"{quoted(other)} and {quoted(one)} differ in unit. Write all in one")
 
 
-def _cause(cell: str, notation: Notation) -> str:
+def _cause(cell: str, notation: NumberNotation) -> str:
     if not looks_like_number(cell):
         return f"{quoted(cell)} is not a number. Correct the cell, or empty it if the value is unknown"
     readings: dict[float, str] = {}
     for thousands in (None, ",", ".", " ", "'"):
         for decimal in {None: ".,", ",": ".", ".": ","}.get(thousands, ".,"):
-            value = Notation(decimal, thousands).number(cell)
+            value = NumberNotation(decimal, thousands).number(cell)
             if value is not None:
                 flags = [f"--decimal '{decimal}'"] if decimal == "," or notation.point == "," else []
                 flags += [f'--thousands "{thousands}"' if thousands == "'" else f"--thousands '{thousands}'"] * bool(

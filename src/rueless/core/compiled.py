@@ -18,12 +18,12 @@ _calls_to_interpret = ContextVar("calls to interpret", default=0)
 
 def compiled(function: _Function) -> _Function:
     """Within it, ``np.random`` is numba's own generator, and leaves numpy's alone."""
-    return cast(_Function, _Lazy(function, {}))
+    return cast(_Function, _LazilyCompiled(function, {}))
 
 
 def compiled_sums(function: _Function) -> _Function:
     """Sums may be taken in any order, which lets them use vector instructions."""
-    return cast(_Function, _Lazy(function, _SUMS))
+    return cast(_Function, _LazilyCompiled(function, _SUMS))
 
 
 def compiled_unless(is_slight: Callable[..., bool], *, is_strict: bool = False) -> Callable[[_Function], _Function]:
@@ -32,7 +32,7 @@ def compiled_unless(is_slight: Callable[..., bool], *, is_strict: bool = False) 
     It is compiled as by `compiled_sums`, unless it ``is_strict``: then both forms round alike.
     """
     options = {"error_model": "numpy"} if is_strict else _SUMS
-    return cast(Any, partial(_Lazy, options=options, is_slight=is_slight))  # type: ignore[no-any-return]
+    return cast(Any, partial(_LazilyCompiled, options=options, is_slight=is_slight))  # type: ignore[no-any-return]
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def short_lived() -> Iterator[None]:
         _calls_to_interpret.reset(token)
 
 
-class _Lazy:
+class _LazilyCompiled:
     def __init__(self, function: Any, options: dict[str, Any], is_slight: Callable[..., bool] | None = None) -> None:
         self._function, self._options, self._is_slight = function, options, is_slight
 
@@ -76,6 +76,6 @@ class _Lazy:
         """A copy of the function, in which the lazy functions that it calls have this form too."""
         function, names = self._function, dict(self._function.__globals__)
         for name in function.__code__.co_names:
-            if isinstance(names.get(name), _Lazy):
+            if isinstance(names.get(name), _LazilyCompiled):
                 names[name] = getattr(names[name], form)
         return FunctionType(function.__code__, names, function.__name__, function.__defaults__)

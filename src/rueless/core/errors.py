@@ -37,13 +37,13 @@ class RuelessWarning(UserWarning):
     """The run goes on, but something about the data deserves a look."""
 
 
-class OwnSolverError(RuelessError):
+class BuiltInSolverError(RuelessError):
     """Raised within one of our own solvers, with a message that needs no wrapping."""
 
 
-class UnsolvableError(OwnSolverError, InputError):
+class UnsolvableError(BuiltInSolverError, InputError):
     code = InputError.code
 
 
-class NoAnswerError(OwnSolverError, SolverError):
+class NoAnswerError(BuiltInSolverError, SolverError):
     code = SolverError.code

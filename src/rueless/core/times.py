@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rueless.core.arrays import Floats, Texts
-from rueless.core.cells import USUAL_MARKERS, Markers
+from rueless.core.cells import USUAL_MARKERS, MissingMarkers
 
 _NANOSECONDS = 10**9
 _DAY = 86_400
@@ -54,7 +54,7 @@ def is_duration(cell: str) -> bool:
     return ":" in cell and _duration(cell) is not None
 
 
-def as_durations(cells: Texts, missing: Markers = USUAL_MARKERS) -> Floats | None:
+def as_durations(cells: Texts, missing: MissingMarkers = USUAL_MARKERS) -> Floats | None:
     """Seconds, NaN where missing. None unless every other cell is a duration or a clock's time."""
     seconds = np.full(cells.size, np.nan)
     for row, cell in enumerate(cells):
@@ -65,7 +65,7 @@ def as_durations(cells: Texts, missing: Markers = USUAL_MARKERS) -> Floats | Non
     return seconds
 
 
-def as_iso_moments(cells: Texts, missing: Markers) -> Floats | None:
+def as_iso_moments(cells: Texts, missing: MissingMarkers) -> Floats | None:
     """Seconds since 1970, NaN where missing. None unless every other cell is a date as in ISO 8601."""
     moments: list[datetime | None] = []
     for cell in cells:

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.records import replace
+from rueless.core.evolve import evolve
 from rueless.decide.geometry.maps import MirrorMap
 
 
@@ -47,7 +47,7 @@ class Certificate:
         return self._stepped(point, losses, metric, shift, 0.5 * float(shift @ point), stability)
 
     def after_projection(self, slack: float, answered: float, ratio: float | None) -> Self:
-        return replace(
+        return evolve(
             self,
             slack=self.slack + slack,
             answered=self.answered + answered,
@@ -57,7 +57,7 @@ class Certificate:
     def __add__(self, other: Self) -> Self:
         """The certificate of two stretches of a run."""
         names = [field.name for field in fields(Certificate)]
-        return replace(self, **{name: getattr(self, name) + getattr(other, name) for name in names})
+        return evolve(self, **{name: getattr(self, name) + getattr(other, name) for name in names})
 
     def lag(self, expected: float) -> float:
         """What the mixtures really played lost beyond the points stepped from: late tells, and the hedge."""
@@ -84,7 +84,7 @@ class Certificate:
     def _stepped(
         self, point: Floats, losses: Floats, metric: Floats | float, pull: Floats, offset: float, stability: float
     ) -> Self:
-        return replace(
+        return evolve(
             self,
             metric=metric,
             pull=self.pull + pull,

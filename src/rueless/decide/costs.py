@@ -113,13 +113,13 @@ def _is_nullable(series: Any) -> bool:
     return hasattr(dtype, "na_value") and getattr(dtype, "kind", "O") in "iuf"
 
 
-class Fault(NamedTuple):
+class BadCost(NamedTuple):
     round: int
     item: int
     message: str
 
 
-def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) -> Fault | None:
+def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) -> BadCost | None:
     """The first cost that the oracle cannot take, in one round's costs or in many rounds'."""
     cone = weight_cone(oracle)
     sign = cone.sign if isinstance(cone, Orthant) else None
@@ -140,14 +140,14 @@ def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) 
             f"is {value:g}, but this solver takes no negative weight. Correct the cost or, if the "
             "solver is your own and takes any sign, set its domain to 'any'"
         )
-    return Fault(row, position, f"The cost of item {_name(oracle, position)} {cause}.")
+    return BadCost(row, position, f"The cost of item {_name(oracle, position)} {cause}.")
 
 
-def _outside(cone: Cone, rounds: Floats) -> Fault | None:
+def _outside(cone: Cone, rounds: Floats) -> BadCost | None:
     whole = np.flatnonzero(~np.isnan(rounds).any(axis=1))
     outside = whole[~cone.contains(rounds[whole])] if whole.size else whole
     message = f"These costs lie outside the solver's domain, the cone {type(cone).__name__}. Correct them."
-    return Fault(int(outside[0]), 0, message) if outside.size else None
+    return BadCost(int(outside[0]), 0, message) if outside.size else None
 
 
 def _name(oracle: Oracle, position: int) -> str:

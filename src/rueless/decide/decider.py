@@ -9,16 +9,16 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.checks import one_of, resolve, whole_number
 from rueless.core.errors import InputError, RuelessWarning
+from rueless.core.evolve import evolve
 from rueless.core.ledger import Ledger
-from rueless.core.records import replace
 from rueless.core.seeds import generator
+from rueless.decide.accounting import Summary, Totals, summarise
 from rueless.decide.costs import cost_vector, hint_vector, total_cost
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
 from rueless.decide.mixture import Mixture, Point, draw
 from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign, solver_name
 from rueless.decide.policies import POLICIES
-from rueless.decide.solver import Solver, Tally, broken_promise
-from rueless.decide.summary import Summary, Totals, summarise
+from rueless.decide.solver import Solver, SolverUsage, broken_promise
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Ticket(NamedTuple):
 class _State:
     learner: Learner
     totals: Totals
-    tally: Tally
+    tally: SolverUsage
     next_round: int = 0
 
 
@@ -100,7 +100,7 @@ class Decider:
         )
         if feedback not in self._policy.feedbacks:
             raise refusal(self._policy, f"cannot learn from {feedback} feedback", "Use 'auto'")
-        solver = Solver(oracle, Tally())
+        solver = Solver(oracle, SolverUsage())
         learner = self._policy.start(self._setting, solver)
         self._state = _State(learner, Totals(np.zeros(oracle.dim) if feedback == "full" else None), solver.tally)
         self._ledger = Ledger[Ticket]("d")
@@ -149,7 +149,7 @@ class Decider:
             total = drawn.dot(losses)
         state = self._state
         learner = state.learner.learn(Feedback(round, losses, drawn, mixture, total, memo))
-        self._state = replace(state, learner=learner, totals=state.totals.plus(losses, total, mixture.mean))
+        self._state = evolve(state, learner=learner, totals=state.totals.plus(losses, total, mixture.mean))
         self._ledger.close(key)
 
     def observe(self, costs: Any) -> None:
@@ -159,7 +159,7 @@ class Decider:
         """
         state = self._state
         learner = state.learner.learn(Feedback(state.next_round, self._losses(costs, np.empty(0, dtype=np.intp))))
-        self._state = replace(state, learner=learner, next_round=state.next_round + 1)
+        self._state = evolve(state, learner=learner, next_round=state.next_round + 1)
 
     def summary(self) -> Summary:
         """The rounds told so far. For ``hindsight`` it calls the solver once, and does not count that."""

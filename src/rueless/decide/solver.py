@@ -12,8 +12,8 @@ from scipy.sparse import coo_array
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER
-from rueless.core.errors import InputError, OwnSolverError, RuelessError, SolverError
-from rueless.core.records import replace
+from rueless.core.errors import BuiltInSolverError, InputError, RuelessError, SolverError
+from rueless.core.evolve import evolve
 from rueless.core.wording import quoted
 from rueless.decide.mixture import Point, side_by_side
 from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_cone, loss_sign, solver_name, weight_cone
@@ -23,7 +23,7 @@ _TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class Tally:
+class SolverUsage:
     """What the solver has done.
 
     Attributes:
@@ -48,7 +48,7 @@ class Solver:
         calls_left: What ``max_calls`` still allows in this round, or infinity. One more is an error.
     """
 
-    def __init__(self, oracle: Oracle, tally: Tally, calls: int | None = None) -> None:
+    def __init__(self, oracle: Oracle, tally: SolverUsage, calls: int | None = None) -> None:
         self.tally = tally
         self.calls_left = math.inf if calls is None else calls
         self._oracle = oracle
@@ -67,7 +67,7 @@ class Solver:
         started = time.perf_counter()
         try:
             reply = self._oracle.solve(weights)
-        except OwnSolverError:
+        except BuiltInSolverError:
             raise
         except (Exception, SystemExit) as error:
             raise self._failure(f"raised {type(error).__name__}: {error}") from error
@@ -103,7 +103,7 @@ class Solver:
         # A projection may ask about weights that are mere rounding beside those of the call before.
         size = max(float(np.abs(losses[fresh.used]) @ np.abs(fresh.amounts)), abs(best), abs(self._earlier_objective))
         if excess > _TOLERANCE * size:
-            self.tally = replace(self.tally, broke_promise=True)
+            self.tally = evolve(self.tally, broke_promise=True)
 
     def uninformed(self) -> Point:
         """The solution for equal weights, played while nothing is known."""
@@ -115,7 +115,7 @@ class Solver:
         ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
         went_negative = tally.went_negative or (point.ratio == 1 and objective < 0)
         self._earlier_objective = tally.objective
-        self.tally = Tally(
+        self.tally = SolverUsage(
             tally.calls + 1, tally.seconds + seconds, ratio, went_negative, objective, tally.broke_promise
         )
 

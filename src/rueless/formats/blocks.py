@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rueless.core.arrays import Floats
-from rueless.formats.shelf import IN_MEMORY_BYTES, Shelf, Shelved
+from rueless.formats.spill import IN_MEMORY_BYTES, SpilledMatrix, SpillFile
 
 BLOCK_CELLS = 500_000
 # Each column of a block is written by itself, which must be worth the call.
 _FEWEST_ROWS = 256
 
 # A block of rows, transposed.
-Part = NDArray[Any] | Shelved
+Part = NDArray[Any] | SpilledMatrix
 
 
 def block_height(width: int) -> int:
@@ -25,11 +25,11 @@ def rows_of(parts: Iterable[Part]) -> Iterator[NDArray[Any]]:
     return (np.ascontiguousarray(np.asarray(part).T) for part in parts)
 
 
-class Blocks:
-    """Numbers or text in blocks of rows, which a `Shelf` keeps. It is read block by block, or column by column."""
+class BlockMatrix:
+    """Numbers or text in blocks of rows, which a `SpillFile` keeps. It is read block by block, or column by column."""
 
     def __init__(self, width: int, blocks: Iterable[NDArray[Any]] = ()) -> None:
-        self.width, self.parts, self._heights, self._shelf = width, list[Part](), list[int](), Shelf()
+        self.width, self.parts, self._heights, self._shelf = width, list[Part](), list[int](), SpillFile()
         for block in blocks:
             self.append(block)
 
@@ -44,10 +44,10 @@ class Blocks:
     def of_columns(cls, columns: Iterable[Floats], rows: int, most_columns: int) -> Self:
         if (height := block_height(most_columns)) >= rows or 8 * rows * most_columns <= IN_MEMORY_BYTES:
             return cls.of(np.array(list(columns)).reshape(-1, rows).T)
-        shelf, blocks = Shelf(), [slice(start, start + height) for start in range(0, rows, height)]
+        shelf, blocks = SpillFile(), [slice(start, start + height) for start in range(0, rows, height)]
         starts = np.array([shelf.write(column[block] for block in blocks) for column in columns])
         heights = [len(range(rows)[block]) for block in blocks]
-        parts = [Shelved(shelf, *each, np.dtype(np.float64)) for each in zip(starts.T, heights, strict=True)]
+        parts = [SpilledMatrix(shelf, *each, np.dtype(np.float64)) for each in zip(starts.T, heights, strict=True)]
         return cls._made(len(starts), parts, heights)
 
     def append(self, block: NDArray[Any]) -> None:
@@ -63,14 +63,17 @@ class Blocks:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must outlive the shelf's file."""
-        return {**vars(self), "parts": list(map(np.asarray, self.parts)), "_shelf": Shelf()}
+        return {**vars(self), "parts": list(map(np.asarray, self.parts)), "_shelf": SpillFile()}
 
     def whole(self) -> NDArray[Any]:
         return np.concatenate([np.asarray(part).T for part in self.parts])
 
     def column(self, position: int) -> NDArray[Any]:
         return np.concatenate(
-            [np.asarray(part[[position]])[0] if isinstance(part, Shelved) else part[position] for part in self.parts]
+            [
+                np.asarray(part[[position]])[0] if isinstance(part, SpilledMatrix) else part[position]
+                for part in self.parts
+            ]
         )
 
     def row(self, position: int) -> NDArray[Any]:

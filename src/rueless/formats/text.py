@@ -11,7 +11,7 @@ import numpy as np
 
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.formats.table import MAX_BYTES
+from rueless.formats.tables.table import MAX_BYTES
 
 MAX_LINE = 50_000_000
 _BEST_PACKING = 1_032

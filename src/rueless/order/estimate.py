@@ -9,11 +9,11 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
-from rueless.order.features import features_of
-from rueless.order.geometry import Outlook
+from rueless.order.features.encoding import features_of
+from rueless.order.features.per_row import check_aligned, checked_flags
+from rueless.order.geometry import PoolProgress
 from rueless.order.model import Model
 from rueless.order.orderer import new_work
-from rueless.order.per_row import check_aligned, checked_flags
 from rueless.order.planner import Planner
 
 MOST_ROWS = 2_000
@@ -57,7 +57,7 @@ def estimate_gain(
     work = new_work(features_of(X), model, policy, whole_number("seed", seed, least=0), weights)
     if work.model.follows_labels:
         raise InputError(f"Under the model '{work.model.name}' the gain turns on the labels. Replay some to see it.")
-    outlook = Outlook.of(~checked_flags(known, len(work.features), "known"), work.weights)
+    outlook = PoolProgress.of(~checked_flags(known, len(work.features), "known"), work.weights)
     if outlook.waiting.size < 2:
         return GainEstimate(1.0, 1.0, outlook.waiting.size)
     sample = np.sort(generator(seed, 0, 1).permutation(outlook.waiting.size)[:MOST_ROWS])

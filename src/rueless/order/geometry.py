@@ -11,7 +11,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class PoolProgress:
     """Where the work on a pool stands.
 
     Attributes:
@@ -59,7 +59,7 @@ class Geometry(ABC):
     points: Floats
     depth: int
 
-    def __init__(self, points: Floats, outlook: Outlook) -> None:
+    def __init__(self, points: Floats, outlook: PoolProgress) -> None:
         self._pool, self._outlook, self.points = points, outlook, outlook.among(points)
 
     @abstractmethod
@@ -86,7 +86,7 @@ class Geometry(ABC):
 
 
 def weight_scales(weights: Floats, heaviest: float) -> Floats:
-    """`Outlook.scales`. None is 0, since a row that counts for nothing still teaches."""
+    """`PoolProgress.scales`. None is 0, since a row that counts for nothing still teaches."""
     scales = weights / heaviest
     return np.sqrt(np.maximum(scales, 1e-12, out=scales), out=scales)
 

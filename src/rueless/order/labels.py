@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.cells import NO_MARKERS, USUAL_MARKERS, Markers, Verbatim
+from rueless.core.cells import NO_MARKERS, USUAL_MARKERS, MissingMarkers, Verbatim
 from rueless.core.checks import LARGEST_NUMBER, name_key, without_point
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
-from rueless.order.per_row import column_of_numbers, one_for_each_row
+from rueless.order.features.per_row import column_of_numbers, one_for_each_row
 
 MAX_CLASSES = 300
 NUMBERS_ONLY = "This model predicts numbers. For text labels use the model 'classes'"
@@ -84,7 +84,7 @@ class ClassNames(Labels):
     ``keeps_zeros`` makes 01 and 1 two classes.
     """
 
-    def __init__(self, missing: Markers = USUAL_MARKERS, *, keeps_zeros: bool = True) -> None:
+    def __init__(self, missing: MissingMarkers = USUAL_MARKERS, *, keeps_zeros: bool = True) -> None:
         self._missing, self._keeps_zeros = missing, keeps_zeros
         self._numbers: dict[str, int] = {}
         self._firsts: list[Any] = []

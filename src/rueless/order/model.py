@@ -7,8 +7,8 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import InputError
-from rueless.order.features import Features
-from rueless.order.geometry import Geometry, Outlook
+from rueless.order.features.encoding import Features
+from rueless.order.geometry import Geometry, PoolProgress
 from rueless.order.labels import Labels, Numbers
 from rueless.order.pickers import Picker
 from rueless.order.screening.screen import Screen
@@ -58,7 +58,7 @@ class Model(ABC):
         return False
 
     @abstractmethod
-    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
+    def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
         """The model's uncertainty as planners see it, without labels."""
 
     @abstractmethod

@@ -12,17 +12,17 @@ from rueless.core.arrays import Ints
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
-from rueless.order.columns import Column, appended, columns_of
-from rueless.order.features import Features, encode, features_of
+from rueless.order.engine import OrderingEngine
+from rueless.order.features.columns import Column, appended, columns_of
+from rueless.order.features.encoding import Features, encode, features_of
+from rueless.order.features.per_row import check_aligned, checked_flags, checked_weights
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames
 from rueless.order.model import Model
 from rueless.order.models import MODELS
-from rueless.order.per_row import check_aligned, checked_flags, checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
 from rueless.order.screening.notes import warn_of, wild_notes
-from rueless.order.work import Work
 
 _log = logging.getLogger("rueless")
 
@@ -147,7 +147,7 @@ class Orderer:
         rows = range(len(old.features), len(features))
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
-        work = Work(_noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed)
+        work = OrderingEngine(_noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed)
         for row, label in old.told.items():
             work.learn(row, label)
         for row in np.flatnonzero(~old.is_waiting).tolist():
@@ -197,10 +197,10 @@ def plan(
     return np.concatenate([first, work.plan.order]) if first.size else work.plan.order
 
 
-def new_work(features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any) -> Work:
+def new_work(features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any) -> OrderingEngine:
     chosen, planner = resolve("model", model, Model, MODELS), resolve("policy", policy, Planner, PLANNERS)
     chosen.check(*features.matrix.shape)
-    return Work(features, checked_weights(weights, len(features)), chosen, planner, seed)
+    return OrderingEngine(features, checked_weights(weights, len(features)), chosen, planner, seed)
 
 
 def _noted(features: Features, said: Iterable[str] = ()) -> Features:

@@ -18,7 +18,7 @@ class Picker(ABC):
     def learn(self, row: int, label: float) -> None: ...
 
 
-class Queue:
+class PlannedOrder:
     """Rows in a fixed order."""
 
     def __init__(self, order: Ints) -> None:

@@ -9,7 +9,7 @@ from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, RuelessError
 from rueless.core.wording import quoted
 from rueless.parallel.cluster import cluster
-from rueless.parallel.jobs import Divided, Job, Progress
+from rueless.parallel.jobs import Job, JobSet, Progress
 
 MAX_SEEDS = 1_000
 
@@ -26,7 +26,7 @@ def checked_seeds(seeds: Iterable[int]) -> list[int]:
 
 
 def run_all(
-    works: Sequence[tuple[object, Divided[_Result]]],
+    works: Sequence[tuple[object, JobSet[_Result]]],
     workers: int | None,
     scheduler: str | None,
     progress: Progress | None,

@@ -16,7 +16,7 @@ _Result = TypeVar("_Result", covariant=True)
 
 
 @dataclass(frozen=True)
-class Divided(Generic[_Result]):
+class JobSet(Generic[_Result]):
     """``join`` makes the result from the jobs' results."""
 
     jobs: Sequence[Job]

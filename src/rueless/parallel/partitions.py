@@ -12,24 +12,24 @@ import pyarrow as pa
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import ClusterError, InputError
 from rueless.core.seeds import generator
-from rueless.formats.arrow import ArrowTable
-from rueless.formats.folder import RowGroup
-from rueless.formats.pool import Roles, feature_columns, read_labels, read_weights
-from rueless.formats.table import Reading
-from rueless.order.columns import settled
-from rueless.order.features import encode
+from rueless.formats.pools import ColumnRoles, feature_columns, read_labels, read_weights
+from rueless.formats.tables.arrow import ArrowTable
+from rueless.formats.tables.folder import RowGroup
+from rueless.formats.tables.table import ReadOptions
+from rueless.order.features.columns import settled
+from rueless.order.features.encoding import encode
 from rueless.order.geometry import weight_scales
 from rueless.order.model import Model
 from rueless.order.orderer import plan
-from rueless.order.sieve import Shortlist, Sieve
-from rueless.order.span import spanned
+from rueless.order.spanning.shortlists import Shortlist, SpanDistances
+from rueless.order.spanning.span import spanned
 from rueless.parallel.jobs import Job
 
 # The plan's stages: rows in hand, the opening of a noiseless pool, and the rest.
 KNOWN, OPENING, REST = range(3)
 
 
-class Share(NamedTuple):
+class RowSlice(NamedTuple):
     """Some rows in a file."""
 
     path: str
@@ -38,24 +38,24 @@ class Share(NamedTuple):
     rows: int
 
 
-class Cut(NamedTuple):
+class SplitSource(NamedTuple):
     """``pieces`` holds for each stretch of the source a share for each way."""
 
-    pieces: list[list[Share]]
+    pieces: list[list[RowSlice]]
     known: int
     heaviest: float
     notes: list[str]
 
 
-class Placed(NamedTuple):
+class OrderedPartition(NamedTuple):
     """A partition's rows by stage and section, with each one's place within its section as a last column."""
 
-    shares: dict[tuple[int, int], Share]
+    shares: dict[tuple[int, int], RowSlice]
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Layout:
+class PartitionLayout:
     """What every job needs to know.
 
     Attributes:
@@ -69,8 +69,8 @@ class Layout:
     source: str
     folder: Path
     schema: Any
-    reading: Reading
-    roles: Roles
+    reading: ReadOptions
+    roles: ColumnRoles
     model: Model
     seed: int
     height: int
@@ -90,16 +90,16 @@ class _Partition(ArrowTable):
         return "some row"
 
 
-def tidily(job: Job) -> Any:
+def run_and_free_memory(job: Job) -> Any:
     """Arrow keeps the memory that it frees, which Dask would count against the worker."""
     result = job()
     pa.default_memory_pool().release_unused()
     return result
 
 
-def cut(layout: Layout, groups: Sequence[RowGroup], number: int) -> Cut:
+def cut(layout: PartitionLayout, groups: Sequence[RowGroup], number: int) -> SplitSource:
     """Check the rows, while an error can still name their file, and deal them out."""
-    pieces, held, known, heaviest = list[list[Share]](), list[Any](), 0, 0.0
+    pieces, held, known, heaviest = list[list[RowSlice]](), list[Any](), 0, 0.0
     random, notes = generator(layout.seed, 1, number), dict[str, None]()
 
     def deal() -> None:
@@ -122,10 +122,10 @@ def cut(layout: Layout, groups: Sequence[RowGroup], number: int) -> Cut:
                 deal()
     if held:
         deal()
-    return Cut(pieces, known, heaviest, list(notes))
+    return SplitSource(pieces, known, heaviest, list(notes))
 
 
-def planned(layout: Layout, shares: Sequence[Share], number: int) -> Placed:
+def planned(layout: PartitionLayout, shares: Sequence[RowSlice], number: int) -> OrderedPartition:
     """A random sample of the pool is planned as if it were all. Its order is then spread evenly over the whole."""
     table = _table(layout, shares)
     features, known = encode(feature_columns(table, layout.roles, keep_counters=True)), _known(layout, table)
@@ -139,21 +139,23 @@ def planned(layout: Layout, shares: Sequence[Share], number: int) -> Placed:
     return _placed(layout, table, parts)._replace(notes=features.notes)
 
 
-def known_basis(layout: Layout, shares: Sequence[Share]) -> Floats:
+def known_basis(layout: PartitionLayout, shares: Sequence[RowSlice]) -> Floats:
     table = _table(layout, shares)
     return spanned(_points(layout, table)[_known(layout, table)])[0]
 
 
-def nearest(layout: Layout, shares: Sequence[Share], basis: Floats, count: int) -> Shortlist:
+def nearest(layout: PartitionLayout, shares: Sequence[RowSlice], basis: Floats, count: int) -> Shortlist:
     table = _table(layout, shares)
     points = _points(layout, table)
     if layout.roles.weight is not None:
         points *= weight_scales(read_weights(table, layout.roles.weight), layout.heaviest)[:, None]
     points[_known(layout, table)] = 0.0
-    return Sieve(points, np.einsum("ij,ij->i", points, points)).nearest(basis, count)
+    return SpanDistances(points, np.einsum("ij,ij->i", points, points)).nearest(basis, count)
 
 
-def opened(layout: Layout, shares: Sequence[Share], number: int, rows: Ints, places: Ints) -> Placed:
+def opened(
+    layout: PartitionLayout, shares: Sequence[RowSlice], number: int, rows: Ints, places: Ints
+) -> OrderedPartition:
     """These rows have those places in the opening. After it no row costs anything, so the rest keep their order."""
     table = _table(layout, shares)
     known = _known(layout, table)
@@ -163,16 +165,16 @@ def opened(layout: Layout, shares: Sequence[Share], number: int, rows: Ints, pla
     )
 
 
-def gathered(shares: Iterable[Share], schema: Any) -> Any:
+def gathered(shares: Iterable[RowSlice], schema: Any) -> Any:
     return pa.Table.from_batches([_batch(share, schema) for share in shares if share.rows], schema)
 
 
-def _batch(share: Share, schema: Any) -> Any:
+def _batch(share: RowSlice, schema: Any) -> Any:
     with pa.OSFile(share.path) as file:
         return pa.ipc.read_record_batch(pa.py_buffer(file.read_at(share.length, share.start)), schema)
 
 
-def _written(layout: Layout, tables: Iterable[Any]) -> list[Share]:
+def _written(layout: PartitionLayout, tables: Iterable[Any]) -> list[RowSlice]:
     """The file has a name of its own, since a job that was given up for dead may still be writing."""
     if not layout.folder.is_dir():
         raise ClusterError(
@@ -185,33 +187,35 @@ def _written(layout: Layout, tables: Iterable[Any]) -> list[Share]:
             if batches[1:]:
                 raise InputError(f"{layout.source}: a partition has over 2 GB of text in one column. Remove that one.")
             message = batches[0].serialize() if batches else b""
-            shares.append(Share(file.name, file.tell(), file.write(message), table.num_rows))
+            shares.append(RowSlice(file.name, file.tell(), file.write(message), table.num_rows))
     return shares
 
 
-def _placed(layout: Layout, table: ArrowTable, parts: dict[tuple[int, int], tuple[Any, Any]]) -> Placed:
+def _placed(
+    layout: PartitionLayout, table: ArrowTable, parts: dict[tuple[int, int], tuple[Any, Any]]
+) -> OrderedPartition:
     data, parts = table.data, {key: part for key, part in parts.items() if part[0].size}
 
     def tables() -> Iterator[Any]:
         for rows, places in parts.values():
             yield data.take(rows).append_column(layout.placed_schema[-1], [places.astype(np.float64)])
 
-    return Placed(dict(zip(parts, _written(layout, tables()), strict=True)))
+    return OrderedPartition(dict(zip(parts, _written(layout, tables()), strict=True)))
 
 
-def _table(layout: Layout, shares: Sequence[Share]) -> ArrowTable:
+def _table(layout: PartitionLayout, shares: Sequence[RowSlice]) -> ArrowTable:
     return _Partition(layout.source, gathered(shares, layout.schema).combine_chunks(), layout.reading)
 
 
-def _known(layout: Layout, table: ArrowTable) -> Flags:
+def _known(layout: PartitionLayout, table: ArrowTable) -> Flags:
     return read_labels(table, layout.roles.target if layout.has_known else None, layout.model.labels())[1]
 
 
-def _points(layout: Layout, table: ArrowTable) -> Floats:
+def _points(layout: PartitionLayout, table: ArrowTable) -> Floats:
     return np.array([settled(values) for _, values in feature_columns(table, layout.roles, keep_counters=True)]).T
 
 
-def _check_features(layout: Layout, table: ArrowTable) -> None:
+def _check_features(layout: PartitionLayout, table: ArrowTable) -> None:
     for name, cells in feature_columns(table, layout.roles, keep_counters=True):
         values = settled(cells)
         if layout.is_numeric and (values.dtype.kind != "f" or np.isnan(values).any()):

@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.atomic_files import draft_folder
 from rueless.core.checks import resolve, whole_number
-from rueless.core.drafts import draft_folder
 from rueless.core.wording import counted
-from rueless.formats.arrow import ArrowTable
-from rueless.formats.folder import RowGroup, row_groups
-from rueless.formats.pool import Roles, feature_columns
-from rueless.formats.table import Reading
-from rueless.formats.writer import check_streamed_destination, write_pieces
+from rueless.formats.pools import ColumnRoles, feature_columns
+from rueless.formats.tables.arrow import ArrowTable
+from rueless.formats.tables.folder import RowGroup, row_groups
+from rueless.formats.tables.table import ReadOptions
+from rueless.formats.tables.writer import check_streamed_destination, write_pieces
 from rueless.order.model import Model
 from rueless.order.models import MODELS
-from rueless.order.sieve import LISTED, Shortlist, sieved_opening
-from rueless.order.span import spanned
+from rueless.order.spanning.shortlists import LISTED, Shortlist, sieved_opening
+from rueless.order.spanning.span import spanned
 from rueless.parallel import partitions
 from rueless.parallel.cluster import check_cluster, cluster
 from rueless.parallel.jobs import Job, Progress
-from rueless.parallel.partitions import Layout, Placed, Share
+from rueless.parallel.partitions import OrderedPartition, PartitionLayout, RowSlice
 
 PARTITION_CELLS = 2_000_000
 # Each partition takes a share from every other, so a larger pool gets larger partitions.
@@ -77,15 +77,15 @@ def plan_files(
         scheduler: The address of a Dask scheduler, whose workers see both paths.
         progress: Called with the steps done and the steps in all, for each stage in turn.
     """
-    roles = Roles(target, None, [drop] if isinstance(drop, str) else list(drop), weight_column)
-    return plan_by_partition(Path(source), Path(out), roles, Reading(), model, seed, workers, scheduler, progress)
+    roles = ColumnRoles(target, None, [drop] if isinstance(drop, str) else list(drop), weight_column)
+    return plan_by_partition(Path(source), Path(out), roles, ReadOptions(), model, seed, workers, scheduler, progress)
 
 
 def plan_by_partition(
     source: Path,
     out: Path,
-    roles: Roles,
-    reading: Reading,
+    roles: ColumnRoles,
+    reading: ReadOptions,
     model: str | Model,
     seed: int,
     workers: int | None,
@@ -107,10 +107,10 @@ def plan_by_partition(
     ):
 
         def run(jobs: Iterable[Job]) -> list[Any]:
-            return runner([partial(partitions.tidily, job) for job in jobs], progress)
+            return runner([partial(partitions.run_and_free_memory, job) for job in jobs], progress)
 
         ways = 1 if has_opening else count
-        layout = Layout(str(source), folder, schema, reading, roles, chosen, seed, height, ways, has_opening)
+        layout = PartitionLayout(str(source), folder, schema, reading, roles, chosen, seed, height, ways, has_opening)
         cuts = run(partial(partitions.cut, layout, some, at) for at, some in enumerate(_bundled(groups, height)))
         pieces, known = [piece for each in cuts for piece in each.pieces], sum(each.known for each in cuts)
         layout = replace(layout, has_known=0 < known < rows, heaviest=max(each.heaviest for each in cuts) or 1.0)
@@ -128,7 +128,7 @@ def plan_by_partition(
     return WrittenPlan(rows, len(placed), (*skipped, *notes))
 
 
-def _settled(roles: Roles, top: ArrowTable) -> tuple[Roles, list[str], int]:
+def _settled(roles: ColumnRoles, top: ArrowTable) -> tuple[ColumnRoles, list[str], int]:
     """Roles that serve every partition alike, notes, and the number of feature columns.
 
     A column that counts the rows shows that only in the order of the files, so the first rows settle it.
@@ -139,7 +139,7 @@ def _settled(roles: Roles, top: ArrowTable) -> tuple[Roles, list[str], int]:
     if not kept:
         raise top.error("no column is left to predict from")
     return (
-        Roles(roles.target, None, [*roles.drop, *counters, *filter(None, [roles.key])], roles.weight),
+        ColumnRoles(roles.target, None, [*roles.drop, *counters, *filter(None, [roles.key])], roles.weight),
         notes,
         len(kept),
     )
@@ -157,7 +157,9 @@ def _bundled(groups: Sequence[RowGroup], height: int) -> Iterator[list[RowGroup]
         yield bundle
 
 
-def _with_opening(layout: Layout, pieces: list[list[Share]], width: int, run: _Run) -> list[Placed]:
+def _with_opening(
+    layout: PartitionLayout, pieces: list[list[RowSlice]], width: int, run: _Run
+) -> list[OrderedPartition]:
     """Nearly all the loss of a noiseless pool falls on its first rows, so those are sought in all partitions."""
     starts = np.cumsum([0, *(share.rows for (share,) in pieces)])
     basis = np.empty((0, width))
@@ -180,8 +182,8 @@ def _with_opening(layout: Layout, pieces: list[list[Share]], width: int, run: _R
     )
 
 
-def _merged(layout: Layout, placed: list[Placed], progress: Progress | None) -> Iterator[ArrowTable]:
-    sections = defaultdict[tuple[int, int], list[Share]](list)
+def _merged(layout: PartitionLayout, placed: list[OrderedPartition], progress: Progress | None) -> Iterator[ArrowTable]:
+    sections = defaultdict[tuple[int, int], list[RowSlice]](list)
     for each in placed:
         for key, share in each.shares.items():
             sections[key].append(share)

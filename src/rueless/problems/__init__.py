@@ -9,8 +9,8 @@ from rueless.problems.cut_game import CutGame
 from rueless.problems.facility import Facility
 from rueless.problems.knapsack import Knapsack
 from rueless.problems.matching import Matching
-from rueless.problems.matrix import Matrix
-from rueless.problems.matrix_game import MatrixGame
+from rueless.problems.matrix_completion.game import MatrixGame
+from rueless.problems.matrix_completion.trace_ball import Matrix
 from rueless.problems.max_cut import MaxCut
 from rueless.problems.milp import Milp
 from rueless.problems.path import Path

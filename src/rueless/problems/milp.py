@@ -14,7 +14,7 @@ from rueless.core.wording import choices, quoted
 from rueless.decide.oracle import Solution
 from rueless.problems.highs import constraints_of, own_options
 from rueless.problems.linear.exact import solve_exactly
-from rueless.problems.linear.model import LinearModel, Outcome, is_negligible
+from rueless.problems.linear.model import LinearModel, SolveOutcome, is_negligible
 from rueless.problems.linear.scaling import is_delicate
 from rueless.problems.problem import Problem, certified
 
@@ -126,7 +126,7 @@ class Milp(Problem):
         answer = {self._names[column]: float(values[column]) for column in np.flatnonzero(values)}
         return Solution(amounts, answer=answer, ratio=ratio)
 
-    def _outcome(self, costs: Floats) -> Outcome:
+    def _outcome(self, costs: Floats) -> SolveOutcome:
         """Exact arithmetic comes first where HiGHS is likely to err, and last where its answer has no proof."""
         from rueless.problems.linear.checked import CheckedHighs
 
@@ -138,7 +138,7 @@ class Milp(Problem):
         found = self._highs.solve(costs, self._time_limit)
         return found if found.status in ("late", "solved") else self._exactly(costs, _MOST_WORK) or found
 
-    def _exactly(self, costs: Floats, most_work: int) -> Outcome | None:
+    def _exactly(self, costs: Floats, most_work: int) -> SolveOutcome | None:
         """What once was too little work is not tried again, or each round would wait for it."""
         if most_work > self._too_little_work and (outcome := solve_exactly(self._model, costs, most_work)):
             return outcome

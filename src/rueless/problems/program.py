@@ -11,8 +11,8 @@ from rueless.core.checks import LARGEST_NUMBER, positive_number
 from rueless.core.errors import InputError, NoAnswerError
 from rueless.core.wording import counted, quoted
 from rueless.decide.oracle import Solution
+from rueless.problems.child_process import ChildProcess, NoReply
 from rueless.problems.problem import Problem
-from rueless.problems.process import Process, Silence
 
 _PROTOCOL = 1
 
@@ -53,7 +53,7 @@ class Program(Problem):
         self._label(items)
         self.ratio, self.sense, self.domain, self.radius = ratio, sense, domain, radius
         self._time_limit = positive_number("time_limit", time_limit)
-        self._process: Process | None = None
+        self._process: ChildProcess | None = None
         self.oracle()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -76,10 +76,10 @@ class Program(Problem):
         process = self._process or self._started()
         try:
             if extra := process.unasked():
-                raise Silence(f"wrote {_shown(extra)} unasked. Write one line a call, and all else to standard error")
+                raise NoReply(f"wrote {_shown(extra)} unasked. Write one line a call, and all else to standard error")
             process.send(json.dumps({"weights": weights.tolist()}).encode())
             reply = self._parsed(process.reply(self._time_limit))
-        except Silence as silence:
+        except NoReply as silence:
             self.close()
             raise self._failure(str(silence), process) from None
         except BaseException:
@@ -90,9 +90,9 @@ class Program(Problem):
             raise self._failure(f"reported an error: {str(reply['error'])[:1000].removesuffix('.')}", process)
         return Solution(reply["vector"], answer=reply.get("answer"), ratio=reply.get("ratio"))
 
-    def _started(self) -> Process:
+    def _started(self) -> ChildProcess:
         try:
-            self._process = process = Process(self._arguments, 10_000_000 + 200 * len(self.items))
+            self._process = process = ChildProcess(self._arguments, 10_000_000 + 200 * len(self.items))
         except (OSError, ValueError) as error:
             raise NoAnswerError(
                 f"The program {quoted(self._arguments[0])} cannot be started: {getattr(error, 'strerror', error)}. "
@@ -107,7 +107,7 @@ class Program(Problem):
         except (ValueError, RecursionError):
             reply = None
         if not isinstance(reply, dict) or ("vector" not in reply and reply.get("error") is None):
-            raise Silence(
+            raise NoReply(
                 f'wrote {_shown(line)}, which is not JSON with "vector" or "error". Answer only the lines with '
                 "weights, each on one line, and write all else to standard error"
             )
@@ -116,12 +116,12 @@ class Program(Problem):
             isinstance(vector, list) and len(vector) == count and all(map(_is_amount, vector))
         ):
             got = f"of {counted(len(vector), 'value')}, " if isinstance(vector, list) else ""
-            raise Silence(
+            raise NoReply(
                 f"gave a vector {got}{quoted(json.dumps(vector))}. It must hold {count:,} finite numbers, one an item"
             )
         return reply
 
-    def _failure(self, what: str, process: Process) -> NoAnswerError:
+    def _failure(self, what: str, process: ChildProcess) -> NoAnswerError:
         said = f" Its last words: {words}" if (words := process.last_words()) else ""
         return NoAnswerError(f"The solver {quoted(shlex.join(self._arguments))} {what}.{said}")
 

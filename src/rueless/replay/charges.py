@@ -11,7 +11,7 @@ from rueless.core.arrays import Flags, Floats
 _MOST_CELLS = 8
 
 
-class Cell(NamedTuple):
+class LargestCost(NamedTuple):
     """The cost that made the largest part of a round's charge. ``size`` is that charge without its sign."""
 
     size: float
@@ -26,7 +26,7 @@ class Charges:
     """
 
     def __init__(self) -> None:
-        self.largest: list[Cell] = []
+        self.largest: list[LargestCost] = []
         self._charges, self._filled_shares = array("d"), array("f")
         # Of the cost and of the amount played: the part on filled-in cells, and the whole.
         self._on_filled, self._in_all = np.zeros(2), np.zeros(2)
@@ -40,7 +40,7 @@ class Charges:
         if len(self.largest) < _MOST_CELLS or abs(charge) > self.largest[0].size:
             item = int(np.abs(costs * amounts).argmax())
             push = heapq.heappush if len(self.largest) < _MOST_CELLS else heapq.heapreplace
-            push(self.largest, Cell(abs(charge), len(self), item, float(costs[item])))
+            push(self.largest, LargestCost(abs(charge), len(self), item, float(costs[item])))
         self._charges.append(charge)
         if is_filled is not None:
             sizes = np.abs([costs * amounts, amounts])

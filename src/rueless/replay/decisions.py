@@ -15,10 +15,10 @@ from rueless.decide.decider import Decider
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
 from rueless.decide.policies import POLICIES
-from rueless.decide.solver import Solver, Tally, broken_promise
+from rueless.decide.solver import Solver, SolverUsage, broken_promise
 from rueless.formats.blocks import Part, rows_of
-from rueless.formats.history import charged_rounds, check_first_round, filled, place
-from rueless.parallel.jobs import Divided, Progress
+from rueless.formats.histories.history import charged_rounds, check_first_round, filled, place
+from rueless.parallel.jobs import JobSet, Progress
 from rueless.problems.problem import Problem
 from rueless.replay.charges import Charges
 from rueless.replay.evidence import Gaps, supported_verdict
@@ -147,7 +147,7 @@ def divided_decisions(
     hints: Any,
     current: Any,
     seed: int,
-) -> Divided[DecisionReplay]:
+) -> JobSet[DecisionReplay]:
     """One job a policy. Every refusal comes before the first round."""
     history = as_history(costs, checked_oracle(oracle))
     charged, notes = lined_up(history, oracle), list(history.notes)
@@ -169,7 +169,7 @@ def divided_decisions(
     options: dict[str, Any] = {"period": period, "horizon": rounds, "max_calls": max_calls, "seed": seed}
     deciders = [Decider(oracle, policy=policy, feedback=feedback, **options) for policy in chosen.values()]
     sign, totals = loss_sign(oracle), sum(block.sum(axis=0) for block in filled(charged._blocks))
-    best_fixed = Solver(oracle, Tally())(sign * np.asarray(totals)).dense()
+    best_fixed = Solver(oracle, SolverUsage())(sign * np.asarray(totals)).dense()
     played = hinted = None
     is_log_of_played = False
     if current is not None:
@@ -208,7 +208,7 @@ def divided_decisions(
 
     job = partial(_played, charged._blocks.parts, history.missing > 0, rounds, delay, hindsight)
     hint_parts = [hinted.parts if hinted and policy.takes_hints else None for policy in chosen.values()]
-    return Divided([partial(job, *each) for each in zip(deciders, hint_parts, strict=True)], join)
+    return JobSet([partial(job, *each) for each in zip(deciders, hint_parts, strict=True)], join)
 
 
 def _played(

@@ -12,7 +12,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats
 from rueless.core.wording import counted
 from rueless.replay.charges import Charges
-from rueless.replay.verdicts import CURRENT, Verdict, deciding_verdict
+from rueless.replay.verdicts import CURRENT, Advice, deciding_verdict
 
 # The share that may be filled in: of the two totals that the advice compares, of any other, and of all the cells.
 _MOST_FILLED, _MOST_FILLED_ELSEWHERE, _MOST_MISSING = 0.1, 0.25, 0.5
@@ -39,13 +39,13 @@ def supported_verdict(
     fixed: Floats,
     gaps: Gaps,
     name_cell: Callable[[int, int], str],
-) -> tuple[Verdict, list[str]]:
+) -> tuple[Advice, list[str]]:
     """The verdict of `deciding_verdict`, as far as the history supports it, and notes.
 
     ``name_cell`` takes a round and an item, and says where that cost stands.
     """
 
-    def verdict_on(rounds: Flags | slice) -> Verdict:
+    def verdict_on(rounds: Flags | slice) -> Advice:
         by_round = {name: each.by_round[rounds] for name, each in charges.items()}
         return deciding_verdict(by_round, sign, bounded, fixed[rounds])
 
@@ -91,7 +91,7 @@ def _extremes(charges: Mapping[str, Charges], name_cell: Callable[[int, int], st
     return np.any(flags, axis=0), share, list(names)
 
 
-def _guesswork(charges: Mapping[str, Charges], gaps: Gaps, verdict: Verdict) -> str | None:
+def _guesswork(charges: Mapping[str, Charges], gaps: Gaps, verdict: Advice) -> str | None:
     """Why the comparison rests on filled-in cells, if it does."""
     if not gaps.share:
         return None

@@ -13,12 +13,12 @@ from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.decide.costs import first_fault, match_items
 from rueless.decide.oracle import Oracle
-from rueless.formats.aligned import amounts_played, costs_hinted
-from rueless.formats.blocks import Blocks
-from rueless.formats.costs import costs_from
-from rueless.formats.history import CostHistory, Origin, charged_rounds, place, with_items
-from rueless.formats.reader import read_table
-from rueless.formats.table import Reading, Table
+from rueless.formats.blocks import BlockMatrix
+from rueless.formats.histories.aligned import amounts_played, costs_hinted
+from rueless.formats.histories.history import CostHistory, Origin, charged_rounds, place, with_items
+from rueless.formats.histories.reader import costs_from
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions, Table
 from rueless.problems.edge_names import has_directions, item_key
 from rueless.replay.charges import Charges
 
@@ -29,16 +29,16 @@ def as_history(costs: Any, oracle: Oracle) -> CostHistory:
     if isinstance(costs, CostHistory):
         return costs
     if _is_table(costs):
-        table = read_table(costs, Reading())
+        table = read_table(costs, ReadOptions())
         if set(table.names) == set(oracle.items or map(str, range(oracle.dim))):
-            table.reading = Reading(columns=[("round", "none")])
+            table.reading = ReadOptions(columns=[("round", "none")])
         return costs_from(table, directed=has_directions(oracle.items or ()))
     matrix = _matrix(costs, "costs")
     if matrix.shape[1] != oracle.dim:
         raise _count_error("costs", matrix.shape[1], oracle)
     items = oracle.items or tuple(map(str, range(oracle.dim)))
-    origin = Origin("costs", "row", Blocks.of(np.arange(len(matrix))[:, None]), first=0)
-    return CostHistory(Blocks.of(matrix), items, None, (), origin)
+    origin = Origin("costs", "row", BlockMatrix.of(np.arange(len(matrix))[:, None]), first=0)
+    return CostHistory(BlockMatrix.of(matrix), items, None, (), origin)
 
 
 def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None) -> CostHistory:
@@ -79,7 +79,7 @@ def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple
     return charges, is_log_of_played, notes
 
 
-def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Blocks, list[str]]:
+def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[BlockMatrix, list[str]]:
     """Each round's hint in the oracle's order, and notes."""
     if _is_table(hints):
         forecasts, notes = costs_hinted(_table(hints), history)
@@ -88,15 +88,15 @@ def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Bloc
     return forecasts.with_columns(item_positions(history, oracle)), notes
 
 
-def _shaped_like(history: CostHistory, values: Any, name: str) -> Blocks:
+def _shaped_like(history: CostHistory, values: Any, name: str) -> BlockMatrix:
     matrix, shape = _matrix(values, name), (len(history._blocks), len(history.items))
     if matrix.shape != shape:
         raise InputError(f"{name} must be shaped like the costs, {shape}, not {matrix.shape}.")
-    return Blocks.of(matrix)
+    return BlockMatrix.of(matrix)
 
 
 def _table(source: Any) -> Table:
-    return source if isinstance(source, Table) else read_table(source, Reading())
+    return source if isinstance(source, Table) else read_table(source, ReadOptions())
 
 
 def _is_table(source: Any) -> bool:

@@ -18,28 +18,28 @@ from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.seeds import generator
 from rueless.core.threads import cores, in_threads
-from rueless.order.features import features_of
+from rueless.order.engine import OrderingEngine
+from rueless.order.features.encoding import features_of
+from rueless.order.features.per_row import check_aligned, checked_weights
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
 from rueless.order.models import MODELS
-from rueless.order.per_row import check_aligned, checked_weights
 from rueless.order.planner import Planner
 from rueless.order.planners import PLANNERS
 from rueless.order.screening.notes import by_position
-from rueless.order.work import Work
-from rueless.parallel.jobs import Divided, Progress
+from rueless.parallel.jobs import JobSet, Progress
 from rueless.replay.lineup import lineup
 from rueless.replay.tabular import Tabular
 from rueless.replay.verdicts import ordering_verdict
-from rueless.replay.wild import Findings, WildRows
+from rueless.replay.wild_labels import WildFindings, WildRows
 
 # How often a policy that draws its order is run, by the most rows.
 _DRAWS = ((500, 20), (2_000, 10), (10_000, 4), (np.inf, 2))
 _CHEAP_MODELS = ("linear", "noiseless", "relu")
 
 # The order, each step's prediction and spread, the warnings, and the wild labels.
-_Pass = tuple[Ints, Floats, list[str], Findings]
+_Pass = tuple[Ints, Floats, list[str], WildFindings]
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +136,7 @@ def replay_order(
     return run_here(divided_order(X, y, chosen, policies, seed, weights, in_hand, batch), chosen, len(y), progress)
 
 
-def run_here(work: Divided[OrderReplay], model: Model, rows: int, progress: Progress | None) -> OrderReplay:
+def run_here(work: JobSet[OrderReplay], model: Model, rows: int, progress: Progress | None) -> OrderReplay:
     """Do a replay's jobs in this process."""
     # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
     threads = min(cores(), 2) if model.name in ("kernel", "classes") and 2_000 < rows <= 200_000 else 1
@@ -160,7 +160,7 @@ def divided_order(
     in_hand: int,
     batch: int,
     row_name: Callable[[int], str] = by_position,
-) -> Divided[OrderReplay]:
+) -> JobSet[OrderReplay]:
     """One job for each run of each policy. ``row_name`` names a row in the notes."""
     check_aligned(X, y=y, weights=weights)
     chosen = resolve("model", model, Model, MODELS)
@@ -182,23 +182,28 @@ def divided_order(
 
     def join(found: list[_Pass]) -> OrderReplay:
         passes: dict[str, list[tuple[Ints, Floats]]] = {name: [] for name in planners}
-        findings: dict[str, list[Findings]] = {name: [] for name in planners}
+        findings: dict[str, list[WildFindings]] = {name: [] for name in planners}
         for (name, _), (order, steps, _, finding) in zip(runs, found, strict=True):
             passes[name].append((order, steps))
             findings[name].append(finding)
         notes = (*features.notes, *kind.notes, *dict.fromkeys(note for each in found for note in each[2]))
         return compared(passes, labels, weights, kind, notes, WildRows(findings, row_name))
 
-    starts = (partial(Work, features, weights, chosen, planners[name], seed, run) for name, run in runs)
-    return Divided([partial(_one_pass, start, labels, known, batch) for start in starts], join)
+    starts = (partial(OrderingEngine, features, weights, chosen, planners[name], seed, run) for name, run in runs)
+    return JobSet([partial(_one_pass, start, labels, known, batch) for start in starts], join)
 
 
-def _one_pass(start: Callable[[], Work], labels: Floats, known: Ints, batch: int) -> _Pass:
+def _one_pass(start: Callable[[], OrderingEngine], labels: Floats, known: Ints, batch: int) -> _Pass:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RuelessWarning)
         (work := start()).hold(known, labels[known])
         order, steps = play(work, labels, batch)
-        return order, steps, [str(warning.message) for warning in caught], Findings.of(work.screen, known.size, batch)
+        return (
+            order,
+            steps,
+            [str(warning.message) for warning in caught],
+            WildFindings.of(work.screen, known.size, batch),
+        )
 
 
 def compared(
@@ -235,7 +240,7 @@ def compared(
     return OrderReplay(labels.size, float(baseline), results, gain, interval, notes, conclusion, truths)
 
 
-def play(work: Work, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
+def play(work: OrderingEngine, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
     """The waiting rows in the order of their picks, and each one's prediction and spread."""
     screen, known = work.screen, len(work.screen)
     if work.picker is None and batch == 1:
@@ -261,7 +266,7 @@ def play(work: Work, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
     return order, steps
 
 
-def _picks(work: Work, labels: Floats, batch: int) -> Iterator[int]:
+def _picks(work: OrderingEngine, labels: Floats, batch: int) -> Iterator[int]:
     while work.remaining:
         rows = []
         for row in work.next_rows(batch):

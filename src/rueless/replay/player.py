@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
+from rueless.decide.accounting import Summary
 from rueless.decide.decider import Decider
-from rueless.decide.summary import Summary
 from rueless.replay.charges import Charges
 from rueless.replay.trace import Trace
 

@@ -9,13 +9,13 @@ from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.parallel.batches import checked_seeds, named, run_all
 from rueless.parallel.cluster import check_cluster
-from rueless.parallel.jobs import Divided, Progress
+from rueless.parallel.jobs import JobSet, Progress
 from rueless.replay.decisions import divided_decisions, replay_decisions
 from rueless.replay.ordering import divided_order, replay_order
 
 _Replay = TypeVar("_Replay")
 _Name = TypeVar("_Name", bound=Hashable)
-_DIVIDED: dict[Any, Callable[..., Divided[Any]]] = {replay_decisions: divided_decisions, replay_order: divided_order}
+_DIVIDED: dict[Any, Callable[..., JobSet[Any]]] = {replay_decisions: divided_decisions, replay_order: divided_order}
 
 
 def sweep(

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats, evenly_spaced
+from rueless.decide.accounting import Summary, Totals, summarise
 from rueless.decide.certificate import Certificate
 from rueless.decide.decider import Decider
 from rueless.decide.oracle import Oracle
-from rueless.decide.solver import Tally
-from rueless.decide.summary import Summary, Totals, summarise
+from rueless.decide.solver import SolverUsage
 
 _MOST_STAGES = 24
 _MOST_CELLS = 4_000_000
@@ -32,7 +32,7 @@ class Trace:
             set(evenly_spaced(rounds, min(_MOST_STAGES, 2 + _MOST_CELLS // dim)).tolist()),
         )
         self.broke_promise = False
-        self._stages: list[tuple[Totals, Tally, Certificate]] = []
+        self._stages: list[tuple[Totals, SolverUsage, Certificate]] = []
 
     def note(self, mean: Floats) -> None:
         state = self._decider._state

@@ -27,7 +27,7 @@ class _Comparison(NamedTuple):
     difference: str
 
 
-class Verdict(NamedTuple):
+class Advice(NamedTuple):
     """What a deciding replay shows.
 
     Attributes:
@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
         return self.advice not in ("no_gain", "cannot_tell")
 
 
-def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats) -> Verdict:
+def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats) -> Advice:
     """Judge ``auto``, or else the first policy, against what was played, or else against the best other.
 
     A rule that clearly beats both it and what was played is the rival instead. ``fixed`` is the best fixed solution in
@@ -62,7 +62,7 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str
     if not others:
         finding = f"{subject} {would} {_compared(ours, fixed, sign).difference} the best fixed solution in hindsight"
         conclusion = f"Here {finding}; give what you really played as --current to see whether to switch."
-        return Verdict("cannot_tell", conclusion, finding, subject)
+        return Advice("cannot_tell", conclusion, finding, subject)
     rival = others[0]
     if CURRENT in others and any(
         _compared(by_round[each], by_round[rival], sign).lead >= 0 for each in (subject, CURRENT)
@@ -98,7 +98,7 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str
         advice, conclusion = "no_gain", f"Expect no gain from moving from {habit} to {subject}: {level}."
         if is_safer:
             conclusion = f"Use {subject} for its proven bound, not for a gain over {habit}: {level}."
-    return Verdict(advice, conclusion, finding, subject, rival)
+    return Advice(advice, conclusion, finding, subject, rival)
 
 
 def _compared(ours: Floats, theirs: Floats, sign: int) -> _Comparison:

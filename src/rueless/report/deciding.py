@@ -7,7 +7,7 @@ import numpy as np
 from rueless.core.arrays import Floats, evenly_spaced
 from rueless.core.wording import amount, counted
 from rueless.replay.decisions import DecisionReplay
-from rueless.report.page import Chart, Listing, Page, Series
+from rueless.report.page import Chart, Page, PageTable, Series
 
 _MOST_ITEMS = 12
 _MOST_DRAWN = 3_000
@@ -19,7 +19,7 @@ def page(result: DecisionReplay, source: str) -> Page:
     return Page(subject, result.conclusion, [_totals(result), *_parts(result)], [subject, *result.notes, *missing])
 
 
-def _totals(result: DecisionReplay) -> Listing:
+def _totals(result: DecisionReplay) -> PageTable:
     rows = [["policy", "expected", "realized", "regret", "solver calls"]]
     for name, each in result.policies.items():
         regret = "" if each.regret is None else amount(each.regret)
@@ -30,10 +30,10 @@ def _totals(result: DecisionReplay) -> Listing:
             f" Regret is against the solver's best fixed solution in hindsight, {amount(result.hindsight)}; below 0 "
             "beats it."
         )
-    return Listing("Totals", rows, caption)
+    return PageTable("Totals", rows, caption)
 
 
-def _parts(result: DecisionReplay) -> Iterator[Chart | Listing]:
+def _parts(result: DecisionReplay) -> Iterator[Chart | PageTable]:
     name = "auto" if "auto" in result.policies else next(iter(result.policies))
     ours, noun = result.policies[name], "cost" if result._oracle.sense == "min" else "payoff"
     sums = {each: np.cumsum(result.policies[each].by_round) for each in dict.fromkeys([name, *result.policies])}
@@ -65,7 +65,7 @@ def _parts(result: DecisionReplay) -> Iterator[Chart | Listing]:
         yield Chart(f"Whom {name} trusted", "round", "share of the decision", series, caption, y_range=(-0.03, 1.03))
     usage = ours._trace.usage / len(ours._trace.calls)
     most = [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]
-    yield Listing(
+    yield PageTable(
         f"What {name} used most",
         [["item", "amount a round"], *([result._names[item], f"{usage[item]:.3g}"] for item in most)],
     )

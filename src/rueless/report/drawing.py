@@ -28,19 +28,19 @@ _STYLE: Any = {
 }
 
 
-class Look(NamedTuple):
+class LineStyle(NamedTuple):
     colour: str
     dashes: tuple[float, ...]
 
 
-def looks(chart: Chart) -> list[Look]:
+def looks(chart: Chart) -> list[LineStyle]:
     found, plain, guides = [], 0, 0
     for series in chart.series:
         if series.form == "guide":
-            found.append(Look("#555555", _DASHES[1 + guides % 4]))
+            found.append(LineStyle("#555555", _DASHES[1 + guides % 4]))
             guides += 1
         else:
-            found.append(Look(_COLOURS[plain % len(_COLOURS)], _DASHES[plain % len(_DASHES)]))
+            found.append(LineStyle(_COLOURS[plain % len(_COLOURS)], _DASHES[plain % len(_DASHES)]))
             plain += 1
     return found
 
@@ -81,7 +81,7 @@ def _draw(axes: Any, chart: Chart) -> None:
         axes.set_axis_off()
 
 
-def _plot(axes: Any, series: Series, look: Look, height: float) -> None:
+def _plot(axes: Any, series: Series, look: LineStyle, height: float) -> None:
     style: dict[str, Any] = {"color": look.colour, "label": series.name, "zorder": height}
     if series.form == "links":
         ends, strengths = np.stack([series.x, series.y], axis=-1), np.asarray(series.strengths)

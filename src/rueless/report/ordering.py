@@ -10,7 +10,7 @@ from rueless.core.arrays import Ints, evenly_spaced
 from rueless.core.wording import amount, counted
 from rueless.order.gaussian.committee import Z90
 from rueless.replay.ordering import OrderReplay, OrderResult
-from rueless.report.page import Chart, Listing, Page, Series
+from rueless.report.page import Chart, Page, PageTable, Series
 
 _MOST_ROWS = 10
 _MOST_DOTS = 2_000
@@ -28,7 +28,7 @@ def page(result: OrderReplay, source: str, names: Sequence[str] | None) -> Page:
     )
 
 
-def _totals(result: OrderReplay) -> Listing:
+def _totals(result: OrderReplay) -> PageTable:
     random, is_classes = result.policies.get("random"), result._labels.dtype == object
     rows = [["order", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain", "runs"]]
     for name, each in result.policies.items():
@@ -43,7 +43,7 @@ def _totals(result: OrderReplay) -> Listing:
             f"The gain, random order's error over that of auto, is {result.gain:,.2f}, with a 95% interval from "
             f"{low:,.2f} to {high:,.2f}. About 1.1 is usual. {caption}"
         )
-    return Listing("Totals", rows, caption)
+    return PageTable("Totals", rows, caption)
 
 
 def _curves(result: OrderReplay, subject: str) -> Chart:
@@ -81,7 +81,7 @@ def _amounts(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Cha
     )
 
 
-def _classes(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Chart | Listing]:
+def _classes(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Chart | PageTable]:
     assert ours.confidences is not None
     is_right, confidences = ours.predictions == result._labels, ours.confidences
     groups = np.array_split(rows[np.argsort(confidences[rows], kind="stable")], max(1, min(20, rows.size // 25)))
@@ -90,13 +90,15 @@ def _classes(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Cha
     series = [Series("rows of like confidence", stated, found, "marked"), Series("as stated", ends, ends, "guide")]
     yield Chart("Confidence against the truth", "confidence, per cent", "right, per cent", series)
     pairs = Counter((str(result._labels[row]), str(ours.predictions[row])) for row in rows[~is_right[rows]])
-    yield Listing(
+    yield PageTable(
         "Commonest mistakes",
         [["label", "prediction", "rows"], *([*pair, f"{count:,}"] for pair, count in pairs.most_common(_MOST_ROWS))],
     )
 
 
-def _worst(result: OrderReplay, ours: OrderResult, picks: Ints, charged: Ints, names: Sequence[str] | None) -> Listing:
+def _worst(
+    result: OrderReplay, ours: OrderResult, picks: Ints, charged: Ints, names: Sequence[str] | None
+) -> PageTable:
     def text(value: Any) -> str:
         return amount(value) if ours.confidences is None else str(value)
 
@@ -116,7 +118,7 @@ def _worst(result: OrderReplay, ours: OrderResult, picks: Ints, charged: Ints, n
                     f"{places[row] + 1:,}",
                 ]
             )
-    return Listing(
+    return PageTable(
         "The worst rows" if ours.confidences is None else "The most confident mistakes",
         rows,
         "A wrong label would show up here.",

@@ -45,7 +45,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Listing:
+class PageTable:
     """``rows`` starts with the header."""
 
     title: str
@@ -63,6 +63,6 @@ class Heading:
 class Page:
     subject: str
     conclusion: str
-    parts: Sequence[Chart | Listing | Heading]
+    parts: Sequence[Chart | PageTable | Heading]
     notes: Sequence[str] = ()
     command: str = ""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rueless import __version__
 from rueless.core.errors import InputError
-from rueless.formats.writer import check_folder, drafted
+from rueless.formats.tables.writer import check_folder, drafted
 from rueless.report.page import Chart, Page
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) 
     from rueless.report import deciding, ordering
 
     if isinstance(result, Run):
-        from rueless.runs.review import review_decisions, review_order
+        from rueless.runs.deciding.review import review_decisions, review_order
 
         run: Any = result
         result, names = (review_decisions(run), None) if run.job == "decide" else review_order(run)

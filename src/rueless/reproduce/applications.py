@@ -9,8 +9,8 @@ from rueless.core.seeds import generator
 from rueless.decide.decider import Decider
 from rueless.decide.oracle import Oracle
 from rueless.problems import CutGame, Matrix
-from rueless.replay.completion import replay_completion
 from rueless.replay.decisions import replay_decisions
+from rueless.replay.matrix_completion import replay_completion
 from rueless.report.page import Chart, Series
 from rueless.reproduce.finding import Finding
 from rueless.reproduce.settings import cover_trap, greedy_cover

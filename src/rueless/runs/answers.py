@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Texts
-from rueless.core.cells import BadCell, Notation, Verbatim, as_numbers, looks_like_number
+from rueless.core.cells import BadCell, NumberNotation, Verbatim, as_numbers, looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.times import as_durations
 from rueless.core.wording import check_unicode, quoted
-from rueless.formats.table import Table
-from rueless.formats.writer import unused_name
-from rueless.runs.labels import check_is_known
+from rueless.formats.tables.table import Table
+from rueless.formats.tables.writer import unused_name
+from rueless.runs.ordering.labels import check_is_known
 from rueless.runs.run import Answer, Proposal, Run
 from rueless.runs.sheets import missing_in, notation_of, table_of
 
 if TYPE_CHECKING:
-    from rueless.runs.deciding import DecidingRun
+    from rueless.runs.deciding.run import DecidingRun
 
 _OURS = ("id", "key", "prediction", "std", "confidence", "answer")
 
@@ -83,7 +83,7 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
     return answers, len(rows_by_name) - len(answers)
 
 
-def typed_value(text: str, run: Run, notation: Notation, markers: Sequence[str] | None = None) -> Any:
+def typed_value(text: str, run: Run, notation: NumberNotation, markers: Sequence[str] | None = None) -> Any:
     """A value as a person typed it: in the given notation or, without one, plainly or as in the run's first table."""
     check_unicode(text)
     layout = run._setup["layout"]
@@ -92,7 +92,7 @@ def typed_value(text: str, run: Run, notation: Notation, markers: Sequence[str] 
         check_is_known(text, missing)
         return Verbatim(text.strip())
     readings, cause = set(), f"{quoted(text)} is not a number"
-    for each in [notation] if notation != Notation() else [notation_of(layout), notation]:
+    for each in [notation] if notation != NumberNotation() else [notation_of(layout), notation]:
         try:
             numbers = as_numbers(cells := np.array([text.strip()], dtype=TEXT), each, missing)
             numbers = as_durations(cells, missing) if numbers is None else numbers
@@ -139,13 +139,13 @@ def _check_ours(table: Table, texts_of: Callable[[int], Texts], row: int, run: R
         )
 
 
-def _agrees(text: str, ours: Any, notation: Notation) -> bool | None:
+def _agrees(text: str, ours: Any, notation: NumberNotation) -> bool | None:
     """None where a spreadsheet's respelling could explain a difference."""
     if ours is None or not text:
         return None
     if folded(text.removeprefix("'")) == folded(str(ours).removeprefix("'")):
         return True
-    number, value = notation.number(text), Notation().number(str(ours))
+    number, value = notation.number(text), NumberNotation().number(str(ours))
     if number is not None and value is not None:
         decimals = len(text.partition(notation.point)[2])
         return abs(number - value) <= (1e-5 * abs(value) if "e" in text.lower() else 0.51 * 10.0**-decimals)
@@ -162,7 +162,7 @@ def _numbers(table: Table, column: int) -> Floats:
 
 
 def _itemised(table: Table, rows: list[int], values: list[Any], run: Run) -> Floats:
-    from rueless.runs.costs import by_name
+    from rueless.runs.deciding.costs import by_name
 
     items, costs = table.texts(table.find("item", "This run's sheet")), dict[str, float]()
     for row in rows:

@@ -6,8 +6,8 @@ from typing import Any
 
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
-from rueless.runs.journal import Journal, check_unused
 from rueless.runs.run import Run
+from rueless.runs.store.journal import Journal, check_unused
 
 PathLike = str | os.PathLike[str]
 
@@ -35,12 +35,12 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
 
     check_unused(Path(path))
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
-        from rueless.runs import deciding
+        from rueless.runs.deciding import run as deciding
 
         _check_options(options, "history policy feedback period horizon max_calls seed")
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
     else:
-        from rueless.runs import ordering
+        from rueless.runs.ordering import run as ordering
 
         _check_options(options, "model policy seed labels weights keys")
         given = ordering.start(Path(path), subject, **options)
@@ -63,10 +63,10 @@ def open_run(path: PathLike, *, solver: Any = None, policy: Any = None, model: A
         if (solver if setup["job"] == "order" else model) is not None:
             raise InputError(f"{path} is a run of '{setup['job']}', which takes no {'model' if model else 'solver'}.")
         if setup["job"] == "decide":
-            from rueless.runs.deciding import DecidingRun
+            from rueless.runs.deciding.run import DecidingRun
 
             return DecidingRun(journal, setup, solver=solver, policy=policy)
-        from rueless.runs.ordering import OrderingRun
+        from rueless.runs.ordering.run import OrderingRun
 
         return OrderingRun(journal, setup, model=model, policy=policy)
     except BaseException:

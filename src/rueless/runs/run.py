@@ -13,10 +13,10 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import check_unicode, quoted
-from rueless.formats.reader import read_table
-from rueless.formats.table import Reading, Table
-from rueless.formats.writer import check_destination, write_table
-from rueless.runs.journal import OUTCOMES, Entry, Journal
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions, Table
+from rueless.formats.tables.writer import check_destination, write_table
+from rueless.runs.store.journal import OUTCOMES, Entry, Journal
 
 MAX_BATCH = 100_000
 
@@ -289,7 +289,7 @@ class Run(ABC):
 def _check_is_an_export(path: Path) -> None:
     if path.exists() and path.stat().st_size:
         with suppress(InputError):
-            names = {name.rpartition("run_")[2] for name in read_table(path, Reading()).names}
+            names = {name.rpartition("run_")[2] for name in read_table(path, ReadOptions()).names}
             if names >= {"status", "order", "prediction"} or names >= {"status", "asked", "played"}:
                 return
         raise InputError(f"{path} exists, and is no earlier export. Delete it, or give another name.")

@@ -36,7 +36,7 @@ def check_policy(policy: Policy | str) -> None:
     for feedback in chosen.feedbacks:
         refusals = []
         for sense, domain in product(("min", "max"), ("nonnegative", "any")):
-            bench = _Bench(chosen, feedback, sense, domain)
+            bench = _TestProblem(chosen, feedback, sense, domain)
             try:
                 bench.start()
             except InputError as error:
@@ -54,7 +54,7 @@ def check_policy(policy: Policy | str) -> None:
         _require(len(refusals) < 4, f"The policy {chosen.name!r} refuses every problem tried: {refusals[:1]}")
 
 
-class _Bench:
+class _TestProblem:
     def __init__(self, policy: Policy, feedback: str, sense: str, domain: str) -> None:
         self.policy, self.feedback, self.sense, self.domain = policy, feedback, sense, domain
         self.costs = _COSTS - 1.2 * (domain == "any")
@@ -94,17 +94,17 @@ class _Bench:
         return np.array([self.tell(decider, self.ask(decider), told) for told in costs])
 
 
-def _plays(bench: _Bench) -> None:
+def _plays(bench: _TestProblem) -> None:
     """propose returns a Move with a Mixture of solutions, and learn a Learner"""
     bench.run(bench.costs[:3])
 
 
-def _repeats(bench: _Bench) -> None:
+def _repeats(bench: _TestProblem) -> None:
     """the same seed gives the same run"""
     _require(np.array_equal(bench.run(bench.costs), bench.run(bench.costs)), "two runs differ")
 
 
-def _survives_failures(bench: _Bench) -> None:
+def _survives_failures(bench: _TestProblem) -> None:
     """a failed call or a refused tell changes nothing"""
     decider, played = bench.start(), []
     for round, costs in enumerate(bench.costs):
@@ -120,7 +120,7 @@ def _survives_failures(bench: _Bench) -> None:
     _require(np.array_equal(played, bench.run(bench.costs)), "the run differs; is its state changed in place?")
 
 
-def _keeps_old_states(bench: _Bench) -> None:
+def _keeps_old_states(bench: _TestProblem) -> None:
     """learning returns a new state, and leaves the old one as it was"""
     decider = bench.start()
     first = bench.run(bench.costs[:3], decider)
@@ -132,7 +132,7 @@ def _keeps_old_states(bench: _Bench) -> None:
     _require(np.array_equal(played, bench.run(bench.costs)), "its state is changed in place")
 
 
-def _takes_late_tells(bench: _Bench) -> None:
+def _takes_late_tells(bench: _TestProblem) -> None:
     """history, and tells that come late and out of order"""
     decider = bench.start()
     for batch in bench.costs.reshape(-1, 4, 3):
@@ -145,12 +145,12 @@ def _takes_late_tells(bench: _Bench) -> None:
         _require(summary.ratio_regret <= summary.bound + 1e-9, "its regret passes its bound")
 
 
-def _survives_any_scale(bench: _Bench) -> None:
+def _survives_any_scale(bench: _TestProblem) -> None:
     """costs that are zero, tiny or huge"""
     bench.run(np.vstack([unit * bench.costs[:3] for unit in (0, 1e-9, 1, 1e9, 0, 1)]))
 
 
-def _keeps_to_a_cap(bench: _Bench) -> None:
+def _keeps_to_a_cap(bench: _TestProblem) -> None:
     """one solver call a round under max_calls=1"""
     try:
         decider = bench.start(max_calls=1)
@@ -164,7 +164,7 @@ def _require(holds: bool, fault: str) -> None:
         raise AssertionError(fault)
 
 
-_CHECKS: tuple[Callable[[_Bench], None], ...] = (
+_CHECKS: tuple[Callable[[_TestProblem], None], ...] = (
     _plays,
     _repeats,
     _keeps_old_states,

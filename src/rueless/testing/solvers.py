@@ -12,7 +12,7 @@ from rueless.core.errors import InputError, SolverError
 from rueless.core.seeds import generator
 from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name, weight_cone
-from rueless.decide.solver import Solver, Tally
+from rueless.decide.solver import Solver, SolverUsage
 
 _MOST_ENUMERATED = 20
 
@@ -44,7 +44,7 @@ def check_solver(
     answers: list[tuple[Floats, Point]] = []
     for weights in _weights(oracle, whole_number("trials", trials, least=1), whole_number("seed", seed, least=0)):
         try:
-            answers.append((weights, Solver(oracle, Tally())(sign * weights)))
+            answers.append((weights, Solver(oracle, SolverUsage())(sign * weights)))
         except SolverError as error:
             raise AssertionError(f"{error} The weights were {_shown(weights)}.") from error
     rivals = np.array([point.dense() for _, point in answers]) if known is None else known

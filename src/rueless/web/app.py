@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from starlette.exceptions import HTTPException
 
-from rueless.core.cells import Notation
+from rueless.core.cells import NumberNotation
 from rueless.core.errors import InputError, LockedError, RuelessError
 from rueless.core.wording import check_unicode
 from rueless.runs.answers import takes_words, typed_value
@@ -130,7 +130,7 @@ def _api(run: Run) -> APIRouter:
     def typed(value: Any) -> Any:
         if isinstance(value, dict):
             return {item: _cost(item, cost, run) for item, cost in value.items()}
-        return typed_value(value, run, Notation()) if isinstance(value, str) else value
+        return typed_value(value, run, NumberNotation()) if isinstance(value, str) else value
 
     @api.post("/ask", response_model=Proposals, response_model_exclude_unset=True)
     def ask(body: Ask) -> Any:
@@ -186,6 +186,6 @@ def _api(run: Run) -> APIRouter:
 
 def _cost(item: str, cost: Any, run: Run) -> Any:
     try:
-        return typed_value(cost, run, Notation()) if isinstance(cost, str) else np.nan if cost is None else cost
+        return typed_value(cost, run, NumberNotation()) if isinstance(cost, str) else np.nan if cost is None else cost
     except InputError as error:
         raise InputError(f"{item}: {error}") from None

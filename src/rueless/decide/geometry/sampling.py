@@ -12,7 +12,7 @@ _SHRINKS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Crowd:
+class HitAndRun:
     """Walkers in the points x of a ball and a cone for which ``normals @ x ≥ levels``.
 
     Attributes:

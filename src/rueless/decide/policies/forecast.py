@@ -7,14 +7,14 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from rueless.core.arrays import Floats, in_cache
-from rueless.core.records import replace
-from rueless.decide.blend import Blend, Estimates
+from rueless.core.evolve import evolve
+from rueless.decide.forecasting.blend import Blend, Estimates
+from rueless.decide.forecasting.hints import Hints, opening
 from rueless.decide.geometry.cones import Cone, Orthant
-from rueless.decide.hints import Hints, opening
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point, side_by_side
-from rueless.decide.policies.closures import Closures
-from rueless.decide.policies.hopeful import Hopeful
+from rueless.decide.policies.optimistic import OptimisticForecast
+from rueless.decide.policies.prohibitive import ProhibitiveCosts
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.solver import Solver
 
@@ -34,7 +34,7 @@ class Forecast(Policy):
     each plain mean is scored by the one it would have picked, and takes over from the blend while it leads
     by more than a standard error: a forecast with smaller errors does not always decide better.
 
-    Under partial feedback it solves on a `Hopeful` forecast instead.
+    Under partial feedback it solves on a `OptimisticForecast` forecast instead.
     """
 
     name = "forecast"
@@ -43,7 +43,7 @@ class Forecast(Policy):
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":
-            return Closures.around(Recovering.around(Hopeful.start(setting)), setting.dim)
+            return ProhibitiveCosts.around(Recovering.around(OptimisticForecast.start(setting)), setting.dim)
         return Recovering.around(self._learner(setting))
 
     def _learner(self, setting: Setting) -> Learner:
@@ -104,20 +104,20 @@ class _Forecaster(Learner):
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
         losses = feedback.itemised
-        learner = replace(self, estimates=self.estimates.plus(feedback.round, losses))
+        learner = evolve(self, estimates=self.estimates.plus(feedback.round, losses))
         if memo is not None:
             costs = {pick: pick.dot(losses) for pick in set(memo.picks)}
             behind = np.array([costs[pick] for pick in memo.picks])
             behind -= behind[0]
-            learner = replace(learner, deficits=self.deficits + behind, variances=self.variances + behind**2)
+            learner = evolve(learner, deficits=self.deficits + behind, variances=self.variances + behind**2)
         elif feedback.played or self.estimates.means.latest is None:
             return learner
         # A late round is fitted on the estimates of its own ask, so the blend learns to see that far.
         estimates = self.estimates.at(feedback.round) if memo is None else memo.estimates
         importance = self._importance(losses, estimates)
         if memo is not None and memo.hinted is not None:
-            learner = replace(learner, hints=self.hints.refitted(feedback.round, memo.hinted, losses, importance))
-        return replace(learner, blend=self.blend.refitted(estimates, losses, importance))
+            learner = evolve(learner, hints=self.hints.refitted(feedback.round, memo.hinted, losses, importance))
+        return evolve(learner, blend=self.blend.refitted(estimates, losses, importance))
 
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
         importance = np.minimum(self.usage, 1.0)
@@ -141,7 +141,7 @@ class _Forecaster(Learner):
     def _having_played(self, played: Point, repertoire: tuple[Point, ...]) -> Self:
         usage = _USAGE_MEMORY * self.usage
         usage[played.used] += 1.0
-        return replace(self, repertoire=_to_front(played, repertoire)[:_REPERTOIRE], usage=usage)
+        return evolve(self, repertoire=_to_front(played, repertoire)[:_REPERTOIRE], usage=usage)
 
 
 def _to_front(point: Point, points: tuple[Point, ...]) -> tuple[Point, ...]:

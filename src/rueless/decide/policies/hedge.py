@@ -7,7 +7,7 @@ from operator import add, mul
 from typing import Any, NamedTuple, Self
 
 from rueless.core.arrays import Floats
-from rueless.core.records import replace
+from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.mixture import blend
@@ -51,7 +51,7 @@ class Hedge(Learner):
     def propose(self, solver: Solver, turn: Turn) -> Move:
         trust = self._trust()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
-        hedge = replace(self, learners=learners, asks=self.asks + 1, trusts_only_first=solver.tally.broke_promise)
+        hedge = evolve(self, learners=learners, asks=self.asks + 1, trusts_only_first=solver.tally.broke_promise)
         if hedge.trusts_only_first:
             trust = hedge._trust()
         return Move(hedge, blend(mixtures, trust), _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos))
@@ -59,9 +59,9 @@ class Hedge(Learner):
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
         if memo is None:
-            return replace(self, learners=tuple(each.learn(feedback) for each in self.learners))
+            return evolve(self, learners=tuple(each.learn(feedback) for each in self.learners))
         learners = tuple(
-            each.learn(replace(feedback, memo=own)) for each, own in zip(self.learners, memo.memos, strict=True)
+            each.learn(evolve(feedback, memo=own)) for each, own in zip(self.learners, memo.memos, strict=True)
         )
         losses = [float(feedback.itemised @ mean) for mean in memo.means]
         # Equal decisions must tie exactly: at the start the rate is infinite, and would magnify rounding.
@@ -69,7 +69,7 @@ class Hedge(Learner):
         behind = [loss if loss > rounding else 0.0 for loss in _beyond_least(losses)]
         deficits = _beyond_least(list(map(add, self.deficits, behind)))
         gap = self.gap + self._mixability_gap(memo.trust, behind)
-        return replace(self, learners=learners, deficits=deficits, gap=gap)
+        return evolve(self, learners=learners, deficits=deficits, gap=gap)
 
     def _trust(self) -> list[float]:
         if self.trusts_only_first:
@@ -83,7 +83,7 @@ class Hedge(Learner):
         return next(filter(None, (each._certificate() for each in self.learners)), None)
 
     def _with_new_certificate(self) -> Self:
-        return replace(self, learners=tuple(each._with_new_certificate() for each in self.learners))
+        return evolve(self, learners=tuple(each._with_new_certificate() for each in self.learners))
 
     def _moves(self, solver: Solver, turn: Turn, trust: Sequence[float]) -> list[Move]:
         """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.

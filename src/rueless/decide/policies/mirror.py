@@ -7,13 +7,13 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
-from rueless.core.records import replace
+from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point
 from rueless.decide.policies.recovery import Recovering
-from rueless.decide.projection.corrective import Corrective, Pool
+from rueless.decide.projection.corrective import ActiveSet, CorrectiveProjection
 from rueless.decide.solver import Solver
 
 # The summed slack may reach this share of the summed stability terms.
@@ -45,7 +45,7 @@ class Mirror(Policy):
         return Recovering.around(self._learner(setting))
 
     def _learner(self, setting: Setting) -> Learner:
-        return _Unstarted(setting.cone, Corrective(self.capacity, self.calls), np.zeros(setting.dim))
+        return _Unstarted(setting.cone, CorrectiveProjection(self.capacity, self.calls), np.zeros(setting.dim))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +53,11 @@ class _Unstarted(Learner):
     """Before the first ask. History only chooses the starting point, which costs the bound nothing."""
 
     cone: Cone
-    projection: Corrective
+    projection: CorrectiveProjection
     history: Floats
 
     def learn(self, feedback: Feedback) -> Self:
-        return replace(self, history=self.history + feedback.itemised)
+        return evolve(self, history=self.history + feedback.itemised)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         # Without a call to spare, any known solution serves as a start.
@@ -69,7 +69,7 @@ class _Unstarted(Learner):
             self.projection,
             point=first.dense(),
             mixture=Mixture([first]),
-            pool=Pool((first,), np.ones(1)),
+            pool=ActiveSet((first,), np.ones(1)),
             reach=_reach(first),
             squares=zeros,
             pending=zeros,
@@ -85,17 +85,17 @@ class _Descent(Learner):
     _can_rest = True
 
     cone: Cone
-    projection: Corrective
+    projection: CorrectiveProjection
     point: Floats
     mixture: Mixture
-    pool: Pool
+    pool: ActiveSet
     reach: float
     squares: Floats
     pending: Floats
     account: Certificate
 
     def learn(self, feedback: Feedback) -> Self:
-        return replace(self, pending=self.pending + feedback.itemised)
+        return evolve(self, pending=self.pending + feedback.itemised)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         descent = self
@@ -110,7 +110,7 @@ class _Descent(Learner):
         return self._stepped().account if self._can_step() else self.account
 
     def _with_new_certificate(self) -> Self:
-        return replace(self, account=Certificate(), pending=np.zeros_like(self.pending))
+        return evolve(self, account=Certificate(), pending=np.zeros_like(self.pending))
 
     def _can_step(self) -> bool:
         return bool(self.pending @ self.pending > 1e-290)
@@ -123,7 +123,7 @@ class _Descent(Learner):
         else:
             metric = np.full(squares.size, np.sqrt(squares.mean()))
         metric /= self.reach or 1.0
-        return replace(
+        return evolve(
             self,
             point=self.point - self.pending / metric,
             squares=squares,
@@ -135,7 +135,7 @@ class _Descent(Learner):
         account = self.account
         allowance = _SLACK_SHARE * account.stability - account.slack
         found = self.projection.project(self.point, np.asarray(account.metric), self.cone, self.pool, solver, allowance)
-        return replace(
+        return evolve(
             self,
             point=found.point,
             mixture=found.mixture,
@@ -151,9 +151,9 @@ class _Descent(Learner):
         """
         found = solver(self.pending)
         if not found.used.size:
-            account = replace(self.account, learnt=self.account.learnt + self.pending)
-            return replace(self, pending=np.zeros(found.dim), account=account)
-        return replace(self, pool=self.pool.plus(found, self.projection.capacity), reach=_reach(found))
+            account = evolve(self.account, learnt=self.account.learnt + self.pending)
+            return evolve(self, pending=np.zeros(found.dim), account=account)
+        return evolve(self, pool=self.pool.plus(found, self.projection.capacity), reach=_reach(found))
 
 
 def _reach(point: Point) -> float:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rueless.core.records import replace
+from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.solver import Solver
@@ -17,7 +17,7 @@ _FALL = 1000.0
 _PATIENCE = 8
 
 
-class _Shelved(NamedTuple):
+class _Checkpoint(NamedTuple):
     learner: Learner
     peak: float
     round: int
@@ -47,7 +47,7 @@ class Recovering(Learner):
     learner: Learner
     fresh: Learner
     peak: float = 0.0
-    shelved: _Shelved | None = None
+    shelved: _Checkpoint | None = None
     calm: int = 0
     recent: tuple[Feedback, ...] = ()
     recoveries: int = 0
@@ -59,25 +59,25 @@ class Recovering(Learner):
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         move = self.learner.propose(solver, turn)
-        return Move(replace(self, learner=move.learner), move.mixture, _Memo(self.recoveries, move.memo), move.drawn)
+        return Move(evolve(self, learner=move.learner), move.mixture, _Memo(self.recoveries, move.memo), move.drawn)
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
         # What an abandoned learner noted would carry the wild spell along.
-        told = replace(feedback, memo=memo.memo if memo and memo.recoveries == self.recoveries else None)
+        told = evolve(feedback, memo=memo.memo if memo and memo.recoveries == self.recoveries else None)
         size = _size(feedback)
         learner = self.learner.learn(told)
         if size == 0:
-            return replace(self, learner=learner)
+            return evolve(self, learner=learner)
         shelved = self.shelved
         # A spell may grow wilder still. But a range that has lasted is the one to go back to.
         if size > _JUMP * self.peak > 0 and (shelved is None or feedback.round > 2 * shelved.round + _PATIENCE):
-            shelved = _Shelved(self.learner, self.peak, feedback.round)
+            shelved = _Checkpoint(self.learner, self.peak, feedback.round)
         usual = shelved.peak * _JUMP**0.5 if shelved else 0.0
         if size >= max(usual, self.peak / _JUMP):
-            return replace(self, learner=learner, peak=max(self.peak, size), shelved=shelved, calm=0, recent=())
-        recent = (*self.recent, replace(feedback, memo=None))[-_PATIENCE:]
-        waiting = replace(self, learner=learner, calm=self.calm + 1, recent=recent)
+            return evolve(self, learner=learner, peak=max(self.peak, size), shelved=shelved, calm=0, recent=())
+        recent = (*self.recent, evolve(feedback, memo=None))[-_PATIENCE:]
+        waiting = evolve(self, learner=learner, calm=self.calm + 1, recent=recent)
         # A milder fall may be a quiet season, so it must last for half the run before history is given up.
         is_plain = max(map(_size, recent)) < max(usual, self.peak / _FALL) or 2 * waiting.calm > feedback.round
         return waiting._recovered() if is_plain and waiting.calm >= _PATIENCE * 4**self.recoveries else waiting

@@ -10,40 +10,40 @@ from typing import Self
 import numpy as np
 
 from rueless.core.errors import InputError
-from rueless.core.records import replace
-from rueless.decide.averages import Means, Seasons, SeenMeans
+from rueless.core.evolve import evolve
+from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture
 from rueless.decide.solver import Solver
 
 
-class _Simple(Policy):
+class _SimpleRule(Policy):
     feedbacks = ("full", "used")
 
 
 @dataclass(frozen=True)
-class Last(_Simple):
+class Last(_SimpleRule):
     """Solve on the latest round's costs."""
 
     name = "last"
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _Rule(setting.cone, _means(0.0, setting))
+        return _RuleLearner(setting.cone, _means(0.0, setting))
 
 
 @dataclass(frozen=True)
-class Average(_Simple):
+class Average(_SimpleRule):
     """Solve on the mean of all costs so far."""
 
     name = "average"
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _Rule(setting.cone, _means(1.0, setting))
+        return _RuleLearner(setting.cone, _means(1.0, setting))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ewma(_Simple):
+class Ewma(_SimpleRule):
     """Solve on a moving average.
 
     Args:
@@ -58,11 +58,11 @@ class Ewma(_Simple):
             raise InputError(f"memory must be a number from 0 to 1, not {self.memory!r}.")
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _Rule(setting.cone, _means(self.memory, setting))
+        return _RuleLearner(setting.cone, _means(self.memory, setting))
 
 
 @dataclass(frozen=True)
-class Seasonal(_Simple):
+class Seasonal(_SimpleRule):
     """Solve on the mean of the rounds at this phase of the period; on the latest while there are none."""
 
     name = "seasonal"
@@ -73,18 +73,18 @@ class Seasonal(_Simple):
                 "The policy 'seasonal' needs a period: the number of rounds in a cycle, such as 24 for "
                 "hourly rounds. Give one, or use 'ewma'."
             )
-        return _Rule(setting.cone, _means(0.0, setting), Seasons(setting.period, _means(1.0, setting), {}))
+        return _RuleLearner(setting.cone, _means(0.0, setting), SeasonalMeans(setting.period, _means(1.0, setting), {}))
 
 
-def _means(memory: float, setting: Setting) -> Means:
-    return (Means if setting.feedback == "full" else SeenMeans).empty([memory], setting.dim)
+def _means(memory: float, setting: Setting) -> RunningMeans:
+    return (RunningMeans if setting.feedback == "full" else MeansWithGaps).empty([memory], setting.dim)
 
 
 @dataclass(frozen=True, eq=False)
-class _Rule(Learner):
+class _RuleLearner(Learner):
     cone: Cone
-    means: Means
-    seasons: Seasons | None = None
+    means: RunningMeans
+    seasons: SeasonalMeans | None = None
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         estimate = self.means.values[0]
@@ -103,4 +103,4 @@ class _Rule(Learner):
     def learn(self, feedback: Feedback) -> Self:
         means = self.means.plus(feedback.round, feedback.itemised)
         seasons = self.seasons and self.seasons.plus(feedback.round, feedback.itemised)
-        return replace(self, means=means, seasons=seasons)
+        return evolve(self, means=means, seasons=seasons)

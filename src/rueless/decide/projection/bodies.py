@@ -6,7 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.decide.geometry.cones import Cone
-from rueless.decide.geometry.sampling import Crowd
+from rueless.decide.geometry.sampling import HitAndRun
 
 
 class Body(ABC):
@@ -25,7 +25,7 @@ class SampledBody(Body):
     """The body itself, known through walkers."""
 
     def __init__(self, cone: Cone, dim: int, random: np.random.Generator) -> None:
-        self._crowd, self._random = Crowd.within(cone, dim, 1.0, 48 + 8 * dim), random
+        self._crowd, self._random = HitAndRun.within(cone, dim, 1.0, 48 + 8 * dim), random
 
     def centre(self) -> Floats:
         self._crowd, mean = self._crowd.walked(self._random)

@@ -15,23 +15,23 @@ _CORRECTIONS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class ActiveSet:
     """Solutions found so far, oldest first, with their weights. Those of weight 0 wait for another use."""
 
     points: tuple[Point, ...]
     weights: Floats
 
-    def plus(self, point: Point, capacity: int) -> "Pool":
+    def plus(self, point: Point, capacity: int) -> "ActiveSet":
         if point.key in [known.key for known in self.points]:
             return self
         points, weights = self.points, self.weights
         if len(points) >= capacity:
             lightest = int(weights.argmin())
             points, weights = points[:lightest] + points[lightest + 1 :], np.delete(weights, lightest)
-        return Pool((*points, point), np.append(weights / weights.sum(), 0.0))
+        return ActiveSet((*points, point), np.append(weights / weights.sum(), 0.0))
 
 
-class Corrected(NamedTuple):
+class CorrectiveResult(NamedTuple):
     """``mixture`` loses no more than ``point`` for every loss in the cone, and for every z in α·K
 
         D(z, point) ≤ D(z, target) + slack.
@@ -41,14 +41,14 @@ class Corrected(NamedTuple):
 
     point: Floats
     mixture: Mixture
-    pool: Pool
+    pool: ActiveSet
     slack: float
     answered: float = 0.0
     ratio: float | None = None
 
 
 @dataclass(frozen=True)
-class Corrective:
+class CorrectiveProjection:
     """Projects in a diagonal metric, keeping ``capacity`` solutions and making at most ``calls`` calls.
 
     Unless the cone is an orthant, the metric must be the same for every item.
@@ -58,8 +58,8 @@ class Corrective:
     calls: int
 
     def project(
-        self, target: Floats, metric: Floats, cone: Cone, pool: Pool, solver: Solver, allowance: float
-    ) -> Corrected:
+        self, target: Floats, metric: Floats, cone: Cone, pool: ActiveSet, solver: Solver, allowance: float
+    ) -> CorrectiveResult:
         """Stop once the slack is within ``allowance``. Whatever stops it, the slack reported is true."""
         for _ in range(int(min(self.calls, solver.calls_left))):
             pool = _corrected(pool, target, metric, cone)
@@ -67,17 +67,17 @@ class Corrective:
             gap = cone.project(mixture.mean - target)
             point, normal = target + gap, metric * gap
             if not normal.any():
-                return Corrected(point, mixture, pool, 0.0)
+                return CorrectiveResult(point, mixture, pool, 0.0)
             found = solver(normal)
             answered = found.dot(normal)
             slack = float(normal @ (point - 0.5 * gap)) - answered
             pool = pool.plus(found, self.capacity)
             if slack <= allowance or answered >= normal @ mixture.mean:
                 break
-        return Corrected(point, mixture, pool, slack, answered, found.ratio)
+        return CorrectiveResult(point, mixture, pool, slack, answered, found.ratio)
 
 
-def _corrected(pool: Pool, target: Floats, metric: Floats, cone: Cone) -> Pool:
+def _corrected(pool: ActiveSet, target: Floats, metric: Floats, cone: Cone) -> ActiveSet:
     """Pairwise Frank-Wolfe steps on the weights, in an orthant over just the items that some solution uses."""
     if len(pool.points) == 1:
         return pool
@@ -91,7 +91,7 @@ def _corrected(pool: Pool, target: Floats, metric: Floats, cone: Cone) -> Pool:
     for _ in range(_CORRECTIONS):
         if not _shift(columns, amounts, starts, metric, metric * cone.project(excess), weights, excess):
             break
-    return Pool(pool.points, weights)
+    return ActiveSet(pool.points, weights)
 
 
 @compiled_unless(lambda columns, *_: columns.size < 10_000, is_strict=True)

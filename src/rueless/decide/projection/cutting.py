@@ -69,7 +69,7 @@ class Projection(ABC):
     def project(self, target: Floats, task: Task) -> Projected: ...
 
 
-class Verdict(NamedTuple):
+class SeparationResult(NamedTuple):
     """A unit w with w·(z − point) ≥ margin for every comparator z, or else a mixture within three margins."""
 
     separator: Floats | None
@@ -105,7 +105,7 @@ class CuttingPlanes(Projection):
         margin: float,
         radius: float,
         random: np.random.Generator,
-    ) -> Verdict:
+    ) -> SeparationResult:
         """The search for losses of any sign, which leaves the point where it is."""
         everything = Orthant(0)
         body, vectors = self.body(everything, point.size, random), np.empty((0, point.size))
@@ -116,10 +116,10 @@ class CuttingPlanes(Projection):
             direction = direction / np.linalg.norm(direction)
             vectors = np.vstack([vectors, solve(direction)])
             if direction @ (vectors[-1] - point) >= margin:
-                return Verdict(direction, vectors, np.empty(0))
+                return SeparationResult(direction, vectors, np.empty(0))
             nearest = nearest_mixture(vectors, point, everything, 3 * margin, nearest)
             if nearest.distance <= 3 * margin or len(vectors) >= limit:
-                return Verdict(None, vectors, nearest.probabilities)
+                return SeparationResult(None, vectors, nearest.probabilities)
             body.cut(vectors[-1] - point, margin, 2 * nearest.witness / 3)
 
 

@@ -11,7 +11,7 @@ _MOST_ROUNDS = 100
 _SETTLED = 0.9
 
 
-class Nearest(NamedTuple):
+class NearestMixture(NamedTuple):
     """For every unit w in W, the mixture loses at most ``distance`` more than the point.
 
     Attributes:
@@ -27,7 +27,9 @@ class Nearest(NamedTuple):
     rays: Floats
 
 
-def nearest_mixture(vectors: Floats, point: Floats, cone: Cone, enough: float, before: Nearest | None) -> Nearest:
+def nearest_mixture(
+    vectors: Floats, point: Floats, cone: Cone, enough: float, before: NearestMixture | None
+) -> NearestMixture:
     """The least distance over the simplex and W°, or one that is ``enough``, starting from the last search.
 
     It takes in vectors as they prove useful and, on a curved cone, rays of W° too.
@@ -54,4 +56,4 @@ def nearest_mixture(vectors: Floats, point: Floats, cone: Cone, enough: float, b
             lengths = np.linalg.norm(found, axis=1, keepdims=True)
             real = lengths[:, 0] > 1e-9 * np.linalg.norm([residual, excess], axis=1)
             rays = np.vstack([rays[weights[len(rows) - len(rays) :] > 0], found[real] / lengths[real]])
-    return Nearest(probabilities, gap - excess, distance, witness, rays)
+    return NearestMixture(probabilities, gap - excess, distance, witness, rays)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from rueless.core.wording import quoted
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lines import EdgeLines, Lines
+from rueless.formats.instances.lines import EdgeLines, TextLines
 
 # The word that starts an edge's line.
 _MARKS = {"sp": ["a"], "edge": ["e"], "col": ["e"], "td": [], "tw": []}
 
 
-def read_dimacs(lines: Lines) -> Instance:
+def read_dimacs(lines: TextLines) -> Instance:
     body = (words for words in lines if words[0][0].lower() != "c")
     header = [word.lower() for word in next(body, [])]
     if len(header) != 4 or header[0] != "p" or header[1] not in _MARKS:

@@ -1,10 +1,10 @@
 """Gset: "nodes edges", then "a b weight" for each edge."""
 
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lines import EdgeLines, Lines
+from rueless.formats.instances.lines import EdgeLines, TextLines
 
 
-def read_gset(lines: Lines) -> Instance:
+def read_gset(lines: TextLines) -> Instance:
     header = next(lines)
     if len(header) != 2:
         raise lines.error(

@@ -19,7 +19,7 @@ from rueless.formats.text import text_lines
 from rueless.problems.graph import Graph
 
 
-class Lines:
+class TextLines:
     """Iterating gives each line's words. Empty lines, and all after a ``#``, are skipped."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
@@ -114,7 +114,7 @@ class Lines:
 class EdgeLines:
     """Collects lines of two nodes, numbered from 1, and a cost."""
 
-    def __init__(self, lines: Lines, nodes: int) -> None:
+    def __init__(self, lines: TextLines, nodes: int) -> None:
         self._lines, self._nodes, self._ends, self._costs = lines, nodes, array("q"), array("d")
 
     def add(self, words: list[str], *, has_cost: bool = True) -> None:

@@ -17,7 +17,7 @@ _BRACKETED = re.compile(r"\(.*\)|\[.*\]|\{.*\}")
 _SLIP = re.compile(r"[()]|^[,;]|[,;]$|/[\d.]+$")
 
 
-class Lp:
+class LpRewriter:
     """A name with square brackets gets a plain numbered one, and so does a name that looks like one of those."""
 
     maximises = False

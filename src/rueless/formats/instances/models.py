@@ -11,8 +11,8 @@ from scipy.sparse import csc_array
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lp import PLAIN_NAME, TOKEN, Lp
-from rueless.formats.instances.mps import Mps
+from rueless.formats.instances.lp import PLAIN_NAME, TOKEN, LpRewriter
+from rueless.formats.instances.mps import MpsRewriter
 from rueless.formats.text import plain_suffix, text_lines
 from rueless.problems.highs import DROPPED, check, configure, matrix_of
 
@@ -23,7 +23,7 @@ _MAGNIFIED = 2.0**400
 
 def read_model(path: Path, encoding: str | None) -> Instance:
     kind = _kind(path, encoding)
-    file = Lp(path) if kind == "lp" else Mps(path)
+    file = LpRewriter(path) if kind == "lp" else MpsRewriter(path)
     with tempfile.TemporaryDirectory() as folder:
         copy, magnified = Path(folder) / f"model.{kind}", None
         with copy.open("w", encoding="utf-8") as written:
@@ -51,7 +51,7 @@ def read_model(path: Path, encoding: str | None) -> Instance:
             f"{path}: {'' if is_semi else 'the model is infeasible: '}the upper bound of {quoted(names[crossed[0]])} "
             "is below its lower one, which is 0 unless given."
         )
-    if isinstance(file, Lp):
+    if isinstance(file, LpRewriter):
         is_unused = (np.diff(linear.a_matrix_.start_) == 0) & (np.array(linear.col_cost_) == 0)
         file.check_variables(names, [names[column] for column in np.flatnonzero(is_unused)])
     else:
@@ -103,11 +103,11 @@ def _kind(path: Path, encoding: str | None) -> str:
     raise InputError(f"{path}: a model's file must end in .mps or .lp, which says how to read it.")
 
 
-def _with_own_names(text: str, file: Lp | Mps) -> str:
+def _with_own_names(text: str, file: LpRewriter | MpsRewriter) -> str:
     return PLAIN_NAME.sub(lambda plain: file.names.get(plain[0], plain[0]), text)
 
 
-def _explained(path: Path, message: str, file: Lp | Mps) -> str:
+def _explained(path: Path, message: str, file: LpRewriter | MpsRewriter) -> str:
     message = _with_own_names(message, file)
     cause = re.sub(r"^(ERROR|WARNING):\s*", "", message.strip().splitlines()[0]).removesuffix(": ignored")
     line, mend = re.search(r"--> .*:(\d+):\d+", message), re.search(r"= help: (.*)", message)

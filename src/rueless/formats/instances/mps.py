@@ -16,7 +16,7 @@ _FIELDS = (slice(4, 12), slice(14, 22), slice(24, 36), slice(39, 47), slice(49, 
 _COMMENT = re.compile(r"\s\$(\s.*)?$")
 
 
-class Mps:
+class MpsRewriter:
     """Rows and columns get plain numbered names, so that a space or a keyword in one cannot mislead the parser."""
 
     def __init__(self, path: Path) -> None:

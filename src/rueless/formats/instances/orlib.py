@@ -7,22 +7,22 @@ from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.decide.oracle import MAX_ITEMS
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lines import Lines
+from rueless.formats.instances.lines import TextLines
 from rueless.problems.graph import Graph
 
 
-def read_cover(lines: Lines) -> Instance:
+def read_cover(lines: TextLines) -> Instance:
     """The costs and then each row's columns or, as in the rail files, each column's cost and rows."""
     try:
         return _cover(lines, by_column=False)
     except InputError as fault:
         try:
-            return _cover(Lines(lines.path, lines.encoding), by_column=True)
+            return _cover(TextLines(lines.path, lines.encoding), by_column=True)
         except InputError:
             raise fault from None
 
 
-def _cover(lines: Lines, *, by_column: bool) -> Instance:
+def _cover(lines: TextLines, *, by_column: bool) -> Instance:
     rows, columns = (lines.size(lines.word(f"the number of {what}"), what) for what in ("rows", "columns"))
     costs = [] if by_column else lines.numbers(columns, "costs").tolist()
     owner, member, count, most = ("column", "row", columns, rows) if by_column else ("row", "column", rows, columns)
@@ -45,7 +45,7 @@ def _cover(lines: Lines, *, by_column: bool) -> Instance:
     return Instance(summary, arguments, np.array(costs), is_named=False)
 
 
-def read_facility(lines: Lines) -> Instance:
+def read_facility(lines: TextLines) -> Instance:
     """Each site's capacity and opening cost, then each customer's demand and its whole cost from each site."""
     sites, customers = (lines.size(lines.word(f"the number of {what}"), what) for what in ("sites", "customers"))
     if sites * (customers + 1) > MAX_ITEMS:

@@ -4,12 +4,12 @@ import numpy as np
 
 from rueless.core.wording import amount, counted, quoted
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lines import Lines
+from rueless.formats.instances.lines import TextLines
 
 TITLE = "knappi_"
 
 
-def read_knapsack(lines: Lines) -> Instance:
+def read_knapsack(lines: TextLines) -> Instance:
     header = next(lines)
     if header[0].lower().startswith(TITLE):
         return _titled(lines)
@@ -34,7 +34,7 @@ def read_knapsack(lines: Lines) -> Instance:
     return _knapsack(items, capacity)
 
 
-def _titled(lines: Lines) -> Instance:
+def _titled(lines: TextLines) -> Instance:
     """Lines "n 50", "c 995", "z" and "time"; then "number,value,size,choice" for each item; then dashes."""
     header, items = {}, []
     for words in lines:
@@ -52,7 +52,7 @@ def _titled(lines: Lines) -> Instance:
     return instance
 
 
-def _item(lines: Lines, words: list[str]) -> list[float]:
+def _item(lines: TextLines, words: list[str]) -> list[float]:
     if len(words) != 2:
         raise lines.error(
             f"an item is a value and a size, not {quoted(' '.join(words))}. Complete the line if the file was cut short"

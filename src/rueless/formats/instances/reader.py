@@ -9,27 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from rueless.core.cells import Notation, looks_like_number
+from rueless.core.cells import NumberNotation, looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, counted, quoted
-from rueless.formats.costs import costs_from
+from rueless.formats.histories.reader import costs_from
 from rueless.formats.instances import tables
 from rueless.formats.instances.dimacs import read_dimacs
 from rueless.formats.instances.gset import read_gset
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lines import Lines
+from rueless.formats.instances.lines import TextLines
 from rueless.formats.instances.orlib import read_cover, read_facility
 from rueless.formats.instances.pisinger import TITLE, read_knapsack
 from rueless.formats.instances.stp import MAGIC, read_stp
 from rueless.formats.instances.tsplib import OPENINGS, read_tsplib
-from rueless.formats.reader import TABLE_SUFFIXES, read_table
-from rueless.formats.table import Reading, Table
+from rueless.formats.tables.reader import TABLE_SUFFIXES, read_table
+from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.text import opening, plain_suffix
 from rueless.problems import Problem
 from rueless.problems.catalogue import build, from_names, made_of, parameters
 from rueless.problems.graph import Graph
 
-_Reader = Callable[[Lines], Instance]
+_Reader = Callable[[TextLines], Instance]
 # These formats are bare numbers, so only the problem tells them apart.
 _NUMERIC: dict[str, _Reader] = {"edges": read_gset, "sets": read_cover, "sites": read_facility, "sizes": read_knapsack}
 
@@ -61,7 +61,7 @@ def read_instance(
         raise InputError(
             f"The problem {problem!r} has no option {quoted(min(unknown))}. {choices(min(unknown), known)}"
         )
-    reading = Reading(sheet, encoding, Notation(decimal, thousands), None, [*(columns or {}).items()])
+    reading = ReadOptions(sheet, encoding, NumberNotation(decimal, thousands), None, [*(columns or {}).items()])
     return problem_from(instance_in(source, problem, reading, directed=directed), problem, options, source)
 
 
@@ -79,7 +79,7 @@ def problem_from(instance: Instance, name: str, options: Mapping[str, Any], sour
     return problem
 
 
-def instance_in(source: Any, name: str, reading: Reading, *, directed: bool) -> Instance:
+def instance_in(source: Any, name: str, reading: ReadOptions, *, directed: bool) -> Instance:
     parts, instance = made_of(name), None
     if isinstance(source, str | os.PathLike):
         with opening(path := Path(source)):
@@ -101,7 +101,7 @@ def _from_text(path: Path, name: str, encoding: str | None) -> Instance | None:
         raise InputError(f"{path}: this is a model. Use the problem 'milp'.")
     if suffix in TABLE_SUFFIXES and (parts, suffix) != ("sizes", ".csv"):
         return None
-    lines = Lines(path, encoding)
+    lines = TextLines(path, encoding)
     lines.put_back(words := next(lines, []))
     first = "".join(words[:1]).lower()
     if parts == "sizes" and (first.startswith(TITLE) or suffix == ".csv"):

@@ -9,7 +9,7 @@ from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lines import EdgeLines, Lines
+from rueless.formats.instances.lines import EdgeLines, TextLines
 from rueless.problems.graph import Graph
 
 MAGIC = "33d32945"
@@ -17,7 +17,7 @@ _HARMLESS = ("comment", "comments", "coordinates", "tree decomposition", "drawin
 _OTHER_PROBLEMS = ("maximumdegrees", "nodeweights", "obstacles", "hopconstraint", "hoplimit", "tp", "tg")
 
 
-def read_stp(lines: Lines) -> Instance:
+def read_stp(lines: TextLines) -> Instance:
     arguments: dict[str, object] = {}
     graph, notes = None, []
     for words in lines:
@@ -48,7 +48,7 @@ def read_stp(lines: Lines) -> Instance:
     return Instance("SteinLib", arguments, notes=notes)
 
 
-def _places(lines: Lines, size: int) -> Floats | None:
+def _places(lines: TextLines, size: int) -> Floats | None:
     """They are only drawn, so a section that does not place every node in the plane is passed over."""
     given = {rest[0]: rest[1:] for keyword, rest in _section(lines) if keyword == "dd" and len(rest) == 3}
     try:
@@ -57,7 +57,7 @@ def _places(lines: Lines, size: int) -> Floats | None:
         return None
 
 
-def _section(lines: Lines) -> Iterator[tuple[str, list[str]]]:
+def _section(lines: TextLines) -> Iterator[tuple[str, list[str]]]:
     while lines.peek().lower() not in ("section", "eof", ""):
         keyword, *rest = next(lines)
         if keyword.lower() == "end":
@@ -65,7 +65,7 @@ def _section(lines: Lines) -> Iterator[tuple[str, list[str]]]:
         yield keyword.lower(), rest
 
 
-def _graph(lines: Lines) -> Graph:
+def _graph(lines: TextLines) -> Graph:
     edges, count, kinds = None, None, set()
     for keyword, rest in _section(lines):
         if keyword == "nodes" and edges is None:
@@ -84,7 +84,7 @@ def _graph(lines: Lines) -> Graph:
     return edges.graph(count, directed=kinds == {"a"})
 
 
-def _terminals(lines: Lines, nodes: int) -> list[int]:
+def _terminals(lines: TextLines, nodes: int) -> list[int]:
     count, found = None, dict[str, list[int]](t=[], root=[])
     for keyword, rest in _section(lines):
         if keyword == "terminals":
@@ -100,7 +100,7 @@ def _terminals(lines: Lines, nodes: int) -> list[int]:
     return found["t"] + found["root"]
 
 
-def _unknown(lines: Lines, keyword: str, known: tuple[str, ...]) -> InputError:
+def _unknown(lines: TextLines, keyword: str, known: tuple[str, ...]) -> InputError:
     if keyword.lower() in _OTHER_PROBLEMS or not known:
         return lines.error(f"{quoted(keyword)} makes this a variant of the Steiner tree that is not solved here")
     return lines.error(f"a line of this section starts with {'; '.join(known)}; not with {quoted(keyword)}")

@@ -8,11 +8,11 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import folded
 from rueless.core.wording import counted, listed, quoted
-from rueless.formats.costs import costs_from
+from rueless.formats.histories.long import names_in
+from rueless.formats.histories.reader import costs_from
+from rueless.formats.histories.rounds import ROUND_NAMES
 from rueless.formats.instances.instance import Instance
-from rueless.formats.long import names_in
-from rueless.formats.rounds import ROUND_NAMES
-from rueless.formats.table import Table
+from rueless.formats.tables.table import Table
 from rueless.problems.graph_input import as_graph
 
 _AMOUNT = re.compile(r"\W*\d")

@@ -13,7 +13,7 @@ from rueless.core.wording import counted, quoted
 from rueless.decide.oracle import MAX_ITEMS
 from rueless.formats.instances.distances import DISTANCES, LAYOUTS, as_matrix, entries
 from rueless.formats.instances.instance import Instance
-from rueless.formats.instances.lines import Lines
+from rueless.formats.instances.lines import TextLines
 from rueless.problems.graph import Graph
 from rueless.problems.tour import MAX_NODES
 
@@ -24,8 +24,8 @@ _HARMLESS = ("DISPLAY_DATA_SECTION", "TOUR_SECTION", "DEMAND_SECTION", "DEPOT_SE
 
 
 @dataclass
-class _File:
-    lines: Lines
+class _TsplibFile:
+    lines: TextLines
     header: dict[str, str] = field(default_factory=dict)
     size: int = 0
     points: dict[int, list[float]] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class _File:
         return value
 
 
-def read_tsplib(lines: Lines) -> Instance:
+def read_tsplib(lines: TextLines) -> Instance:
     file = _parsed(lines)
     kind = file.value("TYPE", _TYPES, "TSP")
     file.notes += ["The file ends on a digit, without EOF. Check that it is not cut short."] * lines.ends_mid_line
@@ -60,7 +60,7 @@ def read_tsplib(lines: Lines) -> Instance:
     return Instance(f"TSPLIB {kind}, {rule}", {"edges": graph, "fixed": fixed}, notes=file.notes)
 
 
-def read_tour(lines: Lines) -> list[int]:
+def read_tour(lines: TextLines) -> list[int]:
     """The first tour of the file."""
     tours = _parsed(lines).lists.get("TOUR_SECTION")
     if not tours:
@@ -68,8 +68,8 @@ def read_tour(lines: Lines) -> list[int]:
     return tours[0]
 
 
-def _parsed(lines: Lines) -> _File:
-    file = _File(lines)
+def _parsed(lines: TextLines) -> _TsplibFile:
+    file = _TsplibFile(lines)
     for words in lines:
         if not (match := _KEYWORD.fullmatch(" ".join(words))):
             raise lines.error(
@@ -91,7 +91,7 @@ def _parsed(lines: Lines) -> _File:
     return file
 
 
-def _read_section(file: _File, name: str) -> None:
+def _read_section(file: _TsplibFile, name: str) -> None:
     lines = file.lines
     if not file.size and name != "TOUR_SECTION":
         raise lines.error(f"{name} comes before any DIMENSION. Add the number of nodes, as 'DIMENSION: 52'")
@@ -123,12 +123,12 @@ def _read_section(file: _File, name: str) -> None:
             pass
 
 
-def _rows(lines: Lines) -> Iterator[list[str]]:
+def _rows(lines: TextLines) -> Iterator[list[str]]:
     while lines.peek() and not lines.peek()[0].isalpha():
         yield next(lines)
 
 
-def _pairs(file: _File, section: str, layout: str) -> list[tuple[int, int]]:
+def _pairs(file: _TsplibFile, section: str, layout: str) -> list[tuple[int, int]]:
     groups = file.lists.get(section, [])
     if layout == "ADJ_LIST":
         return [(node, other) for node, *others in groups for other in others]
@@ -138,7 +138,7 @@ def _pairs(file: _File, section: str, layout: str) -> list[tuple[int, int]]:
     return list(zip(ends[::2], ends[1::2], strict=True))
 
 
-def _graph(file: _File, rule: str, *, directed: bool) -> Graph:
+def _graph(file: _TsplibFile, rule: str, *, directed: bool) -> Graph:
     size, path = file.size, file.lines.path
     needed = {"edges": "EDGE_DATA_SECTION", "EXPLICIT": "EDGE_WEIGHT_SECTION"}.get(rule, "NODE_COORD_SECTION")
     if not {"edges": needed in file.lists, "EXPLICIT": file.matrix is not None}.get(rule, bool(file.points)):

@@ -8,7 +8,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.compiled import compiled_sums
 
 
-class Confidence:
+class ConfidenceCalibration:
     """Logistic regression on the lead of the best score over the second, by an extended Kalman filter.
 
     Its two weights drift, since the rows grow harder as the pool empties.

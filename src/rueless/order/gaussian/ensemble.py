@@ -8,8 +8,8 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.threads import one_blas_thread
 from rueless.order.gaussian.committee import Committee
-from rueless.order.gaussian.exact import Exact
-from rueless.order.gaussian.scalable import Scalable
+from rueless.order.gaussian.exact import ExactProcesses
+from rueless.order.gaussian.scalable import ScalableProcesses
 
 EXACT_LABELS = 1_024
 # The scalable members are tried on these latest labels first, so that they start with a record.
@@ -28,8 +28,8 @@ class Ensemble:
 
     def __init__(self, points: Floats, groups: Ints, origin: float) -> None:
         self._points, self._count, self._columns = points, 0, 0
-        self._members: Exact | Scalable = Exact(points, groups)
-        self._committee = Committee(Exact.members, origin)
+        self._members: ExactProcesses | ScalableProcesses = ExactProcesses(points, groups)
+        self._committee = Committee(ExactProcesses.members, origin)
 
     def verdict(self, row: int) -> Floats:
         return self._committee.verdict(*self._members.moments(row))
@@ -42,27 +42,27 @@ class Ensemble:
         verdicts = np.full((len(rows), self._columns + 1), np.nan)
         while done < len(rows):
             members = self._members
-            room = EXACT_LABELS - self._count if isinstance(members, Exact) else _BLOCK_CELLS // self._columns
+            room = EXACT_LABELS - self._count if isinstance(members, ExactProcesses) else _BLOCK_CELLS // self._columns
             block = slice(done, done := min(done + room, len(rows)))
-            if self._count == 0 and isinstance(members, Exact):
+            if self._count == 0 and isinstance(members, ExactProcesses):
                 means, variances = members.begin(rows[block], labels[block])
                 verdicts[1:done] = self._committee.verdicts(means[1:], variances[1:], labels[1:done])
-            elif isinstance(members, Exact) and done - block.start > _AFRESH:
-                members = self._members = Exact(self._points, (earlier := members).relevance.groups)
+            elif isinstance(members, ExactProcesses) and done - block.start > _AFRESH:
+                members = self._members = ExactProcesses(self._points, (earlier := members).relevance.groups)
                 told = (np.concatenate(pair) for pair in zip(earlier.told, (rows[block], labels[block]), strict=True))
                 means, variances = (each[self._count :] for each in members.begin(next(told), next(told)))
                 verdicts[block] = self._committee.verdicts(means, variances, labels[block])
             else:
                 verdicts[block] = self._committee.verdicts(*members.add(rows[block], labels[block]), labels[block])
             self._count += done - block.start
-            if isinstance(members, Exact) and self._count == EXACT_LABELS < len(self._points):
+            if isinstance(members, ExactProcesses) and self._count == EXACT_LABELS < len(self._points):
                 self._outgrow(members)
         return verdicts
 
     def memo(self) -> dict[str, Any]:
         """What depends on the whole history. The factors, which are large, follow from it and the labels."""
         members, committee = self._members, self._committee
-        summed = members.summed if isinstance(members, Scalable) else None
+        summed = members.summed if isinstance(members, ScalableProcesses) else None
         memo = {"count": self._count, "summed": summed, "logs": members.relevance.logs}
         return {**memo, "sums": committee.sums, "state": committee.state}
 
@@ -71,16 +71,16 @@ class Ensemble:
         self._committee.sums, self._committee.state = memo["sums"], memo["state"]
         relevance = replace(self._members.relevance, logs=memo["logs"])
         if summed is None:
-            self._members = Exact(self._points, relevance.groups)
+            self._members = ExactProcesses(self._points, relevance.groups)
             self._members.begin(rows, labels, relevance)
         else:
-            self._members = Scalable(self._points, relevance, rows[:summed], labels[:summed])
+            self._members = ScalableProcesses(self._points, relevance, rows[:summed], labels[:summed])
             self._members.add(rows[summed:], labels[summed:], is_scored=False)
 
-    def _outgrow(self, exact: Exact) -> None:
+    def _outgrow(self, exact: ExactProcesses) -> None:
         rows, labels = exact.told
         with one_blas_thread():
             relevance = exact.relevance.tempered(self._points[rows], labels)
-        self._members = Scalable(self._points, relevance, rows[:-_TRIAL], labels[:-_TRIAL])
-        self._committee = self._committee.succeeded_by(Scalable.members)
+        self._members = ScalableProcesses(self._points, relevance, rows[:-_TRIAL], labels[:-_TRIAL])
+        self._committee = self._committee.succeeded_by(ScalableProcesses.members)
         self._committee.verdicts(*self._members.add(rows[-_TRIAL:], labels[-_TRIAL:]), labels[-_TRIAL:])

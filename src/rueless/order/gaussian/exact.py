@@ -5,7 +5,7 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.threads import one_blas_thread
 from rueless.order.gaussian.covariance import covariance
-from rueless.order.gaussian.process import Extension, Process, fitted
+from rueless.order.gaussian.process import Extension, GaussianProcess, fitted
 from rueless.order.gaussian.relevance import Relevance, is_fit_due
 
 # Each sharpness with its noise variances. One more member, the last, fits its own.
@@ -15,7 +15,7 @@ _FIXED: dict[float | None, tuple[float, ...]] = {
 }
 
 
-class Exact:
+class ExactProcesses:
     """Its methods give each member's means, one for each column of the labels, and its variance."""
 
     members = sum(map(len, _FIXED.values())) + 1
@@ -25,7 +25,7 @@ class Exact:
         self._points = points
         self._rows: list[int] = []
         self._labels = np.empty((0, 0))
-        self._processes: list[Process] = []
+        self._processes: list[GaussianProcess] = []
         self._latest: tuple[int, list[Extension]] | None = None
 
     def begin(self, rows: Ints, labels: Floats, fit: Relevance | None = None) -> tuple[Floats, Floats]:

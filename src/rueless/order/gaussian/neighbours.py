@@ -21,7 +21,7 @@ def anchors_among(points: Floats, most: int) -> Floats:
     return np.asarray(drawn[np.sort(np.unique(drawn, axis=0, return_index=True)[1])[:most]])
 
 
-class Cells:
+class NeighbourIndex:
     """Each point is filed under its nearest anchor. A search reads the nearest cells until it has seen enough.
 
     So its time does not grow with the points, and it is exact while they are few.

@@ -12,7 +12,7 @@ from rueless.core.seeds import generator
 from rueless.core.threads import cores, in_threads
 from rueless.order.gaussian.covariance import covariance, with_noise
 from rueless.order.gaussian.pivoting import pivots
-from rueless.order.geometry import Geometry, Outlook, Uncertainty
+from rueless.order.geometry import Geometry, PoolProgress, Uncertainty
 
 MOST_AT_ONCE = 5_000
 _PART = 1_000
@@ -40,10 +40,10 @@ class _Conditioned(Uncertainty):
         return replace(self, panel=np.vstack([self.panel, column]), variances=variances)
 
 
-class Posterior(Geometry):
+class KernelGeometry(Geometry):
     """A large pool is split at random into parts, which are ordered alone and then dealt together."""
 
-    def __init__(self, points: Floats, outlook: Outlook) -> None:
+    def __init__(self, points: Floats, outlook: PoolProgress) -> None:
         super().__init__(points, outlook)
         self.depth = min(len(self.points), points.shape[1] + 1, _MOST_DEPTH)
 

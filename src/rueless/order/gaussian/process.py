@@ -23,7 +23,7 @@ class Extension(NamedTuple):
     pivot: float
 
 
-class Process:
+class GaussianProcess:
     """Starts from some labels, and grows by one at a time. The factor is packed by rows, in a buffer that doubles."""
 
     def __init__(self, noise: float, factor: Floats, ones: Floats, labels: Floats) -> None:
@@ -53,7 +53,7 @@ class Process:
         self.labels = np.vstack([self.labels, (label - row @ self.labels) / pivot])
 
 
-def fitted(matrix: Floats, noise: float, labels: Floats) -> tuple[Process, Floats, Floats]:
+def fitted(matrix: Floats, noise: float, labels: Floats) -> tuple[GaussianProcess, Floats, Floats]:
     """The process, and each row's mean and variance given the rows before it, all from one factor.
 
     The first row's are NaN.
@@ -62,7 +62,7 @@ def fitted(matrix: Floats, noise: float, labels: Floats) -> tuple[Process, Float
     factor = cholesky(with_noise(matrix.copy(), noise).T, overwrite_a=True, check_finite=False).T
     solved = solve_triangular(factor, np.column_stack([np.ones(len(labels)), labels]), lower=True, check_finite=False)
     ones, whitened, pivots = solved[:, 0].copy(), solved[:, 1:].copy(), factor.diagonal().copy()
-    process = Process(noise, factor, ones, whitened)
+    process = GaussianProcess(noise, factor, ones, whitened)
     factor[np.diag_indices(len(factor))] = 0.0
     precisions = np.append(np.nan, np.cumsum(ones * ones)[:-1])
     levels = np.roll(np.cumsum(ones[:, None] * whitened, axis=0), 1, axis=0) / precisions[:, None]

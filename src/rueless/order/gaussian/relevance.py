@@ -53,7 +53,7 @@ class Relevance:
         if not labels.size:
             return self
         found = minimize(
-            improbability,
+            negative_log_likelihood,
             self.logs,
             args=(points, labels, self.groups),
             jac=True,
@@ -91,7 +91,7 @@ def _sample(points: Floats, labels: Floats, most: int) -> tuple[Floats, Floats]:
     return points[sample], labels
 
 
-def improbability(logs: Floats, points: Floats, labels: Floats, groups: Ints) -> tuple[float, Floats]:
+def negative_log_likelihood(logs: Floats, points: Floats, labels: Floats, groups: Ints) -> tuple[float, Floats]:
     """The negative log posterior and its gradient."""
     value, gradient = _misfit(logs, points, labels, groups)
     spreads = np.append(np.full(logs.size - 1, _SHARPNESS_SPREAD), _NOISE_SPREAD)

@@ -12,7 +12,7 @@ from rueless.core.arrays import Floats, Ints
 from rueless.core.compiled import compiled_unless
 from rueless.core.threads import one_blas_thread
 from rueless.order.gaussian.covariance import scaled_distances, with_noise
-from rueless.order.gaussian.neighbours import Cells, Singles, anchors_among, kriged, matern, squared_distance
+from rueless.order.gaussian.neighbours import NeighbourIndex, Singles, anchors_among, kriged, matern, squared_distance
 from rueless.order.gaussian.relevance import Relevance
 
 _ANCHORS = 512
@@ -27,8 +27,11 @@ _NOISE_FACTORS = (1.0, 10.0)
 _LOCAL = ((0.3, 1e-5), (1.5, 0.003), (1.5, 0.05), (1.5, 0.5), (6.0, 0.02), (6.0, 0.3), (6.0, 3.0))
 
 
-class Scalable:
-    """Its methods are those of `Exact`. The low-rank weights are solved afresh whenever the labels have grown by 6%."""
+class ScalableProcesses:
+    """An approximation of `ExactProcesses` for large pools, with the same methods.
+
+    The low-rank weights are solved afresh whenever the labels have grown by 6%.
+    """
 
     _residuals: Floats
     _products: Floats
@@ -84,7 +87,7 @@ class Scalable:
         distances = scaled_distances(self._anchors, self._anchors, self.relevance.sharpness)
         factor = cholesky(with_noise((1 + distances) * np.exp(-distances), 1e-8), lower=True, check_finite=False)
         self._whitening = np.asfortranarray(solve_triangular(factor, np.eye(len(factor)), lower=True))
-        self._cells, width = Cells(len(factor), *self._points.shape), self._features.shape[1]
+        self._cells, width = NeighbourIndex(len(factor), *self._points.shape), self._features.shape[1]
         for start in range(0, self._count, _BLOCK):
             told = slice(start, min(start + _BLOCK, self._count))
             stretched, distances, self._features[told] = self._described(self._rows[told])

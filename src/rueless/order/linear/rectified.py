@@ -14,7 +14,7 @@ _SIZES = 2.0 ** np.arange(-2, 10, 0.5)
 _SETTLED = 1e-18
 
 
-class Rectified:
+class ReluPosterior:
     """The prior is N(0, s²I), with every size s alike on a log scale. There is one Gaussian belief for each size.
 
     A positive label is conditioned on exactly. A zero truncates the belief, which then takes on the truncation's mean

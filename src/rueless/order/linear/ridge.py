@@ -10,7 +10,7 @@ from scipy.linalg import cholesky, solve_triangular
 from rueless.core.arrays import Floats, Ints
 from rueless.core.threads import one_blas_thread
 from rueless.order.gaussian.covariance import with_noise
-from rueless.order.geometry import Geometry, Outlook, Uncertainty, greatest, least, without_rounding
+from rueless.order.geometry import Geometry, PoolProgress, Uncertainty, greatest, least, without_rounding
 from rueless.order.linear.filters import condition_on_block
 
 _MOST_DEPTH = 32
@@ -18,7 +18,7 @@ _BLOCK = 128
 
 
 @dataclass(frozen=True, eq=False)
-class _Narrowed(Uncertainty):
+class _RidgeUncertainty(Uncertainty):
     """The points are whitened by the known rows. ``panel`` holds a direction for each pick so far."""
 
     points: Floats
@@ -36,10 +36,10 @@ class _Narrowed(Uncertainty):
         return replace(self, panel=np.vstack([self.panel, direction]), variances=variances)
 
 
-class Ridge(Geometry):
+class RidgeGeometry(Geometry):
     """The weights have unit prior variance. ``level`` is the prior deviation of the intercept, or 0 for none."""
 
-    def __init__(self, points: Floats, outlook: Outlook, noise: float, level: float) -> None:
+    def __init__(self, points: Floats, outlook: PoolProgress, noise: float, level: float) -> None:
         super().__init__(points, outlook)
         whole = np.column_stack([points, np.full(len(points), level)])
         self._noise, self._whitened = (
@@ -51,7 +51,7 @@ class Ridge(Geometry):
     def start(self) -> Uncertainty:
         points, scales = self._whitened, self._outlook.scales
         variances = (np.einsum("ij,ij->i", points, points) + self._noise) * scales**2
-        return _Narrowed(points, scales, self._noise, np.empty((0, points.shape[1])), variances)
+        return _RidgeUncertainty(points, scales, self._noise, np.empty((0, points.shape[1])), variances)
 
     def complete(self, opening: Sequence[int] = (), *, most: bool = False) -> Ints:
         """The first rows go one by one. Then each ranking yields a quarter as many as are done, or left."""

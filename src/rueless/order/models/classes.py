@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.order.classes.confidence import Confidence, best_and_lead
-from rueless.order.classes.surest import Surest
-from rueless.order.features import Features
+from rueless.order.classes.confidence import ConfidenceCalibration, best_and_lead
+from rueless.order.classes.margin import LargestMargin
+from rueless.order.features.encoding import Features
 from rueless.order.gaussian.ensemble import Ensemble
-from rueless.order.gaussian.posterior import Posterior
-from rueless.order.geometry import Geometry, Outlook
+from rueless.order.gaussian.posterior import KernelGeometry
+from rueless.order.geometry import Geometry, PoolProgress
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model, Predictor
 from rueless.order.pickers import Picker
@@ -31,24 +31,24 @@ class Classes(Model):
     name = "classes"
     follows_labels = True
 
-    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
-        return Posterior(features.moderated[0], outlook)
+    def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
+        return KernelGeometry(features.moderated[0], outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
-        return _Scores(features)
+        return _ClassPredictor(features)
 
     def labels(self) -> Labels:
         return ClassNames()
 
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
-        return Surest(features.moderated[0], weights) if policy == "auto" else None
+        return LargestMargin(features.moderated[0], weights) if policy == "auto" else None
 
 
-class _Scores(Predictor):
+class _ClassPredictor(Predictor):
     """Classes take their columns as they are told, so that a tie cannot turn on a label yet to come."""
 
     def __init__(self, features: Features) -> None:
-        self._ensemble, self._confidence = Ensemble(*features.moderated, 0.0), Confidence()
+        self._ensemble, self._confidence = Ensemble(*features.moderated, 0.0), ConfidenceCalibration()
         self._columns: dict[float, int] = {}
 
     def predict(self, row: int) -> tuple[float, float]:

@@ -10,12 +10,12 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER, whole_number
 from rueless.core.errors import InputError, RuelessError
-from rueless.order.classes.confidence import Confidence, best_and_lead
-from rueless.order.classes.surest import Surest
-from rueless.order.features import Features
+from rueless.order.classes.confidence import ConfidenceCalibration, best_and_lead
+from rueless.order.classes.margin import LargestMargin
+from rueless.order.features.encoding import Features
 from rueless.order.gaussian.committee import Committee
-from rueless.order.gaussian.posterior import Posterior
-from rueless.order.geometry import Geometry, Outlook
+from rueless.order.gaussian.posterior import KernelGeometry
+from rueless.order.geometry import Geometry, PoolProgress
 from rueless.order.labels import ClassNames, Labels, Numbers
 from rueless.order.model import Model, Predictor
 from rueless.order.pickers import Picker
@@ -69,8 +69,8 @@ class Estimator(Model):
         kind = kind or getattr(self.estimator, "_estimator_type", None)
         return kind == "classifier" or (kind != "regressor" and hasattr(self.estimator, "predict_proba"))
 
-    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
-        return Posterior(features.standardised[0], outlook)
+    def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
+        return KernelGeometry(features.standardised[0], outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
         return _Refitted(self, features.matrix, self.follows_labels)
@@ -82,7 +82,7 @@ class Estimator(Model):
         return Screen() if self.follows_labels else NoisyScreen(features)
 
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
-        return Surest(features.moderated[0], weights) if policy == "auto" and self.follows_labels else None
+        return LargestMargin(features.moderated[0], weights) if policy == "auto" and self.follows_labels else None
 
 
 class _Refitted(Predictor):
@@ -98,7 +98,10 @@ class _Refitted(Predictor):
         self._labels: list[float] = []
         self._scored, self._committee = 1, Committee(1, 0.0, LARGEST_NUMBER)
         self._fit: tuple[int, Any] = 0, None
-        self._gives_chances, self._confidence = classifies and hasattr(model.estimator, "predict_proba"), Confidence()
+        self._gives_chances, self._confidence = (
+            classifies and hasattr(model.estimator, "predict_proba"),
+            ConfidenceCalibration(),
+        )
 
     def predict(self, row: int) -> tuple[float, float]:
         if not self._rows:

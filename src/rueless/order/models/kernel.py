@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.order.features import Features
+from rueless.order.features.encoding import Features
 from rueless.order.gaussian.ensemble import Ensemble
-from rueless.order.gaussian.posterior import Posterior
-from rueless.order.geometry import Geometry, Outlook
+from rueless.order.gaussian.posterior import KernelGeometry
+from rueless.order.geometry import Geometry, PoolProgress
 from rueless.order.model import Model, Predictor
 from rueless.order.screening.noisy import NoisyScreen
 from rueless.order.screening.screen import Screen
@@ -26,17 +26,17 @@ class Kernel(Model):
 
     name = "kernel"
 
-    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
-        return Posterior(features.standardised[0], outlook)
+    def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
+        return KernelGeometry(features.standardised[0], outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
-        return _Amounts(features)
+        return _KernelPredictor(features)
 
     def screen(self, features: Features) -> Screen:
         return NoisyScreen(features)
 
 
-class _Amounts(Predictor):
+class _KernelPredictor(Predictor):
     def __init__(self, features: Features) -> None:
         self._features, self._origin = features, np.nan
         self._ensemble: Ensemble | None = None

@@ -8,11 +8,11 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import instance_of, positive_number
 from rueless.core.errors import InputError
-from rueless.order.features import Features
-from rueless.order.geometry import Geometry, Outlook
+from rueless.order.features.encoding import Features
+from rueless.order.geometry import Geometry, PoolProgress
+from rueless.order.linear.committee import RidgeCommittee
 from rueless.order.linear.filters import narrowest
-from rueless.order.linear.lines import Lines
-from rueless.order.linear.ridge import Ridge
+from rueless.order.linear.ridge import RidgeGeometry
 from rueless.order.model import Model, Predictor
 from rueless.order.screening.noisy import NoisyScreen
 from rueless.order.screening.screen import Screen
@@ -57,13 +57,13 @@ class Linear(Model):
             positive_number("prior_variance", self.prior_variance)
             positive_number("noise_variance", self.noise_variance)
 
-    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
+    def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
         points = self._points(features)
         level = self.intercept * math.sqrt(10 * ((points**2).sum(axis=1).mean() or 1.0))
-        return Ridge(points, outlook, self.noise_variance or _PLANNING_NOISE, level)
+        return RidgeGeometry(points, outlook, self.noise_variance or _PLANNING_NOISE, level)
 
     def start(self, features: Features, policy: str) -> Predictor:
-        return Lines(self._points(features), self.intercept, self.noise_variance)
+        return RidgeCommittee(self._points(features), self.intercept, self.noise_variance)
 
     def screen(self, features: Features) -> Screen:
         return NoisyScreen(features, _WATCHED)

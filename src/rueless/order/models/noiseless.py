@@ -7,12 +7,12 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import RuelessWarning
-from rueless.order.features import Features
-from rueless.order.geometry import Geometry, Outlook
+from rueless.order.features.encoding import Features
+from rueless.order.geometry import Geometry, PoolProgress
 from rueless.order.model import Model, Predictor
 from rueless.order.screening.exact import ExactScreen
 from rueless.order.screening.screen import Screen
-from rueless.order.span import Span, residual, squared_distances
+from rueless.order.spanning.span import SpanGeometry, residual, squared_distances
 
 # Relative to the size of the terms in the prediction.
 _CONTRADICTION = 1e-6
@@ -31,8 +31,8 @@ class Noiseless(Model):
     name = "noiseless"
     is_exact = True
 
-    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
-        return Span(features, outlook)
+    def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
+        return SpanGeometry(features, outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
         return ExactFit(features.matrix, "'noiseless', which needs them exactly linear in the features")

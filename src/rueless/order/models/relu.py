@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
-from rueless.order.features import Features
-from rueless.order.geometry import Geometry, Outlook, without_rounding
+from rueless.order.features.encoding import Features
+from rueless.order.geometry import Geometry, PoolProgress, without_rounding
 from rueless.order.labels import Labels, Numbers
 from rueless.order.linear.filters import narrowest
-from rueless.order.linear.rectified import Rectified
+from rueless.order.linear.rectified import ReluPosterior
 from rueless.order.model import Model, Predictor
 from rueless.order.models.noiseless import ExactFit
-from rueless.order.pickers import Picker, Queue
+from rueless.order.pickers import Picker, PlannedOrder
 from rueless.order.screening.exact import ExactScreen
 from rueless.order.screening.screen import Screen
-from rueless.order.span import Span, residual
+from rueless.order.spanning.span import SpanGeometry, residual
 
 _NEEDS = "'relu', which needs them to be exactly max(0, w·x)"
 # A larger pool is ranked again only after several zeros.
@@ -36,11 +36,11 @@ class Relu(Model):
     is_exact = True
     follows_labels = True
 
-    def geometry(self, features: Features, outlook: Outlook) -> Geometry:
-        return Span(features, outlook)
+    def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
+        return SpanGeometry(features, outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
-        return (_Positives if policy == "partition" else _Bayesian)(narrowest(features.matrix))
+        return (_PositivesPredictor if policy == "partition" else _BayesianPredictor)(narrowest(features.matrix))
 
     def labels(self) -> Labels:
         return Numbers(negative="Under the model 'relu' every label is max(0, w·x); for other labels use 'auto'")
@@ -50,11 +50,11 @@ class Relu(Model):
 
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
         if policy == "partition":
-            return _Parts(narrowest(features.matrix), random)
-        return _SurestZero(narrowest(features.matrix), weights, random) if policy == "auto" else None
+            return _PartitionPicker(narrowest(features.matrix), random)
+        return _LikeliestZeroPicker(narrowest(features.matrix), weights, random) if policy == "auto" else None
 
 
-class _Positives(Predictor):
+class _PositivesPredictor(Predictor):
     """The shortest w that fits the positive labels."""
 
     def __init__(self, points: Floats) -> None:
@@ -74,10 +74,10 @@ class _Positives(Predictor):
         return not residual(self.fit.basis, self.fit.points[row]).any()
 
 
-class _Bayesian(_Positives):
+class _BayesianPredictor(_PositivesPredictor):
     def __init__(self, points: Floats) -> None:
         super().__init__(points)
-        self._beliefs = Rectified(points.shape[1])
+        self._beliefs = ReluPosterior(points.shape[1])
 
     def predict(self, row: int) -> tuple[float, float]:
         return super().predict(row) if self.is_settled(row) else self._beliefs.predict(self.fit.points[row])
@@ -88,19 +88,19 @@ class _Bayesian(_Positives):
         super().learn(row, label)
 
 
-class _Parts(Picker):
+class _PartitionPicker(Picker):
     """Algorithm 2: in each of d random parts, go by ascending w·x until a label is positive. Then do the leftovers."""
 
     def __init__(self, points: Floats, random: np.random.Generator) -> None:
         self._fit, self._shuffled = ExactFit(points, None), random.permutation(len(points))
         self._parts = self._shuffled * points.shape[1] // len(points)
         self._is_done = np.zeros(points.shape[1], dtype=bool)
-        self._queue: Queue | None = None
+        self._queue: PlannedOrder | None = None
 
     def pick(self, is_waiting: Flags) -> int:
         if self._queue is None:
             stages = np.where(self._is_done[self._parts], self._is_done.size, self._parts)
-            self._queue = Queue(np.lexsort((self._shuffled, self._fit.points @ self._fit.weights, stages)))
+            self._queue = PlannedOrder(np.lexsort((self._shuffled, self._fit.points @ self._fit.weights, stages)))
         return self._queue.first(is_waiting)
 
     def learn(self, row: int, label: float) -> None:
@@ -111,13 +111,13 @@ class _Parts(Picker):
                 self._is_done[self._parts[row]], self._queue = True, None
 
 
-class _SurestZero(Picker):
+class _LikeliestZeroPicker(Picker):
     """The least mean over deviation comes first. Rows that the positive labels settle cost nothing, and come last."""
 
-    _queue: Queue | None
+    _queue: PlannedOrder | None
 
     def __init__(self, points: Floats, weights: Floats, random: np.random.Generator) -> None:
-        self._fit, self._beliefs, self._lessons = ExactFit(points, None), Rectified(points.shape[1]), 0
+        self._fit, self._beliefs, self._lessons = ExactFit(points, None), ReluPosterior(points.shape[1]), 0
         self._shuffled, self._stride = random.permutation(len(points)), 1 + len(points) // _RANKED_EACH_TIME
         self._delays = np.log(np.maximum(weights / (weights.max() or 1.0), 1e-12))
         self._adopt()
@@ -132,7 +132,7 @@ class _SurestZero(Picker):
             # The log of the expected loss goes about as score·|score|/2.
             scores = np.clip(scores, -1e3, 1e3)
             risks = np.arcsinh(scores * (2 + np.abs(scores)) / 2 + self._delays[rows])
-            self._queue = Queue(rows[np.argsort(without_rounding(risks), kind="stable")])
+            self._queue = PlannedOrder(rows[np.argsort(without_rounding(risks), kind="stable")])
         return self._queue.first(is_waiting)
 
     def learn(self, row: int, label: float) -> None:

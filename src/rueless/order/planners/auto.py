@@ -9,8 +9,8 @@ from rueless.core.threads import one_blas_thread
 from rueless.order.geometry import Geometry
 from rueless.order.planner import Planner
 from rueless.order.planners.beam import Beam
-from rueless.order.sieve import LISTED, Sieve, sieved_opening
-from rueless.order.span import Span
+from rueless.order.spanning.shortlists import LISTED, SpanDistances, sieved_opening
+from rueless.order.spanning.span import SpanGeometry
 
 _WIDEST_BEAM = 64
 # Multiplications that the search may spend: about a second's worth.
@@ -30,7 +30,7 @@ class Auto(Planner):
     is_strict = False
 
     def order(self, geometry: Geometry, random: np.random.Generator) -> Ints:
-        if isinstance(geometry, Span):
+        if isinstance(geometry, SpanGeometry):
             rows, columns = geometry.points.shape
             if (width := min(_BUDGET // (rows * (columns + 20) * geometry.depth), _WIDEST_BEAM)) > 1:
                 return Beam(width=width).order(geometry, random)
@@ -40,8 +40,8 @@ class Auto(Planner):
         return np.lexsort((by_variance, by_variance + by_centre))
 
 
-def _sieved(span: Span) -> Ints:
-    sieve = Sieve(span.scaled, span.norms)
+def _sieved(span: SpanGeometry) -> Ints:
+    sieve = SpanDistances(span.scaled, span.norms)
     with one_blas_thread():
         opening = sieved_opening(sieve.nearest, span.basis)
     return np.append(opening, np.delete(np.arange(len(span.points)), opening))

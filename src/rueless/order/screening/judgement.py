@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
-from rueless.order.screening.reference import Reference
+from rueless.order.screening.reference import LeaveOneOutModel
 
 # With fewer labels than this, only a label's size can speak against it.
 FEW = 8
@@ -62,7 +62,7 @@ class Judgement:
 
     def __init__(self, points: Floats, labels: Floats, is_trusted: Flags, extent: tuple[float, float]) -> None:
         """``extent`` is the range of all trusted labels, in the sample or not."""
-        self.reference, count = Reference(points, labels, is_trusted), int(is_trusted.sum())
+        self.reference, count = LeaveOneOutModel(points, labels, is_trusted), int(is_trusted.sum())
         self.wild: dict[int, float] = {}
         # Where many labels are 0, any other is many times its prediction.
         seeks_slips = labels.size >= FEW and np.count_nonzero(labels) > 0.75 * labels.size

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
-from rueless.order.features import Features
+from rueless.order.features.encoding import Features
 from rueless.order.screening.judgement import (
     FEW,
     Judgement,
@@ -16,7 +16,7 @@ from rueless.order.screening.judgement import (
     is_like_a_neighbour,
     nearest,
 )
-from rueless.order.screening.reference import Reference
+from rueless.order.screening.reference import LeaveOneOutModel
 from rueless.order.screening.screen import Screen
 
 # Up to so many labels, a review judges them all. After that it judges only the newest, and those that are set aside.
@@ -38,7 +38,7 @@ class NoisyScreen(Screen):
     def __init__(self, features: Features, watched: int = 512) -> None:
         super().__init__()
         self._features, self._watched, self._due = features, watched, 0
-        self._reference: Reference | None = None
+        self._reference: LeaveOneOutModel | None = None
         # The range of the trusted labels.
         self._low, self._high = math.inf, -math.inf
 

@@ -23,7 +23,7 @@ _MOST_FREEDOM = 15
 _LARGEST = 1e100
 
 
-class Reference:
+class LeaveOneOutModel:
     """Predicts each trusted label from the other trusted ones, and each of the rest from all the trusted ones.
 
     Every process is fitted to the labels on two scales: as they are, and on one like the logarithm, where a long tail

@@ -10,7 +10,7 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints, in_cache
 
 
-class Change(NamedTuple):
+class LessonChange(NamedTuple):
     """Once ``told`` labels were in, the lesson of the one at ``place`` became ``lesson``."""
 
     told: int
@@ -47,7 +47,7 @@ class Screen:
     def __init__(self) -> None:
         self._rows, self._labels = array("q"), array("d")
         self.aside: dict[int, float] = {}
-        self.changes: list[Change] = []
+        self.changes: list[LessonChange] = []
         self.revisions: list[int] = []
         self._since: dict[int, int] = {}
         # Up to the count that is due, a label between these limits needs no look.
@@ -92,7 +92,7 @@ class Screen:
             for place, lesson in sorted(self.aside.items())
         ]
 
-    def _lessons_after(self, changes: Iterable[Change]) -> Floats:
+    def _lessons_after(self, changes: Iterable[LessonChange]) -> Floats:
         lessons = np.array(self._labels)
         for change in changes:
             lessons[change.place] = change.lesson
@@ -119,6 +119,6 @@ class Screen:
             if place in wild:
                 self.aside[place] = lesson
             if lesson != before and not (math.isnan(lesson) and math.isnan(before)):
-                self.changes.append(Change(len(self), place, lesson))
+                self.changes.append(LessonChange(len(self), place, lesson))
                 if place < len(self) - 1 and self.revisions[-1:] != [len(self)]:
                     self.revisions.append(len(self))

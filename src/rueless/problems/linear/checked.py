@@ -11,7 +11,7 @@ from highspy import HighsModelStatus
 
 from rueless.core.arrays import Floats
 from rueless.problems.highs import check, configure, loaded
-from rueless.problems.linear.model import ROUNDING, LinearModel, Outcome, is_negligible
+from rueless.problems.linear.model import ROUNDING, LinearModel, SolveOutcome, is_negligible
 from rueless.problems.linear.scaling import is_trustworthy, scaled
 from rueless.problems.linear.vertex import checked_vertex, feasible
 from rueless.problems.problem import unit_free
@@ -49,7 +49,7 @@ class CheckedHighs:
         self._in_use: dict[str, Any] | None = None
         self._latest: Floats | None = None
 
-    def solve(self, costs: Floats, seconds: float) -> Outcome:
+    def solve(self, costs: Floats, seconds: float) -> SolveOutcome:
         """Try one setting after another until an answer is proven, and otherwise give the best one."""
         self._deadline = time.monotonic() + seconds
         largest = float(np.abs(costs).max()) or 1.0
@@ -57,7 +57,7 @@ class CheckedHighs:
         may_cancel = costs.min() < 0 < costs.max() or self._own.bounds.min() < 0
         costs = costs / largest if may_cancel else unit_free(costs)
         costs = np.append(costs * (np.abs(costs) > _NOTHING), np.zeros(self._units.size - costs.size)) * self._units
-        best, verdicts = Outcome("unsure"), set()
+        best, verdicts = SolveOutcome("unsure"), set()
         for setting in self._settings:
             self._use(setting)
             outcome = self._in_best_unit(costs)
@@ -73,16 +73,16 @@ class CheckedHighs:
             best = best._replace(status="late")
         if best.values is not None:
             self._latest = best.values
-            return Outcome(best.status, self._unscaled(best.values), best.gap * largest)
+            return SolveOutcome(best.status, self._unscaled(best.values), best.gap * largest)
         # Nothing shows that a model is infeasible but HiGHS's word, so every setting must say so.
-        return Outcome("infeasible") if self.is_trusted and verdicts - {"late"} == {"infeasible"} else best
+        return SolveOutcome("infeasible") if self.is_trusted and verdicts - {"late"} == {"infeasible"} else best
 
     def _unscaled(self, values: Floats) -> Floats:
         values = (values * self._units)[: self._own.is_whole.size]
         # A semi-continuous variable's bound was a row, and so was met only nearly.
         return np.where(values == 0, 0.0, values.clip(*self._own.bounds))
 
-    def _is_unprovable(self, outcome: Outcome) -> bool:
+    def _is_unprovable(self, outcome: SolveOutcome) -> bool:
         return outcome.values is not None and not (self.is_trusted or self._model.is_linear)
 
     def _use(self, setting: dict[str, Any]) -> None:
@@ -92,15 +92,15 @@ class CheckedHighs:
                 check(self._highs.clearSolver())
             self._in_use = setting
 
-    def _in_best_unit(self, costs: Floats) -> Outcome:
+    def _in_best_unit(self, costs: Floats) -> SolveOutcome:
         """The unit of cost that suits HiGHS depends on the answer, so it is found by trial."""
         sizes = np.abs(costs[costs != 0])
-        unit, best = float(np.median(sizes)) / _RESOLVED if sizes.size else 1.0, Outcome("unsure")
+        unit, best = float(np.median(sizes)) / _RESOLVED if sizes.size else 1.0, SolveOutcome("unsure")
         for _ in range(_MOST_UNITS):
             given = np.clip(costs / unit, -_CAP, _CAP)
             status = self._run(given)
             if status == HighsModelStatus.kInfeasible:
-                return _better(Outcome("infeasible"), best, costs)
+                return _better(SolveOutcome("infeasible"), best, costs)
             if status in (HighsModelStatus.kUnbounded, HighsModelStatus.kUnboundedOrInfeasible):
                 if sizes.max(initial=0.0) <= _CAP * unit:
                     verdict = self._without_optimum(given)
@@ -111,7 +111,7 @@ class CheckedHighs:
             values, gap = self._answer(costs / unit, given, status)
             if values is not None:
                 is_proven = is_negligible(gap * unit - self._gap * abs(float(costs @ values)), costs, values)
-                best = _better(best, Outcome("solved" if is_proven else "unsure", values, gap * unit), costs)
+                best = _better(best, SolveOutcome("solved" if is_proven else "unsure", values, gap * unit), costs)
             if status == HighsModelStatus.kTimeLimit and best.status != "solved":
                 return best._replace(status="late")
             if values is None or best.status == "solved" or status != HighsModelStatus.kOptimal:
@@ -162,23 +162,23 @@ class CheckedHighs:
             gap = min(gap, float(searched + model.savings(unseen, values).sum()))
         return values, gap
 
-    def _without_optimum(self, costs: Floats) -> Outcome:
+    def _without_optimum(self, costs: Floats) -> SolveOutcome:
         """A model is unbounded if it has a solution, and a direction that saves cost and that no limit stops."""
         model, blank = self._model, np.zeros(costs.size)
         if not self.is_trusted:
-            return Outcome("unsure")
+            return SolveOutcome("unsure")
         check(self._highs.clearSolver())
         if (status := self._run(blank)) == HighsModelStatus.kInfeasible:
-            return Outcome("infeasible")
+            return SolveOutcome("infeasible")
         if self._answer(blank, blank, status)[0] is None:
-            return Outcome("late" if status == HighsModelStatus.kTimeLimit else "unsure")
+            return SolveOutcome("late" if status == HighsModelStatus.kTimeLimit else "unsure")
         directions = replace(
             model,
             row_bounds=np.where(np.isinf(model.row_bounds), model.row_bounds, 0.0),
             bounds=np.where(np.isinf(model.bounds), np.sign(model.bounds), 0.0),
         )
         ray = self._relaxed(directions, costs)
-        return Outcome(
+        return SolveOutcome(
             "unbounded" if ray is not None and not is_negligible(-float(costs @ ray), costs, ray) else "unsure"
         )
 
@@ -198,7 +198,7 @@ def _objective_size(costs: Floats, values: Floats) -> float:
     return float(size or np.abs(costs[costs != 0]).min(initial=np.inf))
 
 
-def _better(first: Outcome, second: Outcome, costs: Floats) -> Outcome:
+def _better(first: SolveOutcome, second: SolveOutcome, costs: Floats) -> SolveOutcome:
     """The cheaper answer, if there is one. A proof that the other answer refutes does not count."""
     if first.values is None or second.values is None:
         return first if second.values is None else second

@@ -9,7 +9,7 @@ from itertools import count, pairwise
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.problems.linear.model import ROUNDING, LinearModel, Outcome
+from rueless.problems.linear.model import ROUNDING, LinearModel, SolveOutcome
 
 MOST_ENTRIES = 2_000
 
@@ -22,7 +22,7 @@ class _TooLong(Exception):
     pass
 
 
-def solve_exactly(model: LinearModel, costs: Floats, most_work: int) -> Outcome | None:
+def solve_exactly(model: LinearModel, costs: Floats, most_work: int) -> SolveOutcome | None:
     """The least cost, or None if finding it takes too much work.
 
     Work is counted in entries of the tableau, not in seconds, so that equal weights give equal answers.
@@ -40,19 +40,19 @@ def solve_exactly(model: LinearModel, costs: Floats, most_work: int) -> Outcome 
         is_near = _search(replace(model, row_bounds=loosened), 0 * costs, most_work).values is not None
     except (_TooLong, OverflowError):
         return None
-    return Outcome("borderline" if is_near else "infeasible")
+    return SolveOutcome("borderline" if is_near else "infeasible")
 
 
-def _search(model: LinearModel, costs: Floats, most_work: int) -> Outcome:
+def _search(model: LinearModel, costs: Floats, most_work: int) -> SolveOutcome:
     """The node of least bound comes first, and the newest among equals."""
     simplex, own, order = _Simplex(model, costs, most_work), _pairs(model.bounds), count(0, -1)
     nodes: list[tuple[_Bound, int, _Bounds]] = [(-math.inf, 0, _pairs(model.hull))]
     least: _Bound = math.inf
-    best = Outcome("infeasible")
+    best = SolveOutcome("infeasible")
     while nodes and nodes[0][0] < least:
         bounds = heapq.heappop(nodes)[2]
         if (objective := simplex.minimise(bounds)) == -math.inf:
-            return Outcome("unbounded")
+            return SolveOutcome("unbounded")
         if objective >= least:
             continue
         values, splits = simplex.values[: costs.size], []
@@ -64,7 +64,7 @@ def _search(model: LinearModel, costs: Floats, most_work: int) -> Outcome:
                 below = Fraction(math.floor(value))
                 splits.append((abs(value), column, [(low, below), (below + 1, high)]))
         if not splits:
-            least, best = objective, Outcome("solved", np.array(values, dtype=float), 0.0)
+            least, best = objective, SolveOutcome("solved", np.array(values, dtype=float), 0.0)
             continue
         # A step of 1 changes a small value most.
         _, column, parts = min(splits)

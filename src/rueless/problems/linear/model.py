@@ -14,7 +14,7 @@ TOLERANCE, ROUNDING = 1e-9, 1e-13
 _LARGEST_BIG_M = 1e4
 
 
-class Outcome(NamedTuple):
+class SolveOutcome(NamedTuple):
     """How a solve ended. The values meet every constraint, and cost at most ``gap`` more than the best."""
 
     status: Literal["solved", "late", "infeasible", "unbounded", "borderline", "unsure"]

@@ -1,0 +1,70 @@
+"""``rueless decide replay --problem matrix``."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from rueless.cli.output import CommandOutput, Section, progress_bar
+from rueless.cli.pages import with_page
+from rueless.core.errors import InputError
+from rueless.core.wording import amount, counted
+from rueless.formats.histories.history import CostHistory
+from rueless.replay.matrix_completion import replay_completion
+from rueless.replay.verdicts import deciding_verdict
+from rueless.report.page import Chart, Page, PageTable, Series
+
+_UNUSED = {
+    "instance": None,
+    "current": None,
+    "hints": None,
+    "delay": 0,
+    "feedback": "full",
+    "max_calls": None,
+    "period": None,
+}
+
+
+def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
+    for flag, default in _UNUSED.items():
+        if getattr(options, flag) != default:
+            raise InputError(f"--{flag.replace('_', '-')} does not apply to --problem matrix. Leave it out.")
+    with progress_bar("Replaying") as progress:
+        results = replay_completion(
+            cells.costs, options.policy, radius=options.radius, seed=options.seed, progress=progress
+        )
+    rounds, values = cells.costs.size - cells.missing, cells.costs[~np.isnan(cells.costs)]
+    policies = {
+        name: {
+            "mean_absolute_error": float(each.errors.mean()),
+            **dict.fromkeys(("realized", "expected"), float(each.errors.sum())),
+            **{key: getattr(each, key) for key in ("bound", "solver_calls", "seconds")},
+            **dict.fromkeys(("regret", "ratio_regret", "solver_seconds")),
+        }
+        for name, each in results.items()
+    }
+    table = [["policy", "mean absolute error", "solver calls", "seconds"]]
+    table += [
+        [name, amount(each.errors.mean()), f"{each.solver_calls:,}", f"{each.seconds:.1f}"]
+        for name, each in results.items()
+    ]
+    errors = {name: each.errors for name, each in results.items()}
+    if len(errors) > 1:
+        bounded = {name for name, each in results.items() if each.bound is not None}
+        advice, conclusion, *_ = deciding_verdict(errors, 1, bounded, values)
+    else:
+        advice = "cannot_tell"
+        conclusion = "Replay a second policy, such as 'offsets', to see whether this error is low."
+    notes = [*cells.notes, *[f"{counted(cells.missing, 'empty cell')} left out."] * bool(cells.missing)]
+    heading = f"{options.costs}: {counted(len(cells.rounds), 'row')} by {counted(len(cells.items), 'column')}."
+    legend = f"Each of the {rounds:,} filled cells is predicted, in a seeded order, and costs its absolute error."
+    data = {"rounds": rounds, "items": cells.costs.size, "missing": cells.missing, "period": None, "hindsight": None}
+    report = CommandOutput(
+        {**data, "policies": policies, "notes": notes, "advice": advice, "conclusion": conclusion},
+        [Section(heading, notes, table, legend, conclusion)],
+    )
+    curves = [Series.along(name, np.cumsum(each)) for name, each in errors.items()]
+    parts: list[Chart | PageTable] = [
+        PageTable("Totals", table, legend),
+        Chart("Error so far", "cells", "absolute error", curves),
+    ]
+    return with_page(report, Page(heading, conclusion, parts, notes), options)

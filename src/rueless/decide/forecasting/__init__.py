@@ -1,0 +1,1 @@
+"""Forecasting each item's loss in the coming round."""

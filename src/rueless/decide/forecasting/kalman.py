@@ -1,0 +1,69 @@
+"""What the two kinds of belief share: several Kalman filters run side by side, and the likeliest speaks."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.decide.learner import Feedback, Turn
+
+_MEMORY = 0.998
+# Student's t: one spike must not decide the scale or the choice of filter.
+_FREEDOM = 4.0
+
+
+class Outlook(NamedTuple):
+    """``hopeful`` departs from ``mean`` by as much as is still unknown, so that solving on it explores."""
+
+    mean: Floats
+    hopeful: Floats
+
+
+class Belief(ABC):
+    @abstractmethod
+    def outlook(self, turn: Turn) -> Outlook | None:
+        """None while nothing is known."""
+
+    @abstractmethod
+    def after(self, feedback: Feedback) -> Self: ...
+
+
+@dataclass(frozen=True, eq=False)
+class FilterScores:
+    """How well each filter has predicted. Filters work in unit-free variances, which ``scales`` turn into losses².
+
+    Attributes:
+        scores: The fading sum of −2·log likelihood.
+        mass: The fading count of the errors behind the scales; 0 while they are only a guess.
+    """
+
+    scores: Floats
+    scales: Floats
+    mass: float = 0.0
+
+    @classmethod
+    def unscaled(cls, count: int) -> Self:
+        return cls(np.zeros(count), np.ones(count))
+
+    def guessing(self, spread: float) -> Self:
+        """Scales to explore with until there is an error to measure them by."""
+        return self if self.mass or not spread else replace(self, scales=np.full(self.scales.size, spread**2))
+
+    def after(self, errors: Floats, variances: Floats, size: float) -> Self:
+        """One row a filter, one column an error. Beside losses of this ``size``, a tiny error is rounding."""
+        if not self.mass:
+            is_real = np.abs(errors).max(axis=1).min() > max(1e-9 * size, 1e-140)
+            return replace(self, scales=(errors**2 / variances).mean(axis=1), mass=2.0) if is_real else self
+        sizes = (errors / np.sqrt(self.scales)[:, None]) ** 2 / variances
+        scores = (np.log(variances * self.scales[:, None]) + (_FREEDOM + 1) * np.log1p(sizes / _FREEDOM)).sum(axis=1)
+        kept, damped = _MEMORY * self.mass, ((_FREEDOM + 1) * sizes / (_FREEDOM + sizes)).sum(axis=1)
+        mass = kept + errors.shape[1]
+        scales = np.maximum(self.scales * (kept + damped) / mass, 1e-280)
+        return replace(self, scores=_MEMORY * self.scores + scores - scores.min(), scales=scales, mass=mass)
+
+
+def likeliest(scores: Floats) -> int:
+    """Of near ties the first, so that rounding, and so the unit of cost, does not choose."""
+    return int((scores <= scores.min() + 1e-6).argmax())

@@ -1,0 +1,73 @@
+"""Running means of the losses, which stay right when rounds arrive late or out of order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rueless.core.arrays import Floats, in_cache
+from rueless.core.evolve import evolve
+
+
+@dataclass(frozen=True, eq=False)
+class RunningMeans:
+    """One mean for each memory m, in which a round of age a has weight m^a.
+
+    Memory 0 is the latest round and memory 1 the plain average.
+    """
+
+    memories: Floats
+    masses: Floats
+    values: Floats
+    latest: int | None = None
+
+    @classmethod
+    def empty(cls, memories: Sequence[float], dim: int) -> Self:
+        return cls(np.array(memories, dtype=float), np.zeros(len(memories)), np.zeros((len(memories), dim)))
+
+    def plus(self, round: int, losses: Floats) -> Self:
+        before = round if self.latest is None else self.latest
+        latest = max(before, round)
+        weights = self.memories ** (latest - round)
+        masses = self.masses * self.memories ** (latest - before) + weights
+        share = (weights / masses)[:, None]
+        values = np.empty_like(self.values)
+        for part in in_cache(losses.size, 2 * share.size):
+            # This form keeps a mean of one sign within that sign, and memory 0 exact.
+            np.add((1 - share) * self.values[:, part], share * losses[part], out=values[:, part])
+        return evolve(self, masses=masses, values=values, latest=latest)
+
+
+class MeansWithGaps(RunningMeans):
+    """For rounds with gaps: an item's mean ages only when it is seen, and is NaN until then."""
+
+    @classmethod
+    def empty(cls, memories: Sequence[float], dim: int) -> Self:
+        shape = len(memories), dim
+        return cls(np.array(memories, dtype=float), np.zeros(shape), np.full(shape, np.nan))
+
+    def plus(self, round: int, losses: Floats) -> Self:
+        seen = ~np.isnan(losses)
+        masses = np.where(seen, self.masses * self.memories[:, None] + 1, self.masses)
+        share = 1 / np.maximum(masses, 1.0)
+        values = np.where(seen, (1 - share) * np.nan_to_num(self.values) + share * losses, self.values)
+        return evolve(self, masses=masses, values=values, latest=max(round, self.latest or 0))
+
+
+@dataclass(frozen=True, eq=False)
+class SeasonalMeans:
+    """`RunningMeans` for each phase of a period, aged by whole periods. A phase takes memory once it is seen."""
+
+    period: int
+    blank: RunningMeans
+    phases: dict[int, RunningMeans]
+
+    def at(self, round: int) -> Floats | None:
+        means = self.phases.get(round % self.period)
+        return None if means is None else means.values
+
+    def plus(self, round: int, losses: Floats) -> Self:
+        cycle, phase = divmod(round, self.period)
+        means = self.phases.get(phase, self.blank)
+        return evolve(self, phases={**self.phases, phase: means.plus(cycle, losses)})

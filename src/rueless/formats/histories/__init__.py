@@ -1,0 +1,1 @@
+"""Turning a table into a cost history, which has one cost for each item in each round."""

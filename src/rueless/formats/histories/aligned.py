@@ -1,0 +1,88 @@
+"""What the user really played, or forecast, lined up with a cost history."""
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, listed, quoted
+from rueless.formats.blocks import BlockMatrix
+from rueless.formats.histories.history import CostHistory, label, place
+from rueless.formats.histories.reader import history_from
+from rueless.formats.tables.table import Table
+from rueless.problems.edge_names import has_directions, item_key
+
+
+def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, list[str]]:
+    """How much of each of the history's items was used in each of its rounds, and notes.
+
+    An empty cell, and an item that the table leaves out, is 0.
+    """
+    played = history_from(table, directed=has_directions(history.items), holds_amounts=True)
+    amounts, notes = _aligned(played, history, 0.0, may_skip_rounds=False)
+    if idle := sum(int(np.count_nonzero(~block.any(axis=1))) for block in amounts):
+        notes.append(f"Nothing was played in {counted(idle, 'round')}, which therefore cost nothing.")
+    return amounts, [f"{table.source}: {note}" for note in notes]
+
+
+def costs_hinted(table: Table, history: CostHistory) -> tuple[BlockMatrix, list[str]]:
+    """The forecast of each of the history's costs, NaN where there is none, and notes."""
+    hints = history_from(table, directed=has_directions(history.items))
+    forecasts, notes = _aligned(hints, history, np.nan, may_skip_rounds=True)
+    silent = sum(int(np.count_nonzero(np.isnan(block).all(axis=1))) for block in forecasts)
+    if silent == len(forecasts):
+        raise table.error(
+            "no round of the costs has a hint here. Fill in the cells, and label the rounds as the costs do"
+        )
+    if silent:
+        notes.append(f"There is no hint for {counted(silent, 'round')}.")
+    return forecasts, [f"{table.source}: {note}" for note in notes]
+
+
+def _aligned(
+    other: CostHistory, history: CostHistory, blank: float, *, may_skip_rounds: bool
+) -> tuple[BlockMatrix, list[str]]:
+    theirs = {ours: column for column, ours in enumerate(_columns(other, history))}
+    rows, width = _rows(other, history, may_skip_rounds), len(history.items)
+
+    def column(item: int) -> Floats:
+        values = other._blocks.column(theirs[item])[rows] if item in theirs else np.full(rows.size, blank)
+        return np.where((rows < 0) | np.isnan(values), blank, values)
+
+    extra = len(other._blocks) - int(np.count_nonzero(rows >= 0))
+    notes = [*other.notes, *[f"Left out {counted(extra, 'round')} without costs."] * bool(extra)]
+    return BlockMatrix.of_columns(map(column, range(width)), rows.size, width), notes
+
+
+def _columns(other: CostHistory, history: CostHistory) -> list[int]:
+    exact = {item: column for column, item in enumerate(history.items)}
+    alike = {item_key(item): column for column, item in enumerate(history.items)}
+    columns = [exact.get(item, alike.get(item_key(item), -1)) for item in other.items]
+    source = other._origin.source
+    if unknown := [item for item, column in zip(other.items, columns, strict=True) if column < 0]:
+        raise InputError(f"{source}: the costs have no item {listed(unknown)}. Name the items as the costs do.")
+    if len(set(columns)) < len(columns):
+        twice = next(column for column in columns if columns.count(column) > 1)
+        raise InputError(f"{source}: two columns name the item {quoted(history.items[twice])}. Join them.")
+    return columns
+
+
+def _rows(other: CostHistory, history: CostHistory, may_skip_rounds: bool) -> Ints:
+    """By the rounds' labels where both files have them, and by position where either has none. -1 for no row."""
+    ours, theirs, source = history._origin.keys, other._origin.keys, other._origin.source
+    if ours is None or theirs is None or (ours.dtype == theirs.dtype and np.array_equal(ours, theirs)):
+        if len(other._blocks) != len(history._blocks):
+            raise InputError(
+                f"{source}: it has {counted(len(other._blocks), 'round')}, and the costs have "
+                f"{len(history._blocks):,}. Give it a row for every round."
+            )
+        return np.arange(len(history._blocks))
+    row_of = {key: row for row, key in enumerate(theirs.tolist())}
+    if len(row_of) < theirs.size or np.unique(ours).size < ours.size:
+        raise InputError(f"{source}: round labels repeat, so both files must list the same rounds in one order.")
+    rows = np.fromiter((row_of.get(key, -1) for key in ours), np.intp)
+    if rows.min() < 0 and not may_skip_rounds:
+        raise InputError(
+            f"{source}: there is no round {quoted(label(history, round := int(rows.argmin())))}, which has costs at "
+            f"{place(history, round)}. Give what was played in every round."
+        )
+    return rows

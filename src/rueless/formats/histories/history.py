@@ -1,0 +1,151 @@
+"""A cost history. A large one stays on disk."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+
+from rueless.core.arrays import Flags, Floats, Texts, read_only
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.formats.blocks import BlockMatrix
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a history came from.
+
+    Attributes:
+        lines: The file's line for each round (one column) or for each cost, -1 where there is none.
+        labels: Each round as written. None where the rounds are only counted, from ``first``.
+        keys: For each round, a value that is equal for two spellings of it. None without a round column.
+    """
+
+    source: str
+    unit: str
+    lines: BlockMatrix
+    labels: Texts | None = None
+    keys: Floats | Texts | None = None
+    first: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class CostHistory:
+    """What each item cost in each round, oldest round first.
+
+    A large history is kept in a temporary file, from which a replay streams it. ``costs`` and `filled` load it all.
+
+    Attributes:
+        items: The items' names.
+        period: The rounds in a day, week or year, where the labels are regular times.
+        notes: What was skipped or assumed, in sentences.
+    """
+
+    _blocks: BlockMatrix = field(repr=False)
+    items: tuple[str, ...] = field(repr=False)
+    period: int | None
+    notes: tuple[str, ...]
+    _origin: Origin = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"CostHistory(rounds={len(self._blocks)}, items={len(self.items)}, period={self.period})"
+
+    @cached_property
+    def costs(self) -> Floats:
+        """One row a round and one column an item, with NaN for a missing cost. To change it, take a copy."""
+        return read_only(np.ascontiguousarray(self._blocks.whole()))
+
+    @cached_property
+    def rounds(self) -> tuple[str, ...]:
+        """The rounds' labels."""
+        return tuple(label(self, round) for round in range(len(self._blocks)))
+
+    @cached_property
+    def missing(self) -> int:
+        """The number of missing costs."""
+        return sum(int(np.count_nonzero(np.isnan(block))) for block in self._blocks)
+
+    def filled(self) -> Floats:
+        """The costs as a replay charges them, with nothing taken from a later round.
+
+        A missing cost is the item's last known one or, until there is one, that round's median.
+        """
+        check_first_round(self)
+        return np.concatenate(list(filled(self._blocks)))
+
+
+def check_first_round(history: CostHistory) -> None:
+    if np.isnan(history._blocks.row(0)).all():
+        raise InputError(f"{place(history, 0)}: the first round has no cost at all. Start at a later one.")
+
+
+def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    return (whole for whole, _ in _filled_blocks(blocks))
+
+
+def _filled_blocks(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, Flags]]:
+    known, median = np.array(np.nan), np.nan
+    for block in blocks:
+        if not (is_missing := np.isnan(block)).any():
+            known = block[-1]
+            yield block, is_missing
+            continue
+        latest = np.maximum.accumulate(np.where(is_missing, -1, np.arange(len(block))[:, None]), axis=0)
+        whole = np.where(latest < 0, known, np.take_along_axis(block, latest, axis=0))
+        known = whole[-1].copy()
+        for round in np.flatnonzero(np.isnan(whole).any(axis=1)):
+            if not is_missing[round].all():
+                median = float(np.median(block[round, ~is_missing[round]]))
+            whole[round, np.isnan(whole[round])] = median
+        yield whole, is_missing
+
+
+def charged_rounds(blocks: Iterable[Floats], has_gaps: bool) -> Iterator[tuple[Floats, Flags | None]]:
+    """Each round's costs as a replay charges them and, if the history has gaps, which of them were filled in."""
+    for whole, is_missing in _filled_blocks(blocks):
+        yield from zip(whole, is_missing if has_gaps else repeat(None), strict=False)
+
+
+def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:
+    """The same history with its items in another order."""
+    if list(positions) == list(range(len(history.items))):
+        return history
+    lines = history._origin.lines
+    origin = replace(history._origin, lines=lines if lines.width == 1 else lines.with_columns(positions))
+    items = tuple(history.items[position] for position in positions)
+    return replace(history, _blocks=history._blocks.with_columns(positions), items=items, _origin=origin)
+
+
+def with_constants(history: CostHistory, costs: Mapping[str, float]) -> CostHistory:
+    """The same history with more items, each at one cost throughout."""
+
+    def widened(blocks: BlockMatrix, more: list[float]) -> BlockMatrix:
+        return BlockMatrix(
+            blocks.width + len(more), (np.hstack([each, np.tile(more, (len(each), 1))]) for each in blocks)
+        )
+
+    lines = history._origin.lines
+    origin = replace(history._origin, lines=lines if lines.width == 1 else widened(lines, [-1] * len(costs)))
+    blocks = widened(history._blocks, list(costs.values()))
+    return replace(history, _blocks=blocks, items=(*history.items, *costs), _origin=origin)
+
+
+def from_round(history: CostHistory, start: int) -> CostHistory:
+    origin, stop = history._origin, len(history._blocks)
+    labels, keys = (None if each is None else each[start:] for each in (origin.labels, origin.keys))
+    origin = Origin(origin.source, origin.unit, origin.lines.with_rows(start, stop), labels, keys, origin.first + start)
+    return replace(history, _blocks=history._blocks.with_rows(start, stop), _origin=origin)
+
+
+def label(history: CostHistory, round: int) -> str:
+    origin = history._origin
+    return str(origin.first + round if origin.labels is None else origin.labels[round])
+
+
+def place(history: CostHistory, round: int, item: int = 0) -> str:
+    origin = history._origin
+    line = origin.lines.row(round)[min(item, origin.lines.width - 1)]
+    where = f"{origin.unit} {line}" if line >= 0 else f"round {quoted(label(history, round))}"
+    return f"{origin.source}, {where}"

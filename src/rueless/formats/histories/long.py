@@ -1,0 +1,179 @@
+"""A history with one row for each item in each round. It is read piece by piece, in any order of rows."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import TEXT, Floats, Ints, Texts
+from rueless.core.wording import counted, listed, quoted
+from rueless.formats.blocks import BlockMatrix, block_height
+from rueless.formats.histories.history import CostHistory, Origin
+from rueless.formats.histories.rounds import RoundLabels, period_of, stamps_in
+from rueless.formats.histories.spelling import one_spelling
+from rueless.formats.spill import SpilledMatrix, SpillFile
+from rueless.formats.tables.grid import TextTable
+from rueless.formats.tables.table import MAX_CELLS, Table
+from rueless.problems.edge_names import edge_name
+
+_WHOLE = re.compile(r"\d+\.0")
+
+
+class _DistinctRows:
+    """Numbers the rows that differ in some columns, as they are first met."""
+
+    def __init__(self, table: Table, columns: tuple[int, ...]) -> None:
+        self._table, self._columns = table, columns
+        self._numbers: dict[object, int] = {}
+        self._cells, self._lines = list[Texts](), list[Ints]()
+
+    def numbered(self, piece: Table) -> Ints:
+        texts, numbers, known = [piece.texts(column) for column in self._columns], self._numbers, len(self._numbers)
+        keys = zip(*(each.tolist() for each in texts), strict=True) if texts[1:] else texts[0].tolist()
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
+        met, firsts = np.unique(found, return_index=True)
+        self._cells.append(np.stack([each[firsts[met >= known]] for each in texts], axis=1))
+        self._lines.append(piece.lines[firsts[met >= known]])
+        return found
+
+    def closed(self) -> Table:
+        """Each such row once, at its first line."""
+        self._numbers.clear()
+        return _excerpt(self._table, self._columns, np.concatenate(self._cells), np.concatenate(self._lines))
+
+
+class _LongLayout(NamedTuple):
+    """For each distinct round cell its label and round, and for each distinct item cell its name and item."""
+
+    labels: Texts
+    round_of: Ints
+    names: list[tuple[str, ...]]
+    item_of: Ints
+
+
+def long_history(
+    table: Table, rounds: tuple[int, ...], keys: tuple[int, ...], cost: int | None, *, directed: bool
+) -> CostHistory:
+    """``keys`` is the item column, or the source and target columns. Without ``cost``, each row counts 1."""
+    round_cells, item_cells = _DistinctRows(table, rounds), _DistinctRows(table, keys)
+    entries = BlockMatrix(4, _entries(table, round_cells, item_cells, cost))
+    stamps = stamps_in(round_cells.closed(), tuple(range(len(rounds))))
+    names = names_in(item_cells.closed(), tuple(range(len(keys))))
+    items, item_of = _items(names, directed)
+    if (item_of < 0).any():
+        loops = sum(int(np.count_nonzero(item_of[block[:, 1].astype(np.intp)] < 0)) for block in entries)
+        table.notes.append(f"Left out {counted(loops, 'row')} from a node to itself.")
+    firsts, round_of = _rounds(table, stamps)
+    if firsts.size * len(items) > MAX_CELLS:
+        raise table.error(
+            f"{firsts.size:,} rounds of {len(items):,} items are past the limit of {MAX_CELLS:,} costs. "
+            "Check that the rows of one round share one label"
+        )
+    layout, height = _LongLayout(stamps.labels, round_of, names, item_of), block_height(len(items))
+    costs, lines = BlockMatrix(len(items)), BlockMatrix(len(items))
+    for start, some in zip(range(0, firsts.size, height), _by_block(entries, layout, height), strict=True):
+        shape = min(height, firsts.size - start), len(items)
+        round_cell, item_cell, line = some[:, :3].T.astype(np.intp)
+        cells = (round_of[round_cell] - start) * len(items) + item_of[item_cell]
+        values = np.bincount(cells)[cells] if cost is None else some[:, 3]
+        _refuse_conflicts(table, layout, some, values, cells)
+        for blocks, blank, found in ((costs, np.nan, values), (lines, np.int32(-1), line)):
+            (block := np.full(shape, blank)).flat[cells] = found
+            blocks.append(block)
+    if unused := [name for column, name in enumerate(table.names) if column not in (*rounds, *keys, cost)]:
+        table.notes.append(f"Columns not used: {listed(unused)}.")
+    period = period_of(stamps, firsts, table.notes)
+    origin = Origin(table.source, table.unit, lines, stamps.labels[firsts], stamps.identities()[firsts])
+    return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
+
+
+def names_in(table: Table, keys: tuple[int, ...]) -> list[tuple[str, ...]]:
+    columns: list[list[str]] = [table.texts(column).tolist() for column in keys]
+    for column, names in zip(keys, columns, strict=True):
+        if "" in names:
+            raise table.error("the name is missing. Fill it in, or delete the row", names.index(""), column)
+    # A column with a gap in it comes out of a data frame as 2.0, beside another's 2.
+    columns = [[name[:-2] for name in each] if all(map(_WHOLE.fullmatch, each)) else each for each in columns]
+    spelling = one_spelling((name for names in columns for name in names), table.notes)
+    return list(zip(*(map(spelling.__getitem__, names) for names in columns), strict=True))
+
+
+def _entries(table: Table, rounds: _DistinctRows, items: _DistinctRows, cost: int | None) -> Iterator[Floats]:
+    """Each row as four numbers: its round cell, its item cell, its line and its cost."""
+    examples, lines = list[list[str]](), []
+    for piece in table.pieces():
+        values = np.ones(piece.size) if cost is None else piece.numbers(cost)
+        if values is None:
+            raise piece.not_numbers(cost or 0)
+        table.note_once(piece.notes)
+        if cost is not None:
+            # One cost of each piece, read together, shows a change of unit between pieces.
+            row = int(np.isnan(values).argmin())
+            examples.append([piece.cell(row, cost)])
+            lines.append(piece.lines[row])
+        yield np.column_stack([rounds.numbered(piece), items.numbered(piece), piece.lines, values])
+    if cost is not None and isinstance(table, TextTable):
+        firsts = _excerpt(table, (cost,), np.array(examples, dtype=TEXT), np.array(lines))
+        if firsts.numbers(0) is None:
+            raise firsts.not_numbers(0)
+
+
+def _excerpt(table: Table, columns: tuple[int, ...], cells: Texts, lines: Ints) -> Table:
+    return TextTable.made_from(table, [table.names[column] for column in columns], cells, lines)
+
+
+def _by_block(entries: BlockMatrix, layout: _LongLayout, height: int) -> Iterator[Floats]:
+    """The entries that hold a cost, for each block of so many rounds in turn."""
+    shelf = SpillFile()
+    shares = [list[Floats | SpilledMatrix]() for _ in range(layout.round_of.max() // height + 1)]
+    for some in entries:
+        some = some[(layout.item_of[some[:, 1].astype(np.intp)] >= 0) & ~np.isnan(some[:, 3])]
+        blocks = layout.round_of[some[:, 0].astype(np.intp)] // height
+        for block in np.unique(blocks).tolist():
+            shares[block].append(shelf.keep(some[blocks == block].T))
+    for share in shares:
+        yield np.hstack([np.empty((4, 0)), *map(np.asarray, share)]).T
+
+
+def _items(names: list[tuple[str, ...]], directed: bool) -> tuple[list[str], Ints]:
+    """The items as first met, and each name's item; -1 for an edge from a node to itself."""
+    items: list[str] = []
+    numbers: dict[tuple[str, ...], int] = {}
+    for name in dict.fromkeys(names):
+        if len(name) == 2 and name[0] == name[1]:
+            numbers[name] = -1
+        elif not directed and name[::-1] in numbers:
+            numbers[name] = numbers[name[::-1]]
+        else:
+            numbers[name] = len(items)
+            items.append(name[0] if len(name) == 1 else edge_name(name[0], name[1], directed))
+    return items, np.array([numbers[name] for name in names], dtype=np.intp)
+
+
+def _rounds(table: Table, stamps: RoundLabels) -> tuple[Ints, Ints]:
+    """The first stamp of each round, oldest first, and each stamp's round."""
+    values = stamps.values
+    if values is None:
+        table.notes.append("The rounds are neither numbers nor dates, so they are taken as first met.")
+        numbers: dict[object, int] = {}
+        values = np.array([numbers.setdefault(key, len(numbers)) for key in stamps.identities()], dtype=float)
+    _, firsts, round_of = np.unique(values, return_index=True, return_inverse=True)
+    return firsts, round_of
+
+
+def _refuse_conflicts(table: Table, layout: _LongLayout, entries: Floats, values: Floats, cells: Ints) -> None:
+    """An item may be given twice in a round only at one cost."""
+    _, first, inverse = np.unique(cells, return_index=True, return_inverse=True)
+    conflicts = np.flatnonzero(values != values[first[inverse]])
+    if not conflicts.size:
+        return
+    pair = [conflicts[0], first[inverse[conflicts[0]]]]
+    (stamp, item, line), (_, other_item, other_line) = entries[pair, :3].astype(np.intp).tolist()
+    name, other = (" to ".join(map(quoted, layout.names[each])) for each in (item, other_item))
+    mend = "Keep one of the rows" if name == other else "Pass --directed if each direction has its own cost"
+    raise table.error(
+        f"in round {quoted(layout.labels[stamp])}, {name} is {values[pair[0]]:g}, but {other} is "
+        f"{values[pair[1]]:g} on {table.unit} {other_line}. {mend}",
+        line=line,
+    )

@@ -1,0 +1,103 @@
+"""Reading cost histories, wide or long."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rueless.core.cells import NumberNotation, markers_of
+from rueless.core.wording import counted, listed
+from rueless.formats.histories.history import CostHistory, from_round
+from rueless.formats.histories.long import long_history
+from rueless.formats.histories.rounds import round_columns, stamps_in
+from rueless.formats.histories.wide import wide_history
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions, Table
+
+_ROLES = ("round", "item", "source", "target", "cost")
+
+
+def read_costs(
+    source: Any,
+    *,
+    directed: bool = False,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    date_format: str | None = None,
+    missing: str | Iterable[str] | None = None,
+) -> CostHistory:
+    """Read a cost history from a CSV, TSV, Parquet or xlsx file, or from a data frame.
+
+    It is wide (a round column, then a column per item) or long (``round,item,cost`` or
+    ``round,source,target,cost``). Messages name each option by its flag, as ``--date-format``.
+
+    Args:
+        source: A path or a data frame.
+        directed: Whether ``source,target`` rows have a direction.
+        columns: Columns that are called something else, by role, as ``{"cost": "minutes"}``. The roles
+            are round, item, source, target and cost. ``{"round": "none"}`` makes every column an item.
+        sheet: The sheet of a workbook, where several hold data.
+        encoding: The encoding of a text file that is not UTF-8.
+        decimal: The decimal mark, ``"."`` or ``","``.
+        thousands: The thousands mark.
+        date_format: A `datetime.strptime` format, where day and month cannot be told apart.
+        missing: The texts that mean a missing cell, in place of the usual ones such as ``NA``. An empty cell is
+            always missing.
+    """
+    notation, roles = NumberNotation(decimal, thousands), [*(columns or {}).items()]
+    reading = ReadOptions(sheet, encoding, notation, date_format, roles, missing=markers_of(missing))
+    return costs_from(read_table(source, reading), directed=directed)
+
+
+def costs_from(table: Table, *, directed: bool) -> CostHistory:
+    history = history_from(table, directed=directed)
+    is_seen, is_filled = np.zeros(len(history.items), dtype=bool), []
+    for block in history._blocks:
+        is_seen |= (known := ~np.isnan(block)).any(axis=0)
+        is_filled.append(known.any(axis=1))
+    if not is_seen.any():
+        raise table.error("every cost is missing. Check the export, and that formulas were saved with their values")
+    notes = list(history.notes)
+    if never := [history.items[item] for item in np.flatnonzero(~is_seen)]:
+        notes.append(f"No round has a cost for {listed(never)}. Delete what does not exist, or it may be chosen.")
+    if start := int(np.concatenate(is_filled).argmax()):
+        notes.append(f"Left out the first {counted(start, 'round')}, without any cost.")
+        history = from_round(history, start)
+    return replace(history, notes=tuple(notes))
+
+
+def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -> CostHistory:
+    """``holds_amounts`` is for a table of what was played, whose value column may be missing."""
+    named = {role: names[-1] for role, names in table.reading.roles(_ROLES).items()}
+    roles: dict[str, int] = {}
+    for role in _ROLES[1:]:
+        if role == "cost" and holds_amounts:
+            found = table.named("amount", "cost", named.get(role, "cost").casefold())
+        else:
+            found = [table.find(named[role], f"--column {role}")] if role in named else table.named(role)
+        if found:
+            roles[role] = found[0]
+    by_edge = "source" in roles and "target" in roles and "item" not in named
+    is_long = by_edge or "item" in roles
+    if not is_long and named.keys() - {"round"}:
+        raise table.error(
+            "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"
+        )
+    rounds = round_columns(table, named.get("round"), set(roles.values()) if is_long else set())
+    if not is_long:
+        return wide_history(table, stamps_in(table, rounds) if rounds else None, is_settled="round" in named)
+    keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],)
+    if not rounds:
+        raise table.error("a long history needs a round column. Name it with --column round=NAME")
+    others = set(range(len(table.names))) - {*keys, *rounds}
+    is_bare = holds_amounts and all(map(table.is_frame_index, others))
+    if "cost" not in roles and not is_bare:
+        raise table.error(
+            f"a long history needs a column named {'amount' if holds_amounts else 'cost'}, and this has "
+            f"{listed(table.names)}. Name it with --column cost=NAME"
+        )
+    return long_history(table, rounds, keys, roles.get("cost"), directed=directed)

@@ -1,0 +1,200 @@
+"""The round column of a history: which rows belong together, in what order, and with what period."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from rueless.core.arrays import TEXT, Floats, Ints, Texts
+from rueless.core.checks import folded
+from rueless.core.wording import counted, quoted
+from rueless.formats.tables.dates import Dates, looks_like_date
+from rueless.formats.tables.table import Table
+
+ROUND_NAMES = ("round", "time", "date", "day", "week", "timestamp")
+
+_HOUR, _DAY = 3600, 86_400
+_SHEET_DAY_OF_1970 = 25_569
+_CLOCK = re.compile(r"\d\d?:\d\d.*")
+_NUMBERED = re.compile(r"(\D*)(\d{1,15})(\D*)")
+
+
+@dataclass(frozen=True, eq=False)
+class RoundLabels:
+    """Each row's round: its label as written, and a number that sorts, unless the labels are just words.
+
+    ``are_ranks`` says that the numbers give the order alone, since the labels have more digits than a float.
+    """
+
+    columns: tuple[int, ...]
+    labels: Texts
+    values: Floats | None
+    dates: Dates | None = None
+    are_ranks: bool = False
+
+    def identities(self) -> Floats | Texts:
+        """Equal for two spellings of one round."""
+        if self.values is None or self.are_ranks:
+            return np.array([*map(folded, self.labels.tolist())], dtype=TEXT)
+        return self.values
+
+
+def find_stamps(table: Table, named: str | None, taken: set[int]) -> RoundLabels | None:
+    return stamps_in(table, columns) if (columns := round_columns(table, named, taken)) else None
+
+
+def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int, ...]:
+    """The column that the user named, or else one with a usual name, or a day's and a clock's. There may be none."""
+    if named is not None:
+        return () if folded(named) == "none" else (table.find(named, "--column round"),)
+    columns = [column for column in table.named(*ROUND_NAMES) if column not in taken]
+    columns = [column for column in columns if not table.is_frame_index(column)] or columns
+    if len(columns) <= 1:
+        return tuple(columns) or _unannounced(table, taken)
+    days = [column for column in columns if looks_like_date(table.cell(0, column))]
+    clocks = [column for column in columns if _CLOCK.fullmatch(table.cell(0, column))]
+    if len(columns) == 2 and len(days) == len(clocks) == 1:
+        return days[0], clocks[0]
+    raise table.error(
+        f"both {table.title(columns[0])} and {table.title(columns[1])} could name the round. "
+        "Choose with --column round=NAME"
+    )
+
+
+def stamps_in(table: Table, columns: tuple[int, ...]) -> RoundLabels:
+    return _stamps(table, columns[0]) if len(columns) == 1 else _day_and_clock(table, *columns)
+
+
+def rows_in_order(table: Table, stamps: RoundLabels) -> Ints:
+    """The rows of a wide table, oldest first."""
+    rows = np.arange(table.size)
+    if stamps.values is None:
+        table.notes.append("The rounds are neither numbers nor dates, so they are taken in the file's order.")
+        return rows
+    _, first, inverse = np.unique(stamps.values, return_index=True, return_inverse=True)
+    repeats = np.flatnonzero(first[inverse] != rows)
+    column = stamps.columns[0]
+    if repeats.size:
+        if _is_clock_change(stamps, repeats, first):
+            table.notes.append(f"Kept {counted(repeats.size, 'repeated time')}, as when clocks go back.")
+            return rows
+        row = int(repeats[0])
+        raise table.error(
+            f"round {quoted(stamps.labels[row])} is also on {table.line(first[inverse[row]])}. Give each round "
+            "one row with its own label or, if each row holds one item's cost, pass --column item=NAME "
+            "--column cost=NAME",
+            row,
+            column,
+        )
+    falls = np.flatnonzero(np.diff(stamps.values) < 0)
+    restarts = falls.size == 1 and rows.size > 2 and stamps.values[-1] < stamps.values[0]
+    if restarts and stamps.dates is None:
+        raise table.error(
+            "the rounds start again from a lower number, so their order is unclear. Sort the rows, and number "
+            "or date them straight through",
+            int(falls[0]) + 1,
+            column,
+        )
+    if falls.size:
+        table.notes.append(f"The rows were sorted by {table.title(column)}, oldest first.")
+    return first
+
+
+def period_of(stamps: RoundLabels, rows: Ints, notes: list[str]) -> int | None:
+    """Rounds in a day, a week or a year, where the times are regular and cover two such cycles."""
+    if stamps.dates is None or rows.size < 3:
+        return None
+    steps = np.diff(stamps.dates.seconds[rows])
+    step = float(np.median(steps))
+    # Clock changes and the months' lengths make regular steps differ a little.
+    regular = np.abs(steps - step) <= 0.11 * step
+    days = round(step / _DAY)
+    if 0 < step < 0.9 * _DAY:
+        per_day = round(_DAY / step)
+        period = per_day if per_day > 1 and abs(per_day * step - _DAY) < 0.01 * _DAY else None
+        weekend = np.zeros_like(regular)
+    else:
+        weekend = (np.round(steps / _DAY) == 3) & (days == 1)
+        period = {1: 5 if weekend.mean() > 0.15 else 7, 7: 52, 30: 12, 31: 12, 91: 4, 92: 4}.get(days)
+    gaps = int(np.count_nonzero(~regular & ~(weekend & (period == 5))))
+    if period is None or rows.size < 2 * period or gaps > 0.1 * steps.size:
+        return None
+    if gaps:
+        notes.append(f"The times have {counted(gaps, 'uneven step')}; each shifts the cycle, which counts rounds.")
+    return period
+
+
+def _stamps(table: Table, column: int) -> RoundLabels:
+    labels = table.texts(column)
+    blank = table.reading.missing.among(labels)
+    if blank.any():
+        raise table.error(
+            "the round is missing. Fill it in, or delete the row if it holds units, a total or a note",
+            int(blank.argmax()),
+            column,
+        )
+    if dates := table.dates(column):
+        return RoundLabels((column,), labels, dates.seconds, dates)
+    numbers = table.numbers(column)
+    if numbers is not None and numbers.max() >= 2**53 and np.strings.isdecimal(labels).all():
+        _, ranks = np.unique(np.array([*map(int, labels.tolist())], dtype=object), return_inverse=True)
+        return RoundLabels((column,), labels, ranks.astype(np.float64), are_ranks=True)
+    if numbers is not None:
+        return RoundLabels((column,), labels, numbers, _numbers_as_dates(folded(table.names[column]), labels, numbers))
+    parts = [_NUMBERED.fullmatch(label) for label in labels.tolist()]
+    if len({part and (folded(part[1]), folded(part[3])) for part in parts}) == 1 and parts[0]:
+        return RoundLabels((column,), labels, np.array([float(part[2]) for part in parts if part]))
+    return RoundLabels((column,), labels, None)
+
+
+def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None:
+    """20240131, a spreadsheet's day number, or (milli)seconds since 1970. These only suggest a period."""
+    if name == "round":
+        return None
+    if name != "week" and numbers.min() > 30_000 and numbers.max() < 70_000:
+        return Dates(np.round((numbers - _SHEET_DAY_OF_1970) * _DAY), False)
+    for unit in (1, 1000):
+        if 5e8 * unit < numbers.min() and numbers.max() < 4e9 * unit:
+            return Dates(numbers / unit, True)
+    if not (numbers.min() > 19_000_000 and numbers.max() < 22_000_000):
+        return None
+    try:
+        days = [datetime.fromisoformat(label).replace(tzinfo=UTC).timestamp() for label in labels.tolist()]
+    except ValueError:
+        return None
+    return Dates(np.array(days), False)
+
+
+def _day_and_clock(table: Table, day: int, clock: int) -> RoundLabels:
+    days = _stamps(table, day)
+    clocks = table.dates(clock, on_day="1970-01-01")
+    if days.dates is None or clocks is None:
+        raise table.error("the dates and times cannot be joined. Choose one with --column round=NAME", None, clock)
+    seconds = days.dates.seconds + clocks.seconds
+    labels = np.strings.add(np.strings.add(days.labels, " "), table.texts(clock))
+    return RoundLabels((day, clock), labels, seconds, Dates(seconds, clocks.has_offsets))
+
+
+def _unannounced(table: Table, taken: set[int]) -> tuple[int, ...]:
+    """A lone column of dates can be no item's costs, so it is the rounds whatever its name."""
+    dated = [
+        column for column in range(len(table.names)) if column not in taken and looks_like_date(table.cell(0, column))
+    ]
+    if len(dated) > 1:
+        raise table.error(
+            f"both {table.title(dated[0])} and {table.title(dated[1])} hold dates. "
+            "Choose the round with --column round=NAME"
+        )
+    if dated:
+        table.notes.append(f"The dates in {table.title(dated[0])} are taken as the rounds.")
+    return tuple(dated)
+
+
+def _is_clock_change(stamps: RoundLabels, repeats: Ints, first: Ints) -> bool:
+    """Local times that are in order but for a few repeats in the small hours."""
+    if stamps.dates is None or stamps.dates.has_offsets:
+        return False
+    hours = stamps.dates.seconds[repeats] % _DAY / _HOUR
+    in_order = (np.diff(first) > 0).all()
+    return bool(in_order and 20 * repeats.size < first.size and ((hours >= 1) & (hours < 4)).all())

@@ -1,0 +1,137 @@
+"""A history with one row a round and one column an item."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.cells import looks_like_number
+from rueless.core.checks import folded
+from rueless.core.times import as_durations, is_clock, is_duration
+from rueless.core.wording import listed
+from rueless.formats.blocks import BlockMatrix
+from rueless.formats.histories.history import CostHistory, Origin
+from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, period_of, rows_in_order
+from rueless.formats.histories.spelling import one_spelling
+from rueless.formats.tables.table import Table
+from rueless.problems.edge_names import edge_name, split_edge
+
+_SUMMARIES = ("total", "sum", "grand total", "average", "mean")
+
+
+def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) -> CostHistory:
+    """``is_settled`` says that the user has named the round column, or said that there is none."""
+    rows = np.arange(table.size) if stamps is None else rows_in_order(table, stamps)
+    found = list[int]()
+    if stamps is None and not is_settled:
+        _refuse_falling_index(table)
+
+    def columns() -> Iterator[Floats]:
+        for column, values in _item_columns(table, stamps):
+            if stamps is None and not is_settled:
+                _refuse_hidden_rounds(table, column, values)
+            if not table.names[column]:
+                raise table.error("these numbers have no name. Name the item, or delete the column", None, column)
+            found.append(column)
+            yield values[rows]
+
+    costs = BlockMatrix.of_columns(columns(), rows.size, len(table.names))
+    items = _with_one_spelling([table.names[column] for column in found], table.notes)
+    origin, period = Origin(table.source, table.unit, BlockMatrix.of(table.lines[rows, None])), None
+    if stamps is not None:
+        origin = replace(origin, labels=stamps.labels[rows], keys=stamps.identities()[rows])
+        period = period_of(stamps, rows, table.notes)
+    return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
+
+
+def _item_columns(table: Table, stamps: RoundLabels | None) -> Iterator[tuple[int, Floats]]:
+    left_out, rounds = [], () if stamps is None else stamps.columns
+    clocks = _times_of_day(table, rounds)
+    for column, name in enumerate(table.names):
+        if column in rounds:
+            continue
+        is_index = table.is_frame_index(column) and (stamps is not None or bool(name))
+        is_label = is_index or column in clocks or (stamps is not None and folded(name) in ROUND_NAMES)
+        values = None if is_label or folded(name) in _SUMMARIES else _costs(table, column)
+        if values is None or (stamps is not None and not name and (np.diff(values) == 1).all()):
+            left_out.append(name or table.title(column))
+        else:
+            yield column, values
+    if len(left_out) + len(rounds) == len(table.names):
+        raise table.error(
+            f"no column holds costs; the columns are {listed(table.names)}. A history has a round column, "
+            "then a column of numbers for each item"
+        )
+    if left_out:
+        table.notes.append(f"Left out as no item's costs: {listed(left_out)}.")
+
+
+def _times_of_day(table: Table, rounds: tuple[int, ...]) -> set[int]:
+    """Beside costs that are plain numbers, ``08:30:00`` says when, and not how long.
+
+    That is not so for a column that goes past 24 hours, or stays under one.
+    """
+    others = (column for column in range(len(table.names)) if column not in rounds and column not in table.unreadable)
+    firsts = {column: table.cell(0, column) for column in others}
+    for column, cell in firsts.items():
+        if cell in table.reading.missing:
+            firsts[column] = next((each for each in table.texts(column) if each not in table.reading.missing), "")
+    has_plain = any(looks_like_number(cell) and not table.is_frame_index(column) for column, cell in firsts.items())
+    clocks = {
+        column: as_durations(table.texts(column), table.reading.missing)
+        for column, cell in firsts.items()
+        if has_plain and is_clock(cell)
+    }
+    return {column for column, seconds in clocks.items() if seconds is None or 3_600 <= np.nanmax(seconds) < 86_400}
+
+
+def _costs(table: Table, column: int) -> Floats | None:
+    """None for remarks. An edge, or a column with any number in it, is an item however many words it has."""
+    values = table.numbers(column)
+    if values is None:
+        has_number = any(looks_like_number(cell) or is_duration(cell) for cell in set(table.texts(column).tolist()))
+        if has_number or split_edge(table.names[column]):
+            raise table.not_numbers(column)
+    return values
+
+
+def _refuse_falling_index(table: Table) -> None:
+    indexes = [column for column, name in enumerate(table.names) if name and table.is_frame_index(column)]
+    for column in indexes if table.size > 1 else ():
+        if int(table.cell(1, column)) < int(table.cell(0, column)):
+            raise table.error(
+                f"this index counts down, so the rows may be newest first. Pass --column round={table.names[column]} "
+                "if it is the round, or --column round=none to take the rows as they stand",
+                None,
+                column,
+            )
+
+
+def _refuse_hidden_rounds(table: Table, column: int, values: Floats) -> None:
+    """A first column that always rises, or any that counts by one, may be rounds or costs."""
+    steps = np.diff(values)
+    rises = column == 0 and steps.size and (steps > 0).all()
+    counts = steps.size >= 4 and abs(steps[0]) == 1 and (steps == steps[0]).all()
+    if rises or counts:
+        mend = f"Pass --column round={table.names[column]}" if table.names[column] else "Name it 'round'"
+        raise table.error(
+            f"it {'only rises' if rises else 'counts by one'}, so it may be the round and not an item's cost. "
+            f"{mend} if it is the round, or pass --column round=none if it is a cost",
+            None,
+            column,
+        )
+
+
+def _with_one_spelling(items: list[str], notes: list[str]) -> list[str]:
+    """``A--b`` and ``a--c`` share a node, unless some edge shows that A and a are two."""
+    edges = {item: edge for item in items if (edge := split_edge(item))}
+    found: list[str] = []
+    spelling = one_spelling((end for edge in edges.values() for end in edge[:2]), found)
+    if not found:
+        return items
+    renamed = {item: (spelling[tail], spelling[head], arrow) for item, (tail, head, arrow) in edges.items()}
+    if len(set(renamed.values())) < len(edges) or any(tail == head for tail, head, _ in renamed.values()):
+        return items
+    notes += found
+    return [edge_name(*renamed[item]) if item in edges else item for item in items]

@@ -1,0 +1,160 @@
+"""Reading a pool of rows to predict."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rueless.core.arrays import Flags, Floats, Texts
+from rueless.core.cells import USUAL_MARKERS, Verbatim, looks_like_number
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, quoted
+from rueless.formats.tables.table import Table, marker_note
+from rueless.order.features.columns import Column, Digits, settled, with_leading_zeros
+from rueless.order.features.encoding import Features, encode
+from rueless.order.labels import NUMBERS_ONLY, BadLabel, ClassNames, Labels
+
+_INDEX_NAME = re.compile(r"|id|index|row|unnamed: 0", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """The columns that are no features."""
+
+    target: str | None = None
+    key: str | None = None
+    drop: Sequence[str] = ()
+    weight: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class PoolTable:
+    """``labels`` holds numbers, or for classes text. ``is_known`` says which of them are not missing.
+
+    ``names`` has each row's key or line.
+    """
+
+    names: list[str]
+    features: Features
+    labels: Floats | Texts
+    is_known: Flags
+    weights: Floats
+
+
+def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: bool = False) -> PoolTable:
+    """Every row, or for a replay those that have a label."""
+    if roles.target is None and labelled_only:
+        raise table.error(f"a replay needs the column to predict. Name it, as --target {quoted(table.names[-1])}")
+    labels, is_known = read_labels(table, roles.target, kind)
+    columns, weights = feature_columns(table, roles), read_weights(table, roles.weight)
+    keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
+    names = keys or [table.line(row) for row in range(is_known.size)]
+    if labelled_only and np.count_nonzero(is_known) < 2:
+        raise table.error(f"a replay needs at least two rows with a label in {quoted(roles.target)}")
+    if labelled_only and not is_known.all():
+        _note_left_out(table, str(roles.target), ~is_known)
+        columns = [Column(name, values[is_known]) for name, values in columns]
+        names = [names[row] for row in np.flatnonzero(is_known)]
+        labels, weights, is_known = labels[is_known], weights[is_known], is_known[is_known]
+    return PoolTable(names, _encoded(table, columns), labels, is_known, weights)
+
+
+def _note_left_out(table: Table, target: str, is_left_out: Flags) -> None:
+    """One note says both that rows are gone, and which markers took them."""
+    cells = table.texts(table.find(target, "--target"))[is_left_out]
+    causes = [marker_note(cell) for cell in dict.fromkeys(cells.tolist()) if cell]
+    table.notes[:] = [note for note in table.notes if note not in causes]
+    table.notes.append(" ".join([f"Left out {counted(cells.size, 'row')} with a missing {quoted(target)}.", *causes]))
+
+
+def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | Texts, Flags]:
+    """The labels, and which are not missing."""
+    if name is None:
+        return np.full(table.size, np.nan), np.zeros(table.size, dtype=bool)
+    column = table.find(name, "--target")
+    labels = table.words(column) if isinstance(kind, ClassNames) else table.numbers(column)
+    if labels is None:
+        raise table.not_numbers(column, NUMBERS_ONLY)
+    if (
+        isinstance(kind, ClassNames)
+        and sum("." in text and looks_like_number(text) for text in set(labels.tolist())) > 20
+    ):
+        raise table.error("these are amounts, not classes. Leave out --model classes", None, column)
+    if isinstance(kind, ClassNames) and any(text and text in USUAL_MARKERS for text in set(labels.tolist())):
+        labels = np.array([Verbatim(text) for text in labels.tolist()], dtype=object)
+    try:
+        return labels, ~np.isnan(kind.numbers(labels, labels.size, "labels"))
+    except BadLabel as bad:
+        raise table.error(bad.cause, bad.row, column) from None
+
+
+def read_weights(table: Table, name: str | None) -> Floats:
+    if name is None:
+        return np.ones(table.size)
+    column = table.find(name, "--weight-column")
+    if (weights := table.numbers(column)) is None:
+        raise table.not_numbers(column, "Give each row a weight of at least 0")
+    if (bad := np.flatnonzero(~(weights >= 0))).size:
+        raise table.error("the weight is missing or negative. Give each row one of at least 0", int(bad[0]), column)
+    return weights
+
+
+def _encoded(table: Table, columns: list[Column]) -> Features:
+    try:
+        return encode(columns)
+    except InputError as error:
+        raise table.error(str(error)) from None
+
+
+def feature_columns(table: Table, roles: ColumnRoles, *, keep_counters: bool = False) -> list[Column]:
+    as_text = {table.find(name, "--column text") for name in table.reading.roles(["text"]).get("text", [])}
+    excluded = {table.find(name, "--drop") for name in roles.drop}
+    if roles.target is not None:
+        excluded.add(table.find(roles.target, "--target"))
+    if roles.weight is not None:
+        excluded.add(table.find(roles.weight, "--weight-column"))
+    if roles.key is not None:
+        excluded.add(_key_column(table, roles.key))
+    columns = []
+    for column, name in enumerate(table.names):
+        if column in excluded:
+            continue
+        values = table.words(column) if column in as_text else _values(table, column)
+        counts_rows = (
+            (numbers := settled(values)).dtype.kind == "f" and values.size > 2 and (np.diff(numbers) == 1).all()
+        )
+        if table.is_frame_index(column) or (counts_rows and not keep_counters and _INDEX_NAME.fullmatch(name)):
+            table.notes.append(f"Left out {table.title(column)}, which only counts the rows.")
+        else:
+            columns.append(Column(name or table.title(column), values))
+    return columns
+
+
+def _values(table: Table, column: int) -> Floats | Texts | Digits:
+    try:
+        if dates := table.dates(column):
+            return dates.seconds
+        numbers = table.numbers(column)
+    except InputError as error:
+        name = table.names[column]
+        raise InputError(f"{error} If the column holds categories, pass --column {quoted(f'text={name}')}.") from None
+    if numbers is None:
+        return table.words(column)
+    return numbers if table.is_numeric(column) else with_leading_zeros(numbers, table.texts(column))
+
+
+def _key_column(table: Table, name: str) -> int:
+    column = table.find(name, "--key-column")
+    first_at: dict[str, int] = {}
+    for row, key in enumerate(table.texts(column).tolist()):
+        if not key:
+            raise table.error("the key is missing. Give every row its own", row, column)
+        if first_at.setdefault(key, row) != row:
+            raise table.error(
+                f"the key {quoted(key)} is also on {table.line(first_at[key])}. Give every row its own, "
+                "or use --drop for a column that is no key",
+                row,
+                column,
+            )
+    return column

@@ -1,0 +1,1 @@
+"""Reading and writing tables: CSV, xlsx, Parquet and data frames."""

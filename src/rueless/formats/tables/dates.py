@@ -1,0 +1,133 @@
+"""Dates and times as people write them. A column is read one way throughout, and never by a guess."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Texts
+from rueless.core.cells import BadCell, MissingMarkers
+from rueless.core.wording import quoted
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE_LIKE = re.compile(
+    rf"""(?:[a-z]{{3,9}},?\ )?
+    (?: \d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}} | (?:19|20)\d\d[-/]w?\d\d(?:-\d)? | \d\d?/(?:19|20)\d\d | \d{{8}}t\d+
+      | \d\d?\.?[- ]{_MONTH}[-, ]+\d{{2,4}} | {_MONTH}[- ](?:\d\d?,?\ )?\d{{2,4}} )
+    (?:,?[t ]\d.*|z)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CLOCKS = (
+    *("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %I:%M%p"),
+    *(" %H:%M%z", " %H:%M:%S%z", " %H:%M:%S %z", " %H:%M UTC", " %H:%M:%S UTC", " %H:%M:%S GMT"),
+)
+_NAMED_MONTHS = ("%d {} %Y", "%d. {} %Y", "%d-{}-%Y", "%d-{}-%y", "{} %d %Y", "{} %Y", "{}-%Y", "{}-%y")
+_PLAIN_DAYS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y/%m", "%m/%Y"),
+    *(
+        weekday + form.format(month)
+        for weekday in ("", "%a ", "%A ")
+        for form in _NAMED_MONTHS
+        for month in ("%b", "%B")
+    ),
+)
+_DAY_FIRST = tuple(f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in ("%Y", "%y"))
+_MONTH_FIRST = tuple(f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%Y", "%y"))
+
+
+class Dates(NamedTuple):
+    """Seconds since 1970, NaN where missing. Times without an offset are taken as they stand."""
+
+    seconds: Floats
+    has_offsets: bool
+
+
+class _Parser:
+    """Tries its formats with the last one that fitted first, since a column seldom changes format."""
+
+    def __init__(self, days: tuple[str, ...]) -> None:
+        self.formats = [day + clock for day in (*days, *_PLAIN_DAYS) for clock in _CLOCKS]
+
+    def __call__(self, text: str) -> datetime | None:
+        if moment := _iso(text):
+            return moment
+        for position, form in enumerate(self.formats):
+            if moment := _strptime(text.replace(",", ""), form):
+                self.formats.insert(0, self.formats.pop(position))
+                return moment
+        return None
+
+
+def looks_like_date(cell: str) -> bool:
+    return _DATE_LIKE.fullmatch(cell) is not None
+
+
+def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> Dates | None:
+    """None for a column that is not mostly dates.
+
+    Raises:
+        BadCell: One cell is no date, or day and month cannot be told apart.
+    """
+    start = [text for text in cells[:200].tolist() if text not in missing]
+    told = date_format is not None and any(_strptime(text, date_format) for text in start[:20])
+    if not told and 2 * sum(map(looks_like_date, start)) <= len(start):
+        return None
+    parsers: list[Callable[[str], datetime | None]] = [_Parser(_DAY_FIRST), _Parser(_MONTH_FIRST)]
+    if date_format is not None:
+        parsers = [lambda text: _strptime(text, date_format) or _iso(text)]
+    elif not any(parser(text) for parser in parsers for text in list(dict.fromkeys(start))[:5]):
+        return None
+    readings = [_until_failure(parser, cells, missing) for parser in parsers]
+    seconds, has_offset = max(readings, key=len).T
+    if (bad := seconds.size) < cells.size:
+        how = "like those above it" if date_format is None else f"in the format {quoted(date_format)}"
+        raise BadCell(
+            bad, f"{quoted(cells[bad])} is not a date {how}. Correct the cell, or give its format with --date-format"
+        )
+    is_date = ~np.isnan(seconds)
+    if len(readings[0]) == len(readings[-1]) and (differs := is_date & (readings[0][:, 0] != readings[-1][:, 0])).any():
+        bad = int(differs.argmax())
+        forms = [quoted(parser.formats[0]) for parser in parsers if isinstance(parser, _Parser)]
+        raise BadCell(
+            bad, f"{quoted(cells[bad])} could have the day or the month first. Pass --date-format {' or '.join(forms)}"
+        )
+    first = int(is_date.argmax())
+    if (differs := is_date & (has_offset != has_offset[first])).any():
+        bad = int(differs.argmax())
+        raise BadCell(
+            bad,
+            f"only one of {quoted(cells[bad])} and {quoted(cells[first])} has a time zone. Give all times one, or none",
+        )
+    return Dates(seconds.copy(), bool(has_offset[first]))
+
+
+def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missing: MissingMarkers) -> Floats:
+    """A row for each cell: its seconds, and whether it has an offset."""
+
+    @lru_cache(maxsize=16_384)
+    def read(text: str) -> tuple[float, bool] | None:
+        if text in missing:
+            return np.nan, False
+        if (moment := parser(text)) is None:
+            return None
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), moment.tzinfo is not None
+
+    return np.fromiter(takewhile(bool, map(read, cells)), (np.float64, 2))
+
+
+def _iso(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text.upper())
+    except ValueError:
+        return None
+
+
+def _strptime(text: str, form: str) -> datetime | None:
+    try:
+        return datetime.strptime(text, form)
+    except (ValueError, re.error):
+        return None

@@ -1,0 +1,201 @@
+"""A table from any format, which can name the place of each of its cells."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints, Texts
+from rueless.core.cells import (
+    NO_MARKERS,
+    USUAL_MARKERS,
+    BadCell,
+    MissingMarkers,
+    NumberNotation,
+    as_numbers,
+    looks_like_number,
+)
+from rueless.core.checks import folded
+from rueless.core.errors import InputError
+from rueless.core.times import as_durations, is_duration
+from rueless.core.wording import choices, quoted
+from rueless.formats.tables.dates import Dates, as_dates
+
+MAX_BYTES = 1_000_000_000
+MAX_CELLS = 200_000_000
+IN_SECONDS = "Durations are counted in seconds."
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user has said about a file. ``columns`` pairs a role with a column's name.
+
+    ``check_shape`` may refuse so many rows and columns before they are read. It is not called for a workbook.
+    """
+
+    sheet: str | None = None
+    encoding: str | None = None
+    notation: NumberNotation = field(default_factory=NumberNotation)
+    date_format: str | None = None
+    columns: Sequence[tuple[str, str]] = ()
+    check_shape: Callable[[int, int], None] | None = None
+    missing: MissingMarkers = USUAL_MARKERS
+
+    def roles(self, known: Sequence[str]) -> Mapping[str, list[str]]:
+        named: dict[str, list[str]] = {}
+        for role, name in self.columns:
+            if folded(role) not in known:
+                raise InputError(f"--column has no role {quoted(role)} here. {choices(role, known)}")
+            named.setdefault(folded(role), []).append(name)
+        return named
+
+
+class Table(ABC):
+    """Named columns of equal length.
+
+    Attributes:
+        source: The file, as messages call it.
+        names: The columns' names, trimmed. A column without one has ``""``.
+        size: The number of rows.
+        unit: Whether `lines` are lines or rows.
+        notes: What was skipped or assumed, in sentences.
+        text_columns: Those in which a spreadsheet must keep what people type as text, such as a class 01.
+        unreadable: The refusal for each column that cannot be read, as one with a formula that has no result.
+    """
+
+    def __init__(self, source: str, names: Sequence[str], size: int, unit: str, reading: ReadOptions) -> None:
+        self.source, self.size, self.unit, self.reading = source, size, unit, reading
+        self.names = tuple(names)
+        self.notes: list[str] = []
+        self.text_columns: list[int] = []
+        self.unreadable: dict[int, str] = {}
+        if not size:
+            raise self.error("there is a header, but no rows below it. Check that the export finished")
+        first_at: dict[str, int] = {}
+        for column, name in enumerate(self.names):
+            if name and first_at.setdefault(name, column) != column:
+                raise self.error(
+                    f"columns {first_at[name] + 1} and {column + 1} are both named {quoted(name)}. Rename or delete one"
+                )
+
+    @abstractmethod
+    def texts(self, column: int) -> Texts:
+        """The cells as trimmed text."""
+
+    @abstractmethod
+    def as_written(self, column: int) -> Texts:
+        """The cells as text, untrimmed."""
+
+    @property
+    @abstractmethod
+    def lines(self) -> Ints:
+        """Where in the file each row stands."""
+
+    @abstractmethod
+    def cell(self, row: int, column: int) -> str:
+        """One of `texts`."""
+
+    @abstractmethod
+    def pieces(self) -> Iterator["Table"]:
+        """The rows in stretches that take little memory."""
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether the file stores it as numbers, and not as text."""
+        return False
+
+    def in_ticks(self) -> "Table":
+        """With stored durations as counts of their own unit, which is how release 0.1 read them."""
+        return self
+
+    def is_frame_index(self, column: int) -> bool:
+        """Whether it holds the row numbers that a data frame saved along with its columns."""
+        return False
+
+    def note_once(self, notes: Iterable[str]) -> None:
+        self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
+
+    def note_markers(self, cells: Iterable[str]) -> None:
+        """Name the markers among cells that were taken as missing."""
+        self.note_once(marker_note(cell) for cell in dict.fromkeys(cells) if cell)
+
+    def words(self, column: int) -> Texts:
+        """The cells as trimmed text, empty where missing."""
+        words = self.reading.missing.blanked(texts := self.texts(column))
+        if words is not texts:
+            self.note_markers(texts[words == ""].tolist())
+        return words
+
+    def numbers(self, column: int) -> Floats | None:
+        """The cells as numbers, NaN where missing, or None for a column of words. Durations are in seconds.
+
+        Raises:
+            InputError: The column is mostly numbers, and one cell is not.
+        """
+        try:
+            return self._numbers(column)
+        except BadCell as bad:
+            cause = bad.cause
+            if bad.is_word and bad.position == 0:
+                cause += f". If this {self.unit} holds units or a second header, delete it"
+            raise self.error(cause, bad.position, column) from None
+
+    def not_numbers(self, column: int, mend: str = "Give a number, or empty the cell if it is unknown") -> InputError:
+        """The error for a column of words where numbers are needed."""
+        cells = enumerate(self.texts(column).tolist())
+        words = [(row, cell) for row, cell in cells if cell not in self.reading.missing and not looks_like_number(cell)]
+        row, word = next((each for each in words if not is_duration(each[1])), words[0])
+        return self.error(f"{quoted(word)} is not a number. {mend}", row, column)
+
+    def dates(self, column: int, *, on_day: str | None = None) -> Dates | None:
+        """The cells as moments in time, or None where they are something else. Clock times need a day."""
+        try:
+            if on_day is not None:
+                return as_dates(np.strings.add(f"{on_day} ", self.texts(column)), None, NO_MARKERS)
+            texts = self.texts(column)
+            if dates := as_dates(texts, self.reading.date_format, self.reading.missing):
+                self.note_markers(texts[np.isnan(dates.seconds)].tolist())
+            return dates
+        except BadCell as bad:
+            raise self.error(bad.cause, bad.position, column) from None
+
+    def find(self, name: str, flag: str) -> int:
+        """The column of that name or, failing that, the only one that differs just in letter case."""
+        if name in self.names:
+            return self.names.index(name)
+        alike = self.named(folded(name))
+        if len(alike) != 1:
+            known = [name for name in self.names if name]
+            raise self.error(f"{flag} names {quoted(name)}, but there is no such column. {choices(name, known)}")
+        return alike[0]
+
+    def named(self, *names: str) -> list[int]:
+        return [column for column, name in enumerate(self.names) if folded(name) in names]
+
+    def title(self, column: int) -> str:
+        return f"column {quoted(self.names[column])}" if self.names[column] else f"unnamed column {column + 1}"
+
+    def line(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+    def error(self, cause: str, row: int | None = None, column: int | None = None, *, line: int = 0) -> InputError:
+        place = [self.source]
+        place += [f"{self.unit} {line}"] * bool(line) if row is None else [self.line(row)]
+        place += [] if column is None else [self.title(column)]
+        return InputError(f"{', '.join(place)}: {cause.removesuffix('.')}.")
+
+    def _numbers(self, column: int) -> Floats | None:
+        texts, missing = self.texts(column), self.reading.missing
+        numbers = as_numbers(texts, self.reading.notation, missing)
+        if numbers is None and (numbers := as_durations(texts, missing)) is not None:
+            self.note_once([IN_SECONDS])
+        if numbers is not None:
+            self.note_markers(texts[np.isnan(numbers)].tolist())
+        return numbers
+
+
+def marker_note(marker: str) -> str:
+    return (
+        f"Cells that hold {quoted(marker)} are taken as missing. To keep them, give --missing with only the texts "
+        "that mean missing, or --missing '' if none does."
+    )

@@ -1,0 +1,235 @@
+"""Writing a table's rows in a new order, with every column kept and text kept as text."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rueless.core.arrays import Ints, in_cache
+from rueless.core.atomic_files import draft_folder
+from rueless.core.cells import looks_like_number
+from rueless.core.checks import folded
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, quoted
+from rueless.formats.tables.grid import TextTable
+from rueless.formats.tables.table import Table
+
+if TYPE_CHECKING:
+    from rueless.formats.tables.arrow import ArrowTable
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+# What a number type cannot hold: a leading zero or plus, an id of 16 digits or more, a unit, a duration.
+_MORE_THAN_A_NUMBER = re.compile(r"-?0\d|\+|-?\d{16,}$|.*[%$€£¥₹:dP]")
+_CONTROL = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]"
+# xlsxwriter misses an escape that shares an underscore with its neighbour, and may take <r>...</r> for its own markup.
+_MISWRITTEN = re.compile(rf"_x[0-9A-Fa-f]{{4}}(?:_x[0-9A-Fa-f]{{4}}|{_CONTROL})|^<r>.*</r>$", re.DOTALL)
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
+
+
+def check_destination(path: Path, source: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path}: end the name in .csv, .tsv, .parquet or .xlsx, to say which format to write.")
+    check_folder(path)
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder. Name a file to write.")
+    if path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"{path}: this is the table being read. Give --out another name.")
+
+
+def check_streamed_destination(path: Path, source: Path) -> None:
+    check_destination(path, source)
+    if path.suffix.lower() == ".xlsx":
+        raise InputError(f"{path}: a plan by partition is written as .parquet, .csv or .tsv.")
+    if path.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{path}: this is within the pool's folder, and would become part of it. Write elsewhere.")
+
+
+def check_folder(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Where to write, so that the file appears whole or not at all."""
+    with draft_folder(path.parent) as folder:
+        yield (draft := folder / path.name)
+        draft.replace(path)
+
+
+def write_in_order(table: Table, order: Ints, path: Path) -> list[str]:
+    """Write the rows in ``order`` behind a first column that counts from 1, and return notes."""
+    return _write(table, order, [unused_name("order", table.names, "planned_")], path)
+
+
+def write_pieces(pieces: Iterable["ArrowTable"], path: Path) -> list[str]:
+    """As `write_in_order`, for rows that come in order, a piece at a time."""
+    pieces = iter(pieces)
+    pieces = chain([first := next(pieces)], pieces)
+    heading = [unused_name("order", first.names, "planned_")]
+    with drafted(path) as draft:
+        if path.suffix.lower() != ".parquet":
+            rows = chain.from_iterable(_text_rows(piece, np.arange(piece.size)) for piece in pieces)
+            return _write_rows(first, rows, heading, draft)
+        import pyarrow as pa
+        import pyarrow.parquet
+
+        schema, done = first.data.schema.insert(0, pa.field(heading[0], pa.int64())), 0
+        # Measurements seldom repeat, and trying a dictionary on them takes most of the time.
+        repeating = [each.name for each in first.data.schema if not pa.types.is_floating(each.type)]
+        with draft.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=repeating) as writer:
+            for piece in pieces:
+                writer.write_table(
+                    piece.data.add_column(0, schema[0], [np.arange(done, done := done + piece.size) + 1])
+                )
+    return []
+
+
+def write_table(table: Table, path: Path) -> list[str]:
+    return _write(table, np.arange(table.size), [], path)
+
+
+def unused_name(name: str, names: Iterable[str], prefix: str) -> str:
+    taken = set(map(folded, names))
+    while folded(name) in taken:
+        name = prefix + name
+    return name
+
+
+def _write(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+    """``heading`` names the counting column, if there is one."""
+    with drafted(path) as draft:
+        return _WRITERS[path.suffix.lower()](table, order, heading, draft)
+
+
+def _write_delimited(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+    return _write_rows(table, _text_rows(table, order), heading, path)
+
+
+def _text_rows(table: Table, order: Ints) -> Iterator[tuple[str, ...]]:
+    columns = [table.as_written(column) for column in range(len(table.names))]
+    for part in in_cache(order.size, len(columns)):
+        yield from zip(*(cells[order[part]].tolist() for cells in columns), strict=True)
+
+
+def _write_rows(table: Table, texts: Iterable[tuple[str, ...]], heading: list[str], path: Path) -> list[str]:
+    is_semicolons = isinstance(table, TextTable) and table.separator == ";"
+    separator = "\t" if path.suffix.lower() == ".tsv" else ";" if is_semicolons else ","
+    rows = ([str(number)] * len(heading) + [*cells] for number, cells in enumerate(texts, start=1))
+    guarded = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        for part in ([[*heading, *table.names]], rows):
+            for row in part:
+                risky = [_would_run(cell) for cell in row]
+                guarded += sum(risky)
+                writer.writerow("'" + cell if guard else cell for cell, guard in zip(row, risky, strict=True))
+    if not guarded:
+        return []
+    return [
+        f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
+        "Write .xlsx or .parquet to keep them as they are."
+    ]
+
+
+def _would_run(cell: str) -> bool:
+    text = cell.strip()
+    return len(text) > 1 and text.startswith(_FORMULA_STARTS) and not looks_like_number(text)
+
+
+def _write_parquet(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    from rueless.formats.tables.arrow import ArrowTable
+    from rueless.formats.tables.schemas import fit_to_reorder, plain
+
+    if isinstance(table, ArrowTable):
+        data = table.data
+        data = data.cast(
+            fit_to_reorder(pa.schema([plain(each, keeps_categories=True) for each in data.schema]), data.schema)
+        )
+    else:
+        data = pa.table([_typed(table, column) for column in range(len(table.names))], names=table.names)
+    data = data.take(order).add_column(0, heading[0], [np.arange(1, order.size + 1)]) if heading else data
+    with path.open("wb") as file:
+        pyarrow.parquet.write_table(data, file)
+    return []
+
+
+def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+    import xlsxwriter
+
+    if order.size >= _SHEET_ROWS or len(table.names) >= _SHEET_COLUMNS:
+        raise InputError(f"{path.name}: the table is larger than a sheet can be. Write .csv or .parquet.")
+    columns = [_typed(table, column) for column in range(len(table.names))]
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("rueless")
+        sheet.freeze_panes(1, 0)
+        day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        plain, text = book.add_format(), book.add_format({"num_format": "@"})
+        for column in table.text_columns:
+            sheet.set_column(len(heading) + column, len(heading) + column, None, text)
+        rows = (
+            [number] * len(heading) + [cells[row] for cells in columns]
+            for number, row in enumerate(order.tolist(), start=1)
+        )
+        header: list[Any] = [*heading, *table.names]
+        for number, values in enumerate([header, *rows]):
+            for column, value in enumerate(values):
+                if isinstance(value, str):
+                    _write_text(sheet, number, column, value, plain, path)
+                elif isinstance(value, date):
+                    sheet.write_datetime(number, column, value, moment if isinstance(value, datetime) else day)
+                elif value is not None:
+                    sheet.write_number(number, column, value)
+        sheet.autofit()
+    return []
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, plain: Any, path: Path) -> None:
+    if len(text) > _SHEET_TEXT:
+        raise InputError(f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet.")
+    if not _MISWRITTEN.search(text):
+        sheet.write_string(row, column, text)
+    elif re.search(_CONTROL, text):
+        raise InputError(f"{path.name}: a sheet would not keep the text {quoted(text)}. Write .csv or .parquet.")
+    else:
+        # Cut into runs, it holds nothing that needs an escape.
+        sheet.write_rich_string(row, column, plain, *filter(None, re.split("(?<=[_<])", text)))
+
+
+def _typed(table: Table, column: int) -> list[Any]:
+    """Numbers or dates where that loses nothing, and otherwise the text. An empty cell is None."""
+    texts: list[str] = table.texts(column).tolist()
+    try:
+        numbers = table.numbers(column)
+    except InputError:
+        numbers = None
+    if numbers is not None and not any(map(_MORE_THAN_A_NUMBER.match, texts)):
+        present = ~np.isnan(numbers)
+        if present.tolist() == [bool(text) for text in texts]:
+            is_whole = (numbers[present] % 1 == 0).all() and (np.abs(numbers[present]) < 2**53).all()
+            kind = int if is_whole else float
+            return [kind(number) if text else None for number, text in zip(numbers, texts, strict=True)]
+    for form, parse in ((r"", date.fromisoformat), (r"( \d\d:\d\d:\d\d(\.0+)?)?", datetime.fromisoformat)):
+        if all(re.fullmatch(rf"(19|2\d)\d\d-\d\d-\d\d{form}", text) for text in texts if text):
+            try:
+                return [parse(text) if text else None for text in texts]
+            except ValueError:
+                break
+    return [text or None for text in table.as_written(column).tolist()]
+
+
+_WRITERS: dict[str, Callable[[Table, Ints, list[str], Path], list[str]]] = {
+    ".csv": _write_delimited,
+    ".tsv": _write_delimited,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_excel,
+}

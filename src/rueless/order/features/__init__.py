@@ -1,0 +1,1 @@
+"""Turning a user's rows into the numbers that models see."""

@@ -1,0 +1,182 @@
+"""Columns turned into the matrix that models see, with a note of everything that was done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, cmp_to_key
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints, Texts, row_blocks
+from rueless.core.checks import LARGEST_NUMBER, folded, name_key
+from rueless.core.errors import InputError
+from rueless.core.threads import cores, in_threads
+from rueless.core.wording import counted, listed, quoted
+from rueless.order.features.columns import Column, check_cells, columns_of, is_digits, settled
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A pool's rows as numbers.
+
+    Attributes:
+        matrix: Numbers as given, with missing cells filled, and one 0/1 column for each category.
+        sources: For each column of the matrix, the position of the table's column that it came from.
+        is_category: Whether each of those table columns is text.
+        notes: What was left out, filled in or merged, in sentences.
+    """
+
+    matrix: Floats
+    sources: Ints
+    is_category: tuple[bool, ...]
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    @cached_property
+    def squares(self) -> Floats:
+        """Each row's squared length."""
+        matrix, squares = self.matrix, np.empty(len(self))
+
+        def fill(rows: slice) -> None:
+            np.einsum("ij,ij->i", matrix[rows], matrix[rows], out=squares[rows])
+
+        list(in_threads(fill, row_blocks(matrix), cores()))
+        return squares
+
+    @cached_property
+    def standardised(self) -> tuple[Floats, Ints]:
+        """Centred rows of mean square norm 1, and for each column its group: the text column, or itself.
+
+        Numbers get unit variance first; categories do not, which would magnify the rare ones. Constant
+        columns go. The rest are sorted by content, so that their order and names cannot matter.
+        """
+        return self._scaled(1.0)
+
+    @cached_property
+    def moderated(self) -> tuple[Floats, Ints]:
+        """The same, but a number's unit is the geometric mean of its deviation and a quarter of its range.
+
+        So a column that is nearly always the same, such as a pixel at the edge, does not rule the distances.
+        """
+        return self._scaled(0.5)
+
+    def _scaled(self, power: float) -> tuple[Floats, Ints]:
+        spans = np.ptp(self.matrix, axis=0)
+        varies = spans > 1e-14 * np.abs(self.matrix).max(axis=0)
+        sources = self.sources[varies]
+        # Contiguous columns: numpy then sums each one alike wherever it stands.
+        columns = np.ascontiguousarray(self.matrix.T[varies])
+        columns -= columns.mean(axis=1, keepdims=True)
+        columns /= spans[varies, None]
+        for column in np.flatnonzero(~np.array(self.is_category)[sources]):
+            columns[column] /= (4 * columns[column].std()) ** power / 4
+        by_content = cmp_to_key(_compared)
+        order = sorted(range(len(columns)), key=lambda column: by_content(columns[column]))
+        columns, sources = columns[order], sources[order]
+        numbering = {source: group for group, source in enumerate(dict.fromkeys(sources.tolist()))}
+        groups = np.array([numbering[source] for source in sources.tolist()], dtype=np.intp)
+        scale = np.sqrt((columns**2).sum() / len(self)) or 1.0
+        return np.divide(columns.T, scale, order="C"), groups
+
+
+def _compared(one: Floats, other: Floats) -> int:
+    """The first difference beyond rounding. Columns nearly always differ early on."""
+    for stop in (64, one.size):
+        if (differences := one[:stop].round(9) - other[:stop].round(9)).any():
+            return 1 if differences[differences != 0][0] > 0 else -1
+    return 0
+
+
+def features_of(table: Any) -> Features:
+    """An array of plain numbers is used where it lies, so it must not change while the result is in use."""
+    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind == "f":
+        check_cells(*table.shape)
+        width = table.shape[1]
+        features = Features(table.astype(np.float64, copy=False), np.arange(width), (False,) * width, ())
+        # This one pass shows that no cell is missing or out of range.
+        if features.squares.max() <= LARGEST_NUMBER**2:
+            return features
+    return table if isinstance(table, Features) else encode(columns_of(table))
+
+
+def encode(columns: Sequence[Column]) -> Features:
+    if not columns or not columns[0].values.size:
+        raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
+    notes: list[str] = []
+    kept: list[tuple[Floats | Ints, int]] = []
+    filled: dict[str, int] = {}
+    categorical: list[str] = []
+    padded: list[str] = []
+    for name, cells in columns:
+        values = settled(cells)
+        padded += [name] * (is_digits(cells) and values.dtype.kind == "f")
+        if values.dtype.kind != "f":
+            codes = _category_codes(name, values, notes)
+            if codes is not None:
+                kept.append((codes, int(codes.max()) + 1))
+                categorical.append(name)
+            continue
+        missing = np.isnan(values)
+        if missing.all():
+            notes.append(f"Column {quoted(name)} is empty, and is left out.")
+            continue
+        if missing.any():
+            filled[name] = int(missing.sum())
+            values = np.where(missing, np.median(values[~missing]), values)
+        kept.append((values, 1))
+    if categorical:
+        notes.append(f"Text used as categories: {listed(categorical)}.")
+    if padded:
+        notes.append(
+            f"Used as numbers, in spite of leading zeros: {listed(padded)}. For codes, pass --column text=NAME, or "
+            "give a data frame's column a categorical type."
+        )
+    if filled:
+        notes.append(
+            f"{counted(sum(filled.values()), 'missing cell')} filled with the column's median, in {listed(filled)}."
+        )
+    if not kept:
+        raise InputError(" ".join(["No column is left to predict from.", *notes]))
+    sources = np.repeat(np.arange(len(kept)), [width for _, width in kept])
+    is_category = tuple(values.dtype.kind != "f" for values, _ in kept)
+    return Features(_matrix(kept), sources, is_category, tuple(notes))
+
+
+def _matrix(kept: list[tuple[Floats | Ints, int]]) -> Floats:
+    rows, width = kept[0][0].size, sum(width for _, width in kept)
+    check_cells(rows, width)
+    matrix = np.zeros((rows, width), order="F")
+    start = 0
+    for values, width in kept:
+        if values.dtype.kind == "f":
+            matrix[:, start] = values
+        else:
+            matrix[np.arange(rows), start + values.astype(np.intp)] = 1.0
+        start += width
+    return matrix
+
+
+def _category_codes(name: str, cells: Texts, notes: list[str]) -> Ints | None:
+    """Each cell's category, numbered as first met, or None for a column that is no feature."""
+    texts: list[str] = cells.tolist()
+    levels = {text: name_key(text) for text in dict.fromkeys(texts)}
+    numbers = {level: number for number, level in enumerate(dict.fromkeys(levels.values()))}
+    codes = np.array([numbers[levels[text]] for text in texts], dtype=np.intp)
+    missing = int(np.count_nonzero(codes == numbers.get("", -1)))
+    present, distinct = len(texts) - missing, len(numbers) - bool(missing)
+    if present == 0:
+        notes.append(f"Column {quoted(name)} is empty, and is left out.")
+        return None
+    if distinct == present > 2 or (distinct >= 10 and distinct > 0.6 * present):
+        notes.append(
+            f"Column {quoted(name)} is text whose values nearly all differ ({distinct:,} in {present:,}), "
+            "and is left out."
+        )
+        return None
+    if missing:
+        notes.append(f"{counted(missing, 'missing cell')} in {quoted(name)} taken as a category of its own.")
+    if len(set(map(folded, levels))) < len(levels):
+        notes.append(f"In {quoted(name)}, spellings that differ only in letter case or spacing are one category.")
+    return codes

@@ -1,0 +1,89 @@
+"""One round's costs, or a hint, from a file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from rueless.core.arrays import TEXT, Floats
+from rueless.core.errors import InputError
+from rueless.core.wording import choices, quoted
+from rueless.formats.histories.reader import costs_from
+from rueless.formats.histories.rounds import ROUND_NAMES
+from rueless.formats.tables.dates import looks_like_date
+from rueless.formats.tables.grid import TextTable
+from rueless.formats.tables.table import Table
+from rueless.formats.tables.writer import unused_name
+from rueless.problems.edge_names import has_directions, item_key
+from rueless.replay.inputs import by_number, item_positions
+from rueless.runs.deciding.repeats import round_key
+from rueless.runs.deciding.run import DecidingRun
+from rueless.runs.run import Run
+
+
+def one_round(table: Table, run: Run, *, is_hint: bool = False, key: str | None = None) -> Floats:
+    """The costs in one wide row or in a table of items, in the run's order, with NaN for those left out."""
+    if run.job != "decide":
+        raise InputError(f"{'--hint' if is_hint else '--costs'} is for a deciding run, and this one orders a pool.")
+    deciding, roles = cast(DecidingRun, run), {role for role, _ in table.reading.columns}
+    is_long = bool(
+        {"item", "source"} & roles or table.named("item") or (table.named("source") and table.named("target"))
+    )
+    if deciding._feedback == "total" and not is_hint:
+        raise InputError("This run learns from each decision's total alone. Give it as --value.")
+    if is_long and "cost" not in roles and not table.named("cost"):
+        raise table.error("a table of items needs a column named cost. Name it with --column cost=NAME")
+    if "round" not in roles and (set(table.names) <= set(deciding._names) or not _has_rounds(table)):
+        table = _with_round(table) if is_long else table
+        table.reading = replace(
+            table.reading, columns=[*table.reading.columns, ("round", table.names[0] if is_long else "none")]
+        )
+    history = costs_from(table, directed=has_directions(deciding._names))
+    if len(history.rounds) != 1:
+        raise table.error(
+            f"this holds {len(history.rounds):,} rounds, and one is wanted. 'rueless add' takes past rounds"
+        )
+    if (
+        key is not None
+        and (day := round_key(history, 0)) not in (None, key)
+        and looks_like_date(key)
+        and looks_like_date(str(day))
+    ):
+        table.notes.append(
+            f"These costs are dated {quoted(day)}, but are told for {quoted(key)}. Check that the file is fresh."
+        )
+    is_by_place = not is_long and not any(map(str.isdecimal, history.items))
+    if (
+        deciding._nameless.items is None
+        and len(history.items) == deciding._oracle.dim
+        and (is_by_place or by_number(history))
+    ):
+        return np.asarray(history.costs[0, item_positions(history, deciding._nameless)])
+    return by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), deciding._names, table)
+
+
+def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> Floats:
+    exact, alike = (
+        {name: place for place, name in enumerate(names)},
+        {item_key(name): place for place, name in enumerate(names)},
+    )
+    vector = np.full(len(names), np.nan)
+    for name, cost in costs.items():
+        # A sheet guards a name that looks like a formula with an apostrophe.
+        place = exact.get(name, exact.get(name.removeprefix("'"), alike.get(item_key(name))))
+        if place is None:
+            raise table.error(f"{quoted(name)} is no item of this run. {choices(name, names)}")
+        if not np.isnan(vector[place]):
+            raise table.error(f"{quoted(name)} stands twice. Keep one")
+        vector[place] = cost
+    return vector
+
+
+def _has_rounds(table: Table) -> bool:
+    return bool(table.named(*ROUND_NAMES)) or table.dates(0) is not None
+
+
+def _with_round(table: Table) -> Table:
+    cells = np.stack([np.full(table.size, "1", TEXT), *map(table.texts, range(len(table.names)))], axis=1)
+    return TextTable.made_from(table, [unused_name("round", table.names, "_"), *table.names], cells, table.lines)

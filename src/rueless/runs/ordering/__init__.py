@@ -1,0 +1,1 @@
+"""Live runs that order a pool."""

@@ -1,0 +1,98 @@
+"""Rows for a live pool, from Python's objects or from a table."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rueless.core.arrays import TEXT
+from rueless.core.cells import USUAL_MARKERS, MissingMarkers
+from rueless.core.checks import folded
+from rueless.core.errors import InputError
+from rueless.core.wording import listed, quoted
+from rueless.formats.pools import ColumnRoles, feature_columns, read_labels, read_weights
+from rueless.formats.tables.grid import TextTable
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions, Table
+from rueless.formats.tables.writer import unused_name
+from rueless.order.features.columns import columns_of, is_digits
+from rueless.order.features.per_row import check_aligned, checked_weights, one_for_each_row
+from rueless.order.labels import ClassNames, Labels
+from rueless.runs.ordering.labels import run_labels
+from rueless.runs.ordering.pool import RowBatch
+from rueless.runs.run import checked_key
+from rueless.runs.sheets import text_of
+from rueless.runs.store.codec import as_json
+
+if TYPE_CHECKING:
+    from rueless.runs.ordering.run import OrderingRun
+
+
+def rows_of(
+    X: Any,
+    labels: Any,
+    weights: Any,
+    keys: Any,
+    kind: Labels,
+    pool_names: list[str] | None,
+    missing: MissingMarkers = USUAL_MARKERS,
+) -> RowBatch:
+    check_aligned(X, labels=labels, weights=weights, keys=keys)
+    columns = columns_of(X, (), missing)
+    size, names = columns[0].values.size if columns else 0, [column.name for column in columns]
+    if not size:
+        raise InputError("There are no rows, or no columns.")
+    if hasattr(X, "columns"):
+        table = read_table(X, ReadOptions())
+        cells = [table.texts(table.names.index(name.strip())).tolist() for name in names]
+    else:
+        written = (values.astype(TEXT) if is_digits(values) else values for _, values in columns_of(X, names, missing))
+        cells = [list(map(text_of, values.tolist())) for values in written]
+    if pool_names and len(pool_names) == len(names) and set(pool_names) != set(names):
+        names = pool_names
+    held = [None] * size
+    if labels is not None:
+        numbers = kind.numbers(labels, size, "labels")
+        given = one_for_each_row(labels, size, "labels") if isinstance(kind, ClassNames) else numbers
+        held = [None if np.isnan(number) else as_json(label) for number, label in zip(numbers, given, strict=True)]
+    if keys is not None:
+        keys = [checked_key("" if key is None else key) for key in one_for_each_row(keys, size, "keys").tolist()]
+        if len(set(keys)) < size:
+            repeated = next(key for row, key in enumerate(keys) if keys.index(key) < row)
+            raise InputError(f"The key {quoted(repeated)} stands twice. Give every row its own.")
+    return RowBatch(names, cells, columns, held, checked_weights(weights, size), keys)
+
+
+def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = True) -> RowBatch:
+    columns, (labels, is_known) = (
+        feature_columns(table, roles, keep_counters=not is_first),
+        read_labels(table, roles.target, kind),
+    )
+    held = [as_json(label) if known else None for label, known in zip(labels.tolist(), is_known, strict=True)]
+    keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
+    names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
+    spelt = table.as_written if isinstance(table, TextTable) else table.texts
+    cells = [spelt(column).tolist() for column in range(len(names))]
+    return RowBatch(names, cells, columns, held, read_weights(table, roles.weight), keys)
+
+
+def more_rows_in(table: Table, run: "OrderingRun") -> RowBatch:
+    """The columns play the parts that they had in the first table, however these few rows would look alone."""
+    with run._transaction(writes=False):
+        pool = run._pool
+        columns, layout = pool.columns, run._setup["layout"]
+    known = {folded(name): name for name in pool.cells}
+    table.names = tuple(name if name in pool.cells else known.get(folded(name), name) for name in table.names)
+    needed = [*(name for name, _ in columns), *filter(None, map(layout.get, ("key", "weight")))]
+    if missing := [name for name in needed if name not in table.names]:
+        raise table.error(
+            f"the pool has columns that this lacks: {listed(missing)}. Add them; a feature's cells may be empty"
+        )
+    if extra := [name for name in table.names if name and name not in pool.cells]:
+        table.notes.append(f"Kept for the export, but no features: {listed(extra)}.")
+    texts = [("text", name) for name, values in columns if values.dtype == TEXT]
+    table.reading = replace(table.reading, columns=texts)
+    target = layout.get("target") if layout.get("target") in table.names else None
+    unused = [name for name in table.names if name not in needed and name != target]
+    roles = ColumnRoles(target, layout.get("key"), unused, layout.get("weight"))
+    return rows_in(table, roles, run_labels(run._model, run._setup), is_first=False)

@@ -1,0 +1,1 @@
+"""The file in which a live run is stored."""

@@ -1,0 +1,270 @@
+"""The SQLite file of a run: an append-only journal, and snapshots that may be thrown away.
+
+Damage must never pass for data. Each entry has a checksum, and entries are numbered without gaps. That leaves the
+indexes, which could hide an entry, and the end of the table, which could be lost. So each index has a twin, the last
+number is also in an index, and every look-up asks both. This takes no longer as the run grows.
+"""
+
+import hashlib
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rueless.core.atomic_files import clear_abandoned_drafts, draft_folder
+from rueless.core.errors import InputError, StorageError
+from rueless.formats.tables.writer import check_folder
+from rueless.runs.store.codec import pack, unpack
+from rueless.runs.store.database import Database
+
+FORMAT = 1
+OUTCOMES = ("tell", "skip", "correct")
+_APPLICATION = int.from_bytes(b"Rues")
+# A file's schema is compared with these, letter by letter.
+_SCHEMA = (
+    """CREATE TABLE journal (
+    seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, subject INTEGER, key TEXT, time TEXT NOT NULL,
+    crc INTEGER NOT NULL, data BLOB NOT NULL
+)""",
+    "CREATE INDEX by_subject ON journal (subject, kind) WHERE subject IS NOT NULL",
+    "CREATE INDEX by_key ON journal (key) WHERE key IS NOT NULL",
+    "CREATE TRIGGER no_update BEFORE UPDATE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END",
+    "CREATE TRIGGER no_delete BEFORE DELETE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END",
+    "CREATE TABLE snapshots (seq INTEGER PRIMARY KEY, build TEXT NOT NULL, crc INTEGER NOT NULL, data BLOB NOT NULL)",
+)
+# A file may lack these. It is then checked whole on opening, and gets them with its next write.
+_TWINS = (
+    "CREATE INDEX by_subject_twin ON journal (subject, kind) WHERE subject IS NOT NULL",
+    "CREATE INDEX by_key_twin ON journal (key) WHERE key IS NOT NULL",
+    "CREATE INDEX by_seq ON journal (seq)",
+)
+
+
+class Entry(NamedTuple):
+    """``subject`` is the ask's number in a deciding run, and the row in an ordering one."""
+
+    seq: int
+    kind: str
+    subject: Any
+    key: str | None
+    time: str
+    packed: bytes
+
+    @property
+    def data(self) -> Any:
+        return unpack(self.packed)
+
+    @property
+    def crc(self) -> int:
+        return zlib.crc32(self.packed, zlib.crc32(ascii(self[:-1]).encode()))
+
+
+class Journal:
+    """Messages call the file ``name``, if it is given."""
+
+    def __init__(self, path: Path, name: Path | None = None) -> None:
+        self.path = name or path
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such run. Check the name, or begin one with 'start'.")
+        self._db, self._has_twins = Database(path, self.path), False
+        try:
+            with self._db.transaction(writes=False):
+                self._check()
+            with self._db.explained():
+                for setting in ("synchronous = FULL", "fullfsync = 1", "trusted_schema = 0", "cell_size_check = 1"):
+                    self._db.execute(f"PRAGMA {setting}")
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, path: Path, fill: Callable[["Journal"], None]) -> None:
+        """The file appears whole or not at all, and never in place of another."""
+        check_unused(path)
+        marks = f"PRAGMA application_id = {_APPLICATION}", f"PRAGMA user_version = {FORMAT}"
+        try:
+            with draft_folder(path.parent) as folder:
+                with closing(sqlite3.connect(draft := folder / path.name)) as db:
+                    db.executescript(
+                        ";".join(["BEGIN", *marks, *_SCHEMA, *_TWINS, "COMMIT; PRAGMA journal_mode = WAL"])
+                    )
+                with closing(cls(draft, path)) as journal:
+                    with journal.transaction():
+                        fill(journal)
+                    journal._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                _publish(draft, path)
+        except (OSError, sqlite3.Error) as error:
+            raise StorageError(f"{path} could not be made: {error}. Check the space and the permissions.") from error
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
+        """All that is written within is durable when the block ends, or else none of it is stored."""
+        with self._db.transaction(writes=writes, waits=waits):
+            if writes and not self._has_twins:
+                for statement in sorted(set(_TWINS) - self._schema()):
+                    self._db.execute(statement)
+            yield
+        self._has_twins |= writes
+
+    def append(self, kind: str, data: Any, subject: int | None = None, key: str | None = None) -> Entry:
+        entry = Entry(self.head() + 1, kind, subject, key, datetime.now(UTC).isoformat(timespec="seconds"), pack(data))
+        self._db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", *entry[:-1], entry.crc, entry.packed)
+        return entry
+
+    def head(self) -> int:
+        """The number of the last entry."""
+        last = self._agreed("SELECT seq FROM journal {} ORDER BY seq DESC LIMIT 1", "NOT INDEXED", "INDEXED BY by_seq")
+        return int(last[0][0]) if last else 0
+
+    def since(self, seq: int) -> Iterator[Entry]:
+        return self._numbered(range(seq + 1, self.head() + 1), "seq > ? ORDER BY seq", seq)
+
+    def newest_first(self) -> Iterator[Entry]:
+        head = self.head()
+        return self._numbered(range(head, 0, -1), "seq <= ? ORDER BY seq DESC", head)
+
+    def entry(self, seq: int) -> Entry:
+        (entry,) = self._numbered(range(seq, seq + 1), "seq = ?", seq)
+        return entry
+
+    def setup(self) -> dict[str, Any]:
+        return dict(self.entry(1).data)
+
+    def about(self, subject: int) -> list[Entry]:
+        return self._found("subject", subject)
+
+    def keyed(self, key: str) -> list[Entry]:
+        return self._found("key", key)
+
+    def keys(self) -> list[str]:
+        return [key for (key,) in self._indexed("SELECT DISTINCT key FROM journal {} WHERE key IS NOT NULL", "key")]
+
+    def latest(self, count: int) -> list[int]:
+        """The subjects that were last told, skipped or corrected, newest first."""
+        subjects = (entry.subject for entry in self.newest_first() if entry.kind in OUTCOMES)
+        return list(dict.fromkeys(islice(subjects, count)))
+
+    def standing(self) -> tuple[int, int, list[int]]:
+        """How many subjects are told, how many are skipped, and which are pending, oldest first."""
+        query = """
+            SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal {}
+            WHERE subject IS NOT NULL GROUP BY subject ORDER BY min(seq)
+        """
+        rows = self._indexed(query, "subject")
+        pending = [subject for subject, is_told, is_skipped in rows if not (is_told or is_skipped)]
+        told = sum(is_told for _, is_told, _ in rows)
+        return told, len(rows) - told - len(pending), pending
+
+    def snapshot(self) -> tuple[int, bytes] | None:
+        """The newest that is whole and was made by this very code."""
+        query = "SELECT seq, crc, data FROM snapshots WHERE build = ? ORDER BY seq DESC"
+        with closing(self._db.execute(query, _build())) as rows:
+            return next(((seq, data) for seq, crc, data in rows if _is_whole(data, crc, seq)), None)
+
+    def save_snapshot(self, seq: int, data: bytes) -> None:
+        """Older ones thin out with age. They let a correction start from shortly before the tell that it mends."""
+        self._db.execute("DELETE FROM snapshots WHERE build != ? OR seq >= ?", _build(), seq)
+        ages = set()
+        for (older,) in self._db.execute("SELECT seq FROM snapshots ORDER BY seq").fetchall():
+            if (age := (seq - older).bit_length() // 2) in ages:
+                self._db.execute("DELETE FROM snapshots WHERE seq = ?", older)
+            ages.add(age)
+        self._db.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", seq, _build(), zlib.crc32(data, seq), data)
+
+    def drop_snapshots(self, since: int) -> None:
+        self._db.execute("DELETE FROM snapshots WHERE seq >= ?", since)
+
+    def _found(self, column: str, value: object) -> list[Entry]:
+        rows = self._indexed(f"SELECT seq FROM journal {{}} WHERE {column} = ? ORDER BY seq", column, value)
+        return [self.entry(seq) for (seq,) in rows]
+
+    def _indexed(self, query: str, column: str, *values: object) -> list[Any]:
+        return self._agreed(query, f"INDEXED BY by_{column}", f"INDEXED BY by_{column}_twin", *values)
+
+    def _agreed(self, query: str, first: str, second: str, *values: object) -> list[Any]:
+        """The query's rows, if they are the same by both ways into the table. ``{}`` marks where the way is named."""
+        rows = self._db.execute(query.format(first), *values).fetchall()
+        if self._has_twins and rows != self._db.execute(query.format(second), *values).fetchall():
+            raise self._db.damaged("two of its indexes disagree")
+        return rows
+
+    def _numbered(self, numbers: range, condition: str, value: int) -> Iterator[Entry]:
+        """The entries that meet the condition, which must have exactly these numbers."""
+        query = f"SELECT crc, seq, kind, subject, key, time, data FROM journal NOT INDEXED WHERE {condition}"
+        rows = self._db.execute(query, value)
+        for seq in numbers:
+            if (row := rows.fetchone()) is None or row[1] != seq:
+                raise self._db.damaged(f"entry {seq} is missing")
+            if not isinstance((entry := Entry(*row[1:])).packed, bytes) or entry.crc != row[0]:
+                raise self._db.damaged(f"entry {seq} fails its checksum")
+            yield entry
+
+    def _check(self) -> None:
+        application, version = (
+            self._db.execute(f"PRAGMA {each}").fetchone()[0] for each in ("application_id", "user_version")
+        )
+        if application != _APPLICATION or version < 1:
+            raise self._db.foreign()
+        if version > FORMAT:
+            raise InputError(
+                f"{self.path} is from a newer rueless: it has format {version}, and this release reads up to {FORMAT}. "
+                "Upgrade rueless. The file is untouched."
+            )
+        if not (schema := self._schema()).issuperset(_SCHEMA):
+            raise self._db.damaged("its tables are not those of a run")
+        self._has_twins = schema.issuperset(_TWINS)
+        if not self._has_twins and (finding := self._db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise self._db.damaged(f"it fails SQLite's check ({finding.splitlines()[-1]})")
+
+    def _schema(self) -> set[str]:
+        rows = self._db.execute("SELECT sql, rootpage FROM sqlite_master").fetchall()
+        if len(set(pages := [page for _, page in rows if page])) < len(pages):
+            raise self._db.damaged("two of its tables share a page")
+        return {sql for sql, _ in rows}
+
+
+def check_unused(path: Path) -> None:
+    clear_abandoned_drafts(path.parent)
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already, and is untouched. Go on with it, or give the new run another name.")
+    if os.path.lexists(leftover := f"{path}-wal"):
+        raise InputError(
+            f"{leftover} holds the latest entries of an earlier run of this name. Move or delete it first."
+        )
+    check_folder(path)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    try:
+        os.link(draft, path)
+    except OSError:
+        # The name was taken meanwhile, or the disk has no hard links.
+        check_unused(path)
+        draft.rename(path)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _is_whole(data: object, crc: int, seq: int) -> bool:
+    return isinstance(data, bytes) and zlib.crc32(data, seq) == crc
+
+
+@cache
+def _build() -> str:
+    """Changes with any change to the learners, whose private state a snapshot holds."""
+    package = Path(__file__).parents[2]
+    files = sorted(file for part in ("core", "decide", "order", "runs") for file in (package / part).rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
