@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 import rueless
-from rueless.problems.catalogue import PROBLEMS
+from rueless.core.catalogue import PROBLEMS
 
 
 class History(NamedTuple):

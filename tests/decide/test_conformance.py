@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rueless
-from rueless.decide.policies import POLICIES
+from rueless.core.catalogue import POLICIES
 from rueless.replay.player import revealed
 
 SOLUTIONS = 1 - np.eye(3)

@@ -7,9 +7,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import rueless
+from rueless.core.catalogue import MODELS, PLANNERS
 from rueless.models import Estimator
-from rueless.order.models import MODELS
-from rueless.order.planners import PLANNERS
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(16, 3))

@@ -14,6 +14,7 @@ import pytest
 import rueless
 from benchmarks.clusters import loopback_cluster
 from rueless.problems import Choose, Milp, Program
+from rueless.replay.tabular import replay_json
 
 RANDOM = np.random.default_rng(0)
 ORACLE = Choose(list("abcde"), k=2).oracle()
@@ -23,7 +24,7 @@ TIMES = ("seconds", "solver_seconds")
 
 
 def numbers(replay):
-    found = replay if isinstance(replay, dict) else replay._as_json()
+    found = replay if isinstance(replay, dict) else replay_json(replay)
     policies = {name: {k: v for k, v in each.items() if k not in TIMES} for name, each in found["policies"].items()}
     return {key: value for key, value in found.items() if key not in ("file", "seed")} | {"policies": policies}
 

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rueless import problems
-from rueless.problems.catalogue import PROBLEMS
+from rueless.core.catalogue import PROBLEMS
 
 seeds = st.integers(0, 10**6)
 efforts = st.integers(0, 1)

@@ -55,7 +55,7 @@ def test_reports_fit_a_phone_load_nothing_and_show_markup_as_text(pages):
 
 def test_the_regret_and_the_bound_along_the_way_are_those_of_a_shorter_history():
     oracle = CHOICE.oracle()
-    stages = rueless.replay_decisions(oracle, COSTS).policies["auto"]._trace.summaries(oracle)
+    stages = rueless.replay_decisions(oracle, COSTS).policies["auto"].trace.summaries(oracle)
     for stage in (stages[5], stages[-1]):
         shorter = rueless.replay_decisions(oracle, COSTS[: stage.rounds]).policies["auto"]
         assert (stage.regret, stage.bound) == pytest.approx((shorter.regret, shorter.bound))

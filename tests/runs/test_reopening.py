@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 
 import rueless
 from rueless import problems
-from rueless.decide.policies import POLICIES
+from rueless.core.catalogue import POLICIES
 from rueless.order.gaussian import ensemble
 
 RANDOM = np.random.default_rng(0)
@@ -46,10 +46,10 @@ def test_a_deciding_run_closed_at_every_step_is_the_decider(tmp_path, policy, fe
         with rueless.open_run(path) as run:
             run.tell(proposal, told)
     with rueless.open_run(path) as run:
-        assert run._journal.snapshot() is not None
+        assert run._live.journal.snapshot() is not None
         figures = run.status().figures
         assert all(figures[key] == value for key, value in vars(decider.summary()).items() if key != "solver_seconds")
-        run.tell("ask-2", 2 * run._held(2), correct=True)
+        run.tell("ask-2", 2 * run._live.held(2), correct=True)
         assert run.status().figures["realized"] > figures["realized"]
         assert run.status().figures["bound"] is None or not run._decider.has_strayed
         assert run.ask().id == "ask-8"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from rueless import __version__
+from rueless.core.catalogue import FORECASTERS, MODELS, PLANNERS, POLICIES, PROBLEMS
 from rueless.core.errors import InputError
 
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
@@ -149,12 +150,7 @@ def _command(parent: Any, name: str, target: str, purpose: str) -> ArgumentParse
 
 def _problem_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the problem: a built-in one, or your own solver").add_argument
-    add(
-        "--problem",
-        metavar="NAME",
-        help="choose, path, spanning-tree, matching, round-trip, tour, steiner, set-cover, vertex-cover, facility, "
-        "knapsack, max-cut, sparsest-cut, milp or matrix",
-    )
+    add("--problem", metavar="NAME", help=str(PROBLEMS))
     add("--k", type=int, metavar="N", help="for choose: how many items (default: 1)")
     add("--from", dest="source", metavar="A", help="for path: the node at which it starts")
     add("--to", dest="target", metavar="B", help="for path: the node at which it ends")
@@ -183,13 +179,8 @@ def _problem_flags(parser: ArgumentParser) -> None:
 
 def _learning_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("learning").add_argument
-    add(
-        "--policy",
-        action="append",
-        metavar="NAME",
-        help="auto, forecast, mirror; mirror-fixed, continuous-weights, barycentric; or the baselines last, average, "
-        "ewma, seasonal, perturbed, kkl, garber. Repeat it to compare several",
-    )
+    add("--policy", action="append", metavar="NAME", help=f"{POLICIES}. Repeat it to compare several")
+    add("--forecaster", default="auto", metavar="NAME", help=f"what predicts the costs: {FORECASTERS}")
     add("--feedback", default="full", metavar="KIND", help="what a round reveals: full (default), used or total")
     add("--max-calls", type=int, metavar="N", help="the most solver calls in one round")
     add("--period", type=int, metavar="N", help="rounds in a cycle of the costs (default: from their times)")
@@ -201,13 +192,8 @@ def _pool_flags(parser: ArgumentParser, policy_hint: str) -> None:
     add("--key-column", metavar="COL", help="a column that names the rows, and is no feature")
     add("--drop", action="append", default=[], metavar="COL", help="a column to leave out; may be repeated")
     add("--weight-column", metavar="COL", help="a column that says what each row's error counts for")
-    add("--model", default="auto", metavar="NAME", help="auto, kernel, linear, classes, noiseless or relu")
-    add(
-        "--policy",
-        action="append",
-        metavar="NAME",
-        help=f"auto, partition, greedy, beam, optimal, random, given, centroid or uncertain; {policy_hint}",
-    )
+    add("--model", default="auto", metavar="NAME", help=str(MODELS))
+    add("--policy", action="append", metavar="NAME", help=f"{PLANNERS}; {policy_hint}")
     _reading_flags(parser, "text, for a column whose values are categories")
 
 

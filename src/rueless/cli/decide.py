@@ -23,9 +23,10 @@ from rueless.core.wording import amount, counted
 from rueless.formats.histories.reader import costs_from
 from rueless.parallel.batches import run_all
 from rueless.parallel.jobs import JobSet
-from rueless.problems.catalogue import parameters
+from rueless.problems.by_name import parameters
 from rueless.problems.matrix_completion.trace_ball import checked_shape
 from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_decisions
+from rueless.replay.tabular import replay_json
 from rueless.report.writing import page_for
 
 
@@ -54,7 +55,7 @@ def replay(options: Namespace) -> CommandOutput:
     ]
     if cases[1:]:
         return sweeps.sweep_report(
-            cases, "costs", reports, "expected", min if results[0]._oracle.sense == "min" else max
+            cases, "costs", reports, "expected", min if results[0].oracle.sense == "min" else max
         )
     return with_page(reports[0], page and replace(page, notes=list(dict.fromkeys([*page.notes, *warned]))), options)
 
@@ -86,7 +87,9 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
     else:
         problem, history = problem_over(table, options)
         oracle = problem.oracle()
-    flags = {flag: getattr(options, flag) for flag in ("feedback", "period", "max_calls", "delay", "seed")}
+    flags = {
+        flag: getattr(options, flag) for flag in ("feedback", "forecaster", "period", "max_calls", "delay", "seed")
+    }
     return {"oracle": oracle, "costs": history, "policies": options.policy, "hints": hints, "current": current, **flags}
 
 
@@ -108,4 +111,4 @@ def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
     ]
     heading = f"{source}: {counted(result.rounds, 'round')} of {counted(result.items, 'item')}."
     section = Section(heading, result.notes, table, "\n".join(legend), result.conclusion)
-    return CommandOutput(result._as_json(), [section])
+    return CommandOutput(replay_json(result), [section])

@@ -14,6 +14,7 @@ from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.signals import endings_interrupt
 from rueless.cli.tables import open_table, reading_from
+from rueless.core.catalogue import MODELS
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, quoted
@@ -23,11 +24,11 @@ from rueless.formats.tables.writer import check_destination, write_in_order
 from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.labels import ClassNames
-from rueless.order.models import MODELS
 from rueless.order.screening.notes import wild_notes
 from rueless.parallel.batches import run_all
 from rueless.parallel.jobs import JobSet
 from rueless.replay.ordering import OrderReplay, divided_order, run_here
+from rueless.replay.tabular import replay_json
 from rueless.report.writing import page_for
 
 _NO_TARGET = "No --target was given. If the table holds the labels, name them: they must not be features."
@@ -160,7 +161,7 @@ def replay_report(result: OrderReplay, source: str) -> CommandOutput:
         "Gain is random order's error over this one's. About 1.1 is usual; the model matters more than the order."
     )
     section = Section(f"{source}: {counted(result.rows, 'row')}.", result.notes, table, legend, result.conclusion)
-    return CommandOutput(result._as_json(), [section])
+    return CommandOutput(replay_json(result), [section])
 
 
 def _estimated(estimate: GainEstimate) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rueless.cli.tables import reading_from
+from rueless.core.catalogue import PROBLEMS
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed, quoted
@@ -20,7 +21,7 @@ from rueless.formats.instances.reader import instance_in, problem_from
 from rueless.formats.tables.reader import is_workbook
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.problems import Problem
-from rueless.problems.catalogue import PROBLEMS, from_names, made_of, parameters
+from rueless.problems.by_name import from_names, made_of, parameters
 from rueless.problems.edge_names import item_key, split_edge
 from rueless.problems.graph_input import as_graph
 from rueless.replay.inputs import by_number
@@ -96,7 +97,7 @@ def problem_over(table: Table, options: Namespace) -> tuple[Problem, CostHistory
         items = [item for item in problem.items if item_key(item) in used] or problem.items
         problem = built(instance, options, options.instance, items=items, **_domain(name, history))
     notes = [f"{options.instance}: {note}" for note in (f"{instance.summary}.", *instance.notes)]
-    if not problem._is_named:
+    if not problem.is_named:
         rule = "position" if by_number(history) is None else "the numbers in their names"
         notes.append(f"The instance only numbers its items, so the columns are matched to them by {rule}.")
     if offset := getattr(problem, "offset", 0.0):
@@ -108,7 +109,7 @@ def _domain(name: str, history: CostHistory) -> dict[str, str]:
     """To promise that no weight is negative gives a cut its ratio, and keeps a model bounded."""
     if name not in ("max-cut", "milp"):
         return {}
-    return {"domain": "any" if any((block < 0).any() for block in history._blocks) else "nonnegative"}
+    return {"domain": "any" if any((block < 0).any() for block in history.blocks) else "nonnegative"}
 
 
 def _instance_reading(table: Table, options: Namespace) -> ReadOptions:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings
 from rueless.cli.tables import reading_from
@@ -14,14 +14,18 @@ from rueless.core.cells import NumberNotation
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed
+from rueless.decide.round import RoundInputs
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import check_destination, write_table
-from rueless.runs.answers import answers_in, check_nothing_is_lost, sheet_of, takes_words, typed_value
-from rueless.runs.opening import open_run
-from rueless.runs.run import Proposal, Run
+from rueless.runs.answers import answers_in, check_nothing_is_lost, sheet_of, typed_value
+from rueless.runs.live import Proposal, shown
+from rueless.runs.opening import open_live
 from rueless.runs.sheets import missing_in, notation_of
+
+if TYPE_CHECKING:
+    from rueless.runs.opening import AnyRun
 
 _MOST_SHOWN = 20
 
@@ -31,7 +35,7 @@ def ask(options: Namespace) -> CommandOutput:
         if options.out is not None:
             _check_sheet(Path(options.out), run, options)
         hint = options.hint and _one_round(options.hint, run, options, notes, is_hint=True)
-        proposals = run.ask_batch(options.count, key=options.key, hint=hint)
+        proposals = run.ask(options.count, options.key, RoundInputs(hint=hint))
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
     if not proposals:
@@ -41,12 +45,12 @@ def ask(options: Namespace) -> CommandOutput:
             f"Fill in the answer column of {options.out}, then 'rueless tell {options.run} --from {options.out}'."
         )
     else:
-        is_itemised = run._setup.get("options", {}).get("feedback", "total") != "total"
+        is_itemised = run.setup.get("options", {}).get("feedback", "total") != "total"
         how = "--costs FILE" if is_itemised else "--value V"
         conclusion = f"When you know the outcome, 'rueless tell {options.run} {proposals[0].id} {how}'."
     lines = [] if options.out else [_described(each) for each in proposals]
     heading = "\n".join([f"{options.run}: {counted(len(proposals), 'proposal')}.", *lines])
-    return _report(heading, notes, conclusion, proposals=[each._shown() for each in proposals])
+    return _report(heading, notes, conclusion, proposals=[shown(each) for each in proposals])
 
 
 def tell(options: Namespace) -> CommandOutput:
@@ -56,7 +60,7 @@ def tell(options: Namespace) -> CommandOutput:
         blank, classes = 0, _classes(run)
         if options.answers is not None:
             answers, blank = answers_in(table := _returned(options.answers, run, options), run)
-            given, stored = len(answers), run._tell_all(answers, options.correct)
+            given, stored = len(answers), run.tell_all(answers, options.correct)
             notes += table.notes
         else:
             if options.costs is None:
@@ -86,10 +90,10 @@ def skip(options: Namespace) -> CommandOutput:
 def add(options: Namespace) -> CommandOutput:
     with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
         if run.job == "order":
-            from rueless.runs.ordering.intake import more_rows_in
-
-            rows = more_rows_in(table := _returned(options.table, run, options), cast(Any, run))
-            if not rows.keys and any(rows.cells == lot.cells for lot in cast(Any, run)._live.lots):
+            rows = run.rows_in(table := _returned(options.table, run, options))
+            with run.transaction(writes=False):
+                is_held = not rows.keys and any(rows.cells == lot.cells for lot in run.pool.lots)
+            if is_held:
                 notes.append("The pool had these very rows, and now has them twice. Only a key column prevents that.")
             given, added, noun = len(rows.labels), run.add(rows), "row"
             notes += table.notes
@@ -97,10 +101,10 @@ def add(options: Namespace) -> CommandOutput:
             from rueless.formats.histories.reader import costs_from
             from rueless.problems.edge_names import has_directions
 
-            history = costs_from(_returned(options.table, run, options), directed=has_directions(cast(Any, run)._names))
+            history = costs_from(_returned(options.table, run, options), directed=has_directions(run.names))
             given, added, noun = len(history.rounds), run.add(history), "round"
             notes += [note for note in history.notes if not note.startswith("No round has")]
-            if history.missing and cast(Any, run)._feedback == "full":
+            if history.missing and run.feedback == "full":
                 notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
     notes += [f"Passed over {counted(given - added, noun)} that the run held already."] * (given > added)
     return _report(f"{options.run}: added {counted(added, noun)}.", notes, added=added)
@@ -123,13 +127,13 @@ def export(options: Namespace) -> CommandOutput:
 
 
 @contextmanager
-def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator[Run]:
+def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator["AnyRun"]:
     with ExitStack() as stack:
-        run = stack.enter_context(open_run(options.run))
+        stack.callback((run := open_live(options.run)).close)
         if options.solver is not None or options.solver_command is not None:
             if (
                 run.job != "decide"
-                or run._setup["problem"] is not None
+                or run.setup["problem"] is not None
                 or None not in (options.solver, options.solver_command)
             ):
                 raise InputError(
@@ -138,21 +142,15 @@ def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator[Run]:
             if needs_solver:
                 from rueless.cli.solvers import own_oracle
 
-                deciding, promises = (
-                    cast(Any, run),
-                    {name: run._setup["oracle"][name] for name in ("ratio", "sense", "radius")},
-                )
-                deciding._use(
-                    stack.enter_context(
-                        own_oracle(deciding._names, options, domain=run._setup["domain"], **promises)
-                    ).solve
-                )
+                promises = {name: run.setup["oracle"][name] for name in ("ratio", "sense", "radius")}
+                oracle = stack.enter_context(own_oracle(run.names, options, domain=run.setup["domain"], **promises))
+                run.use_solver(oracle.solve)
         yield run
 
 
-def _returned(path: str, run: Run, options: Namespace) -> Table:
+def _returned(path: str, run: "AnyRun", options: Namespace) -> Table:
     """Unless the flags say otherwise, it marks gaps as the run's first table did and, if text, numbers and dates."""
-    layout = run._setup["layout"]
+    layout = run.setup["layout"]
     table = read_table(path, replace(reading_from(options), missing=missing_in(layout, options.missing)))
     if layout and "missing" not in layout:
         # Release 0.1 began this run, and seconds would not match the values that it holds.
@@ -165,7 +163,7 @@ def _returned(path: str, run: Run, options: Namespace) -> Table:
     return table
 
 
-def _one_round(path: str, run: Run, options: Namespace, notes: list[str], *, is_hint: bool = False) -> Any:
+def _one_round(path: str, run: "AnyRun", options: Namespace, notes: list[str], *, is_hint: bool = False) -> Any:
     from rueless.runs.deciding.costs import one_round
 
     costs = one_round(table := _returned(path, run, options), run, is_hint=is_hint, key=options.key)
@@ -173,12 +171,16 @@ def _one_round(path: str, run: Run, options: Namespace, notes: list[str], *, is_
     return costs
 
 
-def _classes(run: Run) -> list[Any]:
-    with run._transaction(writes=False):
-        return cast(Any, run)._labels.names if takes_words(run) else []
+def _classes(run: "AnyRun") -> list[Any]:
+    if run.job == "decide":
+        return []
+    from rueless.order.labels import ClassNames
+
+    with run.transaction(writes=False):
+        return run.labels.names if isinstance(run.labels, ClassNames) else []
 
 
-def _check_sheet(path: Path, run: Run, options: Namespace) -> None:
+def _check_sheet(path: Path, run: "AnyRun", options: Namespace) -> None:
     check_destination(path, Path(options.run))
     if path.exists() and path.stat().st_size:
         table = None

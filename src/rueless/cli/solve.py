@@ -67,7 +67,7 @@ def _by_problem(options: Namespace) -> tuple[str, dict[str, Any]]:
         "ratio": ratio if offset >= 0 or ratio == 1 else None,
         "solution": _plain(found.answer, str),
         "sense": problem.sense,
-        "items": problem._dim,
+        "items": problem.dim,
         **given,
         "notes": notes,
     }

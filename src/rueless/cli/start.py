@@ -22,7 +22,7 @@ def decide(options: Namespace) -> CommandOutput:
 
     check_unused(Path(options.run))
     check_problem_flags(options)
-    settings = {name: getattr(options, name) for name in ("feedback", "horizon", "max_calls", "seed")}
+    settings = {name: getattr(options, name) for name in ("feedback", "forecaster", "horizon", "max_calls", "seed")}
     settings["_layout"] = _notations(options)
     with ExitStack() as stack:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
@@ -43,9 +43,9 @@ def decide(options: Namespace) -> CommandOutput:
 
 def order(options: Namespace) -> CommandOutput:
     from rueless.cli.order import one_policy
+    from rueless.core.catalogue import MODELS
     from rueless.formats.pools import ColumnRoles
     from rueless.order.features.encoding import encode
-    from rueless.order.models import MODELS
     from rueless.runs.ordering.intake import rows_in
 
     check_unused(Path(options.run))

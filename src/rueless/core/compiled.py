@@ -69,7 +69,7 @@ class _LazilyCompiled:
         dispatcher = numba.njit(nogil=True, **self._options)(function := self._calling("compiled"))
         # This is all that cache=True does. It fails if no folder can be written to; then each process compiles anew.
         with suppress(RuntimeError):
-            dispatcher._cache = ForgivingCache(function)
+            dispatcher._cache = ForgivingCache(function)  # noqa: SLF001 (numba offers no other way)
         return dispatcher
 
     def _calling(self, form: str) -> Any:

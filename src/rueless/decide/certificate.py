@@ -8,11 +8,14 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.geometry.maps import MirrorMap
+from rueless.decide.mixture import Point
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Certificate:
-    """For every z in α·K, with h the metric, the losses g that were stepped on satisfy
+    """The running sums that prove a bound on regret.
+
+    For every z in α·K, with h the metric, the losses g that were stepped on satisfy
 
         Σ g·x − Σ g·z ≤ ½A − B·z + ½ Σ h·z² + stability + slack.
 
@@ -40,6 +43,19 @@ class Certificate:
     stepped_loss: float = 0.0
     answered: float = 0.0
     floor: float = 0.0
+
+    @classmethod
+    def in_hindsight(cls, losses: Floats, answer: Point) -> Self | None:
+        """The certificate of rounds that are over, from the solver's answer on their summed losses.
+
+        That answer shows how little any solution can have lost, whatever was played. It takes the answer's ratio.
+        """
+        rounding = 1e-9 * float(np.abs(losses[answer.used]) @ np.abs(answer.amounts))
+        return (
+            None
+            if answer.ratio is None
+            else cls(learnt=losses, floor=answer.dot(losses) / answer.ratio, slack=rounding)
+        )
 
     def after_step(self, point: Floats, losses: Floats, metric: Floats) -> Self:
         shift = (metric - self.metric) * point
@@ -103,7 +119,7 @@ class Certificate:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MapCertificate(Certificate):
-    """The same under any mirror map φ, with 1/η as the metric. With a fixed η it is Theorem 3.1's first form."""
+    """A certificate under any mirror map φ, with 1/η as the metric. With a fixed η it is Theorem 3.1's first form."""
 
     restates_calls = False
 

@@ -10,9 +10,9 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
-from rueless.decide.certificate import Certificate
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.mixture import Mixture, Point
+from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.solver import Solver
 
 FEEDBACKS = ("full", "used", "total")
@@ -27,7 +27,7 @@ class Setting:
         cone: Where the losses lie, and where the solver's weights must.
         ratio: The oracle's.
         radius: The oracle's.
-        feedback: The Decider's, as are ``period``, ``horizon``, ``max_calls`` and ``seed``.
+        feedback: The Decider's, as are ``period``, ``horizon``, ``max_calls``, ``seed`` and ``forecaster``.
     """
 
     dim: int
@@ -39,21 +39,24 @@ class Setting:
     horizon: int | None
     max_calls: int | None
     seed: int
+    forecaster: Any = "auto"
 
 
 @dataclass(frozen=True, eq=False)
 class Turn:
-    """One ask.
+    """What a learner is told when it is asked to decide a round.
 
     Attributes:
         round: Counts asks and observed rounds, from 0.
         hint: The user's forecast of this round's losses, with NaN where it has none.
+        inputs: All that the ask was given, in the user's own units.
     """
 
     round: int
     hint: Floats | None
     _seed: int = field(repr=False)
     _surcharge: Floats | float = field(default=0.0, repr=False)
+    inputs: RoundInputs = field(default=NO_INPUTS, repr=False)
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -72,6 +75,7 @@ class Feedback:
         mixture: What it was drawn from.
         total: Its loss.
         memo: What the learner attached to its `Move` in that round.
+        inputs: As in that round's `Turn`.
     """
 
     round: int
@@ -80,6 +84,7 @@ class Feedback:
     mixture: Mixture | None = None
     total: float = 0.0
     memo: Any = None
+    inputs: RoundInputs = field(default=NO_INPUTS, repr=False)
 
     @property
     def itemised(self) -> Floats:
@@ -107,26 +112,11 @@ class Learner(ABC):
     may call the solver, so a tell cannot fail on the solver's account.
     """
 
-    # Whether it keeps its guarantee when it gets no solver call for a few rounds.
-    _can_rest: ClassVar[bool] = False
-
     @abstractmethod
     def propose(self, solver: Solver, turn: Turn) -> Move: ...
 
     @abstractmethod
     def learn(self, feedback: Feedback) -> "Learner": ...
-
-    def _certificate(self) -> Certificate | None:
-        """The terms of the regret bound, for a learner that has one."""
-        return None
-
-    def _trust(self) -> list[float] | None:
-        """Each part's share of the next decision, for a learner that hedges."""
-        return None
-
-    def _with_new_certificate(self) -> "Learner":
-        """The same learner, accounting only for the steps from here on."""
-        return self
 
 
 class Policy(ABC):

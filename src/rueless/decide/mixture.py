@@ -32,7 +32,8 @@ class Point:
         return self.used.tobytes() + self.amounts.tobytes()
 
     @cached_property
-    def _vector(self) -> Floats:
+    def vector(self) -> Floats:
+        """As ``dense()``, but made only once, and so not to be changed."""
         return read_only(self.dense())
 
     def dot(self, weights: Floats) -> float:

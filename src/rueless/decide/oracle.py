@@ -117,7 +117,7 @@ def checked_ratio(ratio: object, sense: str) -> float:
 
 
 def solver_name(oracle: Oracle) -> str:
-    return getattr(oracle.solve, "__qualname__", type(oracle.solve).__name__).removesuffix("._solve")
+    return getattr(oracle.solve, "__qualname__", type(oracle.solve).__name__)
 
 
 def weight_cone(oracle: Oracle) -> Cone:

@@ -1,4 +1,4 @@
-"""The one door to the user's solver: signs, checks on its answers, and the count of calls."""
+"""Calling the user's solver: turning losses into its weights, checking its answers, and counting its calls."""
 
 import math
 import time
@@ -62,18 +62,9 @@ class Solver:
             return self._last[1]
         if self.calls_left < 1:
             raise RuelessError("The policy called the solver more often than max_calls allows.")
-        # A fresh array, which the solver may change or keep. Adding 0 turns -0.0 into 0.0.
-        weights = 0.0 + losses if self._sign > 0 else 0.0 - losses
         started = time.perf_counter()
-        try:
-            reply = self._oracle.solve(weights)
-        except BuiltInSolverError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise self._failure(f"raised {type(error).__name__}: {error}") from error
-        seconds = time.perf_counter() - started
-        point = self.checked(reply)
-        self._count(point, self._sign * point.dot(losses), seconds)
+        point = self._answer(losses)
+        self._count(point, self._sign * point.dot(losses), time.perf_counter() - started)
         self.calls_left -= 1
         self._last = losses.copy(), point
         self._answers.add(point.key)
@@ -108,6 +99,17 @@ class Solver:
     def uninformed(self) -> Point:
         """The solution for equal weights, played while nothing is known."""
         return self(self._sign * weight_cone(self._oracle).interior(self._oracle.dim))
+
+    def _answer(self, losses: Floats) -> Point:
+        # A fresh array, which the solver may change or keep. Adding 0 turns -0.0 into 0.0.
+        weights = 0.0 + losses if self._sign > 0 else 0.0 - losses
+        try:
+            reply = self._oracle.solve(weights)
+        except BuiltInSolverError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self._failure(f"raised {type(error).__name__}: {error}") from error
+        return self.checked(reply)
 
     def _count(self, point: Point, objective: float, seconds: float) -> None:
         worse = max if self._sign > 0 else min

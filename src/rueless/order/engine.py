@@ -1,8 +1,10 @@
-"""One pass through a pool: the rows that wait, the labels so far, and what follows from them."""
+"""The engine of the ordering job, which `Orderer`, the replays and the live runs all drive."""
 
 import math
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,8 +22,9 @@ _GOLDEN = 0.6180339887
 
 
 class OrderingEngine:
-    """The plan and the model are built when first needed, from the labels told until then.
+    """One pass through a pool: the rows that wait, the labels so far, and the model's predictions.
 
+    The plan and the model are built when first needed, from the labels told until then.
     Every label passes the screen, and the model learns only what that lets through. When the screen changes its mind
     about an earlier label, the model is built anew.
     """
@@ -37,12 +40,13 @@ class OrderingEngine:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return self.new_predictor()
+        return self.predictor_after(len(self.screen))
 
-    def new_predictor(self, memo: Any = None) -> Predictor:
-        """``memo`` was made after some of these same labels."""
-        is_current = memo is not None and memo["revisions"] == len(self.screen.revisions)
-        return self.predictor_after(len(self.screen), memo["model"] if is_current else None)
+    def prepare(self, stored_memo: Callable[[], Any]) -> None:
+        """Build the model now if it is needed, from a `memo` that was made after some of these same labels."""
+        if "predictor" not in vars(self) and self.remaining:
+            is_current = (memo := stored_memo()) is not None and memo["revisions"] == len(self.screen.revisions)
+            self.predictor = self.predictor_after(len(self.screen), memo["model"] if is_current else None)
 
     def predictor_after(self, count: int, model_memo: Any = None) -> Predictor:
         """The model as it stood once so many labels were told."""
@@ -53,7 +57,7 @@ class OrderingEngine:
         return predictor
 
     def memo(self) -> Any:
-        """Plain data that spares `new_predictor` its slow work, or None."""
+        """Plain data that spares `prepare` its slow work, or None."""
         memo = self.predictor.memo()
         return memo and {"model": memo, "revisions": len(self.screen.revisions)}
 
@@ -75,6 +79,13 @@ class OrderingEngine:
         return PlannedOrder(
             outlook.waiting[self.planner.order(self.model.geometry(self.features, outlook), self._random())]
         )
+
+    def ask(self, count: int) -> Iterator[tuple[int, float, float]]:
+        """Take so many rows, or all that wait. Yields each with its prediction and that prediction's spread."""
+        for row in self.next_rows(count):
+            number, spread = self.predictor.predict(row)
+            self.take(row)
+            yield row, number, spread
 
     def next_row(self) -> int:
         return self.plan.first(self.is_waiting) if self.picker is None else self.picker.pick(self.is_waiting)
@@ -112,8 +123,55 @@ class OrderingEngine:
             if "predictor" in built:
                 self.predictor.learn(row, lesson)
 
+    def resume(self, told: Mapping[int, float], asked: Iterable[int]) -> None:
+        """Take over the labels, in the order of their tells, and the asks of an earlier pass."""
+        for row, label in told.items():
+            self.learn(row, label)
+        for row in asked:
+            self.take(row)
+
     def hold(self, rows: Ints, labels: Floats) -> None:
         """Learn the labels that are not NaN."""
         is_known = ~np.isnan(labels)
         for row, label in zip(rows[is_known].tolist(), labels[is_known].tolist(), strict=True):
             self.learn(row, label)
+
+    def replay(self, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
+        """Ask and tell every waiting row. Returns their order, and each one's prediction and spread."""
+        screen, known = self.screen, len(self.screen)
+        if self.picker is None and batch == 1:
+            screen.tell_all(order := self.plan.order, labels[order])
+        else:
+            order = np.array(list(self._picks(labels, batch)))
+        # The predictor learns apart from the picking, where it can take many labels at once. It follows the screen's
+        # record, so each stretch is learnt as the screen judged it then, and a revision makes a new predictor.
+        lessons, revisions = (
+            screen.first_lessons()[known:],
+            [count - known for count in screen.revisions if count > known],
+        )
+        withheld = np.flatnonzero(np.isnan(lessons)).tolist()
+        cuts = (
+            range(0, order.size, batch) if batch > 1 else [0, *revisions, *withheld, *(each + 1 for each in withheld)]
+        )
+        predictor, steps = self.predictor_after(known), np.empty((order.size, 2))
+        for start, stop in pairwise(sorted({*cuts, order.size})):
+            rows, is_learnt = order[start:stop], ~np.isnan(lessons[start:stop])
+            is_stepped = batch == 1 and is_learnt.all()
+            steps[start:stop] = (
+                predictor.replay(rows, lessons[start:stop]) if is_stepped else [*map(predictor.predict, rows.tolist())]
+            )
+            if bisect_right(revisions, stop) > bisect_right(revisions, start):
+                predictor = self.predictor_after(known + stop)
+            elif not is_stepped and is_learnt.any():
+                predictor.learn_all(rows[is_learnt], lessons[start:stop][is_learnt])
+        return order, steps
+
+    def _picks(self, labels: Floats, batch: int) -> Iterator[int]:
+        while self.remaining:
+            rows = []
+            for row in self.next_rows(batch):
+                self.take(row)
+                rows.append(row)
+            for row in rows:
+                self.learn(row, labels[row])
+            yield from rows

@@ -13,7 +13,7 @@ from rueless.order.features.encoding import features_of
 from rueless.order.features.per_row import check_aligned, checked_flags
 from rueless.order.geometry import PoolProgress
 from rueless.order.model import Model
-from rueless.order.orderer import new_work
+from rueless.order.orderer import new_engine
 from rueless.order.planner import Planner
 
 MOST_ROWS = 2_000
@@ -54,7 +54,7 @@ def estimate_gain(
         True
     """
     check_aligned(X, known=known, weights=weights)
-    work = new_work(features_of(X), model, policy, whole_number("seed", seed, least=0), weights)
+    work = new_engine(features_of(X), model, policy, whole_number("seed", seed, least=0), weights)
     if work.model.follows_labels:
         raise InputError(f"Under the model '{work.model.name}' the gain turns on the labels. Replay some to see it.")
     outlook = PoolProgress.of(~checked_flags(known, len(work.features), "known"), work.weights)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Ints
+from rueless.core.catalogue import MODELS, PLANNERS
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
@@ -19,9 +20,7 @@ from rueless.order.features.per_row import check_aligned, checked_flags, checked
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames
 from rueless.order.model import Model
-from rueless.order.models import MODELS
 from rueless.order.planner import Planner
-from rueless.order.planners import PLANNERS
 from rueless.order.screening.notes import warn_of, wild_notes
 
 _log = logging.getLogger("rueless")
@@ -86,35 +85,36 @@ class Orderer:
         check_aligned(X, labels=labels, weights=weights)
         self._seed = whole_number("seed", seed, least=0)
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
-        self._work = new_work(_noted(encode(self._columns)), model, policy, self._seed, weights)
-        self._labels, self._ledger = self._work.model.labels(), Ledger[int]("p")
+        self._engine = new_engine(_noted(encode(self._columns)), model, policy, self._seed, weights)
+        self._labels, self._ledger = self._engine.model.labels(), Ledger[int]("p")
         self._named: set[int] = set()
         if labels is not None:
-            self._work.hold(np.arange(self.remaining), self._labels.numbers(labels, self.remaining, "labels"))
+            self._engine.hold(np.arange(self.remaining), self._labels.numbers(labels, self.remaining, "labels"))
             self._warn()
 
     @property
     def remaining(self) -> int:
         """The rows that have no label and have not been asked for."""
-        return self._work.remaining
+        return self._engine.remaining
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was left out, filled in, merged or set aside. The notes on X also go to the logger ``rueless``."""
-        return (*self._work.features.notes, *self._labels.notes, *wild_notes(self._work.screen.wild()))
+        return (*self._engine.features.notes, *self._labels.notes, *wild_notes(self._engine.screen.wild()))
 
     def ask(self) -> Pick:
         """The next row, predicted from the labels told so far. Several asks may be open at once."""
-        work = self._work
-        if not work.remaining:
+        engine = self._engine
+        if not engine.remaining:
             raise InputError(
-                f"All {len(work.features):,} rows have been asked for or have a label. Check .remaining before you ask."
+                f"All {len(engine.features):,} rows have been asked for or have a label. "
+                "Check .remaining before you ask."
             )
-        return self._picked(work.next_row())
+        return self._picked(*next(engine.ask(1)))
 
     def ask_batch(self, count: int) -> list[Pick]:
         """So many different rows, or all that remain. They suit being predicted together better than single asks do."""
-        return [self._picked(row) for row in self._work.next_rows(whole_number("count", count, least=1))]
+        return [self._picked(*each) for each in self._engine.ask(whole_number("count", count, least=1))]
 
     def tell(self, pick: Pick | str, label: Any) -> None:
         """Give a picked row its true label. A wild one is set aside, with a `RuelessWarning` that names it."""
@@ -123,17 +123,17 @@ class Orderer:
             raise InputError("This pick came from another Orderer. Tell the one that was asked.")
         number = self._labels.number(label)
         self._ledger.close(key)
-        self._work.learn(row, number)
+        self._engine.learn(row, number)
         self._warn()
 
     def observe(self, row: int, label: Any) -> None:
         """Give the label of a row that nobody asked about. It will not be picked."""
-        row = whole_number("row", row, least=0, most=len(self._work.features) - 1)
-        if row in self._work.told:
+        row = whole_number("row", row, least=0, most=len(self._engine.features) - 1)
+        if row in self._engine.told:
             raise InputError(f"Row {row} has its label already.")
-        if not self._work.is_waiting[row]:
+        if not self._engine.is_waiting[row]:
             raise InputError(f"Row {row} has been asked for. Give its label to tell, with that pick.")
-        self._work.learn(row, self._labels.number(label))
+        self._engine.learn(row, self._labels.number(label))
         self._warn()
 
     def add(self, X: Any, *, labels: Any = None, weights: Any = None) -> range:
@@ -142,28 +142,23 @@ class Orderer:
         The next ask plans again and refits, so add rows together where you can.
         """
         check_aligned(X, labels=labels, weights=weights)
-        old, columns = self._work, appended(self._columns, X)
+        old, columns = self._engine, appended(self._columns, X)
         features = encode(columns)
         rows = range(len(old.features), len(features))
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
-        work = OrderingEngine(_noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed)
-        for row, label in old.told.items():
-            work.learn(row, label)
-        for row in np.flatnonzero(~old.is_waiting).tolist():
-            work.take(row)
-        work.hold(np.array(rows), numbers)
-        self._columns, self._work = columns, work
+        engine = OrderingEngine(_noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed)
+        engine.resume(old.told, np.flatnonzero(~old.is_waiting).tolist())
+        engine.hold(np.array(rows), numbers)
+        self._columns, self._engine = columns, engine
         self._warn()
         return rows
 
     def _warn(self) -> None:
-        if (screen := self._work.screen).aside:
+        if (screen := self._engine.screen).aside:
             warn_of(screen.wild(), self._named)
 
-    def _picked(self, row: int) -> Pick:
-        number, spread = self._work.predictor.predict(row)
-        self._work.take(row)
+    def _picked(self, row: int, number: float, spread: float) -> Pick:
         if isinstance(self._labels, ClassNames):
             return Pick(self._ledger.add(row), row, self._labels.label(number), None, spread)
         return Pick(self._ledger.add(row), row, number, spread)
@@ -190,14 +185,15 @@ def plan(
     """
     check_aligned(X, known=known, weights=weights)
     features = X if isinstance(X, Features) else _noted(features_of(X))
-    work = new_work(features, model, policy, whole_number("seed", seed, least=0), weights)
+    engine = new_engine(features, model, policy, whole_number("seed", seed, least=0), weights)
     first = np.flatnonzero(checked_flags(known, len(features), "known"))
-    for row in first.tolist():
-        work.take(row)
-    return np.concatenate([first, work.plan.order]) if first.size else work.plan.order
+    engine.resume({}, first.tolist())
+    return np.concatenate([first, engine.plan.order]) if first.size else engine.plan.order
 
 
-def new_work(features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any) -> OrderingEngine:
+def new_engine(
+    features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any
+) -> OrderingEngine:
     chosen, planner = resolve("model", model, Model, MODELS), resolve("policy", policy, Planner, PLANNERS)
     chosen.check(*features.matrix.shape)
     return OrderingEngine(features, checked_weights(weights, len(features)), chosen, planner, seed)

@@ -8,7 +8,7 @@ from rueless.core.threads import one_blas_thread
 
 # Called with the steps done and the steps in all.
 Progress = Callable[[int, int], object]
-Job = Callable[[], Any]
+Job = Callable[..., Any]
 # Gives the jobs' results, in the jobs' order.
 Runner = Callable[[Sequence[Job], Progress | None], list[Any]]
 

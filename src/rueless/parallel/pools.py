@@ -12,6 +12,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.atomic_files import draft_folder
+from rueless.core.catalogue import MODELS
 from rueless.core.checks import resolve, whole_number
 from rueless.core.wording import counted
 from rueless.formats.pools import ColumnRoles, feature_columns
@@ -20,7 +21,6 @@ from rueless.formats.tables.folder import RowGroup, row_groups
 from rueless.formats.tables.table import ReadOptions
 from rueless.formats.tables.writer import check_streamed_destination, write_pieces
 from rueless.order.model import Model
-from rueless.order.models import MODELS
 from rueless.order.spanning.shortlists import LISTED, Shortlist, sieved_opening
 from rueless.order.spanning.span import spanned
 from rueless.parallel import partitions

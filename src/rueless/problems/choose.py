@@ -29,6 +29,7 @@ class Choose(Problem):
         self._k = whole_number("k, the number of items to choose,", k, least=1, most=len(self.items))
         self.sense, self.domain = one_of("sense", sense, ("min", "max")), domain
         self.radius = math.sqrt(self._k)
+        self.arguments = {"items": self._labels, "k": k, "sense": sense, "domain": domain}
 
     def _solve(self, weights: Floats) -> Solution:
         losses = weights * (1 if self.sense == "min" else -1)

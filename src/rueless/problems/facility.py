@@ -61,6 +61,7 @@ class Facility(Problem):
         self.items = item_names([*self.items, *graph.items])
         self.ratio = float((1 / np.arange(1, customers.size + 1)).sum())
         self.radius = math.sqrt(min(self._shape) + customers.size)
+        self.arguments = {"sites": self._labels, "links": graph, "effort": effort, "seed": seed}
 
     def _solve(self, weights: Floats) -> Solution:
         weights, sites = unit_free(weights), self._shape[0]

@@ -35,11 +35,11 @@ class Knapsack(Problem):
     sense = "max"
 
     def __init__(self, sizes: Any, *, capacity: float, domain: str = "any", effort: int = 1) -> None:
-        self._is_named = hasattr(sizes, "keys")
-        self._sizes = real_array("sizes", [size for _, size in sizes.items()] if self._is_named else sizes)
+        self.is_named = hasattr(sizes, "keys")
+        self._sizes = real_array("sizes", [size for _, size in sizes.items()] if self.is_named else sizes)
         if self._sizes.ndim != 1:
             raise InputError("sizes must hold one number for each item.")
-        self._label(sizes.keys() if self._is_named else range(self._sizes.size))
+        self._label(sizes.keys() if self.is_named else range(self._sizes.size))
         if (wrong := np.flatnonzero(~((self._sizes >= 0) & (self._sizes <= LARGEST_NUMBER)))).size:
             raise InputError(
                 f"Item {quoted(self.items[wrong[0]])} has size {self._sizes[wrong[0]]:g}. Give one of 0 or more."
@@ -49,6 +49,8 @@ class Knapsack(Problem):
         # 0.1 and 0.2 fit into 0.3.
         self._capacity: float = float(capacity) * (1 + 1e-12 * bool((self._sizes % 1).any()))
         self.domain = domain
+        sizes = dict(zip(self._labels, self._sizes.tolist(), strict=True)) if self.is_named else self._sizes
+        self.arguments = {"sizes": sizes, "capacity": float(capacity), "domain": domain, "effort": effort}
         self._effort: int = checked_search(effort, 0)[0]
         self.radius = math.sqrt(max(np.count_nonzero(np.sort(self._sizes).cumsum() <= self._capacity), 1))
 

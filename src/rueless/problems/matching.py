@@ -36,9 +36,10 @@ class Matching(GraphProblem):
         self.sense, self.domain = one_of("sense", sense, ("min", "max")), domain
         self.radius = math.sqrt(graph.size // 2)
         self._sides = self._assignment_sides()
+        self.arguments = {"edges": graph, "sense": sense, "domain": domain}
 
     def _solve(self, weights: Floats) -> Solution:
-        graph, losses = self._graph, weights if self.sense == "min" else -weights
+        graph, losses = self.graph, weights if self.sense == "min" else -weights
         links = graph.matrix(losses).tocoo()
         if self._sides is None:
             once = links.row < links.col
@@ -67,7 +68,7 @@ class Matching(GraphProblem):
 
     def _assignment_sides(self) -> tuple[Ints, Ints] | None:
         """The two sides, where it is an assignment problem, which is solved far faster."""
-        graph = self._graph
+        graph = self.graph
         matrix = graph.matrix(np.ones(graph.tails.size))
         roots = np.unique(graph.components(), return_index=True)[1]
         is_odd = csgraph.dijkstra(matrix, indices=roots, min_only=True) % 2 == 1

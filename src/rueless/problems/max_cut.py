@@ -45,9 +45,10 @@ class MaxCut(GraphProblem):
         self._search, self.domain = checked_search(effort, seed), domain
         self.ratio = 0.5 if domain == "nonnegative" else None
         self.radius = math.sqrt(graph.tails.size if graph.has_parallels else min(graph.tails.size, graph.size**2 // 4))
+        self.arguments = {"edges": graph, "domain": domain, "effort": effort, "seed": seed}
 
     def _solve(self, weights: Floats) -> Solution:
-        graph, weights = self._graph, unit_free(weights)
+        graph, weights = self.graph, unit_free(weights)
         side, bound = largest_cut(graph, weights, *self._search)
         cut = np.flatnonzero(side[graph.tails] != side[graph.heads])
         ratio = None if weights.min() < 0 else certified(float(weights[cut].sum()), bound, 0.5, sense="max")

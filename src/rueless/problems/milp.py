@@ -2,7 +2,7 @@
 
 import numbers
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -73,6 +73,15 @@ class Milp(Problem):
             raise InputError("The objective is quadratic, and a round's cost must be a sum over items. Linearise it.")
         if model.getNumLinearObjectives():
             raise InputError("The model has a list of objectives. Give it one, as the costs of its variables.")
+        items = list(items) if isinstance(items, Iterator) else items
+        self.arguments = {
+            "model": model,
+            "items": items,
+            "sense": sense,
+            "domain": domain,
+            "gap": gap,
+            "time_limit": time_limit,
+        }
         linear = model.getLp()
         given, count = list(linear.col_names_), linear.num_col_
         self._names: list[str] = [name or f"c{column}" for column, name in enumerate(given or [""] * count)]
@@ -94,12 +103,12 @@ class Milp(Problem):
         self._gap: float = 0.0 if self._model.is_linear else float(gap)
         self._options: dict[str, Any] = own_options(model)
         self._starts_exactly: bool = is_delicate(self._model) and (count <= _FEW_VARIABLES or self.ratio is None)
-        self._forget()
+        self.forget()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_highs": None, "_too_little_work": 0}
+        return {**vars(self), "arguments": None, "_highs": None, "_too_little_work": 0}
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._highs: CheckedHighs | None = None
         self._too_little_work: int = 0
 

@@ -35,11 +35,12 @@ class Path(GraphProblem):
                 f"{', or check their directions' * graph.directed}."
             )
         self.radius = math.sqrt(graph.size - 1)
+        self.arguments = {"edges": graph, "source": source, "target": target, "directed": directed}
 
     def _solve(self, weights: Floats) -> Solution:
-        _, previous = csgraph.dijkstra(self._graph.matrix(weights), indices=self._source, return_predecessors=True)
+        _, previous = csgraph.dijkstra(self.graph.matrix(weights), indices=self._source, return_predecessors=True)
         backwards = [self._target]
         while backwards[-1] != self._source:
             backwards.append(int(previous[backwards[-1]]))
         walk = np.array(backwards[::-1])
-        return self._using(self._graph.edges_between(walk[:-1], walk[1:], weights), self._nodes(walk))
+        return self._using(self.graph.edges_between(walk[:-1], walk[1:], weights), self._nodes(walk))

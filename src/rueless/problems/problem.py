@@ -1,10 +1,9 @@
 """What a built-in problem provides."""
 
-import pickle
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -39,25 +38,12 @@ class Problem(ABC):
     # The user's own objects, for answers.
     _labels: list[Any]
     # Items that are only numbered are matched to a history by position.
-    _is_named = True
+    is_named = True
 
-    # What the constructor was given, for a live run to store.
-    _given: tuple[tuple[Any, ...], dict[str, Any]] | None
+    # The constructor's arguments, from which a live run makes the problem again. None where it cannot be stored.
+    arguments: dict[str, Any] | None = None
 
-    def __new__(cls, *arguments: Any, **options: Any) -> Self:
-        problem = super().__new__(cls)
-        problem._given = arguments, options
-        return problem
-
-    def __getstate__(self) -> dict[str, Any]:
-        """What the constructor was given is left out if pickle refuses it, as it does a generator."""
-        try:
-            pickle.dumps(self._given)
-        except (pickle.PicklingError, TypeError, AttributeError):
-            return {**vars(self), "_given": None}
-        return vars(self).copy()
-
-    def _forget(self) -> None:  # noqa: B027
+    def forget(self) -> None:  # noqa: B027
         """Drop whatever earlier calls left that could settle a tie."""
 
     @cached_property
@@ -70,9 +56,9 @@ class Problem(ABC):
         if weights is None:
             raise InputError("This problem came without costs. Pass solve() one weight for each item.")
         # Millions of names take longer to spell than the problem to solve, so they wait until they are needed.
-        nameless = Oracle(self._solve, dim=self._dim, domain=self.domain)
+        nameless = Oracle(self._solve, dim=self.dim, domain=self.domain)
         if not (
-            isinstance(weights, np.ndarray) and weights.shape == (self._dim,) and weights.dtype == float
+            isinstance(weights, np.ndarray) and weights.shape == (self.dim,) and weights.dtype == float
         ) or first_fault(nameless, weights):
             weights = cost_vector(Oracle(self._solve, items=self.items, domain=self.domain), weights)
         found = self._solve(np.array(weights))
@@ -81,9 +67,9 @@ class Problem(ABC):
     def oracle(self) -> Oracle:
         """The problem as `Decider` and `replay_decisions` take it."""
         return Oracle(
-            self._solve,
-            dim=self._dim,
-            items=self.items if self._is_named else None,
+            ProblemSolver(self, self._solve),
+            dim=self.dim,
+            items=self.items if self.is_named else None,
             ratio=self.ratio,
             sense=self.sense,
             domain=self.domain,
@@ -94,8 +80,8 @@ class Problem(ABC):
     def _solve(self, weights: Floats) -> Solution:
         """The weights are finite and within the domain. Equal weights give equal answers."""
 
-    @property
-    def _dim(self) -> int:
+    @cached_property
+    def dim(self) -> int:
         return len(self.items)
 
     def _label(self, items: Iterable[object]) -> None:
@@ -111,27 +97,43 @@ class Problem(ABC):
         return Solution(chosen.astype(float), answer=answer, ratio=ratio)
 
 
+class ProblemSolver:
+    """A built-in problem's solver, as its oracle holds it."""
+
+    def __init__(self, problem: Problem, solve: Callable[[Floats], Solution]) -> None:
+        self.problem, self._solve, self.__qualname__ = problem, solve, type(problem).__name__
+
+    def __call__(self, weights: Floats) -> Solution:
+        return self._solve(weights)
+
+
+def problem_behind(oracle: Oracle) -> Problem | None:
+    """The problem whose solver this is, also where the user wrote ``Oracle(problem.solve, ...)``."""
+    owner = getattr(oracle.solve, "problem", None) or getattr(oracle.solve, "__self__", None)
+    return owner if isinstance(owner, Problem) else None
+
+
 class GraphProblem(Problem):
     """A problem whose items are a graph's edges."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self.weights = graph, graph.weights
+        self.graph, self.weights = graph, graph.weights
 
     @cached_property
     def items(self) -> tuple[str, ...]:
-        return self._graph.items
+        return self.graph.items
 
-    @property
-    def _dim(self) -> int:
-        return self._graph.tails.size
+    @cached_property
+    def dim(self) -> int:
+        return self.graph.tails.size
 
     def _using(self, edges: Ints, answer: Any = None, ratio: float | None = None) -> Solution:
         """An edge counts as often as it is listed. The answer is by default the edges' names."""
-        answer = self._graph.named(np.sort(edges)) if answer is None else answer
-        return Solution(np.bincount(edges, minlength=self._dim).astype(float), answer=answer, ratio=ratio)
+        answer = self.graph.named(np.sort(edges)) if answer is None else answer
+        return Solution(np.bincount(edges, minlength=self.dim).astype(float), answer=answer, ratio=ratio)
 
     def _nodes(self, numbers: Iterable[int]) -> list[Any]:
-        return [self._graph.nodes[number] for number in numbers]
+        return [self.graph.nodes[number] for number in numbers]
 
 
 def checked_search(effort: int, seed: int) -> tuple[int, int]:

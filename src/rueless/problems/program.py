@@ -58,7 +58,7 @@ class Program(Problem):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts a process of its own."""
-        return {**super().__getstate__(), "_process": None}
+        return {**vars(self), "_process": None}
 
     def __enter__(self) -> Self:
         return self

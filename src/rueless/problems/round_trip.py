@@ -35,9 +35,10 @@ class RoundTrip(GraphProblem):
         self.ratio = circuits.metric_ratio(graph.size, graph.directed)
         # The norm of a doubled spanning tree. A directed walk may use one arc many times.
         self.radius = None if graph.directed else 2 * math.sqrt(graph.size - 1)
+        self.arguments = {"edges": graph, "directed": directed, "effort": effort, "seed": seed}
 
     def _solve(self, weights: Floats) -> Solution:
-        graph, weights = self._graph, unit_free(weights)
+        graph, weights = self.graph, unit_free(weights)
         distances, previous = csgraph.shortest_path(graph.matrix(weights), return_predecessors=True)
         if not graph.directed:
             # Sums taken in opposite directions round differently.
@@ -58,7 +59,7 @@ class RoundTrip(GraphProblem):
 
     def _stops(self, distances: Floats) -> tuple[Ints, float]:
         """The order of the first visits, and a lower bound. The slow, proven pairing waits until the bound needs it."""
-        directed = self._graph.directed
+        directed = self.graph.directed
         if not self._effort:
             return circuits.shortened(distances, circuits.first_order(distances, directed), directed, 0, 0), 0.0
         for is_exact in (False, True):
@@ -71,7 +72,7 @@ class RoundTrip(GraphProblem):
 
     def _without_detours(self, uses: Ints, weights: Floats) -> Ints:
         """Two forests within a walk that still make a round trip, and so keep it inside the radius."""
-        graph = self._graph
+        graph = self.graph
         tree = graph.spanning_forest(np.flatnonzero(uses), weights)
         rest = graph.spanning_forest(np.flatnonzero(uses - np.bincount(tree, minlength=uses.size)), weights)
         odd = np.flatnonzero(np.bincount(np.append(graph.tails[tree], graph.heads[tree])) % 2)

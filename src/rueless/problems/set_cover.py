@@ -35,13 +35,13 @@ class SetCover(Problem):
 
     def __init__(self, sets: Any, *, elements: Iterable[object] | None = None, effort: int = 1, seed: int = 0) -> None:
         self._effort, self._seed = checked_search(effort, seed)
-        self._is_named = isinstance(sets, Mapping)
+        self.is_named = isinstance(sets, Mapping)
         if hasattr(sets, "tocsr"):
             table = sparse.csr_array(sets.tocsr() != 0)
             wanted = list(range(table.shape[0]) if elements is None else elements)
         else:
-            table, wanted = _membership(sets.values() if self._is_named else sets, elements)
-        self._label(sets if self._is_named else range(table.shape[1]))
+            table, wanted = _membership(sets.values() if self.is_named else sets, elements)
+        self._label(sets if self.is_named else range(table.shape[1]))
         if not 0 < len(wanted) == table.shape[0]:
             raise InputError("There must be an element to cover, and one name for each row of a matrix.")
         if (bare := np.flatnonzero(np.diff(table.indptr) == 0)).size:
@@ -54,6 +54,10 @@ class SetCover(Problem):
         self.ratio = float(min(harmonic, np.diff(table.indptr).max()))
         # No set of an answer is spare, and an optimum needs no spare one.
         self.radius = math.sqrt(min(table.shape))
+        if self.is_named:
+            members = np.split(by_set.indices, by_set.indptr[1:-1])
+            sets = {name: [wanted[row] for row in rows] for name, rows in zip(self._labels, members, strict=True)}
+        self.arguments = {"sets": sets if self.is_named else table, "elements": wanted, "effort": effort, "seed": seed}
 
     def _solve(self, weights: Floats) -> Solution:
         weights, chosen = unit_free(weights), np.zeros(weights.size, dtype=np.intp)

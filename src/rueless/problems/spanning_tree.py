@@ -28,7 +28,8 @@ class SpanningTree(GraphProblem):
         graph.check_connected("spanning tree")
         self.sense, self.domain = one_of("sense", sense, ("min", "max")), domain
         self.radius = math.sqrt(max(graph.size - 1, 1))
+        self.arguments = {"edges": graph, "sense": sense, "domain": domain}
 
     def _solve(self, weights: Floats) -> Solution:
         losses = weights if self.sense == "min" else -weights
-        return self._using(self._graph.spanning_forest(np.arange(weights.size), losses))
+        return self._using(self.graph.spanning_forest(np.arange(weights.size), losses))

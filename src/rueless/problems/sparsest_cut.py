@@ -31,9 +31,10 @@ class SparsestCut(GraphProblem):
         graph.check_size("sparsest cut", MAX_NODES)
         self._effort, _ = checked_search(effort, 0)
         self.radius = math.sqrt(graph.tails.size if graph.has_parallels else graph.size - 1) / (graph.size - 1)
+        self.arguments = {"edges": graph, "effort": effort}
 
     def _solve(self, weights: Floats) -> Solution:
-        graph, weights, size = self._graph, unit_free(weights), self._graph.size
+        graph, weights, size = self.graph, unit_free(weights), self.graph.size
         side, weakest = self._at_weakest_link(weights)
         sides, bound = [side], weakest / (size**2 // 4)
         if weakest > 0:
@@ -50,11 +51,11 @@ class SparsestCut(GraphProblem):
         return Solution(vector, answer=self._nodes(np.flatnonzero(smaller)), ratio=ratio)
 
     def _vector(self, side: Flags) -> Floats:
-        return np.asarray((side[self._graph.tails] != side[self._graph.heads]) / (side.sum() * (~side).sum()))
+        return np.asarray((side[self.graph.tails] != side[self.graph.heads]) / (side.sum() * (~side).sum()))
 
     def _at_weakest_link(self, weights: Floats) -> tuple[Flags, float]:
         """A cut at the lightest edge of the heaviest spanning tree, and that edge's weight, which every cut has."""
-        graph = self._graph
+        graph = self.graph
         tree = graph.spanning_forest(np.arange(weights.size), -weights)
         weakest = float(weights[tree].min()) if tree.size == graph.size - 1 else 0.0
         kept = tree[weights[tree] > weakest]
@@ -63,7 +64,7 @@ class SparsestCut(GraphProblem):
         return labels == np.bincount(labels).argmax(), weakest
 
     def _swept(self, vector: Floats, weights: Floats) -> Flags:
-        graph, size = self._graph, self._graph.size
+        graph, size = self.graph, self.graph.size
         ranks = np.argsort(np.argsort(vector, kind="stable"))
         ends = ranks[graph.tails], ranks[graph.heads]
         changes = np.bincount(np.minimum(*ends), weights, size) - np.bincount(np.maximum(*ends), weights, size)

@@ -38,7 +38,7 @@ class Steiner(GraphProblem):
         super().__init__(graph := undirected_graph(edges, "Steiner tree", nodes))
         if isinstance(terminals, str):
             raise InputError(f"terminals must be a list of nodes, not the text {quoted(terminals)}.")
-        self._terminals = np.unique(graph.numbers(list(terminals)))
+        self._terminals = np.unique(graph.numbers(terminals := list(terminals)))
         if self._terminals.size < 2:
             raise InputError("A Steiner tree needs at least two different terminals.")
         components = graph.components()[self._terminals]
@@ -51,9 +51,10 @@ class Steiner(GraphProblem):
         self._effort, self._seed = checked_search(effort, seed)
         self.ratio: float = 1.0 if self._terminals.size == graph.size else 2 - 2 / self._terminals.size
         self.radius = math.sqrt(graph.size - 1)
+        self.arguments = {"edges": graph, "terminals": terminals, "effort": effort, "seed": seed}
 
     def _solve(self, weights: Floats) -> Solution:
-        graph, weights = self._graph, unit_free(weights)
+        graph, weights = self.graph, unit_free(weights)
         distance, previous, nearest = regions(*graph.arcs, weights, self._terminals)
         bridges = np.flatnonzero(nearest[graph.tails] != nearest[graph.heads])
         tails, heads = graph.tails[bridges], graph.heads[bridges]

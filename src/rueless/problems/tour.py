@@ -50,6 +50,7 @@ class Tour(GraphProblem):
         self._faults = np.ones((graph.size, graph.size), dtype=np.int8)
         self._mark(graph.tails, graph.heads, 0)
         np.fill_diagonal(self._faults, 0)
+        fixed = list(map(tuple, fixed))
         tails, heads = graph.numbers([end for pair in fixed for end in pair]).reshape(-1, 2).T
         if (is_absent := (self._faults[tails, heads] > 0) | (tails == heads)).any():
             ends = self._nodes([tails[is_absent][0], heads[is_absent][0]])
@@ -57,14 +58,15 @@ class Tour(GraphProblem):
         self._mark(tails, heads, -1)
         self._fixed_steps = int(np.count_nonzero(self._faults < 0)) // (1 if graph.directed or graph.size == 2 else 2)
         self._valid_order = self._any_valid_order() if self._faults.any() else None
+        self.arguments = {"edges": graph, "directed": directed, "fixed": fixed, "effort": effort, "seed": seed}
 
     def _mark(self, tails: Ints, heads: Ints, fault: int) -> None:
         self._faults[tails, heads] = fault
-        if not self._graph.directed:
+        if not self.graph.directed:
             self._faults[heads, tails] = fault
 
     def _solve(self, weights: Floats) -> Solution:
-        graph, weights = self._graph, unit_free(weights)
+        graph, weights = self.graph, unit_free(weights)
         distances = np.full(self._faults.shape, np.inf)
         np.minimum.at(distances, (graph.tails, graph.heads), weights)
         distances = distances if graph.directed else np.minimum(distances, distances.T)
@@ -83,7 +85,7 @@ class Tour(GraphProblem):
 
     def _searched(self, distances: Floats, valid: Ints | None, is_exact: bool) -> tuple[Ints, float]:
         """An order, and a lower bound. Where not every order is valid, one must be given, and none worse comes back."""
-        directed, costs, penalty = self._graph.directed, distances, 0.0
+        directed, costs, penalty = self.graph.directed, distances, 0.0
         if valid is not None:
             # One fault costs more than a whole valid tour.
             penalty = 2 * circuits.length(distances, valid) or 1.0
@@ -99,7 +101,7 @@ class Tour(GraphProblem):
 
     def _edges_along(self, order: Ints, weights: Floats) -> Ints:
         """The lightest edge for each step, without the memory that an index of a complete graph takes."""
-        graph, following = self._graph, np.roll(order, -1)[np.argsort(order)]
+        graph, following = self.graph, np.roll(order, -1)[np.argsort(order)]
         forward = np.flatnonzero(following[graph.tails] == graph.heads)
         backward = np.flatnonzero((following[graph.heads] == graph.tails) & (not graph.directed))
         edges, starts = np.append(forward, backward), np.append(graph.tails[forward], graph.heads[backward])
@@ -111,7 +113,7 @@ class Tour(GraphProblem):
         return bool(faults.max() <= 0 and faults.sum() <= -self._fixed_steps)
 
     def _any_valid_order(self) -> Ints:
-        graph, faults = self._graph, self._faults.astype(float)
+        graph, faults = self.graph, self._faults.astype(float)
         graph.check_connected("tour")
         ways = np.count_nonzero(faults <= 0, axis=1) - 1
         if not graph.directed and graph.size > 2 and ways.min() < 2:

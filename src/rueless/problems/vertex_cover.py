@@ -24,4 +24,5 @@ class VertexCover(SetCover):
         entries = np.tile(np.arange(count), 2), np.append(graph.tails, graph.heads)
         super().__init__(csr_array((np.ones(2 * count), entries), shape=(count, graph.size)), effort=effort, seed=seed)
         self._label(graph.nodes)
-        self._is_named, self.weights = not isinstance(graph.nodes, range), np.ones(graph.size)
+        self.is_named, self.weights = not isinstance(graph.nodes, range), np.ones(graph.size)
+        self.arguments = {"edges": graph, "effort": effort, "seed": seed}

@@ -1,25 +1,28 @@
 """Replaying a cost history."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, cast
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Floats, read_only
+from rueless.core.catalogue import POLICIES
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
-from rueless.decide.decider import Decider
+from rueless.decide.accounting import Summary, regrets
+from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
-from rueless.decide.policies import POLICIES
+from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
 from rueless.formats.blocks import Part, rows_of
 from rueless.formats.histories.history import charged_rounds, check_first_round, filled, place
 from rueless.parallel.jobs import JobSet, Progress
-from rueless.problems.problem import Problem
+from rueless.problems.problem import problem_behind
 from rueless.replay.charges import Charges
 from rueless.replay.evidence import Gaps, supported_verdict
 from rueless.replay.inputs import as_history, current_costs, hinted_costs, lined_up
@@ -48,7 +51,7 @@ class DecisionResult:
     seconds: float
     solver_seconds: float
     by_round: Floats = field(repr=False)
-    _trace: Trace | None = field(default=None, repr=False)
+    trace: Trace | None = field(default=None, repr=False)
 
 
 Played = tuple[DecisionResult, Charges]
@@ -81,8 +84,8 @@ class DecisionReplay(Tabular):
     notes: tuple[str, ...]
     advice: str
     conclusion: str
-    _oracle: Oracle = field(repr=False)
-    _names: tuple[str, ...] = field(repr=False)
+    oracle: Oracle = field(repr=False)
+    names: tuple[str, ...] = field(repr=False)
 
     def _steps(self) -> dict[str, Any]:
         return {"round": np.arange(self.rounds), **{name: each.by_round for name, each in self.policies.items()}}
@@ -94,6 +97,7 @@ def replay_decisions(
     *,
     policies: Iterable[str | Policy] | None = None,
     feedback: str = "full",
+    forecaster: Any = "auto",
     period: int | None = None,
     max_calls: int | None = None,
     delay: int = 0,
@@ -111,6 +115,7 @@ def replay_decisions(
         policies: By default ``auto``, ``last``, ``average``, ``ewma`` and, with a period, ``seasonal``;
             under total feedback, ``auto`` alone. Each is given the history's length as its horizon.
         feedback: What each tell reveals, as in `Decider`. The results are still taken on all the costs.
+        forecaster: How ``auto`` and ``forecast`` predict each round's costs, as in `Decider`.
         period: The rounds in a cycle of the costs. By default the history's own, if it has regular times.
         max_calls: The most solver calls that one ask may make.
         delay: The number of later rounds that are decided before a round is told.
@@ -125,14 +130,16 @@ def replay_decisions(
         >>> replay_decisions(oracle, [[3, 1], [3, 1], [3, 1]]).policies["last"].realized
         5.0
     """
-    work = divided_decisions(oracle, costs, policies, feedback, period, max_calls, delay, hints, current, seed)
+    work = divided_decisions(
+        oracle, costs, policies, feedback, forecaster, period, max_calls, delay, hints, current, seed
+    )
     results: list[Played] = []
 
     def note(done: int, rounds: int) -> None:
         if progress is not None:
             progress(len(results) * rounds + done, len(work.jobs) * rounds)
 
-    results.extend(cast(Any, job)(note) for job in work.jobs)
+    results.extend(job(note) for job in work.jobs)
     return work.join(results)
 
 
@@ -141,6 +148,7 @@ def divided_decisions(
     costs: Any,
     policies: Iterable[str | Policy] | None,
     feedback: str,
+    forecaster: Any,
     period: int | None,
     max_calls: int | None,
     delay: int,
@@ -152,7 +160,7 @@ def divided_decisions(
     history = as_history(costs, checked_oracle(oracle))
     charged, notes = lined_up(history, oracle), list(history.notes)
     check_first_round(charged)
-    rounds = len(charged._blocks)
+    rounds = len(charged.blocks)
     if history.missing:
         notes.append(
             f"{counted(history.missing, 'missing cost')} charged at the item's last known cost or, "
@@ -162,13 +170,13 @@ def divided_decisions(
         period = history.period
         notes.append(f"The times suggest a cycle of {period:,} rounds, which is used as the period.")
     if policies is None:
-        rules = ["last", "average", "ewma", *["seasonal"] * (period is not None)]
-        policies = ["auto"] if feedback == "total" else ["auto", *rules]
+        policies = ["auto"] if feedback == "total" else ["auto", *simple_rules(period)]
     delay = whole_number("The delay, which must leave a round to learn from,", delay, least=0, most=max(rounds - 2, 0))
     chosen = lineup(policies, Policy, POLICIES)
     options: dict[str, Any] = {"period": period, "horizon": rounds, "max_calls": max_calls, "seed": seed}
-    deciders = [Decider(oracle, policy=policy, feedback=feedback, **options) for policy in chosen.values()]
-    sign, totals = loss_sign(oracle), sum(block.sum(axis=0) for block in filled(charged._blocks))
+    options |= {"feedback": feedback, "forecaster": forecaster}
+    engines = [DecidingEngine(oracle, policy=policy, **options) for policy in chosen.values()]
+    sign, totals = loss_sign(oracle), sum(block.sum(axis=0) for block in filled(charged.blocks))
     best_fixed = Solver(oracle, SolverUsage())(sign * np.asarray(totals)).dense()
     played = hinted = None
     is_log_of_played = False
@@ -181,7 +189,7 @@ def divided_decisions(
         hinted, more = hinted_costs(hints, history, oracle)
         notes += more
 
-    fixed = np.concatenate([block @ best_fixed for block in filled(charged._blocks)])
+    fixed = np.concatenate([block @ best_fixed for block in filled(charged.blocks)])
     hindsight, names = float(fixed.sum()), oracle.items or charged.items
 
     gaps = Gaps(history.missing / (rounds * oracle.dim), is_log_of_played)
@@ -189,16 +197,11 @@ def divided_decisions(
     def join(found: list[Played]) -> DecisionReplay:
         results = {name: result for name, (result, _) in zip(chosen, found, strict=True)}
         charges = {name: each for name, (_, each) in zip(chosen, found, strict=True)}
-        for result in results.values():
-            read_only(result.by_round)
         if played is not None:
-            total, charges[CURRENT] = float((by_round := read_only(played.by_round)).sum()), played
-            results[CURRENT] = DecisionResult(
-                total, total, sign * (total - hindsight), None, None, 0, 0.0, 0.0, by_round
-            )
+            results[CURRENT], charges[CURRENT] = result_of(oracle, played, hindsight), played
         bounded = {name for name, result in results.items() if result.bound is not None}
         verdict, more = supported_verdict(charges, sign, bounded, fixed, gaps, name_cell)
-        if any(result._trace and result._trace.broke_promise for result in results.values()):
+        if any(result.trace and result.trace.broke_promise for result in results.values()):
             more.append(broken_promise(solver_name(oracle)))
         shape, findings = (rounds, oracle.dim, history.missing, period), (verdict.advice, verdict.conclusion)
         return DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names)
@@ -206,9 +209,14 @@ def divided_decisions(
     def name_cell(round: int, item: int) -> str:
         return f"{quoted(names[item])} at {place(charged, round, item)}"
 
-    job = partial(_played, charged._blocks.parts, history.missing > 0, rounds, delay, hindsight)
+    job = partial(_played, charged.blocks.parts, history.missing > 0, rounds, delay, hindsight)
     hint_parts = [hinted.parts if hinted and policy.takes_hints else None for policy in chosen.values()]
-    return JobSet([partial(job, *each) for each in zip(deciders, hint_parts, strict=True)], join)
+    return JobSet([partial(job, *each) for each in zip(engines, hint_parts, strict=True)], join)
+
+
+def simple_rules(period: int | None) -> list[str]:
+    """The policies that a user might write themselves, which ``auto`` is compared with."""
+    return ["last", "average", "ewma", *["seasonal"] * (period is not None)]
 
 
 def _played(
@@ -217,32 +225,26 @@ def _played(
     rounds: int,
     delay: int,
     hindsight: float,
-    decider: Decider,
+    engine: DecidingEngine,
     hints: list[Part] | None,
     progress: Progress = lambda done, rounds: None,
 ) -> Played:
-    oracle, player = decider._oracle, Player(decider, delay, rounds)
     # So that a policy does the same after another as it does alone on a worker.
-    if isinstance(problem := getattr(oracle.solve, "__self__", None), Problem):
-        problem._forget()
-    summary = player.play_all(
-        charged_rounds(rows_of(costs), has_gaps), rows_of(hints) if hints else None, lambda done: progress(done, rounds)
-    )
-    by_round = player.charges.by_round
-    sign, expected = loss_sign(oracle), float(by_round.sum())
-    ratio_regret = summary.ratio_regret
-    if ratio_regret is None and summary.ratio is not None and not oracle.improper:
-        ratio_regret = sign * (expected - summary.ratio * hindsight)
-    result = DecisionResult(
-        realized=summary.realized,
-        expected=expected,
-        regret=sign * (expected - hindsight),
-        ratio_regret=ratio_regret,
-        bound=summary.bound,
-        solver_calls=summary.solver_calls,
-        seconds=player.seconds,
-        solver_seconds=summary.solver_seconds,
-        by_round=by_round,
-        _trace=player.trace.closed(),
-    )
-    return result, player.charges
+    if problem := problem_behind(engine.oracle):
+        problem.forget()
+    inputs = (RoundInputs(hint=hint) for block in rows_of(hints) for hint in block) if hints else repeat(NO_INPUTS)
+    player = Player(engine, delay, rounds)
+    player.play_all(charged_rounds(rows_of(costs), has_gaps), inputs, lambda done: progress(done, rounds))
+    result = result_of(engine.oracle, player.charges, hindsight, engine.summary())
+    return replace(result, seconds=player.seconds, trace=player.trace), player.charges
+
+
+def result_of(oracle: Oracle, charges: Charges, hindsight: float | None, own: Summary | None = None) -> DecisionResult:
+    """How a policy did on all the costs. ``own`` is its own account, of the costs that it was told."""
+    total = float((by_round := read_only(charges.by_round)).sum())
+    regret, ratio_regret = regrets(oracle, total, hindsight, own.ratio if own else None)
+    if own is None:
+        return DecisionResult(total, total, regret, None, None, 0, 0.0, 0.0, by_round)
+    ratio_regret = ratio_regret if own.ratio_regret is None else own.ratio_regret
+    work = own.solver_calls, 0.0, own.solver_seconds
+    return DecisionResult(own.realized, total, regret, ratio_regret, own.bound, *work, by_round)

@@ -47,7 +47,7 @@ def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None)
     ``naming`` is the same oracle with names for the items, where it has none.
     """
     history, start = with_items(history, item_positions(history, oracle)), 0
-    for block in history._blocks:
+    for block in history.blocks:
         if fault := first_fault(naming or oracle, block, may_be_missing=True):
             raise InputError(f"{place(history, start + fault.round, fault.item)}: {fault.message}")
         start += len(block)
@@ -72,7 +72,7 @@ def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple
             f"{amount(expected)}. Check that both answer one problem, or the comparison is unfair."
         )
     charges, is_log_of_played = Charges(), True
-    rounds = charged_rounds(history._blocks, history.missing > 0)
+    rounds = charged_rounds(history.blocks, history.missing > 0)
     for (costs, is_filled), played in zip(rounds, chain.from_iterable(amounts), strict=True):
         charges.add(costs, played, is_filled)
         is_log_of_played = is_log_of_played and is_filled is not None and bool((is_filled | (played != 0)).all())
@@ -89,7 +89,7 @@ def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[Bloc
 
 
 def _shaped_like(history: CostHistory, values: Any, name: str) -> BlockMatrix:
-    matrix, shape = _matrix(values, name), (len(history._blocks), len(history.items))
+    matrix, shape = _matrix(values, name), (len(history.blocks), len(history.items))
     if matrix.shape != shape:
         raise InputError(f"{name} must be shaped like the costs, {shape}, not {matrix.shape}.")
     return BlockMatrix.of(matrix)
@@ -133,7 +133,7 @@ def by_number(history: CostHistory) -> list[int] | None:
 
 
 def item_positions(history: CostHistory, oracle: Oracle) -> list[int]:
-    source = history._origin.source
+    source = history.origin.source
     if oracle.items is None:
         if len(history.items) != oracle.dim:
             raise _count_error(source, len(history.items), oracle)

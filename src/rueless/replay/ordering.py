@@ -1,12 +1,10 @@
 """Replaying a pool whose labels are known."""
 
 import warnings
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from operator import call
 from typing import Any
 
@@ -14,6 +12,7 @@ import numpy as np
 import scipy
 
 from rueless.core.arrays import Floats, Ints, read_only
+from rueless.core.catalogue import MODELS, PLANNERS
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.seeds import generator
@@ -24,9 +23,7 @@ from rueless.order.features.per_row import check_aligned, checked_weights
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
-from rueless.order.models import MODELS
 from rueless.order.planner import Planner
-from rueless.order.planners import PLANNERS
 from rueless.order.screening.notes import by_position
 from rueless.parallel.jobs import JobSet, Progress
 from rueless.replay.lineup import lineup
@@ -92,10 +89,10 @@ class OrderReplay(Tabular):
     gain_interval: tuple[float, float] | None
     notes: tuple[str, ...]
     conclusion: str
-    _labels: np.ndarray[Any, Any] = field(repr=False)
+    labels: np.ndarray[Any, Any] = field(repr=False)
 
     def _steps(self) -> dict[str, Any]:
-        columns = {"row": np.arange(self.rows), "label": self._labels.tolist()}
+        columns = {"row": np.arange(self.rows), "label": self.labels.tolist()}
         for name, each in self.policies.items():
             predictions = [None if guess != guess else guess for guess in each.predictions.tolist()]
             columns |= {f"{name}_place": np.argsort(each.order), f"{name}_prediction": predictions}
@@ -197,7 +194,7 @@ def _one_pass(start: Callable[[], OrderingEngine], labels: Floats, known: Ints, 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RuelessWarning)
         (work := start()).hold(known, labels[known])
-        order, steps = play(work, labels, batch)
+        order, steps = work.replay(labels, batch)
         return (
             order,
             steps,
@@ -238,43 +235,6 @@ def compared(
     notes = (*notes, *wild.notes(misled))
     truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
     return OrderReplay(labels.size, float(baseline), results, gain, interval, notes, conclusion, truths)
-
-
-def play(work: OrderingEngine, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
-    """The waiting rows in the order of their picks, and each one's prediction and spread."""
-    screen, known = work.screen, len(work.screen)
-    if work.picker is None and batch == 1:
-        screen.tell_all(order := work.plan.order, labels[order])
-    else:
-        order = np.array(list(_picks(work, labels, batch)))
-    # The predictor learns apart from the picking, where it can take many labels at once. It follows the screen's
-    # record, so each stretch is learnt as the screen judged it then, and a revision makes a new predictor.
-    lessons, revisions = screen.first_lessons()[known:], [count - known for count in screen.revisions if count > known]
-    withheld = np.flatnonzero(np.isnan(lessons)).tolist()
-    cuts = range(0, order.size, batch) if batch > 1 else [0, *revisions, *withheld, *(each + 1 for each in withheld)]
-    predictor, steps = work.predictor_after(known), np.empty((order.size, 2))
-    for start, stop in pairwise(sorted({*cuts, order.size})):
-        rows, is_learnt = order[start:stop], ~np.isnan(lessons[start:stop])
-        is_stepped = batch == 1 and is_learnt.all()
-        steps[start:stop] = (
-            predictor.replay(rows, lessons[start:stop]) if is_stepped else [*map(predictor.predict, rows.tolist())]
-        )
-        if bisect_right(revisions, stop) > bisect_right(revisions, start):
-            predictor = work.predictor_after(known + stop)
-        elif not is_stepped and is_learnt.any():
-            predictor.learn_all(rows[is_learnt], lessons[start:stop][is_learnt])
-    return order, steps
-
-
-def _picks(work: OrderingEngine, labels: Floats, batch: int) -> Iterator[int]:
-    while work.remaining:
-        rows = []
-        for row in work.next_rows(batch):
-            work.take(row)
-            rows.append(row)
-        for row in rows:
-            work.learn(row, labels[row])
-        yield from rows
 
 
 def _result(passes: list[tuple[Ints, Floats]], labels: Floats, weights: Floats, kind: Labels) -> OrderResult:

@@ -1,53 +1,53 @@
-"""One decider's way through a history, told no more than its feedback allows."""
+"""Playing one policy through a history, told no more than its feedback allows."""
 
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
-from rueless.decide.accounting import Summary
-from rueless.decide.decider import Decider
+from rueless.decide.engine import DecidingEngine
+from rueless.decide.round import RoundInputs
 from rueless.replay.charges import Charges
 from rueless.replay.trace import Trace
 
 
 class Player:
-    """``charges`` holds what each round's mixture cost, and ``seconds`` the time of the asks and tells."""
+    """Asks and tells an engine round by round, each tell ``delay`` rounds late.
 
-    def __init__(self, decider: Decider, delay: int, rounds: int) -> None:
-        self._decider, self._feedback, self._delay = decider, decider._setting.feedback, delay
+    ``charges`` holds what each round's mixture cost, and ``seconds`` the time of the asks and tells.
+    """
+
+    def __init__(self, engine: DecidingEngine, delay: int, rounds: int) -> None:
+        self._engine, self._delay = engine, delay
         self._untold: deque[tuple[str, Any]] = deque()
-        self.charges = Charges()
-        self.seconds, self.trace = 0.0, Trace(decider, rounds)
+        self.charges, self.seconds, self.trace = Charges(), 0.0, Trace(engine.oracle.dim, rounds)
 
     def play_all(
         self,
         rounds: Iterable[tuple[Floats, Flags | None]],
-        hints: Iterable[Floats] | None,
+        inputs: Iterable[RoundInputs],
         note: Callable[[int], object],
-    ) -> Summary:
-        """``rounds`` are from `charged_rounds`, and the hints come in blocks. ``note`` is told how many are done."""
-        hinted = repeat(None) if hints is None else chain.from_iterable(hints)
-        for (costs, is_filled), hint in zip(rounds, hinted, strict=False):
-            self._play(costs, is_filled, hint)
+    ) -> None:
+        """``rounds`` come from `charged_rounds`. ``note`` is told how many of them are done."""
+        for (costs, is_filled), given in zip(rounds, inputs, strict=False):
+            self._play(costs, is_filled, given)
             note(len(self.charges))
         while self._untold:
-            self._decider.tell(*self._untold.popleft())
-        return self._decider.summary()
+            self._engine.tell(*self._untold.popleft())
+        self.trace.keep_stage(self._engine.state)
 
-    def _play(self, costs: Floats, is_filled: Flags | None, hint: Floats | None) -> None:
-        started = time.perf_counter()
-        decision = self._decider.ask(hint=hint)
-        self._untold.append((decision.id, revealed(self._feedback, costs, decision.vector)))
+    def _play(self, costs: Floats, is_filled: Flags | None, inputs: RoundInputs) -> None:
+        started, engine = time.perf_counter(), self._engine
+        key, ask = engine.ask(inputs)
+        self._untold.append((key, revealed(engine.setting.feedback, costs, ask.drawn.dense())))
         if len(self._untold) > self._delay:
-            self._decider.tell(*self._untold.popleft())
+            engine.tell(*self._untold.popleft())
         self.seconds += time.perf_counter() - started
-        self.charges.add(costs, decision.mixture.mean, is_filled)
-        self.trace.note(decision.mixture.mean)
+        self.charges.add(costs, ask.mixture.mean, is_filled)
+        self.trace.note(ask.mixture.mean, engine.state)
 
 
 def revealed(feedback: str, costs: Floats, played: Floats) -> Floats | float:

@@ -12,11 +12,10 @@ from rueless.core.checks import one_of, real_array, whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.order.features.encoding import features_of
-from rueless.order.orderer import new_work, plan
+from rueless.order.orderer import new_engine, plan
 from rueless.order.planner import Planner
 from rueless.order.spanning.solve import checked_points
 from rueless.order.spanning.span import spanned
-from rueless.replay.ordering import play
 
 _CANDIDATES = 8
 
@@ -120,10 +119,10 @@ def _relu_loss(pool: Floats, target: Floats, policy: str | Planner, seed: int, a
     if angle is not None:
         basis = spanned(np.array([target, generator(seed, 2).normal(size=target.size)]))[0]
         pool = np.vstack([[math.cos(angle), math.sin(angle)][: len(basis)] @ basis, pool])
-    labels, work = np.maximum(pool @ target, 0.0), new_work(features_of(pool), "relu", policy, seed, None)
+    labels, work = np.maximum(pool @ target, 0.0), new_engine(features_of(pool), "relu", policy, seed, None)
     if angle is not None:
         work.learn(0, labels[0])
-    order, steps = play(work, labels)
+    order, steps = work.replay(labels)
     return float(((steps[:, 0] - labels[order]) ** 2).sum())
 
 

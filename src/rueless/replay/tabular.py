@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import fields
 from html import escape
 from importlib.util import find_spec
-from typing import Any, cast
+from typing import Any
 
 import narwhals.stable.v2 as nw
 
@@ -14,6 +14,8 @@ from rueless.core.wording import amount
 
 
 class Tabular(ABC):
+    """The base of both replays' results, which shows their figures as a table."""
+
     policies: dict[str, Any]
     conclusion: str
 
@@ -24,7 +26,8 @@ class Tabular(ABC):
         """
         if find_spec(one_of("library", library, ("pandas", "polars", "pyarrow"))) is None:
             raise InputError(f"{library} is not installed. Install it, or pass library='pyarrow'.")
-        return nw.from_dict(self._steps() if steps else self._totals(), backend=cast(Any, library)).to_native()
+        backend: Any = library
+        return nw.from_dict(self._steps() if steps else self._totals(), backend=backend).to_native()
 
     def _repr_html_(self) -> str:
         def cell(value: Any) -> str:
@@ -38,15 +41,16 @@ class Tabular(ABC):
         ]
         return f"<p>{escape(self.conclusion)}</p><table><tr>{'</tr><tr>'.join(cells)}</tr></table>"
 
-    def _as_json(self) -> dict[str, Any]:
-        return {**_shown(self), "policies": {name: _shown(each) for name, each in self.policies.items()}}
-
     def _totals(self) -> dict[str, list[Any]]:
         rows = [{"policy": name, **_shown(each)} for name, each in self.policies.items()]
         return {key: [row[key] for row in rows] for key in rows[0]}
 
     @abstractmethod
     def _steps(self) -> dict[str, Any]: ...
+
+
+def replay_json(replay: Tabular) -> dict[str, Any]:
+    return {**_shown(replay), "policies": {name: _shown(each) for name, each in replay.policies.items()}}
 
 
 def _shown(result: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, evenly_spaced
 from rueless.core.wording import amount, counted
+from rueless.problems.problem import GraphProblem, problem_behind
 from rueless.replay.decisions import DecisionReplay
 from rueless.report.page import Chart, Page, PageTable, Series
 
@@ -35,16 +36,16 @@ def _totals(result: DecisionReplay) -> PageTable:
 
 def _parts(result: DecisionReplay) -> Iterator[Chart | PageTable]:
     name = "auto" if "auto" in result.policies else next(iter(result.policies))
-    ours, noun = result.policies[name], "cost" if result._oracle.sense == "min" else "payoff"
+    ours, noun = result.policies[name], "cost" if result.oracle.sense == "min" else "payoff"
     sums = {each: np.cumsum(result.policies[each].by_round) for each in dict.fromkeys([name, *result.policies])}
     yield Chart(f"Total {noun} so far", "round", noun, [Series.along(each, total) for each, total in sums.items()])
     if len(sums) > 1:
         caption = f"Above 0, {name} is doing {'better' if noun == 'cost' else 'worse'}."
         differences = [Series.along(each, total - sums[name]) for each, total in sums.items()]
         yield Chart(f"Each policy's {noun} less that of {name}", "round", "difference so far", differences, caption)
-    if ours._trace is None:
+    if ours.trace is None:
         return
-    if ours.bound is not None and (stages := ours._trace.summaries(result._oracle)):
+    if ours.bound is not None and (stages := ours.trace.summaries(result.oracle)):
         rounds = [stage.rounds for stage in stages]
         series = [Series("regret", rounds, [stage.regret or 0.0 for stage in stages])]
         if stages[-1].ratio != 1 and stages[-1].ratio_regret is not None:
@@ -55,25 +56,25 @@ def _parts(result: DecisionReplay) -> Iterator[Chart | PageTable]:
             f"{amount(stages[-1].ratio or 1)}, is allowed for."
         )
         yield Chart(f"Regret of {name} and its bound", "round", "regret", series, caption)
-    traces = {each: trace for each in sums if (trace := result.policies[each]._trace) is not None}
+    traces = {each: trace for each in sums if (trace := result.policies[each].trace) is not None}
     yield Chart(
         "Solver calls so far", "round", "calls", [Series.along(each, trace.calls) for each, trace in traces.items()]
     )
-    if caution := ours._trace.caution:
+    if caution := ours.trace.caution:
         series = [Series.along("forecast", 1 - np.array(caution)), Series.along("mirror", caution)]
         caption = "Forecast wins on ordinary costs. Mirror takes over when costs turn against the forecasts."
         yield Chart(f"Whom {name} trusted", "round", "share of the decision", series, caption, y_range=(-0.03, 1.03))
-    usage = ours._trace.usage / len(ours._trace.calls)
+    usage = ours.trace.usage / len(ours.trace.calls)
     most = [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]
     yield PageTable(
         f"What {name} used most",
-        [["item", "amount a round"], *([result._names[item], f"{usage[item]:.3g}"] for item in most)],
+        [["item", "amount a round"], *([result.names[item], f"{usage[item]:.3g}"] for item in most)],
     )
     yield from _map(result, name, usage)
 
 
 def _map(result: DecisionReplay, name: str, usage: Floats) -> Iterator[Chart]:
-    graph = getattr(getattr(result._oracle.solve, "__self__", None), "_graph", None)
+    graph = problem.graph if isinstance(problem := problem_behind(result.oracle), GraphProblem) else None
     if graph is None or graph.places is None or graph.tails.size != usage.size or not usage.any():
         return
     edges = np.argsort(-usage, kind="stable")[:_MOST_DRAWN]

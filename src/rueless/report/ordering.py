@@ -29,7 +29,7 @@ def page(result: OrderReplay, source: str, names: Sequence[str] | None) -> Page:
 
 
 def _totals(result: OrderReplay) -> PageTable:
-    random, is_classes = result.policies.get("random"), result._labels.dtype == object
+    random, is_classes = result.policies.get("random"), result.labels.dtype == object
     rows = [["order", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain", "runs"]]
     for name, each in result.policies.items():
         gain = f"{random.loss / each.loss:,.2f}" if random is not None and each.loss else ""
@@ -56,12 +56,12 @@ def _curves(result: OrderReplay, subject: str) -> Chart:
     caption = "Ordering puts off errors, so judge by the right-hand end."
     caption += " The band spans all the random orders tried." * any(each.band is not None for each in series)
     return Chart(
-        "Error so far", "rows done", "mistakes" if result._labels.dtype == object else "squared error", series, caption
+        "Error so far", "rows done", "mistakes" if result.labels.dtype == object else "squared error", series, caption
     )
 
 
 def _amounts(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Chart]:
-    labels, shown = result._labels, rows[evenly_spaced(rows.size, _MOST_DOTS)]
+    labels, shown = result.labels, rows[evenly_spaced(rows.size, _MOST_DOTS)]
     ends = [labels.min(), labels.max()]
     series = [Series("a row", labels[shown], ours.predictions[shown], "dots"), Series("no error", ends, ends, "guide")]
     sampled = f"An even sample of {shown.size:,} rows." * (shown.size < rows.size)
@@ -83,13 +83,13 @@ def _amounts(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Cha
 
 def _classes(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Chart | PageTable]:
     assert ours.confidences is not None
-    is_right, confidences = ours.predictions == result._labels, ours.confidences
+    is_right, confidences = ours.predictions == result.labels, ours.confidences
     groups = np.array_split(rows[np.argsort(confidences[rows], kind="stable")], max(1, min(20, rows.size // 25)))
     stated, found = ([100 * values[group].mean() for group in groups] for values in (confidences, is_right))
     ends = [min(*stated, *found, 50.0), 100.0]
     series = [Series("rows of like confidence", stated, found, "marked"), Series("as stated", ends, ends, "guide")]
     yield Chart("Confidence against the truth", "confidence, per cent", "right, per cent", series)
-    pairs = Counter((str(result._labels[row]), str(ours.predictions[row])) for row in rows[~is_right[rows]])
+    pairs = Counter((str(result.labels[row]), str(ours.predictions[row])) for row in rows[~is_right[rows]])
     yield PageTable(
         "Commonest mistakes",
         [["label", "prediction", "rows"], *([*pair, f"{count:,}"] for pair, count in pairs.most_common(_MOST_ROWS))],
@@ -113,7 +113,7 @@ def _worst(
             rows.append(
                 [
                     names[row] if names else str(row),
-                    text(result._labels[row]),
+                    text(result.labels[row]),
                     text(ours.predictions[row]),
                     f"{places[row] + 1:,}",
                 ]

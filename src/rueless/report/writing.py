@@ -24,13 +24,12 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) 
     """``names`` are those of a pool's rows."""
     from rueless import DecisionReplay, OrderReplay, Run
     from rueless.report import deciding, ordering
+    from rueless.runs.live import LiveRun
 
-    if isinstance(result, Run):
-        from rueless.runs.deciding.review import review_decisions, review_order
-
-        run: Any = result
-        result, names = (review_decisions(run), None) if run.job == "decide" else review_order(run)
-        source = run._journal.path.name
+    run: Any = result._live if isinstance(result, Run) else result  # noqa: SLF001 (Run hides its journal from users)
+    if isinstance(run, LiveRun):
+        source = run.journal.path.name
+        result, names = _reviewed(run)
     if isinstance(result, DecisionReplay):
         return deciding.page(result, source or "The history")
     if isinstance(result, OrderReplay):
@@ -38,6 +37,13 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) 
     raise InputError(
         f"A report is made from the result of a replay, or from a run; not from a {type(result).__name__}."
     )
+
+
+def _reviewed(run: Any) -> tuple[Any, Sequence[str] | None]:
+    from rueless.runs.deciding.review import review_decisions
+    from rueless.runs.ordering.review import review_order
+
+    return (review_decisions(run), None) if run.job == "decide" else review_order(run)
 
 
 def check_destination(path: Path) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,48 +16,51 @@ from rueless.core.times import as_durations
 from rueless.core.wording import check_unicode, quoted
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
+from rueless.runs.live import Answer, Proposal
 from rueless.runs.ordering.labels import check_is_known
-from rueless.runs.run import Answer, Proposal, Run
 from rueless.runs.sheets import missing_in, notation_of, table_of
 
 if TYPE_CHECKING:
-    from rueless.runs.deciding.run import DecidingRun
+    from rueless.runs.opening import AnyRun
+
 
 _OURS = ("id", "key", "prediction", "std", "confidence", "answer")
 
 
-def sheet_of(run: Run, proposals: Sequence[Proposal]) -> Table:
+def sheet_of(run: "AnyRun", proposals: Sequence[Proposal]) -> Table:
     """A row for each proposal or, where costs are told item by item, for each item whose cost is wanted."""
     records: list[dict[str, Any]] = []
+    with run.transaction(writes=False):
+        cells = run.pool.cells if run.job == "order" else {}
     for each in proposals:
         named = {"id": each.id, "key": each.key}
-        if each.row is not None:
-            cells = cast(Any, run)._live.cells
+        if run.job == "order":
+            assert each.row is not None
             shown = {unused_name(name, _OURS, "pool_"): cells[name][each.row] for name in each.values or ()}
             records.append(
                 {**named, **shown, "prediction": each.prediction, "std": each.std, "confidence": each.confidence}
             )
-        elif (deciding := cast("DecidingRun", run))._feedback == "total":
+        elif run.feedback == "total":
             records.append({**named, "items": ", ".join(each.items or ())})
         else:
-            items, used = deciding._names if deciding._feedback == "full" else each.items or (), each.items or {}
+            items, used = run.names if run.feedback == "full" else each.items or (), each.items or {}
             records += [{**named, "item": item, "amount": used.get(item, 0)} for item in items]
     names = [name for name in records[0] if name not in _OURS or any(each[name] is not None for each in records)]
     rows = [[*(each[name] for name in names), None] for each in records]
-    sheet = table_of([*names, "answer"], rows, run._setup["layout"])
+    sheet = table_of([*names, "answer"], rows, run.setup["layout"])
     sheet.text_columns += [len(names)] * takes_words(run)
     return sheet
 
 
-def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
+def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
     """The answers, and how many proposals were left blank."""
-    layout = run._setup["layout"]
+    layout = run.setup["layout"]
     columns = table.named("answer") + table.named(folded(layout.get("target") or "answer"))
     columns = [column for column in dict.fromkeys(columns) if any(table.texts(column))] or columns[:1]
     if len(columns) > 1:
         raise table.error(f"both {table.title(columns[0])} and {table.title(columns[1])} hold answers. Keep one")
     ids, keys = table.named("id"), table.named("key") or table.named(str(layout.get("key")).casefold())
-    if layout.get("key") and ids and not table.texts(ids[0])[0].lower().startswith(run._prefix):
+    if layout.get("key") and ids and not table.texts(ids[0])[0].lower().startswith(run.prefix):
         ids = []
     if not columns or not (ids or keys):
         raise table.error(
@@ -67,7 +70,7 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
     values: list[Any] = [*map(Verbatim, texts)] if takes_words(run) else _numbers(table, columns[0]).tolist()
     is_filled = [bool(text) and value == value for text, value in zip(texts, values, strict=True)]
     rows_by_name: dict[Any, list[int]] = {}
-    is_itemised = run.job == "decide" and cast("DecidingRun", run)._feedback != "total"
+    is_itemised = run.job == "decide" and run.feedback != "total"
     for row, name in enumerate(names):
         if not name and is_filled[row]:
             raise table.error("this answer has no id. Put it beside its proposal, or delete it", row)
@@ -75,7 +78,9 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
     answers, texts_of = [], cache(table.texts)
     for rows in rows_by_name.values():
         if filled := [row for row in rows if is_filled[row]]:
-            value = _itemised(table, filled, values, run) if is_itemised else values[rows[0]]
+            value = (
+                _itemised(table, filled, values, run.names) if is_itemised and run.job == "decide" else values[rows[0]]
+            )
             proposal, key = (names[rows[0]], None) if ids else (None, names[rows[0]])
             if ids:
                 _check_ours(table, texts_of, rows[0], run, names[rows[0]])
@@ -83,10 +88,10 @@ def answers_in(table: Table, run: Run) -> tuple[list[Answer], int]:
     return answers, len(rows_by_name) - len(answers)
 
 
-def typed_value(text: str, run: Run, notation: NumberNotation, markers: Sequence[str] | None = None) -> Any:
+def typed_value(text: str, run: "AnyRun", notation: NumberNotation, markers: Sequence[str] | None = None) -> Any:
     """A value as a person typed it: in the given notation or, without one, plainly or as in the run's first table."""
     check_unicode(text)
-    layout = run._setup["layout"]
+    layout = run.setup["layout"]
     missing = missing_in(layout, markers)
     if takes_words(run):
         check_is_known(text, missing)
@@ -111,15 +116,15 @@ def typed_value(text: str, run: Run, notation: NumberNotation, markers: Sequence
     return readings.pop()
 
 
-def takes_words(run: Run) -> bool:
-    return run.job == "order" and bool(cast(Any, run)._is_of_classes)
+def takes_words(run: "AnyRun") -> bool:
+    return run.job == "order" and run.is_of_classes
 
 
-def _check_ours(table: Table, texts_of: Callable[[int], Texts], row: int, run: Run, name: str) -> None:
+def _check_ours(table: Table, texts_of: Callable[[int], Texts], row: int, run: "AnyRun", name: str) -> None:
     """Every run has the same ids, so the rest of the row must bear its id out. A spreadsheet may have respelt it."""
     try:
-        with run._transaction(writes=False):
-            proposal = run._proposal(run._journal.about(run._subject(name, None))[0])
+        with run.transaction(writes=False):
+            proposal = run.proposal_of(run.journal.about(run.subject_of(name, None))[0])
     except InputError as error:
         raise table.error(str(error), row) from None
     expected = {
@@ -161,25 +166,25 @@ def _numbers(table: Table, column: int) -> Floats:
     return numbers
 
 
-def _itemised(table: Table, rows: list[int], values: list[Any], run: Run) -> Floats:
+def _itemised(table: Table, rows: list[int], values: list[Any], names: Sequence[str]) -> Floats:
     from rueless.runs.deciding.costs import by_name
 
     items, costs = table.texts(table.find("item", "This run's sheet")), dict[str, float]()
     for row in rows:
         if costs.setdefault(items[row], values[row]) != values[row]:
             raise table.error(f"{quoted(items[row])} has another cost above. Keep one of the rows", row)
-    return by_name(costs, cast("DecidingRun", run)._names, table)
+    return by_name(costs, names, table)
 
 
-def check_nothing_is_lost(path: Path, run: Run, table: Table | None) -> None:
+def check_nothing_is_lost(path: Path, run: "AnyRun", table: Table | None) -> None:
     """Only an earlier sheet whose answers are all told may be written over. ``table`` is None if it cannot be read."""
     try:
         if table is not None and table.named("id") and table.named("answer"):
             answers = answers_in(table, run)[0]
-            with run._transaction(writes=False):
-                told = [(run._subject(each.proposal, each.key), each.value) for each in answers]
+            with run.transaction(writes=False):
+                told = [(run.subject_of(each.proposal, each.key), each.value) for each in answers]
                 if all(
-                    run._held(each) is not None and run._is_same(run._held(each), run._checked(each, value))
+                    run.held(each) is not None and run.is_same(run.held(each), run.checked(each, value))
                     for each, value in told
                 ):
                     return

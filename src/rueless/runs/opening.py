@@ -2,12 +2,19 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.runs.run import Run
 from rueless.runs.store.journal import Journal, check_unused
+
+if TYPE_CHECKING:
+    from rueless.runs.deciding.run import DecidingRun
+    from rueless.runs.ordering.run import OrderingRun
+
+    # A test of ``job`` tells the type checker which of the two a run is.
+    AnyRun = DecidingRun | OrderingRun
 
 PathLike = str | os.PathLike[str]
 
@@ -37,7 +44,7 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
         from rueless.runs.deciding import run as deciding
 
-        _check_options(options, "history policy feedback period horizon max_calls seed")
+        _check_options(options, "history policy feedback forecaster period horizon max_calls seed")
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
     else:
         from rueless.runs.ordering import run as ordering
@@ -56,6 +63,10 @@ def open_run(path: PathLike, *, solver: Any = None, policy: Any = None, model: A
         policy: Your own policy. Built-in ones are stored, with their options.
         model: Your own `models.Estimator`.
     """
+    return Run(open_live(path, solver=solver, policy=policy, model=model))
+
+
+def open_live(path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None) -> "AnyRun":
     journal = Journal(Path(path))
     try:
         with journal.transaction(writes=False):

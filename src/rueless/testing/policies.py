@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.catalogue import POLICIES
 from rueless.core.checks import resolve
 from rueless.core.errors import InputError, SolverError
 from rueless.decide.decider import Decider, Decision
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle
-from rueless.decide.policies import POLICIES
 from rueless.replay.player import revealed
 
 _SOLUTIONS = np.array([[1.0, 1, 0], [1, 0, 1], [0, 1, 1]])
@@ -124,10 +124,11 @@ def _keeps_old_states(bench: _TestProblem) -> None:
     """learning returns a new state, and leaves the old one as it was"""
     decider = bench.start()
     first = bench.run(bench.costs[:3], decider)
-    before = decider._state
+    engine = decider._engine  # noqa: SLF001 (a Decider offers no way back)
+    before = engine.snapshot()
     decider.observe(bench.costs[0] * [50, 1, 1])
     bench.run(bench.costs[:3] * [50, 1, 1], decider)
-    decider._state = before
+    engine.restore(before)
     played = np.vstack([first, bench.run(bench.costs[3:], decider)])
     _require(np.array_equal(played, bench.run(bench.costs)), "its state is changed in place")
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from fastapi import APIRouter, Depends, FastAPI, Request
@@ -17,9 +17,13 @@ from starlette.exceptions import HTTPException
 from rueless.core.cells import NumberNotation
 from rueless.core.errors import InputError, LockedError, RuelessError
 from rueless.core.wording import check_unicode
+from rueless.decide.round import RoundInputs
 from rueless.runs.answers import takes_words, typed_value
-from rueless.runs.run import Run
+from rueless.runs.live import shown
 from rueless.web.guard import Guard, failure
+
+if TYPE_CHECKING:
+    from rueless.runs.opening import AnyRun
 
 _PAGE = Path(__file__).parent / "page"
 _MOST_ASKED = 1_000
@@ -90,12 +94,12 @@ class Status(BaseModel):
     notes: list[str]
 
 
-def app_for(run: Run, *, token: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
+def app_for(run: "AnyRun", *, token: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from elsewhere.
     app = FastAPI(title="rueless", version="1", docs_url=None, redoc_url=None)
     app.include_router(_api(run), prefix="/api/v1", dependencies=[Depends(HTTPBearer(auto_error=False))] * bool(token))
     app.mount("/page", StaticFiles(directory=_PAGE))
-    items = run._setup.get("oracle", {}).get("dim", 0)
+    items = run.setup.get("oracle", {}).get("dim", 0)
     app.add_middleware(Guard, token=token, hosts=hosts, most_bytes=2**20 + 256 * items)
 
     @app.get("/", include_in_schema=False)
@@ -124,7 +128,7 @@ def app_for(run: Run, *, token: str | None = None, hosts: Sequence[str] = ()) ->
     return app
 
 
-def _api(run: Run) -> APIRouter:
+def _api(run: "AnyRun") -> APIRouter:
     api = APIRouter()
 
     def typed(value: Any) -> Any:
@@ -135,7 +139,9 @@ def _api(run: Run) -> APIRouter:
     @api.post("/ask", response_model=Proposals, response_model_exclude_unset=True)
     def ask(body: Ask) -> Any:
         """The next proposals. The list is empty when no row is left."""
-        return {"proposals": [each._shown() for each in run.ask_batch(body.count, key=body.key, hint=typed(body.hint))]}
+        return {
+            "proposals": [shown(each) for each in run.ask(body.count, body.key, RoundInputs(hint=typed(body.hint)))]
+        }
 
     @api.post("/tell")
     def tell(body: Tell) -> Told:
@@ -160,23 +166,23 @@ def _api(run: Run) -> APIRouter:
     @api.get("/pending", response_model=Proposals, response_model_exclude_unset=True)
     def pending() -> Any:
         """The proposals that wait for their tell, oldest first."""
-        return {"proposals": [each._shown() for each in run.pending()]}
+        return {"proposals": [shown(each) for each in run.pending()]}
 
     @api.get("/page", include_in_schema=False)
     def for_the_page() -> Any:
-        recent = run._recent(10)
+        recent = run.recent(10)
         for each in recent:
             if np.ndim(each["value"]):
                 each["value"] = [None if np.isnan(cost) else cost for cost in each["value"].tolist()]
-        with run._transaction(writes=False):
-            sums = np.cumsum([0.0, *run._progress()])
+        with run.transaction(writes=False):
+            sums = np.cumsum([0.0, *run.progress()])
         steps = np.unique(np.linspace(0, sums.size - 1, _MOST_PLOTTED).round().astype(int))
         return {
-            "name": run._journal.path.name,
-            "target": run._setup["layout"].get("target"),
-            "feedback": run._setup.get("options", {}).get("feedback"),
+            "name": run.journal.path.name,
+            "target": run.setup["layout"].get("target"),
+            "feedback": run.setup.get("options", {}).get("feedback"),
             "classes": takes_words(run),
-            "items": cast(Any, run)._names if run.job == "decide" else None,
+            "items": run.names if run.job == "decide" else None,
             "recent": recent,
             "progress": np.column_stack([steps, sums[steps]]).tolist(),
         }
@@ -184,7 +190,7 @@ def _api(run: Run) -> APIRouter:
     return api
 
 
-def _cost(item: str, cost: Any, run: Run) -> Any:
+def _cost(item: str, cost: Any, run: "AnyRun") -> Any:
     try:
         return typed_value(cost, run, NumberNotation()) if isinstance(cost, str) else np.nan if cost is None else cost
     except InputError as error:

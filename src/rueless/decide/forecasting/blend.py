@@ -9,8 +9,10 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
+from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.running_means import RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import cone_weights
+from rueless.decide.learner import Feedback, Setting, Turn
 
 _MEMORIES = (0.0, 0.5, 0.8, 0.95, 0.99, 1.0)
 _SEASONAL_MEMORIES = (1.0, 0.7)
@@ -62,7 +64,7 @@ class Estimates:
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """Least squares with non-negative weights, kept as fading normal equations."""
+    """Non-negative weights for several estimates, fitted by least squares in which old rounds fade."""
 
     gram: Floats
     moments: Floats
@@ -91,9 +93,9 @@ class Blend:
             weighted = estimates[:, part] * (importance[part] / total)
             gram += weighted @ estimates[:, part].T
             moments += weighted @ losses[part]
-        return evolve(self, gram=gram, moments=moments, typical_error=typical)._solved()
+        return evolve(self, gram=gram, moments=moments, typical_error=typical).solved()
 
-    def _solved(self) -> Self:
+    def solved(self) -> Self:
         count = self.moments.size
         sizes = np.sqrt(self.gram.diagonal())
         listed = sizes.tolist()
@@ -107,3 +109,29 @@ class Blend:
         root = dpotrf(scaled)[0]
         weights = cone_weights(root.T, dtrtrs(root, self.moments / sizes, trans=1)[0]) / sizes
         return evolve(self, weights=weights) if np.count_nonzero(weights) else self
+
+
+@dataclass(frozen=True, eq=False)
+class BlendedMeans(Forecaster):
+    """Forecasts each item's loss as a blend of its running and seasonal means."""
+
+    estimates: Estimates
+    blend: Blend
+
+    @classmethod
+    def start(cls, setting: Setting) -> Self:
+        estimates = Estimates.empty(setting.dim, setting.period)
+        return cls(estimates, Blend.unfitted(estimates.count))
+
+    def predict(self, turn: Turn) -> Prediction | None:
+        if self.estimates.means.latest is None:
+            return None
+        estimates = self.estimates.at(turn.round)
+        return Prediction(self.blend.weights @ estimates, estimates=estimates)
+
+    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+        losses, blend = feedback.itemised, self.blend
+        if prediction is not None and prediction.estimates is not None and importance is not None:
+            # A late round is fitted on the estimates of its own ask, so the blend learns to see that far.
+            blend = blend.refitted(prediction.estimates, losses, importance)
+        return evolve(self, estimates=self.estimates.plus(feedback.round, losses), blend=blend)

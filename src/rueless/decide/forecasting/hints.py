@@ -1,16 +1,20 @@
 """The user's own forecasts, trusted as far as they have earned."""
 
 import math
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.catalogue import FORECASTERS
 from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.evolve import evolve
 from rueless.decide.forecasting.blend import Blend
+from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.running_means import RunningMeans
 from rueless.decide.geometry.cones import Cone
+from rueless.decide.learner import Feedback, Setting, Turn
 from rueless.decide.mixture import Point
 from rueless.decide.solver import Solver
 
@@ -18,25 +22,74 @@ _ERROR_MEMORIES = (0.0, 0.95)
 _CREDIT_MEMORY = 0.99
 
 
-@dataclass(frozen=True, eq=False)
-class Hints:
-    """A second blend: of our own forecast, the hint, and the hint moved by its latest and its usual error."""
+def hinted_forecaster(setting: Setting) -> Forecaster:
+    """The forecaster that the user chose, made to take hints."""
+    own: Forecaster = FORECASTERS[setting.forecaster](setting)
+    if setting.feedback != "full":
+        return PartlySeenHints(own, HintTrust())
+    errors = RunningMeans.empty(_ERROR_MEMORIES, setting.dim)
+    return BlendedHints(own, Blend.unfitted(2 + len(_ERROR_MEMORIES), first=0), errors)
 
+
+@dataclass(frozen=True, eq=False)
+class BlendedHints(Forecaster):
+    """Under full feedback, blends our own forecast, the hint, and the hint moved by its latest and its usual error."""
+
+    own: Forecaster
     blend: Blend
     errors: RunningMeans
 
-    @classmethod
-    def untried(cls, dim: int) -> Self:
-        return cls(Blend.unfitted(2 + len(_ERROR_MEMORIES), first=0), RunningMeans.empty(_ERROR_MEMORIES, dim))
+    def predict(self, turn: Turn) -> Prediction | None:
+        if (own := self.own.predict(turn)) is None:
+            return None
+        if turn.hint is None:
+            return Prediction(own.mean, None, (own.mean, own.mean, *own.rivals), own.estimates, (own, None))
+        # Where the hint is silent, each estimate is our own forecast.
+        forecast = np.clip(own.mean, -LARGEST_NUMBER, LARGEST_NUMBER)
+        hints = np.vstack([forecast, turn.hint, turn.hint + self.errors.values])
+        hints = np.where(np.isnan(turn.hint), forecast, hints)
+        return Prediction(
+            self.blend.weights @ hints, None, (own.mean, hints[1], *own.rivals), own.estimates, (own, hints)
+        )
 
-    def estimates(self, forecast: Floats, hint: Floats) -> Floats:
-        """One estimate a row. Where the hint is silent, each is the forecast."""
-        forecast = np.clip(forecast, -LARGEST_NUMBER, LARGEST_NUMBER)
-        return np.where(np.isnan(hint), forecast, np.vstack([forecast, hint, hint + self.errors.values]))
+    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+        own, hints = prediction.memo if prediction else (None, None)
+        updated = evolve(self, own=self.own.update(feedback, own, importance))
+        if hints is None or importance is None:
+            return updated
+        errors = self.errors.plus(feedback.round, feedback.itemised - hints[1])
+        return evolve(updated, blend=self.blend.refitted(hints, feedback.itemised, importance), errors=errors)
 
-    def refitted(self, round: int, estimates: Floats, losses: Floats, importance: Floats) -> Self:
-        blend = self.blend.refitted(estimates, losses, importance)
-        return replace(self, blend=blend, errors=self.errors.plus(round, losses - estimates[1]))
+
+@dataclass(frozen=True, eq=False)
+class PartlySeenHints(Forecaster):
+    """Under partial feedback, moves our own forecast towards the hint by the share that `HintTrust` allows."""
+
+    own: Forecaster
+    trust: "HintTrust"
+
+    def predict(self, turn: Turn) -> Prediction | None:
+        if (own := self.own.predict(turn)) is None:
+            return None
+        if turn.hint is None:
+            return own._replace(memo=(own, None))
+        trust, is_silent = self.trust, np.isnan(turn.hint)
+        mean = own.mean + trust.share * (turn.hint - trust.bias - own.mean)
+        optimistic = own.mean if own.optimistic is None else own.optimistic
+        # What the hint explains needs no exploring.
+        optimistic = np.where(is_silent, optimistic, mean + trust.doubt * (optimistic - own.mean))
+        return Prediction(np.where(is_silent, own.mean, mean), optimistic, memo=(own, turn.hint))
+
+    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+        (own, hint), trust, played = prediction.memo if prediction else (None, None), self.trust, feedback.played
+        if own is not None and hint is not None and played is not None:
+            departures, hinted = np.nan_to_num(hint - own.mean), 1.0 - np.isnan(hint)
+            if feedback.losses is not None:
+                trust = trust.after(departures, feedback.losses - own.mean, hinted)
+            else:
+                sums = played.dot(departures), feedback.total - played.dot(own.mean), played.dot(hinted)
+                trust = trust.after(*np.array(sums)[:, None])
+        return evolve(self, own=self.own.update(feedback, own), trust=trust)
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,15 @@
-"""What the two kinds of belief share: several Kalman filters run side by side, and the likeliest speaks."""
+"""Scoring Kalman filters that run side by side, so that the likeliest can make the forecast."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.decide.learner import Feedback, Turn
 
 _MEMORY = 0.998
 # Student's t: one spike must not decide the scale or the choice of filter.
 _FREEDOM = 4.0
-
-
-class Outlook(NamedTuple):
-    """``hopeful`` departs from ``mean`` by as much as is still unknown, so that solving on it explores."""
-
-    mean: Floats
-    hopeful: Floats
-
-
-class Belief(ABC):
-    @abstractmethod
-    def outlook(self, turn: Turn) -> Outlook | None:
-        """None while nothing is known."""
-
-    @abstractmethod
-    def after(self, feedback: Feedback) -> Self: ...
 
 
 @dataclass(frozen=True, eq=False)

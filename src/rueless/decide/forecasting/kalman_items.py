@@ -1,4 +1,4 @@
-"""Under ``used`` feedback: a loss is a common level, the item's lasting, passing and seasonal parts, and noise."""
+"""The forecaster for ``used`` feedback, where only the played items' losses are seen."""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.decide.forecasting.kalman import Belief, FilterScores, Outlook, likeliest
+from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.kalman import FilterScores, likeliest
 from rueless.decide.geometry.cones import Orthant
 from rueless.decide.learner import Feedback, Setting, Turn
 
@@ -23,8 +24,10 @@ _MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class ItemKalman(Belief):
-    """Arrays have one row a filter and one column an item.
+class ItemKalman(Forecaster):
+    """Kalman filters that take a loss as a common level, the item's lasting, passing and seasonal parts, and noise.
+
+    Arrays have one row a filter and one column an item.
 
     Attributes:
         shapes: Each filter's passing time, and its passing, noise and seasonal variances.
@@ -57,7 +60,7 @@ class ItemKalman(Belief):
             is_cost, setting.period or 1, shapes, fit, np.zeros((count, 1)), parts, {}, np.zeros(setting.dim), never
         )
 
-    def outlook(self, turn: Turn) -> Outlook | None:
+    def predict(self, turn: Turn) -> Prediction | None:
         unseen = np.isnan(self.first)
         if unseen.all():
             return None
@@ -67,15 +70,15 @@ class ItemKalman(Belief):
         mean = self.levels[best] + lasting + passing + seasonal
         variance = np.maximum(variances[0] + variances[1] + 2 * variances[2] + seasonal_variance, 0.0)
         caution = np.sqrt(np.log(2 + turn.round))
-        hopeful = self._lowered(mean, _OPTIMISM * caution * np.sqrt(self.fit.scales[best] * variance))
+        optimistic = self._lowered(mean, _OPTIMISM * caution * np.sqrt(self.fit.scales[best] * variance))
         if unseen.any():
             firsts = self.levels[best] + self.first[~unseen]
             margin = caution * (_spread(firsts) / np.sqrt(firsts.size))
             worth = self._lowered(np.array(_worth_a_try(firsts, turn.round)), margin)
-            hopeful = np.where(unseen, np.minimum(hopeful, worth), hopeful)
-        return Outlook(mean, hopeful)
+            optimistic = np.where(unseen, np.minimum(optimistic, worth), optimistic)
+        return Prediction(mean, optimistic)
 
-    def after(self, feedback: Feedback) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
         items = np.flatnonzero(~np.isnan(feedback.itemised))
         if not items.size:
             return self

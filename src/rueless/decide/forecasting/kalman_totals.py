@@ -1,4 +1,4 @@
-"""Under ``total`` feedback: a loss is a common level plus the item's own part, both drifting, and totals are noisy."""
+"""The forecaster for ``total`` feedback, where only the sum of the played items' losses is seen."""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -9,7 +9,8 @@ from scipy.linalg import cho_factor, cho_solve, cholesky
 
 from rueless.core.arrays import Floats
 from rueless.core.threads import one_blas_thread
-from rueless.decide.forecasting.kalman import Belief, FilterScores, Outlook, likeliest
+from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.kalman import FilterScores, likeliest
 from rueless.decide.learner import Feedback, Turn
 from rueless.decide.mixture import Point
 
@@ -28,8 +29,10 @@ MOST_JOINT_ITEMS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class TotalKalman(Belief):
-    """Arrays have one row a filter. The state is each item's own part and, last, the level.
+class TotalKalman(Forecaster):
+    """Kalman filters that take a loss as a common level plus the item's own part, both drifting, and totals as noisy.
+
+    Arrays have one row a filter. The state is each item's own part and, last, the level.
 
     Attributes:
         covariances: One matrix a filter, or past `MOST_JOINT_ITEMS` only its diagonal.
@@ -52,39 +55,39 @@ class TotalKalman(Belief):
         prior, count = np.diag(variances) if dim <= MOST_JOINT_ITEMS else variances, _NOISES.size
         return cls(FilterScores.unscaled(count), np.zeros((count, dim + 1)), np.array([prior] * count), np.zeros(2))
 
-    def outlook(self, turn: Turn) -> Outlook | None:
+    def predict(self, turn: Turn) -> Prediction | None:
         """Thompson sampling, narrowed while the rounds are few beside the items: then exploring cannot pay."""
         if self.is_blank:
             return None
-        belief = self._with_history()
+        filters = self.with_history()
         # Repeating one solution says nothing of how items differ, and must not end the exploring.
-        typical = belief.typical[0] / belief.typical[1]
-        usual = _USUAL_SPREAD * (max(typical, float(np.abs(belief.means[:, -1]).max())) or 1.0)
+        typical = filters.typical[0] / filters.typical[1]
+        usual = _USUAL_SPREAD * (max(typical, float(np.abs(filters.means[:, -1]).max())) or 1.0)
         # Nor must an offset that all items share pass for a difference between them.
-        usual = min(usual, belief.extremes[2] + usual * 0.7 ** min(belief.typical[1], 60))
-        spreads = np.sqrt(belief.fit.scales)
+        usual = min(usual, filters.extremes[2] + usual * 0.7 ** min(filters.typical[1], 60))
+        spreads = np.sqrt(filters.fit.scales)
         # The square of a tiny loss is rounded to 0.
         logs = np.log(np.maximum([*spreads, usual], 1e-300))
-        best = likeliest(belief.fit.scores + 8 * (logs[:-1] - logs[-1]) ** 2)
+        best = likeliest(filters.fit.scores + 8 * (logs[:-1] - logs[-1]) ** 2)
         spread = max(spreads[best], _LEAST_SPREAD * usual)
-        covariance, draw = belief.covariances[best], turn.random.normal(size=self.means.shape[1:])
+        covariance, draw = filters.covariances[best], turn.random.normal(size=self.means.shape[1:])
         if covariance.ndim == 1:
             draw = np.sqrt(covariance) * draw
         else:
             with one_blas_thread():
                 draw = draw @ cholesky(covariance + 1e-9 * np.eye(draw.size), check_finite=False)
-        mean = _losses(belief.means[best])
+        mean = _losses(filters.means[best])
         daring = 1 / np.sqrt(1 + _PATIENCE * mean.size / (1 + turn.round))
-        return Outlook(mean, mean + daring * spread * _losses(draw))
+        return Prediction(mean, mean + daring * spread * _losses(draw))
 
-    def after(self, feedback: Feedback) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
         if feedback.played is None:
             return self._observing(feedback.itemised)
         if not feedback.played.used.size:
             return self
         units = float(np.abs(feedback.played.amounts).sum())
-        belief = self._sized(np.array([feedback.total / units]), feedback.played.used.size)
-        return belief._with_history()._drifted(feedback.round)._measured(feedback.played, feedback.total)
+        filters = self._sized(np.array([feedback.total / units]), feedback.played.used.size)
+        return filters.with_history().drifted(feedback.round).measured(feedback.played, feedback.total)
 
     def _sized(self, losses: Floats, items: float) -> Self:
         """``losses`` are per unit, and each is a mean over about so many items."""
@@ -102,7 +105,7 @@ class TotalKalman(Belief):
             is_blank=False,
         )
 
-    def _drifted(self, round: int) -> Self:
+    def drifted(self, round: int) -> Self:
         """Own parts fall back to 0 and their variances rise back to 1. The level wanders as fast."""
         count, size = self.means.shape
         memories = _MEMORIES[:, None] * (1 - _FADING / (round + 50))
@@ -115,7 +118,7 @@ class TotalKalman(Belief):
             covariances[:, np.arange(size), np.arange(size)] += renewal
         return replace(self, means=decay * self.means, covariances=covariances)
 
-    def _measured(self, played: Point, total: float) -> Self:
+    def measured(self, played: Point, total: float) -> Self:
         norm = float(np.linalg.norm(played.amounts))
         entries, row = np.append(played.used, played.dim), np.append(played.amounts, played.amounts.sum()) / norm
         if self.covariances.ndim == 2:
@@ -140,7 +143,7 @@ class TotalKalman(Belief):
             history += _MEMORIES[:, None] * self.history
         return replace(self._sized(losses[seen], 1), history=history)
 
-    def _with_history(self) -> Self:
+    def with_history(self) -> Self:
         if self.history is None:
             return self
         means, covariances = self.means.copy(), self.covariances.copy()

@@ -1,11 +1,11 @@
-"""The default policy."""
+"""The default deciding policy."""
 
 from dataclasses import dataclass
 
 from rueless.decide.learner import FEEDBACKS, Learner, Policy, Setting
-from rueless.decide.policies.forecast import Forecast
+from rueless.decide.policies.forecast import Forecast, ForecastThenSolve
 from rueless.decide.policies.hedge import Hedge
-from rueless.decide.policies.mirror import Mirror
+from rueless.decide.policies.mirror import Mirror, mirror_descent
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.solver import Solver
 
@@ -25,4 +25,5 @@ class Auto(Policy):
         if setting.feedback != "full":
             return Forecast().start(setting, solver)
         # The prior spares short runs the price of trying mirror, and slows a needed switch only by a constant.
-        return Recovering.around(Hedge.over([Forecast()._learner(setting), Mirror()._learner(setting)], [0.95, 0.05]))
+        learners = [ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())]
+        return Recovering.around(Hedge.over(learners, [0.95, 0.05]))

@@ -1,4 +1,4 @@
-"""Forecast, then solve."""
+"""The policy that forecasts the costs, and then solves on the forecast."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -8,8 +8,8 @@ from scipy.sparse import csc_array
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
-from rueless.decide.forecasting.blend import Blend, Estimates
-from rueless.decide.forecasting.hints import Hints, opening
+from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point, side_by_side
@@ -34,7 +34,7 @@ class Forecast(Policy):
     each plain mean is scored by the one it would have picked, and takes over from the blend while it leads
     by more than a standard error: a forecast with smaller errors does not always decide better.
 
-    Under partial feedback it solves on a `OptimisticForecast` forecast instead.
+    Under partial feedback it solves on an optimistic forecast instead, so that it explores.
     """
 
     name = "forecast"
@@ -44,24 +44,21 @@ class Forecast(Policy):
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":
             return ProhibitiveCosts.around(Recovering.around(OptimisticForecast.start(setting)), setting.dim)
-        return Recovering.around(self._learner(setting))
-
-    def _learner(self, setting: Setting) -> Learner:
-        estimates = Estimates.empty(setting.dim, setting.period)
-        scores, usage = np.zeros(3 + estimates.count), np.zeros(setting.dim)
-        blend, hints = Blend.unfitted(estimates.count), Hints.untried(setting.dim)
-        return _Forecaster(setting.cone, estimates, blend, hints, (), usage, scores, scores)
+        return Recovering.around(ForecastThenSolve.start(setting))
 
 
 class _Memo(NamedTuple):
-    estimates: Floats
-    hinted: Floats | None
+    """An ask's prediction, and the remembered solution that each candidate forecast would have played."""
+
+    prediction: Prediction
     picks: tuple[Point, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class _Forecaster(Learner):
-    """The candidates are the blend with the hint, the blend without, the hint, and then each estimate alone.
+class ForecastThenSolve(Learner):
+    """Under full feedback, solves on the forecast or on whichever of its rivals has led to clearly better decisions.
+
+    The candidates are the prediction's mean, its rivals, and then each of its estimates.
 
     Attributes:
         repertoire: Recent solutions, newest first.
@@ -71,24 +68,23 @@ class _Forecaster(Learner):
     """
 
     cone: Cone
-    estimates: Estimates
-    blend: Blend
-    hints: Hints
+    forecaster: Forecaster
     repertoire: tuple[Point, ...]
     usage: Floats
     deficits: Floats
     variances: Floats
 
+    @classmethod
+    def start(cls, setting: Setting) -> Self:
+        return cls(setting.cone, hinted_forecaster(setting), (), np.zeros(setting.dim), np.zeros(1), np.zeros(1))
+
     def propose(self, solver: Solver, turn: Turn) -> Move:
         # Under a cap, another learner may have used the round's calls.
         known = self.repertoire if solver.latest is None else _to_front(solver.latest, self.repertoire)
-        if self.estimates.means.latest is None:
+        if (prediction := self.forecaster.predict(turn)) is None:
             first = known[0] if solver.calls_left < 1 else opening(solver, self.cone, turn.hint)
             return Move(self._having_played(first, (first,)), Mixture([first]))
-        estimates = self.estimates.at(turn.round)
-        forecast = self.blend.weights @ estimates
-        hinted = None if turn.hint is None else self.hints.estimates(forecast, turn.hint)
-        blends = [forecast] * 3 if hinted is None else [self.hints.blend.weights @ hinted, forecast, hinted[1]]
+        blends, estimates = [prediction.mean, *prediction.rivals], _estimates(prediction)
         leader, repertoire = self._leader(), known
         if has_call := solver.calls_left >= 1:
             repertoire = _to_front(solver(self.cone.project([*blends, *estimates][leader])), self.repertoire)
@@ -99,25 +95,20 @@ class _Forecaster(Learner):
             # What beats an exact answer, however narrowly, may be a solution that is no longer allowed.
             if fresh.ratio == 1 or solver.tally.broke_promise:
                 played = fresh
-        return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(estimates, hinted, picks))
+        return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(prediction, picks))
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
-        losses = feedback.itemised
-        learner = evolve(self, estimates=self.estimates.plus(feedback.round, losses))
+        losses, learner, prediction = feedback.itemised, self, memo.prediction if memo else None
         if memo is not None:
             costs = {pick: pick.dot(losses) for pick in set(memo.picks)}
             behind = np.array([costs[pick] for pick in memo.picks])
             behind -= behind[0]
-            learner = evolve(learner, deficits=self.deficits + behind, variances=self.variances + behind**2)
-        elif feedback.played or self.estimates.means.latest is None:
-            return learner
-        # A late round is fitted on the estimates of its own ask, so the blend learns to see that far.
-        estimates = self.estimates.at(feedback.round) if memo is None else memo.estimates
-        importance = self._importance(losses, estimates)
-        if memo is not None and memo.hinted is not None:
-            learner = evolve(learner, hints=self.hints.refitted(feedback.round, memo.hinted, losses, importance))
-        return evolve(learner, blend=self.blend.refitted(estimates, losses, importance))
+            learner = evolve(self, deficits=self.deficits + behind, variances=self.variances + behind**2)
+        elif feedback.played is None:
+            prediction = self.forecaster.predict(Turn(feedback.round, None, 0, inputs=feedback.inputs))
+        importance = None if prediction is None else self._importance(losses, _estimates(prediction))
+        return evolve(learner, forecaster=self.forecaster.update(feedback, prediction, importance))
 
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
         importance = np.minimum(self.usage, 1.0)
@@ -144,6 +135,10 @@ class _Forecaster(Learner):
         return evolve(self, repertoire=_to_front(played, repertoire)[:_REPERTOIRE], usage=usage)
 
 
+def _estimates(prediction: Prediction) -> Floats:
+    return prediction.mean[None] if prediction.estimates is None else prediction.estimates
+
+
 def _to_front(point: Point, points: tuple[Point, ...]) -> tuple[Point, ...]:
     if points and points[0] is point:
         return points
@@ -162,6 +157,6 @@ def _best_of(points: tuple[Point, ...], cone: Cone, blends: list[Floats], estima
     else:
         candidates = np.concatenate([blends, estimates])
         candidates = cone.project(candidates) if is_orthant else np.array([cone.project(each) for each in candidates])
-        losses = candidates @ np.array([point._vector for point in points]).T
+        losses = candidates @ np.array([point.vector for point in points]).T
     limits = losses.min(axis=1) + 1e-9 * np.abs(losses).max(axis=1)
     return tuple(points[position] for position in (losses <= limits[:, None]).argmax(axis=1).tolist())

@@ -1,4 +1,4 @@
-"""AdaHedge (de Rooij, van Erven, Grünwald and Koolen, 2014) over learners."""
+"""Hedging between several learners, by AdaHedge (de Rooij, van Erven, Grünwald and Koolen, 2014)."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
+from rueless.decide.certified import CertifiedLearner, certificate_of, with_new_certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.mixture import blend
 from rueless.decide.solver import Solver
@@ -27,7 +28,7 @@ class _Memo(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Hedge(Learner):
+class Hedge(CertifiedLearner):
     """Plays the mixture of its learners' mixtures, trusting each by its expected loss so far.
 
     Attributes:
@@ -49,11 +50,11 @@ class Hedge(Learner):
         return cls(tuple(learners), tuple(prior), [0.0] * len(learners))
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
-        trust = self._trust()
+        trust = self.trust()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
         hedge = evolve(self, learners=learners, asks=self.asks + 1, trusts_only_first=solver.tally.broke_promise)
         if hedge.trusts_only_first:
-            trust = hedge._trust()
+            trust = hedge.trust()
         return Move(hedge, blend(mixtures, trust), _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos))
 
     def learn(self, feedback: Feedback) -> Self:
@@ -71,19 +72,19 @@ class Hedge(Learner):
         gap = self.gap + self._mixability_gap(memo.trust, behind)
         return evolve(self, learners=learners, deficits=deficits, gap=gap)
 
-    def _trust(self) -> list[float]:
+    def trust(self) -> list[float]:
         if self.trusts_only_first:
             return [1.0] + [0.0] * (len(self.learners) - 1)
         weights = list(map(mul, self.prior, map(self._discount, self.deficits)))
         weights = [weight if weight >= _NEGLIGIBLE * sum(weights) else 0.0 for weight in weights]
         return [weight / sum(weights) for weight in weights]
 
-    def _certificate(self) -> Certificate | None:
+    def certificate(self) -> Certificate | None:
         """Any one learner's serves, since its lag is taken on the mixture really played."""
-        return next(filter(None, (each._certificate() for each in self.learners)), None)
+        return next(filter(None, map(certificate_of, self.learners)), None)
 
-    def _with_new_certificate(self) -> Self:
-        return evolve(self, learners=tuple(each._with_new_certificate() for each in self.learners))
+    def with_new_certificate(self) -> Self:
+        return evolve(self, learners=tuple(map(with_new_certificate, self.learners)))
 
     def _moves(self, solver: Solver, turn: Turn, trust: Sequence[float]) -> list[Move]:
         """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
@@ -97,7 +98,8 @@ class Hedge(Learner):
         moves: dict[int, Move] = {}
         for position in order:
             learner, calls = self.learners[position], solver.calls_left
-            if learner._can_rest and trust[position] < _RESTING and not is_rare_turn:
+            can_rest = isinstance(learner, CertifiedLearner) and learner.can_rest
+            if can_rest and trust[position] < _RESTING and not is_rare_turn:
                 solver.calls_left = 0
                 moves[position], solver.calls_left = learner.propose(solver, turn), calls
                 continue

@@ -9,6 +9,7 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
+from rueless.decide.certified import CertifiedLearner
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point
@@ -42,15 +43,16 @@ class Mirror(Policy):
         whole_number("calls", self.calls, least=1)
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return Recovering.around(self._learner(setting))
+        return Recovering.around(mirror_descent(setting, self))
 
-    def _learner(self, setting: Setting) -> Learner:
-        return _Unstarted(setting.cone, CorrectiveProjection(self.capacity, self.calls), np.zeros(setting.dim))
+
+def mirror_descent(setting: Setting, options: Mirror) -> Learner:
+    return _Unstarted(setting.cone, CorrectiveProjection(options.capacity, options.calls), np.zeros(setting.dim))
 
 
 @dataclass(frozen=True, eq=False)
 class _Unstarted(Learner):
-    """Before the first ask. History only chooses the starting point, which costs the bound nothing."""
+    """Mirror descent before its first ask. History only chooses the starting point, which costs the bound nothing."""
 
     cone: Cone
     projection: CorrectiveProjection
@@ -79,10 +81,10 @@ class _Unstarted(Learner):
 
 
 @dataclass(frozen=True, eq=False)
-class _Descent(Learner):
-    """Losses wait in ``pending`` until the next ask, so that every step ends in a projection."""
+class _Descent(CertifiedLearner):
+    """Mirror descent under way. Losses wait in ``pending`` until the next ask, so each step ends in a projection."""
 
-    _can_rest = True
+    can_rest = True
 
     cone: Cone
     projection: CorrectiveProjection
@@ -99,23 +101,23 @@ class _Descent(Learner):
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         descent = self
-        if descent.reach == 0 and descent._can_step() and solver.calls_left >= 1:
+        if descent.reach == 0 and descent.can_step() and solver.calls_left >= 1:
             descent = descent._probed(solver)
-        if descent._can_step() and solver.calls_left >= 1:
-            descent = descent._stepped()._projected(solver)
+        if descent.can_step() and solver.calls_left >= 1:
+            descent = descent.stepped().projected(solver)
         return Move(descent, descent.mixture)
 
-    def _certificate(self) -> Certificate:
+    def certificate(self) -> Certificate:
         # The last step needs no projection: its distance to z is dropped from the bound.
-        return self._stepped().account if self._can_step() else self.account
+        return self.stepped().account if self.can_step() else self.account
 
-    def _with_new_certificate(self) -> Self:
+    def with_new_certificate(self) -> Self:
         return evolve(self, account=Certificate(), pending=np.zeros_like(self.pending))
 
-    def _can_step(self) -> bool:
+    def can_step(self) -> bool:
         return bool(self.pending @ self.pending > 1e-290)
 
-    def _stepped(self) -> Self:
+    def stepped(self) -> Self:
         squares = self.squares + self.pending**2
         if isinstance(self.cone, Orthant):
             # The floor is for items without a loss so far. One prohibitive cost must not raise it for all.
@@ -131,7 +133,7 @@ class _Descent(Learner):
             account=self.account.after_step(self.point, self.pending, metric),
         )
 
-    def _projected(self, solver: Solver) -> Self:
+    def projected(self, solver: Solver) -> Self:
         account = self.account
         allowance = _SLACK_SHARE * account.stability - account.slack
         found = self.projection.project(self.point, np.asarray(account.metric), self.cone, self.pool, solver, allowance)

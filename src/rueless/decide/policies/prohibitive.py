@@ -14,7 +14,7 @@ _PROHIBITIVE = 1000.0
 
 @dataclass(frozen=True, eq=False)
 class ProhibitiveCosts(Learner):
-    """Keeps such costs from the learner, and adds them to its weights.
+    """Wraps a learner, keeps prohibitive costs from it, and adds them to the weights on which it solves.
 
     They would swamp its estimates, and a recovery would take their absence for calm and try the item again.
     An item opens when it is seen in range, or when the range rises to meet it.

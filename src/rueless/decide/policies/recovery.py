@@ -7,6 +7,7 @@ import numpy as np
 
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
+from rueless.decide.certified import CertifiedLearner, certificate_of, trust_of, with_new_certificate
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.solver import Solver
 
@@ -29,8 +30,8 @@ class _Memo(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Recovering(Learner):
-    """Once losses are back in their old range for a while, goes back to the learner as it was before.
+class Recovering(CertifiedLearner):
+    """Wraps a learner, and returns it to its state before a spell of wild losses once that spell is over.
 
     Every learner here sums losses or their squares, so a wild spell would otherwise drown all that follows.
     Each recovery waits four times as long as the last. So spikes that keep coming are learnt from, there are
@@ -80,25 +81,28 @@ class Recovering(Learner):
         waiting = evolve(self, learner=learner, calm=self.calm + 1, recent=recent)
         # A milder fall may be a quiet season, so it must last for half the run before history is given up.
         is_plain = max(map(_size, recent)) < max(usual, self.peak / _FALL) or 2 * waiting.calm > feedback.round
-        return waiting._recovered() if is_plain and waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
+        return waiting.recovered() if is_plain and waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
 
-    def _trust(self) -> list[float] | None:
-        return self.learner._trust()
+    def trust(self) -> list[float] | None:
+        return trust_of(self.learner)
 
-    def _certificate(self) -> Certificate | None:
-        current = self.learner._certificate()
+    def certificate(self) -> Certificate | None:
+        current = certificate_of(self.learner)
         return current + self.closed if current and self.closed else current or self.closed
 
-    def _recovered(self) -> Self:
+    def with_new_certificate(self) -> Self:
+        return evolve(self, learner=with_new_certificate(self.learner), closed=None)
+
+    def recovered(self) -> Self:
         largest = max(map(_size, self.recent))
         learner, peak = self.fresh, 0.0
         if self.shelved and self.shelved.peak / _FALL < largest < self.shelved.peak * _JUMP:
             learner, peak, _ = self.shelved
-        learner = learner._with_new_certificate()
+        learner = with_new_certificate(learner)
         for feedback in self.recent:
             learner = learner.learn(feedback)
         return type(self)(
-            learner, self.fresh, max(peak, largest), recoveries=self.recoveries + 1, closed=self._certificate()
+            learner, self.fresh, max(peak, largest), recoveries=self.recoveries + 1, closed=self.certificate()
         )
 
 

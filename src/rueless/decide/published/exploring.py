@@ -106,4 +106,5 @@ class _Exploring(Learner):
         spanner = Spanner.among([*self.spanner.measured_on, outside.point])
         if not len(self.spanner.points) < len(spanner.points) <= MOST_DIMENSIONS:
             raise refusal(self.policy, "cannot span this solver's solutions", "Use 'auto'")
-        return replace(self, spanner=spanner, plan=self.policy._plan(_within(self.game, spanner), spanner))
+        plan = self.policy._plan(_within(self.game, spanner), spanner)  # noqa: SLF001 (the policy is public)
+        return replace(self, spanner=spanner, plan=plan)

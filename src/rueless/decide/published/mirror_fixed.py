@@ -11,6 +11,7 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import instance_of, positive_number
 from rueless.core.errors import InputError
 from rueless.decide.certificate import Certificate, MapCertificate
+from rueless.decide.certified import CertifiedLearner
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.geometry.maps import Euclidean, MirrorMap
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn, refusal
@@ -97,7 +98,7 @@ class MirrorFixed(PublishedPolicy):
 
 
 @dataclass(frozen=True, eq=False)
-class Descent(Learner):
+class Descent(CertifiedLearner):
     """``point`` is x while there is a ``mixture``, and y, waiting for its projection, while there is none.
 
     ``cone`` holds the losses, in the game's coordinates, and ``radius`` covers the oracle's vectors.
@@ -156,8 +157,8 @@ class Descent(Learner):
         rate = rule(Step(self.steps + 1, game.horizon, loss_bound, rise, convexity))
         return positive_number("The step rule's learning rate", rate)
 
-    def _certificate(self) -> Certificate:
+    def certificate(self) -> Certificate:
         return self.account
 
-    def _with_new_certificate(self) -> Self:
+    def with_new_certificate(self) -> Self:
         return replace(self, account=MapCertificate(geometry=self.parts.geometry))

@@ -45,10 +45,10 @@ def _aligned(
     rows, width = _rows(other, history, may_skip_rounds), len(history.items)
 
     def column(item: int) -> Floats:
-        values = other._blocks.column(theirs[item])[rows] if item in theirs else np.full(rows.size, blank)
+        values = other.blocks.column(theirs[item])[rows] if item in theirs else np.full(rows.size, blank)
         return np.where((rows < 0) | np.isnan(values), blank, values)
 
-    extra = len(other._blocks) - int(np.count_nonzero(rows >= 0))
+    extra = len(other.blocks) - int(np.count_nonzero(rows >= 0))
     notes = [*other.notes, *[f"Left out {counted(extra, 'round')} without costs."] * bool(extra)]
     return BlockMatrix.of_columns(map(column, range(width)), rows.size, width), notes
 
@@ -57,7 +57,7 @@ def _columns(other: CostHistory, history: CostHistory) -> list[int]:
     exact = {item: column for column, item in enumerate(history.items)}
     alike = {item_key(item): column for column, item in enumerate(history.items)}
     columns = [exact.get(item, alike.get(item_key(item), -1)) for item in other.items]
-    source = other._origin.source
+    source = other.origin.source
     if unknown := [item for item, column in zip(other.items, columns, strict=True) if column < 0]:
         raise InputError(f"{source}: the costs have no item {listed(unknown)}. Name the items as the costs do.")
     if len(set(columns)) < len(columns):
@@ -68,14 +68,14 @@ def _columns(other: CostHistory, history: CostHistory) -> list[int]:
 
 def _rows(other: CostHistory, history: CostHistory, may_skip_rounds: bool) -> Ints:
     """By the rounds' labels where both files have them, and by position where either has none. -1 for no row."""
-    ours, theirs, source = history._origin.keys, other._origin.keys, other._origin.source
+    ours, theirs, source = history.origin.keys, other.origin.keys, other.origin.source
     if ours is None or theirs is None or (ours.dtype == theirs.dtype and np.array_equal(ours, theirs)):
-        if len(other._blocks) != len(history._blocks):
+        if len(other.blocks) != len(history.blocks):
             raise InputError(
-                f"{source}: it has {counted(len(other._blocks), 'round')}, and the costs have "
-                f"{len(history._blocks):,}. Give it a row for every round."
+                f"{source}: it has {counted(len(other.blocks), 'round')}, and the costs have "
+                f"{len(history.blocks):,}. Give it a row for every round."
             )
-        return np.arange(len(history._blocks))
+        return np.arange(len(history.blocks))
     row_of = {key: row for row, key in enumerate(theirs.tolist())}
     if len(row_of) < theirs.size or np.unique(ours).size < ours.size:
         raise InputError(f"{source}: round labels repeat, so both files must list the same rounds in one order.")

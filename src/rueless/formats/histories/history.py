@@ -43,29 +43,29 @@ class CostHistory:
         notes: What was skipped or assumed, in sentences.
     """
 
-    _blocks: BlockMatrix = field(repr=False)
+    blocks: BlockMatrix = field(repr=False)
     items: tuple[str, ...] = field(repr=False)
     period: int | None
     notes: tuple[str, ...]
-    _origin: Origin = field(repr=False)
+    origin: Origin = field(repr=False)
 
     def __repr__(self) -> str:
-        return f"CostHistory(rounds={len(self._blocks)}, items={len(self.items)}, period={self.period})"
+        return f"CostHistory(rounds={len(self.blocks)}, items={len(self.items)}, period={self.period})"
 
     @cached_property
     def costs(self) -> Floats:
         """One row a round and one column an item, with NaN for a missing cost. To change it, take a copy."""
-        return read_only(np.ascontiguousarray(self._blocks.whole()))
+        return read_only(np.ascontiguousarray(self.blocks.whole()))
 
     @cached_property
     def rounds(self) -> tuple[str, ...]:
         """The rounds' labels."""
-        return tuple(label(self, round) for round in range(len(self._blocks)))
+        return tuple(label(self, round) for round in range(len(self.blocks)))
 
     @cached_property
     def missing(self) -> int:
         """The number of missing costs."""
-        return sum(int(np.count_nonzero(np.isnan(block))) for block in self._blocks)
+        return sum(int(np.count_nonzero(np.isnan(block))) for block in self.blocks)
 
     def filled(self) -> Floats:
         """The costs as a replay charges them, with nothing taken from a later round.
@@ -73,11 +73,11 @@ class CostHistory:
         A missing cost is the item's last known one or, until there is one, that round's median.
         """
         check_first_round(self)
-        return np.concatenate(list(filled(self._blocks)))
+        return np.concatenate(list(filled(self.blocks)))
 
 
 def check_first_round(history: CostHistory) -> None:
-    if np.isnan(history._blocks.row(0)).all():
+    if np.isnan(history.blocks.row(0)).all():
         raise InputError(f"{place(history, 0)}: the first round has no cost at all. Start at a later one.")
 
 
@@ -112,10 +112,10 @@ def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:
     """The same history with its items in another order."""
     if list(positions) == list(range(len(history.items))):
         return history
-    lines = history._origin.lines
-    origin = replace(history._origin, lines=lines if lines.width == 1 else lines.with_columns(positions))
+    lines = history.origin.lines
+    origin = replace(history.origin, lines=lines if lines.width == 1 else lines.with_columns(positions))
     items = tuple(history.items[position] for position in positions)
-    return replace(history, _blocks=history._blocks.with_columns(positions), items=items, _origin=origin)
+    return replace(history, blocks=history.blocks.with_columns(positions), items=items, origin=origin)
 
 
 def with_constants(history: CostHistory, costs: Mapping[str, float]) -> CostHistory:
@@ -126,26 +126,26 @@ def with_constants(history: CostHistory, costs: Mapping[str, float]) -> CostHist
             blocks.width + len(more), (np.hstack([each, np.tile(more, (len(each), 1))]) for each in blocks)
         )
 
-    lines = history._origin.lines
-    origin = replace(history._origin, lines=lines if lines.width == 1 else widened(lines, [-1] * len(costs)))
-    blocks = widened(history._blocks, list(costs.values()))
-    return replace(history, _blocks=blocks, items=(*history.items, *costs), _origin=origin)
+    lines = history.origin.lines
+    origin = replace(history.origin, lines=lines if lines.width == 1 else widened(lines, [-1] * len(costs)))
+    blocks = widened(history.blocks, list(costs.values()))
+    return replace(history, blocks=blocks, items=(*history.items, *costs), origin=origin)
 
 
 def from_round(history: CostHistory, start: int) -> CostHistory:
-    origin, stop = history._origin, len(history._blocks)
+    origin, stop = history.origin, len(history.blocks)
     labels, keys = (None if each is None else each[start:] for each in (origin.labels, origin.keys))
     origin = Origin(origin.source, origin.unit, origin.lines.with_rows(start, stop), labels, keys, origin.first + start)
-    return replace(history, _blocks=history._blocks.with_rows(start, stop), _origin=origin)
+    return replace(history, blocks=history.blocks.with_rows(start, stop), origin=origin)
 
 
 def label(history: CostHistory, round: int) -> str:
-    origin = history._origin
+    origin = history.origin
     return str(origin.first + round if origin.labels is None else origin.labels[round])
 
 
 def place(history: CostHistory, round: int, item: int = 0) -> str:
-    origin = history._origin
+    origin = history.origin
     line = origin.lines.row(round)[min(item, origin.lines.width - 1)]
     where = f"{origin.unit} {line}" if line >= 0 else f"round {quoted(label(history, round))}"
     return f"{origin.source}, {where}"

@@ -56,7 +56,7 @@ def read_costs(
 def costs_from(table: Table, *, directed: bool) -> CostHistory:
     history = history_from(table, directed=directed)
     is_seen, is_filled = np.zeros(len(history.items), dtype=bool), []
-    for block in history._blocks:
+    for block in history.blocks:
         is_seen |= (known := ~np.isnan(block)).any(axis=0)
         is_filled.append(known.any(axis=1))
     if not is_seen.any():

@@ -26,7 +26,7 @@ from rueless.formats.tables.reader import TABLE_SUFFIXES, read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.text import opening, plain_suffix
 from rueless.problems import Problem
-from rueless.problems.catalogue import build, from_names, made_of, parameters
+from rueless.problems.by_name import build, from_names, made_of, parameters
 from rueless.problems.graph import Graph
 
 _Reader = Callable[[TextLines], Instance]
@@ -75,7 +75,7 @@ def problem_from(instance: Instance, name: str, options: Mapping[str, Any], sour
     elif instance.weights is not None:
         problem.weights = instance.weights
     problem.notes = tuple(instance.notes)
-    problem._is_named &= instance.is_named
+    problem.is_named &= instance.is_named
     return problem
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.catalogue import PLANNERS
 from rueless.core.checks import LARGEST_NUMBER, real_array, resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.order.orderer import plan
 from rueless.order.planner import Planner
-from rueless.order.planners import PLANNERS
 from rueless.order.planners.beam import Beam
 from rueless.order.planners.optimal import MAX_ROWS, Optimal
 from rueless.order.spanning.span import spanned

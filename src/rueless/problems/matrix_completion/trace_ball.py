@@ -31,12 +31,13 @@ class Matrix(Problem):
 
     ratio = 1.0
     domain = "any"
-    _is_named = False
+    is_named = False
 
     def __init__(self, rows: int, columns: int, *, radius: float) -> None:
         self._shape = checked_shape(rows, columns)
         self.radius: float = positive_number("radius", radius)
         self._labels = [f"{row},{column}" for row, column in product(range(rows), range(columns))]
+        self.arguments = {"rows": rows, "columns": columns, "radius": radius}
 
     def _solve(self, weights: Floats) -> Solution:
         matrix = 0.0 - self.radius * top_direction(weights.reshape(self._shape))

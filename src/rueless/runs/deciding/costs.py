@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,28 +18,29 @@ from rueless.formats.tables.writer import unused_name
 from rueless.problems.edge_names import has_directions, item_key
 from rueless.replay.inputs import by_number, item_positions
 from rueless.runs.deciding.repeats import round_key
-from rueless.runs.deciding.run import DecidingRun
-from rueless.runs.run import Run
+
+if TYPE_CHECKING:
+    from rueless.runs.opening import AnyRun
 
 
-def one_round(table: Table, run: Run, *, is_hint: bool = False, key: str | None = None) -> Floats:
+def one_round(table: Table, run: "AnyRun", *, is_hint: bool = False, key: str | None = None) -> Floats:
     """The costs in one wide row or in a table of items, in the run's order, with NaN for those left out."""
     if run.job != "decide":
         raise InputError(f"{'--hint' if is_hint else '--costs'} is for a deciding run, and this one orders a pool.")
-    deciding, roles = cast(DecidingRun, run), {role for role, _ in table.reading.columns}
+    roles = {role for role, _ in table.reading.columns}
     is_long = bool(
         {"item", "source"} & roles or table.named("item") or (table.named("source") and table.named("target"))
     )
-    if deciding._feedback == "total" and not is_hint:
+    if run.feedback == "total" and not is_hint:
         raise InputError("This run learns from each decision's total alone. Give it as --value.")
     if is_long and "cost" not in roles and not table.named("cost"):
         raise table.error("a table of items needs a column named cost. Name it with --column cost=NAME")
-    if "round" not in roles and (set(table.names) <= set(deciding._names) or not _has_rounds(table)):
+    if "round" not in roles and (set(table.names) <= set(run.names) or not _has_rounds(table)):
         table = _with_round(table) if is_long else table
         table.reading = replace(
             table.reading, columns=[*table.reading.columns, ("round", table.names[0] if is_long else "none")]
         )
-    history = costs_from(table, directed=has_directions(deciding._names))
+    history = costs_from(table, directed=has_directions(run.names))
     if len(history.rounds) != 1:
         raise table.error(
             f"this holds {len(history.rounds):,} rounds, and one is wanted. 'rueless add' takes past rounds"
@@ -54,13 +55,9 @@ def one_round(table: Table, run: Run, *, is_hint: bool = False, key: str | None 
             f"These costs are dated {quoted(day)}, but are told for {quoted(key)}. Check that the file is fresh."
         )
     is_by_place = not is_long and not any(map(str.isdecimal, history.items))
-    if (
-        deciding._nameless.items is None
-        and len(history.items) == deciding._oracle.dim
-        and (is_by_place or by_number(history))
-    ):
-        return np.asarray(history.costs[0, item_positions(history, deciding._nameless)])
-    return by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), deciding._names, table)
+    if run.nameless.items is None and len(history.items) == run.oracle.dim and (is_by_place or by_number(history)):
+        return np.asarray(history.costs[0, item_positions(history, run.nameless)])
+    return by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), run.names, table)
 
 
 def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> Floats:

@@ -10,14 +10,14 @@ from rueless.core.arrays import TEXT, Flags, Floats
 from rueless.core.cells import NO_MARKERS, BadCell
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.dates import as_dates, looks_like_date
-from rueless.runs.run import checked_key
+from rueless.runs.live import checked_key
 
 
 def round_key(history: CostHistory, round: int) -> str | None:
     """A round's label. A date is spelt as in ISO 8601, however the file spelt it."""
-    if history._origin.keys is None:
+    if history.origin.keys is None:
         return None
-    seconds = history._origin.keys[round]
+    seconds = history.origin.keys[round]
     if looks_like_date(history.rounds[round]) and isinstance(seconds, float):
         return _spelt(seconds)
     return checked_key(history.rounds[round])

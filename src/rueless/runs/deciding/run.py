@@ -1,4 +1,4 @@
-"""A live deciding run."""
+"""A live deciding run: the engine, kept in step with a journal of asks, costs and past rounds."""
 
 import copy
 import json
@@ -6,41 +6,46 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.catalogue import POLICIES
 from rueless.core.errors import InputError, RuelessWarning, StorageError
 from rueless.core.notices import announced_if_slow, logger, progress_notices
 from rueless.core.wording import counted, quoted
-from rueless.decide.costs import cost_vector, hint_vector, total_cost
+from rueless.decide.costs import cost_vector, total_cost
+from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, solver_name
-from rueless.decide.policies import POLICIES
+from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, point_of
+from rueless.decide.round import RoundInputs
 from rueless.decide.solver import broken_promise
 from rueless.formats.histories.history import CostHistory, filled, place
 from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.runs.deciding.recorded import Recalled, point_of
 from rueless.runs.deciding.repeats import agree, date_key, other_spellings, round_key, rounds_repeated
-from rueless.runs.run import Proposal, Run, Status
+from rueless.runs.live import LiveRun, Proposal, Status
 from rueless.runs.sheets import table_of
+from rueless.runs.store.codec import NotPlain, pack, unpack
 from rueless.runs.store.journal import OUTCOMES, Entry, Journal
 from rueless.runs.store.parts import described, rebuilt
 
 # Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
 _SNAPSHOT_EVERY, _SNAPSHOT_AT_CLOSE = 200, 4
 _PLOTTED = 500
+_STATE_PACKAGE = "rueless.decide"
 # How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
 _ATTEMPTS = 5
 _SOLVER_PATIENCE = 3.0
 # An unlabelled table is compared with this many times as many of the run's latest rounds.
 _LOOK_BACK = 20
+_OPTIONS = ("feedback", "forecaster", "period", "horizon", "max_calls", "seed")
 _PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
 
 
@@ -48,10 +53,11 @@ def start(
     path: Path, oracle: Oracle, *, history: Any = None, policy: Any = "auto", _layout: Any = None, **options: Any
 ) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it."""
+    from rueless.problems.problem import problem_behind
     from rueless.runs.store.recipes import recipe_of
 
-    calls: list[Any] = []
-    decider = Recalled(oracle, solver_name(oracle), calls, oracle.solve, policy=policy, **options)
+    calls: list[Call] = []
+    engine = DecidingEngine(oracle, policy=policy, start_solver=partial(RecordingSolver, record=calls), **options)
     setup = {
         "job": "decide",
         "oracle": {name: getattr(oracle, name) for name in _PROMISES},
@@ -59,11 +65,11 @@ def start(
         "solver": solver_name(oracle),
         "problem": recipe_of(oracle),
         # An instance that only numbers its items may count from 1, as its answers do.
-        "numbering": None if oracle.items else getattr(getattr(oracle.solve, "__self__", None), "items", None),
+        "numbering": None if oracle.items else getattr(problem_behind(oracle), "items", None),
         "layout": _layout or {},
         "policy": described("policy", policy, Policy, POLICIES),
         "options": {
-            name: getattr(decider._setting, name) for name in ("feedback", "period", "horizon", "max_calls", "seed")
+            name: getattr(engine.setting, name) for name in _OPTIONS if name != "forecaster" or name in options
         },
         "calls": calls,
     }
@@ -71,211 +77,222 @@ def start(
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
         if history is not None:
-            (run := DecidingRun(journal, setup, solver=oracle, policy=policy))._observe(history)
-            run._save(_SNAPSHOT_AT_CLOSE)
+            (run := DecidingRun(journal, setup, solver=oracle, policy=policy)).observe(history)
+            run.save(_SNAPSHOT_AT_CLOSE)
 
     Journal.create(path, fill)
     return {"solver": oracle, "policy": policy}
 
 
-class DecidingRun(Run):
-    """Only an ask needs the solver."""
+class DecidingRun(LiveRun):
+    """A run of the deciding job. Only an ask and the regret need the solver.
 
-    job, _prefix = "decide", "ask-"
+    Attributes:
+        oracle: Has the items' names, even where they are only an instance's numbers.
+        nameless: Has them only if the run's own oracle had.
+    """
+
+    job: Literal["decide"] = "decide"
+    prefix = "ask-"
 
     def __init__(self, journal: Journal, setup: dict[str, Any], *, solver: Any = None, policy: Any = None) -> None:
         super().__init__(journal, setup)
-        self._policy, self._feedback = policy, setup["options"]["feedback"]
+        self._policy, self.feedback = policy, setup["options"]["feedback"]
         if setup["domain"] is None and not isinstance(solver, Oracle):
             raise InputError("This run's costs lie in a cone. Give its Oracle again: open_run(path, solver=...).")
-        self._nameless = Oracle(self._no_solver, domain=setup["domain"] or solver.domain, **setup["oracle"])
-        self._oracle = copy.copy(self._nameless)
-        self._oracle.items = self._nameless.items or setup["numbering"]
-        self._use(solver)
+        self.nameless = Oracle(_SolverOf(self), domain=setup["domain"] or solver.domain, **setup["oracle"])
+        self.oracle = copy.copy(self.nameless)
+        self.oracle.items = self.nameless.items or setup["numbering"]
+        self.use_solver(solver)
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
-        self._solver_lock = threading.RLock()
+        self.solver_lock = threading.RLock()
 
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
         if any(each is not None for each in (labels, weights, keys)):
             raise InputError("labels, weights and keys are for the rows of a pool. This run takes rounds of costs.")
-        with self._transaction():
-            return self._observe(data)
+        with self.transaction():
+            return self.observe(data)
 
     def status(self) -> Status:
-        is_free = self._solver_lock.acquire(timeout=_SOLVER_PATIENCE)
+        is_free = self.solver_lock.acquire(timeout=_SOLVER_PATIENCE)
         try:
-            with self._transaction(writes=False):
-                (told, skipped, pending), decider = self._journal.standing(), self._caught_up().fork()
-            return Status(self.job, told, skipped, list(map(self._id, pending)), *self._figures_of(decider, is_free))
+            with self.transaction(writes=False):
+                (told, skipped, pending), engine = self.journal.standing(), self.caught_up().fork()
+            return Status(self.job, told, skipped, list(map(self.id_of, pending)), *self._figures_of(engine, is_free))
         finally:
             if is_free:
-                self._solver_lock.release()
+                self.solver_lock.release()
 
     def close(self) -> None:
         try:
-            if self._has_written:
-                with suppress(StorageError), self._transaction(waits=False):
-                    self._save(_SNAPSHOT_AT_CLOSE)
+            if self._has_written or self._seq - self._saved >= _SNAPSHOT_EVERY:
+                with suppress(StorageError), self.transaction(waits=False):
+                    self.save(_SNAPSHOT_AT_CLOSE)
         finally:
             self._forget()
             super().close()
 
-    def _use(self, solver: Any) -> None:
+    def use_solver(self, solver: Any) -> None:
         if solver is not None and not callable(solver):
-            for name, value in self._setup["oracle"].items():
+            for name, value in self.setup["oracle"].items():
                 if getattr(checked_oracle(solver), name) != value:
                     raise InputError(f"This is not the run's solver: its {name} differs from that at the start.")
         self._given = solver.solve if isinstance(solver, Oracle) else solver
 
     @cached_property
-    def _solve(self) -> Any:
-        if self._given is not None or self._setup["problem"] is None:
+    def solve(self) -> Any:
+        if self._given is not None or self.setup["problem"] is None:
             return self._given
         from rueless.runs.store.recipes import problem_of
 
-        return problem_of(self._setup["problem"]).oracle().solve
+        return problem_of(self.setup["problem"]).oracle().solve
 
     @cached_property
-    def _names(self) -> tuple[str, ...]:
-        return self._oracle.items or tuple(map(str, range(self._oracle.dim)))
+    def names(self) -> tuple[str, ...]:
+        return self.oracle.items or tuple(map(str, range(self.oracle.dim)))
 
-    def _no_solver(self, weights: object = None) -> NoReturn:
+    def refuse_without_solver(self) -> NoReturn:
         raise InputError(
-            f"This run has your own solver, {quoted(self._setup['solver'])}, and a run never loads code by itself. "
+            f"This run has your own solver, {quoted(self.setup['solver'])}, and a run never loads code by itself. "
             "Give it again, as --solver or --solver-command, or as open_run(path, solver=...)."
         )
 
     def _forget(self) -> None:
-        self._decider: Recalled | None = None
+        self._engine: DecidingEngine | None = None
         self._seq, self._saved, self._has_written = 1, 1, False
 
     def _prepare(self) -> None:
-        if self._solve is None:
-            self._no_solver()
-        self._caught_up()
+        if self.solve is None:
+            self.refuse_without_solver()
+        self.caught_up()
 
-    def _new_decider(self) -> Recalled:
-        setup, policy = self._setup, rebuilt("policy", self._setup["policy"], self._policy, Policy, POLICIES)
-        return Recalled(self._oracle, setup["solver"], setup["calls"], policy=policy, **setup["options"])
+    def new_engine(self) -> DecidingEngine:
+        """The engine as it stood at the start."""
+        policy = rebuilt("policy", self.setup["policy"], self._policy, Policy, POLICIES)
+        start_solver = partial(PlaybackSolver, record=self.setup["calls"])
+        return DecidingEngine(self.oracle, policy=policy, start_solver=start_solver, **self.setup["options"])
 
-    def _caught_up(self) -> Recalled:
-        if self._decider is None:
-            self._decider = self._new_decider()
-            if snapshot := self._journal.snapshot():
+    def caught_up(self) -> DecidingEngine:
+        """The engine after the journal's last entry."""
+        is_fresh = self._engine is None
+        if self._engine is None:
+            self._engine = self.new_engine()
+            if snapshot := self.journal.snapshot():
                 self._seq = self._saved = snapshot[0]
-                self._decider.restore(snapshot[1])
-            is_fresh = True
-        else:
-            is_fresh = False
-        decider, first, head = self._decider, self._seq, self._journal.head()
+                self._engine.restore(unpack(snapshot[1], _STATE_PACKAGE))
+        engine, first, head = self._engine, self._seq, self.journal.head()
         note = progress_notices("Bringing the learner up to date with the run's entries")
-        for entry in self._journal.since(first) if first < head else ():
+        for entry in self.journal.since(first) if first < head else ():
             if entry.kind == "correct" and not is_fresh:
                 break
-            self._apply(entry, decider)
+            self.apply(entry, engine)
             self._seq = entry.seq
             note(entry.seq - first, head - first)
         else:
-            return decider
+            return engine
         self._forget()
-        return self._caught_up()
+        return self.caught_up()
 
-    def _apply(self, entry: Entry, decider: Recalled) -> None:
+    def apply(self, entry: Entry, engine: DecidingEngine) -> None:
+        """Give the engine one entry. A correction takes the place of the tell or skip that it mends."""
         if entry.kind == "ask":
-            decider.repeat(ask := entry.data)
+            engine.repeat(ask := entry.data)
             if ask.get("is_same_date"):
-                decider.count_as_observed()
+                engine.count_as_observed()
         elif entry.kind == "observe":
-            decider.observe(entry.data)
+            engine.observe(entry.data)
+        elif entry.kind != "correct" and (costs := self.held(entry.subject)) is not None:
+            engine.tell(f"d{entry.subject}", costs, is_news=self.observed_before(entry.subject, costs) is None)
         elif entry.kind != "correct":
-            # A correction takes the place of what it mends.
-            costs = self._held(entry.subject)
-            decider.settle(entry.subject, costs, is_news=self._observed_before(entry.subject, costs) is None)
+            engine.skip(f"d{entry.subject}")
 
-    def _observed_before(self, subject: int, costs: Any) -> Entry | None:
+    def observed_before(self, subject: int, costs: Any) -> Entry | None:
         """The added round that this ask's costs would repeat. A date stands for one round; a number may start again."""
-        if (ask := self._journal.about(subject)[0]).key is None or "observed" not in (marks := ask.data):
+        if (ask := self.journal.about(subject)[0]).key is None or "observed" not in (marks := ask.data):
             return None
-        observed = self._journal.entry(marks["observed"])
+        observed = self.journal.entry(marks["observed"])
         return observed if marks["is_same_date"] or agree(costs, observed.data) else None
 
-    def _save(self, least: int = _SNAPSHOT_EVERY) -> None:
-        decider, self._has_written = self._caught_up(), True
-        if self._seq - self._saved >= least and (snapshot := decider.snapshot()) is not None:
-            self._journal.save_snapshot(self._seq, snapshot)
-            self._saved = self._seq
+    def save(self, least: int = _SNAPSHOT_EVERY) -> None:
+        engine, self._has_written = self.caught_up(), True
+        if self._seq - self._saved >= least:
+            # A state that holds objects of the user's own cannot be stored, and is rebuilt from the journal.
+            with suppress(NotPlain):
+                self.journal.save_snapshot(self._seq, pack(engine.snapshot(), _STATE_PACKAGE))
+                self._saved = self._seq
 
-    def _new_proposals(self, count: int, key: str | None, hint: Any) -> list[Proposal]:
+    def _new_proposals(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:
         """The solver works outside any transaction, so that a slow or hung one holds up no tell."""
-        with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self._solver_lock:
+        with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self.solver_lock:
             for _ in range(_ATTEMPTS):
-                with self._transaction(writes=False):
+                with self.transaction(writes=False):
                     if entries := self._asked_as(key):
-                        return list(map(self._proposal, entries))
-                    decider, head, marks = self._caught_up().fork(), self._seq, self._marks(count, key)
-                asks = self._solved(decider, count, hint, marks)
-                with self._transaction():
-                    if self._journal.head() == head:
-                        return list(map(self._proposal, self._stored(decider, asks, key)))
+                        return list(map(self.proposal_of, entries))
+                    engine, head, marks = self.caught_up().fork(), self._seq, self._marks(count, key)
+                asks = self._solved(engine, count, inputs, marks)
+                with self.transaction():
+                    if self.journal.head() == head:
+                        return list(map(self.proposal_of, self._stored(engine, asks, key)))
                 logger.info("The run changed while the solver worked, so the ask starts again.")
-            return super()._new_proposals(count, key, hint)
+            return super()._new_proposals(count, key, inputs)
 
-    def _ask(self, count: int, key: str | None, hint: Any) -> list[Entry]:
-        decider = self._caught_up()
-        return self._stored(decider, self._solved(decider, count, hint, self._marks(count, key)), key)
+    def _ask(self, count: int, key: str | None, inputs: RoundInputs) -> list[Entry]:
+        engine = self.caught_up()
+        return self._stored(engine, self._solved(engine, count, inputs, self._marks(count, key)), key)
 
     def _marks(self, count: int, key: str | None) -> dict[str, Any]:
         """What an ask's entry says of an added round that has its key."""
         if key is not None and count == 1:
-            date = date_key(key, self._setup["layout"].get("date_format"))
-            for entry in reversed(self._journal.keyed(date or key)):
+            date = date_key(key, self.setup["layout"].get("date_format"))
+            for entry in reversed(self.journal.keyed(date or key)):
                 if entry.kind == "observe":
                     return {"observed": entry.seq, "is_same_date": date is not None}
         return {}
 
-    def _solved(self, decider: Recalled, count: int, hint: Any, marks: dict[str, Any]) -> list[dict[str, Any]]:
-        hint = None if hint is None else hint_vector(self._oracle, hint)
-        asks = [decider.record(self._solve, hint) | marks for _ in range(count)]
+    def _solved(
+        self, engine: DecidingEngine, count: int, inputs: RoundInputs, marks: dict[str, Any]
+    ) -> list[dict[str, Any]]:
+        asks = [engine.record(inputs) | marks for _ in range(count)]
         if marks.get("is_same_date"):
-            decider.count_as_observed()
+            engine.count_as_observed()
         return asks
 
-    def _stored(self, decider: Recalled, asks: list[dict[str, Any]], key: str | None) -> list[Entry]:
-        numbers = range(decider.asks - len(asks) + 1, decider.asks + 1)
-        entries = [self._journal.append("ask", ask, number, key) for number, ask in zip(numbers, asks, strict=True)]
-        self._decider, self._seq = decider, entries[-1].seq
-        self._save()
+    def _stored(self, engine: DecidingEngine, asks: list[dict[str, Any]], key: str | None) -> list[Entry]:
+        numbers = range(engine.asks.issued - len(asks) + 1, engine.asks.issued + 1)
+        entries = [self.journal.append("ask", ask, number, key) for number, ask in zip(numbers, asks, strict=True)]
+        self._engine, self._seq = engine, entries[-1].seq
+        self.save()
         return entries
 
     def _tell(self, subject: int, value: Any, correct: bool) -> None:
         super()._tell(subject, value, correct)
-        if (observed := self._observed_before(subject, value)) is not None:
+        if (observed := self.observed_before(subject, value)) is not None:
             differs = np.ndim(value) and not agree(value, observed.data)
             _warn(
                 f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These "
                 f"costs count only in the totals{', although they differ from those in the history' * bool(differs)}."
             )
 
-    def _observe(self, costs: Any) -> int:
-        history, head = self._lined_up(costs), self._journal.head()
-        rounds = self._filled(history) if self._feedback == "full" else history.costs
+    def observe(self, costs: Any) -> int:
+        history, head = self._lined_up(costs), self.journal.head()
+        rounds = self._filled(history) if self.feedback == "full" else history.costs
         if round_key(history, 0) is None:
             for costs in rounds[self._repeated(history, rounds) :]:
-                self._journal.append("observe", costs)
+                self.journal.append("observe", costs)
         else:
-            spellings = other_spellings(self._journal.keys())
+            spellings = other_spellings(self.journal.keys())
             for round, costs in enumerate(rounds):
                 keys = {(key := str(round_key(history, round))), history.rounds[round], *spellings.get(key, ())}
-                earlier = sorted(entry for each in keys for entry in self._journal.keyed(each) if entry.seq <= head)
+                earlier = sorted(entry for each in keys for entry in self.journal.keyed(each) if entry.seq <= head)
                 if self._is_new(history, round, earlier):
-                    self._journal.append("observe", costs, key=key)
-        self._save()
-        return self._journal.head() - head
+                    self.journal.append("observe", costs, key=key)
+        self.save()
+        return self.journal.head() - head
 
     def _repeated(self, history: CostHistory, rounds: Floats) -> int:
         latest = list(islice(self._latest_costs(), _LOOK_BACK * len(rounds)))[::-1]
         # A gap at the table's start is filled from the run, and so differently each time.
-        columns = ~np.isnan(history.costs[0]) | (self._feedback != "full")
+        columns = ~np.isnan(history.costs[0]) | (self.feedback != "full")
         if repeated := rounds_repeated(rounds, latest, columns) if columns.any() else 0:
             _warn(
                 f"The table has no round column, and begins with {counted(repeated, 'round')} whose costs the run has "
@@ -285,9 +302,9 @@ class DecidingRun(Run):
 
     def _latest_costs(self) -> Iterator[Floats]:
         """Those of each round that was told or added by item, newest first."""
-        for entry in self._journal.newest_first():
+        for entry in self.journal.newest_first():
             if entry.kind in ("tell", "observe"):
-                costs = entry.data if entry.kind == "observe" else self._held(entry.subject)
+                costs = entry.data if entry.kind == "observe" else self.held(entry.subject)
                 if np.ndim(costs):
                     yield costs
 
@@ -300,7 +317,7 @@ class DecidingRun(Run):
     def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
         """A date stands for one round. A number may start again in each file."""
         costs, label = history.costs[round], history.rounds[round]
-        if any(agree(each.data if each.kind == "observe" else self._held(each.subject), costs) for each in earlier):
+        if any(agree(each.data if each.kind == "observe" else self.held(each.subject), costs) for each in earlier):
             return False
         if earlier and looks_like_date(label):
             mend = "Leave it out" if earlier[0].kind == "observe" else "Use tell for it"
@@ -312,82 +329,87 @@ class DecidingRun(Run):
     def _lined_up(self, costs: Any) -> CostHistory:
         from rueless.replay.inputs import as_history, lined_up
 
-        history = as_history(costs, self._nameless)
-        return lined_up(history, self._nameless, self._oracle)
+        history = as_history(costs, self.nameless)
+        return lined_up(history, self.nameless, self.oracle)
 
-    def _proposal(self, ask: Entry) -> Proposal:
-        played = point_of(self._oracle, ask.data["played"])
+    def proposal_of(self, ask: Entry) -> Proposal:
+        played = point_of(self.oracle, ask.data["played"])
         items = dict(zip(self._named(played.used), played.amounts.tolist(), strict=True))
         solution = played.dense().tolist() if played.answer is None else played.answer
-        return Proposal(id=self._id(ask.subject), key=ask.key, solution=solution, items=items, vector=played.dense())
+        return Proposal(id=self.id_of(ask.subject), key=ask.key, solution=solution, items=items, vector=played.dense())
 
     def _named(self, items: Ints) -> list[str]:
-        return [self._names[item] for item in items.tolist()]
+        return [self.names[item] for item in items.tolist()]
 
-    def _checked(self, subject: int, value: Any) -> Floats | float:
-        if self._feedback != "total" and isinstance(value, int | float):
+    def checked(self, subject: int, value: Any) -> Floats | float:
+        if self.feedback != "total" and isinstance(value, int | float):
             raise InputError("This run learns from each item's own cost, not from a total. Give them as --costs FILE.")
-        if self._feedback == "full":
-            return cost_vector(self._oracle, value)
-        played = point_of(self._oracle, self._journal.about(subject)[0].data["played"])
-        if self._feedback == "total":
-            return total_cost(self._oracle, value, played)
-        return cost_vector(self._oracle, value, needed=played.used)
+        if self.feedback == "full":
+            return cost_vector(self.oracle, value)
+        played = point_of(self.oracle, self.journal.about(subject)[0].data["played"])
+        if self.feedback == "total":
+            return total_cost(self.oracle, value, played)
+        return cost_vector(self.oracle, value, needed=played.used)
 
-    def _held(self, subject: int) -> Any:
-        last = self._journal.about(subject)[-1]
+    def held(self, subject: int) -> Any:
+        last = self.journal.about(subject)[-1]
         return last.data if last.kind in OUTCOMES else None
 
-    def _is_same(self, one: Any, other: Any) -> bool:
+    def is_same(self, one: Any, other: Any) -> bool:
         return np.array_equal(one, other, equal_nan=True)
 
-    def _figures(self) -> tuple[dict[str, Any], list[str]]:
-        return self._figures_of(self._caught_up(), True)
+    def figures(self) -> tuple[dict[str, Any], list[str]]:
+        return self._figures_of(self.caught_up(), True)
 
-    def _figures_of(self, decider: Recalled, is_solver_free: bool) -> tuple[dict[str, Any], list[str]]:
-        oracle, notes = copy.copy(self._oracle), []
-        oracle.solve = self._solve
-        if self._solve is None:
+    def _figures_of(self, engine: DecidingEngine, is_solver_free: bool) -> tuple[dict[str, Any], list[str]]:
+        state, notes = engine.state, []
+        if self.solve is None:
             notes.append("Give the solver to see the regret.")
         elif not is_solver_free:
             notes.append("The regret is left out, because the solver is busy with an ask.")
-        if decider.asks_for_observed:
+        if state.asks_for_observed:
             notes.append(
-                f"{counted(decider.asks_for_observed, 'ask')} had the date of a round that the run had learnt from a "
+                f"{counted(state.asks_for_observed, 'ask')} had the date of a round that the run had learnt from a "
                 "history. Such a round is learnt once, but its costs were known when it was decided."
             )
-        if decider.broke_promise:
-            notes.append(broken_promise(self._setup["solver"]))
-        elif decider.has_strayed:
-            notes.append(
-                "No bound is reported: a correction or a new release has changed what the learner would have played."
-            )
-        summary = decider.account(oracle if is_solver_free and self._solve is not None else None)
-        return {"observed": decider.observed, **vars(summary)}, notes
+        if state.account.usage.broke_promise:
+            notes.append(broken_promise(self.setup["solver"]))
+        summary = engine.summary(may_solve=is_solver_free and self.solve is not None)
+        return {"observed": engine.observed, **vars(summary)}, notes
 
     def _cost(self, ask: Entry) -> float | None:
-        costs = self._held(ask.subject)
-        return point_of(self._oracle, ask.data["played"]).dot(costs) if np.ndim(costs) else costs
+        costs = self.held(ask.subject)
+        return point_of(self.oracle, ask.data["played"]).dot(costs) if np.ndim(costs) else costs
 
-    def _progress(self) -> list[float]:
-        costs = (self._cost(self._journal.about(subject)[0]) for subject in sorted(self._journal.latest(_PLOTTED)))
+    def progress(self) -> list[float]:
+        costs = (self._cost(self.journal.about(subject)[0]) for subject in sorted(self.journal.latest(_PLOTTED)))
         return [cost for cost in costs if cost is not None]
 
     def _exported(self) -> Table:
-        ours = [unused_name(name, self._names, "run_") for name in ("id", "key", "asked", "status", "played", "total")]
-        rows, blank = [], [None] * self._oracle.dim
-        for entry in self._journal.since(1):
+        ours = [unused_name(name, self.names, "run_") for name in ("id", "key", "asked", "status", "played", "total")]
+        rows, blank = [], [None] * self.oracle.dim
+        for entry in self.journal.since(1):
             if entry.kind == "observe":
                 rows.append([None, entry.key, None, "observed", None, None, *entry.data.tolist()])
             elif entry.kind == "ask":
-                proposal, costs = self._proposal(entry), self._held(entry.subject)
-                status = {"ask": "pending", "skip": "skipped"}.get(self._journal.about(entry.subject)[-1].kind, "told")
+                proposal, costs = self.proposal_of(entry), self.held(entry.subject)
+                status = {"ask": "pending", "skip": "skipped"}.get(self.journal.about(entry.subject)[-1].kind, "told")
                 played = json.dumps(proposal.items, ensure_ascii=False)
                 rows.append([proposal.id, entry.key, entry.time, status, played, self._cost(entry)])
                 rows[-1] += costs.tolist() if np.ndim(costs) else blank
         if not rows:
             raise InputError("This run has no round yet, so there is nothing to export.")
-        return table_of([*ours, *self._names], rows)
+        return table_of([*ours, *self.names], rows)
+
+
+class _SolverOf:
+    """Calls a run's solver, which is built or asked for only when the first call comes."""
+
+    def __init__(self, run: DecidingRun) -> None:
+        self._run, self.__qualname__ = run, run.setup["solver"]
+
+    def __call__(self, weights: Floats) -> Any:
+        return (self._run.solve or self._run.refuse_without_solver())(weights)
 
 
 def _warn(message: str) -> None:

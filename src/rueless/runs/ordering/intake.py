@@ -1,7 +1,7 @@
 """Rows for a live pool, from Python's objects or from a table."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from rueless.core.arrays import TEXT
 from rueless.core.cells import USUAL_MARKERS, MissingMarkers
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
+from rueless.core.json_values import as_json
 from rueless.core.wording import listed, quoted
 from rueless.formats.pools import ColumnRoles, feature_columns, read_labels, read_weights
 from rueless.formats.tables.grid import TextTable
@@ -18,14 +19,9 @@ from rueless.formats.tables.writer import unused_name
 from rueless.order.features.columns import columns_of, is_digits
 from rueless.order.features.per_row import check_aligned, checked_weights, one_for_each_row
 from rueless.order.labels import ClassNames, Labels
-from rueless.runs.ordering.labels import run_labels
-from rueless.runs.ordering.pool import RowBatch
-from rueless.runs.run import checked_key
+from rueless.runs.live import checked_key
+from rueless.runs.ordering.pool import LivePool, RowBatch
 from rueless.runs.sheets import text_of
-from rueless.runs.store.codec import as_json
-
-if TYPE_CHECKING:
-    from rueless.runs.ordering.run import OrderingRun
 
 
 def rows_of(
@@ -76,12 +72,9 @@ def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = 
     return RowBatch(names, cells, columns, held, read_weights(table, roles.weight), keys)
 
 
-def more_rows_in(table: Table, run: "OrderingRun") -> RowBatch:
+def more_rows_in(table: Table, pool: LivePool, layout: dict[str, Any], kind: Labels) -> RowBatch:
     """The columns play the parts that they had in the first table, however these few rows would look alone."""
-    with run._transaction(writes=False):
-        pool = run._pool
-        columns, layout = pool.columns, run._setup["layout"]
-    known = {folded(name): name for name in pool.cells}
+    columns, known = pool.columns, {folded(name): name for name in pool.cells}
     table.names = tuple(name if name in pool.cells else known.get(folded(name), name) for name in table.names)
     needed = [*(name for name, _ in columns), *filter(None, map(layout.get, ("key", "weight")))]
     if missing := [name for name in needed if name not in table.names]:
@@ -95,4 +88,4 @@ def more_rows_in(table: Table, run: "OrderingRun") -> RowBatch:
     target = layout.get("target") if layout.get("target") in table.names else None
     unused = [name for name in table.names if name not in needed and name != target]
     roles = ColumnRoles(target, layout.get("key"), unused, layout.get("weight"))
-    return rows_in(table, roles, run_labels(run._model, run._setup), is_first=False)
+    return rows_in(table, roles, kind, is_first=False)

@@ -1,4 +1,4 @@
-"""A live ordering run."""
+"""A live ordering run: the engine, kept in step with a journal of rows, asks and labels."""
 
 import math
 import re
@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from rueless.core.catalogue import MODELS, PLANNERS
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
+from rueless.core.json_values import as_json
 from rueless.core.wording import quoted
+from rueless.decide.round import RoundInputs
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
 from rueless.order.engine import OrderingEngine
@@ -22,18 +25,16 @@ from rueless.order.features.encoding import encode
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
-from rueless.order.models import MODELS
 from rueless.order.pickers import PlannedOrder
 from rueless.order.planner import Planner
-from rueless.order.planners import PLANNERS
 from rueless.order.screening.notes import warn_of, wild_notes
 from rueless.order.screening.screen import Screen, WildLabel
-from rueless.runs.ordering.intake import rows_of
+from rueless.runs.live import Answer, LiveRun, Proposal
+from rueless.runs.ordering.intake import more_rows_in, rows_of
 from rueless.runs.ordering.labels import run_labels
 from rueless.runs.ordering.pool import LivePool, RowBatch
-from rueless.runs.run import Answer, Proposal, Run
 from rueless.runs.sheets import missing_in, table_of
-from rueless.runs.store.codec import as_json, pack, unpack
+from rueless.runs.store.codec import pack, unpack
 from rueless.runs.store.journal import Entry, Journal
 from rueless.runs.store.parts import described, rebuilt
 
@@ -69,19 +70,20 @@ def start(
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
         run = OrderingRun(journal, setup, model=model, policy=policy)
-        run._add(X, labels, weights, keys)
-        wild.extend(run._ready().screen.wild())
-        names.update((each.row, run._name(each.row)) for each in wild)
+        run.add_rows(X, labels, weights, keys)
+        wild.extend(run.ready().screen.wild())
+        names.update((each.row, run.row_name(each.row)) for each in wild)
 
     Journal.create(path, fill)
     warn_of(wild, set(), names.__getitem__, _MEND)
     return {"model": model, "policy": policy}
 
 
-class OrderingRun(Run):
-    """The file holds the rows, the plan and the labels. The model's factors are rebuilt from them."""
+class OrderingRun(LiveRun):
+    """A run of the ordering job. Its file holds the rows, the plan and the labels, from which the model is rebuilt."""
 
-    job, _prefix = "order", "row-"
+    job: Literal["order"] = "order"
+    prefix = "row-"
     _screen: Screen | None
 
     def __init__(self, journal: Journal, setup: dict[str, Any], *, model: Any = None, policy: Any = None) -> None:
@@ -89,144 +91,143 @@ class OrderingRun(Run):
         self._given, self._target = (model, policy), setup["layout"].get("target")
 
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
-        with self._warning_of_wild_labels(), self._transaction():
-            return self._add(data, labels, weights, keys)
+        with self._warning_of_wild_labels(), self.transaction():
+            return self.add_rows(data, labels, weights, keys)
 
-    def _tell_all(self, answers: Iterable[Answer], correct: bool) -> int:
+    def tell_all(self, answers: Iterable[Answer], correct: bool) -> int:
         with self._warning_of_wild_labels():
-            return super()._tell_all(answers, correct)
+            return super().tell_all(answers, correct)
 
     @contextmanager
     def _warning_of_wild_labels(self) -> Iterator[None]:
         """Name those that the block brings to light, once it has stored them: a warning may be raised as an error."""
         with self._lock:
-            with self._transaction(writes=False):
+            with self.transaction(writes=False):
                 before = {each for each in self._wild() if not each.is_tentative}
             yield
-            with self._transaction(writes=False):
+            with self.transaction(writes=False):
                 wild = self._wild()
                 named = {each.row for each in before if self._live.labels[each.row] == each.label}
-            warn_of(wild, named, self._name, _MEND)
+            warn_of(wild, named, self.row_name, _MEND)
 
     def _wild(self) -> list[WildLabel]:
         """The labels that are set aside. A tell or a status may come without the user's own policy, so without work."""
-        pool = self._pool
-        if self._is_of_classes or not pool.labels:
+        pool = self.pool
+        if self.is_of_classes or not pool.labels:
             return []
-        if self._work is not None:
-            return self._work.screen.wild()
+        if self._engine is not None:
+            return self._engine.screen.wild()
         if self._screen is None:
-            self._screen = self._model.screen(encode(pool.columns))
+            self._screen = self.model.screen(encode(pool.columns))
         for row, label in islice(pool.labels.items(), len(self._screen), None):
             self._screen.tell(row, label)
         return self._screen.wild()
 
-    def _name(self, row: int) -> str:
-        return f"{self._id(row)} (key {quoted(self._live.keys[row])})" if self._live.keys else self._id(row)
+    def row_name(self, row: int) -> str:
+        return f"{self.id_of(row)} (key {quoted(self._live.keys[row])})" if self._live.keys else self.id_of(row)
 
     @cached_property
-    def _model(self) -> Model:
-        return rebuilt("model", self._setup["model"], self._given[0], Model, MODELS)
+    def model(self) -> Model:
+        model: Model = rebuilt("model", self.setup["model"], self._given[0], Model, MODELS)
+        return model
 
     @cached_property
-    def _is_of_classes(self) -> bool:
-        return isinstance(self._model.labels(), ClassNames)
+    def is_of_classes(self) -> bool:
+        return isinstance(self.model.labels(), ClassNames)
 
     def _forget(self) -> None:
         self._live, self._seq, self._saved = LivePool(), 1, 0
-        self._work: OrderingEngine | None = None
+        self._engine: OrderingEngine | None = None
         self._kind: Labels | None = None
         self._screen = None
 
     @property
-    def _pool(self) -> LivePool:
+    def pool(self) -> LivePool:
         """Up to date with the journal, as is the learner if there is one."""
-        for entry in self._journal.since(self._seq):
+        for entry in self.journal.since(self._seq):
             self._live.take_in(entry)
             self._seq = entry.seq
             if entry.kind in ("rows", "correct"):
-                self._work, self._kind, self._screen, self._saved = None, None, None, 0
+                self._engine, self._kind, self._screen, self._saved = None, None, None, 0
             elif entry.kind == "tell" and self._kind is not None:
                 number = self._kind.number(entry.data)
-                if self._work is not None:
-                    self._work.learn(entry.subject, number)
-            elif entry.kind == "ask" and self._work is not None:
-                self._work.take(entry.subject)
-            elif entry.kind == "plan" and self._work is not None and self._live.plan is not None:
-                self._work.plan = PlannedOrder(self._live.plan)
+                if self._engine is not None:
+                    self._engine.learn(entry.subject, number)
+            elif entry.kind == "ask" and self._engine is not None:
+                self._engine.take(entry.subject)
+            elif entry.kind == "plan" and self._engine is not None and self._live.plan is not None:
+                self._engine.plan = PlannedOrder(self._live.plan)
         return self._live
 
     @property
-    def _labels(self) -> Labels:
-        pool = self._pool
+    def labels(self) -> Labels:
+        pool = self.pool
         if self._kind is None:
-            self._kind = run_labels(self._model, self._setup)
-            if self._is_of_classes:
+            self._kind = run_labels(self.model, self.setup)
+            if self.is_of_classes:
                 for label in dict.fromkeys(pool.labels.values()):
                     self._kind.number(label)
         return self._kind
 
-    def _working(self) -> OrderingEngine:
-        pool, kind = self._pool, self._labels
-        if self._work is None:
-            planner = rebuilt("policy", self._setup["policy"], self._given[1], Planner, PLANNERS)
-            self._work = OrderingEngine(encode(pool.columns), pool.weights, self._model, planner, self._setup["seed"])
-            for row, label in pool.labels.items():
-                self._work.learn(row, kind.number(label))
-            for row in pool.asks:
-                self._work.take(row)
+    def _caught_up(self) -> OrderingEngine:
+        pool, kind = self.pool, self.labels
+        if self._engine is None:
+            planner = rebuilt("policy", self.setup["policy"], self._given[1], Planner, PLANNERS)
+            self._engine = OrderingEngine(encode(pool.columns), pool.weights, self.model, planner, self.setup["seed"])
+            self._engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.asks)
             if pool.plan is not None:
-                self._work.plan = PlannedOrder(pool.plan)
-        return self._work
+                self._engine.plan = PlannedOrder(pool.plan)
+        return self._engine
 
     def _prepare(self) -> None:
-        if "predictor" not in vars(work := self._working()) and work.remaining:
-            snapshot = self._journal.snapshot()
-            work.predictor = work.new_predictor(snapshot and unpack(snapshot[1]))
+        self._caught_up().prepare(lambda: (snapshot := self.journal.snapshot()) and unpack(snapshot[1]))
 
-    def _ready(self) -> OrderingEngine:
+    def ready(self) -> OrderingEngine:
         """The plan joins the journal, since it depends on when it was made, and a snapshot is saved if one is due."""
         self._prepare()
-        work = self._working()
-        if work.remaining and self._live.plan is None and (not work.told or work.picker is None):
-            self._journal.append("plan", work.plan.order.astype("<u4"))
-        if work.remaining and len(work.told) >= self._saved + _SNAPSHOT_EVERY:
-            if (memo := work.memo()) is not None:
-                self._journal.save_snapshot(self._seq, pack(memo))
-            self._saved = len(work.told)
-        return work
+        engine = self._caught_up()
+        if engine.remaining and self._live.plan is None and (not engine.told or engine.picker is None):
+            self.journal.append("plan", engine.plan.order.astype("<u4"))
+        if engine.remaining and len(engine.told) >= self._saved + _SNAPSHOT_EVERY:
+            if (memo := engine.memo()) is not None:
+                self.journal.save_snapshot(self._seq, pack(memo))
+            self._saved = len(engine.told)
+        return engine
 
-    def _ask(self, count: int, key: str | None, hint: Any) -> list[Entry]:
-        if hint is not None:
-            raise InputError("A hint is a forecast of costs, for a deciding run. Leave it out.")
-        work, kind, entries = self._ready(), self._labels, []
-        for row in work.next_rows(count):
-            number, spread = work.predictor.predict(row)
+    def _ask(self, count: int, key: str | None, inputs: RoundInputs) -> list[Entry]:
+        for name in inputs.given():
+            raise InputError(f"The {name} of an ask is for a deciding run, and this run orders rows. Leave it out.")
+        engine, kind, entries = self.ready(), self.labels, []
+        for row, number, spread in engine.ask(count):
             prediction = kind.label(number) if isinstance(kind, ClassNames) else float(number)
-            work.take(row)
             entries.append(
-                self._journal.append("ask", (None, None) if math.isnan(number) else (prediction, spread), row, key)
+                self.journal.append("ask", (None, None) if math.isnan(number) else (prediction, spread), row, key)
             )
         return entries
 
-    def _add(self, data: Any, labels: Any, weights: Any, keys: Any) -> int:
-        pool = self._pool
-        names = list(pool.cells) if pool.lots and not self._setup["layout"] else None
-        kind, missing = run_labels(self._model, self._setup, are_stored=False), missing_in(self._setup["layout"])
+    def add_rows(self, data: Any, labels: Any, weights: Any, keys: Any) -> int:
+        pool = self.pool
+        names = list(pool.cells) if pool.lots and not self.setup["layout"] else None
+        kind, missing = run_labels(self.model, self.setup, are_stored=False), missing_in(self.setup["layout"])
         lot = data if isinstance(data, RowBatch) else rows_of(data, labels, weights, keys, kind, names, missing)
         if pool.lots and bool(pool.keys) != bool(lot.keys):
             raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
         if lot.keys and pool.lots:
             lot = lot.only([row for row, key in enumerate(lot.keys) if self._is_new(lot, row, key)])
         if lot.labels:
-            self._labels.numbers(lot.labels, len(lot.labels), "labels")
-            self._model.check(*encode(appended(pool.columns, lot.columns) if pool.lots else lot.columns).matrix.shape)
-            self._journal.drop_snapshots(0)
-            self._journal.append("rows", lot.stored())
-            if self._setup["policy"]["name"] == "optimal":
+            self.labels.numbers(lot.labels, len(lot.labels), "labels")
+            self.model.check(*encode(appended(pool.columns, lot.columns) if pool.lots else lot.columns).matrix.shape)
+            self.journal.drop_snapshots(0)
+            self.journal.append("rows", lot.stored())
+            if self.setup["policy"]["name"] == "optimal":
                 # It alone refuses a pool for its size, which must not be found out after the rows are stored.
-                self._ready()
+                self.ready()
         return len(lot.labels)
+
+    def rows_in(self, table: Table) -> RowBatch:
+        """More rows for the pool, read as its first table was."""
+        with self.transaction(writes=False):
+            return more_rows_in(table, self.pool, self.setup["layout"], run_labels(self.model, self.setup))
 
     def _is_new(self, lot: RowBatch, row: int, key: str) -> bool:
         pool = self._live
@@ -238,67 +239,67 @@ class OrderingRun(Run):
                     f"The pool has the key {quoted(key)} already, with another {quoted(name)}. Give it a new key."
                 )
         label = lot.labels[row]
-        if label is not None and not (held in pool.labels and self._is_same(pool.labels[held], label)):
+        if label is not None and not (held in pool.labels and self.is_same(pool.labels[held], label)):
             raise InputError(f"The pool has the key {quoted(key)} already, without this label. Use tell for labels.")
         return False
 
-    def _subject(self, proposal: object, key: str | None) -> int:
-        if proposal is None and key is not None and (row := self._pool.rows_by_key.get(key)) is not None:
+    def subject_of(self, proposal: object, key: str | None) -> int:
+        if proposal is None and key is not None and (row := self.pool.rows_by_key.get(key)) is not None:
             if [ask.subject for ask in self._asked_as(key)] not in ([], [row]):
                 raise InputError(f"{quoted(key)} is the key of one row, and of an ask for another. Give the id.")
             return row
         if (
             key is None
             and isinstance(proposal, str)
-            and not proposal.startswith(self._prefix)
-            and proposal in self._pool.rows_by_key
+            and not proposal.startswith(self.prefix)
+            and proposal in self.pool.rows_by_key
         ):
             return self._live.rows_by_key[proposal]
         # A label in hand was never asked for, but it can be corrected.
-        found = re.fullmatch(rf"{self._prefix}(\d{{1,17}})", proposal) if isinstance(proposal, str) else None
-        if key is None and found and int(found[1]) in self._pool.in_hand:
+        found = re.fullmatch(rf"{self.prefix}(\d{{1,17}})", proposal) if isinstance(proposal, str) else None
+        if key is None and found and int(found[1]) in self.pool.in_hand:
             return int(found[1])
-        return super()._subject(proposal, key)
+        return super().subject_of(proposal, key)
 
-    def _proposal(self, ask: Entry) -> Proposal:
-        pool, row, (prediction, spread) = self._pool, ask.subject, ask.data
+    def proposal_of(self, ask: Entry) -> Proposal:
+        pool, row, (prediction, spread) = self.pool, ask.subject, ask.data
         return Proposal(
-            id=self._id(row),
+            id=self.id_of(row),
             key=pool.keys[row] if pool.keys else ask.key,
             row=row,
             values=pool.values(row, self._target),
             prediction=prediction,
-            std=None if self._is_of_classes else spread,
-            confidence=spread if self._is_of_classes else None,
+            std=None if self.is_of_classes else spread,
+            confidence=spread if self.is_of_classes else None,
         )
 
-    def _checked(self, subject: int, value: Any) -> Any:
-        number = run_labels(self._model, self._setup, are_stored=False).number(value)
-        if not self._is_of_classes:
+    def checked(self, subject: int, value: Any) -> Any:
+        number = run_labels(self.model, self.setup, are_stored=False).number(value)
+        if not self.is_of_classes:
             return number
-        self._labels.number(value := str(value) if isinstance(value, str) else as_json(value))
+        self.labels.number(value := str(value) if isinstance(value, str) else as_json(value))
         return value
 
-    def _held(self, subject: int) -> Any:
-        return self._pool.labels.get(subject)
+    def held(self, subject: int) -> Any:
+        return self.pool.labels.get(subject)
 
-    def _is_same(self, one: Any, other: Any) -> bool:
-        kind = run_labels(self._model, self._setup)
+    def is_same(self, one: Any, other: Any) -> bool:
+        kind = run_labels(self.model, self.setup)
         return kind.number(one) == kind.number(other)
 
-    def _scored(self) -> list[tuple[int, float, float | None]]:
+    def scored(self) -> list[tuple[int, float, float | None]]:
         """Each row that was predicted and told: its error or mistake, and its spread. Wild labels are left out."""
-        pool = self._pool
+        pool = self.pool
         rows = pool.labels.keys() - {each.row for each in self._wild()}
         told = [(row, *ask, pool.labels[row]) for row, ask in pool.asks.items() if ask[0] is not None and row in rows]
-        if self._is_of_classes:
+        if self.is_of_classes:
             # An earlier release took some classifiers for regressors, and their runs hold predictions between classes.
             told = [each for each in told if not isinstance(each[1], float) or each[1].is_integer()]
-            return [(row, float(not self._is_same(guess, label)), spread) for row, guess, spread, label in told]
+            return [(row, float(not self.is_same(guess, label)), spread) for row, guess, spread, label in told]
         return [(row, guess - label, spread) for row, guess, spread, label in told]
 
-    def _figures(self) -> tuple[dict[str, Any], list[str]]:
-        pool, (rows, misses, spreads) = self._pool, np.array(self._scored(), dtype=float).reshape(-1, 3).T
+    def figures(self) -> tuple[dict[str, Any], list[str]]:
+        pool, (rows, misses, spreads) = self.pool, np.array(self.scored(), dtype=float).reshape(-1, 3).T
         weights = pool.weights[rows.astype(np.intp)]
         return {
             "rows": pool.size,
@@ -306,28 +307,28 @@ class OrderingRun(Run):
             "remaining": pool.size - len(pool.labels.keys() | pool.asks.keys()),
             "loss": float(np.average(misses**2, weights=weights)) if weights.any() else None,
             "coverage": float((np.abs(misses) <= Z90 * spreads).mean())
-            if rows.size and not self._is_of_classes
+            if rows.size and not self.is_of_classes
             else None,
-        }, [*self._labels.notes, *wild_notes(self._wild(), self._name, f"It does not count in the loss. {_MEND}")]
+        }, [*self.labels.notes, *wild_notes(self._wild(), self.row_name, f"It does not count in the loss. {_MEND}")]
 
-    def _progress(self) -> list[float]:
-        return [miss**2 for _, miss, _ in self._scored()]
+    def progress(self) -> list[float]:
+        return [miss**2 for _, miss, _ in self.scored()]
 
     def _exported(self) -> Table:
-        pool, kind = self._pool, self._labels
+        pool, kind = self.pool, self.labels
         target = self._target or unused_name("label", pool.cells, "run_")
         labels = pool.labels
         if isinstance(kind, ClassNames):
             labels = {row: kind.label(kind.number(label)) for row, label in labels.items()}
         columns: dict[str, list[Any]] = {**pool.cells, target: [labels.get(row) for row in range(pool.size)]}
-        ours = ["status", "order", "prediction", "confidence" if self._is_of_classes else "std"]
+        ours = ["status", "order", "prediction", "confidence" if self.is_of_classes else "std"]
         asks = {row: (place, *ask) for place, (row, ask) in enumerate(pool.asks.items(), start=1)}
         rows = []
         for row, cells in enumerate(zip(*columns.values(), strict=True)):
             stages = [(pool.in_hand, "in hand"), (pool.labels, "told"), (pool.skipped, "skipped"), (asks, "pending")]
             status = next((name for rows, name in stages if row in rows), "waiting")
             rows.append(
-                [*cells, status, *asks.get(row, [None] * 3), *pool.keys[row : row + (not self._setup["layout"])]]
+                [*cells, status, *asks.get(row, [None] * 3), *pool.keys[row : row + (not self.setup["layout"])]]
             )
-        ours += ["key"] * bool(pool.keys and not self._setup["layout"])
-        return table_of([*columns, *(unused_name(name, columns, "run_") for name in ours)], rows, self._setup["layout"])
+        ours += ["key"] * bool(pool.keys and not self.setup["layout"])
+        return table_of([*columns, *(unused_name(name, columns, "run_") for name in ours)], rows, self.setup["layout"])

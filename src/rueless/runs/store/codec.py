@@ -1,7 +1,8 @@
-"""Plain data as bytes: a line of JSON, then the arrays' contents. Reading runs no code that the data names."""
+"""Storing plain data as bytes: a line of JSON, then the arrays' contents. Reading calls nothing that it names."""
 
 import json
-from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ class NotPlain(TypeError):
     """The value holds something that cannot be stored."""
 
 
-def pack(value: Any, classes: Mapping[str, type] | None = None) -> bytes:
-    """Objects of the given classes are stored as their attributes, and stay shared where they were."""
-    names, chunks, size = {kind: name for name, kind in (classes or {}).items()}, [], 0
+def pack(value: Any, package: str | None = None) -> bytes:
+    """Objects of the ``package``'s own classes are stored as their attributes, and stay shared where they were."""
+    chunks, size = [], 0
     met: dict[int, tuple[int, Any]] = {}
 
     def tree(value: Any) -> Any:
@@ -40,8 +41,8 @@ def pack(value: Any, classes: Mapping[str, type] | None = None) -> bytes:
             found = ["array", value.dtype.str, value.shape, layout, size]
             chunks.append(value.tobytes(layout))
             size += value.nbytes
-        elif kind in names:
-            found = ["object", names[kind], tree(tuple(value) if isinstance(value, tuple) else dict(vars(value)))]
+        elif package and kind.__module__.startswith(f"{package}."):
+            found = ["object", f"{kind.__module__}:{kind.__name__}", tree(_attributes(value))]
         else:
             raise NotPlain(kind.__name__)
         met[id(value)] = len(met), value
@@ -50,7 +51,7 @@ def pack(value: Any, classes: Mapping[str, type] | None = None) -> bytes:
     return b"".join([json.dumps(tree(value), separators=(",", ":")).encode(), b"\n", *chunks])
 
 
-def unpack(data: bytes, classes: Mapping[str, type] | None = None) -> Any:
+def unpack(data: bytes, package: str | None = None) -> Any:
     end = data.index(b"\n")
     met: list[Any] = []
 
@@ -72,24 +73,23 @@ def unpack(data: bytes, classes: Mapping[str, type] | None = None) -> Any:
             cells = np.frombuffer(data, dtype, np.prod(shape, dtype=int), end + 1 + start)
             met.append(cells.reshape(shape, order=layout).copy(layout))
         else:
-            met.append(_instance((classes or {})[parts[0]], value(parts[1])))
+            met.append(_instance(parts[0], package, value(parts[1])))
         return met[-1]
 
     return value(json.loads(data[:end]))
 
 
-def as_json(value: Any) -> Any:
-    """A solver's answer as JSON can hold it. What it cannot becomes text."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): as_json(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | set | frozenset | range):
-        return [as_json(each) for each in (sorted(value, key=str) if isinstance(value, set | frozenset) else value)]
-    return value if value is None or type(value) in (bool, int, float, str) else str(value)
+def _attributes(record: Any) -> Any:
+    """Of a dataclass only the fields, so that what it has cached is left out."""
+    if is_dataclass(record):
+        return {each.name: getattr(record, each.name) for each in fields(record)}
+    return tuple(record) if isinstance(record, tuple) else dict(vars(record))
 
 
-def _instance(kind: type, attributes: Any) -> Any:
+def _instance(name: str, package: str | None, attributes: Any) -> Any:
+    kind = resolve_name(name) if package and name.startswith(f"{package}.") else None
+    if not isinstance(kind, type) or f"{kind.__module__}:{kind.__name__}" != name:
+        raise NotPlain(name)
     if issubclass(kind, tuple):
         return tuple.__new__(kind, attributes)
     made: Any = object.__new__(kind)

@@ -47,7 +47,7 @@ _TWINS = (
 
 
 class Entry(NamedTuple):
-    """``subject`` is the ask's number in a deciding run, and the row in an ordering one."""
+    """One event in a run. ``subject`` is the ask's number in a deciding run, and the row in an ordering one."""
 
     seq: int
     kind: str
@@ -66,7 +66,7 @@ class Entry(NamedTuple):
 
 
 class Journal:
-    """Messages call the file ``name``, if it is given."""
+    """A run's file, as a list of entries that only grows. Messages call the file ``name``, if it is given."""
 
     def __init__(self, path: Path, name: Path | None = None) -> None:
         self.path = name or path
@@ -97,13 +97,17 @@ class Journal:
                 with closing(cls(draft, path)) as journal:
                     with journal.transaction():
                         fill(journal)
-                    journal._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                    journal.checkpoint()
                 _publish(draft, path)
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"{path} could not be made: {error}. Check the space and the permissions.") from error
 
     def close(self) -> None:
         self._db.close()
+
+    def checkpoint(self) -> None:
+        """Move all that the write-ahead log holds into the file itself."""
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:

@@ -1,31 +1,15 @@
-"""The problems by name. What each is made of, and its options, are read off its signature."""
+"""Building a problem from its name. What it is made of, and its options, are read off its signature."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from inspect import Parameter, signature
 from typing import Any
 
-from rueless import problems
+from rueless.core.catalogue import PROBLEMS
 from rueless.core.checks import folded, one_of
 from rueless.core.errors import InputError
 from rueless.problems.edge_names import item_key, split_edge
+from rueless.problems.problem import Problem
 
-PROBLEMS: dict[str, Callable[..., problems.Problem]] = {
-    "choose": problems.Choose,
-    "path": problems.Path,
-    "spanning-tree": problems.SpanningTree,
-    "matching": problems.Matching,
-    "round-trip": problems.RoundTrip,
-    "tour": problems.Tour,
-    "steiner": problems.Steiner,
-    "set-cover": problems.SetCover,
-    "vertex-cover": problems.VertexCover,
-    "facility": problems.Facility,
-    "knapsack": problems.Knapsack,
-    "max-cut": problems.MaxCut,
-    "sparsest-cut": problems.SparsestCut,
-    "milp": problems.Milp,
-    "matrix": problems.Matrix,
-}
 _WANTED = {
     "terminals": "the nodes to join, as --terminals a,b,c",
     "source": "its start, as --from A",
@@ -40,16 +24,17 @@ def parameters(name: str) -> Mapping[str, Parameter]:
 
 
 def made_of(name: str) -> str:
-    """items, edges, sets, sites, sizes, model or rows."""
+    """The problem's first argument: items, edges, sets, sites, sizes, model or rows."""
     return next(iter(parameters(name)))
 
 
-def build(name: str, arguments: Mapping[str, Any]) -> problems.Problem:
+def build(name: str, arguments: Mapping[str, Any]) -> Problem:
     """Arguments that the problem has no use for, such as a file's terminals for a path, are left out."""
     for key, parameter in parameters(name).items():
         if parameter.default is Parameter.empty and key not in arguments:
             raise InputError(f"The problem {name!r} needs {_WANTED[key]}.")
-    return PROBLEMS[name](**{key: value for key, value in arguments.items() if key in parameters(name)})
+    problem: Problem = PROBLEMS[name](**{key: value for key, value in arguments.items() if key in parameters(name)})
+    return problem
 
 
 def from_names(name: str, items: Sequence[str]) -> dict[str, Any] | None:

@@ -1,0 +1,30 @@
+"""What a user knows of a round before it is decided."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RoundInputs:
+    """All that an ask is given, in the user's own units.
+
+    The same record goes from Python, the command line or HTTP to the engine, the journal and the learner. It first
+    holds the values as they were given. `rueless.decide.inputs.checked_inputs` turns them into plain data.
+
+    Attributes:
+        hint: The user's forecast of the round's costs.
+    """
+
+    hint: Any = None
+
+    @classmethod
+    def stored_in(cls, entry: Mapping[str, Any]) -> Self:
+        """The inputs in a journal's entry. One that an earlier release wrote lacks those that came later."""
+        return cls(**{each.name: entry.get(each.name) for each in fields(cls)})
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+NO_INPUTS = RoundInputs()
