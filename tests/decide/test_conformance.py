@@ -117,5 +117,5 @@ def test_state_is_plain_data(policy, feedback):
             value = list(value.items())
         return [leaf for each in value for leaf in leaves(each)] if isinstance(value, list | tuple) else [value]
 
-    state = play(policy, feedback, COSTS)[0]._state
+    state = play(policy, feedback, COSTS)[0]._engine.state
     assert all(isinstance(leaf, np.ndarray | float | int | str | None) for leaf in leaves(state))

@@ -7,7 +7,7 @@ import pytest
 import rueless
 from benchmarks.feedback import SPELLS, after_spell, hints_for, small_steiner
 from benchmarks.regimes import complete_steiner, jammed
-from rueless.decide.forecasting import by_total
+from rueless.decide.forecasting import kalman_totals
 from rueless.decide.learner import Feedback
 from rueless.decide.mixture import Point
 from rueless.problems import Choose
@@ -94,12 +94,12 @@ def test_a_steiner_tree_is_learnt_from_totals():
 
 
 def test_totals_are_weighed_as_in_bayesian_regression(monkeypatch):
-    monkeypatch.setattr(by_total, "_FADING", 0)
-    random, belief = np.random.default_rng(0), by_total.TotalBelief.start(4)
+    monkeypatch.setattr(kalman_totals, "_FADING", 0)
+    random, belief = np.random.default_rng(0), kalman_totals.TotalKalman.start(4)
     plays, totals, seen = random.integers(1, 3, size=(9, 4)).astype(float), random.random(9), random.random(4)
     for round, (play, total) in enumerate(zip(plays, totals, strict=True)):
-        belief = belief.after(Feedback(round, None, Point(4, np.arange(4), play, None, 1), total=total))
-    belief = belief.after(Feedback(9, seen))._with_history()
+        belief = belief.update(Feedback(round, None, Point(4, np.arange(4), play, None, 1), total=total), None)
+    belief = belief.update(Feedback(9, seen), None).with_history()
     rows, prior = np.vstack([plays, np.eye(4)]), np.eye(4) + 25
     level = totals[0] / plays[0].sum()
     noise = 0.3 * np.diag((rows**2).sum(axis=1))
@@ -110,7 +110,7 @@ def test_totals_are_weighed_as_in_bayesian_regression(monkeypatch):
 
 
 def test_totals_are_learnt_from_without_covariances_too(monkeypatch):
-    monkeypatch.setattr(by_total, "MOST_JOINT_ITEMS", 0)
+    monkeypatch.setattr(kalman_totals, "MOST_JOINT_ITEMS", 0)
     costs = np.linspace(1, 0.2, 10) + np.random.default_rng(0).uniform(-0.2, 0.2, (400, 10))
     assert auto(costs, feedback="total").by_round[-100:].mean() < 0.7
     test_history_gives_a_head_start("total")

@@ -79,7 +79,7 @@ def test_a_change_of_unit_between_pieces_is_seen(write):
 
 @pytest.mark.parametrize("is_long", [False, True])
 def test_memory_does_not_follow_the_cells(tmp_path, monkeypatch, is_long):
-    for name, value in {"shelf.IN_MEMORY_BYTES": 0, "blocks.IN_MEMORY_BYTES": 0, "blocks.BLOCK_CELLS": 6_000}.items():
+    for name, value in {"spill.IN_MEMORY_BYTES": 0, "blocks.IN_MEMORY_BYTES": 0, "blocks.BLOCK_CELLS": 6_000}.items():
         monkeypatch.setattr(f"rueless.formats.{name}", value)
     peaks = []
     for rounds in (3, 512, 1_280):

@@ -153,7 +153,9 @@ def table(labels):
 
 
 async def status_by_http(run):
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(app_for(run)), base_url="http://localhost") as client:
+    async with httpx.AsyncClient(
+        transport=httpx.ASGITransport(app_for(run._live)), base_url="http://localhost"
+    ) as client:
         return (await client.get("/api/v1/status")).json()
 
 

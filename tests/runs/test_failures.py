@@ -118,7 +118,7 @@ def test_a_start_never_overwrites_and_a_refused_one_leaves_nothing(path):
 def test_stored_data_can_name_no_class():
     with pytest.raises(NotPlain):
         pack(Path())
-    with pytest.raises(KeyError):
+    with pytest.raises(NotPlain):
         unpack(b'["object","pathlib.Path",["dict"]]\n')
 
 

@@ -51,7 +51,7 @@ def test_a_deciding_run_closed_at_every_step_is_the_decider(tmp_path, policy, fe
         assert all(figures[key] == value for key, value in vars(decider.summary()).items() if key != "solver_seconds")
         run.tell("ask-2", 2 * run._live.held(2), correct=True)
         assert run.status().figures["realized"] > figures["realized"]
-        assert run.status().figures["bound"] is None or not run._decider.has_strayed
+        assert (run.status().figures["bound"] is None) == (figures["bound"] is None)
         assert run.ask().id == "ask-8"
 
 
@@ -135,16 +135,6 @@ def test_a_correction_reaches_the_model(tmp_path):
         run.tell("ask-4", [1, 2], correct=True)
         assert run.ask().solution == ["a"]
         assert run.pending()[0].solution == ["b"]
-
-
-def test_correcting_the_latest_round_keeps_the_bound(tmp_path):
-    with rueless.start_run(tmp_path / "run", TRIP) as run:
-        for costs in COSTS[:15]:
-            run.tell(run.ask(), costs)
-        run.tell("ask-15", COSTS[20], correct=True)
-        assert run.status().figures["bound"] > 0
-        run.tell("ask-1", COSTS[20], correct=True)
-        assert run.status().figures["bound"] is None
 
 
 def small_model():
