@@ -43,6 +43,8 @@ class Labels(ABC):
 
 
 class Numbers(Labels):
+    """Labels that are real numbers, as in regression."""
+
     def __init__(self, negative: str | None = None) -> None:
         """``negative`` says why a label may not be."""
         self._negative = negative

@@ -8,7 +8,10 @@ from rueless.core.arrays import Flags, Ints
 
 
 class Picker(ABC):
-    """Its choice depends only on the labels told, in their order, and on the rows that wait."""
+    """Chooses the next row to predict, and may adapt to the labels as they are told.
+
+    Its choice depends only on the labels told, in their order, and on the rows that wait.
+    """
 
     @abstractmethod
     def pick(self, is_waiting: Flags) -> int:

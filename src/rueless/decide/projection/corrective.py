@@ -32,7 +32,9 @@ class ActiveSet:
 
 
 class CorrectiveResult(NamedTuple):
-    """``mixture`` loses no more than ``point`` for every loss in the cone, and for every z in α·K
+    """A projected point, the mixture to play for it, and the slack by which the projection is inexact.
+
+    ``mixture`` loses no more than ``point`` for every loss in the cone, and for every z in α·K
 
         D(z, point) ≤ D(z, target) + slack.
 

@@ -78,6 +78,8 @@ class SeparationResult(NamedTuple):
 
 
 class CuttingPlanes(Projection):
+    """The base of Algorithm 2's variants, which differ in how they track the directions not yet ruled out."""
+
     @abstractmethod
     def body(self, cone: Cone, dim: int, random: np.random.Generator) -> Body: ...
 

@@ -12,7 +12,9 @@ _SETTLED = 0.9
 
 
 class NearestMixture(NamedTuple):
-    """For every unit w in W, the mixture loses at most ``distance`` more than the point.
+    """The mixture of some vectors that comes nearest to dominating a point.
+
+    For every unit w in W, the mixture loses at most ``distance`` more than the point.
 
     Attributes:
         shift: c in W°, with ‖Σ p·v + c − point‖ = ``distance``.

@@ -9,6 +9,8 @@ from rueless.decide.solver import Solver
 
 
 class OutsideSpan(Exception):
+    """The solver returned ``point``, which lies outside the subspace in which the learner works."""
+
     def __init__(self, point: Point) -> None:
         self.point = point
 

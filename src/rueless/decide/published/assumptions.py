@@ -57,6 +57,8 @@ class LossBound:
 
 @dataclass(frozen=True, kw_only=True)
 class PublishedPolicy(Policy):
+    """The base of the published policies, which checks that the setting gives the constants that they assume known."""
+
     loss_bound: float | None = None
 
     def __post_init__(self) -> None:

@@ -44,6 +44,8 @@ class ContinuousWeights(PublishedPolicy):
 
 @dataclass(frozen=True, eq=False)
 class _WeightsLearner(Learner):
+    """The state of `ContinuousWeights`: the summed losses, and walkers that sample the body."""
+
     game: KnownConstants
     radius: float
     crowd: HitAndRun

@@ -52,12 +52,16 @@ def _within(game: KnownConstants, spanner: Spanner) -> KnownConstants:
 
 
 class _Memo(NamedTuple):
+    """Which of the spanner's solutions a round explored, and how many the spanner then had."""
+
     spanner_size: int
     explored: int
 
 
 @dataclass(frozen=True, eq=False)
 class _Exploring(Learner):
+    """Now and then plays a spanner's solution, and teaches a full-feedback learner the losses estimated from it."""
+
     policy: Explorer
     game: KnownConstants
     spanner: Spanner

@@ -29,6 +29,8 @@ class Perturbed(Policy):
 
 @dataclass(frozen=True, eq=False)
 class _PerturbedLeader(Learner):
+    """The state of `Perturbed`: the summed losses, and the largest so far, which scales the noise."""
+
     setting: Setting
     losses: Floats
     largest: float = 0.0

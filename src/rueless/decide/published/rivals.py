@@ -19,6 +19,8 @@ from rueless.decide.solver import Solver
 
 @dataclass(frozen=True, kw_only=True)
 class _EarlierReduction(Explorer):
+    """The base of `Kkl` and `Garber`, which runs their learners directly under full feedback, or else by exploring."""
+
     feedbacks = FEEDBACKS
     _most_items: ClassVar[float] = math.inf
 
@@ -100,6 +102,8 @@ class _GradientLearner(Learner):
 
 
 class _KklLearner(_GradientLearner):
+    """The gradient step and approximate projection of `Kkl`."""
+
     def _stepped(self, solver: Solver, turn: Turn) -> tuple[Floats, Mixture]:
         oracle, horizon, radius = self.game.oracle(solver), self.game.horizon, self.game.radius
         if self.point is None or self.mixture is None:
@@ -122,6 +126,8 @@ class _KklLearner(_GradientLearner):
 
 
 class _GarberLearner(_GradientLearner):
+    """The gradient step and ellipsoid decomposition of `Garber`."""
+
     def _stepped(self, solver: Solver, turn: Turn) -> tuple[Floats, Mixture]:
         game, oracle, reach = self.game, self.game.oracle(solver), self.game.comparator_radius
         # Both the learning rate and the margin ε.

@@ -7,11 +7,13 @@ from typing import Any
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """Attributes:
-    summary: The format and the sizes, for the user to check.
-    arguments: For the problem's class.
-    weights: In the problem's order of items, or by name. A graph and a model hold their own.
-    is_named: False where the file only numbers its items.
+    """What a file says of one problem: the arguments from which to build it, and its weights.
+
+    Attributes:
+        summary: The format and the sizes, for the user to check.
+        arguments: For the problem's class.
+        weights: In the problem's order of items, or by name. A graph and a model hold their own.
+        is_named: False where the file only numbers its items.
     """
 
     summary: str

@@ -18,7 +18,10 @@ _SLIP = re.compile(r"[()]|^[,;]|[,;]$|/[\d.]+$")
 
 
 class LpRewriter:
-    """A name with square brackets gets a plain numbered one, and so does a name that looks like one of those."""
+    """Rewrites an LP file's lines so that HiGHS can read them, and checks the variables that it then finds.
+
+    A name with square brackets gets a plain numbered one, and so does a name that looks like one of those.
+    """
 
     maximises = False
 

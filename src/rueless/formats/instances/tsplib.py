@@ -25,6 +25,8 @@ _HARMLESS = ("DISPLAY_DATA_SECTION", "TOUR_SECTION", "DEMAND_SECTION", "DEPOT_SE
 
 @dataclass
 class _TsplibFile:
+    """The header and the sections of a TSPLIB file, as far as they have been read."""
+
     lines: TextLines
     header: dict[str, str] = field(default_factory=dict)
     size: int = 0

@@ -1,4 +1,4 @@
-"""Measuring a Parquet file's text without spelling it out."""
+"""Checking that a Parquet file's text will fit the limit on its size, before it is expanded in memory."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -13,7 +13,9 @@ _MEMORY = 0.99
 
 
 class Committee:
-    """Labels and means are measured from an origin that lies within the labels' range.
+    """Combines several models' predictions into one mean and a calibrated deviation, weighting each by its errors.
+
+    Labels and means are measured from an origin that lies within the labels' range.
 
     Each member has a fading sum of squared errors, C, and the same with each error divided by the member's own
     variance v, D. Its weight is C⁻⁴·(v·D)⁻². The mixture's deviation is stretched by a factor that rises with each

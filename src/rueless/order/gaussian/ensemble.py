@@ -20,7 +20,9 @@ _BLOCK_CELLS = 500_000
 
 
 class Ensemble:
-    """Each label is scored against the prediction from all labels told before it.
+    """Gaussian processes and the `Committee` that combines them, trained together on the labels as they are told.
+
+    Each label is scored against the prediction from all labels told before it.
 
     So the state depends on the order of the tells alone. A verdict is the mean of each column of the labels, then the
     first one's deviation. Labels are measured from ``origin``.

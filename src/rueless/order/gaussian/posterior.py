@@ -41,7 +41,10 @@ class _Conditioned(Uncertainty):
 
 
 class KernelGeometry(Geometry):
-    """A large pool is split at random into parts, which are ordered alone and then dealt together."""
+    """The waiting rows' posterior variances under a Gaussian process, for a planner to order them by.
+
+    A large pool is split at random into parts, which are ordered alone and then dealt together.
+    """
 
     def __init__(self, points: Floats, outlook: PoolProgress) -> None:
         super().__init__(points, outlook)

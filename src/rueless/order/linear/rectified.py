@@ -15,7 +15,9 @@ _SETTLED = 1e-18
 
 
 class ReluPosterior:
-    """The prior is N(0, s²I), with every size s alike on a log scale. There is one Gaussian belief for each size.
+    """An approximate posterior over w for labels max(0, w·x), kept as a mixture of Gaussians.
+
+    The prior is N(0, s²I), with every size s alike on a log scale. There is one Gaussian belief for each size.
 
     A positive label is conditioned on exactly. A zero truncates the belief, which then takes on the truncation's mean
     and variance. Zeros say nothing of s, so one belief serves until a label is positive.

@@ -19,7 +19,10 @@ _BLOCK = 128
 
 @dataclass(frozen=True, eq=False)
 class _RidgeUncertainty(Uncertainty):
-    """The points are whitened by the known rows. ``panel`` holds a direction for each pick so far."""
+    """Each row's predictive variance under ridge regression, given the rows picked so far.
+
+    The points are whitened by the known rows. ``panel`` holds a direction for each pick so far.
+    """
 
     points: Floats
     scales: Floats
@@ -37,7 +40,10 @@ class _RidgeUncertainty(Uncertainty):
 
 
 class RidgeGeometry(Geometry):
-    """The weights have unit prior variance. ``level`` is the prior deviation of the intercept, or 0 for none."""
+    """The waiting rows' predictive variances under Bayesian ridge regression, for a planner to order them by.
+
+    The weights have unit prior variance. ``level`` is the prior deviation of the intercept, or 0 for none.
+    """
 
     def __init__(self, points: Floats, outlook: PoolProgress, noise: float, level: float) -> None:
         super().__init__(points, outlook)

@@ -37,6 +37,8 @@ class Kernel(Model):
 
 
 class _KernelPredictor(Predictor):
+    """Predicts a numeric label, with its deviation, from an `Ensemble` of Gaussian processes."""
+
     def __init__(self, features: Features) -> None:
         self._features, self._origin = features, np.nan
         self._ensemble: Ensemble | None = None

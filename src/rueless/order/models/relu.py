@@ -75,6 +75,8 @@ class _PositivesPredictor(Predictor):
 
 
 class _BayesianPredictor(_PositivesPredictor):
+    """Predicts from the exact fit where the positive labels settle a row, and otherwise from a `ReluPosterior`."""
+
     def __init__(self, points: Floats) -> None:
         super().__init__(points)
         self._beliefs = ReluPosterior(points.shape[1])

@@ -12,6 +12,8 @@ from rueless.order.planner import Planner
 
 
 class _Opening(NamedTuple):
+    """The first rows of an order, their total variance, and the uncertainty that is left after them."""
+
     cost: float
     rows: tuple[int, ...]
     left: Uncertainty

@@ -25,6 +25,8 @@ _IN_SPAN = np.iinfo(np.int32).max
 
 
 class Shortlist(NamedTuple):
+    """The rows nearest a span but outside it, with their points: the candidates for the next steps."""
+
     rows: Ints
     points: Floats
 

@@ -48,6 +48,8 @@ def squared_distances(basis: Floats, points: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class _Distances(Uncertainty):
+    """Each row's squared distance from the span of the rows known or picked so far."""
+
     points: Floats
     norms: Floats
     basis: Floats
@@ -75,7 +77,9 @@ class _Distances(Uncertainty):
 
 
 class SpanGeometry(Geometry):
-    """``basis`` spans the known rows, and ``scaled`` holds the waiting ones, each times the root of its weight.
+    """The waiting rows' squared distances from the span of the known ones, for a planner to order them by.
+
+    ``basis`` spans the known rows, and ``scaled`` holds the waiting ones, each times the root of its weight.
 
     ``norms`` are the squared lengths of those.
     """

@@ -19,7 +19,7 @@ _Bounds = list[tuple[_Bound, _Bound]]
 
 
 class _TooLong(Exception):
-    pass
+    """The exact solver has used up the work that it is allowed."""
 
 
 def solve_exactly(model: LinearModel, costs: Floats, most_work: int) -> SolveOutcome | None:

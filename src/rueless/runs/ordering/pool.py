@@ -64,10 +64,12 @@ class RowBatch:
 
 @dataclass
 class LivePool:
-    """Attributes:
-    labels: By row, in the order in which they were first told.
-    asks: By row, in the order of the asks: the prediction and its spread.
-    plan: The order recorded since rows were last added, if one was.
+    """The rows, labels, asks and plan of a live ordering run, built up from its journal.
+
+    Attributes:
+        labels: By row, in the order in which they were first told.
+        asks: By row, in the order of the asks: the prediction and its spread.
+        plan: The order recorded since rows were last added, if one was.
     """
 
     lots: list[RowBatch] = field(default_factory=list)
