@@ -12,6 +12,7 @@ from rueless.core.errors import InputError
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
 _REPORT = "the .html page to write, with charts"
 _POOL = "one row a case: CSV, TSV, Parquet or xlsx"
+_FEATURES = "what was known before each round: a round column, an item column if by item, and a column a feature"
 _HISTORY_ROLES = "round, item, source, target or cost; round=none if there is none"
 
 
@@ -107,6 +108,8 @@ def _run_commands(jobs: Any) -> None:
     ask = command("ask", "get a run's next decision or rows")
     ask.add_argument("--count", type=int, default=1, metavar="N", help="how many")
     ask.add_argument("--key", metavar="TEXT", help="such as today's date: the same key gives the same proposals again")
+    ask.add_argument("--time", metavar="T", help="when the round takes place (default: the key, if that is a date)")
+    ask.add_argument("--features", action="append", metavar="FILE", help="this round's features; may be repeated")
     ask.add_argument("--hint", metavar="FILE", help="your own forecast of this round's costs")
     ask.add_argument("--out", metavar="FILE", help="write a .csv, .tsv, .parquet or .xlsx with a blank answer column")
     tell = command("tell", "give a run a label, a round's costs, or a sheet of answers")
@@ -120,6 +123,7 @@ def _run_commands(jobs: Any) -> None:
     command("skip", "give up on an ask").add_argument("id", metavar="ID", help="the proposal")
     add = command("add", "add rows to a run's pool, or past rounds of costs")
     add.add_argument("table", metavar="TABLE", help="shaped like the run's first table")
+    add.add_argument("--features", action="append", metavar="FILE", help=f"{_FEATURES}; may be repeated")
     for parser in (ask, tell, add):
         _reading_flags(parser, _HISTORY_ROLES)
     command("status", "see where a run stands")
@@ -155,7 +159,11 @@ def _problem_flags(parser: ArgumentParser) -> None:
     add("--from", dest="source", metavar="A", help="for path: the node at which it starts")
     add("--to", dest="target", metavar="B", help="for path: the node at which it ends")
     add("--terminals", metavar="A,B", help="for steiner: the nodes to join")
-    add("--capacity", type=float, metavar="C", help="for knapsack, in place of the file's")
+    add("--capacity", type=float, metavar="C", help="for battery, and for knapsack in place of the file's")
+    add("--power", type=float, metavar="P", help="for battery: the most that its charge changes in one slot")
+    add("--efficiency", type=float, metavar="E", help="for battery: the share that storing leaves (default: 1)")
+    add("--start", type=float, metavar="C", help="for battery: its charge before the first slot (default: 0)")
+    add("--end", type=float, metavar="C", help="for battery: its charge after the last slot (default: 0)")
     add("--gap", type=float, metavar="G", help="for milp: stop within this share of the optimum (default: 0)")
     add("--effort", type=int, metavar="N", help="scales the local search; 0 turns it off (default: 1)")
     add("--directed", action="store_true", help="source,target rows have a direction")
@@ -179,6 +187,10 @@ def _problem_flags(parser: ArgumentParser) -> None:
 
 def _learning_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("learning").add_argument
+    add("--features", action="append", metavar="FILE", help=f"{_FEATURES}; may be repeated")
+    add(
+        "--slots", metavar="SPAN", help="day or week: cut one series of time,cost into rounds, with an item a time slot"
+    )
     add("--policy", action="append", metavar="NAME", help=f"{POLICIES}. Repeat it to compare several")
     add("--forecaster", default="auto", metavar="NAME", help=f"what predicts the costs: {FORECASTERS}")
     add("--feedback", default="full", metavar="KIND", help="what a round reveals: full (default), used or total")

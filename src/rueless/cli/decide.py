@@ -17,7 +17,7 @@ from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
 from rueless.cli.signals import endings_interrupt
 from rueless.cli.solvers import ImportedSolver, own_oracle
-from rueless.cli.tables import open_table
+from rueless.cli.tables import open_costs, open_table
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.formats.histories.reader import costs_from
@@ -39,6 +39,8 @@ def replay(options: Namespace) -> CommandOutput:
     if options.problem == "matrix":
         if is_spread:
             raise InputError("The problem 'matrix' is replayed one file and seed at a time, in one process.")
+        if options.features or options.slots:
+            raise InputError("The problem 'matrix' takes neither --features nor --slots. Leave them out.")
         table = open_table(options.costs, options, _check_matrix)
         return completion_report(costs_from(table, directed=False), options)
     with ExitStack() as stack:
@@ -77,8 +79,8 @@ def _divided(cases: list[Namespace], stack: ExitStack) -> Iterator[tuple[str, Jo
 
 
 def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None) -> dict[str, Any]:
-    table = open_table(options.costs, options)
-    current, hints = (path and open_table(path, options) for path in (options.current, options.hints))
+    table, features = open_costs(options.costs, options), [open_table(path, options) for path in options.features or ()]
+    current, hints = (path and open_costs(path, options) for path in (options.current, options.hints))
     if options.problem is None:
         history = costs_from(table, directed=options.directed)
         oracle = stack.enter_context(own_oracle(history.items, options))
@@ -90,7 +92,8 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
     flags = {
         flag: getattr(options, flag) for flag in ("feedback", "forecaster", "period", "max_calls", "delay", "seed")
     }
-    return {"oracle": oracle, "costs": history, "policies": options.policy, "hints": hints, "current": current, **flags}
+    tables = {"costs": history, "features": features, "hints": hints, "current": current}
+    return {"oracle": oracle, "policies": options.policy, **tables, **flags}
 
 
 def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
@@ -103,6 +106,8 @@ def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
         f"{amount(result.hindsight or 0.0)}; "
         "below 0 beats it."
     ]
+    if result.foresight is not None:
+        legend.append(f"With foresight of each round's costs, the total would have been {amount(result.foresight)}.")
     legend += [
         f"Allowing for the solver's ratio, the regret of {name} is {amount(each.ratio_regret)}, "
         f"and its proven bound {amount(each.bound)}."

@@ -58,6 +58,7 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
     heading = f"{options.costs}: {counted(len(cells.rounds), 'row')} by {counted(len(cells.items), 'column')}."
     legend = f"Each of the {rounds:,} filled cells is predicted, in a seeded order, and costs its absolute error."
     data = {"rounds": rounds, "items": cells.costs.size, "missing": cells.missing, "period": None, "hindsight": None}
+    data |= {"foresight": None}
     report = CommandOutput(
         {**data, "policies": policies, "notes": notes, "advice": advice, "conclusion": conclusion},
         [Section(heading, notes, table, legend, conclusion)],

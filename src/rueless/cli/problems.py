@@ -11,6 +11,7 @@ import numpy as np
 from rueless.cli.tables import reading_from
 from rueless.core.catalogue import PROBLEMS
 from rueless.core.checks import folded
+from rueless.core.edge_names import item_key, split_edge
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed, quoted
 from rueless.formats.histories.history import CostHistory, with_constants
@@ -22,7 +23,6 @@ from rueless.formats.tables.reader import is_workbook
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.problems import Problem
 from rueless.problems.by_name import from_names, made_of, parameters
-from rueless.problems.edge_names import item_key, split_edge
 from rueless.problems.graph_input import as_graph
 from rueless.replay.inputs import by_number
 
@@ -32,6 +32,10 @@ _OPTIONS = (
     "target",
     "terminals",
     "capacity",
+    "power",
+    "efficiency",
+    "start",
+    "end",
     "gap",
     "effort",
     "time_limit",

@@ -35,7 +35,7 @@ def ask(options: Namespace) -> CommandOutput:
         if options.out is not None:
             _check_sheet(Path(options.out), run, options)
         hint = options.hint and _one_round(options.hint, run, options, notes, is_hint=True)
-        proposals = run.ask(options.count, options.key, RoundInputs(hint=hint))
+        proposals = run.ask(options.count, options.key, replace(_known_before(run, options, notes), hint=hint))
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
     if not proposals:
@@ -89,20 +89,22 @@ def skip(options: Namespace) -> CommandOutput:
 
 def add(options: Namespace) -> CommandOutput:
     with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
+        tables = [_returned(path, run, options) for path in options.features or ()]
         if run.job == "order":
             rows = run.rows_in(table := _returned(options.table, run, options))
             with run.transaction(writes=False):
                 is_held = not rows.keys and any(rows.cells == lot.cells for lot in run.pool.lots)
             if is_held:
                 notes.append("The pool had these very rows, and now has them twice. Only a key column prevents that.")
-            given, added, noun = len(rows.labels), run.add(rows), "row"
+            given, added, noun = len(rows.labels), run.add(rows, features=tables or None), "row"
             notes += table.notes
         else:
+            from rueless.core.edge_names import has_directions
             from rueless.formats.histories.reader import costs_from
-            from rueless.problems.edge_names import has_directions
 
-            history = costs_from(_returned(options.table, run, options), directed=has_directions(run.names))
-            given, added, noun = len(history.rounds), run.add(history), "round"
+            history = costs_from(_costs_table(options.table, run, options), directed=has_directions(run.names))
+            given, added, noun = len(history.rounds), run.add(history, features=tables), "round"
+            notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
             notes += [note for note in history.notes if not note.startswith("No round has")]
             if history.missing and run.feedback == "full":
                 notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
@@ -163,10 +165,31 @@ def _returned(path: str, run: "AnyRun", options: Namespace) -> Table:
     return table
 
 
+def _costs_table(path: str, run: "AnyRun", options: Namespace) -> Table:
+    """A run that began with a series cut into slots takes more such series, as well as tables that name its items."""
+    table = _returned(path, run, options)
+    if not table.named("item") and set(table.names).isdisjoint(run.names if run.job == "decide" else table.names):
+        table.reading = replace(table.reading, slots=run.setup["layout"].get("slots"))
+    return table
+
+
+def _known_before(run: "AnyRun", options: Namespace, notes: list[str]) -> RoundInputs:
+    if run.job == "order" or not (options.time or options.features):
+        return RoundInputs(time=options.time, features=options.features)
+    from rueless.runs.deciding.features import round_features
+    from rueless.runs.deciding.repeats import time_in
+
+    tables = [_returned(path, run, options) for path in options.features or ()]
+    time = time_in(options.time, options.date_format or run.date_format) or options.time
+    features = round_features(tables, run, options.time or options.key)
+    notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
+    return RoundInputs(time=time, features=features)
+
+
 def _one_round(path: str, run: "AnyRun", options: Namespace, notes: list[str], *, is_hint: bool = False) -> Any:
     from rueless.runs.deciding.costs import one_round
 
-    costs = one_round(table := _returned(path, run, options), run, is_hint=is_hint, key=options.key)
+    costs = one_round(table := _costs_table(path, run, options), run, is_hint=is_hint, key=options.key)
     notes += table.notes
     return costs
 

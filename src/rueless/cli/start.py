@@ -2,39 +2,46 @@
 
 import csv
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
-from rueless.cli.tables import open_table, reading_from
+from rueless.cli.tables import open_costs, open_table, reading_from
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.formats.histories.history import CostHistory
-from rueless.runs.opening import start_run
+from rueless.runs.opening import open_live, start_run
 from rueless.runs.store.journal import check_unused
 
 
 def decide(options: Namespace) -> CommandOutput:
     from rueless.cli.order import one_policy
     from rueless.cli.problems import check_problem_flags
+    from rueless.decide.forecasting.choice import MOST_LEARNED_ITEMS
 
     check_unused(Path(options.run))
     check_problem_flags(options)
     settings = {name: getattr(options, name) for name in ("feedback", "forecaster", "horizon", "max_calls", "seed")}
-    settings["_layout"] = _notations(options)
+    settings["_layout"] = {**_notations(options), "slots": options.slots}
     with ExitStack() as stack:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
         oracle, history, notes = _oracle(options, stack)
         period = options.period or (history and history.period)
-        start_run(options.run, oracle, history=history, policy=one_policy(options), period=period, **settings).close()
+        tables = [open_table(path, options) for path in options.features or ()]
+        settings |= {"history": history, "features": tables or None, "policy": one_policy(options), "period": period}
+        start_run(options.run, oracle, **settings).close()
+        notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
+        if tables or oracle.dim > MOST_LEARNED_ITEMS:
+            notes += _engine_notes(options.run)
     rounds = len(history.rounds) if history else 0
     if history and history.missing and options.feedback == "full":
         notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
     if period:
         notes.append(
-            f"The costs are taken to repeat every {period:,} rounds. Each ask and each added round counts as one."
+            f"The costs are taken to repeat every {period:,} rounds. Give each ask its date as --time or --key, so that "
+            "the cycle follows the calendar. Without one, each ask and each added round counts as one step."
         )
     again = "" if options.problem else f" {'--solver' if options.solver else '--solver-command'} ..."
     heading = f"{options.run}: {counted(oracle.dim, 'item')}, with {counted(rounds, 'past round')}."
@@ -90,17 +97,22 @@ def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | No
         [name.strip() for row in csv.reader([options.items or ""], skipinitialspace=True) for name in row],
     )
     if options.problem is None:
-        history = options.costs and costs_from(open_table(options.costs, options), directed=options.directed)
+        history = options.costs and costs_from(open_costs(options.costs, options), directed=options.directed)
         oracle = stack.enter_context(own_oracle(history.items if history else items, options))
         return oracle, history, list(history.notes if history else ())
     if options.costs:
-        problem, history = problem_over(open_table(options.costs, options), options)
+        problem, history = problem_over(open_costs(options.costs, options), options)
     elif options.instance:
         instance = instance_in(options.instance, options.problem, reading_from(options), directed=options.directed)
         problem = built(instance, options, options.instance)
     else:
         problem = built(named_by(items, "--items", options), options, "--items")
     return problem.oracle(), history, list((history or problem).notes)
+
+
+def _engine_notes(path: str) -> list[str]:
+    with closing(open_live(path)) as run, run.transaction(writes=False):
+        return run.caught_up().notes() if run.job == "decide" else []
 
 
 def _notations(options: Namespace) -> dict[str, Any]:

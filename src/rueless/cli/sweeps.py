@@ -25,7 +25,7 @@ def cases(options: Namespace, role: str) -> list[Namespace]:
     ]
     if options.report is not None and found[1:]:
         raise InputError("--report describes one replay. Give one file and one seed, or leave it out.")
-    for flag in ("current", "hints"):
+    for flag in ("current", "hints", "features"):
         if getattr(options, flag, None) is not None and files[1:]:
             raise InputError(f"--{flag} belongs to one history. Give one file, or leave it out.")
     return found

@@ -14,5 +14,10 @@ def reading_from(options: Namespace) -> ReadOptions:
     return ReadOptions(options.sheet, options.encoding, notation, options.date_format, options.column, missing=missing)
 
 
+def open_costs(path: str, options: Namespace) -> Table:
+    """A table of costs, or one that is shaped like it."""
+    return read_table(path, replace(reading_from(options), slots=options.slots))
+
+
 def open_table(path: str, options: Namespace, check_shape: Callable[[int, int], None] | None = None) -> Table:
     return read_table(path, replace(reading_from(options), check_shape=check_shape))

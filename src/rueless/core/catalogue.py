@@ -45,6 +45,7 @@ PROBLEMS = Catalogue(
         "knapsack": "knapsack:Knapsack",
         "max-cut": "max_cut:MaxCut",
         "sparsest-cut": "sparsest_cut:SparsestCut",
+        "battery": "battery:Battery",
         "milp": "milp:Milp",
         "matrix": "matrix_completion.trace_ball:Matrix",
     },
@@ -52,7 +53,7 @@ PROBLEMS = Catalogue(
 FORECASTERS = Catalogue(
     "rueless.decide.forecasting",
     {
-        "auto": "quick:start",
+        "auto": "learned:start",
         "quick": "quick:start",
     },
 )

@@ -23,7 +23,7 @@ def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None) -> Fl
 
     Given ``needed``, the other items may be missing, and are then NaN.
     """
-    vector = _vector(oracle, costs, is_partial=needed is not None)
+    vector = item_vector(oracle, costs, is_partial=needed is not None)
     if fault := first_fault(oracle, vector, may_be_missing=needed is not None):
         raise InputError(fault.message)
     if needed is not None and (unseen := needed[np.isnan(vector[needed])]).size:
@@ -37,7 +37,7 @@ def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None) -> Fl
 def hint_vector(oracle: Oracle, hint: Any) -> Floats:
     """A forecast may leave items out, and may stray outside the domain."""
     try:
-        vector = _vector(oracle, hint, is_partial=True)
+        vector = item_vector(oracle, hint, is_partial=True)
     except InputError as error:
         raise InputError(f"The hint is shaped like a round's costs. {error}") from None
     if (beyond := np.flatnonzero(np.abs(vector) > LARGEST_NUMBER)).size:
@@ -56,23 +56,13 @@ def total_cost(oracle: Oracle, total: Any, played: Point) -> float:
     return float(value)
 
 
-def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
+def item_vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
+    """A number for each item, in the oracle's order. If ``is_partial``, a mapping may leave items out."""
     if type(costs) is np.ndarray and costs.shape == (oracle.dim,) and costs.dtype.kind == "f":
         return costs.astype(np.float64)
     if len(getattr(costs, "shape", ())) == 2 and hasattr(costs, "columns"):
         raise InputError("This is a table. Pass one round at a time, such as one of its rows.")
-    if hasattr(costs, "_asdict") and not set(costs._fields).isdisjoint(oracle.items or ()):
-        costs = costs._asdict()
-    if hasattr(costs, "keys"):
-        labelled = list((costs.astype(float) if _is_nullable(costs) else costs).items())
-        if oracle.items is not None and any(isinstance(name, tuple | float) for name, _ in labelled):
-            known = set(oracle.items)
-            labelled = [(_as_item(name, known), cost) for name, cost in labelled]
-        if is_partial and not (hasattr(costs, "index") and len(labelled) == oracle.dim):
-            given = {str(name) for name, _ in labelled}
-            labelled += [(name, np.nan) for name in oracle.items or map(str, range(oracle.dim)) if name not in given]
-        positions = _positions(oracle, costs, [str(name) for name, _ in labelled])
-        costs = [labelled[position][1] for position in positions]
+    costs = in_item_order(oracle, costs, is_partial=is_partial)
     try:
         if np.iscomplexobj(costs):
             raise TypeError("they are complex")
@@ -86,6 +76,23 @@ def _vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
         mend += " For a total alone, use feedback 'total'." * (vector.ndim == 0)
         raise InputError(f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}.{mend}")
     return vector
+
+
+def in_item_order(oracle: Oracle, costs: Any, *, is_partial: bool) -> Any:
+    """The values of a mapping or a series, as a list in the oracle's order. Anything else is left as it is."""
+    if hasattr(costs, "_asdict") and not set(costs._fields).isdisjoint(oracle.items or ()):
+        costs = costs._asdict()
+    if hasattr(costs, "keys"):
+        labelled = list((costs.astype(float) if _is_nullable(costs) else costs).items())
+        if oracle.items is not None and any(isinstance(name, tuple | float) for name, _ in labelled):
+            known = set(oracle.items)
+            labelled = [(_as_item(name, known), cost) for name, cost in labelled]
+        if is_partial and not (hasattr(costs, "index") and len(labelled) == oracle.dim):
+            given = {str(name) for name, _ in labelled}
+            labelled += [(name, np.nan) for name in oracle.items or map(str, range(oracle.dim)) if name not in given]
+        positions = _positions(oracle, costs, [str(name) for name, _ in labelled])
+        costs = [labelled[position][1] for position in positions]
+    return costs
 
 
 def _in_seconds(costs: Any) -> Any:

@@ -1,12 +1,13 @@
 """`Decider`, the deciding job as a Python program uses it."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.errors import InputError
+from rueless.core.errors import InputError, RuelessWarning
 from rueless.decide.accounting import Summary
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
@@ -24,12 +25,15 @@ class Decision:
         vector: How much of each item to use.
         solution: The solver's own answer, or the vector where it gave none.
         mixture: The distribution from which the solution was drawn.
+        forecast: The cost that the policy expected of each item. None for a policy that forecasts nothing, and while
+            nothing is known.
     """
 
     id: str
     vector: Floats = field(repr=False)
     solution: Any
     mixture: Mixture
+    forecast: Floats | None = field(default=None, repr=False)
 
 
 class Decider:
@@ -40,9 +44,11 @@ class Decider:
         policy: A name, or an object from `rueless.policies`.
         feedback: What a tell reveals: every item's cost (``"full"``), the played items' (``"used"``), or
             just their ``"total"``.
-        forecaster: What predicts the costs under the policies ``auto`` and ``forecast``.
+        forecaster: What predicts the costs under the policies ``auto`` and ``forecast``. The default, ``"auto"``,
+            learns from past costs, the calendar and your features. ``"quick"`` blends running means. A regressor
+            with the methods ``fit`` and ``predict`` takes the place of the boosted trees in ``"auto"``.
         period: The number of rounds in a cycle of the costs, such as 24 for hourly prices. Every ask and
-            every `observe` is one round.
+            every `observe` is one round. Rounds that have a ``time`` follow the calendar instead.
         horizon: The number of rounds planned. Only the published policies need it.
         max_calls: The most solver calls that one ask may make.
         seed: The same seed gives the same run.
@@ -76,17 +82,28 @@ class Decider:
             max_calls=max_calls,
             seed=seed,
         )
+        self._leaks: set[str] = set()
 
-    def ask(self, *, hint: Any = None) -> Decision:
+    @property
+    def notes(self) -> list[str]:
+        """What deserves a look, such as missing features, in sentences."""
+        return self._engine.notes()
+
+    def ask(self, *, time: Any = None, features: Any = None, hint: Any = None) -> Decision:
         """The next round's decision. If the solver fails, nothing has changed and you may ask again.
 
         Args:
+            time: When the round takes place, as a date, a datetime or ISO 8601 text. Daily, weekly and yearly cycles
+                then follow the local calendar, so a holiday or a clock change does not shift them.
+            features: What you know before the round, by name. Each is a number or a category for the whole round, or
+                one for each item, as a vector or a mapping by name. Any may be missing, and new ones may come later.
             hint: Your own forecast of this round's costs, shaped like them; it may leave items out. It is
                 trusted as far as earlier hints have earned.
         """
-        key, ask = self._engine.ask(RoundInputs(hint=hint))
+        key, ask = self._engine.ask(RoundInputs(hint=hint, time=time, features=features))
         drawn = ask.drawn
-        return Decision(key, drawn.dense(), drawn.dense() if drawn.answer is None else drawn.answer, ask.mixture)
+        solution = drawn.dense() if drawn.answer is None else drawn.answer
+        return Decision(key, drawn.dense(), solution, ask.mixture, self._engine.forecast_of(ask))
 
     def tell(self, decision: Decision | str, costs: Any) -> None:
         """Give a decision's round its costs: a vector, or a mapping or series by item name.
@@ -99,14 +116,23 @@ class Decider:
         if theirs is not ask.mixture and not np.array_equal(theirs.mean, ask.mixture.mean):
             raise InputError("This decision came from another Decider. Tell the one that was asked.")
         self._engine.tell(key, costs)
+        self._warn_of_leaks()
 
-    def observe(self, costs: Any) -> None:
+    def observe(self, costs: Any, *, time: Any = None, features: Any = None) -> None:
         """Learn from a round that nobody asked about, such as past history. It is not charged.
 
-        It takes costs item by item under every feedback. Under partial feedback some may be missing.
+        It takes costs item by item under every feedback. Under partial feedback some may be missing. ``time`` and
+        ``features`` are as in `ask`.
         """
-        self._engine.observe(costs)
+        self._engine.observe(costs, RoundInputs(time=time, features=features))
+        self._warn_of_leaks()
 
     def summary(self) -> Summary:
         """The rounds told so far. For ``hindsight`` it calls the solver once, and does not count that."""
         return self._engine.summary()
+
+    def _warn_of_leaks(self) -> None:
+        for leak in self._engine.state.features.leaks():
+            if leak not in self._leaks:
+                self._leaks.add(leak)
+                warnings.warn(leak, RuelessWarning, stacklevel=3)

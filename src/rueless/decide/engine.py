@@ -10,15 +10,19 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints, read_only
-from rueless.core.catalogue import FORECASTERS, POLICIES
+from rueless.core.catalogue import POLICIES
 from rueless.core.checks import one_of, resolve, whole_number
 from rueless.core.errors import RuelessError, RuelessWarning
 from rueless.core.evolve import evolve
 from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
 from rueless.decide.accounting import Account, Summary
+from rueless.decide.calendar import Calendar, Phase
 from rueless.decide.certified import certificate_of, with_new_certificate
 from rueless.decide.costs import cost_vector, total_cost
+from rueless.decide.feature_watch import FeatureWatch
+from rueless.decide.forecasting.choice import checked_forecaster, forecaster_notes
+from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.inputs import checked_inputs
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
 from rueless.decide.mixture import Mixture, Point, draw
@@ -37,6 +41,7 @@ class OpenAsk(NamedTuple):
     mixture: Mixture
     memo: Any = None
     is_proposed: bool = True
+    phases: tuple[Phase, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,8 @@ class EngineState:
 
     learner: Learner
     account: Account
+    calendar: Calendar
+    features: FeatureWatch
     next_round: int = 0
     asks_for_observed: int = 0
 
@@ -82,7 +89,9 @@ class DecidingEngine:
             ratio=oracle.ratio,
             radius=oracle.radius,
             feedback=one_of("feedback", feedback, FEEDBACKS),
-            forecaster=one_of("forecaster", forecaster, list(FORECASTERS)),
+            forecaster=checked_forecaster(forecaster),
+            items=oracle.items,
+            sense=oracle.sense,
             period=None if period is None else whole_number("period", period, least=1),
             horizon=None if horizon is None else whole_number("horizon", horizon, least=1, most=10**12),
             max_calls=None if max_calls is None else whole_number("max_calls", max_calls, least=1),
@@ -92,7 +101,8 @@ class DecidingEngine:
             raise refusal(self.policy, f"cannot learn from {feedback} feedback", "Use 'auto'")
         solver = start_solver(oracle, SolverUsage())
         learner = self.policy.start(self.setting, solver)
-        self.state = EngineState(learner, Account(solver.tally, np.zeros(oracle.dim) if feedback == "full" else None))
+        account = Account(solver.tally, np.zeros(oracle.dim) if feedback == "full" else None)
+        self.state = EngineState(learner, account, Calendar.start(self.setting.period, oracle.dim), FeatureWatch())
         self.asks = Ledger[OpenAsk]("d")
 
     @property
@@ -104,10 +114,12 @@ class DecidingEngine:
         """Decide the next round. Returns the ask's id, and the ask."""
         before = self.state.account
         solver = make_solver(self.oracle, before.usage, self.setting.max_calls)
-        learner, ask = self._proposal(self._with_valid_certificate(), checked_inputs(self.oracle, inputs), solver)
+        inputs = self._checked(inputs)
+        calendar, phases = self.state.calendar.placed(self.state.next_round, inputs.time)
+        learner, ask = self._proposal(self._with_valid_certificate(), inputs, phases, solver)
         if solver.tally.broke_promise and not before.usage.broke_promise:
             warnings.warn(broken_promise(solver_name(self.oracle)), RuelessWarning, stacklevel=3)
-        return self._opened(ask, learner, before.certified_from_here(), solver.tally), ask
+        return self._opened(ask, learner, calendar, before.certified_from_here(), solver.tally), ask
 
     def record(self, inputs: RoundInputs) -> dict[str, Any]:
         """Ask, and return the plain data from which `repeat` can do so again without the solver."""
@@ -120,29 +132,31 @@ class DecidingEngine:
             "hint": None,
             **ask.inputs.given(),
             "calls": calls,
+            "forecast": self.forecast_of(ask),
             "played": call_of(ask.drawn),
             "mean": (None, used, ask.mixture.mean[used], None, None),
             **{name: True for name, is_set in flags.items() if is_set},
         }
 
-    def repeat(self, recorded: Mapping[str, Any]) -> tuple[str, OpenAsk]:
+    def repeat(self, recorded: Mapping[str, Any], inputs: RoundInputs) -> tuple[str, OpenAsk]:
         """Make a recorded ask again. Whatever the learner proposes now, what was played stays as it was."""
-        learner, account, inputs = self.state.learner, self.state.account, RoundInputs.stored_in(recorded)
+        learner, account = self.state.learner, self.state.account
         if recorded.get("restarts_certificate"):
             learner, account = with_new_certificate(learner), evolve(account, is_stale=True).certified_from_here()
         played, mean = point_of(self.oracle, recorded["played"]), point_of(self.oracle, recorded["mean"])
         calls = {"record": recorded["calls"], "played": recorded["played"]}
         solver = PlaybackSolver(self.oracle, account.usage, self.setting.max_calls, **calls)
+        calendar, phases = self.state.calendar.placed(self.state.next_round, inputs.time)
         try:
-            learner, ask = self._proposal(learner, inputs, solver)
+            learner, ask = self._proposal(learner, inputs, phases, solver)
         except RuelessError:
             # A published policy may give up on stand-in answers.
-            ask = OpenAsk(self.state.next_round, inputs, played, Mixture([mean]), is_proposed=False)
+            ask = OpenAsk(self.state.next_round, inputs, played, Mixture([mean]), is_proposed=False, phases=phases)
         if ask.drawn.key != played.key or not np.allclose(ask.mixture.mean, mean.dense(), atol=1e-6):
             ask = ask._replace(drawn=played, mixture=Mixture([mean]))
         account = evolve(account, is_stale=account.is_stale or solver.gave_stand_in)
         usage = evolve(solver.real_usage(), broke_promise=solver.tally.broke_promise or "broke_promise" in recorded)
-        return self._opened(ask, learner, account, usage), ask
+        return self._opened(ask, learner, calendar, account, usage), ask
 
     def count_as_observed(self) -> None:
         """Note that the latest ask was for a round that had been observed, so that it does not move the cycle on."""
@@ -157,12 +171,13 @@ class DecidingEngine:
         else:
             losses = self._losses(costs, ask.drawn.used)
             total = ask.drawn.dot(losses)
-        learner = state.learner
         if is_news and ask.is_proposed:
-            learner = learner.learn(Feedback(ask.round, losses, ask.drawn, ask.mixture, total, ask.memo, ask.inputs))
+            state = _taught(
+                state, Feedback(ask.round, losses, ask.drawn, ask.mixture, total, ask.memo, ask.inputs, ask.phases)
+            )
         elif is_news and losses is not None:
-            learner = learner.learn(Feedback(ask.round, losses, inputs=ask.inputs))
-        self.state = evolve(state, learner=learner, account=state.account.charged(losses, total, ask.mixture.mean))
+            state = _taught(state, Feedback(ask.round, losses, inputs=ask.inputs, phases=ask.phases))
+        self.state = evolve(state, account=state.account.charged(losses, total, ask.mixture.mean))
         self.asks.close(key)
 
     def skip(self, key: str) -> None:
@@ -172,8 +187,29 @@ class DecidingEngine:
     def observe(self, costs: Any, inputs: RoundInputs = NO_INPUTS) -> None:
         """Learn from a round that nobody asked about."""
         state, losses = self.state, self._losses(costs, np.empty(0, dtype=np.intp))
-        learner = state.learner.learn(Feedback(state.next_round, losses, inputs=checked_inputs(self.oracle, inputs)))
-        self.state = evolve(state, learner=learner, next_round=state.next_round + 1)
+        inputs = self._checked(inputs)
+        calendar, phases = state.calendar.placed(state.next_round, inputs.time)
+        state = evolve(state, calendar=calendar, features=state.features.given(inputs.features))
+        feedback = Feedback(state.next_round, losses, inputs=inputs, phases=phases)
+        self.state = evolve(_taught(state, feedback), next_round=state.next_round + 1)
+
+    def forecast_of(self, ask: OpenAsk) -> Floats | None:
+        """The costs that the policy expected when it decided, if it forecasts any."""
+        losses = forecast_in(ask.memo)
+        return None if losses is None else loss_sign(self.oracle) * self.setting.cone.project(losses) + 0.0
+
+    def notes(self) -> list[str]:
+        """What the user should know about the forecaster and the features, in sentences."""
+        features, policy = self.state.features, self.policy
+        if (
+            features.sizes
+            and policy.name in POLICIES
+            and (not policy.takes_hints or self.setting.forecaster == "quick")
+        ):
+            return [
+                "The features were not used. That takes the policy 'auto' or 'forecast', and the forecaster 'auto'."
+            ]
+        return [*(forecaster_notes(self.setting) if policy.takes_hints else []), *features.notes()]
 
     def summary(self, *, may_solve: bool = True) -> Summary:
         """The account of the rounds told. Without the solver there is no hindsight, regret or bound."""
@@ -195,28 +231,40 @@ class DecidingEngine:
     def _with_valid_certificate(self) -> Learner:
         return with_new_certificate(self.state.learner) if self.state.account.is_stale else self.state.learner
 
-    def _proposal(self, learner: Learner, inputs: RoundInputs, solver: Solver) -> tuple[Learner, OpenAsk]:
+    def _checked(self, inputs: RoundInputs) -> RoundInputs:
+        return checked_inputs(self.oracle, inputs, self.state.features.are_categories)
+
+    def _proposal(
+        self, learner: Learner, inputs: RoundInputs, phases: tuple[Phase, ...], solver: Solver
+    ) -> tuple[Learner, OpenAsk]:
         round, seed, hint = self.state.next_round, self.setting.seed, inputs.hint
         if hint is not None:
             if not self.policy.takes_hints:
                 raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
             hint = loss_sign(self.oracle) * hint
-        learner, mixture, memo, drawn = learner.propose(solver, Turn(round, hint, seed, inputs=inputs))
+        learner, mixture, memo, drawn = learner.propose(solver, Turn(round, hint, seed, 0.0, inputs, phases))
         solver.check_promise(mixture.points)
         if solver.tally.broke_promise:
             mixture = _only_fresh(mixture, solver, self.state.account.losses)
             drawn = drawn if drawn is not None and solver.is_fresh(drawn) else None
         if drawn is None:
             drawn = mixture.points[0] if len(mixture.points) == 1 else draw(mixture, generator(seed, round))
-        return learner, OpenAsk(round, inputs, drawn, mixture, memo)
+        return learner, OpenAsk(round, inputs, drawn, mixture, memo, phases=phases)
 
-    def _opened(self, ask: OpenAsk, learner: Learner, account: Account, usage: SolverUsage) -> str:
-        self.state = evolve(self.state, learner=learner, account=evolve(account, usage=usage), next_round=ask.round + 1)
+    def _opened(self, ask: OpenAsk, learner: Learner, calendar: Calendar, account: Account, usage: SolverUsage) -> str:
+        state, account = self.state, evolve(account, usage=usage)
+        features = state.features.given(ask.inputs.features)
+        self.state = EngineState(learner, account, calendar, features, ask.round + 1, state.asks_for_observed)
         return self.asks.add(ask)
 
     def _losses(self, costs: Any, played: Ints) -> Floats:
         vector = cost_vector(self.oracle, costs, needed=None if self.setting.feedback == "full" else played)
         return read_only(vector if self.oracle.sense == "min" else np.negative(vector, out=vector))
+
+
+def _taught(state: EngineState, feedback: Feedback) -> EngineState:
+    features = state.features.told(feedback.inputs.features, feedback.losses)
+    return evolve(state, learner=state.learner.learn(feedback), features=features)
 
 
 def _only_fresh(mixture: Mixture, solver: Solver, past_losses: Floats | None) -> Mixture:

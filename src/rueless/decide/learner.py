@@ -10,6 +10,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
+from rueless.decide.calendar import Phase
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.mixture import Mixture, Point
 from rueless.decide.round import NO_INPUTS, RoundInputs
@@ -26,7 +27,7 @@ class Setting:
         dim: The number of items.
         cone: Where the losses lie, and where the solver's weights must.
         ratio: The oracle's.
-        radius: The oracle's.
+        radius: The oracle's, as are ``items`` and ``sense``.
         feedback: The Decider's, as are ``period``, ``horizon``, ``max_calls``, ``seed`` and ``forecaster``.
     """
 
@@ -40,6 +41,8 @@ class Setting:
     max_calls: int | None
     seed: int
     forecaster: Any = "auto"
+    items: tuple[str, ...] | None = field(default=None, repr=False)
+    sense: str = "min"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ class Turn:
         round: Counts asks and observed rounds, from 0.
         hint: The user's forecast of this round's losses, with NaN where it has none.
         inputs: All that the ask was given, in the user's own units.
+        phases: Where the round falls in each cycle of the costs, such as the day and the week.
     """
 
     round: int
@@ -57,6 +61,7 @@ class Turn:
     _seed: int = field(repr=False)
     _surcharge: Floats | float = field(default=0.0, repr=False)
     inputs: RoundInputs = field(default=NO_INPUTS, repr=False)
+    phases: tuple[Phase, ...] = field(default=(), repr=False)
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -75,7 +80,7 @@ class Feedback:
         mixture: What it was drawn from.
         total: Its loss.
         memo: What the learner attached to its `Move` in that round.
-        inputs: As in that round's `Turn`.
+        inputs: As in that round's `Turn`, as is ``phases``.
     """
 
     round: int
@@ -85,12 +90,17 @@ class Feedback:
     total: float = 0.0
     memo: Any = None
     inputs: RoundInputs = field(default=NO_INPUTS, repr=False)
+    phases: tuple[Phase, ...] = field(default=(), repr=False)
 
     @property
     def itemised(self) -> Floats:
         """``losses``, for a policy that takes no total feedback."""
         assert self.losses is not None
         return self.losses
+
+    def as_turn(self) -> Turn:
+        """What an ask for this round would have been told, for a round that nobody asked about."""
+        return Turn(self.round, None, 0, inputs=self.inputs, phases=self.phases)
 
 
 class Move(NamedTuple):

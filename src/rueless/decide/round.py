@@ -2,7 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+if TYPE_CHECKING:
+    from rueless.core.arrays import Floats
+
+Feature: TypeAlias = "float | str | Floats | tuple[str | None, ...]"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -14,9 +19,14 @@ class RoundInputs:
 
     Attributes:
         hint: The user's forecast of the round's costs.
+        time: When the round takes place. Once checked, it is ISO 8601 text.
+        features: What else is known beforehand, by name. Once checked, each is a number, a category as text, an
+            array with a number for each item, or a tuple with a category for each item.
     """
 
     hint: Any = None
+    time: Any = None
+    features: Any = None
 
     @classmethod
     def stored_in(cls, entry: Mapping[str, Any]) -> Self:

@@ -4,6 +4,7 @@
 square matrix. ``effort`` scales the local search, which can only improve an answer; 0 turns it off.
 """
 
+from rueless.problems.battery import Battery
 from rueless.problems.choose import Choose
 from rueless.problems.cut_game import CutGame
 from rueless.problems.facility import Facility
@@ -25,6 +26,7 @@ from rueless.problems.tour import Tour
 from rueless.problems.vertex_cover import VertexCover
 
 __all__ = [
+    "Battery",
     "Choose",
     "CutGame",
     "Facility",

@@ -11,9 +11,9 @@ from scipy.sparse import csgraph, csr_array
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import name_key
+from rueless.core.edge_names import edge_name
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
-from rueless.problems.edge_names import edge_name
 
 
 class Arcs(NamedTuple):

@@ -1,10 +1,9 @@
 """Replaying a cost history."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from rueless.decide.accounting import Summary, regrets
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
-from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
 from rueless.formats.blocks import Part, rows_of
 from rueless.formats.histories.history import charged_rounds, check_first_round, filled, place
@@ -26,6 +24,7 @@ from rueless.problems.problem import problem_behind
 from rueless.replay.charges import Charges
 from rueless.replay.evidence import Gaps, supported_verdict
 from rueless.replay.inputs import as_history, current_costs, hinted_costs, lined_up
+from rueless.replay.known import KnownBefore, known_before
 from rueless.replay.lineup import lineup
 from rueless.replay.player import Player
 from rueless.replay.tabular import Tabular
@@ -54,7 +53,12 @@ class DecisionResult:
     trace: Trace | None = field(default=None, repr=False)
 
 
-Played = tuple[DecisionResult, Charges]
+class Played(NamedTuple):
+    """One job's result, what each round cost it, and its engine's notes."""
+
+    result: DecisionResult
+    charges: Charges
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +77,7 @@ class DecisionReplay(Tabular):
             ``"keep_current"`` if what was really played is clearly better, and ``"prefer_rule"`` if another policy is.
             ``"cannot_tell"`` if the history cannot support any of these.
         conclusion: The advice and its reason, in words.
+        foresight: The total of the solver's answers on each round's own costs, as if they had been known beforehand.
     """
 
     rounds: int
@@ -86,6 +91,7 @@ class DecisionReplay(Tabular):
     conclusion: str
     oracle: Oracle = field(repr=False)
     names: tuple[str, ...] = field(repr=False)
+    foresight: float | None = None
 
     def _steps(self) -> dict[str, Any]:
         return {"round": np.arange(self.rounds), **{name: each.by_round for name, each in self.policies.items()}}
@@ -101,6 +107,7 @@ def replay_decisions(
     period: int | None = None,
     max_calls: int | None = None,
     delay: int = 0,
+    features: Any = None,
     hints: Any = None,
     current: Any = None,
     seed: int = 0,
@@ -119,6 +126,9 @@ def replay_decisions(
         period: The rounds in a cycle of the costs. By default the history's own, if it has regular times.
         max_calls: The most solver calls that one ask may make.
         delay: The number of later rounds that are decided before a round is told.
+        features: What was known before each round. It is a path or data frame with a round column, an item column if
+            it is by item, and a column for each feature. Or it is a dict that gives each feature's name an array, with
+            one value a round or shaped like the costs. Or it is a list of those.
         hints: A forecast of each round's costs, made before that round and shaped like the costs, for the
             policies that take hints.
         current: How much of each item was really used in each round, shaped like the costs.
@@ -131,7 +141,7 @@ def replay_decisions(
         5.0
     """
     work = divided_decisions(
-        oracle, costs, policies, feedback, forecaster, period, max_calls, delay, hints, current, seed
+        oracle, costs, policies, feedback, forecaster, period, max_calls, delay, features, hints, current, seed
     )
     results: list[Played] = []
 
@@ -152,11 +162,12 @@ def divided_decisions(
     period: int | None,
     max_calls: int | None,
     delay: int,
+    features: Any,
     hints: Any,
     current: Any,
     seed: int,
 ) -> JobSet[DecisionReplay]:
-    """One job a policy. Every refusal comes before the first round."""
+    """One job a policy, and one for foresight. Every refusal comes before the first round."""
     history = as_history(costs, checked_oracle(oracle))
     charged, notes = lined_up(history, oracle), list(history.notes)
     check_first_round(charged)
@@ -178,6 +189,8 @@ def divided_decisions(
     engines = [DecidingEngine(oracle, policy=policy, **options) for policy in chosen.values()]
     sign, totals = loss_sign(oracle), sum(block.sum(axis=0) for block in filled(charged.blocks))
     best_fixed = Solver(oracle, SolverUsage())(sign * np.asarray(totals)).dense()
+    known, more = known_before(history, oracle, features)
+    notes += more
     played = hinted = None
     is_log_of_played = False
     if current is not None:
@@ -195,23 +208,27 @@ def divided_decisions(
     gaps = Gaps(history.missing / (rounds * oracle.dim), is_log_of_played)
 
     def join(found: list[Played]) -> DecisionReplay:
-        results = {name: result for name, (result, _) in zip(chosen, found, strict=True)}
-        charges = {name: each for name, (_, each) in zip(chosen, found, strict=True)}
+        foresight, by_name = found[-1].result.expected, dict(zip(chosen, found[:-1], strict=True))
+        results = {name: each.result for name, each in by_name.items()}
+        charges = {name: each.charges for name, each in by_name.items()}
+        forecasting = [name for name, policy in chosen.items() if policy.takes_hints] or list(chosen)
         if played is not None:
             results[CURRENT], charges[CURRENT] = result_of(oracle, played, hindsight), played
         bounded = {name for name, result in results.items() if result.bound is not None}
         verdict, more = supported_verdict(charges, sign, bounded, fixed, gaps, name_cell)
         if any(result.trace and result.trace.broke_promise for result in results.values()):
             more.append(broken_promise(solver_name(oracle)))
+        more += by_name[forecasting[0]].notes
         shape, findings = (rounds, oracle.dim, history.missing, period), (verdict.advice, verdict.conclusion)
-        return DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names)
+        return DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names, foresight)
 
     def name_cell(round: int, item: int) -> str:
         return f"{quoted(names[item])} at {place(charged, round, item)}"
 
     job = partial(_played, charged.blocks.parts, history.missing > 0, rounds, delay, hindsight)
-    hint_parts = [hinted.parts if hinted and policy.takes_hints else None for policy in chosen.values()]
-    return JobSet([partial(job, *each) for each in zip(engines, hint_parts, strict=True)], join)
+    with_hints = known._replace(hints=hinted and hinted.parts)
+    jobs = [partial(job, engine, with_hints if engine.policy.takes_hints else known) for engine in engines]
+    return JobSet([*jobs, partial(_foreseen, charged.blocks.parts, rounds, oracle)], join)
 
 
 def simple_rules(period: int | None) -> list[str]:
@@ -226,17 +243,26 @@ def _played(
     delay: int,
     hindsight: float,
     engine: DecidingEngine,
-    hints: list[Part] | None,
+    known: KnownBefore,
     progress: Progress = lambda done, rounds: None,
 ) -> Played:
     # So that a policy does the same after another as it does alone on a worker.
     if problem := problem_behind(engine.oracle):
         problem.forget()
-    inputs = (RoundInputs(hint=hint) for block in rows_of(hints) for hint in block) if hints else repeat(NO_INPUTS)
     player = Player(engine, delay, rounds)
-    player.play_all(charged_rounds(rows_of(costs), has_gaps), inputs, lambda done: progress(done, rounds))
+    player.play_all(charged_rounds(rows_of(costs), has_gaps), known.by_round(), lambda done: progress(done, rounds))
     result = result_of(engine.oracle, player.charges, hindsight, engine.summary())
-    return replace(result, seconds=player.seconds, trace=player.trace), player.charges
+    return Played(replace(result, seconds=player.seconds, trace=player.trace), player.charges, engine.notes())
+
+
+def _foreseen(costs: list[Part], rounds: int, oracle: Oracle, progress: Progress = lambda done, rounds: None) -> Played:
+    if problem := problem_behind(oracle):
+        problem.forget()
+    charges, sign = Charges(), loss_sign(oracle)
+    for charged, _ in charged_rounds(rows_of(costs), False):
+        charges.add(charged, Solver(oracle, SolverUsage())(sign * charged).dense())
+        progress(len(charges), rounds)
+    return Played(result_of(oracle, charges, None), charges)
 
 
 def result_of(oracle: Oracle, charges: Charges, hindsight: float | None, own: Summary | None = None) -> DecisionResult:

@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from rueless.core.arrays import Floats
+from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.decide.costs import first_fault, match_items
@@ -19,7 +20,6 @@ from rueless.formats.histories.history import CostHistory, Origin, charged_round
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
-from rueless.problems.edge_names import has_directions, item_key
 from rueless.replay.charges import Charges
 
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
@@ -28,7 +28,7 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 def as_history(costs: Any, oracle: Oracle) -> CostHistory:
     if isinstance(costs, CostHistory):
         return costs
-    if _is_table(costs):
+    if is_table(costs):
         table = read_table(costs, ReadOptions())
         if set(table.names) == set(oracle.items or map(str, range(oracle.dim))):
             table.reading = ReadOptions(columns=[("round", "none")])
@@ -59,8 +59,8 @@ def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple
 
     ``solution`` is one of the solver's.
     """
-    if _is_table(current):
-        amounts, notes = amounts_played(_table(current), history)
+    if is_table(current):
+        amounts, notes = amounts_played(as_table(current), history)
     else:
         amounts, notes = _shaped_like(history, current, "current"), []
         if not all(np.isfinite(block).all() for block in amounts):
@@ -81,8 +81,8 @@ def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple
 
 def hinted_costs(hints: Any, history: CostHistory, oracle: Oracle) -> tuple[BlockMatrix, list[str]]:
     """Each round's hint in the oracle's order, and notes."""
-    if _is_table(hints):
-        forecasts, notes = costs_hinted(_table(hints), history)
+    if is_table(hints):
+        forecasts, notes = costs_hinted(as_table(hints), history)
     else:
         forecasts, notes = _shaped_like(history, hints, "hints"), []
     return forecasts.with_columns(item_positions(history, oracle)), notes
@@ -95,11 +95,11 @@ def _shaped_like(history: CostHistory, values: Any, name: str) -> BlockMatrix:
     return BlockMatrix.of(matrix)
 
 
-def _table(source: Any) -> Table:
+def as_table(source: Any) -> Table:
     return source if isinstance(source, Table) else read_table(source, ReadOptions())
 
 
-def _is_table(source: Any) -> bool:
+def is_table(source: Any) -> bool:
     if isinstance(source, str | os.PathLike | Table):
         return True
     try:

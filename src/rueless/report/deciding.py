@@ -31,6 +31,8 @@ def _totals(result: DecisionReplay) -> PageTable:
             f" Regret is against the solver's best fixed solution in hindsight, {amount(result.hindsight)}; below 0 "
             "beats it."
         )
+    if result.foresight is not None:
+        caption += f" With foresight of each round's costs, the total would have been {amount(result.foresight)}."
     return PageTable("Totals", rows, caption)
 
 

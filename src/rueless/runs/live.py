@@ -36,6 +36,7 @@ class Proposal:
         solution: Deciding: the solver's answer as JSON holds it, or else the vector as a list.
         items: Deciding: how much to use of each item that is used, by name.
         vector: Deciding: the same for every item, in order.
+        forecast: Deciding: the cost that the policy expected of each item, by name. None as in `Decision`.
     """
 
     id: str
@@ -48,11 +49,16 @@ class Proposal:
     solution: Any = None
     items: dict[str, float] | None = None
     vector: Floats | None = field(default=None, repr=False, compare=False)
+    forecast: dict[str, float] | None = field(default=None, repr=False, compare=False)
 
 
 def shown(proposal: Proposal) -> dict[str, Any]:
     """The attributes that belong to the proposal's job, as the command line and HTTP give them."""
-    names = ("solution", "items") if proposal.row is None else ("row", "values", "prediction", "std", "confidence")
+    names = (
+        ("solution", "items", "forecast")
+        if proposal.row is None
+        else ("row", "values", "prediction", "std", "confidence")
+    )
     return {name: getattr(proposal, name) for name in ("id", "key", *names)}
 
 
@@ -149,7 +155,7 @@ class LiveRun(ABC):
         return write_table(table, Path(path))
 
     @abstractmethod
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
+    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
         """Returns how many rows or rounds were new."""
 
     def _new_proposals(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:

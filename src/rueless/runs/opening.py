@@ -25,8 +25,8 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     Args:
         path: The file to make. It is never written over.
         subject: An `Oracle` or a problem, to decide; or X, to order.
-        **options: Those of `Decider`, and ``history``: past costs, as for `replay_decisions`. Or those of `Orderer`,
-            and ``keys``: a name for each row.
+        **options: Those of `Decider`, and past rounds as ``history`` with their ``features``, as for
+            `replay_decisions`. Or those of `Orderer`, and ``keys``: a name for each row.
 
     Example:
         >>> import tempfile
@@ -44,7 +44,7 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
         from rueless.runs.deciding import run as deciding
 
-        _check_options(options, "history policy feedback forecaster period horizon max_calls seed")
+        _check_options(options, "history features policy feedback forecaster period horizon max_calls seed")
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
     else:
         from rueless.runs.ordering import run as ordering
@@ -54,7 +54,9 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     return open_run(path, **given)
 
 
-def open_run(path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None) -> Run:
+def open_run(
+    path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None, forecaster: Any = None
+) -> Run:
     """Go on with a run. A file never names code to load, so what is your own must be given again.
 
     Args:
@@ -62,21 +64,25 @@ def open_run(path: PathLike, *, solver: Any = None, policy: Any = None, model: A
         solver: Your own solver, as its `Oracle` or just its function. Only asks need it. Built-in problems are stored.
         policy: Your own policy. Built-in ones are stored, with their options.
         model: Your own `models.Estimator`.
+        forecaster: Your own regressor, unfitted. The run fits it again on all its rounds.
     """
-    return Run(open_live(path, solver=solver, policy=policy, model=model))
+    return Run(open_live(path, solver=solver, policy=policy, model=model, forecaster=forecaster))
 
 
-def open_live(path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None) -> "AnyRun":
+def open_live(
+    path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None, forecaster: Any = None
+) -> "AnyRun":
     journal = Journal(Path(path))
     try:
         with journal.transaction(writes=False):
             setup = journal.setup()
-        if (solver if setup["job"] == "order" else model) is not None:
-            raise InputError(f"{path} is a run of '{setup['job']}', which takes no {'model' if model else 'solver'}.")
+        foreign = {"solver": solver, "forecaster": forecaster} if setup["job"] == "order" else {"model": model}
+        for name in [name for name, given in foreign.items() if given is not None]:
+            raise InputError(f"{path} is a run of '{setup['job']}', which takes no {name}.")
         if setup["job"] == "decide":
             from rueless.runs.deciding.run import DecidingRun
 
-            return DecidingRun(journal, setup, solver=solver, policy=policy)
+            return DecidingRun(journal, setup, solver=solver, policy=policy, forecaster=forecaster)
         from rueless.runs.ordering.run import OrderingRun
 
         return OrderingRun(journal, setup, model=model, policy=policy)

@@ -31,15 +31,20 @@ class Run:
     def close(self) -> None:
         self._live.close()
 
-    def ask(self, *, key: object = None, hint: Any = None) -> Proposal:
-        """The next decision or row. An ask with a ``key`` that was used before returns the same proposal again."""
-        for proposal in self.ask_batch(1, key=key, hint=hint):
+    def ask(self, *, key: object = None, time: Any = None, features: Any = None, hint: Any = None) -> Proposal:
+        """The next decision or row. An ask with a ``key`` that was used before returns the same proposal again.
+
+        The other arguments are those of `Decider.ask`. A key that is a date also serves as the time.
+        """
+        for proposal in self.ask_batch(1, key=key, time=time, features=features, hint=hint):
             return proposal
         raise InputError("Every row has been asked for or has a label. Add more, or check the status before you ask.")
 
-    def ask_batch(self, count: int, *, key: object = None, hint: Any = None) -> list[Proposal]:
+    def ask_batch(
+        self, count: int, *, key: object = None, time: Any = None, features: Any = None, hint: Any = None
+    ) -> list[Proposal]:
         """So many proposals, or as many as the pool has left. A ``key`` stands for the whole batch."""
-        return self._live.ask(count, key, RoundInputs(hint=hint))
+        return self._live.ask(count, key, RoundInputs(hint=hint, time=time, features=features))
 
     def tell(self, proposal: Proposal | str | None, value: Any, *, key: object = None, correct: bool = False) -> bool:
         """Store a label, or a round's costs. Returns False if the run held that very value already.
@@ -70,10 +75,11 @@ class Run:
         """
         return self._live.export(path)
 
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
+    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
         """Add rows to a pool, or past rounds of costs to a deciding run. Returns how many were new.
 
         A row whose key, or a round whose date, the run holds already with the same content is passed over. So are
-        rounds without labels that repeat the run's latest rounds, with a warning.
+        rounds without labels that repeat the run's latest rounds, with a warning. The rounds may have ``features``, as in
+        `replay_decisions`.
         """
-        return self._live.add(data, labels=labels, weights=weights, keys=keys)
+        return self._live.add(data, labels=labels, weights=weights, keys=keys, features=features)

@@ -30,6 +30,7 @@ _MOST_ASKED = 1_000
 _MOST_PLOTTED = 400
 
 Costs = dict[str, float | str | None] | list[float | None]
+FeatureValue = bool | float | str | None
 
 
 class _Body(BaseModel):
@@ -46,6 +47,10 @@ class _Body(BaseModel):
 class Ask(_Body):
     count: int = Field(1, ge=1, le=_MOST_ASKED)
     key: str | None = Field(None, description="The same key gives the same proposals again.")
+    time: str | None = Field(None, description="When the round takes place, as in ISO 8601.")
+    features: dict[str, FeatureValue | list[FeatureValue] | dict[str, FeatureValue]] | None = Field(
+        None, description="What is known before the round: for each name one value, or one for each item."
+    )
     hint: Costs | None = Field(None, description="Your own forecast of this round's costs.")
 
 
@@ -62,7 +67,7 @@ class Skip(_Body):
 
 
 class Proposal(BaseModel):
-    """An ordering run gives row to confidence, and a deciding run solution and items."""
+    """An ordering run gives row to confidence, and a deciding run solution to forecast."""
 
     id: str
     key: str | None
@@ -73,6 +78,7 @@ class Proposal(BaseModel):
     confidence: float | None = None
     solution: Any = None
     items: dict[str, float] | None = None
+    forecast: dict[str, float] | None = None
 
 
 class Proposals(BaseModel):
@@ -100,7 +106,7 @@ def app_for(run: "AnyRun", *, token: str | None = None, hosts: Sequence[str] = (
     app.include_router(_api(run), prefix="/api/v1", dependencies=[Depends(HTTPBearer(auto_error=False))] * bool(token))
     app.mount("/page", StaticFiles(directory=_PAGE))
     items = run.setup.get("oracle", {}).get("dim", 0)
-    app.add_middleware(Guard, token=token, hosts=hosts, most_bytes=2**20 + 256 * items)
+    app.add_middleware(Guard, token=token, hosts=hosts, most_bytes=2**20 + 1024 * items)
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:
@@ -139,9 +145,8 @@ def _api(run: "AnyRun") -> APIRouter:
     @api.post("/ask", response_model=Proposals, response_model_exclude_unset=True)
     def ask(body: Ask) -> Any:
         """The next proposals. The list is empty when no row is left."""
-        return {
-            "proposals": [shown(each) for each in run.ask(body.count, body.key, RoundInputs(hint=typed(body.hint)))]
-        }
+        inputs = RoundInputs(hint=typed(body.hint), time=body.time, features=body.features)
+        return {"proposals": [shown(each) for each in run.ask(body.count, body.key, inputs)]}
 
     @api.post("/tell")
     def tell(body: Tell) -> Told:

@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
+from rueless.decide.calendar import Phase
 from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.running_means import RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import cone_weights
@@ -16,7 +17,8 @@ from rueless.decide.learner import Feedback, Setting, Turn
 
 _MEMORIES = (0.0, 0.5, 0.8, 0.95, 0.99, 1.0)
 _SEASONAL_MEMORIES = (1.0, 0.7)
-_FIRST_GUESS = _MEMORIES.index(0.5)
+# Rows of the estimates. The seasonal one is there only where the costs have a cycle.
+LATEST, RECENT, SLOW, AVERAGE, SEASONAL = *map(_MEMORIES.index, (0.0, 0.5, 0.95, 1.0)), len(_MEMORIES)
 _FIT_MEMORY = 0.995
 # An error past this many typical ones counts by its size, not its square.
 _OUTLIER = 2.0
@@ -24,42 +26,43 @@ _OUTLIER = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """The running means and, with a period, the seasonal means with and without the latest surprise."""
+    """The running means and, for each cycle, the seasonal means with and without the latest surprise.
+
+    Attributes:
+        cycles: For each cycle that has been met, its seasonal means and the latest round's departure from them.
+    """
 
     means: RunningMeans
-    seasons: SeasonalMeans | None
-    surprise: Floats
-
-    @classmethod
-    def empty(cls, dim: int, period: int | None) -> Self:
-        if period is None:
-            return cls(RunningMeans.empty(_MEMORIES, dim), None, np.zeros((0, dim)))
-        seasons = SeasonalMeans(period, RunningMeans.empty(_SEASONAL_MEMORIES, dim), {})
-        return cls(RunningMeans.empty(_MEMORIES, dim), seasons, np.zeros((len(_SEASONAL_MEMORIES), dim)))
+    cycles: tuple[tuple[SeasonalMeans, Floats], ...] = ()
 
     @property
     def count(self) -> int:
-        return len(_MEMORIES) + 2 * len(self.surprise)
+        return len(_MEMORIES) + 2 * len(_SEASONAL_MEMORIES) * len(self.cycles)
 
-    def at(self, round: int) -> Floats:
-        """One estimate a row."""
-        if self.seasons is None:
+    def at(self, phases: tuple[Phase, ...]) -> Floats:
+        """One estimate a row. The latest round stands in for a season that has not been seen."""
+        if not self.cycles:
             return self.means.values
-        seasonal = self.seasons.at(round)
-        if seasonal is None:
-            latest = self.means.values[0]
-            return np.vstack([self.means.values, np.tile(latest, (2 * len(self.surprise), 1))])
-        return np.vstack([self.means.values, seasonal, seasonal + self.surprise])
+        rows = [self.means.values]
+        for (seasons, surprise), phase in zip(self.cycles, (*phases, None, None), strict=False):
+            if phase is None or (seasonal := seasons.at(phase)) is None:
+                rows.append(np.tile(self.means.values[0], (2 * len(surprise), 1)))
+            else:
+                rows += [seasonal, seasonal + surprise]
+        return np.concatenate(rows)
 
-    def plus(self, round: int, losses: Floats) -> Self:
-        means = self.means.plus(round, losses)
-        if self.seasons is None:
-            return evolve(self, means=means)
-        surprise = self.surprise
-        if round == means.latest:
-            usual = self.seasons.at(round)
-            surprise = np.zeros_like(surprise) if usual is None else losses - usual
-        return evolve(self, means=means, seasons=self.seasons.plus(round, losses), surprise=surprise)
+    def plus(self, round: int, phases: tuple[Phase, ...], losses: Floats) -> Self:
+        means, cycles = self.means.plus(round, losses), list(self.cycles)
+        for position, phase in enumerate(phases):
+            if position == len(cycles):
+                blank = RunningMeans.empty(_SEASONAL_MEMORIES, losses.size)
+                cycles.append((SeasonalMeans(blank, {}), blank.values))
+            seasons, surprise = cycles[position]
+            if round == means.latest:
+                usual = seasons.at(phase)
+                surprise = seasons.blank.values if usual is None else losses - usual
+            cycles[position] = seasons.plus(phase, losses), surprise
+        return evolve(self, means=means, cycles=tuple(cycles))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +75,7 @@ class Blend:
     typical_error: float = 0.0
 
     @classmethod
-    def unfitted(cls, count: int, *, first: int = _FIRST_GUESS) -> Self:
+    def unfitted(cls, count: int, *, first: int = RECENT) -> Self:
         """It starts with all its weight on the estimate ``first``."""
         return cls(np.zeros((count, count)), np.zeros(count), np.eye(count)[first])
 
@@ -120,18 +123,22 @@ class BlendedMeans(Forecaster):
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        estimates = Estimates.empty(setting.dim, setting.period)
+        estimates = Estimates(RunningMeans.empty(_MEMORIES, setting.dim))
         return cls(estimates, Blend.unfitted(estimates.count))
 
     def predict(self, turn: Turn) -> Prediction | None:
         if self.estimates.means.latest is None:
             return None
-        estimates = self.estimates.at(turn.round)
+        estimates = self.estimates.at(turn.phases)
         return Prediction(self.blend.weights @ estimates, estimates=estimates)
 
     def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
         losses, blend = feedback.itemised, self.blend
-        if prediction is not None and prediction.estimates is not None and importance is not None:
+        asked = None if prediction is None else prediction.estimates
+        if asked is not None and importance is not None and len(asked) == self.estimates.count:
             # A late round is fitted on the estimates of its own ask, so the blend learns to see that far.
-            blend = blend.refitted(prediction.estimates, losses, importance)
-        return evolve(self, estimates=self.estimates.plus(feedback.round, losses), blend=blend)
+            blend = blend.refitted(asked, losses, importance)
+        estimates = self.estimates.plus(feedback.round, feedback.phases, losses)
+        if estimates.count > self.estimates.count:
+            blend = Blend.unfitted(estimates.count)
+        return evolve(self, estimates=estimates, blend=blend)

@@ -1,6 +1,7 @@
 """What a forecaster of costs must provide, under every kind of feedback."""
 
 from abc import ABC, abstractmethod
+from functools import singledispatch
 from typing import Any, NamedTuple, Self
 
 from rueless.core.arrays import Floats
@@ -16,6 +17,7 @@ class Prediction(NamedTuple):
         rivals: Other forecasts, each of which takes the mean's place while it has led to better decisions.
         estimates: The plain means behind the forecast, one a row. They are rivals too.
         memo: Whatever else the forecaster will need when it learns this round's losses.
+        margin: By how many standard errors a rival must lead to take over.
     """
 
     mean: Floats
@@ -23,6 +25,13 @@ class Prediction(NamedTuple):
     rivals: tuple[Floats, ...] = ()
     estimates: Floats | None = None
     memo: Any = None
+    margin: float = 1.0
+
+
+@singledispatch
+def forecast_in(memo: object) -> Floats | None:
+    """The losses that a learner expected when it left this memo. Each kind of memo that holds them registers here."""
+    return memo.mean if isinstance(memo, Prediction) else None
 
 
 class Forecaster(ABC):

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.decide.calendar import Phase
 from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.kalman import FilterScores, likeliest
 from rueless.decide.geometry.cones import Orthant
@@ -37,28 +38,29 @@ class ItemKalman(Forecaster):
     """
 
     is_cost: bool
-    period: int
     shapes: Floats
     fit: FilterScores
     levels: Floats
     parts: Floats
-    seasons: dict[int, Floats]
+    seasons: dict[tuple[int, int] | None, Floats]
     seen_at: Floats
     first: Floats
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        choices = product(_PASSING_AND_NOISE, _PASSING_ROUNDS, _SEASONAL if setting.period else (0.0,))
+        return cls._unseen(setting.dim, setting.cone == Orthant(1), setting.period is not None)
+
+    @classmethod
+    def _unseen(cls, dim: int, is_cost: bool, has_cycle: bool) -> Self:
+        choices = product(_PASSING_AND_NOISE, _PASSING_ROUNDS, _SEASONAL if has_cycle else (0.0,))
         rows = [(rounds, *variances, seasonal) for variances, rounds, seasonal in choices]
-        shapes = np.array(rows[: max(_MOST_CELLS // setting.dim, 1)]).T[:, :, None]
+        shapes = np.array(rows[: max(_MOST_CELLS // dim, 1)]).T[:, :, None]
         count = shapes.shape[1]
-        parts = np.zeros((5, count, setting.dim))
+        parts = np.zeros((5, count, dim))
         parts[2], parts[3] = 1.0, shapes[1]
-        never = np.full(setting.dim, np.nan)
-        is_cost, fit = setting.cone == Orthant(1), FilterScores.unscaled(count)
-        return cls(
-            is_cost, setting.period or 1, shapes, fit, np.zeros((count, 1)), parts, {}, np.zeros(setting.dim), never
-        )
+        never = np.full(dim, np.nan)
+        fit = FilterScores.unscaled(count)
+        return cls(is_cost, shapes, fit, np.zeros((count, 1)), parts, {}, np.zeros(dim), never)
 
     def predict(self, turn: Turn) -> Prediction | None:
         unseen = np.isnan(self.first)
@@ -66,7 +68,7 @@ class ItemKalman(Forecaster):
             return None
         best = likeliest(self.fit.scores)
         lasting, passing, *variances = _aged(self.parts[:, best], self.shapes[:, best], turn.round, self.seen_at)
-        seasonal, seasonal_variance = self._season(turn.round)[:, best]
+        seasonal, seasonal_variance = self._season(turn.phases)[:, best]
         mean = self.levels[best] + lasting + passing + seasonal
         variance = np.maximum(variances[0] + variances[1] + 2 * variances[2] + seasonal_variance, 0.0)
         caution = np.sqrt(np.log(2 + turn.round))
@@ -79,6 +81,11 @@ class ItemKalman(Forecaster):
         return Prediction(mean, optimistic)
 
     def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+        # Without a period, the first round shows by its time that the calendar has cycles to offer.
+        fresh = self._unseen(self.first.size, self.is_cost, True) if feedback.phases and not self.seasons else self
+        return fresh.filtered(feedback)
+
+    def filtered(self, feedback: Feedback) -> Self:
         items = np.flatnonzero(~np.isnan(feedback.itemised))
         if not items.size:
             return self
@@ -90,7 +97,7 @@ class ItemKalman(Forecaster):
         lasting, passing, lasting_variance, passing_variance, both = _aged(
             self.parts[:, :, items], self.shapes, feedback.round, self.seen_at[items]
         )
-        season = self._season(feedback.round).copy()
+        season = self._season(feedback.phases).copy()
         errors = losses - (levels + lasting + passing + season[0][:, items])
         variances = lasting_variance + passing_variance + 2 * both + season[1][:, items] + noise
         # The share of the errors that all items have in common goes to the level.
@@ -112,7 +119,7 @@ class ItemKalman(Forecaster):
         season[1][:, items] *= 1 - gains[2]
         first = _with(self.first, items[is_new], losses[is_new] - levels[likeliest(fit.scores)])
         seen_at = _with(self.seen_at, items, np.maximum(self.seen_at[items], feedback.round))
-        seasons = {**self.seasons, feedback.round % self.period: season}
+        seasons = {**self.seasons, _place(feedback.phases): season}
         return replace(self, fit=fit, levels=levels, parts=parts, seasons=seasons, seen_at=seen_at, first=first)
 
     def _lowered(self, mean: Floats, bonus: Floats) -> Floats:
@@ -122,11 +129,15 @@ class ItemKalman(Forecaster):
         positive = np.maximum(mean, 0.0)
         return positive * (positive / np.maximum(positive + bonus, 1e-300))
 
-    def _season(self, round: int) -> Floats:
-        if (season := self.seasons.get(round % self.period)) is None:
+    def _season(self, phases: tuple[Phase, ...]) -> Floats:
+        if (season := self.seasons.get(_place(phases))) is None:
             season = np.zeros((2, *self.parts.shape[1:]))
             season[1] = self.shapes[3]
         return season
+
+
+def _place(phases: tuple[Phase, ...]) -> tuple[int, int] | None:
+    return phases[0].place if phases else None
 
 
 def _aged(parts: Floats, shapes: Floats, round: int, seen_at: Floats) -> tuple[Floats, ...]:

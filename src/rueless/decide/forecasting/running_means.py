@@ -8,6 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
+from rueless.decide.calendar import Phase
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,17 +58,15 @@ class MeansWithGaps(RunningMeans):
 
 @dataclass(frozen=True, eq=False)
 class SeasonalMeans:
-    """`RunningMeans` for each phase of a period, aged by whole periods. A phase takes memory once it is seen."""
+    """`RunningMeans` for each place in a cycle, aged by whole cycles. A place takes memory once it is seen."""
 
-    period: int
     blank: RunningMeans
-    phases: dict[int, RunningMeans]
+    places: dict[tuple[int, int], RunningMeans]
 
-    def at(self, round: int) -> Floats | None:
-        means = self.phases.get(round % self.period)
+    def at(self, phase: Phase) -> Floats | None:
+        means = self.places.get(phase.place)
         return None if means is None else means.values
 
-    def plus(self, round: int, losses: Floats) -> Self:
-        cycle, phase = divmod(round, self.period)
-        means = self.phases.get(phase, self.blank)
-        return evolve(self, phases={**self.phases, phase: means.plus(cycle, losses)})
+    def plus(self, phase: Phase, losses: Floats) -> Self:
+        means = self.places.get(phase.place, self.blank)
+        return evolve(self, places={**self.places, phase.place: means.plus(phase.lap, losses)})

@@ -8,7 +8,7 @@ from scipy.sparse import csc_array
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.forecaster import Forecaster, Prediction, forecast_in
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
@@ -27,12 +27,12 @@ _MOST_DENSE = 1_000
 
 @dataclass(frozen=True)
 class Forecast(Policy):
-    """Solve on a fitted blend of running and seasonal means: one solver call a round, and no guarantee.
+    """Solve on a forecast of the costs: one solver call a round, and no guarantee.
 
     The fit cares most for the items lately played. Recent solutions are kept, and serve twice at no cost
     in calls. One of them is played where it beats an approximate solver's new answer on the forecast. And
-    each plain mean is scored by the one it would have picked, and takes over from the blend while it leads
-    by more than a standard error: a forecast with smaller errors does not always decide better.
+    each plain mean is scored by the one it would have picked, and takes over from the forecast while it
+    clearly leads: a forecast with smaller errors does not always decide better.
 
     Under partial feedback it solves on an optimistic forecast instead, so that it explores.
     """
@@ -48,10 +48,14 @@ class Forecast(Policy):
 
 
 class _Memo(NamedTuple):
-    """An ask's prediction, and the remembered solution that each candidate forecast would have played."""
+    """An ask's prediction, the remembered solution that each candidate would have played, and the one followed."""
 
     prediction: Prediction
     picks: tuple[Point, ...]
+    followed: Floats
+
+
+forecast_in.register(_Memo, lambda memo: memo.followed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +89,10 @@ class ForecastThenSolve(Learner):
             first = known[0] if solver.calls_left < 1 else opening(solver, self.cone, turn.hint)
             return Move(self._having_played(first, (first,)), Mixture([first]))
         blends, estimates = [prediction.mean, *prediction.rivals], _estimates(prediction)
-        leader, repertoire = self._leader(), known
+        leader, repertoire = self._leader(prediction.margin), known
+        followed = self.cone.project(blends[leader] if leader < len(blends) else estimates[leader - len(blends)])
         if has_call := solver.calls_left >= 1:
-            repertoire = _to_front(solver(self.cone.project([*blends, *estimates][leader])), self.repertoire)
+            repertoire = _to_front(solver(followed), self.repertoire)
         picks = _best_of(repertoire, self.cone, blends, estimates)
         played, fresh = picks[leader], solver.latest
         if has_call and fresh is not None and played is not fresh:
@@ -95,7 +100,7 @@ class ForecastThenSolve(Learner):
             # What beats an exact answer, however narrowly, may be a solution that is no longer allowed.
             if fresh.ratio == 1 or solver.tally.broke_promise:
                 played = fresh
-        return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(prediction, picks))
+        return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(prediction, picks, followed))
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
@@ -104,9 +109,9 @@ class ForecastThenSolve(Learner):
             costs = {pick: pick.dot(losses) for pick in set(memo.picks)}
             behind = np.array([costs[pick] for pick in memo.picks])
             behind -= behind[0]
-            learner = evolve(self, deficits=self.deficits + behind, variances=self.variances + behind**2)
+            learner = evolve(self, deficits=_sum(self.deficits, behind), variances=_sum(self.variances, behind**2))
         elif feedback.played is None:
-            prediction = self.forecaster.predict(Turn(feedback.round, None, 0, inputs=feedback.inputs))
+            prediction = self.forecaster.predict(feedback.as_turn())
         importance = None if prediction is None else self._importance(losses, _estimates(prediction))
         return evolve(learner, forecaster=self.forecaster.update(feedback, prediction, importance))
 
@@ -123,9 +128,9 @@ class ForecastThenSolve(Learner):
             importance *= (ceiling / np.maximum(sizes, ceiling)) ** 2
         return importance
 
-    def _leader(self) -> int:
+    def _leader(self, margin: float) -> int:
         # One lucky round is exactly one standard error, and must not win by rounding.
-        scores = (self.deficits + (1 + 1e-6) * np.sqrt(self.variances)).tolist()
+        scores = (self.deficits + (margin + 1e-6) * np.sqrt(self.variances)).tolist()
         limit = min(scores) + 1e-9 * abs(min(scores))
         return next(position for position, score in enumerate(scores) if score <= limit)
 
@@ -133,6 +138,14 @@ class ForecastThenSolve(Learner):
         usage = _USAGE_MEMORY * self.usage
         usage[played.used] += 1.0
         return evolve(self, repertoire=_to_front(played, repertoire)[:_REPERTOIRE], usage=usage)
+
+
+def _sum(one: Floats, other: Floats) -> Floats:
+    """A new cycle brings more candidates, which start level with the first."""
+    if one.size == other.size:
+        return one + other
+    size = max(one.size, other.size)
+    return np.pad(one, (0, size - one.size)) + np.pad(other, (0, size - other.size))
 
 
 def _estimates(prediction: Prediction) -> Floats:

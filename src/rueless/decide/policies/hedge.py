@@ -10,6 +10,7 @@ from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
 from rueless.decide.certified import CertifiedLearner, certificate_of, with_new_certificate
+from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.mixture import blend
 from rueless.decide.solver import Solver
@@ -25,6 +26,9 @@ class _Memo(NamedTuple):
     trust: Sequence[float]
     means: tuple[Floats, ...]
     memos: tuple[Any, ...]
+
+
+forecast_in.register(_Memo, lambda memo: forecast_in(memo.memos[0]))
 
 
 @dataclass(frozen=True, eq=False)

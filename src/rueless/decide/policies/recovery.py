@@ -8,6 +8,7 @@ import numpy as np
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
 from rueless.decide.certified import CertifiedLearner, certificate_of, trust_of, with_new_certificate
+from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Turn
 from rueless.decide.solver import Solver
 
@@ -27,6 +28,9 @@ class _Checkpoint(NamedTuple):
 class _Memo(NamedTuple):
     recoveries: int
     memo: Any
+
+
+forecast_in.register(_Memo, lambda memo: forecast_in(memo.memo))
 
 
 @dataclass(frozen=True, eq=False)

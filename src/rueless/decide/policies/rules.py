@@ -11,6 +11,7 @@ import numpy as np
 
 from rueless.core.errors import InputError
 from rueless.core.evolve import evolve
+from rueless.decide.forecasting.forecaster import Prediction
 from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
@@ -73,7 +74,7 @@ class Seasonal(_SimpleRule):
                 "The policy 'seasonal' needs a period: the number of rounds in a cycle, such as 24 for "
                 "hourly rounds. Give one, or use 'ewma'."
             )
-        return _RuleLearner(setting.cone, _means(0.0, setting), SeasonalMeans(setting.period, _means(1.0, setting), {}))
+        return _RuleLearner(setting.cone, _means(0.0, setting), SeasonalMeans(_means(1.0, setting), {}))
 
 
 def _means(memory: float, setting: Setting) -> RunningMeans:
@@ -88,7 +89,7 @@ class _RuleLearner(Learner):
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         estimate = self.means.values[0]
-        if self.seasons is not None and (seasonal := self.seasons.at(turn.round)) is not None:
+        if self.seasons and turn.phases and (seasonal := self.seasons.at(turn.phases[0])) is not None:
             estimate = np.where(np.isnan(seasonal[0]), estimate, seasonal[0])
         unseen = np.isnan(estimate)
         if self.means.latest is None:
@@ -98,9 +99,12 @@ class _RuleLearner(Learner):
         if unseen.any():
             known = estimate[~unseen]
             estimate = np.where(unseen, known.min() - (np.abs(known).max() or 1.0), estimate)
-        return Move(self, Mixture([solver(self.cone.project(estimate))]))
+        memo = None if unseen.any() else Prediction(estimate)
+        return Move(self, Mixture([solver(self.cone.project(estimate))]), memo)
 
     def learn(self, feedback: Feedback) -> Self:
         means = self.means.plus(feedback.round, feedback.itemised)
-        seasons = self.seasons and self.seasons.plus(feedback.round, feedback.itemised)
+        seasons = self.seasons
+        if seasons and feedback.phases:
+            seasons = seasons.plus(feedback.phases[0], feedback.itemised)
         return evolve(self, means=means, seasons=seasons)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.history import CostHistory, label, place
 from rueless.formats.histories.reader import history_from
 from rueless.formats.tables.table import Table
-from rueless.problems.edge_names import has_directions, item_key
 
 
 def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, list[str]]:

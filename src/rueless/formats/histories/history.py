@@ -11,6 +11,7 @@ from rueless.core.arrays import Flags, Floats, Texts, read_only
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.blocks import BlockMatrix
+from rueless.formats.tables.dates import Dates
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,9 @@ class Origin:
         lines: The file's line for each round (one column) or for each cost, -1 where there is none.
         labels: Each round as written. None where the rounds are only counted, from ``first``.
         keys: For each round, a value that is equal for two spellings of it. None without a round column.
+        dates: Each round's time, where the rounds are dates.
+        left_out: The keys of the rounds that the file has and the history has not.
+        slots: ``"day"`` or ``"week"``, where the rounds were cut from one series.
     """
 
     source: str
@@ -28,7 +32,10 @@ class Origin:
     lines: BlockMatrix
     labels: Texts | None = None
     keys: Floats | Texts | None = None
+    dates: Dates | None = None
     first: int = 1
+    left_out: tuple[float | str, ...] = ()
+    slots: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +142,15 @@ def with_constants(history: CostHistory, costs: Mapping[str, float]) -> CostHist
 def from_round(history: CostHistory, start: int) -> CostHistory:
     origin, stop = history.origin, len(history.blocks)
     labels, keys = (None if each is None else each[start:] for each in (origin.labels, origin.keys))
-    origin = Origin(origin.source, origin.unit, origin.lines.with_rows(start, stop), labels, keys, origin.first + start)
+    origin = replace(
+        origin,
+        lines=origin.lines.with_rows(start, stop),
+        labels=labels,
+        keys=keys,
+        dates=origin.dates and origin.dates.among(slice(start, None)),
+        first=origin.first + start,
+        left_out=(*origin.left_out, *(() if origin.keys is None else origin.keys[:start].tolist())),
+    )
     return replace(history, blocks=history.blocks.with_rows(start, stop), origin=origin)
 
 

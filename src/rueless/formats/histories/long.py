@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints, Texts
+from rueless.core.edge_names import edge_name
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.histories.history import CostHistory, Origin
@@ -15,7 +16,6 @@ from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.spill import SpilledMatrix, SpillFile
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import MAX_CELLS, Table
-from rueless.problems.edge_names import edge_name
 
 _WHOLE = re.compile(r"\d+\.0")
 
@@ -83,8 +83,8 @@ def long_history(
             blocks.append(block)
     if unused := [name for column, name in enumerate(table.names) if column not in (*rounds, *keys, cost)]:
         table.notes.append(f"Columns not used: {listed(unused)}.")
-    period = period_of(stamps, firsts, table.notes)
-    origin = Origin(table.source, table.unit, lines, stamps.labels[firsts], stamps.identities()[firsts])
+    period, dates = period_of(stamps, firsts), stamps.dates and stamps.dates.among(firsts)
+    origin = Origin(table.source, table.unit, lines, stamps.labels[firsts], stamps.identities()[firsts], dates)
     return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
 
 

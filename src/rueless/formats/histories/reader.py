@@ -11,6 +11,7 @@ from rueless.core.wording import counted, listed
 from rueless.formats.histories.history import CostHistory, from_round
 from rueless.formats.histories.long import long_history
 from rueless.formats.histories.rounds import round_columns, stamps_in
+from rueless.formats.histories.slots import slotted_history
 from rueless.formats.histories.wide import wide_history
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
@@ -29,6 +30,7 @@ def read_costs(
     thousands: str | None = None,
     date_format: str | None = None,
     missing: str | Iterable[str] | None = None,
+    slots: str | None = None,
 ) -> CostHistory:
     """Read a cost history from a CSV, TSV, Parquet or xlsx file, or from a data frame.
 
@@ -47,9 +49,11 @@ def read_costs(
         date_format: A `datetime.strptime` format, where day and month cannot be told apart.
         missing: The texts that mean a missing cell, in place of the usual ones such as ``NA``. An empty cell is
             always missing.
+        slots: ``"day"`` or ``"week"``, for one series of times and costs. Each day or week becomes a round, and each
+            time of day or week an item.
     """
     notation, roles = NumberNotation(decimal, thousands), [*(columns or {}).items()]
-    reading = ReadOptions(sheet, encoding, notation, date_format, roles, missing=markers_of(missing))
+    reading = ReadOptions(sheet, encoding, notation, date_format, roles, missing=markers_of(missing), slots=slots)
     return costs_from(read_table(source, reading), directed=directed)
 
 
@@ -83,6 +87,10 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
             roles[role] = found[0]
     by_edge = "source" in roles and "target" in roles and "item" not in named
     is_long = by_edge or "item" in roles
+    if table.reading.slots is not None:
+        if is_long:
+            raise table.error("--slots cuts one series of times and costs, but this table has items. Leave it out")
+        return slotted_history(table, round_columns(table, named.get("round"), set()), roles.get("cost"))
     if not is_long and named.keys() - {"round"}:
         raise table.error(
             "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"

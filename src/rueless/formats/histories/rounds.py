@@ -101,7 +101,7 @@ def rows_in_order(table: Table, stamps: RoundLabels) -> Ints:
     return first
 
 
-def period_of(stamps: RoundLabels, rows: Ints, notes: list[str]) -> int | None:
+def period_of(stamps: RoundLabels, rows: Ints) -> int | None:
     """Rounds in a day, a week or a year, where the times are regular and cover two such cycles."""
     if stamps.dates is None or rows.size < 3:
         return None
@@ -120,8 +120,6 @@ def period_of(stamps: RoundLabels, rows: Ints, notes: list[str]) -> int | None:
     gaps = int(np.count_nonzero(~regular & ~(weekend & (period == 5))))
     if period is None or rows.size < 2 * period or gaps > 0.1 * steps.size:
         return None
-    if gaps:
-        notes.append(f"The times have {counted(gaps, 'uneven step')}; each shifts the cycle, which counts rounds.")
     return period
 
 
@@ -149,21 +147,25 @@ def _stamps(table: Table, column: int) -> RoundLabels:
 
 
 def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None:
-    """20240131, a spreadsheet's day number, or (milli)seconds since 1970. These only suggest a period."""
+    """20240131, a spreadsheet's day number, or (milli)seconds since 1970."""
     if name == "round":
         return None
     if name != "week" and numbers.min() > 30_000 and numbers.max() < 70_000:
-        return Dates(np.round((numbers - _SHEET_DAY_OF_1970) * _DAY), False)
+        return _zoneless(np.round((numbers - _SHEET_DAY_OF_1970) * _DAY))
     for unit in (1, 1000):
         if 5e8 * unit < numbers.min() and numbers.max() < 4e9 * unit:
-            return Dates(numbers / unit, True)
+            return Dates(numbers / unit, True, numbers / unit)
     if not (numbers.min() > 19_000_000 and numbers.max() < 22_000_000):
         return None
     try:
         days = [datetime.fromisoformat(label).replace(tzinfo=UTC).timestamp() for label in labels.tolist()]
     except ValueError:
         return None
-    return Dates(np.array(days), False)
+    return _zoneless(np.array(days))
+
+
+def _zoneless(seconds: Floats) -> Dates:
+    return Dates(seconds, False, seconds)
 
 
 def _day_and_clock(table: Table, day: int, clock: int) -> RoundLabels:
@@ -173,7 +175,9 @@ def _day_and_clock(table: Table, day: int, clock: int) -> RoundLabels:
         raise table.error("the dates and times cannot be joined. Choose one with --column round=NAME", None, clock)
     seconds = days.dates.seconds + clocks.seconds
     labels = np.strings.add(np.strings.add(days.labels, " "), table.texts(clock))
-    return RoundLabels((day, clock), labels, seconds, Dates(seconds, clocks.has_offsets))
+    return RoundLabels(
+        (day, clock), labels, seconds, Dates(seconds, clocks.has_offsets, days.dates.local + clocks.local)
+    )
 
 
 def _unannounced(table: Table, taken: set[int]) -> tuple[int, ...]:

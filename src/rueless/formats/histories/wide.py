@@ -8,6 +8,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
+from rueless.core.edge_names import edge_name, split_edge
 from rueless.core.times import as_durations, is_clock, is_duration
 from rueless.core.wording import listed
 from rueless.formats.blocks import BlockMatrix
@@ -15,7 +16,6 @@ from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, period_of, rows_in_order
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
-from rueless.problems.edge_names import edge_name, split_edge
 
 _SUMMARIES = ("total", "sum", "grand total", "average", "mean")
 
@@ -40,8 +40,9 @@ def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) 
     items = _with_one_spelling([table.names[column] for column in found], table.notes)
     origin, period = Origin(table.source, table.unit, BlockMatrix.of(table.lines[rows, None])), None
     if stamps is not None:
-        origin = replace(origin, labels=stamps.labels[rows], keys=stamps.identities()[rows])
-        period = period_of(stamps, rows, table.notes)
+        dates = stamps.dates and stamps.dates.among(rows)
+        origin = replace(origin, labels=stamps.labels[rows], keys=stamps.identities()[rows], dates=dates)
+        period = period_of(stamps, rows)
     return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Texts
+from rueless.core.arrays import Floats, Ints, Texts
 from rueless.core.cells import BadCell, MissingMarkers
 from rueless.core.wording import quoted
 
@@ -40,10 +40,18 @@ _MONTH_FIRST = tuple(f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%Y
 
 
 class Dates(NamedTuple):
-    """Seconds since 1970, NaN where missing. Times without an offset are taken as they stand."""
+    """Seconds since 1970, NaN where missing. Times without an offset are taken as they stand.
+
+    Attributes:
+        local: The same times as the local clock showed them.
+    """
 
     seconds: Floats
     has_offsets: bool
+    local: Floats
+
+    def among(self, rows: Ints | slice) -> "Dates":
+        return Dates(self.seconds[rows], self.has_offsets, self.local[rows])
 
 
 class _Parser:
@@ -82,7 +90,8 @@ def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> 
     elif not any(parser(text) for parser in parsers for text in list(dict.fromkeys(start))[:5]):
         return None
     readings = [_until_failure(parser, cells, missing) for parser in parsers]
-    seconds, has_offset = max(readings, key=len).T
+    seconds, offsets = max(readings, key=len).T
+    has_offset = ~np.isnan(offsets)
     if (bad := seconds.size) < cells.size:
         how = "like those above it" if date_format is None else f"in the format {quoted(date_format)}"
         raise BadCell(
@@ -102,19 +111,25 @@ def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> 
             bad,
             f"only one of {quoted(cells[bad])} and {quoted(cells[first])} has a time zone. Give all times one, or none",
         )
-    return Dates(seconds.copy(), bool(has_offset[first]))
+    return Dates(seconds.copy(), bool(has_offset[first]), seconds + np.nan_to_num(offsets))
+
+
+def spelt_time(seconds: float) -> str:
+    """As in ISO 8601, without the clock if it is midnight."""
+    return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")
 
 
 def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missing: MissingMarkers) -> Floats:
-    """A row for each cell: its seconds, and whether it has an offset."""
+    """A row for each cell: its seconds, and its offset from UTC or NaN."""
 
     @lru_cache(maxsize=16_384)
-    def read(text: str) -> tuple[float, bool] | None:
+    def read(text: str) -> tuple[float, float] | None:
         if text in missing:
-            return np.nan, False
+            return np.nan, np.nan
         if (moment := parser(text)) is None:
             return None
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), moment.tzinfo is not None
+        offset = np.nan if (shift := moment.utcoffset()) is None else shift.total_seconds()
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), offset
 
     return np.fromiter(takewhile(bool, map(read, cells)), (np.float64, 2))
 

@@ -32,6 +32,7 @@ class ReadOptions:
     """What the user has said about a file. ``columns`` pairs a role with a column's name.
 
     ``check_shape`` may refuse so many rows and columns before they are read. It is not called for a workbook.
+    ``slots`` is the span, a day or a week, into whose time slots a series of costs is cut.
     """
 
     sheet: str | None = None
@@ -41,6 +42,7 @@ class ReadOptions:
     columns: Sequence[tuple[str, str]] = ()
     check_shape: Callable[[int, int], None] | None = None
     missing: MissingMarkers = USUAL_MARKERS
+    slots: str | None = None
 
     def roles(self, known: Sequence[str]) -> Mapping[str, list[str]]:
         named: dict[str, list[str]] = {}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats
+from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
 from rueless.formats.histories.reader import costs_from
@@ -15,7 +16,6 @@ from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.problems.edge_names import has_directions, item_key
 from rueless.replay.inputs import by_number, item_positions
 from rueless.runs.deciding.repeats import round_key
 

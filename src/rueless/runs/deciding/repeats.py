@@ -9,7 +9,7 @@ import numpy as np
 from rueless.core.arrays import TEXT, Flags, Floats
 from rueless.core.cells import NO_MARKERS, BadCell
 from rueless.formats.histories.history import CostHistory
-from rueless.formats.tables.dates import as_dates, looks_like_date
+from rueless.formats.tables.dates import Dates, as_dates, looks_like_date, spelt_time
 from rueless.runs.live import checked_key
 
 
@@ -19,15 +19,24 @@ def round_key(history: CostHistory, round: int) -> str | None:
         return None
     seconds = history.origin.keys[round]
     if looks_like_date(history.rounds[round]) and isinstance(seconds, float):
-        return _spelt(seconds)
+        return spelt_time(seconds)
     return checked_key(history.rounds[round])
 
 
 def date_key(key: str, date_format: str | None) -> str | None:
     """An ask's key as `round_key` would spell it, or None if it is no date."""
+    return spelt_time(dates.seconds[0]) if (dates := date_in(key, date_format)) else None
+
+
+def time_in(key: str | None, date_format: str | None) -> str | None:
+    """The local time that a key stands for, or None if it is no date."""
+    return spelt_time(dates.local[0]) if (dates := date_in(key, date_format)) else None
+
+
+def date_in(key: str | None, date_format: str | None) -> Dates | None:
     with suppress(BadCell):
-        if looks_like_date(key) and (dates := as_dates(np.array([key], TEXT), date_format, NO_MARKERS)):
-            return _spelt(dates.seconds[0])
+        if key is not None and looks_like_date(key):
+            return as_dates(np.array([key], TEXT), date_format, NO_MARKERS)
     return None
 
 
@@ -37,7 +46,7 @@ def other_spellings(keys: Iterable[str]) -> dict[str, list[str]]:
     for key in filter(looks_like_date, keys):
         with suppress(ValueError):
             moment = datetime.fromisoformat(key)
-            spellings.setdefault(_spelt(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()), []).append(key)
+            spellings.setdefault(spelt_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()), []).append(key)
     return spellings
 
 
@@ -62,7 +71,3 @@ def rounds_repeated(table: Floats, latest: Sequence[Floats], columns: Flags) -> 
         matched.append(length + (each == sequence[length]))
     length = len(theirs) if len(theirs) in matched else matched[-1]
     return length if len(set(theirs[:length])) > 1 or matched[-1] == len(theirs) else 0
-
-
-def _spelt(seconds: float) -> str:
-    return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")

@@ -10,11 +10,13 @@ from rueless.core.wording import amount, counted, quoted
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.oracle import loss_sign
 from rueless.decide.recorded import point_of
+from rueless.decide.round import RoundInputs
 from rueless.decide.solver import Solver, SolverUsage
 from rueless.replay.charges import Charges
 from rueless.replay.decisions import DecisionReplay, result_of, simple_rules
 from rueless.replay.evidence import Gaps, supported_verdict
 from rueless.replay.trace import Trace
+from rueless.runs.deciding.entries import inputs_of
 from rueless.runs.deciding.run import DecidingRun
 from rueless.runs.live import NOTHING_YET
 
@@ -74,7 +76,8 @@ def _retraced(run: DecidingRun, rivals: list[DecidingEngine], paid: list[Charges
         run.apply(entry, engine)
         if entry.kind == "ask":
             ours = point_of(run.oracle, entry.data["mean" if run.feedback == "full" else "played"]).dense()
-            means[entry.subject] = [ours, *(rival.ask()[1].mixture.mean for rival in rivals)]
+            when = RoundInputs(time=inputs_of(entry, run.date_format).time)
+            means[entry.subject] = [ours, *(rival.ask(when)[1].mixture.mean for rival in rivals)]
             for rival in rivals if entry.data.get("is_same_date") else ():
                 rival.count_as_observed()
             trace.note(ours, engine.state)

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,7 @@ from rueless.core.notices import announced_if_slow, logger, progress_notices
 from rueless.core.wording import counted, quoted
 from rueless.decide.costs import cost_vector, total_cost
 from rueless.decide.engine import DecidingEngine
+from rueless.decide.inputs import checked_inputs
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, solver_name
 from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, point_of
@@ -29,7 +31,8 @@ from rueless.formats.histories.history import CostHistory, filled, place
 from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.runs.deciding.repeats import agree, date_key, other_spellings, round_key, rounds_repeated
+from rueless.runs.deciding.entries import inputs_of, observed_costs, observed_entry
+from rueless.runs.deciding.repeats import agree, date_key, other_spellings, round_key, rounds_repeated, time_in
 from rueless.runs.live import LiveRun, Proposal, Status
 from rueless.runs.sheets import table_of
 from rueless.runs.store.codec import NotPlain, pack, unpack
@@ -45,19 +48,29 @@ _ATTEMPTS = 5
 _SOLVER_PATIENCE = 3.0
 # An unlabelled table is compared with this many times as many of the run's latest rounds.
 _LOOK_BACK = 20
-_OPTIONS = ("feedback", "forecaster", "period", "horizon", "max_calls", "seed")
+_OPTIONS = ("feedback", "period", "horizon", "max_calls", "seed")
 _PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
 
 
 def start(
-    path: Path, oracle: Oracle, *, history: Any = None, policy: Any = "auto", _layout: Any = None, **options: Any
+    path: Path,
+    oracle: Oracle,
+    *,
+    history: Any = None,
+    features: Any = None,
+    policy: Any = "auto",
+    _layout: Any = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it."""
     from rueless.problems.problem import problem_behind
     from rueless.runs.store.recipes import recipe_of
 
+    if features is not None and history is None:
+        raise InputError("These features belong to past rounds. Give their costs as the history, or leave them out.")
     calls: list[Call] = []
     engine = DecidingEngine(oracle, policy=policy, start_solver=partial(RecordingSolver, record=calls), **options)
+    forecaster = engine.setting.forecaster
     setup = {
         "job": "decide",
         "oracle": {name: getattr(oracle, name) for name in _PROMISES},
@@ -68,20 +81,22 @@ def start(
         "numbering": None if oracle.items else getattr(problem_behind(oracle), "items", None),
         "layout": _layout or {},
         "policy": described("policy", policy, Policy, POLICIES),
-        "options": {
-            name: getattr(engine.setting, name) for name in _OPTIONS if name != "forecaster" or name in options
-        },
+        "options": {name: getattr(engine.setting, name) for name in _OPTIONS},
+        # None stands for a regressor of the user's own.
+        "forecaster": forecaster if isinstance(forecaster, str) else None,
         "calls": calls,
     }
+
+    given = {"solver": oracle, "policy": policy, "forecaster": forecaster}
 
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
         if history is not None:
-            (run := DecidingRun(journal, setup, solver=oracle, policy=policy)).observe(history)
+            (run := DecidingRun(journal, setup, **given)).observe(history, features)
             run.save(_SNAPSHOT_AT_CLOSE)
 
     Journal.create(path, fill)
-    return {"solver": oracle, "policy": policy}
+    return given
 
 
 class DecidingRun(LiveRun):
@@ -95,9 +110,16 @@ class DecidingRun(LiveRun):
     job: Literal["decide"] = "decide"
     prefix = "ask-"
 
-    def __init__(self, journal: Journal, setup: dict[str, Any], *, solver: Any = None, policy: Any = None) -> None:
+    def __init__(
+        self, journal: Journal, setup: dict[str, Any], *, solver: Any = None, policy: Any = None, forecaster: Any = None
+    ) -> None:
         super().__init__(journal, setup)
         self._policy, self.feedback = policy, setup["options"]["feedback"]
+        self.date_format: str | None = setup["layout"].get("date_format")
+        stored = setup.get("forecaster", "auto")
+        if forecaster is not None and stored != (forecaster if isinstance(forecaster, str) else None):
+            raise InputError("A run keeps the forecaster with which it began. Give that one, or leave out forecaster=.")
+        self._forecaster = stored or forecaster
         if setup["domain"] is None and not isinstance(solver, Oracle):
             raise InputError("This run's costs lie in a cone. Give its Oracle again: open_run(path, solver=...).")
         self.nameless = Oracle(_SolverOf(self), domain=setup["domain"] or solver.domain, **setup["oracle"])
@@ -107,11 +129,11 @@ class DecidingRun(LiveRun):
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
         self.solver_lock = threading.RLock()
 
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
+    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
         if any(each is not None for each in (labels, weights, keys)):
             raise InputError("labels, weights and keys are for the rows of a pool. This run takes rounds of costs.")
         with self.transaction():
-            return self.observe(data)
+            return self.observe(data, features)
 
     def status(self) -> Status:
         is_free = self.solver_lock.acquire(timeout=_SOLVER_PATIENCE)
@@ -170,7 +192,10 @@ class DecidingRun(LiveRun):
         """The engine as it stood at the start."""
         policy = rebuilt("policy", self.setup["policy"], self._policy, Policy, POLICIES)
         start_solver = partial(PlaybackSolver, record=self.setup["calls"])
-        return DecidingEngine(self.oracle, policy=policy, start_solver=start_solver, **self.setup["options"])
+        if self._forecaster is None:
+            raise InputError("This run has your own regressor. Give it again: open_run(path, forecaster=...).")
+        options = {**self.setup["options"], "forecaster": self._forecaster}
+        return DecidingEngine(self.oracle, policy=policy, start_solver=start_solver, **options)
 
     def caught_up(self) -> DecidingEngine:
         """The engine after the journal's last entry."""
@@ -196,11 +221,11 @@ class DecidingRun(LiveRun):
     def apply(self, entry: Entry, engine: DecidingEngine) -> None:
         """Give the engine one entry. A correction takes the place of the tell or skip that it mends."""
         if entry.kind == "ask":
-            engine.repeat(ask := entry.data)
+            engine.repeat(ask := entry.data, inputs_of(entry, self.date_format))
             if ask.get("is_same_date"):
                 engine.count_as_observed()
         elif entry.kind == "observe":
-            engine.observe(entry.data)
+            engine.observe(observed_costs(entry), inputs_of(entry, self.date_format))
         elif entry.kind != "correct" and (costs := self.held(entry.subject)) is not None:
             engine.tell(f"d{entry.subject}", costs, is_news=self.observed_before(entry.subject, costs) is None)
         elif entry.kind != "correct":
@@ -211,7 +236,7 @@ class DecidingRun(LiveRun):
         if (ask := self.journal.about(subject)[0]).key is None or "observed" not in (marks := ask.data):
             return None
         observed = self.journal.entry(marks["observed"])
-        return observed if marks["is_same_date"] or agree(costs, observed.data) else None
+        return observed if marks["is_same_date"] or agree(costs, observed_costs(observed)) else None
 
     def save(self, least: int = _SNAPSHOT_EVERY) -> None:
         engine, self._has_written = self.caught_up(), True
@@ -223,6 +248,8 @@ class DecidingRun(LiveRun):
 
     def _new_proposals(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:
         """The solver works outside any transaction, so that a slow or hung one holds up no tell."""
+        if inputs.time is None and count == 1:
+            inputs = replace(inputs, time=time_in(key, self.date_format))
         with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self.solver_lock:
             for _ in range(_ATTEMPTS):
                 with self.transaction(writes=False):
@@ -243,7 +270,7 @@ class DecidingRun(LiveRun):
     def _marks(self, count: int, key: str | None) -> dict[str, Any]:
         """What an ask's entry says of an added round that has its key."""
         if key is not None and count == 1:
-            date = date_key(key, self.setup["layout"].get("date_format"))
+            date = date_key(key, self.date_format)
             for entry in reversed(self.journal.keyed(date or key)):
                 if entry.kind == "observe":
                     return {"observed": entry.seq, "is_same_date": date is not None}
@@ -267,25 +294,30 @@ class DecidingRun(LiveRun):
     def _tell(self, subject: int, value: Any, correct: bool) -> None:
         super()._tell(subject, value, correct)
         if (observed := self.observed_before(subject, value)) is not None:
-            differs = np.ndim(value) and not agree(value, observed.data)
+            differs = np.ndim(value) and not agree(value, observed_costs(observed))
             _warn(
                 f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These "
                 f"costs count only in the totals{', although they differ from those in the history' * bool(differs)}."
             )
 
-    def observe(self, costs: Any) -> int:
-        history, head = self._lined_up(costs), self.journal.head()
+    def observe(self, costs: Any, features: Any = None) -> int:
+        from rueless.replay.inputs import as_history, lined_up
+        from rueless.replay.known import known_before
+
+        given, head = as_history(costs, self.nameless), self.journal.head()
+        history, known = lined_up(given, self.nameless, self.oracle), known_before(given, self.nameless, features)[0]
         rounds = self._filled(history) if self.feedback == "full" else history.costs
-        if round_key(history, 0) is None:
-            for costs in rounds[self._repeated(history, rounds) :]:
-                self.journal.append("observe", costs)
-        else:
-            spellings = other_spellings(self.journal.keys())
-            for round, costs in enumerate(rounds):
-                keys = {(key := str(round_key(history, round))), history.rounds[round], *spellings.get(key, ())}
-                earlier = sorted(entry for each in keys for entry in self.journal.keyed(each) if entry.seq <= head)
-                if self._is_new(history, round, earlier):
-                    self.journal.append("observe", costs, key=key)
+        is_labelled = round_key(history, 0) is not None
+        repeated = 0 if is_labelled else self._repeated(history, rounds)
+        spellings, kinds = other_spellings(self.journal.keys()), self.caught_up().state.features.are_categories
+        for round, (costs, inputs) in islice(enumerate(zip(rounds, known.by_round(), strict=False)), repeated, None):
+            key = round_key(history, round)
+            keys = () if key is None else {key, history.rounds[round], *spellings.get(key, ())}
+            earlier = sorted(entry for each in keys for entry in self.journal.keyed(each) if entry.seq <= head)
+            if self._is_new(history, round, earlier):
+                self.journal.append(
+                    "observe", observed_entry(costs, checked_inputs(self.oracle, inputs, kinds)), key=key
+                )
         self.save()
         return self.journal.head() - head
 
@@ -304,7 +336,7 @@ class DecidingRun(LiveRun):
         """Those of each round that was told or added by item, newest first."""
         for entry in self.journal.newest_first():
             if entry.kind in ("tell", "observe"):
-                costs = entry.data if entry.kind == "observe" else self.held(entry.subject)
+                costs = observed_costs(entry) if entry.kind == "observe" else self.held(entry.subject)
                 if np.ndim(costs):
                     yield costs
 
@@ -317,7 +349,10 @@ class DecidingRun(LiveRun):
     def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
         """A date stands for one round. A number may start again in each file."""
         costs, label = history.costs[round], history.rounds[round]
-        if any(agree(each.data if each.kind == "observe" else self.held(each.subject), costs) for each in earlier):
+        if any(
+            agree(observed_costs(each) if each.kind == "observe" else self.held(each.subject), costs)
+            for each in earlier
+        ):
             return False
         if earlier and looks_like_date(label):
             mend = "Leave it out" if earlier[0].kind == "observe" else "Use tell for it"
@@ -326,17 +361,20 @@ class DecidingRun(LiveRun):
             )
         return True
 
-    def _lined_up(self, costs: Any) -> CostHistory:
-        from rueless.replay.inputs import as_history, lined_up
-
-        history = as_history(costs, self.nameless)
-        return lined_up(history, self.nameless, self.oracle)
-
     def proposal_of(self, ask: Entry) -> Proposal:
         played = point_of(self.oracle, ask.data["played"])
         items = dict(zip(self._named(played.used), played.amounts.tolist(), strict=True))
         solution = played.dense().tolist() if played.answer is None else played.answer
-        return Proposal(id=self.id_of(ask.subject), key=ask.key, solution=solution, items=items, vector=played.dense())
+        costs = ask.data.get("forecast")
+        forecast = None if costs is None else dict(zip(self.names, costs.tolist(), strict=True))
+        return Proposal(
+            id=self.id_of(ask.subject),
+            key=ask.key,
+            solution=solution,
+            items=items,
+            vector=played.dense(),
+            forecast=forecast,
+        )
 
     def _named(self, items: Ints) -> list[str]:
         return [self.names[item] for item in items.tolist()]
@@ -362,7 +400,7 @@ class DecidingRun(LiveRun):
         return self._figures_of(self.caught_up(), True)
 
     def _figures_of(self, engine: DecidingEngine, is_solver_free: bool) -> tuple[dict[str, Any], list[str]]:
-        state, notes = engine.state, []
+        state, notes = engine.state, engine.notes()
         if self.solve is None:
             notes.append("Give the solver to see the regret.")
         elif not is_solver_free:
@@ -390,7 +428,7 @@ class DecidingRun(LiveRun):
         rows, blank = [], [None] * self.oracle.dim
         for entry in self.journal.since(1):
             if entry.kind == "observe":
-                rows.append([None, entry.key, None, "observed", None, None, *entry.data.tolist()])
+                rows.append([None, entry.key, None, "observed", None, None, *observed_costs(entry).tolist()])
             elif entry.kind == "ask":
                 proposal, costs = self.proposal_of(entry), self.held(entry.subject)
                 status = {"ask": "pending", "skip": "skipped"}.get(self.journal.about(entry.subject)[-1].kind, "told")

@@ -90,7 +90,9 @@ class OrderingRun(LiveRun):
         super().__init__(journal, setup)
         self._given, self._target = (model, policy), setup["layout"].get("target")
 
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None) -> int:
+    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
+        if features is not None:
+            raise InputError("Separate features are for a deciding run. A pool's features are its own columns.")
         with self._warning_of_wild_labels(), self.transaction():
             return self.add_rows(data, labels, weights, keys)
 

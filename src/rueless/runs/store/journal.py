@@ -23,7 +23,7 @@ from rueless.formats.tables.writer import check_folder
 from rueless.runs.store.codec import pack, unpack
 from rueless.runs.store.database import Database
 
-FORMAT = 1
+FORMAT = 2
 OUTCOMES = ("tell", "skip", "correct")
 _APPLICATION = int.from_bytes(b"Rues")
 # A file's schema is compared with these, letter by letter.
@@ -121,6 +121,9 @@ class Journal:
 
     def append(self, kind: str, data: Any, subject: int | None = None, key: str | None = None) -> Entry:
         entry = Entry(self.head() + 1, kind, subject, key, datetime.now(UTC).isoformat(timespec="seconds"), pack(data))
+        if self._version < FORMAT:
+            # Format 2 only adds to what an entry may hold, so the earlier entries stay as they are.
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
         self._db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", *entry[:-1], entry.crc, entry.packed)
         return entry
 
@@ -225,7 +228,7 @@ class Journal:
             )
         if not (schema := self._schema()).issuperset(_SCHEMA):
             raise self._db.damaged("its tables are not those of a run")
-        self._has_twins = schema.issuperset(_TWINS)
+        self._version, self._has_twins = version, schema.issuperset(_TWINS)
         if not self._has_twins and (finding := self._db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise self._db.damaged(f"it fails SQLite's check ({finding.splitlines()[-1]})")
 

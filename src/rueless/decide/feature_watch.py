@@ -1,0 +1,119 @@
+"""Keeping watch over the user's features: their kinds, their gaps, and any that gives the costs away."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.evolve import evolve
+from rueless.core.wording import counted, listed, quoted
+from rueless.decide.round import Feature
+
+MAX_CATEGORIES = 32
+_WATCHED_ITEMS = 500
+# A leak is suspected where a feature has moved with the cost in this share of so many rises, and of so many falls.
+_SHARE_IN_STEP, _LEAST_MOVES = 0.95, 12
+# One item among many may keep in step by chance, so by itself it needs more evidence.
+_LEAST_MOVES_OF_ONE = 25
+
+
+class _Moves(NamedTuple):
+    """How one feature has moved with each watched item's loss, from one sight of both to the next.
+
+    Attributes:
+        latest: The feature's value and the loss when both were last seen.
+        counts: How often the loss rose and how often it fell; then the sums, on those occasions, of the sign of the
+            product of the two changes.
+    """
+
+    latest: Floats
+    counts: Floats
+
+    def after(self, values: Floats, losses: Floats) -> "_Moves":
+        now = np.array([values, losses])
+        signs = np.nan_to_num(np.sign(now - self.latest))
+        is_seen = ~np.isnan(values + losses)
+        moves = np.array([signs[1] > 0, signs[1] < 0]) & is_seen
+        counts = self.counts + np.concatenate([moves, moves * signs[0] * signs[1]])
+        return _Moves(np.where(is_seen, now, self.latest), counts)
+
+    def is_in_step(self, is_by_item: bool) -> bool:
+        counts = self.counts.sum(axis=1, keepdims=True) if is_by_item else self.counts
+        enough = counts[:2] >= (_LEAST_MOVES if is_by_item else _LEAST_MOVES_OF_ONE)
+        return bool((enough & (np.abs(counts[2:]) >= (2 * _SHARE_IN_STEP - 1) * counts[:2])).all(axis=0).any())
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureWatch:
+    """What the rounds so far have shown of each feature.
+
+    Attributes:
+        are_categories: For each feature that has had a value, whether it holds categories.
+        sizes: How many values each feature has in a round: one, or one for each item.
+        missing: How many of its values were missing, since the round in which it first came.
+        categories: The first categories of each feature, up to one more than the forecaster tells apart.
+    """
+
+    are_categories: dict[str, bool] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+    missing: dict[str, int] = field(default_factory=dict)
+    categories: dict[str, frozenset[str]] = field(default_factory=dict)
+    moves: dict[str, _Moves] = field(default_factory=dict)
+
+    def given(self, features: Mapping[str, Feature] | None) -> Self:
+        """After a round with these features."""
+        if not (features or self.sizes):
+            return self
+        features, kinds, sizes = features or {}, dict(self.are_categories), dict(self.sizes)
+        missing = {name: count + sizes[name] * (name not in features) for name, count in self.missing.items()}
+        categories = dict(self.categories)
+        for name, value in features.items():
+            if isinstance(value, str | tuple):
+                cells = (value,) if isinstance(value, str) else value
+                size, gaps = len(cells), cells.count(None)
+                if len(known := categories.get(name, frozenset())) <= MAX_CATEGORIES:
+                    categories[name] = frozenset(sorted(known.union(filter(None, cells)))[: MAX_CATEGORIES + 1])
+            else:
+                size, gaps = np.size(value), int(np.count_nonzero(np.isnan(value)))
+            sizes[name], missing[name] = max(size, sizes.get(name, 0)), missing.get(name, 0) + gaps
+            if gaps < size:
+                kinds[name] = isinstance(value, str | tuple)
+        return evolve(self, are_categories=kinds, sizes=sizes, missing=missing, categories=categories)
+
+    def told(self, features: Mapping[str, Feature] | None, losses: Floats | None) -> Self:
+        """After the losses of a round with these features."""
+        if not features or losses is None:
+            return self
+        watched, moves = slice(None, None, -(-losses.size // _WATCHED_ITEMS)), dict(self.moves)
+        for name, value in features.items():
+            if not isinstance(value, str | tuple):
+                values = np.broadcast_to(value, losses.shape)[watched]
+                before = moves.get(name) or _Moves(np.full((2, values.size), np.nan), np.zeros((4, values.size)))
+                moves[name] = before.after(values, losses[watched])
+        return evolve(self, moves=moves)
+
+    def leaks(self) -> list[str]:
+        """A sentence for each feature that seems to hold the very costs that it should help to forecast."""
+        return [
+            f"The feature {quoted(name)} rises and falls with the same round's cost almost without fail, so it may "
+            "have been worked out from that cost. If it is not known before the decision, these results are too good "
+            "to be true: leave it out, or give an earlier round's value."
+            for name, moves in self.moves.items()
+            if moves.is_in_step(self.sizes[name] > 1)
+        ]
+
+    def notes(self) -> list[str]:
+        notes = self.leaks()
+        if names := [name for name, count in self.missing.items() if count]:
+            notes.append(
+                f"The features lack {counted(sum(self.missing.values()), 'value')}, in {listed(names)}. The forecast "
+                "does without them."
+            )
+        if names := [name for name, seen in self.categories.items() if len(seen) > MAX_CATEGORIES]:
+            notes.append(
+                f"Only the first {MAX_CATEGORIES} categories of {listed(names)} are told apart. Group them, or give "
+                "numbers that describe them."
+            )
+        return notes

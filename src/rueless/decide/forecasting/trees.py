@@ -1,0 +1,122 @@
+"""Boosted trees, or the user's own regressor in their place, refitted now and then on a sample of past cases."""
+
+import copy
+import inspect
+from dataclasses import dataclass
+from functools import lru_cache
+from types import ModuleType
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.errors import InputError, RuelessError
+from rueless.core.evolve import evolve
+from rueless.decide.forecasting.columns import Columns, Names
+from rueless.decide.forecasting.features import is_users
+from rueless.decide.forecasting.predictors import MOST_SCALES
+from rueless.decide.forecasting.sample import CaseSample
+
+_TREES = 100
+_SETTINGS = {
+    "objective": "l2",
+    "learning_rate": 0.08,
+    "num_leaves": 15,
+    "min_data_in_leaf": 50,
+    "feature_fraction": 0.5,
+    "max_bin": 63,
+    # With these, the same cases give the same trees.
+    "num_threads": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+# A split on one of the user's features counts for this share of its gain, so that useless ones are seldom split on.
+_USERS_GAIN = 0.5
+_LEAST_CASES, _LEAST_ROUNDS = 300, 12
+# The trees are refitted when the rounds have grown by this share, and at least once in so many rounds.
+_GROWTH, _LONGEST_WAIT = 0.2, 400
+
+
+class _Fit(NamedTuple):
+    """LightGBM's model as text, or a fitted copy of the user's regressor, and the inputs that it was fitted on."""
+
+    model: Any
+    names: Names
+
+    def predict(self, inputs: Columns) -> Floats:
+        cases = inputs.lined_up(self.names, np.nan).T
+        if isinstance(self.model, str):
+            return np.asarray(_booster(self.model).predict(cases, num_threads=1))
+        found = np.asarray(self.model.predict(_without_gaps(cases)), dtype=np.float64).ravel()
+        if found.size != len(cases) or not np.isfinite(found).all():
+            raise InputError("The forecaster's predict must return one finite number for each row that it is given.")
+        return np.clip(found, -MOST_SCALES, MOST_SCALES)
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """One model for all items. It predicts by the mean of its last two fits, which errs less than either.
+
+    Attributes:
+        regressor: The user's own, unfitted, or None for LightGBM.
+        due: The number of rounds at which it is next fitted.
+    """
+
+    regressor: Any
+    sample: CaseSample
+    fits: tuple[_Fit, ...] = ()
+    due: float = _LEAST_ROUNDS
+
+    @classmethod
+    def unfitted(cls, regressor: Any, seed: int) -> Self:
+        if regressor is None:
+            # The import is slow and may fail, and neither should happen in the middle of a run.
+            _lightgbm()
+        return cls(regressor, CaseSample(seed))
+
+    def predict(self, inputs: Columns) -> Floats:
+        """0 until the first fit."""
+        return sum((fit.predict(inputs) / len(self.fits) for fit in self.fits), np.zeros(inputs.values.shape[1]))
+
+    def plus(self, inputs: Columns, targets: Floats, weights: Floats) -> Self:
+        sample = self.sample.plus(inputs, targets, weights)
+        if sample.rounds < self.due or sample.size < _LEAST_CASES:
+            return evolve(self, sample=sample)
+        sample = sample.merged()
+        inputs, targets, weights = sample.training_set()
+        fit = _Fit(self._model(inputs, targets, weights), inputs.names)
+        due = sample.rounds + min(_GROWTH * sample.rounds, _LONGEST_WAIT)
+        return evolve(self, sample=sample, fits=(fit, *self.fits[:1]), due=due)
+
+    def _model(self, inputs: Columns, targets: Floats, weights: Floats) -> Any:
+        if self.regressor is None:
+            gains = [_USERS_GAIN if is_users(name) else 1.0 for name in inputs.names]
+            lightgbm, settings = _lightgbm(), {**_SETTINGS, "seed": self.sample.rounds, "feature_contri": gains}
+            data = lightgbm.Dataset(inputs.values.T, targets, weight=weights)
+            return lightgbm.train(settings, data, _TREES, keep_training_booster=True).model_to_string()
+        model = copy.deepcopy(self.regressor)
+        weighting = {"sample_weight": weights} if "sample_weight" in inspect.signature(model.fit).parameters else {}
+        model.fit(_without_gaps(inputs.values.T), targets, **weighting)
+        return model
+
+
+def _without_gaps(cases: Floats) -> Floats:
+    """Most regressors refuse NaN."""
+    return np.nan_to_num(cases.astype(np.float64))
+
+
+@lru_cache(maxsize=16)
+def _booster(model: str) -> Any:
+    return _lightgbm().Booster(model_str=model)
+
+
+def _lightgbm() -> ModuleType:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise RuelessError(
+            "LightGBM could not load its OpenMP library. Install that with 'brew install libomp' on macOS or "
+            f"'apt install libgomp1' on Debian, or use the forecaster 'quick'. The cause was: {error}"
+        ) from error
+    return lightgbm

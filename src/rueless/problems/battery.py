@@ -1,0 +1,109 @@
+"""Charging a battery when power is cheap, and selling when it is dear."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.checks import positive_number, whole_number
+from rueless.core.errors import InputError
+from rueless.decide.oracle import MAX_ITEMS, Solution
+from rueless.problems.problem import Problem, unit_free
+
+_MOST_STATES = 20_000_000
+
+
+class Battery(Problem):
+    """When to buy and when to sell, given a price for each time slot. Exact, for prices of any sign.
+
+    The vector is the energy bought in each slot, and is negative where energy is sold. So a negative total is a profit.
+    The answer gives that amount for each slot in which the battery acts. It never charges and discharges in one slot,
+    even at a negative price.
+
+    Args:
+        slots: The slots' names in order of time, or their number.
+        capacity: The most energy that the battery holds.
+        power: The most by which its charge may rise or fall in one slot.
+        efficiency: The share of the energy that is left after storing it. The rest is lost on selling.
+        start: The charge before the first slot.
+        end: The charge that it must have after the last.
+
+    Example:
+        >>> Battery(["night", "noon", "evening"], capacity=1, power=1, efficiency=0.9).solve([20, 30, 50]).answer
+        {'night': 1.0, 'evening': -0.9}
+    """
+
+    ratio = 1.0
+    domain = "any"
+
+    def __init__(
+        self,
+        slots: Iterable[object] | int,
+        *,
+        capacity: float,
+        power: float,
+        efficiency: float = 1.0,
+        start: float = 0.0,
+        end: float = 0.0,
+    ) -> None:
+        if isinstance(slots, Integral | int):
+            self.is_named, slots = False, range(whole_number("slots", slots, least=1, most=MAX_ITEMS))
+        self._label(slots)
+        capacity, power = positive_number("capacity", capacity), positive_number("power", power)
+        self._efficiency = positive_number("efficiency", efficiency)
+        if self._efficiency > 1:
+            raise InputError(f"efficiency is a share of at most 1, such as 0.9 for 90%, not {efficiency:g}.")
+        for name, charge in (("start", start), ("end", end)):
+            if not (isinstance(charge, Real) and 0 <= float(charge) <= capacity):
+                raise InputError(f"{name} must be a charge from 0 to the capacity, {capacity:g}, not {charge!r}.")
+        options = {"capacity": capacity, "power": power, "efficiency": self._efficiency}
+        self.arguments = {"slots": self._labels if self.is_named else self.dim, **options}
+        self.arguments |= {"start": float(start), "end": float(end)}
+        power = min(power, capacity)
+        if abs(end - start) > self.dim * power * (1 + 1e-12):
+            raise InputError(
+                f"The charge cannot get from {start:g} to {end:g} in {self.dim:,} slots at a power of {power:g}."
+            )
+        self.radius = power * math.sqrt(self.dim)
+        levels = _levels(self.dim, capacity, power, float(start), float(end))
+        self._first, self._last = (int(np.abs(levels - charge).argmin()) for charge in (start, end))
+        # Staying comes first, so that it wins a tie. At most four levels lie within one slot's power on either side.
+        steps = np.array(sorted(range(-4, 5), key=abs))
+        self._next = np.clip(np.arange(levels.size)[:, None] + steps, 0, levels.size - 1)
+        rises = levels[self._next] - levels[:, None]
+        self._barred = np.where(np.abs(rises) > power * (1 + 1e-9), np.inf, 0.0)
+        rises = np.where(np.abs(rises) > power * (1 - 1e-9), np.sign(rises) * power, rises)
+        self._bought = np.where(rises < 0, self._efficiency * rises, rises)
+        self._power = power
+
+    def _solve(self, weights: Floats) -> Solution:
+        levels, shares = np.arange(len(self._next)), self._bought / self._power
+        to_go = np.where(levels == self._last, 0.0, np.inf)
+        choices = np.empty((self.dim, levels.size), dtype=np.int8)
+        for slot, price in reversed(list(enumerate(unit_free(weights).tolist()))):
+            totals = price * shares + to_go[self._next] + self._barred
+            to_go = totals.min(axis=1)
+            choices[slot] = (totals <= to_go[:, None] + 1e-14 * np.abs(to_go[:, None])).argmax(axis=1)
+        bought, level = np.empty(self.dim), self._first
+        for slot, choice in enumerate(choices):
+            bought[slot], level = self._bought[level, choice[level]], self._next[level, choice[level]]
+        return Solution(bought, answer={self._labels[slot]: float(bought[slot]) for slot in np.flatnonzero(bought)})
+
+
+def _levels(slots: int, capacity: float, power: float, start: float, end: float) -> Floats:
+    """The charges that an optimal plan needs.
+
+    With each slot's direction fixed the problem is linear. At a vertex, every charge lies a whole number of slots at
+    full power from empty, full, the start or the end.
+    """
+    reach = math.ceil(min(capacity / power, slots))
+    if 4 * slots * reach > _MOST_STATES:
+        raise InputError(
+            f"A battery that takes {reach:,} slots to fill is too large to plan over {slots:,} slots. Plan a shorter "
+            "time, or use longer slots."
+        )
+    levels = np.add.outer([0.0, capacity, start, end], power * np.arange(-reach, reach + 1))
+    levels = np.sort(np.clip(levels, 0, capacity), axis=None)
+    return np.asarray(levels[np.diff(levels, prepend=-np.inf) > 1e-8 * power])

@@ -1,0 +1,95 @@
+"""What was known before each round of a history: its time, its features and its hint."""
+
+from collections.abc import Iterator, Mapping
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.decide.costs import match_items
+from rueless.decide.inputs import MAX_FEATURES, checked_values
+from rueless.decide.oracle import Oracle
+from rueless.decide.round import NO_INPUTS, RoundInputs
+from rueless.formats.blocks import BlockMatrix, Part, rows_of
+from rueless.formats.histories.features import FeatureSeries, FeatureTable, added
+from rueless.formats.histories.history import CostHistory
+from rueless.formats.tables.dates import spelt_time
+from rueless.replay.inputs import as_table, is_table, item_positions, lined_up
+
+
+class KnownBefore(NamedTuple):
+    """The inputs of every round, with the items in the oracle's order. ``times`` are local, in seconds."""
+
+    times: Floats | None
+    features: dict[str, FeatureSeries]
+    hints: list[Part] | None = None
+
+    def by_round(self) -> Iterator[RoundInputs]:
+        """It may go on past the last round."""
+        if self.times is None and not self.features and self.hints is None:
+            return repeat(NO_INPUTS)
+        times = repeat(None) if self.times is None else map(spelt_time, self.times)
+        hints = repeat(None) if self.hints is None else (hint for block in rows_of(self.hints) for hint in block)
+        return (
+            RoundInputs(hint=hint, time=time, features=dict(zip(self.features, values, strict=True)) or None)
+            for hint, time, *values in zip(
+                hints, times, *map(FeatureSeries.by_round, self.features.values()), strict=False
+            )
+        )
+
+
+def known_before(history: CostHistory, oracle: Oracle, features: Any) -> tuple[KnownBefore, list[str]]:
+    """The history's times with the user's features, and notes on reading them."""
+    found: dict[str, FeatureSeries] = {}
+    notes: list[str] = []
+    rounds, ordered = len(history.blocks), history
+    sources = features if isinstance(features, list | tuple) else [] if features is None else [features]
+    if sources:
+        ordered = lined_up(history, oracle)
+    for source in sources:
+        if is_table(source):
+            table = FeatureTable(read := as_table(source), ordered.items, history.origin.slots)
+            found = added(found, table.series(table.rounds_among(ordered), rounds), read.source)
+            notes += [f"{read.source}: {note}" for note in read.notes]
+        elif isinstance(source, Mapping):
+            arrays = {name: _series(name, values, history, oracle) for name, values in source.items()}
+            found = added(found, arrays, "features")
+        else:
+            raise InputError(
+                "features must be a path, a data frame, a dict that gives each feature's name an array with one row a "
+                f"round, or a list of those. It cannot be a {type(source).__name__}."
+            )
+    if len(found) > MAX_FEATURES:
+        raise InputError(f"There are {len(found):,} features, and at most {MAX_FEATURES} are taken. Leave some out.")
+    dates = history.origin.dates
+    return KnownBefore(dates and dates.local, found), notes
+
+
+def _series(name: str, values: Any, history: CostHistory, oracle: Oracle) -> FeatureSeries:
+    """A feature from an array that has a row for each round and, if it is by item, the history's columns."""
+    rounds, shape = len(history.blocks), (len(history.blocks), len(history.items))
+    is_numeric = getattr(getattr(values, "dtype", None), "kind", "O") in "biuf"
+    cells = np.asanyarray(values, dtype=None if is_numeric else object)
+    if hasattr(values, "columns") and cells.shape == shape and set(names := list(values.columns)) == set(history.items):
+        cells = cells[:, match_items(history.items, names)]
+    if cells.shape not in (shape, shape[:1]):
+        raise InputError(
+            f"The feature {quoted(name)} has the shape {cells.shape}. Give it one value for each of the {rounds:,} "
+            f"rounds, or the shape of the costs, {shape}."
+        )
+    try:
+        checked = checked_values(cells.ravel())
+    except InputError as error:
+        raise InputError(f"The feature {quoted(name)} cannot be used. {error}") from None
+    categories = None
+    if isinstance(checked, tuple):
+        categories = tuple(filter(None, dict.fromkeys(checked)))
+        codes = {word: code for code, word in enumerate(categories)}
+        checked = np.array([codes.get(word, np.nan) for word in checked])
+    blocks = BlockMatrix.of(checked.reshape(rounds, -1))
+    if cells.ndim == 2:
+        blocks = blocks.with_columns(item_positions(history, oracle))
+    return FeatureSeries(blocks.parts, categories, cells.ndim == 2)
