@@ -17,8 +17,10 @@ class History(NamedTuple):
     options: dict
     instance: str | None = None
     period: int | None = None
+    features: str | None = None
 
 
+BATTERY = {"capacity": 4, "power": 1, "efficiency": 0.9}
 HISTORIES = {
     "seattle30": History("seattle30.csv", "round-trip", {}),
     "seattle60": History("seattle60.parquet", "steiner", {"terminals": [f"n{node:02}" for node in range(0, 60, 5)]}),
@@ -26,7 +28,9 @@ HISTORIES = {
     "seattle12": History("seattle12_long.csv", "path", {"source": "n00", "target": "n11", "directed": True}),
     "la_minutes": History("la_minutes.csv", "set-cover", {}, "la_cover.txt", 288),
     "taxi_trips": History("taxi_trips.csv", "max-cut", {"domain": "nonnegative"}, period=24),
-    "energy_values": History("energy_values.csv", "knapsack", {}, "energy_knapsack.txt", 7),
+    "energy_values": History("energy_values.csv", "knapsack", {}, "energy_knapsack.txt", 7, "energy_features.csv"),
+    "prices_de": History("prices_de.csv", "battery", BATTERY, features="prices_de_features.csv"),
+    "prices_pjm": History("prices_pjm.csv", "battery", BATTERY, features="prices_pjm_features.csv"),
 }
 PARTLY_TOLD = ("seattle30", "seattle60", "electricity")
 
@@ -54,13 +58,18 @@ CLASSES = {"digits": Pool("digits.csv", "digit"), "letter": Pool("letter.csv", "
 
 
 def history(data, name):
-    file, name, options, instance, period = HISTORIES[name]
+    file, name, options, instance, period, _ = HISTORIES[name]
     costs = rueless.read_costs(data / "costs" / file, directed=options.get("directed", False))
     if instance is None:
         problem = PROBLEMS[name](costs.items, **options)
     else:
         problem = rueless.read_instance(data / "costs" / instance, problem=name, **options)
     return problem.oracle(), replace(costs, period=period or costs.period)
+
+
+def features(data, name):
+    """The path of the history's features, if it has any."""
+    return HISTORIES[name].features and data / "costs" / HISTORIES[name].features
 
 
 def published(data):

@@ -26,7 +26,7 @@ def replayed(name, oracle, costs, period=None):
 
 def histories(data):
     """Expected cost, or payoff, over the best rule's, on real histories."""
-    for name in HISTORIES:
+    for name in [name for name, each in HISTORIES.items() if each.problem != "battery"]:
         oracle, costs = history(data, name)
         yield replayed(name, oracle, costs, costs.period)
 

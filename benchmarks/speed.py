@@ -42,12 +42,12 @@ def plain_christofides(weights, size):
     return list(dict.fromkeys(walk))
 
 
-def own_time(data):
+def own_time(data, forecaster):
     oracle, costs = history(data, "seattle30")
     rounds, calls = costs.filled(), []
 
     def ours():
-        result = rueless.replay_decisions(oracle, costs, policies=["auto"]).policies["auto"]
+        result = rueless.replay_decisions(oracle, costs, policies=["auto"], forecaster=forecaster).policies["auto"]
         calls.append(result.solver_calls / len(rounds))
         return (result.seconds - result.solver_seconds) / len(rounds)
 
@@ -182,7 +182,8 @@ _CHRISTOFIDES, _RIVER = "Two plain Christofides calls", "river's BayesianLinearR
 def speed(data):
     """Medians of alternating runs. Each line has its own process, whose peak memory includes the peer's."""
     for work, beside, target, *measure in [
-        ("auto's own time a round, Seattle 30", _CHRISTOFIDES, 0.5, own_time, data),
+        ("auto's own time a round, Seattle 30", _CHRISTOFIDES, 4, own_time, data, "auto"),
+        ("The same with the forecaster quick", _CHRISTOFIDES, 0.25, own_time, data, "quick"),
         ("round-trip, 100 nodes, complete", "networkx", 0.1, graph_solver, "round-trip", 99),
         ("round-trip, 100 nodes, sparse", "networkx", 0.1, graph_solver, "round-trip", 6),
         ("steiner, 100 nodes, complete", "networkx", 0.1, graph_solver, "steiner", 99),

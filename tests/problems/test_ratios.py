@@ -175,7 +175,19 @@ def milp(random, effort):
     return problem, points[(points @ rows.T <= limits).all(axis=1)]
 
 
-CASES = [choose, path, spanning_tree, matching, tour, steiner, set_cover, vertex_cover, facility, knapsack]
+def battery(random, effort):
+    """In units of a half, every plan that an optimum needs moves by whole numbers."""
+    slots, capacity, power = random.integers(1, 6), random.integers(1, 8), random.integers(1, 4)
+    efficiency, start = random.choice([1, 0.9, 0.5]), random.integers(capacity + 1)
+    end = np.clip(random.integers(capacity + 1), start - slots * power, start + slots * power)
+    rises = np.array(list(product(range(-power, power + 1), repeat=slots)))
+    charges = start + rises.cumsum(axis=1)
+    rises = rises[((charges >= 0) & (charges <= capacity)).all(axis=1) & (charges[:, -1] == end)] / 2
+    sizes = {"capacity": capacity / 2, "power": power / 2, "start": start / 2, "end": end / 2}
+    return problems.Battery(slots, efficiency=efficiency, **sizes), np.where(rises < 0, efficiency * rises, rises)
+
+
+CASES = [battery, choose, path, spanning_tree, matching, tour, steiner, set_cover, vertex_cover, facility, knapsack]
 CASES += [max_cut, sparsest_cut, cut_game, milp, tour_with_fixed_edges]
 SEARCHING = [tour, steiner, set_cover, vertex_cover, facility, knapsack, max_cut, sparsest_cut, cut_game]
 

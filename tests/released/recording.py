@@ -154,7 +154,7 @@ def costs(rounds, items=10):
     return table
 
 
-def decisions(policy, feedback):
+def decisions(policy, feedback, **later_options):
     """Each round's mean and drawn solution, then the summary. There is a history, and tells come one round late."""
     is_published = policy in ("kkl", "garber", "mirror-fixed", "continuous-weights", "barycentric")
     table, found = costs(12 if is_published else 70, 3 if is_published else 6), []
@@ -162,7 +162,7 @@ def decisions(policy, feedback):
     for sense, max_calls in settings:
         oracle = rueless.problems.Choose(range(table.shape[1]), k=2, sense=sense, domain="nonnegative").oracle()
         options = {"feedback": feedback, "period": 4, "horizon": 300, "max_calls": max_calls, "seed": 3}
-        decider, untold = rueless.Decider(oracle, policy=policy, **options), []
+        decider, untold = rueless.Decider(oracle, policy=policy, **options, **later_options), []
         for row in table[:3]:
             decider.observe(row)
         for round, row in enumerate(table[3:]):

@@ -40,8 +40,8 @@ def decide(options: Namespace) -> CommandOutput:
         notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
     if period:
         notes.append(
-            f"The costs are taken to repeat every {period:,} rounds. Give each ask its date as --time or --key, so that "
-            "the cycle follows the calendar. Without one, each ask and each added round counts as one step."
+            f"The costs are taken to repeat every {period:,} rounds. Give each ask its date as --time or --key, "
+            "so that the cycle follows the calendar. Without one, each ask and each added round counts as one step."
         )
     again = "" if options.problem else f" {'--solver' if options.solver else '--solver-command'} ..."
     heading = f"{options.run}: {counted(oracle.dim, 'item')}, with {counted(rounds, 'past round')}."

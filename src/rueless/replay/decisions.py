@@ -226,7 +226,7 @@ def divided_decisions(
         return f"{quoted(names[item])} at {place(charged, round, item)}"
 
     job = partial(_played, charged.blocks.parts, history.missing > 0, rounds, delay, hindsight)
-    with_hints = known._replace(hints=hinted and hinted.parts)
+    with_hints = known._replace(hints=hinted.parts if hinted else None)
     jobs = [partial(job, engine, with_hints if engine.policy.takes_hints else known) for engine in engines]
     return JobSet([*jobs, partial(_foreseen, charged.blocks.parts, rounds, oracle)], join)
 

@@ -88,7 +88,7 @@ def _series(name: str, values: Any, history: CostHistory, oracle: Oracle) -> Fea
     if isinstance(checked, tuple):
         categories = tuple(filter(None, dict.fromkeys(checked)))
         codes = {word: code for code, word in enumerate(categories)}
-        checked = np.array([codes.get(word, np.nan) for word in checked])
+        checked = np.array([codes[word] if word else np.nan for word in checked])
     blocks = BlockMatrix.of(checked.reshape(rounds, -1))
     if cells.ndim == 2:
         blocks = blocks.with_columns(item_positions(history, oracle))

@@ -79,7 +79,7 @@ class Run:
         """Add rows to a pool, or past rounds of costs to a deciding run. Returns how many were new.
 
         A row whose key, or a round whose date, the run holds already with the same content is passed over. So are
-        rounds without labels that repeat the run's latest rounds, with a warning. The rounds may have ``features``, as in
-        `replay_decisions`.
+        rounds without labels that repeat the run's latest rounds, with a warning. The rounds may have ``features``,
+        as in `replay_decisions`.
         """
         return self._live.add(data, labels=labels, weights=weights, keys=keys, features=features)

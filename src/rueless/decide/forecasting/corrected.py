@@ -108,6 +108,6 @@ class CorrectedByFeatures(Forecaster):
         ]
         if len((shared := given.shared()).names) * own.size <= _MOST_BY_ITEM and shared.names:
             names = tuple(f"{name} on item {item}" for name in shared.names for item in range(own.size))
-            parts.append(Columns(names, np.kron(shared.values, np.eye(own.size))))
+            parts.append(Columns(names, np.kron(shared.values, np.eye(own.size)).astype(float)))
         inputs = joined(parts)
         return inputs.holding(np.nan_to_num(inputs.values, copy=False))

@@ -35,7 +35,7 @@ class FeatureInputs(NamedTuple):
     categories: Columns
 
     def as_costs(self, sign: int, forecast: Floats, scales: Floats | float) -> Columns:
-        """The distance from the forecast, over ``scales``, of each feature that may itself be a forecast of the costs."""
+        """The distance from the forecast, over ``scales``, of each feature that may itself forecast the costs."""
         distances = (sign * self.numbers.values - forecast) / scales
         is_near = (np.abs(distances) < _NEAR).mean(axis=1) > 0.5
         names = tuple(f"{name} as a cost" for name in self.numbers.names)
@@ -70,7 +70,7 @@ class _Past(NamedTuple):
     means: RunningMeans
     seasons: SeasonalMeans
     squares: float = 0.0
-    count: float = 0.0
+    mass: float = 0.0
 
     @classmethod
     def empty(cls, size: int) -> "_Past":
@@ -82,20 +82,20 @@ class _Past(NamedTuple):
         if phases:
             seasonal = self.seasons.at(phases[0])
             usual = np.concatenate([usual, usual[:1] if seasonal is None else seasonal])
-        spread = np.sqrt(self.squares / self.count) if self.squares else np.inf
+        spread = np.sqrt(self.squares / self.mass) if self.squares else np.inf
         departures = np.clip(values - usual, -_MOST_DEPARTURE * spread, _MOST_DEPARTURE * spread) / spread
         # A feature that has not moved departs from its means by rounding alone.
         return np.asarray(np.round(departures, 9))
 
     def plus(self, round: int, values: Floats, phases: tuple[Phase, ...]) -> "_Past":
-        squares, count = self.squares, self.count
+        squares, mass = self.squares, self.mass
         departures = np.abs(values - self.means.values[-1])
         if (moved := departures[departures > 1e-9 * np.abs(values) + 1e-140]).size:
             # One wild value must not shrink all later departures to nothing.
-            square = min(float(moved @ moved) / moved.size, 100 * squares / count if count else np.inf)
-            squares, count = _SPREAD_MEMORY * squares + square, _SPREAD_MEMORY * count + 1
+            square = min(float(moved @ moved) / moved.size, 100 * squares / mass if mass else np.inf)
+            squares, mass = _SPREAD_MEMORY * squares + square, _SPREAD_MEMORY * mass + 1
         seasons = self.seasons.plus(phases[0], values) if phases else self.seasons
-        return _Past(self.means.plus(round, values), seasons, squares, count)
+        return _Past(self.means.plus(round, values), seasons, squares, mass)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """The inputs from which the learned forecaster's models predict one round.
 
-Every model predicts how far an item's loss will lie from the base forecast, in units of that item's scale. So the inputs
-that are losses are measured in the same way, and one model can serve all items in any unit of cost.
+Every model predicts how far an item's loss will lie from the base forecast, in units of that item's scale. So the
+inputs that are losses are measured in the same way, and one model can serve all items in any unit of cost.
 """
 
 from typing import NamedTuple

@@ -59,7 +59,7 @@ class FeatureTable:
         # The flags that name columns serve the costs too, whose columns this table need not have.
         roles = {folded(role): found[0] for role, name in table.reading.columns if (found := table.named(folded(name)))}
         roles = {role: found[0] for role in ("item", "source", "target") if (found := table.named(role))} | roles
-        keys = (roles["item"],) if "item" in roles else ()
+        keys: tuple[int, ...] = (roles["item"],) if "item" in roles else ()
         if not keys and "source" in roles and "target" in roles:
             keys = roles["source"], roles["target"]
         rounds = (roles["round"],) if "round" in roles else _round_columns(table, set(keys))
