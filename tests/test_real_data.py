@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import rueless
-from benchmarks.datasets import POOLS, history, pool, published
+from benchmarks.datasets import POOLS, features, history, pool, published
 from benchmarks.regimes import simple_rules
 
 TARGETS = {"tour": 1.06, "steiner": 1.05, "set-cover": 1.07, "facility": 1.02, "knapsack": 0.99, "max-cut": 0.97}
@@ -40,23 +40,30 @@ def test_a_path_through_rome_is_as_long_as_networkxs(data, command):
 
 
 @pytest.mark.parametrize(
-    "name",
+    ("name", "most"),
     [
-        "seattle12",
-        *(
-            pytest.param(name, marks=pytest.mark.slow)
-            for name in ("electricity", "taxi_trips", "energy_values", "seattle30")
-        ),
+        ("seattle12", 0.83),
+        *(pytest.param(*each, marks=pytest.mark.slow) for each in [("electricity", 0.935), ("seattle30", 0.95)]),
+        *(pytest.param(name, 1.01, marks=pytest.mark.slow) for name in ("taxi_trips", "energy_values")),
     ],
 )
-def test_auto_keeps_up_with_the_best_rule(data, name):
+def test_auto_beats_or_keeps_up_with_the_best_rule(data, name, most):
     oracle, costs = history(data, name)
     replay = rueless.replay_decisions(oracle, costs, policies=["auto", *simple_rules(costs.period)])
     auto, *rules = replay.policies.values()
     sign = 1 if oracle.sense == "min" else -1
-    assert max(sign * (auto.expected / rule.expected - 1) for rule in rules) <= 0.02
+    assert max((auto.expected / rule.expected) ** sign for rule in rules) <= most
     assert auto.solver_calls <= (1.3 if name.startswith("seattle") else 2.1) * replay.rounds
     assert auto.ratio_regret <= auto.bound
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("prices_de", 0.908), pytest.param("energy_values", 0.971, marks=pytest.mark.slow)]
+)
+def test_real_features_come_near_foresight_and_are_not_taken_for_leaks(data, name, least):
+    replay = rueless.replay_decisions(*history(data, name), policies=["auto"], features=features(data, name))
+    assert replay.policies["auto"].expected / replay.foresight >= least
+    assert not [note for note in replay.notes if "feature" in note]
 
 
 @pytest.mark.slow
