@@ -69,7 +69,7 @@ def test_rounds_without_a_time_keep_in_step_with_a_dated_history():
 
 def test_a_period_that_is_not_the_calendars_is_still_counted():
     days = pd.date_range("2025-01-01", periods=200)
-    assert over_foresight(days, lambda day: day.dayofyear % 10 == 0, period=10, policies=["seasonal"]) < 1.06
+    assert over_foresight(days, lambda day: day.day_of_year % 10 == 0, period=10, policies=["seasonal"]) < 1.06
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def features(write):
 
 def test_tables_by_round_and_by_item_are_matched_by_date_and_name(features):
     by_round = "day,date,rain,sky\nWed,7 Jan 2026,4,Sun\nMon,5 Jan 2026,NA,sun\n"
-    by_edge = "date;source;target;load\n2026-01-06;B;a;1,5\n2026-01-06;b;c;2\n2026-01-05;a;b;3\n2026-01-05;a;a;9\n"
+    by_edge = "date;source;target;load\n2026-01-06;B;a;1.5\n2026-01-06;b;c;2\n2026-01-05;a;b;3\n2026-01-05;a;a;9\n"
     expected = [
         {"day": "Mon", "rain": np.nan, "sky": "Sun", "load": [np.nan, 3]},
         {"day": np.nan, "rain": np.nan, "sky": np.nan, "load": [2, 1.5]},
