@@ -47,6 +47,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
     replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
     replay.add_argument("--hints", metavar="FILE", help="your own forecasts, shaped like the costs")
+    replay.add_argument("--requests", metavar="FILE", help="each round's request: a round column, and a column a key")
+    replay.add_argument("--closed", metavar="FILE", help="a round,item table of closed items; or until-seen")
     replay.add_argument("--report", metavar="FILE", help=_REPORT)
     replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
     _problem_flags(replay)
@@ -110,6 +112,10 @@ def _run_commands(jobs: Any) -> None:
     ask.add_argument("--key", metavar="TEXT", help="such as today's date: the same key gives the same proposals again")
     ask.add_argument("--time", metavar="T", help="when the round takes place (default: the key, if that is a date)")
     ask.add_argument("--features", action="append", metavar="FILE", help="this round's features; may be repeated")
+    ask.add_argument("--request", metavar="JSON", help='what this round asks for, such as {"stops": ["a", "b"]}')
+    ask.add_argument("--from", dest="source", metavar="A", help="for path: where this round's trip starts")
+    ask.add_argument("--to", dest="target", metavar="B", help="for path: where it ends")
+    ask.add_argument("--closed", action="append", metavar="A,B", help="the items that this round may not use")
     ask.add_argument("--hint", metavar="FILE", help="your own forecast of this round's costs")
     ask.add_argument("--out", metavar="FILE", help="write a .csv, .tsv, .parquet or .xlsx with a blank answer column")
     tell = command("tell", "give a run a label, a round's costs, or a sheet of answers")
@@ -121,8 +127,9 @@ def _run_commands(jobs: Any) -> None:
     given("--from", dest="answers", metavar="FILE", help="a sheet from 'ask --out', filled in")
     tell.add_argument("--correct", action="store_true", help="replace a value that was told before")
     command("skip", "give up on an ask").add_argument("id", metavar="ID", help="the proposal")
-    add = command("add", "add rows to a run's pool, or past rounds of costs")
-    add.add_argument("table", metavar="TABLE", help="shaped like the run's first table")
+    add = command("add", "add rows to a run's pool, past rounds of costs, or new items")
+    add.add_argument("table", nargs="?", metavar="TABLE", help="shaped like the run's first table")
+    add.add_argument("--items", metavar="A,B", help="new items for a deciding run")
     add.add_argument("--features", action="append", metavar="FILE", help=f"{_FEATURES}; may be repeated")
     for parser in (ask, tell, add):
         _reading_flags(parser, _HISTORY_ROLES)
@@ -191,9 +198,15 @@ def _learning_flags(parser: ArgumentParser) -> None:
     add(
         "--slots", metavar="SPAN", help="day or week: cut one series of time,cost into rounds, with an item a time slot"
     )
+    add("--every", metavar="SPAN", help="day, week, hour or such as 15min: gather a raw log's rows into rounds")
+    add(
+        "--switch-cost",
+        metavar="X|FILE",
+        help="the fee for taking up a unit of an item: a number, or an item,cost table",
+    )
     add("--policy", action="append", metavar="NAME", help=f"{POLICIES}. Repeat it to compare several")
     add("--forecaster", default="auto", metavar="NAME", help=f"what predicts the costs: {FORECASTERS}")
-    add("--feedback", default="full", metavar="KIND", help="what a round reveals: full (default), used or total")
+    add("--feedback", metavar="KIND", help="what a round reveals: full (default), used or total")
     add("--max-calls", type=int, metavar="N", help="the most solver calls in one round")
     add("--period", type=int, metavar="N", help="rounds in a cycle of the costs (default: from their times)")
 

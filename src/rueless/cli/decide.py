@@ -17,7 +17,7 @@ from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
 from rueless.cli.signals import endings_interrupt
 from rueless.cli.solvers import ImportedSolver, own_oracle
-from rueless.cli.tables import open_costs, open_table
+from rueless.cli.tables import open_costs, open_table, switch_cost
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
 from rueless.formats.histories.reader import costs_from
@@ -26,7 +26,9 @@ from rueless.parallel.jobs import JobSet
 from rueless.problems.by_name import parameters
 from rueless.problems.matrix_completion.trace_ball import checked_shape
 from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_decisions
+from rueless.replay.inputs import lined_up
 from rueless.replay.tabular import replay_json
+from rueless.replay.variants import UNTIL_SEEN
 from rueless.report.writing import page_for
 
 
@@ -34,13 +36,15 @@ from rueless.report.writing import page_for
 def replay(options: Namespace) -> CommandOutput:
     check_problem_flags(options)
     check_page(options.report)
+    options.feedback = options.feedback or "full"
     cases = sweeps.cases(options, "costs")
     options, is_spread = cases[0], sweeps.is_spread(cases)
     if options.problem == "matrix":
         if is_spread:
             raise InputError("The problem 'matrix' is replayed one file and seed at a time, in one process.")
-        if options.features or options.slots:
-            raise InputError("The problem 'matrix' takes neither --features nor --slots. Leave them out.")
+        for flag in ("features", "slots", "every", "requests", "closed", "switch_cost"):
+            if getattr(options, flag):
+                raise InputError(f"The problem 'matrix' takes no --{flag.replace('_', '-')}. Leave it out.")
         table = open_table(options.costs, options, _check_matrix)
         return completion_report(costs_from(table, directed=False), options)
     with ExitStack() as stack:
@@ -92,7 +96,11 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
     flags = {
         flag: getattr(options, flag) for flag in ("feedback", "forecaster", "period", "max_calls", "delay", "seed")
     }
-    tables = {"costs": history, "features": features, "hints": hints, "current": current}
+    tables: dict[str, Any] = {"costs": history, "features": features, "hints": hints, "current": current}
+    tables["requests"] = options.requests and open_table(options.requests, options)
+    is_file = options.closed not in (None, UNTIL_SEEN)
+    tables["closed"] = open_table(options.closed, options) if is_file else options.closed
+    tables["switch_cost"] = switch_cost(options, oracle.items or lined_up(history, oracle).items)
     return {"oracle": oracle, "policies": options.policy, **tables, **flags}
 
 
@@ -100,12 +108,22 @@ def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
     table = [["policy", "expected", "realized", "regret", "solver calls", "seconds"]]
     for name, each in result.policies.items():
         work = [f"{each.solver_calls:,}", f"{each.seconds:.1f}"] if each.solver_calls else ["", ""]
-        table.append([name, amount(each.expected), amount(each.realized), amount(each.regret or 0.0), *work])
+        table.append(
+            [
+                name,
+                amount(each.expected),
+                amount(each.realized),
+                "" if each.regret is None else amount(each.regret),
+                *work,
+            ]
+        )
+        table[-1] += [] if each.fees is None else [f"{each.switches:,}", amount(each.fees)]
+    table[0] += ["switches", "fees"] * (len(table[1]) > len(table[0]))
     legend = [
         "Regret is against the solver's best fixed solution in hindsight, which totals "
         f"{amount(result.hindsight or 0.0)}; "
         "below 0 beats it."
-    ]
+    ] * (result.hindsight is not None)
     if result.foresight is not None:
         legend.append(f"With foresight of each round's costs, the total would have been {amount(result.foresight)}.")
     legend += [

@@ -28,6 +28,8 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
     for flag, default in _UNUSED.items():
         if getattr(options, flag) != default:
             raise InputError(f"--{flag.replace('_', '-')} does not apply to --problem matrix. Leave it out.")
+    if np.isinf(cells.costs).any():
+        raise InputError(f"{cells.origin.source}: a cell is infinite, or says 'closed'. Empty it if it is unknown.")
     with progress_bar("Replaying") as progress:
         results = replay_completion(
             cells.costs, options.policy, radius=options.radius, seed=options.seed, progress=progress

@@ -1,6 +1,5 @@
 """The problem that the flags describe."""
 
-import csv
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rueless.cli.tables import reading_from
+from rueless.cli.tables import names_in, reading_from
 from rueless.core.catalogue import PROBLEMS
 from rueless.core.checks import folded
 from rueless.core.edge_names import item_key, split_edge
@@ -68,8 +67,7 @@ def check_problem_flags(options: Namespace) -> None:
 def built(instance: Instance, options: Namespace, source: str, **defaults: Any) -> Problem:
     given = {key: value for key in (*_OPTIONS, "sense", "seed") if (value := getattr(options, key)) is not None}
     if options.terminals is not None:
-        rows = csv.reader(options.terminals.splitlines(), skipinitialspace=True)
-        given["terminals"] = [name.strip() for row in rows for name in row if name.strip()]
+        given["terminals"] = names_in(options.terminals)
     problem = problem_from(instance, options.problem, {**defaults, **given}, source)
     if options.sense not in (None, problem.sense):
         raise InputError(f"The problem {quoted(options.problem)} has no --sense {options.sense}. Leave it out.")

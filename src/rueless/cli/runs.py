@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings
-from rueless.cli.tables import reading_from
+from rueless.cli.tables import names_in, reading_from
 from rueless.core.cells import NumberNotation
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted, listed
+from rueless.core.wording import amount, counted, listed, quoted
 from rueless.decide.round import RoundInputs
+from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import Table
@@ -35,7 +36,9 @@ def ask(options: Namespace) -> CommandOutput:
         if options.out is not None:
             _check_sheet(Path(options.out), run, options)
         hint = options.hint and _one_round(options.hint, run, options, notes, is_hint=True)
-        proposals = run.ask(options.count, options.key, replace(_known_before(run, options, notes), hint=hint))
+        proposals = run.ask(
+            options.count, options.key, replace(_known_before(run, options, notes), hint=hint, **_asked_for(options))
+        )
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
     if not proposals:
@@ -88,6 +91,10 @@ def skip(options: Namespace) -> CommandOutput:
 
 
 def add(options: Namespace) -> CommandOutput:
+    if (options.table is None) == (options.items is None):
+        raise InputError("Give either a table to add, or new items as --items a,b.")
+    if options.items is not None:
+        return _add_items(options)
     with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
         tables = [_returned(path, run, options) for path in options.features or ()]
         if run.job == "order":
@@ -106,10 +113,18 @@ def add(options: Namespace) -> CommandOutput:
             given, added, noun = len(history.rounds), run.add(history, features=tables), "round"
             notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
             notes += [note for note in history.notes if not note.startswith("No round has")]
-            if history.missing and run.feedback == "full":
+            if history.missing and run.feedback == "full" and not history.origin.is_log:
                 notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
     notes += [f"Passed over {counted(given - added, noun)} that the run held already."] * (given > added)
     return _report(f"{options.run}: added {counted(added, noun)}.", notes, added=added)
+
+
+def _add_items(options: Namespace) -> CommandOutput:
+    with opened(options, needs_solver=False) as run:
+        given = _json(options.items, "--items") if options.items.startswith("{") else names_in(options.items)
+        added = run.add_items(given)
+    notes = [f"Passed over {counted(len(given) - added, 'item')} that the run held already."] * (len(given) > added)
+    return _report(f"{options.run}: added {counted(added, 'item')}.", notes, added=added)
 
 
 def status(options: Namespace) -> CommandOutput:
@@ -117,7 +132,7 @@ def status(options: Namespace) -> CommandOutput:
         found = run.status()
     heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
     notes = [f"Pending: {listed(found.pending, _MOST_SHOWN)}."] * bool(found.pending) + found.notes
-    figures = {name: value for name, value in found.figures.items() if value is not None}
+    figures = {name: value for name, value in found.figures.items() if value is not None and name != "why_no_bound"}
     table = [[name.replace("_", " "), amount(value)] for name, value in figures.items()]
     data = {name: getattr(found, name) for name in ("job", "told", "skipped", "pending", "notes")}
     return CommandOutput({**data, **found.figures}, [Section(heading, notes, table)])
@@ -146,7 +161,7 @@ def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator["AnyRun
 
                 promises = {name: run.setup["oracle"][name] for name in ("ratio", "sense", "radius")}
                 oracle = stack.enter_context(own_oracle(run.names, options, domain=run.setup["domain"], **promises))
-                run.use_solver(oracle.solve)
+                run.solver.use(oracle.solve, takes_request=oracle.takes_request)
         yield run
 
 
@@ -170,7 +185,29 @@ def _costs_table(path: str, run: "AnyRun", options: Namespace) -> Table:
     table = _returned(path, run, options)
     if not table.named("item") and set(table.names).isdisjoint(run.names if run.job == "decide" else table.names):
         table.reading = replace(table.reading, slots=run.setup["layout"].get("slots"))
+    if any(
+        looks_like_date(table.cell(0, column)) for column in range(len(table.names)) if column not in table.unreadable
+    ):
+        table.reading = replace(table.reading, every=run.setup["layout"].get("every"))
     return table
+
+
+def _asked_for(options: Namespace) -> dict[str, Any]:
+    request = {} if options.request is None else _json(options.request, "--request")
+    for key, end in (("from", options.source), ("to", options.target)):
+        if end is not None and request.setdefault(key, end) != end:
+            raise InputError(f"--{key} and --request give different values for {key!r}. Keep one of them.")
+    closed = [name for text in options.closed or () for name in names_in(text)]
+    return {"request": request or None, "closed": closed or None}
+
+
+def _json(text: str, flag: str) -> dict[str, Any]:
+    try:
+        if isinstance(found := json.loads(text), dict):
+            return found
+    except (ValueError, RecursionError):
+        pass
+    raise InputError(f"""{flag} takes a JSON object in single quotes, such as '{{"k": 2}}', not {quoted(text)}.""")
 
 
 def _known_before(run: "AnyRun", options: Namespace, notes: list[str]) -> RoundInputs:

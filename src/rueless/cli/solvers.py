@@ -1,5 +1,6 @@
 """The user's own solver, as the flags describe it."""
 
+import inspect
 import pkgutil
 import sys
 from argparse import Namespace
@@ -27,7 +28,8 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
     } | stored
     if options.solver is not None:
         promises.pop("time_limit", None)
-        yield Oracle(_imported(options.solver, Path.cwd()), items=items, **promises)
+        solve = _imported(options.solver, Path.cwd())
+        yield Oracle(solve, items=items, takes_request=_takes_request(solve), **promises)
         return
     from rueless.problems import Program
 
@@ -37,6 +39,14 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
         yield stack.enter_context(Program(options.solver_command, items=items, **promises)).oracle()
 
 
+def _takes_request(solve: Any) -> bool:
+    """Whether its second argument is named request."""
+    try:
+        return list(inspect.signature(solve).parameters)[1:2] == ["request"]
+    except (TypeError, ValueError):
+        return False
+
+
 class ImportedSolver:
     """A solver that a worker imports for itself, as if it had been started in this folder."""
 
@@ -44,8 +54,8 @@ class ImportedSolver:
         self._place, self._solve = (name, folder, command), _imported(name, folder)
         self.__qualname__ = getattr(self._solve, "__qualname__", name)
 
-    def __call__(self, weights: Any) -> Any:
-        return self._solve(weights)
+    def __call__(self, *call: Any) -> Any:
+        return self._solve(*call)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _imported_anew, self._place

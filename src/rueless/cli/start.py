@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
-from rueless.cli.tables import open_costs, open_table, reading_from
+from rueless.cli.tables import open_costs, open_table, reading_from, switch_cost
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
@@ -20,14 +20,23 @@ def decide(options: Namespace) -> CommandOutput:
     from rueless.cli.order import one_policy
     from rueless.cli.problems import check_problem_flags
     from rueless.decide.forecasting.choice import MOST_LEARNED_ITEMS
+    from rueless.problems.problem import problem_behind
 
     check_unused(Path(options.run))
     check_problem_flags(options)
     settings = {name: getattr(options, name) for name in ("feedback", "forecaster", "horizon", "max_calls", "seed")}
-    settings["_layout"] = {**_notations(options), "slots": options.slots}
+    settings["_layout"] = {**_notations(options), "slots": options.slots, "every": options.every}
     with ExitStack() as stack:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
         oracle, history, notes = _oracle(options, stack)
+        settings["feedback"] = options.feedback or "full"
+        if options.feedback is None and history and history.origin.is_log and history.missing:
+            settings["feedback"] = "used"
+            notes.append(
+                "The log has only some items' costs in each round, so the run expects to be told only those of the "
+                "items that it uses. If you will know them all, start it with --feedback full."
+            )
+        settings["switch_cost"] = switch_cost(options, oracle.items or getattr(problem_behind(oracle), "items", ()))
         period = options.period or (history and history.period)
         tables = [open_table(path, options) for path in options.features or ()]
         settings |= {"history": history, "features": tables or None, "policy": one_policy(options), "period": period}
@@ -36,7 +45,7 @@ def decide(options: Namespace) -> CommandOutput:
         if tables or oracle.dim > MOST_LEARNED_ITEMS:
             notes += _engine_notes(options.run)
     rounds = len(history.rounds) if history else 0
-    if history and history.missing and options.feedback == "full":
+    if history and history.missing and settings["feedback"] == "full" and not history.origin.is_log:
         notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
     if period:
         notes.append(

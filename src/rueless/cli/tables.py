@@ -1,8 +1,10 @@
 """Opening a table as the reading flags say."""
 
+import csv
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rueless.core.cells import NumberNotation, markers_of
 from rueless.formats.tables.reader import read_table
@@ -16,7 +18,25 @@ def reading_from(options: Namespace) -> ReadOptions:
 
 def open_costs(path: str, options: Namespace) -> Table:
     """A table of costs, or one that is shaped like it."""
-    return read_table(path, replace(reading_from(options), slots=options.slots))
+    return read_table(path, replace(reading_from(options), slots=options.slots, every=options.every))
+
+
+def names_in(text: str) -> list[str]:
+    """The names in a flag's value, separated by commas. One that holds a comma goes in double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def switch_cost(options: Namespace, items: Sequence[str]) -> Any:
+    """One number, or the fees in a file."""
+    if options.switch_cost is None:
+        return None
+    reading = reading_from(options)
+    if (fee := reading.notation.number(options.switch_cost)) is not None:
+        return fee
+    from rueless.runs.deciding.costs import fees_in
+
+    return fees_in(read_table(options.switch_cost, replace(reading, sheet=None, columns=())), items)
 
 
 def open_table(path: str, options: Namespace, check_shape: Callable[[int, int], None] | None = None) -> Table:

@@ -1,13 +1,20 @@
 """The totals, the regret and the regret bound of a deciding run."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
+from rueless.decide.fees import Fees
+from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, loss_sign
 from rueless.decide.solver import Solver, SolverUsage
+from rueless.decide.variant import Variant, most_variants, posed
+
+# With more variants than this, they must repeat. Otherwise the best fixed solution for each is just foresight.
+_FEW_VARIANTS = 10
+_NO_RATIO = "The solver has not promised a ratio for every call, and the bound needs one."
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,8 @@ class Summary:
         rounds: The asks that have been told. Observed rounds count nowhere here.
         realized: What the drawn decisions cost.
         expected: What their mixtures cost on average.
-        hindsight: The solver's answer on the summed costs: a fixed solution, not a proven optimum.
+        hindsight: The solver's answer on the summed costs: a fixed solution, not a proven optimum. Where
+            requests or closed items differ, it is one such solution for each combination of them, and pays no fees.
         regret: How much worse ``expected`` is than ``hindsight``.
         ratio_regret: How much worse ``expected`` is than ``ratio`` times ``hindsight``.
         bound: A proven limit on ``ratio_regret``. Given a radius, it also holds against the true optimum.
@@ -29,6 +37,9 @@ class Summary:
         ratio: The worst ratio of any solver call.
         solver_calls: The calls that the policy has made, in asks and at its start.
         solver_seconds: The time that they took.
+        switches: With a switching cost, how many decisions differed from the one before.
+        fees: What that cost. ``realized`` includes it, and ``expected`` includes its mean.
+        why_no_bound: Where ``bound`` is None, the reason, as a sentence.
     """
 
     rounds: int
@@ -41,6 +52,21 @@ class Summary:
     ratio: float | None
     solver_calls: int
     solver_seconds: float = field(compare=False)
+    switches: int | None = None
+    fees: float | None = None
+    why_no_bound: str | None = field(default=None, compare=False)
+
+
+class VariantTotals(NamedTuple):
+    """The summed losses of one variant's rounds, and what their mixtures lost before fees.
+
+    ``uncertified`` is the part of ``losses`` that was charged before the learner's certificate began anew.
+    """
+
+    variant: Variant
+    losses: Floats
+    expected: float
+    uncertified: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,39 +74,68 @@ class Account:
     """The running totals of a deciding run, as losses, from which its regret and bound follow.
 
     Attributes:
-        losses: Each item's summed loss. None where rounds do not reveal them all.
+        is_full: Whether each round reveals all losses.
+        fees: The sums of what switching cost. None without a switching cost.
+        totals: By the key of each variant. None once there have been too many to keep.
         is_stale: The learner's certificate rests on a stand-in for a solver's answer, and so proves nothing.
-        uncertified: The part of ``losses`` that was charged before the learner's certificate began anew.
     """
 
     usage: SolverUsage
-    losses: Floats | None
+    is_full: bool
+    fees: Fees | None = None
     rounds: int = 0
     realized: float = 0.0
     expected: float = 0.0
+    totals: dict[str, VariantTotals] | None = field(default_factory=dict)
     is_stale: bool = False
-    uncertified: Floats | None = None
 
-    def charged(self, losses: Floats | None, realized: float, mean: Floats) -> Self:
+    def charged(self, variant: Variant, losses: Floats | None, realized: float, mean: Floats, fees: Fees) -> Self:
         """The account with one more round, in which a mixture with this ``mean`` was played."""
-        totals: dict[str, Any] = {"rounds": self.rounds + 1, "realized": self.realized + realized}
-        if self.losses is not None and losses is not None:
-            totals |= {"losses": self.losses + losses, "expected": self.expected + float(losses @ mean)}
-        return evolve(self, **totals)
+        changes: dict[str, Any] = {"rounds": self.rounds + 1, "realized": self.realized + realized + fees.realized}
+        if self.fees is not None:
+            changes["fees"] = self.fees.plus(fees)
+        if self.is_full and losses is not None:
+            expected = float(losses @ mean)
+            changes["expected"] = self.expected + expected + fees.expected
+            changes["totals"] = self._with_round(variant, losses[: variant.dim], expected)
+        return evolve(self, **changes)
 
     def certified_from_here(self) -> Self:
         """The account once a stale certificate has been replaced by a new one."""
-        return evolve(self, is_stale=False, uncertified=self.losses) if self.is_stale else self
+        if not self.is_stale:
+            return self
+        totals = self.totals and {key: each._replace(uncertified=each.losses) for key, each in self.totals.items()}
+        return evolve(self, is_stale=False, totals=totals)
+
+    def why_no_hindsight(self) -> str | None:
+        """Why there is no best fixed solution for each request to compare with, if there is none."""
+        if not self.is_full:
+            return "The costs of the items that were not played are not known, so there is no regret or bound."
+        if self.totals is None:
+            reason = "The rounds have had too many different requests and sets of closed items to keep totals for each."
+        elif len(self.totals) > max(_FEW_VARIANTS, self.rounds / 2):
+            reason = "Most rounds have had a request or a set of closed items that no earlier round had."
+        else:
+            return None
+        return f"{reason} Regret compares with the best fixed solution for each, so there is no regret or bound."
+
+    def best_fixed(self, oracle: Oracle) -> dict[str, Point]:
+        """The solver's answer on each variant's summed losses. It takes a call for each."""
+        totals = self.totals or {}
+        return {key: Solver(oracle, self.usage, None, each.variant)(each.losses) for key, each in totals.items()}
 
     def summary(self, oracle: Oracle, certificate: Certificate | None, *, may_solve: bool = True) -> Summary:
         sign, ratio = loss_sign(oracle), self.usage.ratio if self.usage.calls else oracle.ratio
-        expected = None if self.losses is None else sign * self.expected + 0.0
+        expected = sign * self.expected + 0.0 if self.is_full else None
         hindsight = bound = None
-        if may_solve and self.rounds and self.losses is not None:
-            rival = (solver := Solver(oracle, self.usage))(self.losses)
-            hindsight = sign * rival.dot(self.losses) + 0.0
-            if ratio is not None and (certificate := self._whole_certificate(certificate, oracle, solver)):
-                bound = certificate.bound(self.expected, self.losses, ratio, oracle.radius, rival.dense())
+        why = self.why_no_hindsight() or self._why_no_proof(oracle, certificate, ratio, may_solve)
+        if may_solve and self.totals and not self.why_no_hindsight():
+            rivals = self.best_fixed(oracle)
+            hindsight = sign * sum(rivals[key].dot(each.losses) for key, each in self.totals.items()) + 0.0
+            if why is None and certificate is not None and ratio is not None:
+                parts = [self._bound(oracle, certificate, ratio, self.totals[key], rivals[key]) for key in rivals]
+                bound = None if None in parts else sum(filter(None, parts), (self.fees or Fees()).expected)
+                why = _NO_RATIO if bound is None else None
         regret, ratio_regret = regrets(oracle, expected, hindsight, ratio)
         return Summary(
             rounds=self.rounds,
@@ -93,20 +148,49 @@ class Account:
             ratio=ratio,
             solver_calls=self.usage.calls,
             solver_seconds=self.usage.seconds,
+            switches=None if self.fees is None else self.fees.switches,
+            fees=None if self.fees is None else self.fees.realized,
+            why_no_bound=why,
         )
 
-    def _whole_certificate(self, learners: Certificate | None, oracle: Oracle, solver: Solver) -> Certificate | None:
-        """One that covers every round told, or None if nothing can be proven."""
+    def _with_round(self, variant: Variant, losses: Floats, expected: float) -> dict[str, VariantTotals] | None:
+        if self.totals is None:
+            return None
+        if (before := self.totals.get(variant.key)) is not None:
+            losses, expected = before.losses + losses, before.expected + expected
+        elif len(self.totals) >= most_variants(variant.dim):
+            return None
+        return {**self.totals, variant.key: VariantTotals(variant, losses, expected, before and before.uncertified)}
+
+    def _why_no_proof(
+        self, oracle: Oracle, certificate: Certificate | None, ratio: float | None, may_solve: bool
+    ) -> str | None:
+        if not self.rounds:
+            return "No round has been told yet."
+        if not may_solve:
+            return "The bound needs the solver."
+        if certificate is None:
+            return "This policy proves no bound. The policies auto and mirror do."
+        if self.usage.broke_promise:
+            return "The solver has broken the promise of its ratio, on which the bound rests."
         # An improper oracle's answer may be no comparator, so only the radius can stand for them.
-        if learners is None or self.usage.broke_promise or (oracle.improper and oracle.radius is None):
-            return None
-        if not (learners.restates_calls or self.usage.ratio == 1 or not self.usage.went_negative):
-            return None
-        if (uncertified := self.losses if self.is_stale else self.uncertified) is None:
-            return learners
-        if (earlier := Certificate.in_hindsight(uncertified, solver(uncertified))) is None:
-            return None
-        return earlier if self.is_stale else learners + earlier
+        if oracle.improper and oracle.radius is None:
+            return "An improper oracle needs a radius for a bound."
+        if ratio is None or not (certificate.restates_calls or self.usage.ratio == 1 or not self.usage.went_negative):
+            return _NO_RATIO
+        return None
+
+    def _bound(
+        self, oracle: Oracle, learners: Certificate, ratio: float, totals: VariantTotals, rival: Point
+    ) -> float | None:
+        """That of one variant's rounds."""
+        variant, certificate = totals.variant, learners.of(totals.variant.key)
+        if (uncertified := totals.losses if self.is_stale else totals.uncertified) is not None:
+            answer = rival if self.is_stale else Solver(oracle, self.usage, None, variant)(uncertified)
+            if (earlier := Certificate.in_hindsight(uncertified, answer)) is None:
+                return None
+            certificate = earlier if self.is_stale else certificate + earlier
+        return certificate.bound(totals.expected, totals.losses, ratio, posed(oracle, variant).radius, rival.dense())
 
 
 def regrets(

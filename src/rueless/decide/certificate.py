@@ -1,6 +1,6 @@
 """The regret bound of mirror descent, summed as the run goes. ``docs/bound.md`` derives it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import ClassVar, Self
 
 import numpy as np
@@ -29,6 +29,7 @@ class Certificate:
         stepped_loss: Σ g·x, at the points stepped from.
         answered: Σ w·v over the projections' solver calls.
         floor: The same, each divided by its call's ratio: at most Σ w·z for every solution z.
+        others: The certificates of the rounds with a request or closed items, by the key of their variant.
     """
 
     # Whether each call counts at its own ratio, or is taken to hold at the worst one.
@@ -43,6 +44,7 @@ class Certificate:
     stepped_loss: float = 0.0
     answered: float = 0.0
     floor: float = 0.0
+    others: dict[str, "Certificate"] = field(default_factory=dict)
 
     @classmethod
     def in_hindsight(cls, losses: Floats, answer: Point) -> Self | None:
@@ -72,8 +74,13 @@ class Certificate:
 
     def __add__(self, other: Self) -> Self:
         """The certificate of two stretches of a run."""
-        names = [field.name for field in fields(Certificate)]
-        return evolve(self, **{name: getattr(self, name) + getattr(other, name) for name in names})
+        names = [each.name for each in fields(Certificate) if each.name != "others"]
+        others = {key: self.of(key) + other.of(key) for key in {**self.others, **other.others}}
+        return evolve(self, others=others, **{name: getattr(self, name) + getattr(other, name) for name in names})
+
+    def of(self, variant: str) -> "Certificate":
+        """That of one variant's rounds. One with no step is true of any rounds, though it proves little."""
+        return self.others.get(variant, Certificate()) if variant else self
 
     def lag(self, expected: float) -> float:
         """What the mixtures really played lost beyond the points stepped from: late tells, and the hedge."""

@@ -16,15 +16,21 @@ from rueless.core.wording import counted, listed, quoted
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, weight_cone
+from rueless.decide.variant import Variant, closed_among
 
 
-def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None) -> Floats:
+def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None, closed: Ints | None = None) -> Floats:
     """A fresh vector in the oracle's order of items, or an error that names the item at fault.
 
-    Given ``needed``, the other items may be missing, and are then NaN.
+    Given ``needed``, the other items may be missing, and are then NaN. So may the ``closed`` items, whose cost may also
+    be given as infinite.
     """
-    vector = item_vector(oracle, costs, is_partial=needed is not None)
-    if fault := first_fault(oracle, vector, may_be_missing=needed is not None):
+    checked = vector = item_vector(oracle, costs, is_partial=needed is not None or closed is not None)
+    if closed is not None:
+        gaps = closed[~np.isfinite(vector[closed])]
+        vector[gaps] = np.nan
+        (checked := vector.copy())[gaps] = 0.0
+    if fault := first_fault(oracle, checked, may_be_missing=needed is not None):
         raise InputError(fault.message)
     if needed is not None and (unseen := needed[np.isnan(vector[needed])]).size:
         raise InputError(
@@ -32,6 +38,14 @@ def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None) -> Fl
             "or leave the ask open until it is known."
         )
     return vector
+
+
+def round_costs(oracle: Oracle, costs: Any, needed: Ints | None, variant: Variant) -> Floats:
+    """As `cost_vector`, for a round that may have closed items, or may have been asked before items were added."""
+    if variant.dim < oracle.dim and not hasattr(costs, "keys") and np.shape(costs) == (variant.dim,):
+        costs = [*costs, *[np.nan] * (oracle.dim - variant.dim)]
+    closed = closed_among(oracle.dim, variant)
+    return cost_vector(oracle, costs, needed=needed, closed=closed if closed.size else None)
 
 
 def hint_vector(oracle: Oracle, hint: Any) -> Floats:
@@ -126,9 +140,11 @@ class BadCost(NamedTuple):
     message: str
 
 
-def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) -> BadCost | None:
+def first_fault(
+    oracle: Oracle, costs: Floats, *, may_be_missing: bool = False, may_be_closed: bool = False
+) -> BadCost | None:
     """The first cost that the oracle cannot take, in one round's costs or in many rounds'."""
-    cone = weight_cone(oracle)
+    cone, costs = weight_cone(oracle), np.where(costs == np.inf, np.nan, costs) if may_be_closed else costs
     sign = cone.sign if isinstance(cone, Orthant) else None
     least = 0.0 if sign == 1 else -LARGEST_NUMBER
     fine = (costs >= least) & (costs <= LARGEST_NUMBER)
@@ -142,6 +158,7 @@ def first_fault(oracle: Oracle, costs: Floats, *, may_be_missing: bool = False) 
         cause = "is missing. Full feedback takes every item's cost: give its last known one, or use feedback 'used'"
     elif abs(value) > LARGEST_NUMBER:
         cause = f"is {value:g}. Give a finite cost, at most {LARGEST_NUMBER:g} in size"
+        cause += ". An item is closed by naming it in the round's ask" * bool(value == np.inf)
     else:
         cause = (
             f"is {value:g}, but this solver takes no negative weight. Correct the cost or, if the "

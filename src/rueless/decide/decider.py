@@ -49,6 +49,8 @@ class Decider:
             with the methods ``fit`` and ``predict`` takes the place of the boosted trees in ``"auto"``.
         period: The number of rounds in a cycle of the costs, such as 24 for hourly prices. Every ask and
             every `observe` is one round. Rounds that have a ``time`` follow the calendar instead.
+        switch_cost: A fee on every unit by which an item's amount rises over the previous decision. It is one number,
+            or one for each item. The first decision pays none.
         horizon: The number of rounds planned. Only the published policies need it.
         max_calls: The most solver calls that one ask may make.
         seed: The same seed gives the same run.
@@ -71,6 +73,7 @@ class Decider:
         horizon: int | None = None,
         max_calls: int | None = None,
         seed: int = 0,
+        switch_cost: Any = None,
     ) -> None:
         self._engine = DecidingEngine(
             oracle,
@@ -81,6 +84,7 @@ class Decider:
             horizon=horizon,
             max_calls=max_calls,
             seed=seed,
+            switch_cost=switch_cost,
         )
         self._leaks: set[str] = set()
 
@@ -89,7 +93,9 @@ class Decider:
         """What deserves a look, such as missing features, in sentences."""
         return self._engine.notes()
 
-    def ask(self, *, time: Any = None, features: Any = None, hint: Any = None) -> Decision:
+    def ask(
+        self, *, time: Any = None, features: Any = None, request: Any = None, closed: Any = None, hint: Any = None
+    ) -> Decision:
         """The next round's decision. If the solver fails, nothing has changed and you may ask again.
 
         Args:
@@ -97,10 +103,15 @@ class Decider:
                 then follow the local calendar, so a holiday or a clock change does not shift them.
             features: What you know before the round, by name. Each is a number or a category for the whole round, or
                 one for each item, as a vector or a mapping by name. Any may be missing, and new ones may come later.
+            request: What this round alone asks for, such as ``{"from": "depot", "to": "north"}`` for a path. One that
+                cannot be met is refused, and opens no round.
+            closed: The items that this round may not use. Their costs may be left out of the tell.
             hint: Your own forecast of this round's costs, shaped like them; it may leave items out. It is
                 trusted as far as earlier hints have earned.
         """
-        key, ask = self._engine.ask(RoundInputs(hint=hint, time=time, features=features))
+        key, ask = self._engine.ask(
+            RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed)
+        )
         drawn = ask.drawn
         solution = drawn.dense() if drawn.answer is None else drawn.answer
         return Decision(key, drawn.dense(), solution, ask.mixture, self._engine.forecast_of(ask))
@@ -113,22 +124,30 @@ class Decider:
         """
         key, ask = self._engine.asks.find(decision)
         theirs = decision.mixture if isinstance(decision, Decision) else ask.mixture
-        if theirs is not ask.mixture and not np.array_equal(theirs.mean, ask.mixture.mean):
+        if theirs is not ask.mixture and not np.array_equal(theirs.mean, ask.mixture.mean[: ask.variant.dim]):
             raise InputError("This decision came from another Decider. Tell the one that was asked.")
         self._engine.tell(key, costs)
         self._warn_of_leaks()
 
-    def observe(self, costs: Any, *, time: Any = None, features: Any = None) -> None:
+    def observe(self, costs: Any, *, time: Any = None, features: Any = None, closed: Any = None) -> None:
         """Learn from a round that nobody asked about, such as past history. It is not charged.
 
-        It takes costs item by item under every feedback. Under partial feedback some may be missing. ``time`` and
-        ``features`` are as in `ask`.
+        It takes costs item by item under every feedback. Under partial feedback some may be missing. The other
+        arguments are as in `ask`.
         """
-        self._engine.observe(costs, RoundInputs(time=time, features=features))
+        self._engine.observe(costs, RoundInputs(time=time, features=features, closed=closed))
         self._warn_of_leaks()
 
+    def add_items(self, items: Any) -> None:
+        """Add items, by name, after the others. Each is forecast from the others until its own costs are told.
+
+        Your own solver gets a weight for each of them from now on. For a knapsack, give a mapping from each name to
+        its size, and for a set cover one from each name to its elements.
+        """
+        self._engine.add_items(items)
+
     def summary(self) -> Summary:
-        """The rounds told so far. For ``hindsight`` it calls the solver once, and does not count that."""
+        """The rounds told so far. For ``hindsight`` it makes one uncounted solver call for each request."""
         return self._engine.summary()
 
     def _warn_of_leaks(self) -> None:

@@ -12,17 +12,19 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.catalogue import POLICIES
 from rueless.core.checks import one_of, resolve, whole_number
-from rueless.core.errors import RuelessError, RuelessWarning
+from rueless.core.errors import InputError, RuelessError, RuelessWarning
 from rueless.core.evolve import evolve
 from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
 from rueless.decide.accounting import Account, Summary
 from rueless.decide.calendar import Calendar, Phase
 from rueless.decide.certified import certificate_of, with_new_certificate
-from rueless.decide.costs import cost_vector, total_cost
+from rueless.decide.costs import round_costs, total_cost
 from rueless.decide.feature_watch import FeatureWatch
+from rueless.decide.fees import Fees, Holding, checked_fees
 from rueless.decide.forecasting.choice import checked_forecaster, forecaster_notes
 from rueless.decide.forecasting.forecaster import forecast_in
+from rueless.decide.gaps import with_gaps_filled
 from rueless.decide.inputs import checked_inputs
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
 from rueless.decide.mixture import Mixture, Point, draw
@@ -30,18 +32,26 @@ from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign, 
 from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, call_of, point_of
 from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
+from rueless.decide.variant import Variant
+from rueless.decide.widening import padded, widened, with_items
 
 
 class OpenAsk(NamedTuple):
-    """What an ask leaves for its tell. ``is_proposed`` is false where the learner had no part in it."""
+    """What an ask leaves for its tell. ``is_proposed`` is false where the learner had no part in it.
+
+    ``proposed`` is the learner's own mixture. With a switching cost, ``mixture`` keeps closer to the latest decision.
+    """
 
     round: int
     inputs: RoundInputs
+    variant: Variant
     drawn: Point
     mixture: Mixture
     memo: Any = None
     is_proposed: bool = True
     phases: tuple[Phase, ...] = ()
+    proposed: Mixture | None = None
+    fees: Fees = Fees()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +61,9 @@ class EngineState:
     Attributes:
         next_round: Counts asks and observed rounds.
         asks_for_observed: The asks for a round that had been observed already. They do not move the count on.
+        known: Under full feedback, each item's last known loss.
+        holding: With a switching cost, the latest decision.
+        added: What was given each time that items were added.
     """
 
     learner: Learner
@@ -59,10 +72,13 @@ class EngineState:
     features: FeatureWatch
     next_round: int = 0
     asks_for_observed: int = 0
+    known: Floats | None = None
+    holding: Holding | None = None
+    added: tuple[Any, ...] = ()
 
 
 class DecidingEngine:
-    """Applies the events of a deciding run: an ask, a tell, a skip and an observed round.
+    """Applies the events of a deciding run: an ask, a tell, a skip, an observed round and added items.
 
     An event that fails changes nothing. The options are those of `Decider`, and ``start_solver`` makes the solver for
     the calls that a policy may make before the first round.
@@ -79,6 +95,7 @@ class DecidingEngine:
         horizon: int | None = None,
         max_calls: int | None = None,
         seed: int = 0,
+        switch_cost: Any = None,
         start_solver: Callable[[Oracle, SolverUsage], Solver] = Solver,
     ) -> None:
         self.oracle = checked_oracle(oracle)
@@ -96,12 +113,13 @@ class DecidingEngine:
             horizon=None if horizon is None else whole_number("horizon", horizon, least=1, most=10**12),
             max_calls=None if max_calls is None else whole_number("max_calls", max_calls, least=1),
             seed=whole_number("seed", seed, least=0),
+            fees=checked_fees(oracle, switch_cost),
         )
         if feedback not in self.policy.feedbacks:
             raise refusal(self.policy, f"cannot learn from {feedback} feedback", "Use 'auto'")
         solver = start_solver(oracle, SolverUsage())
         learner = self.policy.start(self.setting, solver)
-        account = Account(solver.tally, np.zeros(oracle.dim) if feedback == "full" else None)
+        account = Account(solver.tally, feedback == "full", None if switch_cost is None else Fees())
         self.state = EngineState(learner, account, Calendar.start(self.setting.period, oracle.dim), FeatureWatch())
         self.asks = Ledger[OpenAsk]("d")
 
@@ -112,14 +130,25 @@ class DecidingEngine:
 
     def ask(self, inputs: RoundInputs = NO_INPUTS, make_solver: Callable[..., Solver] = Solver) -> tuple[str, OpenAsk]:
         """Decide the next round. Returns the ask's id, and the ask."""
-        before = self.state.account
-        solver = make_solver(self.oracle, before.usage, self.setting.max_calls)
-        inputs = self._checked(inputs)
+        before, inputs = self.state.account, self._checked(inputs)
+        variant = self.variant_of(inputs)
+        if not variant.is_plain:
+            self.check_takes_requests()
+        if variant.closed is not None and variant.closed.size == variant.dim:
+            raise InputError("Every item is closed, so there is nothing to decide. Open at least one.")
+        solver = make_solver(self.oracle, before.usage, self.setting.max_calls, variant)
         calendar, phases = self.state.calendar.placed(self.state.next_round, inputs.time)
-        learner, ask = self._proposal(self._with_valid_certificate(), inputs, phases, solver)
+        learner, ask = self._proposal(self._with_valid_certificate(), inputs, variant, phases, solver)
         if solver.tally.broke_promise and not before.usage.broke_promise:
             warnings.warn(broken_promise(solver_name(self.oracle)), RuelessWarning, stacklevel=3)
         return self._opened(ask, learner, calendar, before.certified_from_here(), solver.tally), ask
+
+    def variant_of(self, inputs: RoundInputs) -> Variant:
+        return Variant(self.oracle.dim, inputs.request, inputs.closed, bool(self.state.added))
+
+    def check_takes_requests(self) -> None:
+        if not self.policy.takes_requests:
+            raise refusal(self.policy, "cannot serve a round with a request or closed items", "Use 'auto'")
 
     def record(self, inputs: RoundInputs) -> dict[str, Any]:
         """Ask, and return the plain data from which `repeat` can do so again without the solver."""
@@ -135,6 +164,7 @@ class DecidingEngine:
             "forecast": self.forecast_of(ask),
             "played": call_of(ask.drawn),
             "mean": (None, used, ask.mixture.mean[used], None, None),
+            **({} if self.setting.fees is None else {"fees": tuple(ask.fees)}),
             **{name: True for name, is_set in flags.items() if is_set},
         }
 
@@ -147,13 +177,17 @@ class DecidingEngine:
         calls = {"record": recorded["calls"], "played": recorded["played"]}
         solver = PlaybackSolver(self.oracle, account.usage, self.setting.max_calls, **calls)
         calendar, phases = self.state.calendar.placed(self.state.next_round, inputs.time)
+        variant = self.variant_of(inputs)
         try:
-            learner, ask = self._proposal(learner, inputs, phases, solver)
+            learner, ask = self._proposal(learner, inputs, variant, phases, solver)
         except RuelessError:
             # A published policy may give up on stand-in answers.
-            ask = OpenAsk(self.state.next_round, inputs, played, Mixture([mean]), is_proposed=False, phases=phases)
+            ask = OpenAsk(
+                self.state.next_round, inputs, variant, played, Mixture([mean]), is_proposed=False, phases=phases
+            )
         if ask.drawn.key != played.key or not np.allclose(ask.mixture.mean, mean.dense(), atol=1e-6):
-            ask = ask._replace(drawn=played, mixture=Mixture([mean]))
+            ask = ask._replace(drawn=played, mixture=Mixture([mean]), proposed=None)
+        ask = ask._replace(fees=Fees(*recorded.get("fees", ())))
         account = evolve(account, is_stale=account.is_stale or solver.gave_stand_in)
         usage = evolve(solver.real_usage(), broke_promise=solver.tally.broke_promise or "broke_promise" in recorded)
         return self._opened(ask, learner, calendar, account, usage), ask
@@ -169,15 +203,16 @@ class DecidingEngine:
         if self.setting.feedback == "total":
             losses, total = None, loss_sign(self.oracle) * total_cost(self.oracle, costs, ask.drawn)
         else:
-            losses = self._losses(costs, ask.drawn.used)
+            losses = self._losses(costs, ask.drawn.used, ask.variant)
             total = ask.drawn.dot(losses)
-        if is_news and ask.is_proposed:
-            state = _taught(
-                state, Feedback(ask.round, losses, ask.drawn, ask.mixture, total, ask.memo, ask.inputs, ask.phases)
-            )
-        elif is_news and losses is not None:
-            state = _taught(state, Feedback(ask.round, losses, inputs=ask.inputs, phases=ask.phases))
-        self.state = evolve(state, account=state.account.charged(losses, total, ask.mixture.mean))
+        told = Feedback(ask.round, losses, None, None, 0.0, None, ask.inputs, ask.phases, ask.variant.key)
+        if ask.is_proposed:
+            told = evolve(told, played=ask.drawn, mixture=ask.mixture, total=total, memo=ask.memo)
+        told, known = self._whole(told)
+        if is_news and (ask.is_proposed or losses is not None):
+            state = _taught(state, told, known)
+        account = state.account.charged(ask.variant, told.losses, total, ask.mixture.mean, ask.fees)
+        self.state = evolve(state, account=account)
         self.asks.close(key)
 
     def skip(self, key: str) -> None:
@@ -186,12 +221,30 @@ class DecidingEngine:
 
     def observe(self, costs: Any, inputs: RoundInputs = NO_INPUTS) -> None:
         """Learn from a round that nobody asked about."""
-        state, losses = self.state, self._losses(costs, np.empty(0, dtype=np.intp))
-        inputs = self._checked(inputs)
+        state, inputs = self.state, self._checked(inputs)
+        losses = self._losses(costs, np.empty(0, dtype=np.intp), self.variant_of(inputs))
         calendar, phases = state.calendar.placed(state.next_round, inputs.time)
         state = evolve(state, calendar=calendar, features=state.features.given(inputs.features))
-        feedback = Feedback(state.next_round, losses, inputs=inputs, phases=phases)
-        self.state = evolve(_taught(state, feedback), next_round=state.next_round + 1)
+        feedback = Feedback(
+            state.next_round, losses, inputs=inputs, phases=phases, variant=self.variant_of(NO_INPUTS).key
+        )
+        self.state = evolve(_taught(state, *self._whole(feedback)), next_round=state.next_round + 1)
+
+    def add_items(self, items: Any) -> None:
+        """Add items after the others. Every earlier round counts as one in which they were closed."""
+        items = dict(items) if isinstance(items, Mapping) else items if isinstance(items, str) else list(items)
+        oracle, state = with_items(self.oracle, items), self.state
+        setting, dim = self._setting_for(oracle), oracle.dim
+        self.state = evolve(
+            state,
+            learner=widened(state.learner, setting),
+            features=evolve(state.features, moves={}),
+            known=None if state.known is None else padded(state.known, dim, np.nan),
+            holding=state.holding and Holding(state.holding.point.widened(dim), state.holding.proposed.widened(dim)),
+            added=(*state.added, items),
+        )
+        self.oracle, self.setting = oracle, setting
+        self.asks.open = {key: _widened_ask(ask, dim) for key, ask in self.asks.open.items()}
 
     def forecast_of(self, ask: OpenAsk) -> Floats | None:
         """The costs that the policy expected when it decided, if it forecasts any."""
@@ -226,7 +279,15 @@ class DecidingEngine:
         return self.state, self.asks.issued, dict(self.asks.open)
 
     def restore(self, snapshot: tuple[Any, ...]) -> None:
+        """Go on from a later state of this run."""
+        for items in snapshot[0].added[len(self.state.added) :]:
+            self.oracle = with_items(self.oracle, items)
+            self.setting = self._setting_for(self.oracle)
         self.state, self.asks.issued, self.asks.open = snapshot[0], snapshot[1], dict(snapshot[2])
+
+    def _setting_for(self, oracle: Oracle) -> Setting:
+        fees = None if self.setting.fees is None else padded(self.setting.fees, oracle.dim)
+        return replace(self.setting, dim=oracle.dim, items=oracle.items, radius=oracle.radius, fees=fees)
 
     def _with_valid_certificate(self) -> Learner:
         return with_new_certificate(self.state.learner) if self.state.account.is_stale else self.state.learner
@@ -235,36 +296,59 @@ class DecidingEngine:
         return checked_inputs(self.oracle, inputs, self.state.features.are_categories)
 
     def _proposal(
-        self, learner: Learner, inputs: RoundInputs, phases: tuple[Phase, ...], solver: Solver
+        self, learner: Learner, inputs: RoundInputs, variant: Variant, phases: tuple[Phase, ...], solver: Solver
     ) -> tuple[Learner, OpenAsk]:
-        round, seed, hint = self.state.next_round, self.setting.seed, inputs.hint
+        state, seed, hint = self.state, self.setting.seed, inputs.hint
         if hint is not None:
             if not self.policy.takes_hints:
                 raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
             hint = loss_sign(self.oracle) * hint
-        learner, mixture, memo, drawn = learner.propose(solver, Turn(round, hint, seed, 0.0, inputs, phases))
-        solver.check_promise(mixture.points)
+        turn = Turn(state.next_round, hint, seed, 0.0, inputs, phases, variant.key)
+        learner, proposed, memo, drawn = learner.propose(solver, turn)
+        solver.check_promise(proposed.points)
         if solver.tally.broke_promise:
-            mixture = _only_fresh(mixture, solver, self.state.account.losses)
+            past = (state.account.totals or {}).get(variant.key)
+            proposed = _only_fresh(proposed, solver, past and past.losses)
             drawn = drawn if drawn is not None and solver.is_fresh(drawn) else None
+        mixture = proposed if drawn or state.holding is None else state.holding.kept_in(proposed)
         if drawn is None:
-            drawn = mixture.points[0] if len(mixture.points) == 1 else draw(mixture, generator(seed, round))
-        return learner, OpenAsk(round, inputs, drawn, mixture, memo, phases=phases)
+            drawn = mixture.points[0] if len(mixture.points) == 1 else draw(mixture, generator(seed, turn.round))
+        ask = OpenAsk(turn.round, inputs, variant, drawn, mixture, memo, True, phases, proposed)
+        if state.holding is not None and self.setting.fees is not None:
+            ask = ask._replace(fees=state.holding.fees_of(drawn, mixture, self.setting.fees))
+        return learner, ask
 
     def _opened(self, ask: OpenAsk, learner: Learner, calendar: Calendar, account: Account, usage: SolverUsage) -> str:
-        state, account = self.state, evolve(account, usage=usage)
-        features = state.features.given(ask.inputs.features)
-        self.state = EngineState(learner, account, calendar, features, ask.round + 1, state.asks_for_observed)
+        self.state = evolve(
+            self.state,
+            learner=learner,
+            account=evolve(account, usage=usage),
+            calendar=calendar,
+            features=self.state.features.given(ask.inputs.features),
+            next_round=ask.round + 1,
+            holding=None if self.setting.fees is None else Holding(ask.drawn, ask.proposed or Mixture([ask.drawn])),
+        )
         return self.asks.add(ask)
 
-    def _losses(self, costs: Any, played: Ints) -> Floats:
-        vector = cost_vector(self.oracle, costs, needed=None if self.setting.feedback == "full" else played)
+    def _losses(self, costs: Any, played: Ints, variant: Variant) -> Floats:
+        vector = round_costs(self.oracle, costs, None if self.setting.feedback == "full" else played, variant)
         return read_only(vector if self.oracle.sense == "min" else np.negative(vector, out=vector))
 
+    def _whole(self, feedback: Feedback) -> tuple[Feedback, Floats | None]:
+        return with_gaps_filled(feedback, self.state.known) if self.setting.feedback == "full" else (feedback, None)
 
-def _taught(state: EngineState, feedback: Feedback) -> EngineState:
-    features = state.features.told(feedback.inputs.features, feedback.losses)
-    return evolve(state, learner=state.learner.learn(feedback), features=features)
+
+def _taught(state: EngineState, feedback: Feedback, known: Floats | None) -> EngineState:
+    seen = feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.itemised)
+    features = state.features.told(feedback.inputs.features, seen)
+    return evolve(state, learner=state.learner.learn(feedback), features=features, known=known)
+
+
+def _widened_ask(ask: OpenAsk, dim: int) -> OpenAsk:
+    """What the learner noted, and what was given by item, fits the old items only."""
+    features = {name: each for name, each in (ask.inputs.features or {}).items() if isinstance(each, float | str)}
+    inputs = replace(ask.inputs, hint=None, features=features or None)
+    return ask._replace(inputs=inputs, drawn=ask.drawn.widened(dim), mixture=ask.mixture.widened(dim), memo=None)
 
 
 def _only_fresh(mixture: Mixture, solver: Solver, past_losses: Floats | None) -> Mixture:

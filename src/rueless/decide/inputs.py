@@ -15,6 +15,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import check_unicode, quoted
 from rueless.decide.costs import hint_vector, in_item_order
 from rueless.decide.oracle import Oracle
+from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.round import Feature, RoundInputs
 
 MAX_FEATURES = 100
@@ -25,12 +26,14 @@ def checked_inputs(oracle: Oracle, given: RoundInputs, are_categories: Mapping[s
 
     ``are_categories`` says of each feature that earlier rounds had whether it held categories or numbers.
     """
-    if given.hint is None and given.time is None and given.features is None:
+    if not given.given():
         return given
     return RoundInputs(
         hint=None if given.hint is None else hint_vector(oracle, given.hint),
         time=None if given.time is None else checked_time(given.time),
         features=None if given.features is None else _checked_features(oracle, given.features, are_categories),
+        request=checked_request(given.request),
+        closed=closed_positions(oracle, given.closed),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Flags, Floats
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.decide.calendar import Phase
@@ -29,6 +29,7 @@ class Setting:
         ratio: The oracle's.
         radius: The oracle's, as are ``items`` and ``sense``.
         feedback: The Decider's, as are ``period``, ``horizon``, ``max_calls``, ``seed`` and ``forecaster``.
+        fees: What each item costs for each unit by which its amount rises from one decision to the next, or None.
     """
 
     dim: int
@@ -43,6 +44,7 @@ class Setting:
     forecaster: Any = "auto"
     items: tuple[str, ...] | None = field(default=None, repr=False)
     sense: str = "min"
+    fees: Floats | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class Turn:
         hint: The user's forecast of this round's losses, with NaN where it has none.
         inputs: All that the ask was given, in the user's own units.
         phases: Where the round falls in each cycle of the costs, such as the day and the week.
+        variant: Equal for rounds that allow the same solutions: those with the same request and closed items.
     """
 
     round: int
@@ -62,6 +65,7 @@ class Turn:
     _surcharge: Floats | float = field(default=0.0, repr=False)
     inputs: RoundInputs = field(default=NO_INPUTS, repr=False)
     phases: tuple[Phase, ...] = field(default=(), repr=False)
+    variant: str = field(default="", repr=False)
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -80,7 +84,10 @@ class Feedback:
         mixture: What it was drawn from.
         total: Its loss.
         memo: What the learner attached to its `Move` in that round.
-        inputs: As in that round's `Turn`, as is ``phases``.
+        inputs: As in that round's `Turn`, as are ``phases`` and ``variant``.
+        guessed: Under full feedback, the closed items whose losses were not told. ``losses`` holds the last known one
+            for each or, before there is one, the median of the others.
+        unknown: Under full feedback, the items of which no earlier round had told a loss. Both are None for no item.
     """
 
     round: int
@@ -91,12 +98,23 @@ class Feedback:
     memo: Any = None
     inputs: RoundInputs = field(default=NO_INPUTS, repr=False)
     phases: tuple[Phase, ...] = field(default=(), repr=False)
+    variant: str = field(default="", repr=False)
+    guessed: Flags | None = field(default=None, repr=False)
+    unknown: Flags | None = field(default=None, repr=False)
 
     @property
     def itemised(self) -> Floats:
         """``losses``, for a policy that takes no total feedback."""
         assert self.losses is not None
         return self.losses
+
+    @property
+    def first_seen(self) -> Flags | None:
+        """The items of which this round tells the first loss."""
+        if self.unknown is None:
+            return None
+        first = self.unknown if self.guessed is None else self.unknown & ~self.guessed
+        return first if first.any() else None
 
     def as_turn(self) -> Turn:
         """What an ask for this round would have been told, for a round that nobody asked about."""
@@ -136,11 +154,14 @@ class Policy(ABC):
         name: What replays and messages call it.
         feedbacks: The kinds of feedback that it can learn from.
         takes_hints: Whether it reads `Turn.hint`.
+        takes_requests: Whether it serves rounds with a request or closed items. It must then play only solutions that
+            the solver gave in rounds of the same `Turn.variant`.
     """
 
     name: ClassVar[str]
     feedbacks: ClassVar[tuple[str, ...]] = ("full",)
     takes_hints: ClassVar[bool] = False
+    takes_requests: ClassVar[bool] = False
 
     @abstractmethod
     def start(self, setting: Setting, solver: Solver) -> Learner:

@@ -44,6 +44,10 @@ class Point:
         vector[self.used] = self.amounts
         return vector
 
+    def widened(self, dim: int) -> "Point":
+        """The same solution among more items."""
+        return Point(dim, self.used, self.amounts, self.answer, self.ratio)
+
 
 class Mixture:
     """The distribution from which a decision is drawn.
@@ -82,6 +86,10 @@ class Mixture:
         used, amounts, starts = side_by_side(self.points)
         mean = np.bincount(used, amounts * np.repeat(self.probabilities, np.diff(starts)), self.points[0].dim)
         return read_only(mean.astype(np.float64, copy=False))
+
+    def widened(self, dim: int) -> "Mixture":
+        """The same distribution among more items."""
+        return Mixture([point.widened(dim) for point in self.points], self.probabilities)
 
     def __repr__(self) -> str:
         return f"Mixture(solutions={len(self.points)}, likeliest={self.probabilities.max():.3g})"

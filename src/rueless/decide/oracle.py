@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rueless.core.arrays import Floats
 from rueless.core.checks import one_of, positive_number, whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import listed
@@ -52,6 +51,8 @@ class Oracle:
         improper: In place of a ratio: the answer is at least as good as every point of a comparison set
             that the solver need not return from. ``radius`` must then cover that set too, and the bound
             limits the regret against it.
+        takes_request: Call ``solve(weights, request)``, where ``request`` is a dict of what the round asks for. Any
+            closed items are listed under its key ``"closed"``. To refuse a request, raise `InputError`.
 
     Example:
         >>> cheapest = Oracle(lambda weights: np.eye(3)[weights.argmin()], dim=3, ratio=1)
@@ -59,7 +60,7 @@ class Oracle:
 
     def __init__(
         self,
-        solve: Callable[[Floats], ArrayLike | Solution],
+        solve: Callable[..., ArrayLike | Solution],
         *,
         dim: int | None = None,
         items: Iterable[object] | None = None,
@@ -68,10 +69,11 @@ class Oracle:
         domain: str | Cone = "nonnegative",
         radius: float | None = None,
         improper: bool = False,
+        takes_request: bool = False,
     ) -> None:
         if not callable(solve):
             raise InputError(f"solve must be a function of the weights, not a {type(solve).__name__}.")
-        self.solve = solve
+        self.solve, self.takes_request = solve, bool(takes_request)
         self.items = None if items is None else item_names(items)
         if self.items is None and dim is None:
             raise InputError("Say how many items there are: give dim=, or their names as items=.")

@@ -11,6 +11,7 @@ from rueless.core.json_values import as_json
 from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, loss_sign
 from rueless.decide.solver import Solver, SolverUsage
+from rueless.decide.variant import Variant
 
 # A fingerprint of the weights, then the answer's used items, their amounts, the solver's own answer and its ratio.
 Call = tuple[Floats | None, np.ndarray, Floats, object, float | None]
@@ -27,8 +28,16 @@ def point_of(oracle: Oracle, call: Call) -> Point:
 class RecordingSolver(Solver):
     """Calls the real solver, and appends each call to ``record``."""
 
-    def __init__(self, oracle: Oracle, usage: SolverUsage, calls: int | None = None, *, record: list[Call]) -> None:
-        super().__init__(oracle, usage, calls)
+    def __init__(
+        self,
+        oracle: Oracle,
+        usage: SolverUsage,
+        calls: int | None = None,
+        variant: Variant | None = None,
+        *,
+        record: list[Call],
+    ) -> None:
+        super().__init__(oracle, usage, calls, variant)
         self._record = record
 
     def _answer(self, losses: Floats) -> Point:

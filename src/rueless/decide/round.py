@@ -22,11 +22,15 @@ class RoundInputs:
         time: When the round takes place. Once checked, it is ISO 8601 text.
         features: What else is known beforehand, by name. Once checked, each is a number, a category as text, an
             array with a number for each item, or a tuple with a category for each item.
+        request: What this round asks for, as a mapping of JSON values.
+        closed: The items that this round may not use. Once checked, they are their positions, in order.
     """
 
     hint: Any = None
     time: Any = None
     features: Any = None
+    request: Any = None
+    closed: Any = None
 
     @classmethod
     def stored_in(cls, entry: Mapping[str, Any]) -> Self:

@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from rueless.core.evolve import evolve
 from rueless.core.wording import quoted
 from rueless.decide.mixture import Point, side_by_side
 from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_cone, loss_sign, solver_name, weight_cone
+from rueless.decide.variant import Posed, Variant, closed_among, posed
 
 # Relative. MILP solvers stop at a gap of 1e-4 by default, and others round their weights.
 _TOLERANCE = 1e-3
@@ -48,10 +50,12 @@ class Solver:
         calls_left: What ``max_calls`` still allows in this round, or infinity. One more is an error.
     """
 
-    def __init__(self, oracle: Oracle, tally: SolverUsage, calls: int | None = None) -> None:
+    def __init__(
+        self, oracle: Oracle, tally: SolverUsage, calls: int | None = None, variant: Variant | None = None
+    ) -> None:
         self.tally = tally
         self.calls_left = math.inf if calls is None else calls
-        self._oracle = oracle
+        self._oracle, self._variant = oracle, variant or Variant(oracle.dim)
         self._sign = loss_sign(oracle)
         self._last: tuple[Floats, Point] | None = None
         self._answers: set[bytes] = set()
@@ -69,6 +73,10 @@ class Solver:
         self._last = losses.copy(), point
         self._answers.add(point.key)
         return point
+
+    @cached_property
+    def _posed(self) -> Posed:
+        return posed(self._oracle, self._variant)
 
     @property
     def latest(self) -> Point | None:
@@ -103,13 +111,22 @@ class Solver:
     def _answer(self, losses: Floats) -> Point:
         # A fresh array, which the solver may change or keep. Adding 0 turns -0.0 into 0.0.
         weights = 0.0 + losses if self._sign > 0 else 0.0 - losses
+        solve = self._posed.solve
         try:
-            reply = self._oracle.solve(weights)
+            reply = solve(weights)
         except BuiltInSolverError:
             raise
         except (Exception, SystemExit) as error:
             raise self._failure(f"raised {type(error).__name__}: {error}") from error
-        return self.checked(reply)
+        point = self.checked(reply)
+        closed = closed_among(point.dim, self._variant)
+        if closed.size and (used := np.intersect1d(point.used, closed)).size:
+            name = self._oracle.items[used[0]] if self._oracle.items else int(used[0])
+            raise self._failure(
+                f"used the closed item {quoted(name)}. Either no solution avoids the closed items, or the solver "
+                "must be changed to avoid them"
+            )
+        return point if point.dim == self._variant.dim else replace(point, dim=self._variant.dim)
 
     def _count(self, point: Point, objective: float, seconds: float) -> None:
         worse = max if self._sign > 0 else min
@@ -127,7 +144,7 @@ class Solver:
 
     def checked(self, reply: ArrayLike | Solution) -> Point:
         """A solution known beforehand, as a point."""
-        oracle, solution = self._oracle, reply if isinstance(reply, Solution) else Solution(reply)
+        oracle, solution = self._posed, reply if isinstance(reply, Solution) else Solution(reply)
         used, amounts = self._entries(solution.vector)
         norm = math.sqrt(np.vdot(amounts, amounts))
         if not norm <= LARGEST_NUMBER and not (is_usable := np.abs(amounts) <= LARGEST_NUMBER).all():
@@ -138,14 +155,14 @@ class Solver:
                 "Raise the radius, or leave it out"
             )
         try:
-            ratio = oracle.ratio if solution.ratio is None else checked_ratio(solution.ratio, oracle.sense)
+            ratio = oracle.ratio if solution.ratio is None else checked_ratio(solution.ratio, self._oracle.sense)
         except InputError as error:
             raise self._failure(f"returned a ratio that cannot hold. {error}") from error
         return Point(oracle.dim, used, amounts, solution.answer, ratio)
 
     def _entries(self, given: Any) -> tuple[Ints, Floats]:
         """The positions and values that are not 0, from a vector that is dense or one of scipy's sparse ones."""
-        dim = self._oracle.dim
+        dim = self._posed.dim
         if hasattr(given, "tocoo"):
             if given.shape not in ((dim,), (1, dim), (dim, 1)):
                 raise self._misshapen(f"an array of shape {given.shape}")
@@ -164,7 +181,7 @@ class Solver:
 
     def _misshapen(self, got: str) -> SolverError:
         return self._failure(
-            f"returned {got}. It must return {self._oracle.dim:,} numbers: how much of each item the solution uses"
+            f"returned {got}. It must return {self._posed.dim:,} numbers: how much of each item the solution uses"
         )
 
     def _failure(self, what: str) -> SolverError:

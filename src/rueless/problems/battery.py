@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
+from typing import Any, ClassVar
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import positive_number, whole_number
 from rueless.core.errors import InputError
 from rueless.decide.oracle import MAX_ITEMS, Solution
@@ -37,6 +38,7 @@ class Battery(Problem):
 
     ratio = 1.0
     domain = "any"
+    request_keys: ClassVar[dict[str, str]] = {"start": "start", "end": "end"}
 
     def __init__(
         self,
@@ -77,6 +79,11 @@ class Battery(Problem):
         rises = np.where(np.abs(rises) > power * (1 - 1e-9), np.sign(rises) * power, rises)
         self._bought = np.where(rises < 0, self._efficiency * rises, rises)
         self._power = power
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        """In a closed slot the battery rests."""
+        slots = np.flatnonzero(is_open)
+        return self._remade(slots=self._labels_at(slots), **changes), slots
 
     def _solve(self, weights: Floats) -> Solution:
         levels, shares = np.arange(len(self._next)), self._bought / self._power

@@ -12,9 +12,6 @@ from rueless.core.errors import InputError
 from rueless.problems.problem import Problem
 
 _WANTED = {
-    "terminals": "the nodes to join, as --terminals a,b,c",
-    "source": "its start, as --from A",
-    "target": "its end, as --to B",
     "capacity": "a capacity, as --capacity 100",
     "power": "the most that its charge changes in one slot, as --power 1",
     "radius": "the largest trace norm, as --radius 100",

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any, ClassVar
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import one_of, whole_number
 from rueless.decide.oracle import Solution
 from rueless.problems.problem import Problem
@@ -23,6 +24,7 @@ class Choose(Problem):
     """
 
     ratio = 1.0
+    request_keys: ClassVar[dict[str, str]] = {"k": "k"}
 
     def __init__(self, items: Iterable[object], *, k: int = 1, sense: str = "min", domain: str = "any") -> None:
         self._label(items)
@@ -30,6 +32,13 @@ class Choose(Problem):
         self.sense, self.domain = one_of("sense", sense, ("min", "max")), domain
         self.radius = math.sqrt(self._k)
         self.arguments = {"items": self._labels, "k": k, "sense": sense, "domain": domain}
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        items = np.flatnonzero(is_open)
+        return self._remade(items=self._labels_at(items), **changes), items
+
+    def _extended(self, items: Any) -> Problem:
+        return self._remade(items=[*self._labels, *items])
 
     def _solve(self, weights: Floats) -> Solution:
         losses = weights * (1 if self.sense == "min" else -1)

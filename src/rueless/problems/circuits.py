@@ -52,15 +52,15 @@ def lower_bound(distances: Floats, known: float, directed: bool) -> float:
     return max(cover, one_tree_bound(np.minimum(distances, distances.T), known, _BOUND_STEPS))
 
 
-def euler_walk(links: list[tuple[int, int]], directed: bool) -> list[int]:
-    """A closed walk from node 0 that takes every link once (Hierholzer)."""
+def euler_walk(links: list[tuple[int, int]], directed: bool, start: int = 0) -> list[int]:
+    """A closed walk from ``start`` that takes every link once (Hierholzer)."""
     exits: dict[int, list[tuple[int, int]]] = {}
     for number, (tail, head) in enumerate(links):
         exits.setdefault(tail, []).append((head, number))
         if not directed:
             exits.setdefault(head, []).append((tail, number))
     taken = [False] * len(links)
-    trail, walk = [0], []
+    trail, walk = [start], []
     while trail:
         if not exits[trail[-1]]:
             walk.append(trail.pop())

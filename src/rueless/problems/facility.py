@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.edge_names import split_edge
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.core.wording import listed, quoted
 from rueless.decide.oracle import MAX_ITEMS, Solution, item_names
 from rueless.problems.graph_input import Edges, as_graph
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
+from rueless.problems.problem_solver import as_list, places_of
 
 _BOUND_STEPS = 60
 # Costs passed over by one effort's descents, on a large instance.
@@ -35,6 +38,8 @@ class Facility(Problem):
         {'B': ['x', 'y']}
     """
 
+    request_keys: ClassVar[dict[str, str]] = {"customers": "customers"}
+
     def __init__(self, sites: Iterable[object], links: Edges, *, effort: int = 1, seed: int = 0) -> None:
         self._effort, self._seed = checked_search(effort, seed)
         self._label(sites)
@@ -51,6 +56,7 @@ class Facility(Problem):
         self._rows = row_of[np.where(from_site, graph.tails, graph.heads)]
         customers, self._columns = np.unique(np.where(from_site, graph.heads, graph.tails), return_inverse=True)
         self._customers = [graph.nodes[node] for node in customers]
+        self._links = graph
         self._shape = len(rows), customers.size
         if math.prod(self._shape) > MAX_ITEMS:
             raise InputError(
@@ -62,6 +68,23 @@ class Facility(Problem):
         self.ratio = float((1 / np.arange(1, customers.size + 1)).sum())
         self.radius = math.sqrt(min(self._shape) + customers.size)
         self.arguments = {"sites": self._labels, "links": graph, "effort": effort, "seed": seed}
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        sites, is_wanted = self._shape[0], np.ones(self._shape[1], dtype=bool)
+        if changes:
+            is_wanted = np.isin(
+                range(is_wanted.size), places_of(as_list(changes["customers"]), self._customers, "customer")
+            )
+        links = np.flatnonzero(is_open[sites:] & is_open[self._rows] & is_wanted[self._columns])
+        if (stranded := np.setdiff1d(np.flatnonzero(is_wanted), self._columns[links])).size:
+            raise InputError(f"No open site can serve {listed(self._customers[each] for each in stranded)}. Open one.")
+        kept = np.unique(self._rows[links])
+        return self._remade(sites=self._labels_at(kept), links=self._links.among(links)), np.append(kept, sites + links)
+
+    def _extended(self, items: Any) -> Problem:
+        links = [str(item) for item in items if split_edge(str(item))]
+        sites = [*self._labels, *(item for item in items if not split_edge(str(item)))]
+        return self._remade(sites=sites, links=self._links.joined(as_graph(links)) if links else self._links)
 
     def _solve(self, weights: Floats) -> Solution:
         weights, sites = unit_free(weights), self._shape[0]

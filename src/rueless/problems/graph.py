@@ -76,6 +76,13 @@ class Graph:
             exact[name] = alike[0]
         return np.array([exact[str(name)] for name in wanted], dtype=np.intp)
 
+    def stops(self, wanted: Sequence[object]) -> Ints:
+        """The distinct nodes among those wanted, in their order."""
+        stops = np.array(list(dict.fromkeys(self.numbers(wanted).tolist())), dtype=np.intp)
+        if stops.size < 2:
+            raise InputError(f"The stops must be a list of at least two different nodes, not {quoted(wanted)}.")
+        return stops
+
     @cached_property
     def arcs(self) -> Arcs:
         """Both ways along each edge, unless the graph is directed."""
@@ -109,12 +116,13 @@ class Graph:
         _, labels = csgraph.connected_components(self.matrix(np.ones(self.tails.size)), connection="strong")
         return labels.astype(np.intp)
 
-    def check_connected(self, solution: str) -> None:
-        components = self.components()
-        if components.max() > 0:
-            stranded = self.nodes[int((components != components[0]).argmax())]
+    def check_connected(self, solution: str, nodes: Ints | None = None) -> None:
+        nodes = np.arange(self.size) if nodes is None else nodes
+        components = self.components()[nodes]
+        if (is_apart := components != components[0]).any():
+            stranded = self.nodes[int(nodes[is_apart.argmax()])]
             raise InputError(
-                f"No {solution} exists: no walk leads from {quoted(self.nodes[0])} to {quoted(stranded)}"
+                f"No {solution} exists: no walk leads from {quoted(self.nodes[int(nodes[0])])} to {quoted(stranded)}"
                 f"{' and back' * self.directed}. Add the edges that join them, and check that each node has one "
                 "spelling."
             )
@@ -122,6 +130,26 @@ class Graph:
     def check_size(self, solution: str, most: int) -> None:
         if not 2 <= self.size <= most:
             raise InputError(f"A {solution} takes 2 to {most:,} nodes, and this graph has {self.size:,}.")
+
+    def among(self, edges: Ints) -> Self:
+        """With all the nodes, and only these edges."""
+        if edges.size == self.tails.size:
+            return self
+        names = tuple(map(self.items.__getitem__, edges.tolist()))
+        return replace(self, tails=self.tails[edges], heads=self.heads[edges], weights=None, names=names)
+
+    def joined(self, more: "Graph") -> Self:
+        """With another graph's edges after its own. Nodes are matched by name, and new ones come last."""
+        exact, alike = ({key(str(node)): number for number, node in enumerate(self.nodes)} for key in (str, name_key))
+        nodes, numbers = list(self.nodes), []
+        for node in more.nodes:
+            numbers.append(exact.get(node, alike.setdefault(name_key(node), len(nodes))))
+            nodes += [node] * (numbers[-1] == len(nodes))
+        tails, heads = (
+            np.append(*ends)
+            for ends in ((self.tails, np.take(numbers, more.tails)), (self.heads, np.take(numbers, more.heads)))
+        )
+        return type(self)(nodes, tails, heads, self.directed, names=(*self.items, *more.items))
 
     def undirected(self) -> Self | None:
         """The same graph with one edge for each two opposite arcs, if all pair up at equal costs."""

@@ -61,7 +61,11 @@ def constraints_of(linear: Any) -> LinearModel:
         np.array([linear.col_lower_, linear.col_upper_]),
         np.isin(kinds, ("kInteger", "kSemiInteger")),
         np.isin(kinds, ("kSemiContinuous", "kSemiInteger")),
-    ).normalised()
+    )
+
+
+def row_names(linear: Any) -> list[str]:
+    return [name or f"r{row}" for row, name in enumerate(linear.row_names_ or [""] * linear.num_row_)]
 
 
 def loaded(model: LinearModel) -> Any:
@@ -87,6 +91,7 @@ def model_parts(solver: Any) -> dict[str, Any]:
         "matrix": {name: np.array(getattr(model.a_matrix_, name)) for name in _MATRIX},
         "kinds": (int(model.sense_), int(model.a_matrix_.format_), list(map(int, model.integrality_))),
         "names": list(model.col_names_),
+        "rows": list(model.row_names_),
         "options": own_options(solver),
     }
 
@@ -101,6 +106,7 @@ def model_from(parts: dict[str, Any]) -> Any:
         setattr(model.a_matrix_, name, parts["matrix"][name].tolist())
     model.sense_, model.a_matrix_.format_ = highspy.ObjSense(sense), highspy.MatrixFormat(layout)
     model.integrality_, model.col_names_ = list(map(highspy.HighsVarType, kinds)), parts["names"]
+    model.row_names_ = parts.get("rows", [])
     # A run may hold no options, or one that a later HiGHS no longer has.
     configure(
         solver, {name: each for name, each in parts.get("options", {}).items() if hasattr(solver.getOptions(), name)}

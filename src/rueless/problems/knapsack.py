@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Knapsack(Problem):
 
     ratio = 0.5
     sense = "max"
+    request_keys: ClassVar[dict[str, str]] = {"capacity": "capacity"}
 
     def __init__(self, sizes: Any, *, capacity: float, domain: str = "any", effort: int = 1) -> None:
         self.is_named = hasattr(sizes, "keys")
@@ -53,6 +54,16 @@ class Knapsack(Problem):
         self.arguments = {"sizes": sizes, "capacity": float(capacity), "domain": domain, "effort": effort}
         self._effort: int = checked_search(effort, 0)[0]
         self.radius = math.sqrt(max(np.count_nonzero(np.sort(self._sizes).cumsum() <= self._capacity), 1))
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        items = np.flatnonzero(is_open)
+        sizes = dict(zip(self._labels_at(items), self._sizes[items].tolist(), strict=True))
+        return self._remade(sizes=sizes, **changes), items
+
+    def _extended(self, items: Any) -> Problem:
+        if not hasattr(items, "keys"):
+            raise InputError("Give each new item of a knapsack with its size, as in {'lamp': 2}.")
+        return self._remade(sizes={**dict(zip(self._labels, self._sizes.tolist(), strict=True)), **items})
 
     def _solve(self, weights: Floats) -> Solution:
         sizes, is_useful = self._sizes, (weights > 0) & (self._sizes <= self._capacity)

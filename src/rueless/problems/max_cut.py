@@ -1,18 +1,20 @@
 """Split the nodes in two, so that the edges between the sides weigh most."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigvalsh
 from scipy.sparse import csr_array
 
-from rueless.core.arrays import Flags, Floats
+from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.core.threads import one_blas_thread
 from rueless.decide.oracle import Solution
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import Edges, undirected_graph
-from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
 from rueless.problems.search.cuts import anneal, relax
 
 MAX_NODES = 1_000_000
@@ -38,6 +40,7 @@ class MaxCut(GraphProblem):
     """
 
     sense = "max"
+    _groups: Ints | None = None
 
     def __init__(self, edges: Edges, *, domain: str = "any", effort: int = 1, seed: int = 0) -> None:
         super().__init__(graph := undirected_graph(edges, "cut"))
@@ -47,9 +50,21 @@ class MaxCut(GraphProblem):
         self.radius = math.sqrt(graph.tails.size if graph.has_parallels else min(graph.tails.size, graph.size**2 // 4))
         self.arguments = {"edges": graph, "domain": domain, "effort": effort, "seed": seed}
 
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        """A closed edge may not be cut, so its two ends become one node."""
+        groups = self.graph.among(np.flatnonzero(~is_open)).components()
+        if not groups.any():
+            raise InputError("A closed edge cannot be cut, and the closed edges join all the nodes. Open some of them.")
+        return self._copy(_groups=groups), np.arange(self.dim)
+
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self.graph, unit_free(weights)
-        side, bound = largest_cut(graph, weights, *self._search)
+        if (groups := self._groups) is None:
+            side, bound = largest_cut(graph, weights, *self._search)
+        else:
+            merged = Graph(range(groups.max() + 1), groups[graph.tails], groups[graph.heads])
+            side, bound = largest_cut(merged, weights, *self._search)
+            side = side[groups] == side[groups[0]]
         cut = np.flatnonzero(side[graph.tails] != side[graph.heads])
         ratio = None if weights.min() < 0 else certified(float(weights[cut].sum()), bound, 0.5, sense="max")
         return self._using(cut, self._nodes(np.flatnonzero(side)), ratio)

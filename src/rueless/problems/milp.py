@@ -3,20 +3,22 @@
 import numbers
 import warnings
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import one_of, positive_number
 from rueless.core.errors import InputError, NoAnswerError, RuelessWarning, UnsolvableError
 from rueless.core.wording import choices, quoted
 from rueless.decide.oracle import Solution
-from rueless.problems.highs import constraints_of, own_options
+from rueless.problems.highs import constraints_of, own_options, row_names
 from rueless.problems.linear.exact import solve_exactly
 from rueless.problems.linear.model import LinearModel, SolveOutcome, is_negligible
 from rueless.problems.linear.scaling import is_delicate
 from rueless.problems.problem import Problem, certified
+from rueless.problems.problem_solver import places_of
 
 if TYPE_CHECKING:
     import highspy
@@ -52,6 +54,8 @@ class Milp(Problem):
     Attributes:
         offset: The objective's constant, which is no part of any round's cost.
     """
+
+    request_keys: ClassVar[dict[str, str]] = {"bounds": "bounds", "rows": "rows"}
 
     def __init__(
         self,
@@ -94,7 +98,9 @@ class Milp(Problem):
         own_sense = "max" if linear.sense_ == highspy.ObjSense.kMaximize else "min"
         self.sense = one_of("sense", sense or own_sense, ("min", "max"))
         self.domain = domain or ("any" if self.weights.min() < 0 else "nonnegative")
-        self._model: LinearModel = constraints_of(linear)
+        self._stated: LinearModel = constraints_of(linear)
+        self._rows: list[str] = row_names(linear)
+        self._model: LinearModel = self._stated.normalised()
         reach = np.abs([linear.col_lower_, linear.col_upper_]).max(axis=0)[self._columns]
         self.radius = float(np.linalg.norm(reach)) if 0 < reach.max() < np.inf else None
         self._loosest: str = self.items[int(reach.argmax())]
@@ -111,6 +117,21 @@ class Milp(Problem):
     def forget(self) -> None:
         self._highs: CheckedHighs | None = None
         self._too_little_work: int = 0
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        stated, closed = self._stated, self._columns[~is_open]
+        bounds = _with_limits(stated.bounds, changes.get("bounds", {}), self._names, "variable")
+        row_bounds = _with_limits(stated.row_bounds, changes.get("rows", {}), self._rows, "constraint")
+        if (needed := closed[((bounds[0] > 0) | (bounds[1] < 0))[closed] & ~stated.is_semi[closed]]).size:
+            raise InputError(f"The variable {quoted(self._names[needed[0]])} is closed, but its bounds do not allow 0.")
+        bounds[:, closed] = 0.0
+        model, reach = (
+            replace(stated, bounds=bounds, row_bounds=row_bounds).normalised(),
+            np.abs(bounds[:, self._columns]).max(axis=0),
+        )
+        radius = float(np.linalg.norm(reach)) if 0 < reach.max() < np.inf else None
+        is_exact = is_delicate(model) and (len(self._names) <= _FEW_VARIABLES or not model.is_linear)
+        return self._copy(_model=model, radius=radius, _starts_exactly=is_exact), np.arange(self.dim)
 
     def _solve(self, weights: Floats) -> Solution:
         costs = np.zeros(len(self._names))
@@ -172,3 +193,19 @@ class Milp(Problem):
                 "constraints a little room."
             )
         return UnsolvableError(f"No answer to the model could be proven, nor that it has none. {_RESCALE}")
+
+
+def _with_limits(limits: Floats, changes: Any, names: list[str], noun: str) -> Floats:
+    """``changes`` maps names to a low and a high limit, where None is no limit, or to the one value allowed."""
+    if not isinstance(changes, dict):
+        raise InputError(f"Give each {noun} by name with its limits, as in {{'x': [0, 5]}}, not {quoted(changes)}.")
+    limits = limits.copy()
+    for name, given in changes.items():
+        pair = given if isinstance(given, list) else [given, given]
+        if given is None or len(pair) != 2 or not all(type(each) in (int, float, type(None)) for each in pair):
+            raise InputError(f"The limits of {quoted(name)} must be [low, high] or one number, not {quoted(given)}.")
+        low, high = (-np.inf if pair[0] is None else pair[0]), (np.inf if pair[1] is None else pair[1])
+        if low > high:
+            raise InputError(f"The low limit of {quoted(name)}, {low:g}, is above its high limit, {high:g}.")
+        limits[:, places_of([name], names, noun)[0]] = low, high
+    return limits

@@ -1,12 +1,13 @@
 """The cheapest way from one node to another."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csgraph
 
 from rueless.core.arrays import Floats
-from rueless.core.errors import InputError
+from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Solution
 from rueless.problems.graph_input import Edges, as_graph
@@ -16,16 +17,25 @@ from rueless.problems.problem import GraphProblem
 class Path(GraphProblem):
     """A shortest path, by Dijkstra's algorithm. Exact. The answer lists the nodes as walked.
 
+    ``source`` and ``target`` may be left out if each round's request gives them, as ``from`` and ``to``.
+
     Example:
         >>> Path(["a--b", "b--c", "a--c"], source="a", target="c").solve([1, 1, 3]).answer
         ['a', 'b', 'c']
     """
 
     ratio = 1.0
+    request_keys: ClassVar[dict[str, str]] = {"from": "source", "to": "target"}
 
-    def __init__(self, edges: Edges, *, source: object, target: object, directed: bool = False) -> None:
+    def __init__(self, edges: Edges, *, source: object = None, target: object = None, directed: bool = False) -> None:
         super().__init__(graph := as_graph(edges, directed=directed))
-        self._source, self._target = graph.numbers([source, target]).tolist()
+        self.radius = math.sqrt(graph.size - 1)
+        self.arguments = {"edges": graph, "source": source, "target": target, "directed": directed}
+        ends = graph.numbers([end for end in (source, target) if end is not None]).tolist()
+        self._lacks = "its start, as --from A" if source is None else "its end, as --to B" if target is None else None
+        if self._lacks:
+            return
+        self._source, self._target = ends
         if self._source == self._target:
             raise InputError(f"The path starts and ends at {quoted(source)}. Name two different nodes.")
         matrix = graph.matrix(np.ones(graph.tails.size))
@@ -34,10 +44,10 @@ class Path(GraphProblem):
                 f"Node {quoted(target)} cannot be reached from {quoted(source)}. Add the edges that join them"
                 f"{', or check their directions' * graph.directed}."
             )
-        self.radius = math.sqrt(graph.size - 1)
-        self.arguments = {"edges": graph, "source": source, "target": target, "directed": directed}
 
     def _solve(self, weights: Floats) -> Solution:
+        if self._lacks:
+            raise UnsolvableError(f"The problem 'path' needs {self._lacks}, or in each round's request.")
         _, previous = csgraph.dijkstra(self.graph.matrix(weights), indices=self._source, return_predecessors=True)
         backwards = [self._target]
         while backwards[-1] != self._source:

@@ -1,9 +1,10 @@
 """What a built-in problem provides."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from rueless.core.wording import quoted
 from rueless.decide.costs import cost_vector, first_fault
 from rueless.decide.oracle import Oracle, Solution, item_names
 from rueless.problems.graph import Graph
+from rueless.problems.graph_input import as_graph
+from rueless.problems.problem_solver import ProblemSolver
 
 MAX_EFFORT = 1_000
 
@@ -26,8 +29,10 @@ class Problem(ABC):
         weights: The costs that came with the graph or file, or None.
         ratio: The ratio that holds for all weights, or None. An answer may carry a better one of its own.
         notes: What was skipped or assumed in reading it, in sentences.
+        request_keys: What a round's request may hold, and the constructor's argument that each key replaces.
     """
 
+    request_keys: ClassVar[dict[str, str]] = {}
     ratio: float | None = None
     radius: float | None = None
     sense = "min"
@@ -67,7 +72,7 @@ class Problem(ABC):
     def oracle(self) -> Oracle:
         """The problem as `Decider` and `replay_decisions` take it."""
         return Oracle(
-            ProblemSolver(self, self._solve),
+            ProblemSolver(self, self._solve, self._restricted, self._extended),
             dim=self.dim,
             items=self.items if self.is_named else None,
             ratio=self.ratio,
@@ -79,6 +84,30 @@ class Problem(ABC):
     @abstractmethod
     def _solve(self, weights: Floats) -> Solution:
         """The weights are finite and within the domain. Equal weights give equal answers."""
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> "tuple[Problem, Ints] | None":
+        """The problem of one round, with its request and only open items, and the positions of those items.
+
+        With None, the closed items get a prohibitive weight instead.
+        """
+        return None
+
+    def _extended(self, items: Any) -> "Problem":
+        """The same problem with more items."""
+        raise InputError(
+            f"The problem {type(self).__name__} cannot take new items. Start it with all of them, and close each until "
+            "it exists."
+        )
+
+    def _remade(self, **changes: Any) -> Self:
+        return type(self)(**{**(self.arguments or {}), **changes})
+
+    def _copy(self, **attributes: Any) -> Self:
+        vars(changed := copy.copy(self)).update(attributes)
+        return changed
+
+    def _labels_at(self, items: Ints) -> list[Any]:
+        return [self._labels[item] for item in items.tolist()]
 
     @cached_property
     def dim(self) -> int:
@@ -95,16 +124,6 @@ class Problem(ABC):
     def _selection(self, chosen: Flags, ratio: float | None = None) -> Solution:
         answer = [self._labels[item] for item in np.flatnonzero(chosen).tolist()]
         return Solution(chosen.astype(float), answer=answer, ratio=ratio)
-
-
-class ProblemSolver:
-    """A built-in problem's solver, as its oracle holds it."""
-
-    def __init__(self, problem: Problem, solve: Callable[[Floats], Solution]) -> None:
-        self.problem, self._solve, self.__qualname__ = problem, solve, type(problem).__name__
-
-    def __call__(self, weights: Floats) -> Solution:
-        return self._solve(weights)
 
 
 def problem_behind(oracle: Oracle) -> Problem | None:
@@ -126,6 +145,17 @@ class GraphProblem(Problem):
     @cached_property
     def dim(self) -> int:
         return self.graph.tails.size
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints] | None:
+        edges = np.flatnonzero(is_open)
+        return self._remade(edges=self.graph.among(edges), **changes), edges
+
+    def _extended(self, items: Any) -> Problem:
+        more = as_graph([str(item) for item in items])
+        if more.directed != self.graph.directed:
+            form = "a->b" if self.graph.directed else "a--b"
+            raise InputError(f"Write the new edge {quoted(more.items[0])} as the others are written, as {form}.")
+        return self._remade(edges=self.graph.joined(more))
 
     def _using(self, edges: Ints, answer: Any = None, ratio: float | None = None) -> Solution:
         """An edge counts as often as it is listed. The answer is by default the edges' names."""

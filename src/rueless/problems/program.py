@@ -3,14 +3,16 @@
 import json
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import LARGEST_NUMBER, positive_number
 from rueless.core.errors import InputError, NoAnswerError
 from rueless.core.wording import counted, quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.oracle import Oracle, Solution
+from rueless.decide.variant import FlexibleSolver, Posed, Variant, prohibitive, request_for
+from rueless.decide.widening import new_names, renamed
 from rueless.problems.child_process import ChildProcess, NoReply
 from rueless.problems.problem import Problem
 
@@ -22,7 +24,8 @@ class Program(Problem):
 
     It starts at the first call, with no shell, and is sent ``{"protocol": 1, "items": [...], "sense": "min"}``.
     To each ``{"weights": [...]}`` it answers ``{"vector": [...]}``, with ``"answer"`` and ``"ratio"`` if it likes,
-    or ``{"error": "..."}``. After a crash, a hang or a malformed line, the next call starts it afresh.
+    or ``{"error": "..."}``. A round with a request or closed items also sends ``"request"``.
+    After a crash, a hang or a malformed line, the next call starts it afresh.
 
     Args:
         command: The program and its arguments, as a list or as one line with a POSIX shell's quoting.
@@ -54,6 +57,7 @@ class Program(Problem):
         self.ratio, self.sense, self.domain, self.radius = ratio, sense, domain, radius
         self._time_limit = positive_number("time_limit", time_limit)
         self._process: ChildProcess | None = None
+        self._introduced = self.items
         self.oracle()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,12 +76,24 @@ class Program(Problem):
         if process is not None:
             process.close()
 
+    def oracle(self) -> Oracle:
+        oracle = super().oracle()
+        oracle.solve = _ProgramSolver(self, self._answer)
+        return oracle
+
     def _solve(self, weights: Floats) -> Solution:
+        return self._answer(self.items, {"weights": weights.tolist()})
+
+    def _answer(self, items: tuple[str, ...], call: dict[str, Any]) -> Solution:
+        if items != self._introduced:
+            # Only a new process can be told of new items.
+            self.close()
+            self._introduced = items
         process = self._process or self._started()
         try:
             if extra := process.unasked():
                 raise NoReply(f"wrote {_shown(extra)} unasked. Write one line a call, and all else to standard error")
-            process.send(json.dumps({"weights": weights.tolist()}).encode())
+            process.send(json.dumps(call).encode())
             reply = self._parsed(process.reply(self._time_limit))
         except NoReply as silence:
             self.close()
@@ -92,13 +108,13 @@ class Program(Problem):
 
     def _started(self) -> ChildProcess:
         try:
-            self._process = process = ChildProcess(self._arguments, 10_000_000 + 200 * len(self.items))
+            self._process = process = ChildProcess(self._arguments, 10_000_000 + 200 * len(self._introduced))
         except (OSError, ValueError) as error:
             raise NoAnswerError(
                 f"The program {quoted(self._arguments[0])} cannot be started: {getattr(error, 'strerror', error)}. "
                 "No shell is used, so give a path such as ./solver, or its interpreter first, as 'node solver.js'."
             ) from error
-        process.send(json.dumps({"protocol": _PROTOCOL, "items": self.items, "sense": self.sense}).encode())
+        process.send(json.dumps({"protocol": _PROTOCOL, "items": self._introduced, "sense": self.sense}).encode())
         return process
 
     def _parsed(self, line: bytes) -> dict[str, Any]:
@@ -111,7 +127,7 @@ class Program(Problem):
                 f'wrote {_shown(line)}, which is not JSON with "vector" or "error". Answer only the lines with '
                 "weights, each on one line, and write all else to standard error"
             )
-        vector, count = reply.get("vector"), len(self.items)
+        vector, count = reply.get("vector"), len(self._introduced)
         if reply.get("error") is None and not (
             isinstance(vector, list) and len(vector) == count and all(map(_is_amount, vector))
         ):
@@ -124,6 +140,28 @@ class Program(Problem):
     def _failure(self, what: str, process: ChildProcess) -> NoAnswerError:
         said = f" Its last words: {words}" if (words := process.last_words()) else ""
         return NoAnswerError(f"The solver {quoted(shlex.join(self._arguments))} {what}.{said}")
+
+
+class _ProgramSolver(FlexibleSolver):
+    """A program may ignore the request, so its closed items also get a prohibitive weight."""
+
+    def __init__(self, program: Program, answer: Callable[[tuple[str, ...], dict[str, Any]], Solution]) -> None:
+        self.problem, self._answer, self.__qualname__ = program, answer, "Program"
+
+    def __call__(self, weights: Floats) -> Solution:
+        return self._answer(self.problem.items, {"weights": weights.tolist()})
+
+    def posed(self, oracle: Oracle, variant: Variant) -> Posed:
+        def solve(weights: Floats) -> Solution:
+            request = request_for(oracle, variant)
+            weights = prohibitive(oracle, variant, weights) if "closed" in request else weights
+            call = {"weights": weights.tolist()} | ({"request": request} if request else {})
+            return self._answer(oracle.items or self.problem.items, call)
+
+        return Posed(solve, oracle.dim, oracle.ratio, oracle.radius)
+
+    def with_items(self, oracle: Oracle, items: Any) -> Oracle:
+        return renamed(oracle, new_names(oracle, items))
 
 
 def _is_amount(value: object) -> bool:

@@ -1,16 +1,19 @@
 """A closed walk through every node."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csgraph
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.decide.oracle import Solution
 from rueless.problems import circuits
 from rueless.problems.graph_input import Edges, as_graph
-from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
+from rueless.problems.problem_solver import as_list
 
 MAX_NODES = 2_000
 
@@ -22,39 +25,61 @@ class RoundTrip(GraphProblem):
     the triangle inequality: 1.5 on undirected edges, and log2 of the number of nodes, rounded down, on
     directed ones. The vector counts each edge's uses. The answer lists the nodes as walked, ending where it starts.
 
+    Args:
+        stops: The nodes to visit, if not all of them. The walk starts at the first.
+
     Example:
         >>> RoundTrip(["a--b", "b--c", "a--c"]).solve([1, 1, 3]).answer
         ['a', 'b', 'c', 'b', 'a']
     """
 
-    def __init__(self, edges: Edges, *, directed: bool = False, effort: int = 1, seed: int = 0) -> None:
+    request_keys: ClassVar[dict[str, str]] = {"stops": "stops"}
+
+    def __init__(
+        self,
+        edges: Edges,
+        *,
+        stops: Iterable[object] | None = None,
+        directed: bool = False,
+        effort: int = 1,
+        seed: int = 0,
+    ) -> None:
         super().__init__(graph := as_graph(edges, directed=directed))
         graph.check_size("round trip", MAX_NODES)
-        graph.check_connected("round trip")
+        stops = None if stops is None else [stops] if isinstance(stops, str) else list(stops)
+        self._visited = np.arange(graph.size) if stops is None else graph.stops(stops)
+        graph.check_connected("round trip", self._visited)
         self._effort, self._seed = checked_search(effort, seed)
-        self.ratio = circuits.metric_ratio(graph.size, graph.directed)
+        self.ratio = circuits.metric_ratio(self._visited.size, graph.directed)
         # The norm of a doubled spanning tree. A directed walk may use one arc many times.
         self.radius = None if graph.directed else 2 * math.sqrt(graph.size - 1)
         self.arguments = {"edges": graph, "directed": directed, "effort": effort, "seed": seed}
+        self.arguments |= {} if stops is None else {"stops": stops}
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints] | None:
+        return super()._restricted({key: as_list(value) for key, value in changes.items()}, is_open)
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self.graph, unit_free(weights)
-        distances, previous = csgraph.shortest_path(graph.matrix(weights), return_predecessors=True)
+        visited = self._visited
+        sources = None if visited.size == graph.size and (np.diff(visited) == 1).all() else visited
+        distances, previous = csgraph.shortest_path(graph.matrix(weights), indices=sources, return_predecessors=True)
+        distances = distances if sources is None else np.ascontiguousarray(distances[:, visited])
         if not graph.directed:
             # Sums taken in opposite directions round differently.
             distances = np.minimum(distances, distances.T)
         stops, bound = self._stops(distances)
-        walk = [0]
+        walk = [int(visited[0])]
         for start, end in pairwise([*stops.tolist(), 0]):
-            leg = [end]
-            while (node := int(previous[start, leg[-1]])) != start:
+            leg = [int(visited[end])]
+            while (node := int(previous[start, leg[-1]])) != visited[start]:
                 leg.append(node)
             walk.extend(reversed(leg))
         edges = graph.edges_between(np.array(walk[:-1]), np.array(walk[1:]), weights)
         if self.radius is not None and np.linalg.norm(uses := np.bincount(edges)) > self.radius:
             edges = self._without_detours(uses, weights)
             ends = zip(graph.tails[edges].tolist(), graph.heads[edges].tolist(), strict=True)
-            walk = circuits.euler_walk(list(ends), False)
+            walk = circuits.euler_walk(list(ends), False, walk[0])
         return self._using(edges, self._nodes(walk), certified(float(weights[edges].sum()), bound, self.ratio))
 
     def _stops(self, distances: Floats) -> tuple[Ints, float]:

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 from rueless.decide.oracle import Solution
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
+from rueless.problems.problem_solver import as_list, places_of
 from rueless.problems.search.covers import cover
 
 # Entries passed over by one effort's steps, on a large instance.
@@ -33,6 +34,8 @@ class SetCover(Problem):
         ['north', 'south']
     """
 
+    request_keys: ClassVar[dict[str, str]] = {"elements": "elements"}
+
     def __init__(self, sets: Any, *, elements: Iterable[object] | None = None, effort: int = 1, seed: int = 0) -> None:
         self._effort, self._seed = checked_search(effort, seed)
         self.is_named = isinstance(sets, Mapping)
@@ -48,7 +51,7 @@ class SetCover(Problem):
             raise InputError(
                 f"No set covers element {listed(wanted[row] for row in bare)}. Add it to a set, or leave it out."
             )
-        by_set = table.tocsc()
+        self._table, self._elements, by_set = table, wanted, table.tocsc()
         self._lists = [each.astype(np.intp) for each in (by_set.indptr, by_set.indices, table.indptr, table.indices)]
         harmonic = (1 / np.arange(1, np.diff(by_set.indptr).max() + 1)).sum()
         self.ratio = float(min(harmonic, np.diff(table.indptr).max()))
@@ -58,6 +61,21 @@ class SetCover(Problem):
             members = np.split(by_set.indices, by_set.indptr[1:-1])
             sets = {name: [wanted[row] for row in rows] for name, rows in zip(self._labels, members, strict=True)}
         self.arguments = {"sets": sets if self.is_named else table, "elements": wanted, "effort": effort, "seed": seed}
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        items, rows = np.flatnonzero(is_open), np.arange(len(self._elements))
+        if changes:
+            rows = np.unique(places_of(as_list(changes["elements"]), self._elements, "element"))
+        elements = [self._elements[row] for row in rows.tolist()]
+        table = self._table[rows][:, items].tocsc()
+        members = ([elements[row] for row in each.tolist()] for each in np.split(table.indices, table.indptr[1:-1]))
+        sets = dict(zip(self._labels_at(items), members, strict=True))
+        return SetCover(sets, elements=elements, effort=self._effort, seed=self._seed), items
+
+    def _extended(self, items: Any) -> Problem:
+        if not (isinstance(items, Mapping) and self.arguments and "sets" in self.arguments):
+            raise InputError("Give each new set of a set cover with its elements, as in {'west': ['a', 'b']}.")
+        return self._remade(sets={**self.arguments["sets"], **items})
 
     def _solve(self, weights: Floats) -> Solution:
         weights, chosen = unit_free(weights), np.zeros(weights.size, dtype=np.intp)

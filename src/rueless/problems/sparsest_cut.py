@@ -1,16 +1,18 @@
 """Split the nodes in two, so that few edges cross for the size of the sides."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csgraph, csr_array
 
-from rueless.core.arrays import Flags, Floats
+from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.errors import InputError
 from rueless.core.threads import one_blas_thread
 from rueless.decide.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
-from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
 
 MAX_NODES = 4_000
 
@@ -26,6 +28,8 @@ class SparsestCut(GraphProblem):
         ['a', 'b']
     """
 
+    _is_closed: Flags | None = None
+
     def __init__(self, edges: Edges, *, effort: int = 1) -> None:
         super().__init__(graph := undirected_graph(edges, "cut"))
         graph.check_size("sparsest cut", MAX_NODES)
@@ -33,8 +37,16 @@ class SparsestCut(GraphProblem):
         self.radius = math.sqrt(graph.tails.size if graph.has_parallels else graph.size - 1) / (graph.size - 1)
         self.arguments = {"edges": graph, "effort": effort}
 
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        if not self.graph.among(np.flatnonzero(~is_open)).components().any():
+            raise InputError("A closed edge cannot be cut, and the closed edges join all the nodes. Open some of them.")
+        return self._copy(_is_closed=~is_open), np.arange(self.dim)
+
     def _solve(self, weights: Floats) -> Solution:
         graph, weights, size = self.graph, unit_free(weights), self.graph.size
+        if self._is_closed is not None:
+            # Any cut of open edges is then sparser than any that takes a closed one.
+            weights = np.where(self._is_closed, size * (weights[~self._is_closed].sum() or 1.0), weights)
         side, weakest = self._at_weakest_link(weights)
         sides, bound = [side], weakest / (size**2 // 4)
         if weakest > 0:

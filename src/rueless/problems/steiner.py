@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any, ClassVar
 
 import numpy as np
 
-from rueless.core.arrays import Floats
-from rueless.core.errors import InputError
+from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.wording import listed, quoted
 from rueless.decide.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
-from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
+from rueless.problems.problem_solver import as_list
 from rueless.problems.search.trees import bridged, pruned, rebuild, regions
 
 # Edges passed over by one effort's trials, on a large graph.
@@ -24,7 +26,7 @@ class Steiner(GraphProblem):
     of the tree's edges.
 
     Args:
-        terminals: The nodes to join.
+        terminals: The nodes to join. They may be left out if each round's request gives them.
         nodes: Nodes that have no edge, if there are any.
 
     Example:
@@ -32,10 +34,24 @@ class Steiner(GraphProblem):
         ['a--b', 'b--c']
     """
 
+    request_keys: ClassVar[dict[str, str]] = {"terminals": "terminals"}
+
     def __init__(
-        self, edges: Edges, *, terminals: Iterable[object], nodes: Iterable[object] = (), effort: int = 1, seed: int = 0
+        self,
+        edges: Edges,
+        *,
+        terminals: Iterable[object] | None = None,
+        nodes: Iterable[object] = (),
+        effort: int = 1,
+        seed: int = 0,
     ) -> None:
         super().__init__(graph := undirected_graph(edges, "Steiner tree", nodes))
+        self._effort, self._seed = checked_search(effort, seed)
+        self.ratio: float = 2 - 2 / max(graph.size, 2)
+        self.radius, self._terminals = math.sqrt(graph.size - 1), np.empty(0, dtype=np.intp)
+        self.arguments = {"edges": graph, "terminals": None, "effort": effort, "seed": seed}
+        if terminals is None:
+            return
         if isinstance(terminals, str):
             raise InputError(f"terminals must be a list of nodes, not the text {quoted(terminals)}.")
         self._terminals = np.unique(graph.numbers(terminals := list(terminals)))
@@ -48,12 +64,17 @@ class Steiner(GraphProblem):
                 f"Terminal {listed(self._nodes(self._terminals[~main]))} cannot be reached "
                 f"from {quoted(graph.nodes[self._terminals[main][0]])}. Add an edge, or leave that terminal out."
             )
-        self._effort, self._seed = checked_search(effort, seed)
-        self.ratio: float = 1.0 if self._terminals.size == graph.size else 2 - 2 / self._terminals.size
-        self.radius = math.sqrt(graph.size - 1)
-        self.arguments = {"edges": graph, "terminals": terminals, "effort": effort, "seed": seed}
+        self.ratio = 1.0 if self._terminals.size == graph.size else 2 - 2 / self._terminals.size
+        self.arguments["terminals"] = terminals
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints] | None:
+        return super()._restricted({key: as_list(value) for key, value in changes.items()}, is_open)
 
     def _solve(self, weights: Floats) -> Solution:
+        if not self._terminals.size:
+            raise UnsolvableError(
+                "The problem 'steiner' needs the nodes to join, as --terminals a,b,c, or in each round's request."
+            )
         graph, weights = self.graph, unit_free(weights)
         distance, previous, nearest = regions(*graph.arcs, weights, self._terminals)
         bridges = np.flatnonzero(nearest[graph.tails] != nearest[graph.heads])

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Solution
 from rueless.problems import circuits
 from rueless.problems.graph_input import Edges, as_graph
-from rueless.problems.problem import GraphProblem, certified, checked_search, unit_free
+from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
+from rueless.problems.problem_solver import as_list
 
 MAX_NODES = 4_000
 _MOST_PROVEN_NODES = 1_200
@@ -33,6 +36,8 @@ class Tour(GraphProblem):
         [1.0, 1.0, 1.0]
     """
 
+    request_keys: ClassVar[dict[str, str]] = {"stops": "stops"}
+
     def __init__(
         self,
         edges: Edges,
@@ -50,7 +55,7 @@ class Tour(GraphProblem):
         self._faults = np.ones((graph.size, graph.size), dtype=np.int8)
         self._mark(graph.tails, graph.heads, 0)
         np.fill_diagonal(self._faults, 0)
-        fixed = list(map(tuple, fixed))
+        self._fixed = fixed = list(map(tuple, fixed))
         tails, heads = graph.numbers([end for pair in fixed for end in pair]).reshape(-1, 2).T
         if (is_absent := (self._faults[tails, heads] > 0) | (tails == heads)).any():
             ends = self._nodes([tails[is_absent][0], heads[is_absent][0]])
@@ -59,6 +64,16 @@ class Tour(GraphProblem):
         self._fixed_steps = int(np.count_nonzero(self._faults < 0)) // (1 if graph.directed or graph.size == 2 else 2)
         self._valid_order = self._any_valid_order() if self._faults.any() else None
         self.arguments = {"edges": graph, "directed": directed, "fixed": fixed, "effort": effort, "seed": seed}
+
+    def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
+        graph = self.graph
+        stops = graph.stops(as_list(changes["stops"])) if changes else np.arange(graph.size)
+        (place := np.full(graph.size, -1))[stops] = np.arange(stops.size)
+        edges = np.flatnonzero(is_open & (place[graph.tails] >= 0) & (place[graph.heads] >= 0))
+        tails, heads = place[graph.tails[edges]], place[graph.heads[edges]]
+        part = replace(graph.among(edges), nodes=self._nodes(stops), places=None, tails=tails, heads=heads)
+        fixed = [pair for pair in self._fixed if place[graph.numbers(pair)].min() >= 0]
+        return self._remade(edges=part, fixed=fixed), edges
 
     def _mark(self, tails: Ints, heads: Ints, fault: int) -> None:
         self._faults[tails, heads] = fault

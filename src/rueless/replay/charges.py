@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
+from rueless.decide.fees import Fees
 
 _MOST_CELLS = 8
 
@@ -21,12 +22,16 @@ class LargestCost(NamedTuple):
 
 
 class Charges:
-    """Attributes:
-    largest: A cell for each of the rounds with the largest charges.
+    """One policy's charge in each round.
+
+    Attributes:
+        largest: A cell for each of the rounds with the largest charges.
+        fees: The switching costs of decisions that no engine made.
     """
 
     def __init__(self) -> None:
         self.largest: list[LargestCost] = []
+        self.fees: Fees | None = None
         self._charges, self._filled_shares = array("d"), array("f")
         # Of the cost and of the amount played: the part on filled-in cells, and the whole.
         self._on_filled, self._in_all = np.zeros(2), np.zeros(2)
@@ -34,9 +39,12 @@ class Charges:
     def __len__(self) -> int:
         return len(self._charges)
 
-    def add(self, costs: Floats, amounts: Floats, is_filled: Flags | None = None) -> None:
-        """Charge the next round. ``is_filled`` is given in every round of a history with gaps, or in none."""
-        charge = float(costs @ amounts)
+    def add(self, costs: Floats, amounts: Floats, is_filled: Flags | None = None, fee: float = 0.0) -> None:
+        """Charge the next round. ``is_filled`` is given in every round of a history with gaps, or in none.
+
+        ``fee`` is what switching cost, and is negative among payoffs.
+        """
+        charge = float(costs @ amounts) + fee
         if len(self.largest) < _MOST_CELLS or abs(charge) > self.largest[0].size:
             item = int(np.abs(costs * amounts).argmax())
             push = heapq.heappush if len(self.largest) < _MOST_CELLS else heapq.heapreplace

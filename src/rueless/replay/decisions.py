@@ -18,17 +18,18 @@ from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
 from rueless.formats.blocks import Part, rows_of
-from rueless.formats.histories.history import charged_rounds, check_first_round, filled, place
+from rueless.formats.histories.history import charged_rounds, check_first_round, payable, place
 from rueless.parallel.jobs import JobSet, Progress
 from rueless.problems.problem import problem_behind
 from rueless.replay.charges import Charges
 from rueless.replay.evidence import Gaps, supported_verdict
-from rueless.replay.inputs import as_history, current_costs, hinted_costs, lined_up
+from rueless.replay.inputs import as_history, current_costs, hinted_costs, item_positions, lined_up
 from rueless.replay.known import KnownBefore, known_before
 from rueless.replay.lineup import lineup
 from rueless.replay.player import Player
 from rueless.replay.tabular import Tabular
 from rueless.replay.trace import Trace
+from rueless.replay.variants import best_fixed, requests_of, with_closures
 from rueless.replay.verdicts import CURRENT
 
 
@@ -51,6 +52,8 @@ class DecisionResult:
     solver_seconds: float
     by_round: Floats = field(repr=False)
     trace: Trace | None = field(default=None, repr=False)
+    switches: int | None = None
+    fees: float | None = None
 
 
 class Played(NamedTuple):
@@ -78,6 +81,7 @@ class DecisionReplay(Tabular):
             ``"cannot_tell"`` if the history cannot support any of these.
         conclusion: The advice and its reason, in words.
         foresight: The total of the solver's answers on each round's own costs, as if they had been known beforehand.
+            It pays no fees for switching.
     """
 
     rounds: int
@@ -108,6 +112,9 @@ def replay_decisions(
     max_calls: int | None = None,
     delay: int = 0,
     features: Any = None,
+    requests: Any = None,
+    closed: Any = None,
+    switch_cost: Any = None,
     hints: Any = None,
     current: Any = None,
     seed: int = 0,
@@ -129,6 +136,12 @@ def replay_decisions(
         features: What was known before each round. It is a path or data frame with a round column, an item column if
             it is by item, and a column for each feature. Or it is a dict that gives each feature's name an array, with
             one value a round or shaped like the costs. Or it is a list of those.
+        requests: Each round's request, as in `Decider.ask`. It is a list with one for each round, or a path or data
+            frame with a round column and a column for each key.
+        closed: The items that each round may not use. It is a list of items for each round, flags shaped like the
+            costs, or a path or data frame of ``round,item``. ``"until-seen"`` closes each item until its first cost.
+            An infinite cost also closes its item.
+        switch_cost: As in `Decider`. Every policy pays it, and so does ``current``.
         hints: A forecast of each round's costs, made before that round and shaped like the costs, for the
             policies that take hints.
         current: How much of each item was really used in each round, shaped like the costs.
@@ -141,7 +154,21 @@ def replay_decisions(
         5.0
     """
     work = divided_decisions(
-        oracle, costs, policies, feedback, forecaster, period, max_calls, delay, features, hints, current, seed
+        oracle,
+        costs,
+        policies,
+        feedback,
+        forecaster,
+        period,
+        max_calls,
+        delay,
+        features,
+        requests,
+        closed,
+        switch_cost,
+        hints,
+        current,
+        seed,
     )
     results: list[Played] = []
 
@@ -163,13 +190,16 @@ def divided_decisions(
     max_calls: int | None,
     delay: int,
     features: Any,
+    requests: Any,
+    closed: Any,
+    switch_cost: Any,
     hints: Any,
     current: Any,
     seed: int,
 ) -> JobSet[DecisionReplay]:
     """One job a policy, and one for foresight. Every refusal comes before the first round."""
-    history = as_history(costs, checked_oracle(oracle))
-    charged, notes = lined_up(history, oracle), list(history.notes)
+    history, closed, closing = with_closures(as_history(costs, checked_oracle(oracle)), oracle, closed)
+    charged, notes = lined_up(history, oracle), [*history.notes, *closing]
     check_first_round(charged)
     rounds = len(charged.blocks)
     if history.missing:
@@ -185,16 +215,25 @@ def divided_decisions(
     delay = whole_number("The delay, which must leave a round to learn from,", delay, least=0, most=max(rounds - 2, 0))
     chosen = lineup(policies, Policy, POLICIES)
     options: dict[str, Any] = {"period": period, "horizon": rounds, "max_calls": max_calls, "seed": seed}
-    options |= {"feedback": feedback, "forecaster": forecaster}
+    options |= {"feedback": feedback, "forecaster": forecaster, "switch_cost": switch_cost}
     engines = [DecidingEngine(oracle, policy=policy, **options) for policy in chosen.values()]
-    sign, totals = loss_sign(oracle), sum(block.sum(axis=0) for block in filled(charged.blocks))
-    best_fixed = Solver(oracle, SolverUsage())(sign * np.asarray(totals)).dense()
-    known, more = known_before(history, oracle, features)
-    notes += more
+    sign, (known, more), (requests, asking) = (
+        loss_sign(oracle),
+        known_before(history, oracle, features),
+        requests_of(history, oracle, requests),
+    )
+    known = known._replace(requests=requests, closed=closed.parts if closed else None)
+    for engine in engines if known.has_variants else ():
+        engine.check_takes_requests()
+    variants = partial(known.variants, oracle.dim) if known.has_variants else None
+    fixed, solution, unbounded = best_fixed(charged, oracle, variants)
+    notes += [*more, *asking, *unbounded]
     played = hinted = None
     is_log_of_played = False
     if current is not None:
-        played, is_log_of_played, more = current_costs(current, history, best_fixed)
+        fees = engines[0].setting.fees
+        fees = None if fees is None else fees[np.argsort(item_positions(history, oracle))]
+        played, is_log_of_played, more = current_costs(current, history, solution, fees, sign)
         notes += more
     if hints is not None:
         if not any(policy.takes_hints for policy in chosen.values()):
@@ -202,8 +241,7 @@ def divided_decisions(
         hinted, more = hinted_costs(hints, history, oracle)
         notes += more
 
-    fixed = np.concatenate([block @ best_fixed for block in filled(charged.blocks)])
-    hindsight, names = float(fixed.sum()), oracle.items or charged.items
+    hindsight, names = None if fixed is None else float(fixed.sum()), oracle.items or charged.items
 
     gaps = Gaps(history.missing / (rounds * oracle.dim), is_log_of_played)
 
@@ -228,7 +266,7 @@ def divided_decisions(
     job = partial(_played, charged.blocks.parts, history.missing > 0, rounds, delay, hindsight)
     with_hints = known._replace(hints=hinted.parts if hinted else None)
     jobs = [partial(job, engine, with_hints if engine.policy.takes_hints else known) for engine in engines]
-    return JobSet([*jobs, partial(_foreseen, charged.blocks.parts, rounds, oracle)], join)
+    return JobSet([*jobs, partial(_foreseen, charged.blocks.parts, rounds, oracle, known)], join)
 
 
 def simple_rules(period: int | None) -> list[str]:
@@ -241,7 +279,7 @@ def _played(
     has_gaps: bool,
     rounds: int,
     delay: int,
-    hindsight: float,
+    hindsight: float | None,
     engine: DecidingEngine,
     known: KnownBefore,
     progress: Progress = lambda done, rounds: None,
@@ -255,12 +293,15 @@ def _played(
     return Played(replace(result, seconds=player.seconds, trace=player.trace), player.charges, engine.notes())
 
 
-def _foreseen(costs: list[Part], rounds: int, oracle: Oracle, progress: Progress = lambda done, rounds: None) -> Played:
+def _foreseen(
+    costs: list[Part], rounds: int, oracle: Oracle, known: KnownBefore, progress: Progress = lambda done, rounds: None
+) -> Played:
     if problem := problem_behind(oracle):
         problem.forget()
     charges, sign = Charges(), loss_sign(oracle)
-    for charged, _ in charged_rounds(rows_of(costs), False):
-        charges.add(charged, Solver(oracle, SolverUsage())(sign * charged).dense())
+    for (charged, _), variant in zip(charged_rounds(rows_of(costs), False), known.variants(oracle.dim), strict=False):
+        due = charged if variant.closed is None else payable(charged)
+        charges.add(due, Solver(oracle, SolverUsage(), None, variant)(sign * due).dense())
         progress(len(charges), rounds)
     return Played(result_of(oracle, charges, None), charges)
 
@@ -270,7 +311,10 @@ def result_of(oracle: Oracle, charges: Charges, hindsight: float | None, own: Su
     total = float((by_round := read_only(charges.by_round)).sum())
     regret, ratio_regret = regrets(oracle, total, hindsight, own.ratio if own else None)
     if own is None:
-        return DecisionResult(total, total, regret, None, None, 0, 0.0, 0.0, by_round)
+        switching = (None, None) if charges.fees is None else (charges.fees.switches, charges.fees.realized)
+        return DecisionResult(total, total, regret, None, None, 0, 0.0, 0.0, by_round, None, *switching)
     ratio_regret = ratio_regret if own.ratio_regret is None else own.ratio_regret
     work = own.solver_calls, 0.0, own.solver_seconds
-    return DecisionResult(own.realized, total, regret, ratio_regret, own.bound, *work, by_round)
+    return DecisionResult(
+        own.realized, total, regret, ratio_regret, own.bound, *work, by_round, None, own.switches, own.fees
+    )

@@ -36,7 +36,7 @@ def supported_verdict(
     charges: Mapping[str, Charges],
     sign: int,
     bounded: Set[str],
-    fixed: Floats,
+    fixed: Floats | None,
     gaps: Gaps,
     name_cell: Callable[[int, int], str],
 ) -> tuple[Advice, list[str]]:
@@ -47,7 +47,7 @@ def supported_verdict(
 
     def verdict_on(rounds: Flags | slice) -> Advice:
         by_round = {name: each.by_round[rounds] for name, each in charges.items()}
-        return deciding_verdict(by_round, sign, bounded, fixed[rounds])
+        return deciding_verdict(by_round, sign, bounded, None if fixed is None else fixed[rounds])
 
     verdict, notes = verdict_on(slice(None)), []
     is_extreme, share, cells = _extremes(charges, name_cell)

@@ -11,12 +11,13 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, quoted
 from rueless.decide.costs import first_fault, match_items
+from rueless.decide.fees import Fees
 from rueless.decide.oracle import Oracle
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.aligned import amounts_played, costs_hinted
-from rueless.formats.histories.history import CostHistory, Origin, charged_rounds, place, with_items
+from rueless.formats.histories.history import CostHistory, Origin, charged_rounds, payable, place, with_items
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
@@ -48,16 +49,18 @@ def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None)
     """
     history, start = with_items(history, item_positions(history, oracle)), 0
     for block in history.blocks:
-        if fault := first_fault(naming or oracle, block, may_be_missing=True):
+        if fault := first_fault(naming or oracle, block, may_be_missing=True, may_be_closed=True):
             raise InputError(f"{place(history, start + fault.round, fault.item)}: {fault.message}")
         start += len(block)
     return history
 
 
-def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple[Charges, bool, list[str]]:
+def current_costs(
+    current: Any, history: CostHistory, solution: Floats | None, fees: Floats | None, sign: int
+) -> tuple[Charges, bool, list[str]]:
     """What the user's own decisions cost, whether the history holds no other costs, and notes.
 
-    ``solution`` is one of the solver's.
+    ``solution`` is one of the solver's, if all rounds have the same problem. ``fees`` are in the history's order.
     """
     if is_table(current):
         amounts, notes = amounts_played(as_table(current), history)
@@ -66,16 +69,26 @@ def current_costs(current: Any, history: CostHistory, solution: Floats) -> tuple
         if not all(np.isfinite(block).all() for block in amounts):
             raise InputError("current must hold a finite amount of each item in each round, and 0 for one not used.")
     usual = float(np.median(np.concatenate([np.abs(block).sum(axis=1) for block in amounts])))
-    if (expected := float(np.abs(solution).sum())) and not 0.7 < usual / expected < 1.4:
+    if solution is not None and (expected := float(np.abs(solution).sum())) and not 0.7 < usual / expected < 1.4:
         notes.append(
             f"What you played adds up to {amount(usual)} in a typical round, and the solver's solution to "
             f"{amount(expected)}. Check that both answer one problem, or the comparison is unfair."
         )
-    charges, is_log_of_played = Charges(), True
+    charges, is_log_of_played, held, paid = Charges(), True, None, Fees()
     rounds = charged_rounds(history.blocks, history.missing > 0)
     for (costs, is_filled), played in zip(rounds, chain.from_iterable(amounts), strict=True):
-        charges.add(costs, played, is_filled)
-        is_log_of_played = is_log_of_played and is_filled is not None and bool((is_filled | (played != 0)).all())
+        if (closed := np.flatnonzero(np.isinf(costs) & (played != 0))).size:
+            raise InputError(
+                f"{place(history, len(charges), closed[0])}: {quoted(history.items[closed[0]])} is closed and has no "
+                "cost, but what you played uses it. Give its cost, or correct what was played."
+            )
+        fee = 0.0 if fees is None or held is None else float(fees @ np.maximum(played - held, 0.0))
+        paid, held = paid.plus(Fees(fee, fee, int(held is not None and (played != held).any()))), played
+        charges.add(payable(costs), played, is_filled, sign * fee)
+        is_log_of_played = (
+            is_log_of_played and is_filled is not None and bool((~np.isfinite(costs) | is_filled | (played != 0)).all())
+        )
+    charges.fees = None if fees is None else paid
     return charges, is_log_of_played, notes
 
 

@@ -1,4 +1,4 @@
-"""What was known before each round of a history: its time, its features and its hint."""
+"""What was known before each round of a history: its time, features, hint, request and closed items."""
 
 from collections.abc import Iterator, Mapping
 from itertools import repeat
@@ -13,6 +13,7 @@ from rueless.decide.costs import match_items
 from rueless.decide.inputs import MAX_FEATURES, checked_values
 from rueless.decide.oracle import Oracle
 from rueless.decide.round import NO_INPUTS, RoundInputs
+from rueless.decide.variant import Variant
 from rueless.formats.blocks import BlockMatrix, Part, rows_of
 from rueless.formats.histories.features import FeatureSeries, FeatureTable, added
 from rueless.formats.histories.history import CostHistory
@@ -26,19 +27,39 @@ class KnownBefore(NamedTuple):
     times: Floats | None
     features: dict[str, FeatureSeries]
     hints: list[Part] | None = None
+    requests: list[dict[str, Any] | None] | None = None
+    closed: list[Part] | None = None
+
+    @property
+    def has_variants(self) -> bool:
+        return self.requests is not None or self.closed is not None
 
     def by_round(self) -> Iterator[RoundInputs]:
         """It may go on past the last round."""
-        if self.times is None and not self.features and self.hints is None:
+        if self.times is None and not self.features and self.hints is None and not self.has_variants:
             return repeat(NO_INPUTS)
         times = repeat(None) if self.times is None else map(spelt_time, self.times)
-        hints = repeat(None) if self.hints is None else (hint for block in rows_of(self.hints) for hint in block)
+        rows = _rows(self.hints), times, self.requests or repeat(None), _rows(self.closed)
         return (
-            RoundInputs(hint=hint, time=time, features=dict(zip(self.features, values, strict=True)) or None)
-            for hint, time, *values in zip(
-                hints, times, *map(FeatureSeries.by_round, self.features.values()), strict=False
+            RoundInputs(
+                hint=hint,
+                time=time,
+                features=dict(zip(self.features, values, strict=True)) or None,
+                request=request,
+                closed=closed,
+            )
+            for hint, time, request, closed, *values in zip(
+                *rows, *map(FeatureSeries.by_round, self.features.values()), strict=False
             )
         )
+
+    def variants(self, dim: int) -> Iterator[Variant]:
+        for request, closed in zip(self.requests or repeat(None), _rows(self.closed), strict=False):
+            yield Variant(dim, request, np.flatnonzero(closed) if closed is not None and closed.any() else None)
+
+
+def _rows(parts: list[Part] | None) -> Iterator[Any]:
+    return repeat(None) if parts is None else (row for block in rows_of(parts) for row in block)
 
 
 def known_before(history: CostHistory, oracle: Oracle, features: Any) -> tuple[KnownBefore, list[str]]:

@@ -9,7 +9,9 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.decide.engine import DecidingEngine
+from rueless.decide.oracle import loss_sign
 from rueless.decide.round import RoundInputs
+from rueless.formats.histories.history import payable
 from rueless.replay.charges import Charges
 from rueless.replay.trace import Trace
 
@@ -42,11 +44,12 @@ class Player:
     def _play(self, costs: Floats, is_filled: Flags | None, inputs: RoundInputs) -> None:
         started, engine = time.perf_counter(), self._engine
         key, ask = engine.ask(inputs)
-        self._untold.append((key, revealed(engine.setting.feedback, costs, ask.drawn.dense())))
+        feedback, due = engine.setting.feedback, costs if ask.variant.closed is None else payable(costs)
+        self._untold.append((key, revealed(feedback, costs if feedback == "full" else due, ask.drawn.dense())))
         if len(self._untold) > self._delay:
             engine.tell(*self._untold.popleft())
         self.seconds += time.perf_counter() - started
-        self.charges.add(costs, ask.mixture.mean, is_filled)
+        self.charges.add(due, ask.mixture.mean, is_filled, loss_sign(engine.oracle) * ask.fees.expected)
         self.trace.note(ask.mixture.mean, engine.state)
 
 

@@ -33,17 +33,19 @@ class Trace:
     def note(self, mean: Floats, state: EngineState) -> None:
         if len(self.calls) in self._due:
             self.keep_stage(state)
-        self.usage += mean
+        self.usage[: mean.size] += mean
         self.calls.append(state.account.usage.calls)
         self.broke_promise = state.account.usage.broke_promise
         if (trust := trust_of(state.learner)) is not None:
             self.caution.append(trust[-1])
 
     def keep_stage(self, state: EngineState) -> None:
-        if (certificate := certificate_of(state.learner)) is not None:
+        if not state.account.why_no_hindsight() and (certificate := certificate_of(state.learner)) is not None:
             self._stages.append((state.account, certificate))
 
     def summaries(self, oracle: Oracle) -> list[Summary]:
-        """Those along the way that have a bound. Each takes a solver call."""
-        summaries = (account.summary(oracle, certificate) for account, certificate in self._stages)
+        """Those along the way that have a bound. Each takes a solver call for each request."""
+        calls = max((len(account.totals or ()) for account, _ in self._stages), default=1)
+        stages = self._stages[::-1][:: 1 + calls // 8][::-1]
+        summaries = (account.summary(oracle, certificate) for account, certificate in stages)
         return [summary for summary in summaries if summary.bound is not None]

@@ -49,7 +49,7 @@ class Advice(NamedTuple):
         return self.advice not in ("no_gain", "cannot_tell")
 
 
-def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats) -> Advice:
+def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats | None) -> Advice:
     """Judge ``auto``, or else the first policy, against what was played, or else against the best other.
 
     A rule that clearly beats both it and what was played is the rival instead. ``fixed`` is the best fixed solution in
@@ -60,7 +60,11 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str
     others = sorted(by_round.keys() - {subject}, key=lambda name: (sign * by_round[name].sum(), name))
     would = f"would have {'cost' if sign > 0 else 'earned'}"
     if not others:
-        finding = f"{subject} {would} {_compared(ours, fixed, sign).difference} the best fixed solution in hindsight"
+        finding = f"{subject} {would} {amount(ours.sum())}"
+        if fixed is not None:
+            finding = (
+                f"{subject} {would} {_compared(ours, fixed, sign).difference} the best fixed solution in hindsight"
+            )
         conclusion = f"Here {finding}; give what you really played as --current to see whether to switch."
         return Advice("cannot_tell", conclusion, finding, subject)
     rival = others[0]

@@ -25,6 +25,8 @@ def _totals(result: DecisionReplay) -> PageTable:
     for name, each in result.policies.items():
         regret = "" if each.regret is None else amount(each.regret)
         rows.append([name, amount(each.expected), amount(each.realized), regret, f"{each.solver_calls:,}"])
+        rows[-1] += [] if each.fees is None else [f"{each.switches:,}", amount(each.fees)]
+    rows[0] += ["switches", "fees"] * (len(rows[1]) > len(rows[0]))
     caption = "Expected is the mean over a policy's random draws, and realized is for the draws that it made."
     if result.hindsight is not None:
         caption += (

@@ -37,6 +37,8 @@ class Proposal:
         items: Deciding: how much to use of each item that is used, by name.
         vector: Deciding: the same for every item, in order.
         forecast: Deciding: the cost that the policy expected of each item, by name. None as in `Decision`.
+        request: Deciding: the round's request, if it had one.
+        closed: Deciding: the round's closed items, if it had any.
     """
 
     id: str
@@ -50,6 +52,8 @@ class Proposal:
     items: dict[str, float] | None = None
     vector: Floats | None = field(default=None, repr=False, compare=False)
     forecast: dict[str, float] | None = field(default=None, repr=False, compare=False)
+    request: dict[str, Any] | None = None
+    closed: list[str] | None = None
 
 
 def shown(proposal: Proposal) -> dict[str, Any]:
@@ -59,7 +63,8 @@ def shown(proposal: Proposal) -> dict[str, Any]:
         if proposal.row is None
         else ("row", "values", "prediction", "std", "confidence")
     )
-    return {name: getattr(proposal, name) for name in ("id", "key", *names)}
+    given = [name for name in ("request", "closed") if getattr(proposal, name) is not None]
+    return {name: getattr(proposal, name) for name in ("id", "key", *names, *given)}
 
 
 @dataclass(frozen=True)
@@ -113,7 +118,7 @@ class LiveRun(ABC):
         count, key = whole_number("count", count, least=1, most=MAX_BATCH), checked_key(key)
         # The slow part of opening is done before the other processes are made to wait.
         with self.transaction(writes=False):
-            if entries := self._asked_as(key):
+            if entries := self._asked_as(key, inputs):
                 return list(map(self.proposal_of, entries))
             self._prepare()
         return self._new_proposals(count, key, inputs)
@@ -158,15 +163,22 @@ class LiveRun(ABC):
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
         """Returns how many rows or rounds were new."""
 
+    def add_items(self, items: Any) -> int:
+        raise InputError("Items belong to a deciding run, and this one orders a pool. Add rows as a table.")
+
+    def _look(self) -> None:  # noqa: B027
+        """As a transaction begins, take in what other processes may have changed."""
+
     def _new_proposals(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:
         with self.transaction():
-            return list(map(self.proposal_of, self._asked_as(key) or self._ask(count, key, inputs)))
+            return list(map(self.proposal_of, self._asked_as(key, inputs) or self._ask(count, key, inputs)))
 
     @contextmanager
     def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
         with self._lock:
             try:
                 with self.journal.transaction(writes=writes, waits=waits):
+                    self._look()
                     yield
             except BaseException:
                 # Memory may be ahead of the file now.
@@ -205,7 +217,8 @@ class LiveRun(ABC):
             self.journal.drop_snapshots(outcomes[0].seq if outcomes and outcomes[0].kind != "correct" else 0)
         self.journal.append("correct" if outcomes or held is not None else "tell", value, subject)
 
-    def _asked_as(self, key: str | None) -> list[Entry]:
+    def _asked_as(self, key: str | None, inputs: RoundInputs | None = None) -> list[Entry]:
+        """The asks with this key. ``inputs`` are given where the key is being asked again."""
         return [] if key is None else [entry for entry in self.journal.keyed(key) if entry.kind == "ask"]
 
     def subject_of(self, proposal: object, key: str | None) -> int:

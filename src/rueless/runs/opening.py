@@ -44,7 +44,7 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
         from rueless.runs.deciding import run as deciding
 
-        _check_options(options, "history features policy feedback forecaster period horizon max_calls seed")
+        _check_options(options, "history features policy feedback forecaster period horizon max_calls seed switch_cost")
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
     else:
         from rueless.runs.ordering import run as ordering
@@ -82,7 +82,10 @@ def open_live(
         if setup["job"] == "decide":
             from rueless.runs.deciding.run import DecidingRun
 
-            return DecidingRun(journal, setup, solver=solver, policy=policy, forecaster=forecaster)
+            run = DecidingRun(journal, setup, solver=solver, policy=policy, forecaster=forecaster)
+            with run.transaction(writes=False):
+                run.solver.use(solver)
+            return run
         from rueless.runs.ordering.run import OrderingRun
 
         return OrderingRun(journal, setup, model=model, policy=policy)

@@ -31,20 +31,42 @@ class Run:
     def close(self) -> None:
         self._live.close()
 
-    def ask(self, *, key: object = None, time: Any = None, features: Any = None, hint: Any = None) -> Proposal:
+    def ask(
+        self,
+        *,
+        key: object = None,
+        time: Any = None,
+        features: Any = None,
+        request: Any = None,
+        closed: Any = None,
+        hint: Any = None,
+    ) -> Proposal:
         """The next decision or row. An ask with a ``key`` that was used before returns the same proposal again.
 
-        The other arguments are those of `Decider.ask`. A key that is a date also serves as the time.
+        The other arguments are those of `Decider.ask`. A key that is a date also serves as the time. A key that
+        was used with another request, or with other closed items, is refused.
         """
-        for proposal in self.ask_batch(1, key=key, time=time, features=features, hint=hint):
+        for proposal in self.ask_batch(
+            1, key=key, time=time, features=features, request=request, closed=closed, hint=hint
+        ):
             return proposal
         raise InputError("Every row has been asked for or has a label. Add more, or check the status before you ask.")
 
     def ask_batch(
-        self, count: int, *, key: object = None, time: Any = None, features: Any = None, hint: Any = None
+        self,
+        count: int,
+        *,
+        key: object = None,
+        time: Any = None,
+        features: Any = None,
+        request: Any = None,
+        closed: Any = None,
+        hint: Any = None,
     ) -> list[Proposal]:
         """So many proposals, or as many as the pool has left. A ``key`` stands for the whole batch."""
-        return self._live.ask(count, key, RoundInputs(hint=hint, time=time, features=features))
+        return self._live.ask(
+            count, key, RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed)
+        )
 
     def tell(self, proposal: Proposal | str | None, value: Any, *, key: object = None, correct: bool = False) -> bool:
         """Store a label, or a round's costs. Returns False if the run held that very value already.
@@ -74,6 +96,10 @@ class Run:
         It replaces an earlier export, but no other file.
         """
         return self._live.export(path)
+
+    def add_items(self, items: Any) -> int:
+        """Add items to a deciding run, as `Decider.add_items` does. Returns how many were new."""
+        return self._live.add_items(items)
 
     def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
         """Add rows to a pool, or past rounds of costs to a deciding run. Returns how many were new.

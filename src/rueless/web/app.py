@@ -51,6 +51,8 @@ class Ask(_Body):
     features: dict[str, FeatureValue | list[FeatureValue] | dict[str, FeatureValue]] | None = Field(
         None, description="What is known before the round: for each name one value, or one for each item."
     )
+    request: dict[str, Any] | None = Field(None, description="What this round alone asks for.")
+    closed: list[str] | None = Field(None, description="The items that this round may not use.")
     hint: Costs | None = Field(None, description="Your own forecast of this round's costs.")
 
 
@@ -66,8 +68,12 @@ class Skip(_Body):
     id: str
 
 
+class Items(_Body):
+    items: list[str] | dict[str, Any] = Field(description="The new names; for a knapsack or a set cover, a mapping.")
+
+
 class Proposal(BaseModel):
-    """An ordering run gives row to confidence, and a deciding run solution to forecast."""
+    """An ordering run gives row to confidence, and a deciding run solution to closed."""
 
     id: str
     key: str | None
@@ -79,6 +85,8 @@ class Proposal(BaseModel):
     solution: Any = None
     items: dict[str, float] | None = None
     forecast: dict[str, float] | None = None
+    request: dict[str, Any] | None = None
+    closed: list[str] | None = None
 
 
 class Proposals(BaseModel):
@@ -145,7 +153,9 @@ def _api(run: "AnyRun") -> APIRouter:
     @api.post("/ask", response_model=Proposals, response_model_exclude_unset=True)
     def ask(body: Ask) -> Any:
         """The next proposals. The list is empty when no row is left."""
-        inputs = RoundInputs(hint=typed(body.hint), time=body.time, features=body.features)
+        inputs = RoundInputs(
+            hint=typed(body.hint), time=body.time, features=body.features, request=body.request, closed=body.closed
+        )
         return {"proposals": [shown(each) for each in run.ask(body.count, body.key, inputs)]}
 
     @api.post("/tell")
@@ -161,6 +171,11 @@ def _api(run: "AnyRun") -> APIRouter:
         """Give up on an ask."""
         run.skip(body.id)
         return {"skipped": body.id}
+
+    @api.post("/items")
+    def add_items(body: Items) -> dict[str, int]:
+        """Add items to a deciding run. It is safe to send again."""
+        return {"added": run.add_items(body.items)}
 
     @api.get("/status", response_model=Status)
     def status() -> Any:

@@ -14,6 +14,7 @@ from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.running_means import RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import cone_weights
 from rueless.decide.learner import Feedback, Setting, Turn
+from rueless.decide.widening import Widening, padded
 
 _MEMORIES = (0.0, 0.5, 0.8, 0.95, 0.99, 1.0)
 _SEASONAL_MEMORIES = (1.0, 0.7)
@@ -51,17 +52,24 @@ class Estimates:
                 rows += [seasonal, seasonal + surprise]
         return np.concatenate(rows)
 
-    def plus(self, round: int, phases: tuple[Phase, ...], losses: Floats) -> Self:
-        means, cycles = self.means.plus(round, losses), list(self.cycles)
-        for position, phase in enumerate(phases):
+    def widened(self, dim: int) -> Self:
+        cycles = tuple((seasons.widened(dim), padded(surprise, dim)) for seasons, surprise in self.cycles)
+        return evolve(self, means=self.means.widened(dim), cycles=cycles)
+
+    def plus(self, feedback: Feedback) -> Self:
+        round, losses, first_seen = feedback.round, feedback.itemised, feedback.first_seen
+        means, cycles = self.means.plus(round, losses, feedback.guessed), list(self.cycles)
+        for position, phase in enumerate(feedback.phases):
             if position == len(cycles):
                 blank = RunningMeans.empty(_SEASONAL_MEMORIES, losses.size)
                 cycles.append((SeasonalMeans(blank, {}), blank.values))
             seasons, surprise = cycles[position]
+            if first_seen is not None:
+                seasons = seasons.starting_at(losses, first_seen)
             if round == means.latest:
                 usual = seasons.at(phase)
                 surprise = seasons.blank.values if usual is None else losses - usual
-            cycles[position] = seasons.plus(phase, losses), surprise
+            cycles[position] = seasons.plus(phase, losses, feedback.guessed), surprise
         return evolve(self, means=means, cycles=tuple(cycles))
 
 
@@ -115,7 +123,7 @@ class Blend:
 
 
 @dataclass(frozen=True, eq=False)
-class BlendedMeans(Forecaster):
+class BlendedMeans(Forecaster, Widening):
     """Forecasts each item's loss as a blend of its running and seasonal means."""
 
     estimates: Estimates
@@ -138,7 +146,10 @@ class BlendedMeans(Forecaster):
         if asked is not None and importance is not None and len(asked) == self.estimates.count:
             # A late round is fitted on the estimates of its own ask, so the blend learns to see that far.
             blend = blend.refitted(asked, losses, importance)
-        estimates = self.estimates.plus(feedback.round, feedback.phases, losses)
+        estimates = self.estimates.plus(feedback)
         if estimates.count > self.estimates.count:
             blend = Blend.unfitted(estimates.count)
         return evolve(self, estimates=estimates, blend=blend)
+
+    def widened(self, setting: Setting) -> Self:
+        return evolve(self, estimates=self.estimates.widened(setting.dim))

@@ -15,6 +15,7 @@ from rueless.decide.forecasting.hint_trust import HintTrust
 from rueless.decide.forecasting.predictors import MOST_SCALES
 from rueless.decide.forecasting.ridge import FadingRidge
 from rueless.decide.learner import Feedback, Setting, Turn
+from rueless.decide.widening import Widening, widened
 
 _MEMORY, _UNIT_ROUNDS = 0.998, 200
 _PENALTY = np.array([[3.0]])
@@ -30,7 +31,7 @@ class _AtAsk(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class CorrectedByFeatures(Forecaster):
+class CorrectedByFeatures(Forecaster, Widening):
     """Regresses another forecaster's errors on the features, and follows the result as it would a hint.
 
     Attributes:
@@ -69,6 +70,9 @@ class CorrectedByFeatures(Forecaster):
         phases = feedback.phases if self.features.dim <= MOST_LEARNED_ITEMS else ()
         updated = evolve(updated, features=self.features.plus(feedback.round, feedback.inputs.features, phases))
         return updated if own is None else updated.fitted(own.mean, asked, feedback)
+
+    def widened(self, setting: Setting) -> Self:
+        return evolve(self, own=widened(self.own, setting), features=self.features.widened(setting.dim))
 
     def fitted(self, own: Floats, asked: _AtAsk | None, feedback: Feedback) -> Self:
         """The cases are the items that were seen or, under total feedback, the mean over those played."""

@@ -135,6 +135,10 @@ class FeatureHistory:
                 pasts[name, values.size] = past.plus(round, values, phases)
         return evolve(self, pasts=pasts, categories=categories)
 
+    def widened(self, dim: int) -> Self:
+        """The means of a feature by item are soon learnt again."""
+        return evolve(self, dim=dim, pasts={key: past for key, past in self.pasts.items() if key[1] == 1})
+
     def _columns(self, rows: dict[str, Floats]) -> Columns:
         values = np.empty((len(rows), self.dim))
         for place, row in enumerate(rows.values()):

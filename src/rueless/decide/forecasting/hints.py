@@ -17,6 +17,7 @@ from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Setting, Turn
 from rueless.decide.mixture import Point
 from rueless.decide.solver import Solver
+from rueless.decide.widening import Widening, widened
 
 _ERROR_MEMORIES = (0.0, 0.95)
 
@@ -31,7 +32,7 @@ def hinted_forecaster(setting: Setting) -> Forecaster:
 
 
 @dataclass(frozen=True, eq=False)
-class BlendedHints(Forecaster):
+class BlendedHints(Forecaster, Widening):
     """Under full feedback, blends our own forecast, the hint, and the hint moved by its latest and its usual error."""
 
     own: Forecaster
@@ -59,9 +60,12 @@ class BlendedHints(Forecaster):
         errors = self.errors.plus(feedback.round, feedback.itemised - hints[1])
         return evolve(updated, blend=self.blend.refitted(hints, feedback.itemised, importance), errors=errors)
 
+    def widened(self, setting: Setting) -> Self:
+        return evolve(self, own=widened(self.own, setting), errors=self.errors.widened(setting.dim))
+
 
 @dataclass(frozen=True, eq=False)
-class PartlySeenHints(Forecaster):
+class PartlySeenHints(Forecaster, Widening):
     """Under partial feedback, moves our own forecast towards the hint by the share that `HintTrust` allows."""
 
     own: Forecaster
@@ -77,6 +81,9 @@ class PartlySeenHints(Forecaster):
         own, hint = prediction.memo if prediction else (None, None)
         trust = self.trust if own is None or hint is None else self.trust.judged(own.mean, hint, feedback)
         return evolve(self, own=self.own.update(feedback, own), trust=trust)
+
+    def widened(self, setting: Setting) -> Self:
+        return evolve(self, own=widened(self.own, setting))
 
 
 def opening(solver: Solver, cone: Cone, hint: Floats | None) -> Point:

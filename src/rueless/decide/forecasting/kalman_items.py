@@ -12,6 +12,7 @@ from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.kalman import FilterScores, likeliest
 from rueless.decide.geometry.cones import Orthant
 from rueless.decide.learner import Feedback, Setting, Turn
+from rueless.decide.widening import Widening, padded
 
 # Variances are relative to that of the lasting part. The first filter is the one trusted at the start.
 _PASSING_ROUNDS = (20.0, 4.0, 150.0)
@@ -25,7 +26,7 @@ _MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class ItemKalman(Forecaster):
+class ItemKalman(Forecaster, Widening):
     """Kalman filters that take a loss as a common level, the item's lasting, passing and seasonal parts, and noise.
 
     Arrays have one row a filter and one column an item.
@@ -84,6 +85,17 @@ class ItemKalman(Forecaster):
         # Without a period, the first round shows by its time that the calendar has cycles to offer.
         fresh = self._unseen(self.first.size, self.is_cost, True) if feedback.phases and not self.seasons else self
         return fresh.filtered(feedback)
+
+    def widened(self, setting: Setting) -> Self:
+        dim, (_, passing, _, seasonal) = setting.dim, self.shapes
+        zero = np.zeros_like(passing)
+        return replace(
+            self,
+            parts=padded(self.parts, dim, [zero, zero, zero + 1, passing, zero]),
+            seasons={place: padded(season, dim, [zero, seasonal]) for place, season in self.seasons.items()},
+            seen_at=padded(self.seen_at, dim, 0.0),
+            first=padded(self.first, dim, np.nan),
+        )
 
     def filtered(self, feedback: Feedback) -> Self:
         items = np.flatnonzero(~np.isnan(feedback.itemised))

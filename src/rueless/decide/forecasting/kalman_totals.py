@@ -11,8 +11,9 @@ from rueless.core.arrays import Floats
 from rueless.core.threads import one_blas_thread
 from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.kalman import FilterScores, likeliest
-from rueless.decide.learner import Feedback, Turn
+from rueless.decide.learner import Feedback, Setting, Turn
 from rueless.decide.mixture import Point
+from rueless.decide.widening import Widening
 
 # Each filter's memory a round, and its noise variance relative to that of an item's own part.
 _MEMORIES, _NOISES = np.array(list(product((1.0, 0.999, 0.99), (0.3, 0.03, 3.0)))).T
@@ -29,7 +30,7 @@ MOST_JOINT_ITEMS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class TotalKalman(Forecaster):
+class TotalKalman(Forecaster, Widening):
     """Kalman filters that take a loss as a common level plus the item's own part, both drifting, and totals as noisy.
 
     Arrays have one row a filter. The state is each item's own part and, last, the level.
@@ -88,6 +89,16 @@ class TotalKalman(Forecaster):
         units = float(np.abs(feedback.played.amounts).sum())
         filters = self._sized(np.array([feedback.total / units]), feedback.played.used.size)
         return filters.with_history().drifted(feedback.round).measured(feedback.played, feedback.total)
+
+    def widened(self, setting: Setting) -> Self:
+        known, fresh = self.with_history(), self.start(setting.dim)
+        kept, covariances = np.append(np.arange(self.means.shape[1] - 1), setting.dim), known.covariances
+        fresh.means[:, kept] = known.means
+        if fresh.covariances.ndim == 3:
+            fresh.covariances[:, kept[:, None], kept] = covariances
+        else:
+            fresh.covariances[:, kept] = covariances if covariances.ndim == 2 else covariances.diagonal(0, 1, 2)
+        return replace(known, means=fresh.means, covariances=fresh.covariances)
 
     def _sized(self, losses: Floats, items: float) -> Self:
         """``losses`` are per unit, and each is a mean over about so many items."""

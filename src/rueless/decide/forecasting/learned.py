@@ -20,6 +20,7 @@ from rueless.decide.forecasting.ridge import FadingRidge
 from rueless.decide.forecasting.stack import Stack
 from rueless.decide.forecasting.trees import Trees
 from rueless.decide.learner import Feedback, Setting, Turn
+from rueless.decide.widening import Widening, padded
 
 _POOLED_MEMORY, _BY_ITEM_MEMORY, _UNIT_ROUNDS = 0.997, 0.999, 1_000
 # The penalties of each item's own ridge, in rounds for each of its inputs.
@@ -49,7 +50,7 @@ class _AtAsk(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Learned(Forecaster):
+class Learned(Forecaster, Widening):
     """Stacks several models, since none is best on all costs: trees win on latencies, and linear models on prices.
 
     Attributes:
@@ -98,7 +99,7 @@ class Learned(Forecaster):
 
     def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
         losses, (blended, asked) = feedback.itemised, prediction.memo if prediction else (None, None)
-        recent = self.recent.plus(feedback.round, losses, blended and blended.mean)
+        recent = self.recent.plus(feedback.round, losses, blended and blended.mean, feedback.first_seen)
         common, unit = recent.scales()[1], self.unit
         learned = self if asked is None or importance is None else self._fitted(asked, losses, importance)
         return evolve(
@@ -107,6 +108,19 @@ class Learned(Forecaster):
             recent=recent,
             features=self.features.plus(feedback.round, feedback.inputs.features, feedback.phases),
             unit=unit + (min(common, 10 * unit) - unit) / min(recent.seen, _UNIT_ROUNDS) if unit > 1e-140 else common,
+        )
+
+    def widened(self, setting: Setting) -> Self:
+        dim, by_item = setting.dim, self.by_item
+        return evolve(
+            self,
+            edges=Edges.among(setting.items),
+            means=self.means.widened(setting),
+            recent=self.recent.widened(dim),
+            features=self.features.widened(dim),
+            by_item=evolve(
+                by_item, moments=padded(by_item.moments, dim, 0.0), weights=padded(by_item.weights, dim, 0.0)
+            ),
         )
 
     def _forecasts(self, base: Base, turn: Turn) -> _AtAsk:

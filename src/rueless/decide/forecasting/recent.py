@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.edge_names import split_edge
 from rueless.core.evolve import evolve
 from rueless.decide.forecasting.columns import Columns, named
 from rueless.decide.forecasting.running_means import RunningMeans
+from rueless.decide.widening import padded
 
 _WINDOW = 32
 _CHANGE_MEMORIES = (0.7, 0.97)
@@ -38,16 +39,24 @@ class RecentLosses:
     def empty(cls, dim: int) -> Self:
         return cls(np.zeros((dim, 0)), RunningMeans.empty(_CHANGE_MEMORIES, dim), np.zeros(dim))
 
-    def plus(self, round: int, losses: Floats, forecast: Floats | None) -> Self:
+    def plus(self, round: int, losses: Floats, forecast: Floats | None, first_seen: Flags | None = None) -> Self:
         """A round that is older than the latest says little of the present, and is passed over."""
         if self.latest is None:
             return evolve(self, window=np.repeat(losses[:, None], _WINDOW, axis=1), latest=round, seen=1)
         if round < self.latest:
             return self
         window = np.concatenate([losses[:, None], self.window[:, :-1]], axis=1)
-        changes = self.changes.plus(self.seen, np.abs(losses - window[:, 1]))
-        surprise = losses - (window[:, 1] if forecast is None else forecast)
+        moves, surprise = np.abs(losses - window[:, 1]), losses - (window[:, 1] if forecast is None else forecast)
+        if first_seen is not None:
+            # Only guesses stood in these items' places.
+            window[first_seen], surprise[first_seen] = losses[first_seen, None], 0.0
+            moves[first_seen] = np.median(self.changes.values[1])
+        changes = self.changes.plus(self.seen, moves)
         return evolve(self, window=window, changes=changes, surprise=surprise, latest=round, seen=self.seen + 1)
+
+    def widened(self, dim: int) -> Self:
+        changes = evolve(self.changes, values=padded(self.changes.values, dim))
+        return evolve(self, window=padded(self.window.T, dim).T, changes=changes, surprise=padded(self.surprise, dim))
 
     def scales(self) -> tuple[Floats, float]:
         """The usual size of each item's change, and that of all items. It is 0 only if nothing has changed yet."""

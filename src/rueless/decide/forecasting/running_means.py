@@ -6,16 +6,21 @@ from typing import Self
 
 import numpy as np
 
-from rueless.core.arrays import Floats, in_cache
+from rueless.core.arrays import Flags, Floats, in_cache
 from rueless.core.evolve import evolve
 from rueless.decide.calendar import Phase
+from rueless.decide.widening import padded
+
+# The weight of a guessed loss. It counts only where next to nothing else is known.
+_GUESS = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class RunningMeans:
     """One mean for each memory m, in which a round of age a has weight m^a.
 
-    Memory 0 is the latest round and memory 1 the plain average.
+    Memory 0 is the latest round and memory 1 the plain average. ``masses`` has one entry for each memory or, once
+    some item has gone unseen, one for each memory and item.
     """
 
     memories: Floats
@@ -27,10 +32,15 @@ class RunningMeans:
     def empty(cls, memories: Sequence[float], dim: int) -> Self:
         return cls(np.array(memories, dtype=float), np.zeros(len(memories)), np.zeros((len(memories), dim)))
 
-    def plus(self, round: int, losses: Floats) -> Self:
+    def plus(self, round: int, losses: Floats, guessed: Flags | None = None) -> Self:
         before = round if self.latest is None else self.latest
         latest = max(before, round)
         weights = self.memories ** (latest - round)
+        if guessed is not None or self.masses.ndim == 2:
+            weights = weights[:, None] * (1.0 if guessed is None else np.where(guessed, _GUESS, 1.0))
+            masses = self._by_item() * self.memories[:, None] ** (latest - before) + weights
+            share = weights / np.maximum(masses, 1e-300)
+            return evolve(self, masses=masses, values=(1 - share) * self.values + share * losses, latest=latest)
         masses = self.masses * self.memories ** (latest - before) + weights
         share = (weights / masses)[:, None]
         values = np.empty_like(self.values)
@@ -38,6 +48,12 @@ class RunningMeans:
             # This form keeps a mean of one sign within that sign, and memory 0 exact.
             np.add((1 - share) * self.values[:, part], share * losses[part], out=values[:, part])
         return evolve(self, masses=masses, values=values, latest=latest)
+
+    def widened(self, dim: int) -> Self:
+        return evolve(self, masses=padded(self._by_item(), dim, 0.0), values=padded(self.values, dim))
+
+    def _by_item(self) -> Floats:
+        return np.broadcast_to(self.masses.reshape(self.memories.size, -1), self.values.shape)
 
 
 class MeansWithGaps(RunningMeans):
@@ -48,7 +64,10 @@ class MeansWithGaps(RunningMeans):
         shape = len(memories), dim
         return cls(np.array(memories, dtype=float), np.zeros(shape), np.full(shape, np.nan))
 
-    def plus(self, round: int, losses: Floats) -> Self:
+    def widened(self, dim: int) -> Self:
+        return evolve(self, masses=padded(self.masses, dim, 0.0), values=padded(self.values, dim, np.nan))
+
+    def plus(self, round: int, losses: Floats, guessed: Flags | None = None) -> Self:
         seen = ~np.isnan(losses)
         masses = np.where(seen, self.masses * self.memories[:, None] + 1, self.masses)
         share = 1 / np.maximum(masses, 1.0)
@@ -67,6 +86,15 @@ class SeasonalMeans:
         means = self.places.get(phase.place)
         return None if means is None else means.values
 
-    def plus(self, phase: Phase, losses: Floats) -> Self:
+    def plus(self, phase: Phase, losses: Floats, guessed: Flags | None = None) -> Self:
         means = self.places.get(phase.place, self.blank)
-        return evolve(self, places={**self.places, phase.place: means.plus(phase.lap, losses)})
+        return evolve(self, places={**self.places, phase.place: means.plus(phase.lap, losses, guessed)})
+
+    def widened(self, dim: int) -> Self:
+        places = {place: means.widened(dim) for place, means in self.places.items()}
+        return evolve(self, blank=self.blank.widened(dim), places=places)
+
+    def starting_at(self, losses: Floats, items: Flags) -> Self:
+        """With these items' first losses in every place, where only guesses stood."""
+        places = {key: evolve(each, values=np.where(items, losses, each.values)) for key, each in self.places.items()}
+        return evolve(self, places=places)

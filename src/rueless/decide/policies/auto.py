@@ -19,11 +19,11 @@ class Auto(Policy):
 
     name = "auto"
     feedbacks = FEEDBACKS
-    takes_hints = True
+    takes_hints = takes_requests = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":
             return Forecast().start(setting, solver)
         # The prior spares short runs the price of trying mirror, and slows a needed switch only by a constant.
         learners = [ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())]
-        return Recovering.around(Hedge.over(learners, [0.95, 0.05]))
+        return Recovering.around(Hedge.over(learners, [0.95, 0.05], setting.fees))

@@ -16,7 +16,10 @@ from rueless.decide.mixture import Mixture, Point, side_by_side
 from rueless.decide.policies.optimistic import OptimisticForecast
 from rueless.decide.policies.prohibitive import ProhibitiveCosts
 from rueless.decide.policies.recovery import Recovering
+from rueless.decide.policies.switching import Switching, Trial
 from rueless.decide.solver import Solver
+from rueless.decide.variant import most_variants, remembering
+from rueless.decide.widening import Widening, padded, widened
 
 _REPERTOIRE = 32
 _USAGE_MEMORY = 0.95
@@ -39,7 +42,7 @@ class Forecast(Policy):
 
     name = "forecast"
     feedbacks = FEEDBACKS
-    takes_hints = True
+    takes_hints = takes_requests = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":
@@ -53,19 +56,20 @@ class _Memo(NamedTuple):
     prediction: Prediction
     picks: tuple[Point, ...]
     followed: Floats
+    trial: Trial | None = None
 
 
 forecast_in.register(_Memo, lambda memo: memo.followed)
 
 
 @dataclass(frozen=True, eq=False)
-class ForecastThenSolve(Learner):
+class ForecastThenSolve(Learner, Widening):
     """Under full feedback, solves on the forecast or on whichever of its rivals has led to clearly better decisions.
 
     The candidates are the prediction's mean, its rivals, and then each of its estimates.
 
     Attributes:
-        repertoire: Recent solutions, newest first.
+        repertoires: For each recent variant, its recent solutions, newest first.
         usage: A fading count of the rounds in which each item was played.
         deficits: Each candidate's total loss beyond the first's.
         variances: The summed squares of those differences.
@@ -73,26 +77,35 @@ class ForecastThenSolve(Learner):
 
     cone: Cone
     forecaster: Forecaster
-    repertoire: tuple[Point, ...]
+    repertoires: dict[str, tuple[Point, ...]]
     usage: Floats
     deficits: Floats
     variances: Floats
+    switching: Switching | None
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        return cls(setting.cone, hinted_forecaster(setting), (), np.zeros(setting.dim), np.zeros(1), np.zeros(1))
+        forecaster, switching = hinted_forecaster(setting), Switching.start(setting)
+        return cls(setting.cone, forecaster, {}, np.zeros(setting.dim), np.zeros(1), np.zeros(1), switching)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         # Under a cap, another learner may have used the round's calls.
-        known = self.repertoire if solver.latest is None else _to_front(solver.latest, self.repertoire)
+        remembered = self.repertoires.get(turn.variant, ())
+        known = remembered if solver.latest is None else _to_front(solver.latest, remembered)
         if (prediction := self.forecaster.predict(turn)) is None:
             first = known[0] if solver.calls_left < 1 else opening(solver, self.cone, turn.hint)
-            return Move(self._having_played(first, (first,)), Mixture([first]))
+            switching = self.switching and self.switching.holding(first, turn)
+            return Move(self._having_played(first, (first,), turn, switching), Mixture([first]))
         blends, estimates = [prediction.mean, *prediction.rivals], _estimates(prediction)
         leader, repertoire = self._leader(prediction.margin), known
         followed = self.cone.project(blends[leader] if leader < len(blends) else estimates[leader - len(blends)])
+        if self.switching is not None and (self.switching.held or solver.calls_left >= 1):
+            switching, played, trial = self.switching.decided(solver, turn, followed, prediction.estimates)
+            repertoire = _to_front(solver.latest or played, known)
+            memo = _Memo(prediction, _best_of(repertoire, self.cone, blends, estimates), followed, trial)
+            return Move(self._having_played(played, repertoire, turn, switching), Mixture([played]), memo)
         if has_call := solver.calls_left >= 1:
-            repertoire = _to_front(solver(followed), self.repertoire)
+            repertoire = _to_front(solver(followed), remembered)
         picks = _best_of(repertoire, self.cone, blends, estimates)
         played, fresh = picks[leader], solver.latest
         if has_call and fresh is not None and played is not fresh:
@@ -100,31 +113,49 @@ class ForecastThenSolve(Learner):
             # What beats an exact answer, however narrowly, may be a solution that is no longer allowed.
             if fresh.ratio == 1 or solver.tally.broke_promise:
                 played = fresh
-        return Move(self._having_played(played, repertoire), Mixture([played]), _Memo(prediction, picks, followed))
+        learner = self._having_played(played, repertoire, turn, self.switching and self.switching.holding(played, turn))
+        return Move(learner, Mixture([played]), _Memo(prediction, picks, followed))
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
-        losses, learner, prediction = feedback.itemised, self, memo.prediction if memo else None
+        learner, prediction, importance = self, memo.prediction if memo else None, None
         if memo is not None:
-            costs = {pick: pick.dot(losses) for pick in set(memo.picks)}
+            costs = {pick: pick.dot(feedback.itemised) for pick in set(memo.picks)}
             behind = np.array([costs[pick] for pick in memo.picks])
             behind -= behind[0]
             learner = evolve(self, deficits=_sum(self.deficits, behind), variances=_sum(self.variances, behind**2))
         elif feedback.played is None:
             prediction = self.forecaster.predict(feedback.as_turn())
-        importance = None if prediction is None else self._importance(losses, _estimates(prediction))
+        if prediction is not None:
+            feedback = _with_forecast_in_gaps(feedback, prediction)
+            importance = self._importance(feedback.itemised, _estimates(prediction))
+            for untold in (feedback.guessed, feedback.unknown):
+                if untold is not None:
+                    importance[untold] *= 1e-6
+        if self.switching is not None and memo is not None:
+            learner = evolve(learner, switching=self.switching.learnt(memo.trial, feedback.itemised, importance))
         return evolve(learner, forecaster=self.forecaster.update(feedback, prediction, importance))
+
+    def widened(self, setting: Setting) -> Self:
+        return evolve(
+            self,
+            forecaster=widened(self.forecaster, setting),
+            repertoires={},
+            usage=padded(self.usage, setting.dim, 0.0),
+            switching=self.switching and self.switching.widened(setting),
+        )
 
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
         importance = np.minimum(self.usage, 1.0)
         importance += 0.1 * importance.sum() / importance.size or 1.0
-        if not self.repertoire:
+        if not self.repertoires:
             return importance
+        latest = next(reversed(self.repertoires.values()))[0]
         # An item priced far out of use, such as a closed road, must not take over the fit.
         sizes = np.abs(losses)
         for part in in_cache(losses.size, 2 * len(estimates)):
             np.maximum(sizes[part], np.abs(estimates[:, part]).max(axis=0), out=sizes[part])
-        if 0 < (ceiling := _OUT_OF_USE * sizes[self.repertoire[0].used].max(initial=0.0)) < sizes.max():
+        if 0 < (ceiling := _OUT_OF_USE * sizes[latest.used].max(initial=0.0)) < sizes.max():
             importance *= (ceiling / np.maximum(sizes, ceiling)) ** 2
         return importance
 
@@ -134,10 +165,24 @@ class ForecastThenSolve(Learner):
         limit = min(scores) + 1e-9 * abs(min(scores))
         return next(position for position, score in enumerate(scores) if score <= limit)
 
-    def _having_played(self, played: Point, repertoire: tuple[Point, ...]) -> Self:
+    def _having_played(
+        self, played: Point, repertoire: tuple[Point, ...], turn: Turn, switching: Switching | None
+    ) -> Self:
         usage = _USAGE_MEMORY * self.usage
         usage[played.used] += 1.0
-        return evolve(self, repertoire=_to_front(played, repertoire)[:_REPERTOIRE], usage=usage)
+        repertoire = _to_front(played, repertoire)[:_REPERTOIRE]
+        repertoires = remembering(self.repertoires, turn.variant, repertoire, most_variants(usage.size))
+        return evolve(self, repertoires=repertoires, usage=usage, switching=switching)
+
+
+def _with_forecast_in_gaps(feedback: Feedback, prediction: Prediction) -> Feedback:
+    """A closed item's forecast is a better guess than its last loss. Kept among the plain means, it cannot drift."""
+    if feedback.guessed is None:
+        return feedback
+    estimates = _estimates(prediction)
+    guesses = np.clip(prediction.mean, estimates.min(axis=0), estimates.max(axis=0))
+    gaps = feedback.guessed if feedback.unknown is None else feedback.guessed & ~feedback.unknown
+    return evolve(feedback, losses=np.where(gaps, guesses, feedback.itemised))
 
 
 def _sum(one: Floats, other: Floats) -> Floats:

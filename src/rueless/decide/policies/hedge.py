@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import add, mul
 from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
 from rueless.decide.certified import CertifiedLearner, certificate_of, with_new_certificate
 from rueless.decide.forecasting.forecaster import forecast_in
-from rueless.decide.learner import Feedback, Learner, Move, Turn
+from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.mixture import blend
 from rueless.decide.solver import Solver
+from rueless.decide.variant import remembering
+from rueless.decide.widening import Widening, padded, widened
 
 # A learner below this share is left out of the mixture.
 _NEGLIGIBLE = 1e-9
@@ -26,40 +30,50 @@ class _Memo(NamedTuple):
     trust: Sequence[float]
     means: tuple[Floats, ...]
     memos: tuple[Any, ...]
+    fees: Sequence[float]
 
 
 forecast_in.register(_Memo, lambda memo: forecast_in(memo.memos[0]))
 
 
 @dataclass(frozen=True, eq=False)
-class Hedge(CertifiedLearner):
+class Hedge(CertifiedLearner, Widening):
     """Plays the mixture of its learners' mixtures, trusting each by its expected loss so far.
 
     Attributes:
         prior: The trust in each learner at the start.
         deficits: Each learner's total loss beyond the leader's.
         gap: The summed mixability gap Δ. The learning rate is ln(learners)/Δ, so it has no unit to tune.
+        asks: How often each recent variant has been asked.
+        fees: The switching costs. Each learner is charged them on the change in its own ``means``.
         trusts_only_first: The solver has broken its promise. The other learners mix its old answers, so they rest.
     """
 
     learners: tuple[Learner, ...]
     prior: Sequence[float]
     deficits: Sequence[float]
+    fees: Floats | None = None
+    means: tuple[Floats, ...] = ()
     gap: float = 0.0
-    asks: int = 0
+    asks: dict[str, int] = field(default_factory=dict)
     trusts_only_first: bool = False
 
     @classmethod
-    def over(cls, learners: Sequence[Learner], prior: Sequence[float]) -> Self:
-        return cls(tuple(learners), tuple(prior), [0.0] * len(learners))
+    def over(cls, learners: Sequence[Learner], prior: Sequence[float], fees: Floats | None = None) -> Self:
+        return cls(tuple(learners), tuple(prior), [0.0] * len(learners), fees)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         trust = self.trust()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
-        hedge = evolve(self, learners=learners, asks=self.asks + 1, trusts_only_first=solver.tally.broke_promise)
+        asks = remembering(self.asks, turn.variant, self.asks.get(turn.variant, 0) + 1)
+        hedge = evolve(self, learners=learners, asks=asks, trusts_only_first=solver.tally.broke_promise)
+        means, fees = tuple(mixture.mean for mixture in mixtures), [0.0] * len(learners)
+        if self.fees is not None:
+            hedge, moves = evolve(hedge, means=means), zip(means, self.means or means, strict=True)
+            fees = [float(self.fees @ np.maximum(now - before, 0.0)) for now, before in moves]
         if hedge.trusts_only_first:
             trust = hedge.trust()
-        return Move(hedge, blend(mixtures, trust), _Memo(trust, tuple(mixture.mean for mixture in mixtures), memos))
+        return Move(hedge, blend(mixtures, trust), _Memo(trust, means, memos, fees))
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo
@@ -68,13 +82,18 @@ class Hedge(CertifiedLearner):
         learners = tuple(
             each.learn(evolve(feedback, memo=own)) for each, own in zip(self.learners, memo.memos, strict=True)
         )
-        losses = [float(feedback.itemised @ mean) for mean in memo.means]
+        losses = [float(feedback.itemised @ mean) + fee for mean, fee in zip(memo.means, memo.fees, strict=True)]
         # Equal decisions must tie exactly: at the start the rate is infinite, and would magnify rounding.
         rounding = 1e-12 * max(map(abs, losses))
         behind = [loss if loss > rounding else 0.0 for loss in _beyond_least(losses)]
         deficits = _beyond_least(list(map(add, self.deficits, behind)))
         gap = self.gap + self._mixability_gap(memo.trust, behind)
         return evolve(self, learners=learners, deficits=deficits, gap=gap)
+
+    def widened(self, setting: Setting) -> Self:
+        learners = tuple(widened(each, setting) for each in self.learners)
+        means = tuple(padded(mean, setting.dim, 0.0) for mean in self.means)
+        return evolve(self, learners=learners, fees=setting.fees, means=means)
 
     def trust(self) -> list[float]:
         if self.trusts_only_first:
@@ -95,7 +114,7 @@ class Hedge(CertifiedLearner):
 
         A resting learner gets calls only on those rare turns.
         """
-        is_rare_turn = self.asks % _ROTATION == _ROTATION - 1 and not self.trusts_only_first
+        is_rare_turn = self.asks.get(turn.variant, 0) % _ROTATION == _ROTATION - 1 and not self.trusts_only_first
         order = list(range(len(self.learners)))
         if solver.calls_left < len(order):
             order.sort(key=lambda position: -trust[position], reverse=is_rare_turn)

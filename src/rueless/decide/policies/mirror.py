@@ -9,13 +9,15 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
-from rueless.decide.certified import CertifiedLearner
+from rueless.decide.certified import CertifiedLearner, certificate_of, with_new_certificate
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture, Point
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.projection.corrective import ActiveSet, CorrectiveProjection
 from rueless.decide.solver import Solver
+from rueless.decide.variant import most_variants, remembering
+from rueless.decide.widening import Widening, padded
 
 # The summed slack may reach this share of the summed stability terms.
 _SLACK_SHARE = 0.25
@@ -35,6 +37,7 @@ class Mirror(Policy):
     """
 
     name = "mirror"
+    takes_requests = True
     capacity: int = 200
     calls: int = 10
 
@@ -47,7 +50,50 @@ class Mirror(Policy):
 
 
 def mirror_descent(setting: Setting, options: Mirror) -> Learner:
-    return _Unstarted(setting.cone, CorrectiveProjection(options.capacity, options.calls), np.zeros(setting.dim))
+    projection = CorrectiveProjection(options.capacity, options.calls)
+    return _ByVariant(_Unstarted(setting.cone, projection, np.zeros(setting.dim)), {}, {})
+
+
+@dataclass(frozen=True, eq=False)
+class _ByVariant(CertifiedLearner, Widening):
+    """A descent for each recent request with its closed items, stepped on its own rounds. Their bounds add up.
+
+    ``retired`` holds the certificates of the variants from before items were added, which cannot come again.
+    """
+
+    can_rest = True
+
+    unstarted: "_Unstarted"
+    descents: dict[str, Learner]
+    retired: dict[str, Certificate]
+
+    def propose(self, solver: Solver, turn: Turn) -> Move:
+        descent, mixture, *_ = self.descents.get(turn.variant, self.unstarted).propose(solver, turn)
+        descents = remembering(self.descents, turn.variant, descent, most_variants(self.unstarted.history.size))
+        return Move(evolve(self, descents=descents), mixture)
+
+    def learn(self, feedback: Feedback) -> Self:
+        descents = self.descents
+        if (descent := descents.get(feedback.variant)) is not None:
+            descents = {**descents, feedback.variant: descent.learn(feedback)}
+        return evolve(self, unstarted=self.unstarted.learn(feedback), descents=descents)
+
+    def certificate(self) -> Certificate | None:
+        others = self._certificates()
+        return evolve(others.pop("", Certificate()), others=others) if others else None
+
+    def with_new_certificate(self) -> Self:
+        return evolve(
+            self, descents={key: with_new_certificate(each) for key, each in self.descents.items()}, retired={}
+        )
+
+    def widened(self, setting: Setting) -> Self:
+        unstarted = evolve(self.unstarted, history=padded(self.unstarted.history, setting.dim))
+        retired = dict(list(self._certificates().items())[-most_variants(setting.dim) :])
+        return evolve(self, unstarted=unstarted, descents={}, retired=retired)
+
+    def _certificates(self) -> dict[str, Certificate]:
+        return self.retired | {key: found for key, each in self.descents.items() if (found := certificate_of(each))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +108,8 @@ class _Unstarted(Learner):
         return evolve(self, history=self.history + feedback.itemised)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
-        # Without a call to spare, any known solution serves as a start.
-        first = solver.latest if solver.calls_left < 1 else None
+        # Any known solution serves as a start. A request may never come again, so it is not worth a call.
+        first = solver.latest if solver.calls_left < 1 or turn.variant else None
         first = first or (solver(self.history) if self.history.any() else solver.uninformed())
         zeros = np.zeros(first.dim)
         descent = _Descent(

@@ -9,11 +9,13 @@ from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.mixture import Mixture
+from rueless.decide.policies.switching import Switching
 from rueless.decide.solver import Solver
+from rueless.decide.widening import Widening, widened
 
 
 @dataclass(frozen=True, eq=False)
-class OptimisticForecast(Learner):
+class OptimisticForecast(Learner, Widening):
     """Solves on a forecast that favours the items of which little is known.
 
     ``was_idle`` says that the last solution told was empty, and so showed nothing.
@@ -21,18 +23,29 @@ class OptimisticForecast(Learner):
 
     cone: Cone
     forecaster: Forecaster
+    switching: Switching | None
     was_idle: bool = False
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        return cls(setting.cone, hinted_forecaster(setting))
+        return cls(setting.cone, hinted_forecaster(setting), Switching.start(setting))
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         if (prediction := self.forecaster.predict(turn)) is None:
-            return Move(self, Mixture([solver.eager() if self.was_idle else opening(solver, self.cone, turn.hint)]))
+            first = solver.eager() if self.was_idle else opening(solver, self.cone, turn.hint)
+            return Move(
+                evolve(self, switching=self.switching and self.switching.holding(first, turn)), Mixture([first])
+            )
         weights = prediction.mean if prediction.optimistic is None else prediction.optimistic
         weights = weights + turn._surcharge  # noqa: SLF001 (Turn is public, and this field is not)
-        return Move(self, Mixture([solver(self.cone.project(weights))]), prediction)
+        if self.switching is None:
+            return Move(self, Mixture([solver(self.cone.project(weights))]), prediction)
+        switching, played, _ = self.switching.decided(solver, turn, weights)
+        return Move(evolve(self, switching=switching), Mixture([played]), prediction)
+
+    def widened(self, setting: Setting) -> Self:
+        switching = self.switching and self.switching.widened(setting)
+        return evolve(self, forecaster=widened(self.forecaster, setting), switching=switching)
 
     def learn(self, feedback: Feedback) -> Self:
         was_idle = feedback.played is not None and not feedback.played.used.size

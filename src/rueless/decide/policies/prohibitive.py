@@ -6,14 +6,15 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
-from rueless.decide.learner import Feedback, Learner, Move, Turn
+from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.solver import Solver
+from rueless.decide.widening import Widening, padded, widened
 
 _PROHIBITIVE = 1000.0
 
 
 @dataclass(frozen=True, eq=False)
-class ProhibitiveCosts(Learner):
+class ProhibitiveCosts(Learner, Widening):
     """Wraps a learner, keeps prohibitive costs from it, and adds them to the weights on which it solves.
 
     They would swamp its estimates, and a recovery would take their absence for calm and try the item again.
@@ -59,6 +60,10 @@ class ProhibitiveCosts(Learner):
         elif not is_closed.any():
             learner = learner.learn(feedback)
         return replace(self, learner=learner, closed=closed, ordinary=ordinary | (seen & ~is_closed), peak=peak)
+
+    def widened(self, setting: Setting) -> Self:
+        closed, ordinary = padded(self.closed, setting.dim, 0.0), padded(self.ordinary, setting.dim, False)
+        return replace(self, learner=widened(self.learner, setting), closed=closed, ordinary=ordinary)
 
     def _by_item(self, feedback: Feedback) -> Floats:
         """A total is shared among the played items or, if it is prohibitive, laid on the only stranger among them."""

@@ -9,8 +9,9 @@ from rueless.core.evolve import evolve
 from rueless.decide.certificate import Certificate
 from rueless.decide.certified import CertifiedLearner, certificate_of, trust_of, with_new_certificate
 from rueless.decide.forecasting.forecaster import forecast_in
-from rueless.decide.learner import Feedback, Learner, Move, Turn
+from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.solver import Solver
+from rueless.decide.widening import Widening, widened
 
 # A round is wild at this many times the largest loss before it.
 _JUMP = 30.0
@@ -34,7 +35,7 @@ forecast_in.register(_Memo, lambda memo: forecast_in(memo.memo))
 
 
 @dataclass(frozen=True, eq=False)
-class Recovering(CertifiedLearner):
+class Recovering(CertifiedLearner, Widening):
     """Wraps a learner, and returns it to its state before a spell of wild losses once that spell is over.
 
     Every learner here sums losses or their squares, so a wild spell would otherwise drown all that follows.
@@ -86,6 +87,11 @@ class Recovering(CertifiedLearner):
         # A milder fall may be a quiet season, so it must last for half the run before history is given up.
         is_plain = max(map(_size, recent)) < max(usual, self.peak / _FALL) or 2 * waiting.calm > feedback.round
         return waiting.recovered() if is_plain and waiting.calm >= _PATIENCE * 4**self.recoveries else waiting
+
+    def widened(self, setting: Setting) -> Self:
+        shelved = self.shelved and self.shelved._replace(learner=widened(self.shelved.learner, setting))
+        learner, fresh = widened(self.learner, setting), widened(self.fresh, setting)
+        return evolve(self, learner=learner, fresh=fresh, shelved=shelved, calm=0, recent=())
 
     def trust(self) -> list[float] | None:
         return trust_of(self.learner)

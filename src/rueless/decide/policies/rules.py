@@ -1,6 +1,7 @@
 """The rules that people use today: estimate the costs, then solve. None has a guarantee.
 
-Under ``used`` feedback they update only the items that they saw, and try an unseen item first.
+Under ``used`` feedback they update only the items that they saw, and try an unseen item first. They spread a
+switching cost over the coming rounds just as ``auto`` does.
 """
 
 import numbers
@@ -16,11 +17,14 @@ from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.mixture import Mixture
+from rueless.decide.policies.switching import Switching
 from rueless.decide.solver import Solver
+from rueless.decide.widening import Widening
 
 
 class _SimpleRule(Policy):
     feedbacks = ("full", "used")
+    takes_requests = True
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Last(_SimpleRule):
     name = "last"
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _RuleLearner(setting.cone, _means(0.0, setting))
+        return _RuleLearner(setting.cone, _means(0.0, setting), Switching.start(setting))
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Average(_SimpleRule):
     name = "average"
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _RuleLearner(setting.cone, _means(1.0, setting))
+        return _RuleLearner(setting.cone, _means(1.0, setting), Switching.start(setting))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +63,7 @@ class Ewma(_SimpleRule):
             raise InputError(f"memory must be a number from 0 to 1, not {self.memory!r}.")
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _RuleLearner(setting.cone, _means(self.memory, setting))
+        return _RuleLearner(setting.cone, _means(self.memory, setting), Switching.start(setting))
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,9 @@ class Seasonal(_SimpleRule):
                 "The policy 'seasonal' needs a period: the number of rounds in a cycle, such as 24 for "
                 "hourly rounds. Give one, or use 'ewma'."
             )
-        return _RuleLearner(setting.cone, _means(0.0, setting), SeasonalMeans(_means(1.0, setting), {}))
+        return _RuleLearner(
+            setting.cone, _means(0.0, setting), Switching.start(setting), SeasonalMeans(_means(1.0, setting), {})
+        )
 
 
 def _means(memory: float, setting: Setting) -> RunningMeans:
@@ -82,9 +88,10 @@ def _means(memory: float, setting: Setting) -> RunningMeans:
 
 
 @dataclass(frozen=True, eq=False)
-class _RuleLearner(Learner):
+class _RuleLearner(Learner, Widening):
     cone: Cone
     means: RunningMeans
+    switching: Switching | None
     seasons: SeasonalMeans | None = None
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
@@ -92,19 +99,32 @@ class _RuleLearner(Learner):
         if self.seasons and turn.phases and (seasonal := self.seasons.at(turn.phases[0])) is not None:
             estimate = np.where(np.isnan(seasonal[0]), estimate, seasonal[0])
         unseen = np.isnan(estimate)
-        if self.means.latest is None:
-            return Move(self, Mixture([solver.uninformed()]))
-        if unseen.all():
-            return Move(self, Mixture([solver.eager()]))
+        if self.means.latest is None or unseen.all():
+            first = solver.uninformed() if self.means.latest is None else solver.eager()
+            return Move(
+                evolve(self, switching=self.switching and self.switching.holding(first, turn)), Mixture([first])
+            )
         if unseen.any():
             known = estimate[~unseen]
             estimate = np.where(unseen, known.min() - (np.abs(known).max() or 1.0), estimate)
         memo = None if unseen.any() else Prediction(estimate)
-        return Move(self, Mixture([solver(self.cone.project(estimate))]), memo)
+        if self.switching is None:
+            return Move(self, Mixture([solver(self.cone.project(estimate))]), memo)
+        switching, played, trial = self.switching.decided(solver, turn, estimate)
+        return Move(evolve(self, switching=switching), Mixture([played]), memo and memo._replace(memo=trial))
 
     def learn(self, feedback: Feedback) -> Self:
-        means = self.means.plus(feedback.round, feedback.itemised)
-        seasons = self.seasons
+        losses, seasons, switching = feedback.itemised, self.seasons, self.switching
+        if seasons and feedback.first_seen is not None:
+            seasons = seasons.starting_at(losses, feedback.first_seen)
         if seasons and feedback.phases:
-            seasons = seasons.plus(feedback.phases[0], feedback.itemised)
-        return evolve(self, means=means, seasons=seasons)
+            seasons = seasons.plus(feedback.phases[0], losses, feedback.guessed)
+        if switching and feedback.memo:
+            switching = switching.learnt(feedback.memo.memo, losses)
+        means = self.means.plus(feedback.round, losses, feedback.guessed)
+        return evolve(self, means=means, seasons=seasons, switching=switching)
+
+    def widened(self, setting: Setting) -> Self:
+        seasons = self.seasons and self.seasons.widened(setting.dim)
+        switching = self.switching and self.switching.widened(setting)
+        return evolve(self, means=self.means.widened(setting.dim), seasons=seasons, switching=switching)

@@ -22,6 +22,7 @@ class Perturbed(Policy):
     """
 
     name = "perturbed"
+    takes_requests = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         return _PerturbedLeader(setting, np.zeros(setting.dim))

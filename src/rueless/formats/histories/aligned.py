@@ -18,6 +18,8 @@ def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, lis
     An empty cell, and an item that the table leaves out, is 0.
     """
     played = history_from(table, directed=has_directions(history.items), holds_amounts=True)
+    if any(np.isinf(block).any() for block in played.blocks):
+        raise table.error("an amount is infinite, or says 'closed'. Give 0 for an item that was not used")
     amounts, notes = _aligned(played, history, 0.0, may_skip_rounds=False)
     if idle := sum(int(np.count_nonzero(~block.any(axis=1))) for block in amounts):
         notes.append(f"Nothing was played in {counted(idle, 'round')}, which therefore cost nothing.")
@@ -46,7 +48,7 @@ def _aligned(
 
     def column(item: int) -> Floats:
         values = other.blocks.column(theirs[item])[rows] if item in theirs else np.full(rows.size, blank)
-        return np.where((rows < 0) | np.isnan(values), blank, values)
+        return np.where((rows < 0) | ~np.isfinite(values), blank, values)
 
     extra = len(other.blocks) - int(np.count_nonzero(rows >= 0))
     notes = [*other.notes, *[f"Left out {counted(extra, 'round')} without costs."] * bool(extra)]

@@ -1,22 +1,17 @@
 """Tables of what was known before each round, lined up with the rounds and items of the costs."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.arrays import Floats, Ints
 from rueless.core.cells import looks_like_number
-from rueless.core.checks import folded
-from rueless.core.edge_names import edge_name, has_directions, item_key
 from rueless.core.errors import InputError
-from rueless.core.wording import choices, listed, quoted
+from rueless.core.wording import listed
 from rueless.decide.round import Feature
 from rueless.formats.blocks import BlockMatrix, Part, block_height, rows_of
-from rueless.formats.histories.history import CostHistory, label
-from rueless.formats.histories.long import names_in
-from rueless.formats.histories.rounds import RoundLabels, round_columns, stamps_in
-from rueless.formats.histories.slots import cut, is_sunday_night, slot_name
+from rueless.formats.histories.by_round import RoundTable, repeated
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
 
@@ -43,117 +38,40 @@ class FeatureSeries(NamedTuple):
                     yield found if self.is_by_item else found[0] or np.nan
 
 
-class FeatureTable:
-    """A table with a round column, an item column if it is by item, and a column for each feature.
-
-    Args:
-        items: The names that its items must be among.
-        slots: The span into which the costs were cut, if they were. A series of features is then cut likewise.
-
-    Attributes:
-        stamps: Each row's round, or None for a table without a round column.
-    """
+class FeatureTable(RoundTable):
+    """A table with a round column, an item column if it is by item, and a column for each feature."""
 
     def __init__(self, table: Table, items: Sequence[str], slots: str | None = None) -> None:
-        self._table, self._items = table, items
-        # The flags that name columns serve the costs too, whose columns this table need not have.
-        roles = {folded(role): found[0] for role, name in table.reading.columns if (found := table.named(folded(name)))}
-        roles = {role: found[0] for role in ("item", "source", "target") if (found := table.named(role))} | roles
-        keys: tuple[int, ...] = (roles["item"],) if "item" in roles else ()
-        if not keys and "source" in roles and "target" in roles:
-            keys = roles["source"], roles["target"]
-        rounds = (roles["round"],) if "round" in roles else _round_columns(table, set(keys))
-        self.stamps = stamps_in(table, rounds) if rounds else None
-        self._item_of = self._items_in(names_in(table, keys), keys[0]) if keys else None
-        self._is_night: Flags | None = None
-        if slots and not keys and self.stamps and (dates := self.stamps.dates):
-            starts, within = cut(dates.local, slots)
-            if within.any():
-                self._item_of = self._items_in([(slot_name(each, slots),) for each in within], rounds[0])
-                days = dates._replace(seconds=starts, has_offsets=False, local=starts)
-                self.stamps = RoundLabels(rounds, self.stamps.labels, starts, days)
-                self._is_night = is_sunday_night(dates.local)
-        others = [column for column in range(len(table.names)) if column not in (*keys, *rounds)]
-        self._columns = [column for column in others if not (table.is_frame_index(column) or self._is_blank(column))]
-        if not self._columns:
+        super().__init__(table, items, slots)
+        if not self.columns:
             raise table.error(f"no column holds a feature; the columns are {listed(table.names)}. Add one")
-        if keys == () and len(named := {table.names[each] for each in self._columns} & set(items)) == len(items) > 1:
+        if (
+            self.item_of is None
+            and len(named := {table.names[each] for each in self.columns} & set(items)) == len(items) > 1
+        ):
             table.notes.append(
                 f"The columns {listed(sorted(named))} are named like the items, but each is taken as one feature of "
                 "the whole round. For a feature by item, give a row to each item, with its name in a column 'item'."
             )
 
-    def rounds_among(self, history: CostHistory) -> Ints:
-        """Each row's round in the history, or -1 for a round that the history has left out."""
-        table, stamps, origin, count = self._table, self.stamps, history.origin, len(history.blocks)
-        if stamps is None or origin.keys is None:
-            return self._rounds_by_position(count)
-        ours, theirs = origin.keys.tolist(), stamps.identities().tolist()
-        if stamps.dates and origin.dates:
-            is_alike = stamps.dates.has_offsets == origin.dates.has_offsets
-            ours, theirs = (
-                (each.seconds if is_alike else each.local).tolist() for each in (origin.dates, stamps.dates)
-            )
-        places = dict.fromkeys(origin.left_out, -1) | {key: round for round, key in reversed(list(enumerate(ours)))}
-        rounds = np.array([places.get(key, -2) for key in theirs], dtype=np.intp)
-        if rounds.min() == -2:
-            raise table.error(
-                f"the costs have no round {quoted(stamps.labels[row := int(rounds.argmin())])}; theirs go from "
-                f"{quoted(label(history, 0))} to {quoted(label(history, count - 1))}. Correct the row, or delete it",
-                row,
-                stamps.columns[0],
-            )
-        # When the clocks go back, a time's second row belongs to its second round.
-        for round in [round for round, key in enumerate(ours) if places[key] != round]:
-            rows = np.flatnonzero(rounds == places[ours[round]])
-            rounds[rows[_repeats(np.zeros(rows.size) if self._item_of is None else self._item_of[rows])]] = round
-        return rounds
-
     def series(self, rounds: Ints, count: int) -> dict[str, FeatureSeries]:
         """Each feature over ``count`` rounds. ``rounds`` gives each row's, or -1 for a row to leave out."""
         is_by_item, item_of = (
-            self._item_of is not None,
-            np.zeros_like(rounds) if self._item_of is None else self._item_of,
+            self.item_of is not None,
+            np.zeros_like(rounds) if self.item_of is None else self.item_of,
         )
         width, rows = len(self._items) if is_by_item else 1, np.flatnonzero((rounds >= 0) & (item_of >= 0))
         cells = rounds[rows] * width + item_of[rows]
-        if (repeats := _repeats(cells)).size:
+        if (repeats := repeated(cells)).size:
             self._check_repeats(rows, cells, repeats)
             rows, cells = np.delete(rows, repeats), np.delete(cells, repeats)
         found = {}
-        for column in self._columns:
+        for column in self.columns:
             values, categories = self._values(column)
             (matrix := np.full((count, width), np.nan)).flat[cells] = values[rows]
             blocks = np.split(matrix, range(block_height(width), count, block_height(width)))
             found[self._table.names[column]] = FeatureSeries(BlockMatrix(width, blocks).parts, categories, is_by_item)
         return found
-
-    def _rounds_by_position(self, count: int) -> Ints:
-        table, stamps = self._table, self.stamps
-        if stamps is None and self._item_of is not None:
-            raise table.error("features by item need a round column. Name it with --column round=NAME")
-        keys: list[Any] = list(range(table.size)) if stamps is None else stamps.identities().tolist()
-        distinct = dict.fromkeys(keys) if stamps and stamps.values is None else sorted(set(keys))
-        if len(distinct) != count:
-            raise table.error(
-                f"it has {len(distinct):,} rounds, and the costs have {count:,}. Give it a row for every round, or "
-                "give both a round column"
-            )
-        places = {key: round for round, key in enumerate(distinct)}
-        return np.array([places[key] for key in keys], dtype=np.intp)
-
-    def _items_in(self, names: list[tuple[str, ...]], column: int) -> Ints:
-        """Each row's item, or -1 for an edge from a node to itself."""
-        exact = {item: place for place, item in enumerate(self._items)}
-        alike, is_directed = {item_key(item): place for item, place in exact.items()}, has_directions(self._items)
-        places = {}
-        for name in dict.fromkeys(names):
-            item = name[0] if len(name) == 1 else edge_name(name[0], name[1], is_directed)
-            places[name] = exact.get(item, alike.get(item_key(item), -1))
-            if places[name] < 0 and name != (name[0], name[0]):
-                cause = f"the costs have no item {quoted(item)}. {choices(item, self._items)}"
-                raise self._table.error(cause, names.index(name), column)
-        return np.array([places[name] for name in names], dtype=np.intp)
 
     def _check_repeats(self, rows: Ints, cells: Ints, repeats: Ints) -> None:
         """A series may have one hour twice, on the night when the clocks go back."""
@@ -161,14 +79,8 @@ class FeatureTable:
         if self._is_night is not None and self._is_night[rows[repeats]].all():
             return
         first = int(rows[(cells == cells[repeats[0]]).argmax()])
-        what = "round" if self._item_of is None else "round and item"
+        what = "round" if self.item_of is None else "round and item"
         raise table.error(f"this row has the same {what} as {table.line(first)}. Keep one of them", rows[repeats[0]])
-
-    def _is_blank(self, column: int) -> bool:
-        table = self._table
-        if not table.names[column] and (table.texts(column) != "").any():
-            raise table.error("these values have no name. Name the feature, or delete the column", None, column)
-        return not table.names[column]
 
     def _values(self, column: int) -> tuple[Floats, tuple[str, ...] | None]:
         table = self._table
@@ -186,19 +98,3 @@ def added(features: dict[str, FeatureSeries], more: dict[str, FeatureSeries], so
     if twice := sorted(features.keys() & more.keys()):
         raise InputError(f"{source}: an earlier table has the feature {listed(twice)} too. Rename it in one of them.")
     return features | more
-
-
-def _round_columns(table: Table, taken: set[int]) -> tuple[int, ...]:
-    """Beside a column that names the round more exactly, a day or a week is a feature."""
-    for exact, rough in (
-        (("round", "timestamp"), ("date", "time", "day", "week")),
-        (("date", "time"), ("day", "week")),
-    ):
-        if any(not table.is_frame_index(column) for column in table.named(*exact)):
-            return round_columns(table, None, taken | set(table.named(*rough)))
-    return round_columns(table, None, taken)
-
-
-def _repeats(cells: Ints | Floats) -> Ints:
-    """The positions of the values that came before."""
-    return np.setdiff1d(np.arange(cells.size), np.unique(cells, return_index=True)[1])

@@ -25,6 +25,7 @@ class Origin:
         dates: Each round's time, where the rounds are dates.
         left_out: The keys of the rounds that the file has and the history has not.
         slots: ``"day"`` or ``"week"``, where the rounds were cut from one series.
+        is_log: Whether the rounds were gathered from a raw log.
     """
 
     source: str
@@ -36,6 +37,7 @@ class Origin:
     first: int = 1
     left_out: tuple[float | str, ...] = ()
     slots: str | None = None
+    is_log: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,10 @@ class CostHistory:
 
     @cached_property
     def costs(self) -> Floats:
-        """One row a round and one column an item, with NaN for a missing cost. To change it, take a copy."""
+        """One row a round and one column an item, with NaN for a missing cost and infinity for a closed item.
+
+        To change it, take a copy.
+        """
         return read_only(np.ascontiguousarray(self.blocks.whole()))
 
     @cached_property
@@ -84,7 +89,7 @@ class CostHistory:
 
 
 def check_first_round(history: CostHistory) -> None:
-    if np.isnan(history.blocks.row(0)).all():
+    if not np.isfinite(history.blocks.row(0)).any():
         raise InputError(f"{place(history, 0)}: the first round has no cost at all. Start at a later one.")
 
 
@@ -95,7 +100,7 @@ def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:
 def _filled_blocks(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, Flags]]:
     known, median = np.array(np.nan), np.nan
     for block in blocks:
-        if not (is_missing := np.isnan(block)).any():
+        if not (is_missing := ~np.isfinite(block)).any():
             known = block[-1]
             yield block, is_missing
             continue
@@ -106,13 +111,18 @@ def _filled_blocks(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, Flags]]:
             if not is_missing[round].all():
                 median = float(np.median(block[round, ~is_missing[round]]))
             whole[round, np.isnan(whole[round])] = median
-        yield whole, is_missing
+        yield np.where(np.isinf(block), block, whole), np.isnan(block)
 
 
 def charged_rounds(blocks: Iterable[Floats], has_gaps: bool) -> Iterator[tuple[Floats, Flags | None]]:
     """Each round's costs as a replay charges them and, if the history has gaps, which of them were filled in."""
     for whole, is_missing in _filled_blocks(blocks):
         yield from zip(whole, is_missing if has_gaps else repeat(None), strict=False)
+
+
+def payable(costs: Floats) -> Floats:
+    """With 0 for the closed items, which no decision uses."""
+    return np.where(np.isinf(costs), 0.0, costs)
 
 
 def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:

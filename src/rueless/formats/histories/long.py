@@ -11,6 +11,7 @@ from rueless.core.edge_names import edge_name
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.histories.history import CostHistory, Origin
+from rueless.formats.histories.log import gathered, gathering_note, means_by
 from rueless.formats.histories.rounds import RoundLabels, period_of, stamps_in
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.spill import SpilledMatrix, SpillFile
@@ -18,6 +19,7 @@ from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import MAX_CELLS, Table
 
 _WHOLE = re.compile(r"\d+\.0")
+_LOOP, _BLANK = -1, -2
 
 
 class _DistinctRows:
@@ -59,12 +61,18 @@ def long_history(
     round_cells, item_cells = _DistinctRows(table, rounds), _DistinctRows(table, keys)
     entries = BlockMatrix(4, _entries(table, round_cells, item_cells, cost))
     stamps = stamps_in(round_cells.closed(), tuple(range(len(rounds))))
-    names = names_in(item_cells.closed(), tuple(range(len(keys))))
+    if is_log := table.reading.every is not None:
+        stamps = gathered(table, stamps)
+    names = names_in(item_cells.closed(), tuple(range(len(keys))), may_be_blank=is_log)
     items, item_of = _items(names, directed)
-    if (item_of < 0).any():
-        loops = sum(int(np.count_nonzero(item_of[block[:, 1].astype(np.intp)] < 0)) for block in entries)
-        table.notes.append(f"Left out {counted(loops, 'row')} from a node to itself.")
+    for mark, cause in ((_BLANK, "with a blank name"), (_LOOP, "from a node to itself")):
+        if (item_of == mark).any():
+            count = sum(int(np.count_nonzero(item_of[block[:, 1].astype(np.intp)] == mark)) for block in entries)
+            table.notes.append(f"Left out {counted(count, 'row')} {cause}.")
+    if not items:
+        raise table.error("no row names an item, or an edge between two different nodes. Check the columns")
     firsts, round_of = _rounds(table, stamps)
+    table.notes += [gathering_note(table, firsts.size)] * is_log
     if firsts.size * len(items) > MAX_CELLS:
         raise table.error(
             f"{firsts.size:,} rounds of {len(items):,} items are past the limit of {MAX_CELLS:,} costs. "
@@ -77,7 +85,10 @@ def long_history(
         round_cell, item_cell, line = some[:, :3].T.astype(np.intp)
         cells = (round_of[round_cell] - start) * len(items) + item_of[item_cell]
         values = np.bincount(cells)[cells] if cost is None else some[:, 3]
-        _refuse_conflicts(table, layout, some, values, cells)
+        if not is_log:
+            _refuse_conflicts(table, layout, some, values, cells)
+        elif cost is not None:
+            values = means_by(cells, values, shape[0] * shape[1])[cells]
         for blocks, blank, found in ((costs, np.nan, values), (lines, np.int32(-1), line)):
             (block := np.full(shape, blank)).flat[cells] = found
             blocks.append(block)
@@ -88,13 +99,15 @@ def long_history(
     return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
 
 
-def names_in(table: Table, keys: tuple[int, ...]) -> list[tuple[str, ...]]:
-    columns: list[list[str]] = [table.texts(column).tolist() for column in keys]
+def names_in(table: Table, keys: tuple[int, ...], *, may_be_blank: bool = False) -> list[tuple[str, ...]]:
+    columns: list[list[str]] = [(table.words if may_be_blank else table.texts)(column).tolist() for column in keys]
     for column, names in zip(keys, columns, strict=True):
-        if "" in names:
+        if "" in names and not may_be_blank:
             raise table.error("the name is missing. Fill it in, or delete the row", names.index(""), column)
     # A column with a gap in it comes out of a data frame as 2.0, beside another's 2.
-    columns = [[name[:-2] for name in each] if all(map(_WHOLE.fullmatch, each)) else each for each in columns]
+    columns = [
+        [name[:-2] for name in each] if all(map(_WHOLE.fullmatch, filter(None, each))) else each for each in columns
+    ]
     spelling = one_spelling((name for names in columns for name in names), table.notes)
     return list(zip(*(map(spelling.__getitem__, names) for names in columns), strict=True))
 
@@ -103,19 +116,19 @@ def _entries(table: Table, rounds: _DistinctRows, items: _DistinctRows, cost: in
     """Each row as four numbers: its round cell, its item cell, its line and its cost."""
     examples, lines = list[list[str]](), []
     for piece in table.pieces():
-        values = np.ones(piece.size) if cost is None else piece.numbers(cost)
+        values = np.ones(piece.size) if cost is None else piece.costs(cost)
         if values is None:
             raise piece.not_numbers(cost or 0)
         table.note_once(piece.notes)
         if cost is not None:
             # One cost of each piece, read together, shows a change of unit between pieces.
-            row = int(np.isnan(values).argmin())
+            row = int(np.isfinite(values).argmax())
             examples.append([piece.cell(row, cost)])
             lines.append(piece.lines[row])
         yield np.column_stack([rounds.numbered(piece), items.numbered(piece), piece.lines, values])
     if cost is not None and isinstance(table, TextTable):
         firsts = _excerpt(table, (cost,), np.array(examples, dtype=TEXT), np.array(lines))
-        if firsts.numbers(0) is None:
+        if firsts.costs(0) is None:
             raise firsts.not_numbers(0)
 
 
@@ -137,12 +150,14 @@ def _by_block(entries: BlockMatrix, layout: _LongLayout, height: int) -> Iterato
 
 
 def _items(names: list[tuple[str, ...]], directed: bool) -> tuple[list[str], Ints]:
-    """The items as first met, and each name's item; -1 for an edge from a node to itself."""
+    """The items as first met, and each name's item, or a negative mark for a name that is none."""
     items: list[str] = []
     numbers: dict[tuple[str, ...], int] = {}
     for name in dict.fromkeys(names):
-        if len(name) == 2 and name[0] == name[1]:
-            numbers[name] = -1
+        if not all(name):
+            numbers[name] = _BLANK
+        elif len(name) == 2 and name[0] == name[1]:
+            numbers[name] = _LOOP
         elif not directed and name[::-1] in numbers:
             numbers[name] = numbers[name[::-1]]
         else:

@@ -9,6 +9,7 @@ import numpy as np
 from rueless.core.cells import NumberNotation, markers_of
 from rueless.core.wording import counted, listed
 from rueless.formats.histories.history import CostHistory, from_round
+from rueless.formats.histories.log import evident_roles
 from rueless.formats.histories.long import long_history
 from rueless.formats.histories.rounds import round_columns, stamps_in
 from rueless.formats.histories.slots import slotted_history
@@ -31,6 +32,7 @@ def read_costs(
     date_format: str | None = None,
     missing: str | Iterable[str] | None = None,
     slots: str | None = None,
+    every: str | None = None,
 ) -> CostHistory:
     """Read a cost history from a CSV, TSV, Parquet or xlsx file, or from a data frame.
 
@@ -51,9 +53,13 @@ def read_costs(
             always missing.
         slots: ``"day"`` or ``"week"``, for one series of times and costs. Each day or week becomes a round, and each
             time of day or week an item.
+        every: For a raw log, the span of a round: ``"day"``, ``"week"``, ``"hour"``, or one such as ``"15min"``. Rows
+            are gathered by their times, and an item's costs within a round are averaged.
     """
     notation, roles = NumberNotation(decimal, thousands), [*(columns or {}).items()]
-    reading = ReadOptions(sheet, encoding, notation, date_format, roles, missing=markers_of(missing), slots=slots)
+    reading = ReadOptions(
+        sheet, encoding, notation, date_format, roles, missing=markers_of(missing), slots=slots, every=every
+    )
     return costs_from(read_table(source, reading), directed=directed)
 
 
@@ -61,7 +67,7 @@ def costs_from(table: Table, *, directed: bool) -> CostHistory:
     history = history_from(table, directed=directed)
     is_seen, is_filled = np.zeros(len(history.items), dtype=bool), []
     for block in history.blocks:
-        is_seen |= (known := ~np.isnan(block)).any(axis=0)
+        is_seen |= (known := np.isfinite(block)).any(axis=0)
         is_filled.append(known.any(axis=1))
     if not is_seen.any():
         raise table.error("every cost is missing. Check the export, and that formulas were saved with their values")
@@ -71,7 +77,7 @@ def costs_from(table: Table, *, directed: bool) -> CostHistory:
     if start := int(np.concatenate(is_filled).argmax()):
         notes.append(f"Left out the first {counted(start, 'round')}, without any cost.")
         history = from_round(history, start)
-    return replace(history, notes=tuple(notes))
+    return replace(history, notes=tuple(notes), origin=replace(history.origin, is_log=table.reading.every is not None))
 
 
 def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -> CostHistory:
@@ -85,6 +91,10 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
             found = [table.find(named[role], f"--column {role}")] if role in named else table.named(role)
         if found:
             roles[role] = found[0]
+    if table.reading.every is not None:
+        if table.reading.slots is not None:
+            raise table.error("--every gathers a log, and --slots cuts a series. Give only one of them")
+        roles = roles if roles.keys() - {"cost"} else evident_roles(table) | roles
     by_edge = "source" in roles and "target" in roles and "item" not in named
     is_long = by_edge or "item" in roles
     if table.reading.slots is not None:

@@ -13,6 +13,7 @@ from rueless.core.times import as_durations, is_clock, is_duration
 from rueless.core.wording import listed
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.history import CostHistory, Origin
+from rueless.formats.histories.log import gathered, gathering_note, means_by
 from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, period_of, rows_in_order
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
@@ -22,7 +23,13 @@ _SUMMARIES = ("total", "sum", "grand total", "average", "mean")
 
 def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) -> CostHistory:
     """``is_settled`` says that the user has named the round column, or said that there is none."""
-    rows = np.arange(table.size) if stamps is None else rows_in_order(table, stamps)
+    round_of = None
+    if table.reading.every is None:
+        rows = np.arange(table.size) if stamps is None else rows_in_order(table, stamps)
+    else:
+        stamps = gathered(table, stamps)
+        _, rows, round_of = np.unique(stamps.identities(), return_index=True, return_inverse=True)
+        table.notes.append(gathering_note(table, rows.size))
     found = list[int]()
     if stamps is None and not is_settled:
         _refuse_falling_index(table)
@@ -34,7 +41,7 @@ def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) 
             if not table.names[column]:
                 raise table.error("these numbers have no name. Name the item, or delete the column", None, column)
             found.append(column)
-            yield values[rows]
+            yield values[rows] if round_of is None else means_by(round_of, values, rows.size)
 
     costs = BlockMatrix.of_columns(columns(), rows.size, len(table.names))
     items = _with_one_spelling([table.names[column] for column in found], table.notes)
@@ -55,7 +62,7 @@ def _item_columns(table: Table, stamps: RoundLabels | None) -> Iterator[tuple[in
         is_index = table.is_frame_index(column) and (stamps is not None or bool(name))
         is_label = is_index or column in clocks or (stamps is not None and folded(name) in ROUND_NAMES)
         values = None if is_label or folded(name) in _SUMMARIES else _costs(table, column)
-        if values is None or (stamps is not None and not name and (np.diff(values) == 1).all()):
+        if values is None or (stamps is not None and not name and (values[1:] == values[:-1] + 1).all()):
             left_out.append(name or table.title(column))
         else:
             yield column, values
@@ -89,7 +96,7 @@ def _times_of_day(table: Table, rounds: tuple[int, ...]) -> set[int]:
 
 def _costs(table: Table, column: int) -> Floats | None:
     """None for remarks. An edge, or a column with any number in it, is an item however many words it has."""
-    values = table.numbers(column)
+    values = table.costs(column)
     if values is None:
         has_number = any(looks_like_number(cell) or is_duration(cell) for cell in set(table.texts(column).tolist()))
         if has_number or split_edge(table.names[column]):
@@ -111,7 +118,7 @@ def _refuse_falling_index(table: Table) -> None:
 
 def _refuse_hidden_rounds(table: Table, column: int, values: Floats) -> None:
     """A first column that always rises, or any that counts by one, may be rounds or costs."""
-    steps = np.diff(values)
+    steps = np.diff(np.where(np.isinf(values), np.nan, values))
     rises = column == 0 and steps.size and (steps > 0).all()
     counts = steps.size >= 4 and abs(steps[0]) == 1 and (steps == steps[0]).all()
     if rises or counts:

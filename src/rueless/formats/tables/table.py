@@ -24,6 +24,7 @@ from rueless.formats.tables.dates import Dates, as_dates
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 200_000_000
+_CLOSED = ("closed", "inf", "+inf", "infinity", "+infinity", "∞")
 IN_SECONDS = "Durations are counted in seconds."
 
 
@@ -32,7 +33,8 @@ class ReadOptions:
     """What the user has said about a file. ``columns`` pairs a role with a column's name.
 
     ``check_shape`` may refuse so many rows and columns before they are read. It is not called for a workbook.
-    ``slots`` is the span, a day or a week, into whose time slots a series of costs is cut.
+    ``slots`` is the span, a day or a week, into whose time slots a series of costs is cut. ``every`` is the span of
+    the rounds into which a raw log is gathered.
     """
 
     sheet: str | None = None
@@ -43,6 +45,7 @@ class ReadOptions:
     check_shape: Callable[[int, int], None] | None = None
     missing: MissingMarkers = USUAL_MARKERS
     slots: str | None = None
+    every: str | None = None
 
     def roles(self, known: Sequence[str]) -> Mapping[str, list[str]]:
         named: dict[str, list[str]] = {}
@@ -142,6 +145,25 @@ class Table(ABC):
                 cause += f". If this {self.unit} holds units or a second header, delete it"
             raise self.error(cause, bad.position, column) from None
 
+    def costs(self, column: int) -> Floats | None:
+        """As `numbers`, with infinity where a cell says that its item was closed."""
+        refusal = None
+        try:
+            if (numbers := self.numbers(column)) is not None:
+                return numbers
+        except InputError as error:
+            refusal = error
+        texts, missing = self.texts(column), self.reading.missing
+        is_closed = np.isin(np.strings.lower(texts), _CLOSED) & ~missing.among(texts)
+        if refusal and not is_closed.any():
+            raise refusal
+        try:
+            notation = NumberNotation() if self.is_numeric(column) else self.reading.notation
+            numbers = self._parsed(np.where(is_closed, "", texts), notation) if is_closed.any() else None
+        except BadCell as bad:
+            raise self.error(bad.cause, bad.position, column) from None
+        return None if numbers is None else np.where(is_closed, np.inf, numbers)
+
     def not_numbers(self, column: int, mend: str = "Give a number, or empty the cell if it is unknown") -> InputError:
         """The error for a column of words where numbers are needed."""
         cells = enumerate(self.texts(column).tolist())
@@ -187,8 +209,11 @@ class Table(ABC):
         return InputError(f"{', '.join(place)}: {cause.removesuffix('.')}.")
 
     def _numbers(self, column: int) -> Floats | None:
-        texts, missing = self.texts(column), self.reading.missing
-        numbers = as_numbers(texts, self.reading.notation, missing)
+        return self._parsed(self.texts(column), self.reading.notation)
+
+    def _parsed(self, texts: Texts, notation: NumberNotation) -> Floats | None:
+        missing = self.reading.missing
+        numbers = as_numbers(texts, notation, missing)
         if numbers is None and (numbers := as_durations(texts, missing)) is not None:
             self.note_once([IN_SECONDS])
         if numbers is not None:

@@ -60,6 +60,24 @@ def one_round(table: Table, run: "AnyRun", *, is_hint: bool = False, key: str | 
     return by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), run.names, table)
 
 
+def fees_in(table: Table, names: Sequence[str]) -> Floats:
+    """The switching costs in one wide row or in a table of items. Every item needs one."""
+    if not table.named("cost") and (fee := table.named("fee", "switch_cost", "switch cost")):
+        table.reading = replace(table.reading, columns=[("cost", table.names[fee[0]])])
+    is_long = bool(table.named("item") or (table.named("source") and table.named("target")))
+    table = _with_round(table) if is_long else table
+    table.reading = replace(
+        table.reading, columns=[*table.reading.columns, ("round", table.names[0] if is_long else "none")]
+    )
+    history = costs_from(table, directed=has_directions(names))
+    if len(history.rounds) != 1:
+        raise table.error("give the switching costs as one row with a column for each item, or as an item,cost table")
+    fees = by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), names, table)
+    if np.isnan(fees).any():
+        raise table.error(f"there is no fee for {quoted(names[int(np.isnan(fees).argmax())])}. Give 0 if it has none")
+    return fees
+
+
 def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> Floats:
     exact, alike = (
         {name: place for place, name in enumerate(names)},

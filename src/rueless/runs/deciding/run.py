@@ -1,6 +1,5 @@
 """A live deciding run: the engine, kept in step with a journal of asks, costs and past rounds."""
 
-import copy
 import json
 import threading
 import warnings
@@ -10,29 +9,36 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.catalogue import POLICIES
+from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError, RuelessWarning, StorageError
+from rueless.core.json_values import as_json
 from rueless.core.notices import announced_if_slow, logger, progress_notices
-from rueless.core.wording import counted, quoted
-from rueless.decide.costs import cost_vector, total_cost
+from rueless.core.wording import counted, listed, quoted
+from rueless.decide.costs import round_costs, total_cost
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.inputs import checked_inputs
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle, checked_oracle, solver_name
+from rueless.decide.mixture import Point
+from rueless.decide.oracle import Oracle, loss_sign, solver_name
 from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, point_of
+from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.round import RoundInputs
 from rueless.decide.solver import broken_promise
-from rueless.formats.histories.history import CostHistory, filled, place
+from rueless.decide.variant import Variant
+from rueless.decide.widening import padded, with_items
+from rueless.formats.histories.history import CostHistory, filled, place, with_constants
 from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.runs.deciding.entries import inputs_of, observed_costs, observed_entry
+from rueless.runs.deciding.entries import as_given, inputs_of, observed_costs, observed_entry, variant_in
 from rueless.runs.deciding.repeats import agree, date_key, other_spellings, round_key, rounds_repeated, time_in
+from rueless.runs.deciding.solver import PROMISES, RunSolver
 from rueless.runs.live import LiveRun, Proposal, Status
 from rueless.runs.sheets import table_of
 from rueless.runs.store.codec import NotPlain, pack, unpack
@@ -49,7 +55,8 @@ _SOLVER_PATIENCE = 3.0
 # An unlabelled table is compared with this many times as many of the run's latest rounds.
 _LOOK_BACK = 20
 _OPTIONS = ("feedback", "period", "horizon", "max_calls", "seed")
-_PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
+# The entries that add items are found by this key, which no user can give.
+_ITEMS_KEY = "\titems"
 
 
 def start(
@@ -73,7 +80,7 @@ def start(
     forecaster = engine.setting.forecaster
     setup = {
         "job": "decide",
-        "oracle": {name: getattr(oracle, name) for name in _PROMISES},
+        "oracle": {name: getattr(oracle, name) for name in PROMISES},
         "domain": oracle.domain if isinstance(oracle.domain, str) else None,
         "solver": solver_name(oracle),
         "problem": recipe_of(oracle),
@@ -85,6 +92,8 @@ def start(
         # None stands for a regressor of the user's own.
         "forecaster": forecaster if isinstance(forecaster, str) else None,
         "calls": calls,
+        "takes_request": oracle.takes_request,
+        "switch_cost": engine.setting.fees,
     }
 
     given = {"solver": oracle, "policy": policy, "forecaster": forecaster}
@@ -92,7 +101,9 @@ def start(
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
         if history is not None:
-            (run := DecidingRun(journal, setup, **given)).observe(history, features)
+            (run := DecidingRun(journal, setup, policy=policy, forecaster=forecaster, solver=oracle)).observe(
+                history, features
+            )
             run.save(_SNAPSHOT_AT_CLOSE)
 
     Journal.create(path, fill)
@@ -100,12 +111,7 @@ def start(
 
 
 class DecidingRun(LiveRun):
-    """A run of the deciding job. Only an ask and the regret need the solver.
-
-    Attributes:
-        oracle: Has the items' names, even where they are only an instance's numbers.
-        nameless: Has them only if the run's own oracle had.
-    """
+    """A run of the deciding job. Only an ask and the regret need the solver."""
 
     job: Literal["decide"] = "decide"
     prefix = "ask-"
@@ -120,12 +126,7 @@ class DecidingRun(LiveRun):
         if forecaster is not None and stored != (forecaster if isinstance(forecaster, str) else None):
             raise InputError("A run keeps the forecaster with which it began. Give that one, or leave out forecaster=.")
         self._forecaster = stored or forecaster
-        if setup["domain"] is None and not isinstance(solver, Oracle):
-            raise InputError("This run's costs lie in a cone. Give its Oracle again: open_run(path, solver=...).")
-        self.nameless = Oracle(_SolverOf(self), domain=setup["domain"] or solver.domain, **setup["oracle"])
-        self.oracle = copy.copy(self.nameless)
-        self.oracle.items = self.nameless.items or setup["numbering"]
-        self.use_solver(solver)
+        self.solver = RunSolver(setup, solver)
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
         self.solver_lock = threading.RLock()
 
@@ -154,38 +155,48 @@ class DecidingRun(LiveRun):
             self._forget()
             super().close()
 
-    def use_solver(self, solver: Any) -> None:
-        if solver is not None and not callable(solver):
-            for name, value in self.setup["oracle"].items():
-                if getattr(checked_oracle(solver), name) != value:
-                    raise InputError(f"This is not the run's solver: its {name} differs from that at the start.")
-        self._given = solver.solve if isinstance(solver, Oracle) else solver
+    def add_items(self, items: Any) -> int:
+        items = as_json(dict(items) if hasattr(items, "keys") else items if isinstance(items, str) else list(items))
+        with self.transaction():
+            if (
+                isinstance(items, list)
+                and items
+                and not (items := [each for each in items if str(each) not in self.names])
+            ):
+                return 0
+            with_items(self.solver.real() if self.solver.is_at_hand else self.nameless, items)
+            self.caught_up().fork().add_items(items)
+            self.journal.append("items", items, key=_ITEMS_KEY)
+            self._look()
+            self.save()
+        return len(items)
 
-    @cached_property
-    def solve(self) -> Any:
-        if self._given is not None or self.setup["problem"] is None:
-            return self._given
-        from rueless.runs.store.recipes import problem_of
+    @property
+    def oracle(self) -> Oracle:
+        return self.solver.oracle
 
-        return problem_of(self.setup["problem"]).oracle().solve
+    @property
+    def nameless(self) -> Oracle:
+        return self.solver.nameless
 
-    @cached_property
+    @property
     def names(self) -> tuple[str, ...]:
-        return self.oracle.items or tuple(map(str, range(self.oracle.dim)))
+        return self.oracle.items or self._numbers
 
-    def refuse_without_solver(self) -> NoReturn:
-        raise InputError(
-            f"This run has your own solver, {quoted(self.setup['solver'])}, and a run never loads code by itself. "
-            "Give it again, as --solver or --solver-command, or as open_run(path, solver=...)."
-        )
+    @cached_property
+    def _numbers(self) -> tuple[str, ...]:
+        return tuple(map(str, range(self.oracle.dim)))
+
+    def _look(self) -> None:
+        self.solver.catch_up([entry.data for entry in self.journal.keyed(_ITEMS_KEY)])
 
     def _forget(self) -> None:
         self._engine: DecidingEngine | None = None
         self._seq, self._saved, self._has_written = 1, 1, False
 
     def _prepare(self) -> None:
-        if self.solve is None:
-            self.refuse_without_solver()
+        if not self.solver.is_at_hand:
+            self.solver.refuse()
         self.caught_up()
 
     def new_engine(self) -> DecidingEngine:
@@ -194,8 +205,12 @@ class DecidingRun(LiveRun):
         start_solver = partial(PlaybackSolver, record=self.setup["calls"])
         if self._forecaster is None:
             raise InputError("This run has your own regressor. Give it again: open_run(path, forecaster=...).")
-        options = {**self.setup["options"], "forecaster": self._forecaster}
-        return DecidingEngine(self.oracle, policy=policy, start_solver=start_solver, **options)
+        options = {
+            **self.setup["options"],
+            "forecaster": self._forecaster,
+            "switch_cost": self.setup.get("switch_cost"),
+        }
+        return DecidingEngine(self.solver.first, policy=policy, start_solver=start_solver, **options)
 
     def caught_up(self) -> DecidingEngine:
         """The engine after the journal's last entry."""
@@ -225,7 +240,9 @@ class DecidingRun(LiveRun):
             if ask.get("is_same_date"):
                 engine.count_as_observed()
         elif entry.kind == "observe":
-            engine.observe(observed_costs(entry), inputs_of(entry, self.date_format))
+            engine.observe(observed_costs(entry), as_given(inputs_of(entry, self.date_format), engine.oracle.dim))
+        elif entry.kind == "items":
+            engine.add_items(entry.data)
         elif entry.kind != "correct" and (costs := self.held(entry.subject)) is not None:
             engine.tell(f"d{entry.subject}", costs, is_news=self.observed_before(entry.subject, costs) is None)
         elif entry.kind != "correct":
@@ -236,7 +253,9 @@ class DecidingRun(LiveRun):
         if (ask := self.journal.about(subject)[0]).key is None or "observed" not in (marks := ask.data):
             return None
         observed = self.journal.entry(marks["observed"])
-        return observed if marks["is_same_date"] or agree(costs, observed_costs(observed)) else None
+        return (
+            observed if marks["is_same_date"] or agree(*map(self._widened, (costs, observed_costs(observed)))) else None
+        )
 
     def save(self, least: int = _SNAPSHOT_EVERY) -> None:
         engine, self._has_written = self.caught_up(), True
@@ -253,7 +272,7 @@ class DecidingRun(LiveRun):
         with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self.solver_lock:
             for _ in range(_ATTEMPTS):
                 with self.transaction(writes=False):
-                    if entries := self._asked_as(key):
+                    if entries := self._asked_as(key, inputs):
                         return list(map(self.proposal_of, entries))
                     engine, head, marks = self.caught_up().fork(), self._seq, self._marks(count, key)
                 asks = self._solved(engine, count, inputs, marks)
@@ -267,6 +286,22 @@ class DecidingRun(LiveRun):
         engine = self.caught_up()
         return self._stored(engine, self._solved(engine, count, inputs, self._marks(count, key)), key)
 
+    def _asked_as(self, key: str | None, inputs: RoundInputs | None = None) -> list[Entry]:
+        entries = super()._asked_as(key)
+        if entries and inputs is not None:
+            asked = variant_in(entries[0], self.solver.first.dim)
+            again = Variant(asked.dim, checked_request(inputs.request), closed_positions(self.oracle, inputs.closed))
+            if again.key != asked.key:
+                closed = "nothing" if asked.closed is None else listed(self._named(asked.closed))
+                request = (
+                    f"the request {json.dumps(asked.request, ensure_ascii=False)}" if asked.request else "no request"
+                )
+                raise InputError(
+                    f"The key {quoted(key)} was asked with {request}, and with {closed} closed. "
+                    "Give the same again, or use a new key for a new round."
+                )
+        return entries
+
     def _marks(self, count: int, key: str | None) -> dict[str, Any]:
         """What an ask's entry says of an added round that has its key."""
         if key is not None and count == 1:
@@ -279,7 +314,7 @@ class DecidingRun(LiveRun):
     def _solved(
         self, engine: DecidingEngine, count: int, inputs: RoundInputs, marks: dict[str, Any]
     ) -> list[dict[str, Any]]:
-        asks = [engine.record(inputs) | marks for _ in range(count)]
+        asks = [engine.record(inputs) | {"dim": engine.oracle.dim} | marks for _ in range(count)]
         if marks.get("is_same_date"):
             engine.count_as_observed()
         return asks
@@ -294,7 +329,7 @@ class DecidingRun(LiveRun):
     def _tell(self, subject: int, value: Any, correct: bool) -> None:
         super()._tell(subject, value, correct)
         if (observed := self.observed_before(subject, value)) is not None:
-            differs = np.ndim(value) and not agree(value, observed_costs(observed))
+            differs = np.ndim(value) and not agree(*map(self._widened, (value, observed_costs(observed))))
             _warn(
                 f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These "
                 f"costs count only in the totals{', although they differ from those in the history' * bool(differs)}."
@@ -304,9 +339,12 @@ class DecidingRun(LiveRun):
         from rueless.replay.inputs import as_history, lined_up
         from rueless.replay.known import known_before
 
-        given, head = as_history(costs, self.nameless), self.journal.head()
+        given, head = self._with_added_items(as_history(costs, self.nameless)), self.journal.head()
         history, known = lined_up(given, self.nameless, self.oracle), known_before(given, self.nameless, features)[0]
-        rounds = self._filled(history) if self.feedback == "full" else history.costs
+        # What a raw log leaves out was not observed. In any other history, a gap stands for the last known cost.
+        is_filled = self.feedback == "full" and not history.origin.is_log
+        rounds = self._filled(history) if is_filled else history.costs
+        rounds = np.where(np.isinf(rounds), np.nan, rounds)
         is_labelled = round_key(history, 0) is not None
         repeated = 0 if is_labelled else self._repeated(history, rounds)
         spellings, kinds = other_spellings(self.journal.keys()), self.caught_up().state.features.are_categories
@@ -315,11 +353,23 @@ class DecidingRun(LiveRun):
             keys = () if key is None else {key, history.rounds[round], *spellings.get(key, ())}
             earlier = sorted(entry for each in keys for entry in self.journal.keyed(each) if entry.seq <= head)
             if self._is_new(history, round, earlier):
+                if self.feedback == "full":
+                    inputs = replace(inputs, closed=np.isnan(costs))
                 self.journal.append(
                     "observe", observed_entry(costs, checked_inputs(self.oracle, inputs, kinds)), key=key
                 )
         self.save()
         return self.journal.head() - head
+
+    def _with_added_items(self, history: CostHistory) -> CostHistory:
+        """Rounds from before an item was added need no column for it."""
+        held = set(map(item_key, history.items)) if self.oracle.dim > self.solver.first.dim else set()
+        absent = [name for name in self.names[self.solver.first.dim :] if item_key(name) not in held]
+        return with_constants(history, dict.fromkeys(absent, np.inf)) if absent else history
+
+    def _widened(self, costs: Any) -> Any:
+        """With NaN for the items that were added after these costs."""
+        return padded(costs, self.oracle.dim, np.nan) if np.ndim(costs) else costs
 
     def _repeated(self, history: CostHistory, rounds: Floats) -> int:
         latest = list(islice(self._latest_costs(), _LOOK_BACK * len(rounds)))[::-1]
@@ -338,7 +388,7 @@ class DecidingRun(LiveRun):
             if entry.kind in ("tell", "observe"):
                 costs = observed_costs(entry) if entry.kind == "observe" else self.held(entry.subject)
                 if np.ndim(costs):
-                    yield costs
+                    yield self._widened(costs)
 
     def _filled(self, history: CostHistory) -> Floats:
         """A gap takes the last known cost, which may be the run's."""
@@ -348,9 +398,9 @@ class DecidingRun(LiveRun):
 
     def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
         """A date stands for one round. A number may start again in each file."""
-        costs, label = history.costs[round], history.rounds[round]
+        costs, label = np.where(np.isinf(history.costs[round]), np.nan, history.costs[round]), history.rounds[round]
         if any(
-            agree(observed_costs(each) if each.kind == "observe" else self.held(each.subject), costs)
+            agree(self._widened(observed_costs(each) if each.kind == "observe" else self.held(each.subject)), costs)
             for each in earlier
         ):
             return False
@@ -362,11 +412,12 @@ class DecidingRun(LiveRun):
         return True
 
     def proposal_of(self, ask: Entry) -> Proposal:
-        played = point_of(self.oracle, ask.data["played"])
+        variant = variant_in(ask, self.solver.first.dim)
+        played = Point(variant.dim, *ask.data["played"][1:])
         items = dict(zip(self._named(played.used), played.amounts.tolist(), strict=True))
         solution = played.dense().tolist() if played.answer is None else played.answer
         costs = ask.data.get("forecast")
-        forecast = None if costs is None else dict(zip(self.names, costs.tolist(), strict=True))
+        forecast = None if costs is None else dict(zip(self.names, costs.tolist(), strict=False))
         return Proposal(
             id=self.id_of(ask.subject),
             key=ask.key,
@@ -374,6 +425,8 @@ class DecidingRun(LiveRun):
             items=items,
             vector=played.dense(),
             forecast=forecast,
+            request=variant.request,
+            closed=None if variant.closed is None else self._named(variant.closed),
         )
 
     def _named(self, items: Ints) -> list[str]:
@@ -382,12 +435,11 @@ class DecidingRun(LiveRun):
     def checked(self, subject: int, value: Any) -> Floats | float:
         if self.feedback != "total" and isinstance(value, int | float):
             raise InputError("This run learns from each item's own cost, not from a total. Give them as --costs FILE.")
-        if self.feedback == "full":
-            return cost_vector(self.oracle, value)
-        played = point_of(self.oracle, self.journal.about(subject)[0].data["played"])
+        ask = self.journal.about(subject)[0]
+        played, variant = point_of(self.oracle, ask.data["played"]), variant_in(ask, self.solver.first.dim)
         if self.feedback == "total":
             return total_cost(self.oracle, value, played)
-        return cost_vector(self.oracle, value, needed=played.used)
+        return round_costs(self.oracle, value, None if self.feedback == "full" else played.used, variant)[: variant.dim]
 
     def held(self, subject: int) -> Any:
         last = self.journal.about(subject)[-1]
@@ -401,7 +453,7 @@ class DecidingRun(LiveRun):
 
     def _figures_of(self, engine: DecidingEngine, is_solver_free: bool) -> tuple[dict[str, Any], list[str]]:
         state, notes = engine.state, engine.notes()
-        if self.solve is None:
+        if not self.solver.is_at_hand:
             notes.append("Give the solver to see the regret.")
         elif not is_solver_free:
             notes.append("The regret is left out, because the solver is busy with an ask.")
@@ -412,12 +464,17 @@ class DecidingRun(LiveRun):
             )
         if state.account.usage.broke_promise:
             notes.append(broken_promise(self.setup["solver"]))
-        summary = engine.summary(may_solve=is_solver_free and self.solve is not None)
+        summary = engine.summary(may_solve=is_solver_free and self.solver.is_at_hand)
+        if state.account.is_full and (reason := state.account.why_no_hindsight()):
+            notes.append(reason)
         return {"observed": engine.observed, **vars(summary)}, notes
 
     def _cost(self, ask: Entry) -> float | None:
         costs = self.held(ask.subject)
-        return point_of(self.oracle, ask.data["played"]).dot(costs) if np.ndim(costs) else costs
+        if costs is None:
+            return None
+        fee = loss_sign(self.oracle) * ask.data.get("fees", (0.0,))[0]
+        return float((point_of(self.oracle, ask.data["played"]).dot(costs) if np.ndim(costs) else costs) + fee)
 
     def progress(self) -> list[float]:
         costs = (self._cost(self.journal.about(subject)[0]) for subject in sorted(self.journal.latest(_PLOTTED)))
@@ -425,29 +482,28 @@ class DecidingRun(LiveRun):
 
     def _exported(self) -> Table:
         ours = [unused_name(name, self.names, "run_") for name in ("id", "key", "asked", "status", "played", "total")]
-        rows, blank = [], [None] * self.oracle.dim
+        rows, more, blank = [], list[dict[str, Any]](), [None] * self.oracle.dim
         for entry in self.journal.since(1):
             if entry.kind == "observe":
-                rows.append([None, entry.key, None, "observed", None, None, *observed_costs(entry).tolist()])
+                rows.append(
+                    [None, entry.key, None, "observed", None, None, *self._widened(observed_costs(entry)).tolist()]
+                )
+                more.append({})
             elif entry.kind == "ask":
                 proposal, costs = self.proposal_of(entry), self.held(entry.subject)
                 status = {"ask": "pending", "skip": "skipped"}.get(self.journal.about(entry.subject)[-1].kind, "told")
                 played = json.dumps(proposal.items, ensure_ascii=False)
                 rows.append([proposal.id, entry.key, entry.time, status, played, self._cost(entry)])
-                rows[-1] += costs.tolist() if np.ndim(costs) else blank
+                rows[-1] += self._widened(costs).tolist() if np.ndim(costs) else blank
+                given = {"request": proposal.request, "closed": proposal.closed}
+                more.append({name: json.dumps(each, ensure_ascii=False) for name, each in given.items() if each})
+                more[-1] |= {"fee": entry.data["fees"][0]} if "fees" in entry.data else {}
         if not rows:
             raise InputError("This run has no round yet, so there is nothing to export.")
-        return table_of([*ours, *self.names], rows)
-
-
-class _SolverOf:
-    """Calls a run's solver, which is built or asked for only when the first call comes."""
-
-    def __init__(self, run: DecidingRun) -> None:
-        self._run, self.__qualname__ = run, run.setup["solver"]
-
-    def __call__(self, weights: Floats) -> Any:
-        return (self._run.solve or self._run.refuse_without_solver())(weights)
+        # These come last, and only where a round has them, so that the other columns keep their places.
+        extra = [name for name in ("request", "closed", "fee") if any(name in each for each in more)]
+        rows = [[*row, *map(each.get, extra)] for row, each in zip(rows, more, strict=True)]
+        return table_of([*ours, *self.names, *(unused_name(name, self.names, "run_") for name in extra)], rows)
 
 
 def _warn(message: str) -> None:

@@ -1,0 +1,72 @@
+"""Switching costs: what a change of decision costs, and how to draw from a mixture without needless changes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Floats, read_only
+from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.errors import InputError
+from rueless.decide.costs import item_vector
+from rueless.decide.mixture import Mixture, Point
+from rueless.decide.oracle import Oracle
+
+
+class Fees(NamedTuple):
+    """What the drawn decisions paid for switching, the mean of that over their mixtures, and how many switched."""
+
+    realized: float = 0.0
+    expected: float = 0.0
+    switches: int = 0
+
+    def plus(self, other: "Fees") -> "Fees":
+        return Fees(self.realized + other.realized, self.expected + other.expected, self.switches + other.switches)
+
+
+class Holding(NamedTuple):
+    """The latest decision, and the mixture that its policy had proposed."""
+
+    point: Point
+    proposed: Mixture
+
+    def fees_of(self, drawn: Point, mixture: Mixture, fees: Floats) -> Fees:
+        held = self.point.dense()
+        each = [fee_of(point, held, fees) for point in mixture.points]
+        return Fees(fee_of(drawn, held, fees), float(mixture.probabilities @ each), int(drawn.key != self.point.key))
+
+    def kept_in(self, mixture: Mixture) -> Mixture:
+        """The distribution that keeps the latest decision as often as it can, and averages to the new ``mixture``.
+
+        This is the maximal coupling of the two mixtures.
+        """
+        before, now = _shares(self.proposed), _shares(mixture)
+        gains = np.array([max(share - before.get(key, 0.0), 0.0) for key, share in now.items()])
+        if len(now) == 1 or (key := self.point.key) not in before:
+            return mixture
+        kept = min(now.get(key, 0.0) / before[key], 1.0)
+        weights = (1 - kept) * gains / (gains.sum() or 1.0) + [kept * (each == key) for each in now]
+        return Mixture(mixture.points, weights) if weights.any() else mixture
+
+
+def fee_of(point: Point, held: Floats, fees: Floats) -> float:
+    """An amount also rises where a negative one, such as a sale, is given up."""
+    return float(fees @ np.maximum(point.dense() - held, 0.0))
+
+
+def checked_fees(oracle: Oracle, switch_cost: Any) -> Floats | None:
+    if switch_cost is None:
+        return None
+    try:
+        is_one = not hasattr(switch_cost, "keys") and np.ndim(switch_cost) == 0
+        fees = item_vector(oracle, [switch_cost] * oracle.dim if is_one else switch_cost, is_partial=False)
+    except InputError as error:
+        raise InputError(f"The switching cost is one number, or one for each item. {error}") from None
+    if not (is_fine := (fees >= 0) & (fees <= LARGEST_NUMBER)).all():
+        item = int(is_fine.argmin())
+        which = "" if is_one else f" of item {oracle.items[item] if oracle.items else item!r}"
+        raise InputError(f"The switching cost{which} is {fees[item]:g}. Give a finite one of 0 or more.")
+    return read_only(fees)
+
+
+def _shares(mixture: Mixture) -> dict[bytes, float]:
+    return dict(zip([point.key for point in mixture.points], mixture.probabilities.tolist(), strict=True))

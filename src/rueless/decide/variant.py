@@ -1,0 +1,133 @@
+"""The problem as one round's request and closed items make it, and how that is put to a solver."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints
+from rueless.core.checks import LARGEST_NUMBER
+from rueless.core.errors import InputError, UnsolvableError
+from rueless.decide.geometry.cones import Cone
+from rueless.decide.oracle import Oracle, loss_sign, solver_name, weight_cone
+
+MOST_VARIANTS = 100
+_MOST_CELLS = 5_000_000
+# Times the sum of the open items' weights. Much more would drown those in a solver's tolerances.
+_PROHIBITIVE = 1e3
+
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """Says which solutions a round allows. Only rounds of one variant may share solutions.
+
+    Attributes:
+        dim: The number of items that existed in the round. Those added later are closed in it.
+        closed: The positions of the closed items, in order.
+        is_grown: Whether items had been added since the run began.
+    """
+
+    dim: int
+    request: dict[str, Any] | None = None
+    closed: Ints | None = None
+    is_grown: bool = False
+
+    @cached_property
+    def key(self) -> str:
+        """Empty for the problem as it was first stated."""
+        if self.is_plain and not self.is_grown:
+            return ""
+        text = json.dumps([self.dim, self.request, [] if self.closed is None else self.closed.tolist()], sort_keys=True)
+        return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+    @property
+    def is_plain(self) -> bool:
+        return self.request is None and self.closed is None
+
+
+class Posed(NamedTuple):
+    """A solver for one variant, which takes the weights alone, with the ratio and the radius that it promises there."""
+
+    solve: Callable[[Floats], Any]
+    dim: int
+    ratio: float | None
+    radius: float | None
+
+
+class FlexibleSolver(ABC):
+    """A solver of ours, which knows how a request, closed items and new items change its problem."""
+
+    @abstractmethod
+    def posed(self, oracle: Oracle, variant: Variant) -> Posed:
+        """Raises `InputError` for a variant that has no solution."""
+
+    @abstractmethod
+    def with_items(self, oracle: Oracle, items: Any) -> Oracle:
+        """The oracle with more items, which come after its own."""
+
+
+def posed(oracle: Oracle, variant: Variant) -> Posed:
+    if isinstance(oracle.solve, FlexibleSolver):
+        return oracle.solve.posed(oracle, variant)
+    if variant.request is not None and not oracle.takes_request:
+        raise InputError(
+            f"The solver {solver_name(oracle)} takes no request. Give it a second argument named request and, in "
+            "Python, make its Oracle with takes_request=True."
+        )
+    solve: Callable[[Floats], Any] = oracle.solve
+    if oracle.takes_request:
+        solve = partial(_with_request, oracle, variant)
+    elif variant.closed is not None or variant.dim < oracle.dim:
+        if isinstance(oracle.domain, Cone):
+            raise InputError("A solver whose domain is a cone must take a request, to be told of closed items.")
+        solve = partial(_discouraged, oracle, variant)
+    return Posed(solve, oracle.dim, oracle.ratio, oracle.radius)
+
+
+def closed_among(dim: int, variant: Variant) -> Ints:
+    later = np.arange(variant.dim, dim)
+    return later if variant.closed is None else np.append(variant.closed, later)
+
+
+def request_for(oracle: Oracle, variant: Variant) -> dict[str, Any]:
+    """A fresh copy of the request, with any closed items under the key ``closed``."""
+    request: dict[str, Any] = json.loads(json.dumps(variant.request or {}))
+    if closed := closed_among(oracle.dim, variant).tolist():
+        request["closed"] = [oracle.items[item] for item in closed] if oracle.items else closed
+    return request
+
+
+def prohibitive(oracle: Oracle, variant: Variant, weights: Floats) -> Floats:
+    """The weights, with one on each closed item that is as bad as the solver's domain allows."""
+    weights, closed = np.pad(weights, (0, oracle.dim - weights.size)), closed_among(oracle.dim, variant)
+    weights[closed] = 0.0
+    weights[closed] = loss_sign(oracle) * min(_PROHIBITIVE * np.abs(weights).sum() or 1.0, LARGEST_NUMBER)
+    return weight_cone(oracle).project(weights)
+
+
+def most_variants(dim: int) -> int:
+    return max(2, min(MOST_VARIANTS, _MOST_CELLS // dim))
+
+
+def remembering(kept: dict[str, Kept], key: str, value: Kept, most: int = MOST_VARIANTS) -> dict[str, Kept]:
+    """With this value as the newest, and without the oldest if there are too many."""
+    others = [pair for pair in kept.items() if pair[0] != key]
+    return dict([*others, (key, value)][-most:])
+
+
+def _with_request(oracle: Oracle, variant: Variant, weights: Floats) -> Any:
+    try:
+        return oracle.solve(np.pad(weights, (0, oracle.dim - weights.size)), request_for(oracle, variant))
+    except InputError as refusal:
+        raise UnsolvableError(f"The solver {solver_name(oracle)} refused the request: {refusal}") from refusal
+
+
+def _discouraged(oracle: Oracle, variant: Variant, weights: Floats) -> Any:
+    return oracle.solve(prohibitive(oracle, variant, weights))

@@ -1,0 +1,65 @@
+"""A raw log, whose rows are gathered into rounds by their times."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from rueless.core.arrays import TEXT, Floats, Ints
+from rueless.core.checks import folded
+from rueless.core.wording import counted, quoted
+from rueless.formats.histories.rounds import RoundLabels
+from rueless.formats.histories.slots import cut
+from rueless.formats.tables.dates import Dates, spelt_time
+from rueless.formats.tables.table import Table
+
+_SPAN = re.compile(r"(\d{0,4}) ?(min|minute|h|hour|d|day|w|week)s?")
+_SECONDS = {"m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+
+
+def gathered(table: Table, stamps: RoundLabels | None) -> RoundLabels:
+    """The same rows, each labelled with the local time at which its round began."""
+    every = str(table.reading.every)
+    span = _SPAN.fullmatch(folded(every))
+    seconds = int(span[1] or 1) * _SECONDS[span[2][0]] if span else 0
+    if not seconds or (86_400 % seconds and seconds != _SECONDS["w"]):
+        raise table.error(f"--every takes day, week, hour, or a part of a day such as 15min or 6h, not {quoted(every)}")
+    if stamps is None or stamps.dates is None:
+        raise table.error("--every needs a column of dates or times. Name it with --column round=NAME")
+    monday, within = cut(stamps.dates.local, "week")
+    starts = monday + within // seconds * seconds
+    distinct, inverse = np.unique(starts, return_inverse=True)
+    labels = np.array([spelt_time(each) for each in distinct], dtype=TEXT)[inverse]
+    return replace(stamps, labels=labels, values=starts, dates=Dates(starts, False, starts), are_ranks=False)
+
+
+def means_by(groups: Ints, values: Floats, count: int) -> Floats:
+    """NaN for a group without a value. It is infinite, for closed, only if it has no finite one."""
+    is_finite = np.isfinite(values)
+    sums, counts = (np.bincount(groups[is_finite], each, count) for each in (values[is_finite], None))
+    blank = np.where(np.bincount(groups[np.isinf(values)], minlength=count), np.inf, np.nan)
+    return np.where(counts, sums / np.maximum(counts, 1), blank)
+
+
+def gathering_note(table: Table, rounds: int) -> str:
+    return (
+        f"The log's {counted(table.size, 'row')} were gathered into {counted(rounds, 'round')}. An item with several "
+        "costs in a round has their mean."
+    )
+
+
+def evident_roles(table: Table) -> dict[str, int]:
+    """Those of a log that has just a column of times, one of numbers, and one or two of names."""
+    columns = [column for column in range(len(table.names)) if not table.is_frame_index(column)]
+    if len(columns) not in (3, 4):
+        return {}
+    first = next(table.pieces())
+    columns = [column for column in columns if first.is_numeric(column) or first.dates(column) is None]
+    numeric = [column for column in columns if first.costs(column) is not None]
+    names = [column for column in columns if column not in numeric]
+    if len(numeric) != 1 or len(names) not in (1, 2):
+        return {}
+    roles = dict(zip(("source", "target") if names[1:] else ("item",), names, strict=True)) | {"cost": numeric[0]}
+    found = ", ".join(f"{quoted(table.names[column])} as the {role}" for role, column in roles.items())
+    table.notes.append(f"Took {found}. To choose otherwise, pass --column ROLE=NAME.")
+    return roles

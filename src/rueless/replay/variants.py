@@ -1,0 +1,133 @@
+"""The requests and closed items of a history's rounds, and the best fixed solution for each combination of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Flags, Floats
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, quoted
+from rueless.decide.accounting import Account
+from rueless.decide.fees import Fees
+from rueless.decide.oracle import Oracle, loss_sign
+from rueless.decide.requests import checked_request, closed_positions
+from rueless.decide.solver import Solver, SolverUsage
+from rueless.decide.variant import Variant, posed
+from rueless.formats.blocks import BlockMatrix
+from rueless.formats.histories.history import CostHistory, filled, label, payable
+from rueless.formats.histories.requests import closures_in, requests_in
+from rueless.problems.problem import problem_behind
+from rueless.replay.inputs import as_table, is_table, item_positions
+
+UNTIL_SEEN = "until-seen"
+
+
+def requests_of(
+    history: CostHistory, oracle: Oracle, given: Any
+) -> tuple[list[dict[str, Any] | None] | None, list[str]]:
+    """Each round's request, and notes."""
+    if given is None:
+        return None, []
+    rounds, notes = len(history.blocks), []
+    if is_table(given):
+        problem, table = problem_behind(oracle), as_table(given)
+        given = requests_in(table, history, problem.request_keys if problem else {})
+        notes = [f"{table.source}: {note}" for note in table.notes]
+    elif isinstance(given, Mapping) or not isinstance(given, Iterable) or len(given := list(given)) != rounds:
+        raise InputError(f"requests must be a table, or a list with a request for each of the {rounds:,} rounds.")
+    requests = [in_round(history, round, checked_request, request) for round, request in enumerate(given)]
+    if plain := requests.count(None):
+        notes.append(f"There is no request for {counted(plain, 'round')}, where the problem is solved as first stated.")
+    return requests, notes
+
+
+def with_closures(
+    history: CostHistory, oracle: Oracle, given: Any
+) -> tuple[CostHistory, BlockMatrix | None, list[str]]:
+    """The history with no closed item's cost counted as missing, flags in the oracle's order, and notes."""
+    if given is None and not any(np.isposinf(block).any() for block in history.blocks):
+        return history, None, []
+    (flags_of, notes), start = _closed_by(history, oracle, given), 0
+    costs, closed, count = BlockMatrix(len(history.items)), BlockMatrix(len(history.items)), 0
+    for block in history.blocks:
+        flags = np.isposinf(block) | flags_of(start, block)
+        costs.append(np.where(flags & np.isnan(block), np.inf, block))
+        closed.append(flags)
+        start, count = start + len(block), count + int(flags.sum())
+    notes.append(f"Items were closed {counted(count, 'time')} in all.")
+    return replace(history, blocks=costs), closed.with_columns(item_positions(history, oracle)), notes
+
+
+def _closed_by(history: CostHistory, oracle: Oracle, given: Any) -> tuple[Callable[[int, Floats], Flags], list[str]]:
+    """A function that takes the blocks of costs in turn, each with its first round, and flags what is closed."""
+    count, notes = len(history.blocks), []
+    if isinstance(given, str) and given == UNTIL_SEEN:
+        is_seen = np.zeros(len(history.items), dtype=bool)
+
+        def unseen(start: int, block: Floats) -> Flags:
+            seen = np.logical_or.accumulate(np.isfinite(block), axis=0) | is_seen
+            is_seen[:] = seen[-1]
+            return np.asarray(~seen)
+
+        return unseen, []
+    if is_table(given):
+        rounds, items = closures_in(table := as_table(given), history)
+        notes = [f"{table.source}: {note}" for note in table.notes]
+    elif isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (count, len(history.items)):
+        return lambda start, block: given[start : start + len(block)], []
+    elif given is None or (isinstance(given, Iterable) and len(given := list(given)) == count):
+        columns = np.array(item_positions(history, oracle))
+        found = [in_round(history, round, closed_positions, oracle, each) for round, each in enumerate(given or ())]
+        pairs = [(round, item) for round, each in enumerate(found) if each is not None for item in columns[each]]
+        rounds, items = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+    else:
+        raise InputError(
+            f"closed must be a table, flags shaped like the costs, {UNTIL_SEEN!r}, or a list of items for each of the "
+            f"{count:,} rounds."
+        )
+
+    def listed(start: int, block: Floats) -> Flags:
+        flags, is_here = np.zeros(block.shape, dtype=bool), (rounds >= start) & (rounds < start + len(block))
+        flags[rounds[is_here] - start, items[is_here]] = True
+        return flags
+
+    return listed, notes
+
+
+def best_fixed(
+    history: CostHistory, oracle: Oracle, variants: Callable[[], Iterator[Variant]] | None
+) -> tuple[Floats | None, Floats | None, list[str]]:
+    """What the best fixed solution for its variant cost in each round, that solution if there is only one, and notes.
+
+    Every round's variant is checked, so that one which cannot be met is refused before the replay begins.
+    """
+    sign = loss_sign(oracle)
+    if variants is None:
+        totals = sum(block.sum(axis=0) for block in filled(history.blocks))
+        solution = Solver(oracle, SolverUsage())(sign * np.asarray(totals)).dense()
+        return np.concatenate([block @ solution for block in filled(history.blocks)]), solution, []
+
+    def rounds() -> Iterator[tuple[Floats, Variant]]:
+        return zip(chain.from_iterable(map(payable, filled(history.blocks))), variants(), strict=False)
+
+    account = Account(SolverUsage(), is_full=True)
+    for round, (costs, variant) in enumerate(rounds()):
+        if variant.closed is not None and variant.closed.size == oracle.dim:
+            raise InputError(f"In round {quoted(label(history, round))} every item is closed. Leave that round out.")
+        if variant.key not in (account.totals or ()):
+            in_round(history, round, posed, oracle, variant)
+        account = account.charged(variant, sign * costs, 0.0, np.zeros(oracle.dim), Fees())
+    if reason := account.why_no_hindsight():
+        return None, None, [reason]
+    best = account.best_fixed(oracle)
+    return np.array([best[variant.key].dot(costs) for costs, variant in rounds()]), None, []
+
+
+def in_round(history: CostHistory, round: int, check: Callable[..., Any], *given: Any) -> Any:
+    try:
+        return check(*given)
+    except InputError as error:
+        raise InputError(f"Round {quoted(label(history, round))}: {error}") from None

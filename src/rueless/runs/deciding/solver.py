@@ -1,0 +1,92 @@
+"""A live run's items and its solver, which is built or asked for only when the first call comes."""
+
+import copy
+from typing import Any, NoReturn
+
+from rueless.core.arrays import Floats
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.decide.oracle import Oracle, checked_oracle
+from rueless.decide.variant import FlexibleSolver, Posed, Variant, posed
+from rueless.decide.widening import new_names, renamed, with_items
+
+PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
+
+
+class RunSolver(FlexibleSolver):
+    """Stands for a run's solver in its oracles.
+
+    Attributes:
+        first: The oracle at the start. It has the items' names, even where they are only an instance's numbers.
+        oracle: The same, with the items that have been added since.
+        nameless: As ``oracle``, but it has names only if the run's own oracle had.
+    """
+
+    def __init__(self, setup: dict[str, Any], given: Any) -> None:
+        self._setup, self.__qualname__, self._added = setup, setup["solver"], list[Any]()
+        if setup["domain"] is None and not isinstance(given, Oracle):
+            raise InputError("This run's costs lie in a cone. Give its Oracle again: open_run(path, solver=...).")
+        self.nameless = self._promised = Oracle(self, domain=setup["domain"] or given.domain, **setup["oracle"])
+        self.oracle = self.first = copy.copy(self.nameless)
+        self.first.items = self.nameless.items or setup["numbering"]
+        self._solve: Any = None
+        self._real: Oracle | None = None
+        self._takes_request: bool = setup.get("takes_request", False)
+
+    def __call__(self, weights: Floats) -> Any:
+        return self.posed(self.oracle, Variant(weights.size)).solve(weights)
+
+    @property
+    def is_at_hand(self) -> bool:
+        return self._solve is not None or self._setup["problem"] is not None
+
+    def use(self, given: Any, *, takes_request: bool | None = None) -> None:
+        """Take the user's solver, as its `Oracle` or just its function."""
+        if given is not None and not callable(given):
+            for name in PROMISES:
+                if getattr(checked_oracle(given), name) not in (
+                    getattr(self._promised, name),
+                    getattr(self.nameless, name),
+                ):
+                    raise InputError(f"This is not the run's solver: its {name} differs from that at the start.")
+            given, takes_request = given.solve, given.takes_request
+        self._takes_request = self._takes_request if takes_request is None else takes_request
+        self._solve, self._real = given, None
+
+    def catch_up(self, added: list[Any]) -> None:
+        """``added`` holds what was given each time that items were added to the run."""
+        if len(added) != len(self._added):
+            self._added, self._real = added, None
+            names = tuple(str(name) for items in added for name in items)
+            self.oracle, self.nameless = (
+                renamed(each, names) if names else each for each in (self.first, self._promised)
+            )
+
+    def real(self) -> Oracle:
+        """The oracle that does the solving, with all the items so far."""
+        if self._real is None:
+            from rueless.runs.store.recipes import problem_of
+
+            if not self.is_at_hand:
+                self.refuse()
+            real = copy.copy(self._promised)
+            real.solve, real.takes_request = (
+                self._solve or problem_of(self._setup["problem"]).oracle().solve,
+                self._takes_request,
+            )
+            for items in self._added:
+                real = with_items(real, items)
+            self._real = real
+        return self._real
+
+    def posed(self, oracle: Oracle, variant: Variant) -> Posed:
+        return posed(self.real(), variant)
+
+    def with_items(self, oracle: Oracle, items: Any) -> Oracle:
+        return renamed(oracle, new_names(oracle, items))
+
+    def refuse(self) -> NoReturn:
+        raise InputError(
+            f"This run has your own solver, {quoted(self._setup['solver'])}, and a run never loads code by itself. "
+            "Give it again, as --solver or --solver-command, or as open_run(path, solver=...)."
+        )
