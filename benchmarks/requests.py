@@ -74,3 +74,6 @@ def _spread(estimates, costs, fee, span):
         total += row[chosen].sum() + fee * np.count_nonzero(~held[chosen])
         held = np.bincount(chosen, minlength=held.size) > 0
     return total
+
+
+BENCHMARKS = [requests, switching]

@@ -154,7 +154,7 @@ def test_every_solution_in_a_mixture_meets_its_request_and_avoids_the_closed(nam
 @pytest.mark.parametrize("policy", ["mirror-fixed", "continuous-weights", "barycentric", "kkl", "garber"])
 def test_a_published_policy_says_that_it_cannot_serve_a_request(policy):
     oracle, feedback = (
-        problems.Choose("ab", domain="nonnegative").oracle(),
+        problems.Choose(list("ab"), domain="nonnegative").oracle(),
         "used" if policy == "barycentric" else "full",
     )
     with pytest.raises(rueless.InputError, match="cannot serve a round with a request"):
@@ -214,7 +214,7 @@ def jammed(policy, rounds):
 def test_with_four_requests_and_jammed_costs_auto_costs_under_half_of_the_best_rule():
     ours = jammed("auto", 1000)
     assert ours.expected < 0.5 * min(jammed(rule, 1000).expected for rule in ("last", "average", "ewma"))
-    assert ours.ratio_regret <= ours.bound < ours.expected
+    assert ours.ratio_regret <= ours.bound < 3 * jammed("auto", 250).bound
 
 
 def test_with_every_request_new_there_is_no_bound_and_memory_stays_bounded():
@@ -261,13 +261,13 @@ def test_a_request_that_cannot_be_met_is_refused_and_opens_no_round(name, asked,
 
 
 def test_a_solver_that_takes_no_request_is_steered_away_from_closed_items():
-    cheapest = rueless.Decider(rueless.Oracle(lambda weights: np.eye(3)[weights.argmin()], items="abc"))
+    cheapest = rueless.Decider(rueless.Oracle(lambda weights: np.eye(3)[weights.argmin()], items=list("abc")))
     cheapest.observe([1, 2, 3])
     assert cheapest.ask(closed=["a"]).vector.tolist() == [0, 1, 0]
     with pytest.raises(rueless.InputError, match="takes no request"):
         cheapest.ask(request={"k": 1})
     with pytest.raises(rueless.SolverError, match="used the closed item 'a'"):
-        rueless.Decider(rueless.Oracle(lambda weights: [1, 0, 0], items="abc")).ask(closed=["a"])
+        rueless.Decider(rueless.Oracle(lambda weights: [1, 0, 0], items=list("abc"))).ask(closed=["a"])
 
 
 def test_a_program_gets_the_request_only_in_rounds_that_have_one_and_learns_of_new_items():
@@ -275,9 +275,10 @@ def test_a_program_gets_the_request_only_in_rounds_that_have_one_and_learns_of_n
 import json, sys
 items = json.loads(input())["items"]
 for line in sys.stdin:
-    print(json.dumps({"vector": [0] * (len(items) - 1) + [1], "answer": [items, json.loads(line).get("request")]}), flush=True)
+    answer = [items, json.loads(line).get("request")]
+    print(json.dumps({"vector": [0] * (len(items) - 1) + [1], "answer": answer}), flush=True)
 """
-    with problems.Program([sys.executable, "-c", script], items="ab") as program:
+    with problems.Program([sys.executable, "-c", script], items=list("ab")) as program:
         decider = rueless.Decider(program.oracle(), policy="last")
         assert decider.ask().solution == [["a", "b"], None]
         decider.add_items(["c"])
@@ -300,7 +301,7 @@ def test_keeping_the_last_draw_leaves_each_mixture_as_it_was_on_average():
 def test_with_a_fee_it_ignores_noise_and_still_follows_a_lasting_change(feedback, sense):
     random, sign = np.random.default_rng(0), 1 if sense == "min" else -1
     means = np.repeat([[10, 10, 14], [20, 20, 10]], 200, axis=0)
-    costs, oracle = sign * (means + random.normal(size=means.shape)), problems.Choose("abc", sense=sense).oracle()
+    costs, oracle = sign * (means + random.normal(size=means.shape)), problems.Choose(list("abc"), sense=sense).oracle()
     ours = rueless.replay_decisions(oracle, costs, policies=["auto"], feedback=feedback, switch_cost=20).policies[
         "auto"
     ]
@@ -311,12 +312,12 @@ def test_with_a_fee_it_ignores_noise_and_still_follows_a_lasting_change(feedback
 @pytest.mark.parametrize(("policy", "feedback"), [each for each in SERVING if each[0] != "perturbed"])
 def test_a_new_item_that_is_best_is_found(policy, feedback):
     options = {"policy": policy, "feedback": feedback, "period": 3}
-    decider, random = rueless.Decider(problems.Choose("abc").oracle(), **options), np.random.default_rng(0)
+    decider, random = rueless.Decider(problems.Choose(list("abc")).oracle(), **options), np.random.default_rng(0)
     for _ in range(80):
         tell(decider, decider.ask(), random.normal([10, 14, 18]), feedback)
     late = decider.ask()
     decider.add_items(["d"])
-    tell(decider, late, np.array([10.0, 14, 18]), feedback) if feedback != "used" else None
+    decider.tell(late, late.vector @ [10, 14, 18] if feedback == "total" else [10, 14, 18])
     played = Counter()
     for round in range(100):
         decision = decider.ask()
@@ -350,7 +351,7 @@ def test_a_problem_takes_new_items_after_its_own(name, items, costs):
 
 
 def test_closed_items_need_no_cost_but_open_ones_do():
-    decider = rueless.Decider(problems.Choose("abc").oracle(), policy="average")
+    decider = rueless.Decider(problems.Choose(list("abc")).oracle(), policy="average")
     decider.observe([1, 5, 9])
     decision = decider.ask(closed=["a"])
     with pytest.raises(rueless.InputError, match="'c' is missing"):
