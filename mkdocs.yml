@@ -20,7 +20,7 @@ plugins:
 nav:
   - index.md
   - choosing.md
-  - Decide: [deciding.md, forecasting.md, problems.md, instances.md, bound.md]
+  - Decide: [deciding.md, forecasting.md, requests.md, problems.md, instances.md, bound.md]
   - ordering.md
   - runs.md
   - reports.md

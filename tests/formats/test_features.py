@@ -50,7 +50,7 @@ def test_times_without_a_zone_are_local_and_a_repeated_hour_keeps_its_order(feat
         (["date,rain\n2026-01-05,1\n2026-01-06,heavy\n2026-01-07,2\n"], "line 3, column 'rain': 'heavy' is not a"),
         (["date,rain\n2026-01-05,none at all\n2026-01-06,heavy\n2026-01-07,2\n"], "is not a number"),
         (["rain,wind\n1,1\n2,1\n"], "it has 2 rounds, and the costs have 3"),
-        (["item,load\na--b,1\n"], "need a round column"),
+        (["item,load\na--b,1\n"], "needs a round column"),
         (["date,item\n2026-01-05,a--b\n"], "no column holds a feature"),
         (["date,rain\n2026-01-05,1\n"] * 2, "has the feature 'rain' too"),
     ],

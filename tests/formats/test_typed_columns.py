@@ -39,8 +39,8 @@ def test_durations_written_as_text(write, cell, seconds):
 
 
 def test_a_word_among_durations_is_refused(write):
-    with pytest.raises(rueless.InputError, match=r"line 3.*'closed'"):
-        rueless.read_costs(write("round,bus,train\n1,0:10:00,0:20:00\n2,closed,0:20:00\n"))
+    with pytest.raises(rueless.InputError, match=r"line 3.*'late'"):
+        rueless.read_costs(write("round,bus,train\n1,0:10:00,0:20:00\n2,late,0:20:00\n"))
 
 
 def test_a_time_of_day_beside_plain_costs_is_no_item(write):

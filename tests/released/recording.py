@@ -37,6 +37,8 @@ ORDERING = [
     for policy in ("auto", "greedy", "beam", "optimal", "partition", "random", "given", "centroid", "uncertain")
 ]
 LINKS = [f"{a}--{b}" for a, b in combinations("abcde", 2)]
+# From rounds to solver_calls.
+_SUMMARY_FIGURES = 9
 
 
 def names():
@@ -172,7 +174,7 @@ def decisions(policy, feedback, **later_options):
             if round:
                 decider.tell(*untold.pop(0))
             found += [decision.mixture.mean @ row, decision.vector @ row]
-        found += [value for name, value in vars(decider.summary()).items() if name != "solver_seconds"]
+        found += list(vars(decider.summary()).values())[:_SUMMARY_FIGURES]
     return _rounded(found)
 
 

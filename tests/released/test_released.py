@@ -25,7 +25,9 @@ def test_every_name_remains_and_takes_its_arguments():
     for name, arguments in SURFACE["names"].items():
         if arguments is not None:
             by_place = [each for each in arguments if each[1] != "KEYWORD_ONLY"]
-            assert [each for each in arguments if each not in names[name]] == [], name
+            # An argument that was required may have gained a default.
+            offered = [*names[name], *([*each[:2], None] for each in names[name])]
+            assert [each for each in arguments if each not in offered] == [], name
             # Results are made by rueless alone, and may gain a field.
             if not name.endswith(("Replay", "CostHistory")):
                 assert [each for each in names[name] if each[1] != "KEYWORD_ONLY"][: len(by_place)] == by_place, name

@@ -95,7 +95,7 @@ def test_damage_is_never_read_as_data(path, command, damage):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [("user_version = 3", "newer"), ("application_id = 7", "not a rueless run"), (None, "not a rueless run")],
+    [("user_version = 99", "newer"), ("application_id = 7", "not a rueless run"), (None, "not a rueless run")],
 )
 def test_a_newer_or_foreign_file_is_refused_untouched(path, command, change, message):
     with closing(sqlite3.connect(path)) as db:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -15,8 +15,20 @@ from rueless.decide.oracle import Oracle, Solution
 from rueless.decide.variant import FlexibleSolver, Posed, Variant, posed, prohibitive
 from rueless.decide.widening import new_names, renamed
 
-if TYPE_CHECKING:
-    from rueless.problems.problem import Problem
+
+class Stated(Protocol):
+    """What is needed here of a `Problem`."""
+
+    request_keys: ClassVar[dict[str, str]]
+    ratio: float | None
+    radius: float | None
+
+    @property
+    def items(self) -> tuple[str, ...]: ...
+
+    def solve(self, weights: Any = None) -> Solution: ...
+
+    def oracle(self) -> Oracle: ...
 
 
 @dataclass(eq=False)
@@ -29,10 +41,10 @@ class ProblemSolver(FlexibleSolver):
         places: Each of the oracle's items among the problem's, where the problem keeps another order.
     """
 
-    problem: "Problem"
+    problem: Stated
     solve: Callable[[Floats], Solution]
-    restricted: Callable[[dict[str, Any], Flags], "tuple[Problem, Ints] | None"]
-    extended: Callable[[Any], "Problem"]
+    restricted: Callable[[dict[str, Any], Flags], tuple[Stated, Ints] | None]
+    extended: Callable[[Any], Stated]
     earlier: Oracle | None = None
     places: Ints | None = None
 
@@ -101,7 +113,7 @@ def places_of(wanted: list[Any], known: Sequence[object], noun: str) -> Ints:
     return np.array([exact.get(name, alike.get(name_key(name))) for name in map(str, wanted)], dtype=np.intp)
 
 
-def _within(part: "Problem", items: Ints, weights: Floats) -> Solution:
+def _within(part: Stated, items: Ints, weights: Floats) -> Solution:
     found, vector = part.solve(weights[items]), np.zeros(weights.size)
     vector[items] = found.vector
     return replace(found, vector=vector)
