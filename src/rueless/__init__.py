@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from rueless.formats.instances.reader import read_instance
     from rueless.order.estimate import GainEstimate, estimate_gain
     from rueless.order.orderer import Orderer, Pick, plan
+    from rueless.order.predictions import Predictions
+    from rueless.order.stopping.rule import Assurance
     from rueless.parallel.pools import WrittenPlan, plan_files
     from rueless.replay.decisions import DecisionReplay, replay_decisions
     from rueless.replay.ordering import OrderReplay, replay_order
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Assurance",
     "CostHistory",
     "Decider",
     "Decision",
@@ -42,6 +45,7 @@ __all__ = [
     "OrderReplay",
     "Orderer",
     "Pick",
+    "Predictions",
     "Proposal",
     "RuelessError",
     "RuelessWarning",
@@ -82,6 +86,8 @@ _HOMES = {
     "formats.instances.reader": ("read_instance",),
     "order.estimate": ("GainEstimate", "estimate_gain"),
     "order.orderer": ("Orderer", "Pick", "plan"),
+    "order.predictions": ("Predictions",),
+    "order.stopping.rule": ("Assurance",),
     "parallel.pools": ("WrittenPlan", "plan_files"),
     "replay.decisions": ("DecisionReplay", "replay_decisions"),
     "replay.ordering": ("OrderReplay", "replay_order"),

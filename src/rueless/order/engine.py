@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.order.features.encoding import Features
 from rueless.order.geometry import PoolProgress
 from rueless.order.model import Model, Predictor
 from rueless.order.pickers import Picker, PlannedOrder
 from rueless.order.planner import Planner
+from rueless.order.stopping.rule import StopRule
+from rueless.order.stopping.stopper import Stopper
 
 _SPREAD = 8
 _GOLDEN = 0.6180339887
@@ -30,13 +33,42 @@ class OrderingEngine:
     """
 
     def __init__(
-        self, features: Features, weights: Floats, model: Model, planner: Planner, seed: int, run: int = 0
+        self,
+        features: Features,
+        weights: Floats,
+        model: Model,
+        planner: Planner,
+        seed: int,
+        run: int = 0,
+        rule: StopRule | None = None,
     ) -> None:
+        if features.guesses is not None and not model.takes_guesses:
+            raise InputError(f"The model '{model.name}' takes no guesses. Use 'auto' or 'classes'.")
         self.features, self.weights, self.model, self.planner = features, weights, model, planner
         self._random = partial(generator, seed, run)
         self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
         self.told: dict[int, float] = {}
         self.screen = model.screen(features)
+        self.asked: set[int] = set()
+        self.stopper = rule and Stopper(rule, features, (seed, run))
+
+    def to_ask(self, skipped: int = 0) -> int:
+        """How many rows may still be asked for. So many ``skipped`` asks brought no label, and use no budget."""
+        if self.stopper is None:
+            return self.remaining
+        if self.stopper.assurance():
+            return 0
+        budget = self.stopper.rule.budget
+        return self.remaining if budget is None else max(min(self.remaining, budget - len(self.asked) + skipped), 0)
+
+    def guesses(self) -> tuple[Ints, Floats]:
+        """The rows without a label, and each one's guess and spread. Those of a passed audit stay as they were."""
+        is_open = np.ones(len(self.features), dtype=bool)
+        is_open[list(self.told)] = False
+        if self.stopper and (audit := self.stopper.audit) and (promise := self.stopper.assurance()) and promise.audited:
+            return audit.rows[is_open[audit.rows]], audit.predictions[is_open[audit.rows], :2]
+        rows = np.flatnonzero(is_open)
+        return rows, self.predictor.predict_all(rows)[:, :2] if rows.size else np.empty((0, 2))
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -80,12 +112,30 @@ class OrderingEngine:
             outlook.waiting[self.planner.order(self.model.geometry(self.features, outlook), self._random())]
         )
 
-    def ask(self, count: int) -> Iterator[tuple[int, float, float]]:
-        """Take so many rows, or all that wait. Yields each with its prediction and that prediction's spread."""
-        for row in self.next_rows(count):
-            number, spread = self.predictor.predict(row)
+    def ask(self, count: int, skipped: int = 0) -> Iterator[tuple[int, float, float]]:
+        """Take so many rows, or all that may be asked for. Yields each with its prediction and that one's spread."""
+        count = min(count, self.to_ask(skipped))
+        for row, number, spread in self._staged(self.stopper, count) if self.stopper else self._predicted(count):
             self.take(row)
+            self.asked.add(row)
             yield row, number, spread
+
+    def _predicted(self, count: int) -> Iterator[tuple[int, float, float]]:
+        if count > 1 and not self.planner.is_strict and (not self.told or self.picker is None):
+            rows = list(self.next_rows(count))
+            for row, (number, spread, _) in zip(rows, self.predictor.predict_all(np.array(rows)).tolist(), strict=True):
+                yield row, number, spread
+        else:
+            yield from ((row, *self.predictor.predict(row)) for row in self.next_rows(count))
+
+    def _staged(self, stopper: Stopper, count: int) -> Iterator[tuple[int, float, float]]:
+        planned = None if self.planner.name == "auto" else lambda most: self.plan.front(self.is_waiting, most)
+        for done in range(count):
+            stage, place = stopper.next_place(
+                self.is_waiting, lambda rows: self.predictor.predict_all(rows), planned, count - done
+            )
+            row, (number, spread, _) = int(stage.rows[place]), stage.predictions[place].tolist()
+            yield (row, *self.predictor.predict(row)) if math.isnan(number) else (row, number, spread)
 
     def next_row(self) -> int:
         return self.plan.first(self.is_waiting) if self.picker is None else self.picker.pick(self.is_waiting)
@@ -113,6 +163,8 @@ class OrderingEngine:
     def learn(self, row: int, label: float) -> None:
         self.take(row)
         self.told[row] = label
+        if self.stopper is not None:
+            self.stopper.learn(row, label)
         built = vars(self)
         if (lesson := self.screen.tell(row, label)) is None:
             built.pop("picker", None)
@@ -129,6 +181,7 @@ class OrderingEngine:
             self.learn(row, label)
         for row in asked:
             self.take(row)
+            self.asked.add(row)
 
     def hold(self, rows: Ints, labels: Floats) -> None:
         """Learn the labels that are not NaN."""
@@ -158,7 +211,7 @@ class OrderingEngine:
             rows, is_learnt = order[start:stop], ~np.isnan(lessons[start:stop])
             is_stepped = batch == 1 and is_learnt.all()
             steps[start:stop] = (
-                predictor.replay(rows, lessons[start:stop]) if is_stepped else [*map(predictor.predict, rows.tolist())]
+                predictor.replay(rows, lessons[start:stop]) if is_stepped else predictor.predict_all(rows)[:, :2]
             )
             if bisect_right(revisions, stop) > bisect_right(revisions, start):
                 predictor = self.predictor_after(known + stop)

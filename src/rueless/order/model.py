@@ -24,6 +24,11 @@ class Predictor(ABC):
     @abstractmethod
     def learn(self, row: int, label: float) -> None: ...
 
+    def predict_all(self, rows: Ints) -> Floats:
+        """For each row what `predict` gives, and then its sureness: any number that rises as an error gets less likely."""
+        steps = np.array([*map(self.predict, rows.tolist())]).reshape(-1, 2)
+        return np.column_stack([steps, -np.log(steps[:, 1] + 1e-300)])
+
     def replay(self, rows: Ints, labels: Floats) -> Floats:
         """Learn each label in turn, and return what `predict` gave just before it. There may be a faster way."""
         steps = np.empty((rows.size, 2))
@@ -44,6 +49,41 @@ class Predictor(ABC):
         return 0
 
 
+class LazyPredictor(Predictor):
+    """Learns its labels only when a prediction is wanted, and then all together, which is far quicker."""
+
+    def __init__(self) -> None:
+        self._unlearnt: list[tuple[int, float]] = []
+
+    @abstractmethod
+    def _predicted(self, rows: Ints) -> Floats:
+        """As `predict_all`."""
+
+    @abstractmethod
+    def _learnt(self, rows: Ints, labels: Floats) -> Floats:
+        """As `replay`."""
+
+    def predict(self, row: int) -> tuple[float, float]:
+        number, spread, _ = self.predict_all(np.array([row]))[0].tolist()
+        return number, spread
+
+    def predict_all(self, rows: Ints) -> Floats:
+        self._catch_up()
+        return self._predicted(rows)
+
+    def learn(self, row: int, label: float) -> None:
+        self._unlearnt.append((row, label))
+
+    def replay(self, rows: Ints, labels: Floats) -> Floats:
+        self._catch_up()
+        return self._learnt(rows, labels)
+
+    def _catch_up(self) -> None:
+        if self._unlearnt:
+            (rows, labels), self._unlearnt = zip(*self._unlearnt, strict=True), []
+            self._learnt(np.array(rows), np.array(labels))
+
+
 class Model(ABC):
     """A way to predict, with its options. One object can serve any number of pools."""
 
@@ -51,6 +91,8 @@ class Model(ABC):
     # Whether its geometry is the paper's, where a row in the span of those before it costs nothing.
     is_exact: ClassVar[bool] = False
     most_features: ClassVar[int | None] = None
+    takes_guesses: ClassVar[bool] = False
+    takes_frame: ClassVar[bool] = False
 
     @property
     def follows_labels(self) -> bool:
@@ -67,6 +109,10 @@ class Model(ABC):
 
     def check(self, rows: int, features: int) -> None:
         """Refuse a pool that is past this model's limit."""
+        if self.is_exact and features == 0:
+            raise InputError(
+                f"The model '{self.name}' cannot read free text, and the pool has nothing else. Use 'auto'."
+            )
         if self.most_features is not None and min(rows, features) > self.most_features:
             raise InputError(
                 f"The model '{self.name}' takes at most {self.most_features:,} features, unless the rows are as few. "

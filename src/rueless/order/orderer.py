@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,17 @@ from rueless.core.ledger import Ledger
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import Column, appended, columns_of
 from rueless.order.features.encoding import Features, encode, features_of
+from rueless.order.features.frames import own_frame, row_keys, stacked
+from rueless.order.features.guesses import Guesses, checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_flags, checked_weights
+from rueless.order.features.sentences import embedded_columns, sentence_vectors
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames
 from rueless.order.model import Model
 from rueless.order.planner import Planner
+from rueless.order.predictions import Predictions, predictions_of
 from rueless.order.screening.notes import warn_of, wild_notes
+from rueless.order.stopping.rule import Assurance, StopRule, stop_rule
 
 _log = logging.getLogger("rueless")
 
@@ -36,6 +41,7 @@ class Pick:
         prediction: Its predicted label. NaN until one label is known, except under ``noiseless`` and ``relu``.
         std: The standard deviation of that prediction's error, label noise included. None for a class.
         confidence: The chance that a predicted class is right. None for a number.
+        row_key: The row's index label if X is a pandas table, and otherwise its position.
     """
 
     id: str
@@ -43,6 +49,7 @@ class Pick:
     prediction: Any
     std: float | None
     confidence: float | None = None
+    row_key: Any = None
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -62,6 +69,13 @@ class Orderer:
         seed: The same seed gives the same run.
         labels: The labels in hand: one for each row, and None or NaN for the rows to predict.
         weights: What each row's error counts for. Heavy rows come later, when more is known.
+        max_error: Stop once at most this share of all rows is wrong in ``predict().values``, with probability
+            ``confidence``. The least sure rows are then asked for first, and a random audit proves the promise.
+        tolerance: For amounts, how far a guess may be from the truth and still be right. ``max_error`` needs it there.
+        budget: Stop after so many asks, chosen to make the other rows' guesses good.
+        guesses: Another model's answer for each row. It is used as far as it proves right.
+        guess_confidence: The chance, from 0 to 1, that the other model gave each of its classes.
+        embed: The name of a sentence model on Hugging Face, or its folder, by which to read free text.
 
     Example:
         >>> orderer = Orderer([[1.0], [2.0], [3.0]])
@@ -81,21 +95,48 @@ class Orderer:
         seed: int = 0,
         labels: Any = None,
         weights: Any = None,
+        max_error: float | None = None,
+        confidence: float = 0.95,
+        tolerance: float | None = None,
+        budget: int | None = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+        embed: Any = None,
     ) -> None:
-        check_aligned(X, labels=labels, weights=weights)
-        self._seed = whole_number("seed", seed, least=0)
+        check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+        chosen, self._seed = resolve("model", model, Model, MODELS), whole_number("seed", seed, least=0)
+        self._labels, self._ledger, self._embed = chosen.labels(), Ledger[int]("p"), embed
+        self._rule = stop_rule(isinstance(self._labels, ClassNames), max_error, confidence, tolerance, budget)
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
-        self._engine = new_engine(_noted(encode(self._columns)), model, policy, self._seed, weights)
-        self._labels, self._ledger = self._engine.model.labels(), Ledger[int]("p")
-        self._named: set[int] = set()
-        if labels is not None:
-            self._engine.hold(np.arange(self.remaining), self._labels.numbers(labels, self.remaining, "labels"))
+        size = self._columns[0].values.size if self._columns else 0
+        numbers = None if labels is None else self._labels.numbers(labels, size, "labels")
+        guessed = checked_guesses(self._labels, guesses, guess_confidence, size)
+        self._embedded = None if embed is None else embedded_columns(self._columns)
+        sentences = self._embedded and sentence_vectors(embed, self._columns, self._embedded)
+        features = replace(
+            encode(self._columns, self._embedded, sentences),
+            guesses=guessed,
+            frame=own_frame(X) if chosen.takes_frame else None,
+        )
+        self._engine = new_engine(_noted(features), chosen, policy, self._seed, weights, self._rule)
+        self._keys, self._named = [(0, row_keys(X, 0, size))], set[int]()
+        if numbers is not None:
+            self._engine.hold(np.arange(size), numbers)
             self._warn()
 
     @property
     def remaining(self) -> int:
-        """The rows that have no label and have not been asked for."""
-        return self._engine.remaining
+        """The rows that have no label and have not been asked for, as far as the budget goes. 0 once there is a promise."""
+        return self._engine.to_ask()
+
+    @property
+    def assurance(self) -> Assurance | None:
+        """The promise that ``max_error`` asked for, once it has been made."""
+        return self._engine.stopper and self._engine.stopper.assurance()
+
+    def predict(self) -> Predictions:
+        """Every row's label or guess. Once there is a promise, the guesses are those that it is about."""
+        return predictions_of(self._engine, self._labels)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -105,6 +146,9 @@ class Orderer:
     def ask(self) -> Pick:
         """The next row, predicted from the labels told so far. Several asks may be open at once."""
         engine = self._engine
+        if engine.remaining and not self.remaining:
+            why = "The promise has been made" if self.assurance else "The budget has been spent"
+            raise InputError(f"{why}, so no more labels are needed. predict() gives every row's label or guess.")
         if not engine.remaining:
             raise InputError(
                 f"All {len(engine.features):,} rows have been asked for or have a label. "
@@ -136,21 +180,39 @@ class Orderer:
         self._engine.learn(row, self._labels.number(label))
         self._warn()
 
-    def add(self, X: Any, *, labels: Any = None, weights: Any = None) -> range:
+    def add(
+        self, X: Any, *, labels: Any = None, weights: Any = None, guesses: Any = None, guess_confidence: Any = None
+    ) -> range:
         """Add rows with the same columns, and return their positions. Open asks stay open.
 
-        The next ask plans again and refits, so add rows together where you can.
+        The next ask plans again and refits, so add rows together where you can. A promise has to be made again.
         """
-        check_aligned(X, labels=labels, weights=weights)
-        old, columns = self._engine, appended(self._columns, X)
-        features = encode(columns)
-        rows = range(len(old.features), len(features))
+        check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+        old, columns, sentences = self._engine, appended(self._columns, X), None
+        rows = range(len(old.features), columns[0].values.size)
+        if self._embedded and old.features.text is not None:
+            new = [Column(name, values[rows.start :]) for name, values in columns]
+            sentences = np.vstack(
+                [np.asarray(old.features.text.sentences), sentence_vectors(self._embed, new, self._embedded)]
+            )
+        guessed = checked_guesses(self._labels, guesses, guess_confidence, len(rows))
+        if guessed or old.features.guesses:
+            guessed = Guesses(
+                *np.hstack([old.features.guesses or Guesses.none(rows.start), guessed or Guesses.none(len(rows))])
+            )
+        frame = stacked(old.features.frame, own_frame(X) if old.model.takes_frame else None, columns)
+        features = replace(encode(columns, self._embedded, sentences), guesses=guessed, frame=frame)
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
-        engine = OrderingEngine(_noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed)
-        engine.resume(old.told, np.flatnonzero(~old.is_waiting).tolist())
+        engine = OrderingEngine(
+            _noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed, 0, self._rule
+        )
+        engine.resume(old.told, old.asked)
+        if engine.stopper and old.stopper:
+            engine.stopper.stages = list(old.stopper.stages)
         engine.hold(np.array(rows), numbers)
         self._columns, self._engine = columns, engine
+        self._keys.append((rows.start, row_keys(X, rows.start, len(rows))))
         self._warn()
         return rows
 
@@ -159,9 +221,11 @@ class Orderer:
             warn_of(screen.wild(), self._named)
 
     def _picked(self, row: int, number: float, spread: float) -> Pick:
+        key = next(keys[row - start] for start, keys in reversed(self._keys) if row >= start)
+        key = key.item() if isinstance(key, np.generic) else key
         if isinstance(self._labels, ClassNames):
-            return Pick(self._ledger.add(row), row, self._labels.label(number), None, spread)
-        return Pick(self._ledger.add(row), row, number, spread)
+            return Pick(self._ledger.add(row), row, self._labels.label(number), None, spread, key)
+        return Pick(self._ledger.add(row), row, number, spread, None, key)
 
 
 def plan(
@@ -192,11 +256,11 @@ def plan(
 
 
 def new_engine(
-    features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any
+    features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any, rule: StopRule | None = None
 ) -> OrderingEngine:
     chosen, planner = resolve("model", model, Model, MODELS), resolve("policy", policy, Planner, PLANNERS)
     chosen.check(*features.matrix.shape)
-    return OrderingEngine(features, checked_weights(weights, len(features)), chosen, planner, seed)
+    return OrderingEngine(features, checked_weights(weights, len(features)), chosen, planner, seed, 0, rule)
 
 
 def _noted(features: Features, said: Iterable[str] = ()) -> Features:

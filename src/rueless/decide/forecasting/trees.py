@@ -3,14 +3,13 @@
 import copy
 import inspect
 from dataclasses import dataclass
-from functools import lru_cache
-from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.errors import InputError, RuelessError
+from rueless.core.boosting import booster, lightgbm
+from rueless.core.errors import InputError
 from rueless.core.evolve import evolve
 from rueless.decide.forecasting.columns import Columns, Names
 from rueless.decide.forecasting.features import is_users
@@ -47,7 +46,7 @@ class _Fit(NamedTuple):
     def predict(self, inputs: Columns) -> Floats:
         cases = inputs.lined_up(self.names, np.nan).T
         if isinstance(self.model, str):
-            return np.asarray(_booster(self.model).predict(cases, num_threads=1))
+            return np.asarray(booster(self.model).predict(cases, num_threads=1))
         found = np.asarray(self.model.predict(_without_gaps(cases)), dtype=np.float64).ravel()
         if found.size != len(cases) or not np.isfinite(found).all():
             raise InputError("The forecaster's predict must return one finite number for each row that it is given.")
@@ -72,7 +71,7 @@ class Trees:
     def unfitted(cls, regressor: Any, seed: int) -> Self:
         if regressor is None:
             # The import is slow and may fail, and neither should happen in the middle of a run.
-            _lightgbm()
+            lightgbm()
         return cls(regressor, CaseSample(seed))
 
     def predict(self, inputs: Columns) -> Floats:
@@ -92,7 +91,7 @@ class Trees:
     def _model(self, inputs: Columns, targets: Floats, weights: Floats) -> Any:
         if self.regressor is None:
             gains = [_USERS_GAIN if is_users(name) else 1.0 for name in inputs.names]
-            lightgbm, settings = _lightgbm(), {**_SETTINGS, "seed": self.sample.rounds, "feature_contri": gains}
+            lightgbm, settings = lightgbm(), {**_SETTINGS, "seed": self.sample.rounds, "feature_contri": gains}
             data = lightgbm.Dataset(inputs.values.T, targets, weight=weights)
             return lightgbm.train(settings, data, _TREES, keep_training_booster=True).model_to_string()
         model = copy.deepcopy(self.regressor)
@@ -104,19 +103,3 @@ class Trees:
 def _without_gaps(cases: Floats) -> Floats:
     """Most regressors refuse NaN."""
     return np.nan_to_num(cases.astype(np.float64))
-
-
-@lru_cache(maxsize=16)
-def _booster(model: str) -> Any:
-    return _lightgbm().Booster(model_str=model)
-
-
-def _lightgbm() -> ModuleType:
-    try:
-        import lightgbm
-    except OSError as error:
-        raise RuelessError(
-            "LightGBM could not load its OpenMP library. Install that with 'brew install libomp' on macOS or "
-            f"'apt install libgomp1' on Debian, or use the forecaster 'quick'. The cause was: {error}"
-        ) from error
-    return lightgbm

@@ -82,6 +82,8 @@ def columns_of(table: Any, untimed: Collection[str] = (), missing: MissingMarker
         check_cells(*frame.shape)
         return [_from_series(frame.get_column(name), untimed, missing) for name in frame.columns]
     array = as_array(table, "X")
+    if array.ndim == 1 and array.dtype.kind in "OUT" and any(isinstance(cell, str) and " " in cell for cell in array):
+        return [Column("text", missing.blanked(as_text(array, "X")))]
     if array.ndim != 2:
         mend = " For one feature, pass X.reshape(-1, 1), and for one row [X]." if array.ndim == 1 else ""
         raise InputError(

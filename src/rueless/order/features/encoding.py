@@ -1,7 +1,7 @@
 """Columns turned into the matrix that models see, with a note of everything that was done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key
 from typing import Any
 
@@ -13,6 +13,8 @@ from rueless.core.errors import InputError
 from rueless.core.threads import cores, in_threads
 from rueless.core.wording import counted, listed, quoted
 from rueless.order.features.columns import Column, check_cells, columns_of, is_digits, settled
+from rueless.order.features.guesses import Guesses
+from rueless.order.features.text import TextKernel, free_text_names, joined_texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +26,30 @@ class Features:
         sources: For each column of the matrix, the position of the table's column that it came from.
         is_category: Whether each of those table columns is text.
         notes: What was left out, filled in or merged, in sentences.
+        text: The columns of free text, which are not in the matrix. With no other column, the matrix has none.
+        frame: The user's own table, for an estimator that needs it.
     """
 
     matrix: Floats
     sources: Ints
     is_category: tuple[bool, ...]
     notes: tuple[str, ...]
+    text: TextKernel | None = None
+    guesses: Guesses | None = None
+    frame: Any = None
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    @cached_property
+    def flattened(self) -> "Features":
+        """With a summary of any free text among the columns of the matrix, which are not scaled one by one."""
+        if self.text is None:
+            return self
+        summary = self.text.summary / (np.abs(self.text.summary).max() or 1.0)
+        sources = np.append(self.sources, np.full(summary.shape[1], len(self.is_category)))
+        matrix, is_category = np.hstack([self.matrix, summary]), (*self.is_category, True)
+        return replace(self, matrix=matrix, sources=sources, is_category=is_category, text=None)
 
     @cached_property
     def squares(self) -> Floats:
@@ -63,6 +80,9 @@ class Features:
         return self._scaled(0.5)
 
     def _scaled(self, power: float) -> tuple[Floats, Ints]:
+        if self.text is not None and not self.matrix.size:
+            points = self.text.summary - self.text.summary.mean(axis=0)
+            return points / (np.sqrt((points**2).sum() / len(self)) or 1.0), np.zeros(points.shape[1], dtype=np.intp)
         spans = np.ptp(self.matrix, axis=0)
         varies = spans > 1e-14 * np.abs(self.matrix).max(axis=0)
         sources = self.sources[varies]
@@ -101,7 +121,8 @@ def features_of(table: Any) -> Features:
     return table if isinstance(table, Features) else encode(columns_of(table))
 
 
-def encode(columns: Sequence[Column]) -> Features:
+def encode(columns: Sequence[Column], text_names: Sequence[str] | None = None, sentences: Any = None) -> Features:
+    """``text_names`` are the columns of free text, by default those that look like it, and ``sentences`` their vectors."""
     if not columns or not columns[0].values.size:
         raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
     notes: list[str] = []
@@ -109,7 +130,12 @@ def encode(columns: Sequence[Column]) -> Features:
     filled: dict[str, int] = {}
     categorical: list[str] = []
     padded: list[str] = []
-    for name, cells in columns:
+    text_names, text = free_text_names(columns) if text_names is None else text_names, None
+    if text_names:
+        text = TextKernel(joined_texts(columns, text_names), sentences)
+        way = "its words and parts of words" if sentences is None else "sentence vectors"
+        notes.append(f"Read as free text, by {way}: {listed(text_names)}.")
+    for name, cells in (column for column in columns if column.name not in text_names):
         values = settled(cells)
         padded += [name] * (is_digits(cells) and values.dtype.kind == "f")
         if values.dtype.kind != "f":
@@ -137,15 +163,15 @@ def encode(columns: Sequence[Column]) -> Features:
         notes.append(
             f"{counted(sum(filled.values()), 'missing cell')} filled with the column's median, in {listed(filled)}."
         )
-    if not kept:
+    if not kept and text is None:
         raise InputError(" ".join(["No column is left to predict from.", *notes]))
-    sources = np.repeat(np.arange(len(kept)), [width for _, width in kept])
+    sources = np.repeat(np.arange(len(kept)), np.array([width for _, width in kept], dtype=np.intp))
     is_category = tuple(values.dtype.kind != "f" for values, _ in kept)
-    return Features(_matrix(kept), sources, is_category, tuple(notes))
+    return Features(_matrix(kept, columns[0].values.size), sources, is_category, tuple(notes), text)
 
 
-def _matrix(kept: list[tuple[Floats | Ints, int]]) -> Floats:
-    rows, width = kept[0][0].size, sum(width for _, width in kept)
+def _matrix(kept: list[tuple[Floats | Ints, int]], rows: int) -> Floats:
+    width = sum(width for _, width in kept)
     check_cells(rows, width)
     matrix = np.zeros((rows, width), order="F")
     start = 0

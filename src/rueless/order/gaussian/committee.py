@@ -35,8 +35,8 @@ class Committee:
         return np.asarray(verdicts[0])
 
     def verdicts(self, means: Floats, variances: Floats, labels: Floats) -> Floats:
-        """The verdict at each step, before the members are scored on that step's label."""
-        verdicts = np.empty((len(labels), labels.shape[1] + 1))
+        """The verdict at each step, before the members are scored on that step's label, if it has one."""
+        verdicts = np.empty((len(means), means.shape[2] + 1))
         means, variances, labels = map(np.ascontiguousarray, (means, variances, labels))
         judge(self.sums, self.state, means, variances, labels, verdicts)
         return verdicts
@@ -76,8 +76,8 @@ def judge(sums: Floats, state: Floats, means: Floats, variances: Floats, labels:
         # Equal labels say nothing of their spread, so their size stands in for it.
         deviation = math.sqrt(spread) * math.exp(stretch) if has_erred else (abs(origin) + (origin == 0)) / (1 + mass)
         verdicts[step, columns] = deviation
-        if step == len(labels):
-            break
+        if step >= len(labels):
+            continue
         for member in range(members):
             square = 0.0
             for column in range(columns):

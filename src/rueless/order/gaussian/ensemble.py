@@ -14,8 +14,7 @@ from rueless.order.gaussian.scalable import ScalableProcesses
 EXACT_LABELS = 1_024
 # The scalable members are tried on these latest labels first, so that they start with a record.
 _TRIAL = 256
-# For more new labels than this, factoring afresh is quicker than extending.
-_AFRESH = 100
+_ROWS_AT_ONCE = 1_024
 _BLOCK_CELLS = 500_000
 
 
@@ -33,8 +32,9 @@ class Ensemble:
         self._members: ExactProcesses | ScalableProcesses = ExactProcesses(points, groups)
         self._committee = Committee(ExactProcesses.members, origin)
 
-    def verdict(self, row: int) -> Floats:
-        return self._committee.verdict(*self._members.moments(row))
+    def verdicts(self, rows: Ints) -> Floats:
+        blocks, none = np.split(rows, range(_ROWS_AT_ONCE, rows.size, _ROWS_AT_ONCE)), np.empty((0, self._columns))
+        return np.concatenate([self._committee.verdicts(*self._members.moments(block), none) for block in blocks])
 
     def learn(self, rows: Ints, labels: Floats) -> Floats:
         """The verdict from just before each label. A column that is new was 0 in all earlier labels."""
@@ -49,11 +49,6 @@ class Ensemble:
             if self._count == 0 and isinstance(members, ExactProcesses):
                 means, variances = members.begin(rows[block], labels[block])
                 verdicts[1:done] = self._committee.verdicts(means[1:], variances[1:], labels[1:done])
-            elif isinstance(members, ExactProcesses) and done - block.start > _AFRESH:
-                members = self._members = ExactProcesses(self._points, (earlier := members).relevance.groups)
-                told = (np.concatenate(pair) for pair in zip(earlier.told, (rows[block], labels[block]), strict=True))
-                means, variances = (each[self._count :] for each in members.begin(next(told), next(told)))
-                verdicts[block] = self._committee.verdicts(means, variances, labels[block])
             else:
                 verdicts[block] = self._committee.verdicts(*members.add(rows[block], labels[block]), labels[block])
             self._count += done - block.start

@@ -4,7 +4,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.threads import one_blas_thread
-from rueless.order.gaussian.covariance import covariance
+from rueless.order.gaussian.covariance import Sharpness, covariance
 from rueless.order.gaussian.process import Extension, GaussianProcess, fitted
 from rueless.order.gaussian.relevance import Relevance, is_fit_due
 
@@ -26,7 +26,7 @@ class ExactProcesses:
         self._rows: list[int] = []
         self._labels = np.empty((0, 0))
         self._processes: list[GaussianProcess] = []
-        self._latest: tuple[int, list[Extension]] | None = None
+        self._latest: tuple[list[int], list[Extension]] | None = None
 
     def begin(self, rows: Ints, labels: Floats, fit: Relevance | None = None) -> tuple[Floats, Floats]:
         """Learn the first labels. The fitted member predicts with ``fit``, or else with the latest fit before each."""
@@ -48,18 +48,26 @@ class ExactProcesses:
         self._rows, self._labels = rows.tolist(), labels
         return means, variances
 
-    def moments(self, row: int) -> tuple[Floats, Floats]:
-        extensions = self._extensions(row)
-        return np.array([each.mean for each in extensions]), np.array([each.variance for each in extensions])
+    def moments(self, rows: Ints) -> tuple[Floats, Floats]:
+        extensions = self._extensions(rows)
+        return np.stack([each.means for each in extensions], 1), np.stack([each.variances for each in extensions], 1)
 
     def add(self, rows: Ints, labels: Floats) -> tuple[Floats, Floats]:
         """Learn more labels, and return the moments from just before each."""
         means, variances = np.empty((len(rows), self.members, labels.shape[1])), np.empty((len(rows), self.members))
-        for step, row in enumerate(rows.tolist()):
-            means[step], variances[step] = self.moments(row)
-            for process, extension in zip(self._processes, self._extensions(row), strict=True):
-                process.add(extension, labels[step])
-            self._rows, self._labels, self._latest = [*self._rows, row], np.vstack([self._labels, labels[step]]), None
+        done = 0
+        while done < len(rows):
+            next_fit = 1 << len(self._rows).bit_length()
+            block = slice(done, done := min(done + next_fit - len(self._rows), len(rows)))
+            points, extensions = self._points[rows[block]], self._extensions(rows[block])
+            among = [
+                each for sharpness, count in self._kernels() for each in [covariance(points, points, sharpness)] * count
+            ]
+            for member, process in enumerate(self._processes):
+                moments = process.add(extensions[member], among[member], labels[block])
+                means[block, member], variances[block, member] = moments
+            self._rows, self._latest = [*self._rows, *rows[block].tolist()], None
+            self._labels = np.vstack([self._labels, labels[block]])
             if is_fit_due(len(self._rows)):
                 self._refit(points := self._points[self._rows], self._labels)
                 matrix = covariance(points, points, self.relevance.sharpness)
@@ -76,13 +84,26 @@ class ExactProcesses:
     def told(self) -> tuple[Ints, Floats]:
         return np.array(self._rows), self._labels
 
-    def _extensions(self, row: int) -> list[Extension]:
-        if self._latest is None or self._latest[0] != row:
-            points, processes, extensions = self._points[[*self._rows, row]], iter(self._processes), []
-            for sharpness, noises in [*_FIXED.items(), (self.relevance.sharpness, (self.relevance.noise,))]:
-                covariances = covariance(points[-1:], points, sharpness)[0]
-                extensions += [next(processes).extension(covariances) for _ in noises]
-            self._latest = row, extensions
+    def _kernels(self) -> list[tuple[Sharpness, int]]:
+        """Each sharpness, and how many members in a row have it."""
+        return [*((sharpness, len(noises)) for sharpness, noises in _FIXED.items()), (self.relevance.sharpness, 1)]
+
+    def _extensions(self, rows: Ints) -> list[Extension]:
+        """Rows are mostly predicted and then added, so the latest are kept."""
+        if self._latest is None or self._latest[0] != rows.tolist():
+            points, known, processes, extensions = (
+                self._points[rows],
+                self._points[self._rows],
+                iter(self._processes),
+                [],
+            )
+            for sharpness, count in self._kernels():
+                covariances, priors = (
+                    covariance(points, known, sharpness),
+                    (points**2).sum(axis=1) + (sharpness is not None),
+                )
+                extensions += [next(processes).extension(covariances, priors) for _ in range(count)]
+            self._latest = rows.tolist(), extensions
         return self._latest[1]
 
     def _refit(self, points: Floats, labels: Floats) -> None:

@@ -13,44 +13,63 @@ from scipy.linalg import blas, cholesky, lapack, solve_triangular
 from rueless.core.arrays import Floats
 from rueless.order.gaussian.covariance import with_noise
 
+# For more rows than this, unpacking the factor is repaid by solving for them all together.
+_FEW = 4
+
 
 class Extension(NamedTuple):
-    """A row's prediction, and what is needed to add the row."""
+    """Some rows' predictions, and their rows of the factor, one a column, from which they can be added."""
 
-    mean: Floats
-    variance: float
-    factor_row: Floats
-    pivot: float
+    means: Floats
+    variances: Floats
+    factor_rows: Floats
 
 
 class GaussianProcess:
-    """Starts from some labels, and grows by one at a time. The factor is packed by rows, in a buffer that doubles."""
+    """Starts from some labels, and grows by more. The factor is packed by rows, in a buffer that doubles."""
 
     def __init__(self, noise: float, factor: Floats, ones: Floats, labels: Floats) -> None:
         self.noise, self.ones, self.labels = noise, ones, labels
         self.packed: Floats = lapack.dtrttp(factor.T)[0]
 
-    def extension(self, covariances: Floats) -> Extension:
-        """``covariances`` are a row's with the labelled rows and, last, with itself."""
+    def extension(self, covariances: Floats, priors: Floats) -> Extension:
+        """``covariances`` have a row for each new row and a column for each labelled one. ``priors`` are their variances."""
         count = self.ones.size
-        row = blas.dtpsv(count, self.packed, covariances[:count], trans=1)
-        pivot_squared = max(covariances[count] - row @ row, 0.0) + self.noise
-        unexplained, precision = 1.0 - row @ self.ones, self.ones @ self.ones
-        mean = (row + unexplained / precision * self.ones) @ self.labels
-        return Extension(mean, float(pivot_squared + unexplained**2 / precision), row, float(np.sqrt(pivot_squared)))
+        if len(covariances) <= _FEW:
+            rows = np.array([blas.dtpsv(count, self.packed, each, trans=1) for each in covariances]).T
+        else:
+            upper = lapack.dtpttr(count, self.packed[: count * (count + 1) // 2])[0]
+            rows = blas.dtrsm(1.0, upper, covariances.T, trans_a=1)
+        unexplained, precision = 1.0 - self.ones @ rows, self.ones @ self.ones
+        means = rows.T @ self.labels + unexplained[:, None] * (self.ones @ self.labels / precision)
+        own = np.maximum(priors - np.einsum("ij,ij->j", rows, rows), 0.0) + self.noise
+        return Extension(means, own + unexplained**2 / precision, rows)
 
-    def add(self, extension: Extension, label: Floats) -> None:
-        count, row, pivot = self.ones.size, extension.factor_row, extension.pivot
-        start = count * (count + 1) // 2
-        if start + count >= self.packed.size:
+    def add(self, extension: Extension, among: Floats, labels: Floats) -> tuple[Floats, Floats]:
+        """Add rows whose covariances are ``among``. Returns each one's mean and variance given the rows before it."""
+        count, rows, size = self.ones.size, extension.factor_rows, len(labels)
+        if size == 1:
+            corner = np.sqrt(np.maximum(among - rows.T @ rows, 0.0) + self.noise)
+            ones, whitened = (1.0 - self.ones @ rows) / corner[0], (labels - rows.T @ self.labels) / corner
+            moments = extension.means, extension.variances
+        else:
+            corner = cholesky(with_noise(among - rows.T @ rows, self.noise), lower=True, check_finite=False)
+            left = np.column_stack([1.0 - self.ones @ rows, labels - (explained := rows.T @ self.labels)])
+            solved = solve_triangular(corner, left, lower=True, check_finite=False)
+            ones, whitened, pivots = solved[:, 0], solved[:, 1:], corner.diagonal()
+            precisions = np.cumsum(np.append(self.ones @ self.ones, ones[:-1] ** 2))
+            levels = np.cumsum(np.vstack([self.ones @ self.labels, (ones[:, None] * whitened)[:-1]]), axis=0)
+            means = explained + np.tril(corner, -1) @ whitened + (pivots * ones / precisions)[:, None] * levels
+            moments = means, pivots**2 + (pivots * ones) ** 2 / precisions
+        start, stop = count * (count + 1) // 2, (count + size) * (count + size + 1) // 2
+        if stop > self.packed.size:
             # np.empty takes no memory until it is written.
-            grown = np.empty(2 * (start + count + 1))
+            grown = np.empty(2 * stop)
             grown[:start] = self.packed[:start]
             self.packed = grown
-        self.packed[start : start + count] = row
-        self.packed[start + count] = pivot
-        self.ones = np.append(self.ones, (1.0 - row @ self.ones) / pivot)
-        self.labels = np.vstack([self.labels, (label - row @ self.labels) / pivot])
+        self.packed[start:stop] = np.hstack([rows.T, corner])[np.tri(size, count + size, count, dtype=bool)]
+        self.ones, self.labels = np.append(self.ones, ones), np.vstack([self.labels, whitened])
+        return moments
 
 
 def fitted(matrix: Floats, noise: float, labels: Floats) -> tuple[GaussianProcess, Floats, Floats]:

@@ -48,10 +48,9 @@ class ScalableProcesses:
         self._features: Singles = np.empty((len(points), len(self._anchors) + points.shape[1] + 1), np.float32)
         self._rebuild()
 
-    def moments(self, row: int) -> tuple[Floats, Floats]:
-        stretched, distances, features = self._described(np.array([row]))
-        means, variances = self._moments(stretched, distances, self._bases(features), np.array([self._count]))
-        return means[0], variances[0]
+    def moments(self, rows: Ints) -> tuple[Floats, Floats]:
+        stretched, distances, features = self._described(rows)
+        return self._moments(stretched, distances, self._bases(features), np.full(rows.size, self._count))
 
     def add(self, rows: Ints, labels: Floats, is_scored: bool = True) -> tuple[Floats, Floats]:
         parts, done = [(np.empty((0, self.members, labels.shape[1])), np.empty((0, self.members)))], 0

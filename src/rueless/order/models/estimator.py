@@ -1,6 +1,5 @@
 """The user's own model."""
 
-import copy
 import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -18,6 +17,7 @@ from rueless.order.gaussian.posterior import KernelGeometry
 from rueless.order.geometry import Geometry, PoolProgress
 from rueless.order.labels import ClassNames, Labels, Numbers
 from rueless.order.model import Model, Predictor
+from rueless.order.models.fitting import Fitting, way_to_learn
 from rueless.order.pickers import Picker
 from rueless.order.screening.noisy import NoisyScreen
 from rueless.order.screening.screen import Screen
@@ -31,10 +31,13 @@ class Estimator(Model):
     """Your own model makes the predictions, in the order that ``kernel`` or ``classes`` would take.
 
     Args:
-        estimator: Anything with ``fit(X, y)`` and ``predict(X)``, such as a scikit-learn pipeline. It is a
+        estimator: Anything with ``fit(X, y)`` and ``predict(X)``, such as a scikit-learn pipeline. A model that
+            has only ``partial_fit``, or river's ``learn_one``, is taught one row at a time. It is a
             classifier if its scikit-learn tags say so or, where they do not say, if it has ``predict_proba``. A
             classifier is given each class as a number from 0. X is the pool as an array, with missing cells filled
-            and a column for each category. Copies are fitted, never the object itself.
+            and a column for each category. If fitting on that fails, as when a pipeline picks columns by name, X is
+            your own data frame. Copies are fitted, never the object itself.
+        frame: Give it your own data frame from the start, even if it could take the array.
         least_labels: Until so many are known, predict their mean or their commonest class.
         growth: Fit afresh whenever the labels have grown by this share. With 0, after every label.
 
@@ -47,14 +50,19 @@ class Estimator(Model):
     """
 
     name = "estimator"
+    takes_frame = True
     estimator: Any
     _: KW_ONLY
     least_labels: int = 10
     growth: float = 0.02
+    frame: bool = False
 
     def __post_init__(self) -> None:
-        if isinstance(self.estimator, type) or not all(hasattr(self.estimator, each) for each in ("fit", "predict")):
-            raise InputError("estimator must be an object with the methods fit(X, y) and predict(X).")
+        if way_to_learn(self.estimator) is None:
+            raise InputError(
+                "estimator must be an object with the methods fit(X, y) and predict(X). It may have partial_fit in "
+                "place of fit, or learn_one and predict_one."
+            )
         whole_number("least_labels", self.least_labels, least=1)
         if not (isinstance(self.growth, int | float) and 0 <= self.growth <= 1):
             raise InputError(f"growth must be a number from 0 to 1, not {self.growth!r}.")
@@ -67,13 +75,17 @@ class Estimator(Model):
             kind = None
         # Estimators written for scikit-learn before 1.6 have this attribute in place of tags.
         kind = kind or getattr(self.estimator, "_estimator_type", None)
+        if way_to_learn(self.estimator) == "learn_one":
+            # A river pipeline has every method, so its last step must say what it is.
+            last = [*getattr(self.estimator, "steps", {None: self.estimator}).values()][-1]
+            return hasattr(last, "predict_proba_one")
         return kind == "classifier" or (kind != "regressor" and hasattr(self.estimator, "predict_proba"))
 
     def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
         return KernelGeometry(features.standardised[0], outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
-        return _Refitted(self, features.matrix, self.follows_labels)
+        return _Refitted(self, features, self.follows_labels)
 
     def labels(self) -> Labels:
         return ClassNames() if self.follows_labels else Numbers()
@@ -92,12 +104,13 @@ class _Refitted(Predictor):
     the confidence of a classifier that gives no probabilities.
     """
 
-    def __init__(self, model: Estimator, points: Floats, classifies: bool) -> None:
-        self._model, self._points, self._classifies = model, points, classifies
+    def __init__(self, model: Estimator, features: Features, classifies: bool) -> None:
+        self._model, self._classifies = model, classifies
         self._rows: list[int] = []
         self._labels: list[float] = []
         self._scored, self._committee = 1, Committee(1, 0.0, LARGEST_NUMBER)
-        self._fit: tuple[int, Any] = 0, None
+        self._fit = Fitting(model.estimator, features, model.frame)
+        self._growth = model.growth if way_to_learn(model.estimator) == "fit" else 0.0
         self._gives_chances, self._confidence = (
             classifies and hasattr(model.estimator, "predict_proba"),
             ConfidenceCalibration(),
@@ -113,6 +126,13 @@ class _Refitted(Predictor):
         if self._classifies:
             return float(mean), float(self._confidence.chances(np.full(1, _LEAD), np.empty(0, bool))[0])
         return float(mean), float(self._committee.verdict(np.array([[mean - self._labels[0]]]), np.ones(1))[1])
+
+    def predict_all(self, rows: Ints) -> Floats:
+        if not self._rows:
+            return np.full((rows.size, 3), np.nan)
+        spread = self.predict(int(rows[0]))[1]
+        numbers, chances = self._guesses(rows.tolist(), len(self._rows)).T
+        return np.column_stack([numbers, chances if self._gives_chances else np.full(rows.size, spread), chances])
 
     def learn(self, row: int, label: float) -> None:
         if not self._rows:
@@ -144,9 +164,9 @@ class _Refitted(Predictor):
 
     def _stretch(self, count: int) -> tuple[int, int]:
         """How many labels the fit has that serves when so many are known, and how many the next will have."""
-        start = self._fit[0] if 0 < self._fit[0] <= count else 1
+        start = self._fit.count if 0 < self._fit.count <= count else 1
         while True:
-            stop = start + 1 + int(self._model.growth * start) * (start >= self._model.least_labels)
+            stop = start + 1 + int(self._growth * start) * (start >= self._model.least_labels)
             if stop > count:
                 return start, stop
             start = stop
@@ -169,12 +189,9 @@ class _Refitted(Predictor):
     def _answers(self, rows: list[int], labels: Floats, width: int) -> Floats:
         name = type(self._model.estimator).__name__
         try:
-            if self._fit[0] != labels.size:
-                fresh = copy.deepcopy(self._model.estimator)
-                fresh.fit(self._points[self._rows[: labels.size]], labels)
-                self._fit = labels.size, fresh
-            method = self._fit[1].predict_proba if self._gives_chances else self._fit[1].predict
-            found = np.asarray(method(self._points[rows]), dtype=float)
+            if self._fit.count != labels.size:
+                self._fit.fit(self._rows[: labels.size], labels, width * self._classifies)
+            found = np.asarray(self._fit.predict(rows, gives_chances=self._gives_chances), dtype=float)
             found = found.reshape(len(rows), width if self._gives_chances else 1)
         except Exception as error:
             raise RuelessError(

@@ -69,6 +69,7 @@ class Linear(Model):
         return NoisyScreen(features, _WATCHED)
 
     def _points(self, features: Features) -> Floats:
+        features = features.flattened
         """Scaled so that the weights have unit prior variance."""
         if self.prior_variance is not None:
             points = features.matrix * math.sqrt(self.prior_variance)

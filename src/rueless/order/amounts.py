@@ -1,0 +1,159 @@
+"""One prediction of an amount from Gaussian processes, boosted trees, free text and another model's guesses."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import nnls
+
+from rueless.core.arrays import Floats, Ints, evenly_spaced
+from rueless.core.boosting import booster, lightgbm
+from rueless.order.features.encoding import Features
+from rueless.order.gaussian.ensemble import Ensemble
+from rueless.order.model import LazyPredictor
+from rueless.order.text.ridge import TextRidge
+
+_PROCESSES, _TREES, _GUESS, _TEXT_ON_PROCESSES, _TEXT_ALONE = range(5)
+_MEMORY = 0.995
+# The other members must earn their weight, as if the processes had been exact on so many labels.
+_PRIOR_LABELS = 6.0
+_FIRST_TREES, _MOST_TREE_CELLS = 64, 300_000
+_TREE_OPTIONS = {
+    "objective": "regression",
+    "num_leaves": 8,
+    "learning_rate": 0.14,
+    "min_data_in_leaf": 4,
+    "min_data_in_bin": 1,
+    "max_bin": 63,
+    "num_threads": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+
+
+class StackedAmounts(LazyPredictor):
+    """Gives its members weights that add up to 1, by least squares on their recent errors.
+
+    The weights and the trees change only at set numbers of labels, which makes the state the same however the labels
+    are batched. Labels are measured from the first one.
+    """
+
+    def __init__(self, features: Features) -> None:
+        super().__init__()
+        self._features, self._origin, self._ensemble = features, np.nan, Ensemble(*features.standardised, 0.0)
+        self._text = features.text and TextRidge(features.text)
+        self._guesses = np.full(len(features), np.nan) if features.guesses is None else features.guesses.numbers
+        self._rows, self._labels = np.empty(0, dtype=np.intp), np.empty(0)
+        self._due, self._trees_due = 1, _FIRST_TREES
+        self._trees: tuple[str, float] | None = None
+        self._weights = np.eye(5)[_PROCESSES if features.guesses is None else _GUESS]
+        self._products, self._mass = np.zeros((5, 5)), 0.0
+        # The fading sums of the squared errors of the stack and of the processes, over the latter's variances.
+        self._misfits, self._stretch = np.zeros(2), 1.0
+
+    def memo(self) -> Any:
+        self._catch_up()
+        if self._text is not None or not self._rows.size:
+            return None
+        own = self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._misfits
+        return {**self._ensemble.memo(), "stack": (*own, self._stretch)}
+
+    def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
+        self._begin(float(labels[0]))
+        self._rows, self._labels = rows[: memo["count"]], labels[: memo["count"]] - self._origin
+        self._ensemble.resume(self._rows, self._labels[:, None], memo)
+        *own, self._stretch = memo["stack"]
+        self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._misfits = own
+        return self._rows.size
+
+    def _begin(self, origin: float) -> None:
+        self._origin, self._ensemble = origin, Ensemble(*self._features.standardised, origin)
+
+    def _predicted(self, rows: Ints) -> Floats:
+        if not self._rows.size:
+            unknown = np.where(np.isnan(guesses := self._guesses[rows]), np.nan, np.abs(guesses) + (guesses == 0))
+            return np.column_stack([guesses, unknown, np.zeros(rows.size)])
+        means, deviations = self._ensemble.verdicts(rows).T
+        texts = self._text and np.concatenate([*map(self._text.predict, np.split(rows, range(2048, rows.size, 2048)))])
+        members = self._members(rows, means, texts, np.full(rows.size, self._labels.mean()))
+        deviations = deviations * self._stretch
+        return np.column_stack([self._origin + members @ self._weights, deviations, -np.log(deviations + 1e-300)])
+
+    def _learnt(self, rows: Ints, labels: Floats) -> Floats:
+        found, done, count = np.empty((rows.size, 2)), 0, self._rows.size
+        if not count:
+            found[0] = self._predicted(rows[:1])[0, :2]
+            self._begin(float(labels[0]))
+        labels = labels - self._origin
+        means, deviations = self._ensemble.learn(rows, labels[:, None]).T
+        self._rows, self._labels = np.append(self._rows, rows), np.append(self._labels, labels)
+        texts, levels = None, np.zeros(rows.size)
+        if self._text is not None:
+            levels = (np.cumsum(self._labels) - self._labels)[count:] / np.maximum(count + np.arange(rows.size), 1)
+            texts = self._text.learn(rows, np.column_stack([labels - np.nan_to_num(means), labels - levels]))
+        while done < rows.size:
+            part = slice(done, done := min(self._due - count, rows.size))
+            if count + part.start:
+                members = self._members(rows[part], means[part], None if texts is None else texts[part], levels[part])
+                stacked = members @ self._weights
+                found[part] = np.column_stack([self._origin + stacked, deviations[part] * self._stretch])
+                self._score(members - labels[part, None], stacked - labels[part], deviations[part])
+            if count + done == self._due:
+                self._refit(self._due)
+        return found
+
+    def _members(self, rows: Ints, means: Floats, texts: Floats | None, levels: Floats) -> Floats:
+        """One that has nothing to say repeats the processes."""
+        members = np.tile(means[:, None], 5)
+        if self._trees is not None:
+            model, unit = self._trees
+            members[:, _TREES] = unit * booster(model).predict(self._inputs(rows), num_threads=1)
+        members[:, _GUESS] = np.where(np.isnan(self._guesses[rows]), means, self._guesses[rows] - self._origin)
+        if texts is not None:
+            members[:, _TEXT_ON_PROCESSES], members[:, _TEXT_ALONE] = means + texts[:, 0], levels + texts[:, 1]
+        return members
+
+    def _score(self, errors: Floats, stacked: Floats, deviations: Floats) -> None:
+        ages, fading = _MEMORY ** np.arange(len(errors))[::-1], _MEMORY ** len(errors)
+        self._products, self._mass = (
+            fading * self._products + (errors.T * ages) @ errors,
+            fading * self._mass + ages.sum(),
+        )
+        surprises = np.abs([stacked, errors[:, _PROCESSES]]) / np.maximum(deviations, 1e-100)
+        self._misfits = fading * self._misfits + np.minimum(surprises, 3.0) ** 2 @ ages
+
+    def _refit(self, count: int) -> None:
+        self._due = count + max(1, min(count // 32, 512))
+        products = self._products
+        if (size := products[0, 0]) > 1e-250:
+            apart = (products - products[0] - products[:, :1] + size) / size
+            # A guess that was given deserves a trial from the start.
+            charged = products / size + _PRIOR_LABELS / self._mass * apart * (
+                count > 32 or self._features.guesses is None
+            )
+            scales = np.sqrt(np.maximum(charged.diagonal(), 1.0))
+            values, vectors = np.linalg.eigh(charged / scales / scales[:, None])
+            root = (vectors * np.sqrt(np.maximum(values, 0.0) + 1e-7)).T
+            # The non-negative w of least wᵀCw + (1 − Σw)² is a multiple of the best weights that add up to 1.
+            weights = nnls(np.vstack([root, 1 / scales]), np.eye(6)[-1])[0] / scales
+            # A member that only repeats the processes has earned nothing.
+            is_copy = apart.diagonal() < 1e-12
+            weights[_PROCESSES], weights[1:] = weights[is_copy].sum(), np.where(is_copy, 0.0, weights)[1:]
+            self._weights = weights / weights.sum()
+            self._stretch = float(np.clip(np.sqrt((self._misfits[0] + 1) / (self._misfits[1] + 1)), 0.05, 2.0))
+        if count >= self._trees_due:
+            self._fit_trees(count)
+
+    def _fit_trees(self, count: int) -> None:
+        # Trees that have earned no weight are tried ever more rarely.
+        self._trees_due = count + max(16, count // (10 if self._weights[_TREES] > 0.05 else 3))
+        width = self._inputs(self._rows[:1]).shape[1]
+        kept = evenly_spaced(count, max(_MOST_TREE_CELLS // max(width, 1), 2_000))
+        if width and (unit := float(np.abs(self._labels[kept]).max())) > 1e-140:
+            data = lightgbm().Dataset(self._inputs(self._rows[kept]), self._labels[kept] / unit, params=_TREE_OPTIONS)
+            self._trees = lightgbm().train(_TREE_OPTIONS, data, 100).model_to_string(), unit
+
+    def _inputs(self, rows: Ints) -> Floats:
+        # Rounding must not decide on which side of a split a value falls.
+        points = self._features.standardised[0][rows].round(9)
+        return points if self._features.guesses is None else np.column_stack([points, self._guesses[rows]])

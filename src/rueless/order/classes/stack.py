@@ -1,0 +1,146 @@
+"""One prediction of a class from a pool's text, its other columns and another model's guesses."""
+
+import numpy as np
+from scipy.special import logit, softmax
+
+from rueless.core.arrays import Floats, Ints
+from rueless.order.features.encoding import Features
+from rueless.order.features.guesses import Guesses
+from rueless.order.gaussian.ensemble import Ensemble
+from rueless.order.model import LazyPredictor
+from rueless.order.text.ridge import TextRidge, widened
+
+# What speaks for a class in a row, with the weight that each starts at and how far that may move.
+_TEXT, _TABLE, _IS_GUESS, _GUESS_ODDS, _AFTER_GUESS, _FREQUENCY, _IS_NEW = range(7)
+_PRIOR = np.array([7.0, 4.0, 2.0, 0.3, 0.0, 0.0, 0.0])
+_SPREAD = np.array([5.0, 4.0, 2.0, 0.5, 1.0, 0.5, 2.0])
+# Two places come before the classes: for a guess that has not been told as a label yet, and for any other new class.
+_UNTOLD_GUESS, _NEW, _FIRST = 0, 1, 2
+_CASE_CELLS, _FEWEST_CASES, _LONGEST_STRETCH = 40_000, 400, 256
+_BLOCK = 1_024
+
+
+class StackedClasses(LazyPredictor):
+    """Weighs its sources by a conditional logit, which is fitted on predictions made before their labels were told.
+
+    So a source counts as far as it has proved right, and the chances are calibrated. The weights change only at set
+    numbers of labels, which makes the state the same however the labels are batched.
+    """
+
+    def __init__(self, features: Features) -> None:
+        super().__init__()
+        self._text = features.text and TextRidge(features.text)
+        self._table = Ensemble(*features.moderated, 0.0) if features.matrix.size else None
+        self._guesses = features.guesses or Guesses.none(len(features))
+        self._columns: dict[float, int] = {}
+        self._count, self._due, self._weights = 0, 4, _PRIOR.copy()
+        # How often each class followed each guess: so far, and as of the last fit.
+        self._pairs: dict[tuple[float, int], int] = {}
+        self._followed: dict[float, Floats] = {}
+        self._frequencies = np.zeros(0)
+        self._cases: list[tuple[Floats, Floats, Ints]] = []
+
+    def _predicted(self, rows: Ints) -> Floats:
+        found = []
+        for block in np.split(rows, range(_BLOCK, rows.size, _BLOCK)):
+            scores = np.zeros((2, block.size, len(self._columns)))
+            if self._columns and self._text is not None:
+                scores[_TEXT] = self._text.predict(block)
+            if self._columns and self._table is not None:
+                scores[_TABLE] = self._table.verdicts(block)[:, :-1]
+            found.append(self._judged(block, *self._evidence(block, scores, np.full(block.size, len(self._columns)))))
+        return np.concatenate(found)
+
+    def _learnt(self, rows: Ints, labels: Floats) -> Floats:
+        found = []
+        for start in range(0, rows.size, 8 * _BLOCK):
+            block, before = rows[start : start + 8 * _BLOCK], len(self._columns)
+            told = labels[start : start + block.size].tolist()
+            columns = np.array([self._columns.setdefault(each, len(self._columns)) for each in told])
+            known = np.maximum.accumulate(np.append(before, columns[:-1] + 1))
+            targets = np.eye(len(self._columns))[columns]
+            scores = np.zeros((2, *targets.shape))
+            if self._text is not None:
+                scores[_TEXT] = self._text.learn(block, targets)
+            if self._table is not None:
+                scores[_TABLE] = np.nan_to_num(self._table.learn(block, targets)[:, :-1])
+            done = 0
+            while done < block.size:
+                part = slice(done, done := min(done + self._due - self._count, block.size))
+                evidence, barred = self._evidence(block[part], scores[:, part], known[part])
+                found.append(self._judged(block[part], evidence, barred))
+                is_guessed = self._guesses.numbers[block[part]] == told[part]
+                places = np.where(
+                    columns[part] < known[part], _FIRST + columns[part], np.where(is_guessed, _UNTOLD_GUESS, _NEW)
+                )
+                self._record(block[part], columns[part], (evidence, barred, places))
+        return np.concatenate(found)[:, :2]
+
+    def _evidence(self, rows: Ints, scores: Floats, known: Ints) -> tuple[Floats, Floats]:
+        """By row, place and source. Also minus infinity for the places that a row cannot have, and 0 for the others."""
+        width, guesses = scores.shape[2], self._guesses.numbers[rows]
+        evidence = np.zeros((rows.size, _FIRST + width, _PRIOR.size))
+        evidence[:, _FIRST:, :2], evidence[:, _NEW, _IS_NEW] = scores.transpose(1, 2, 0), 1.0
+        evidence[:, _FIRST : _FIRST + self._frequencies.size, _FREQUENCY] = self._frequencies
+        barred = np.where(np.arange(_FIRST + width) < _FIRST + known[:, None], 0.0, -np.inf)
+        barred[:, _UNTOLD_GUESS] = -np.inf
+        for case in np.flatnonzero(~np.isnan(guesses)).tolist():
+            column = self._columns.get(guesses[case], width)
+            place = _FIRST + column if column < known[case] else _UNTOLD_GUESS
+            barred[case, place], evidence[case, place, _IS_GUESS] = 0.0, 1.0
+            evidence[case, place, _GUESS_ODDS] = np.nan_to_num(
+                logit(np.clip(self._guesses.confidence[rows[case]], 0.01, 0.99))
+            )
+            followed = self._followed.get(guesses[case], self._frequencies[:0])
+            evidence[case, _FIRST : _FIRST + followed.size, _AFTER_GUESS] = followed
+        return evidence, barred
+
+    def _judged(self, rows: Ints, evidence: Floats, barred: Floats) -> Floats:
+        """Each row's class, its chance, and the log of its odds against the second best."""
+        odds = evidence @ self._weights + barred
+        chances, cases = softmax(odds, axis=1), np.arange(rows.size)
+        unnamed, odds[:, _NEW] = odds[:, _NEW].copy(), -np.inf
+        best = (odds >= odds.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
+        top, odds[cases, best] = odds[cases, best], -np.inf
+        classes = np.where(
+            best == _UNTOLD_GUESS, self._guesses.numbers[rows], np.array([0, np.nan, *self._columns])[best]
+        )
+        lead = np.maximum(top - np.maximum(odds.max(axis=1), unnamed), -30.0)
+        return np.column_stack([classes, np.where(np.isnan(classes), np.nan, chances[cases, best]), lead])
+
+    def _record(self, rows: Ints, columns: Ints, cases: tuple[Floats, Floats, Ints]) -> None:
+        self._cases.append(cases)
+        self._count += rows.size
+        for pair in zip(np.nan_to_num(self._guesses.numbers[rows], nan=-1).tolist(), columns.tolist(), strict=True):
+            self._pairs[pair] = self._pairs.get(pair, 0) + 1
+        if self._count < self._due:
+            return
+        self._due += min(max(4, self._count // 10), _LONGEST_STRETCH)
+        counts = {guess: np.zeros(1 + max(column for _, column in self._pairs)) for guess in dict(self._pairs.keys())}
+        for (guess, column), count in self._pairs.items():
+            counts[guess][column] = count
+        self._followed = {guess: np.log((each + 1) / (each.mean() + 1)) for guess, each in counts.items()}
+        totals = np.sum(list(counts.values()), axis=0)
+        self._frequencies = np.log((totals + 1) / (totals.mean() + 1))
+        self._refit(_FIRST + totals.size)
+
+    def _refit(self, width: int) -> None:
+        """A few damped Newton steps from the last weights, on the latest cases."""
+        most = max(_CASE_CELLS // width, _FEWEST_CASES)
+        evidence = np.concatenate(
+            [
+                np.pad(each, ((0, 0), (0, max(width - each.shape[1], 0)), (0, 0)))[:, :width]
+                for each, _, _ in self._cases
+            ]
+        )[-most:]
+        is_open = np.concatenate([widened(1.0 * (each == 0), width)[:, :width] for _, each, _ in self._cases])[-most:]
+        barred, places = np.where(is_open, 0.0, -np.inf), np.concatenate([each for _, _, each in self._cases])[-most:]
+        self._cases, seen = [(evidence, barred, places)], evidence[np.arange(places.size), places].sum(axis=0)
+        flat = evidence.reshape(-1, _PRIOR.size)
+        for _ in range(3):
+            chances = softmax(evidence @ self._weights + barred, axis=1)
+            means = (chances[:, None] @ evidence)[:, 0]
+            curvature = (flat.T * chances.ravel()) @ flat - means.T @ means + np.diag(_SPREAD**-2.0)
+            slope = seen - means.sum(axis=0) - (self._weights - _PRIOR) / _SPREAD**2
+            step = np.linalg.solve(curvature, slope)
+            self._weights = self._weights + step / max(1.0, 2 * float(np.abs(step / _SPREAD).max()))

@@ -1,0 +1,1 @@
+"""Stopping before every row has its label."""
