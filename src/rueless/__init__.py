@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from rueless.order.stopping.rule import Assurance
     from rueless.parallel.pools import WrittenPlan, plan_files
     from rueless.replay.decisions import DecisionReplay, replay_decisions
-    from rueless.replay.ordering import OrderReplay, replay_order
+    from rueless.replay.order_results import OrderReplay
+    from rueless.replay.ordering import replay_order
     from rueless.replay.sweeps import sweep
     from rueless.report.writing import write_report
     from rueless.runs.opening import open_run, start_run

@@ -75,6 +75,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--batch", type=int, default=1, metavar="N", help="predict N rows before their labels are told")
     replay.add_argument("table", nargs="+", metavar="TABLE", help=_POOL)
     _pool_flags(replay, "repeat it to compare several (default: auto, random, given, centroid)")
+    _labelling_flags(replay)
     _sweep_flags(replay)
     plan = _command(order, "plan", "order:plan", "write a table's rows in the order in which to do them")
     plan.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
@@ -86,7 +87,13 @@ def parse(arguments: Sequence[str]) -> Namespace:
     start.add_argument("run", metavar="RUN", help="the file to make")
     start.add_argument("table", metavar="TABLE", help=_POOL)
     _pool_flags(start, "default: auto")
+    _labelling_flags(start).add_argument("--blind-audit", action="store_true", help="hide the guesses of audited rows")
     _seed_flag(start)
+    predict = _command(order, "predict", "predict:run", "fill a table's blank labels with guesses, in one step")
+    predict.add_argument("table", metavar="TABLE", help=_POOL)
+    predict.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    _pool_flags(predict, SUPPRESS)
+    _labelling_flags(predict, can_stop=False)
     _run_commands(jobs)
     reproduce = _command(jobs, "reproduce", "reproduce:run", "run the experiments on both papers' claims")
     names = "table-1, table-2, projection, perturbed, max-cut, completion, gain, relu or noise (default: all)"
@@ -218,8 +225,35 @@ def _pool_flags(parser: ArgumentParser, policy_hint: str) -> None:
     add("--drop", action="append", default=[], metavar="COL", help="a column to leave out; may be repeated")
     add("--weight-column", metavar="COL", help="a column that says what each row's error counts for")
     add("--model", default="auto", metavar="NAME", help=str(MODELS))
-    add("--policy", action="append", metavar="NAME", help=f"{PLANNERS}; {policy_hint}")
+    add(
+        "--policy",
+        action="append",
+        metavar="NAME",
+        help=SUPPRESS if policy_hint == SUPPRESS else f"{PLANNERS}; {policy_hint}",
+    )
     _reading_flags(parser, "text, for a column whose values are categories")
+
+
+def _labelling_flags(parser: ArgumentParser, *, can_stop: bool = True) -> Any:
+    add = parser.add_argument_group("text and guesses").add_argument
+    add("--embed", metavar="MODEL", help="read free text by this sentence model, such as Xenova/all-MiniLM-L6-v2")
+    add("--guess-column", metavar="COL", help="another model's answer for each row")
+    add("--guess-confidence-column", metavar="COL", help="the chance, from 0 to 1, that it gave each answer")
+    if not can_stop:
+        return None
+    add = (group := parser.add_argument_group("stopping early")).add_argument
+    add("--max-error", type=_share, metavar="E", help="stop once at most this share of all rows is wrong, such as 0.05")
+    add("--confidence", type=_share, default=0.95, metavar="C", help="how sure that must be (default: 0.95)")
+    add("--tolerance", type=float, metavar="T", help="for amounts: a guess further than this from the truth is wrong")
+    add("--budget", type=int, metavar="N", help="stop after so many labels")
+    return group
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ArgumentTypeError(f"write it as 0.05 or as 5%, not {text!r}") from None
 
 
 def _seed_flag(parser: ArgumentParser) -> None:

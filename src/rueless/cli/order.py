@@ -25,10 +25,13 @@ from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.labels import ClassNames
 from rueless.order.screening.notes import wild_notes
+from rueless.order.stopping.rule import STOP_OPTIONS
 from rueless.parallel.batches import run_all
 from rueless.parallel.jobs import JobSet
-from rueless.replay.ordering import OrderReplay, divided_order, run_here
+from rueless.replay.order_results import OrderReplay
+from rueless.replay.ordering import divided_order, run_here
 from rueless.replay.tabular import replay_json
+from rueless.report.stopping import stopping_table
 from rueless.report.writing import page_for
 
 _NO_TARGET = "No --target was given. If the table holds the labels, name them: they must not be features."
@@ -51,9 +54,14 @@ def replay(options: Namespace) -> CommandOutput:
             {flag: getattr(case, flag) for flag in ("model", "seed", "in_hand", "batch")},
         )
         name = partial(_row_name, pool, case)
-        return divided_order(
-            pool.features, pool.labels, policies=case.policy, weights=pool.weights, row_name=name, **flags
-        )
+        flags |= {
+            "guesses": pool.guesses,
+            "guess_confidence": pool.guess_confidence,
+            "embed": case.embed,
+            "stop": stop_options(case),
+        }
+        X = pool.features if case.embed is None else pool.columns
+        return divided_order(X, pool.labels, policies=case.policy, weights=pool.weights, row_name=name, **flags)
 
     with progress_bar("Replaying") as progress:
         if sweeps.is_spread(cases):
@@ -132,8 +140,16 @@ def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, Poo
         model.check(rows, columns - others)
 
     table = open_table(options.table, options, None if model.most_features is None else check_shape)
-    roles = ColumnRoles(options.target, options.key_column, options.drop, options.weight_column)
-    return table, read_pool(table, roles, model.labels(), labelled_only=labelled_only)
+    return table, read_pool(table, roles_from(options), model.labels(), labelled_only=labelled_only)
+
+
+def roles_from(options: Namespace) -> ColumnRoles:
+    guessed = (getattr(options, flag, None) for flag in ("guess_column", "guess_confidence_column"))
+    return ColumnRoles(options.target, options.key_column, options.drop, options.weight_column, *guessed)
+
+
+def stop_options(options: Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in STOP_OPTIONS}
 
 
 def _row_name(pool: PoolTable, options: Namespace, row: int) -> str:
@@ -148,6 +164,11 @@ def one_policy(options: Namespace) -> str:
 
 
 def replay_report(result: OrderReplay, source: str) -> CommandOutput:
+    if result.rule is not None:
+        section = Section(
+            f"{source}: {counted(result.rows, 'row')}.", result.notes, stopping_table(result), "", result.conclusion
+        )
+        return CommandOutput(replay_json(result), [section])
     random, is_classes = result.policies.get("random"), any(each.stds is None for each in result.policies.values())
     table = [["policy", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain"]]
     table[0] += [] if is_classes else ["within 90% interval"]

@@ -41,12 +41,17 @@ def ask(options: Namespace) -> CommandOutput:
         )
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
-    if not proposals:
+        standing = run.status().notes[0] if run.job == "order" and run.rule and not proposals else None
+    if standing:
+        conclusion = f"{standing} Write them all with 'rueless export {options.run} --out FILE'."
+    elif not proposals:
         conclusion = "No row is left to ask for. 'rueless status' lists any that wait for a tell."
     elif options.out is not None:
         conclusion = (
             f"Fill in the answer column of {options.out}, then 'rueless tell {options.run} --from {options.out}'."
         )
+        if any(each.prediction is not None for each in proposals):
+            conclusion += " Where the prediction is right, an x under accept_guess is enough."
     else:
         is_itemised = run.setup.get("options", {}).get("feedback", "total") != "total"
         how = "--costs FILE" if is_itemised else "--value V"
@@ -132,7 +137,7 @@ def status(options: Namespace) -> CommandOutput:
         found = run.status()
     heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
     notes = [f"Pending: {listed(found.pending, _MOST_SHOWN)}."] * bool(found.pending) + found.notes
-    figures = {name: value for name, value in found.figures.items() if value is not None and name != "why_no_bound"}
+    figures = {name: value for name, value in found.figures.items() if isinstance(value, int | float)}
     table = [[name.replace("_", " "), amount(value)] for name, value in figures.items()]
     data = {name: getattr(found, name) for name in ("job", "told", "skipped", "pending", "notes")}
     return CommandOutput({**data, **found.figures}, [Section(heading, notes, table)])

@@ -58,29 +58,36 @@ def decide(options: Namespace) -> CommandOutput:
 
 
 def order(options: Namespace) -> CommandOutput:
-    from rueless.cli.order import one_policy
+    from rueless.cli.order import one_policy, stop_options
     from rueless.core.catalogue import MODELS
     from rueless.formats.pools import ColumnRoles
-    from rueless.order.features.encoding import encode
     from rueless.runs.ordering.intake import rows_in
 
     check_unused(Path(options.run))
     kind, table = MODELS[one_of("model", options.model, list(MODELS))]().labels(), open_table(options.table, options)
     flags = {"target": options.target, "key": options.key_column, "weight": options.weight_column}
+    flags |= {"guess": options.guess_column, "guess_confidence": options.guess_confidence_column}
     roles = {
-        role: name and table.names[table.find(name, f"--{role}{'-column' * (role != 'target')}")]
+        role: name and table.names[table.find(name, f"--{role.replace('_', '-')}{'-column' * (role != 'target')}")]
         for role, name in flags.items()
     }
     rows = rows_in(table, ColumnRoles(drop=options.drop, **roles), kind)
     layout = {**roles, **_notations(options), "separator": getattr(table, "separator", None) or ","}
     with gathered_warnings() as warned, progress_bar("Planning"):
         start_run(
-            options.run, rows, model=options.model, policy=one_policy(options), seed=options.seed, _layout=layout
+            options.run,
+            rows,
+            model=options.model,
+            policy=one_policy(options),
+            seed=options.seed,
+            embed=options.embed,
+            blind_audit=options.blind_audit,
+            _layout=layout,
+            **stop_options(options),
         ).close()
-    in_hand, notes = (
-        sum(label is not None for label in rows.labels),
-        [*table.notes, *encode(rows.columns).notes, *warned],
-    )
+    with closing(open_live(options.run)) as run, run.transaction(writes=False):
+        notes = [*table.notes, *(run.features().notes if run.job == "order" else ()), *warned]
+    in_hand = sum(label is not None for label in rows.labels)
     if options.target is None:
         notes.append(
             "No --target was given. If the table holds labels, start again and name them: they are no features."

@@ -7,7 +7,7 @@ from typing import Any
 from rueless.core.errors import RuelessError
 
 
-def lightgbm() -> ModuleType:
+def load_lightgbm() -> ModuleType:
     try:
         import lightgbm
     except OSError as error:
@@ -21,4 +21,4 @@ def lightgbm() -> ModuleType:
 @lru_cache(maxsize=16)
 def booster(model: str) -> Any:
     """The trees that this text describes."""
-    return lightgbm().Booster(model_str=model)
+    return load_lightgbm().Booster(model_str=model)

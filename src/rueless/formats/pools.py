@@ -26,6 +26,8 @@ class ColumnRoles:
     key: str | None = None
     drop: Sequence[str] = ()
     weight: str | None = None
+    guess: str | None = None
+    guess_confidence: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,9 @@ class PoolTable:
     labels: Floats | Texts
     is_known: Flags
     weights: Floats
+    columns: list[Column]
+    guesses: Floats | Texts | None
+    guess_confidence: Floats | None
 
 
 def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: bool = False) -> PoolTable:
@@ -48,6 +53,7 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
         raise table.error(f"a replay needs the column to predict. Name it, as --target {quoted(table.names[-1])}")
     labels, is_known = read_labels(table, roles.target, kind)
     columns, weights = feature_columns(table, roles), read_weights(table, roles.weight)
+    guessed = read_guesses(table, roles, kind)
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = keys or [table.line(row) for row in range(is_known.size)]
     if labelled_only and np.count_nonzero(is_known) < 2:
@@ -55,9 +61,13 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
     if labelled_only and not is_known.all():
         _note_left_out(table, str(roles.target), ~is_known)
         columns = [Column(name, values[is_known]) for name, values in columns]
+        guessed = (
+            None if guessed[0] is None else guessed[0][is_known],
+            None if guessed[1] is None else guessed[1][is_known],
+        )
         names = [names[row] for row in np.flatnonzero(is_known)]
         labels, weights, is_known = labels[is_known], weights[is_known], is_known[is_known]
-    return PoolTable(names, _encoded(table, columns), labels, is_known, weights)
+    return PoolTable(names, _encoded(table, columns), labels, is_known, weights, columns, *guessed)
 
 
 def _note_left_out(table: Table, target: str, is_left_out: Flags) -> None:
@@ -68,11 +78,11 @@ def _note_left_out(table: Table, target: str, is_left_out: Flags) -> None:
     table.notes.append(" ".join([f"Left out {counted(cells.size, 'row')} with a missing {quoted(target)}.", *causes]))
 
 
-def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | Texts, Flags]:
+def read_labels(table: Table, name: str | None, kind: Labels, flag: str = "--target") -> tuple[Floats | Texts, Flags]:
     """The labels, and which are not missing."""
     if name is None:
         return np.full(table.size, np.nan), np.zeros(table.size, dtype=bool)
-    column = table.find(name, "--target")
+    column = table.find(name, flag)
     labels = table.words(column) if isinstance(kind, ClassNames) else table.numbers(column)
     if labels is None:
         raise table.not_numbers(column, NUMBERS_ONLY)
@@ -87,6 +97,25 @@ def read_labels(table: Table, name: str | None, kind: Labels) -> tuple[Floats | 
         return labels, ~np.isnan(kind.numbers(labels, labels.size, "labels"))
     except BadLabel as bad:
         raise table.error(bad.cause, bad.row, column) from None
+
+
+def read_guesses(table: Table, roles: ColumnRoles, kind: Labels) -> tuple[Floats | Texts | None, Floats | None]:
+    """Another model's answers, and its confidence in them."""
+    if (
+        roles.guess is not None
+        and roles.target is not None
+        and table.find(roles.guess, "--guess-column") == table.find(roles.target, "--target")
+    ):
+        raise table.error("--guess-column names the labels themselves. Name the column of another model's answers")
+    guesses = None if roles.guess is None else read_labels(table, roles.guess, kind, "--guess-column")[0]
+    if roles.guess_confidence is None:
+        return guesses, None
+    column = table.find(roles.guess_confidence, "--guess-confidence-column")
+    if (chances := table.numbers(column)) is None:
+        raise table.not_numbers(column, "Give a chance from 0 to 1, or empty the cell")
+    if (bad := np.flatnonzero((chances < 0) | (chances > 1))).size:
+        raise table.error("a confidence is a chance from 0 to 1, such as 0.9 or 90%", int(bad[0]), column)
+    return guesses, chances
 
 
 def read_weights(table: Table, name: str | None) -> Floats:
@@ -114,6 +143,8 @@ def feature_columns(table: Table, roles: ColumnRoles, *, keep_counters: bool = F
         excluded.add(table.find(roles.target, "--target"))
     if roles.weight is not None:
         excluded.add(table.find(roles.weight, "--weight-column"))
+    for name, flag in ((roles.guess, "--guess-column"), (roles.guess_confidence, "--guess-confidence-column")):
+        excluded |= set() if name is None else {table.find(name, flag)}
     if roles.key is not None:
         excluded.add(_key_column(table, roles.key))
     columns = []

@@ -6,16 +6,18 @@ import numpy as np
 from scipy.optimize import nnls
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced
-from rueless.core.boosting import booster, lightgbm
+from rueless.core.boosting import booster, load_lightgbm
 from rueless.order.features.encoding import Features
+from rueless.order.gaussian.committee import Z90
 from rueless.order.gaussian.ensemble import Ensemble
 from rueless.order.model import LazyPredictor
 from rueless.order.text.ridge import TextRidge
 
 _PROCESSES, _TREES, _GUESS, _TEXT_ON_PROCESSES, _TEXT_ALONE = range(5)
-_MEMORY = 0.995
+_MEMORY = 0.99
 # The other members must earn their weight, as if the processes had been exact on so many labels.
-_PRIOR_LABELS = 6.0
+_PRIOR_LABELS = 10.0
+_UNEARNED = 0.15
 _FIRST_TREES, _MOST_TREE_CELLS = 64, 300_000
 _TREE_OPTIONS = {
     "objective": "regression",
@@ -41,21 +43,21 @@ class StackedAmounts(LazyPredictor):
     def __init__(self, features: Features) -> None:
         super().__init__()
         self._features, self._origin, self._ensemble = features, np.nan, Ensemble(*features.standardised, 0.0)
-        self._text = features.text and TextRidge(features.text)
+        self._text = TextRidge(features.text) if features.text else None
         self._guesses = np.full(len(features), np.nan) if features.guesses is None else features.guesses.numbers
         self._rows, self._labels = np.empty(0, dtype=np.intp), np.empty(0)
         self._due, self._trees_due = 1, _FIRST_TREES
         self._trees: tuple[str, float] | None = None
         self._weights = np.eye(5)[_PROCESSES if features.guesses is None else _GUESS]
         self._products, self._mass = np.zeros((5, 5)), 0.0
-        # The fading sums of the squared errors of the stack and of the processes, over the latter's variances.
-        self._misfits, self._stretch = np.zeros(2), 1.0
+        # The deviation is stretched so that nine intervals in ten hold their label, as in `Committee`.
+        self._excess_misses, self._stretch = 0.0, 1.0
 
     def memo(self) -> Any:
         self._catch_up()
         if self._text is not None or not self._rows.size:
             return None
-        own = self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._misfits
+        own = self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._excess_misses
         return {**self._ensemble.memo(), "stack": (*own, self._stretch)}
 
     def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
@@ -63,7 +65,7 @@ class StackedAmounts(LazyPredictor):
         self._rows, self._labels = rows[: memo["count"]], labels[: memo["count"]] - self._origin
         self._ensemble.resume(self._rows, self._labels[:, None], memo)
         *own, self._stretch = memo["stack"]
-        self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._misfits = own
+        self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._excess_misses = own
         return self._rows.size
 
     def _begin(self, origin: float) -> None:
@@ -74,10 +76,12 @@ class StackedAmounts(LazyPredictor):
             unknown = np.where(np.isnan(guesses := self._guesses[rows]), np.nan, np.abs(guesses) + (guesses == 0))
             return np.column_stack([guesses, unknown, np.zeros(rows.size)])
         means, deviations = self._ensemble.verdicts(rows).T
-        texts = self._text and np.concatenate([*map(self._text.predict, np.split(rows, range(2048, rows.size, 2048)))])
+        texts = None
+        if self._text is not None:
+            texts = np.concatenate([*map(self._text.predict, np.split(rows, range(2048, rows.size, 2048)))])
         members = self._members(rows, means, texts, np.full(rows.size, self._labels.mean()))
-        deviations = deviations * self._stretch
-        return np.column_stack([self._origin + members @ self._weights, deviations, -np.log(deviations + 1e-300)])
+        steps = self._stacked(members, deviations)
+        return np.column_stack([steps, -np.log(steps[:, 1] + 1e-300)])
 
     def _learnt(self, rows: Ints, labels: Floats) -> Floats:
         found, done, count = np.empty((rows.size, 2)), 0, self._rows.size
@@ -95,9 +99,8 @@ class StackedAmounts(LazyPredictor):
             part = slice(done, done := min(self._due - count, rows.size))
             if count + part.start:
                 members = self._members(rows[part], means[part], None if texts is None else texts[part], levels[part])
-                stacked = members @ self._weights
-                found[part] = np.column_stack([self._origin + stacked, deviations[part] * self._stretch])
-                self._score(members - labels[part, None], stacked - labels[part], deviations[part])
+                found[part] = self._stacked(members, deviations[part])
+                self._score(members - labels[part, None], found[part, 1])
             if count + done == self._due:
                 self._refit(self._due)
         return found
@@ -113,18 +116,25 @@ class StackedAmounts(LazyPredictor):
             members[:, _TEXT_ON_PROCESSES], members[:, _TEXT_ALONE] = means + texts[:, 0], levels + texts[:, 1]
         return members
 
-    def _score(self, errors: Floats, stacked: Floats, deviations: Floats) -> None:
+    def _stacked(self, members: Floats, deviations: Floats) -> Floats:
+        stacked = members @ self._weights
+        doubts = np.hypot(deviations, 0.5 * (stacked - members[:, _PROCESSES]))
+        return np.column_stack([self._origin + stacked, self._stretch * doubts])
+
+    def _score(self, errors: Floats, deviations: Floats) -> None:
         ages, fading = _MEMORY ** np.arange(len(errors))[::-1], _MEMORY ** len(errors)
         self._products, self._mass = (
             fading * self._products + (errors.T * ages) @ errors,
             fading * self._mass + ages.sum(),
         )
-        surprises = np.abs([stacked, errors[:, _PROCESSES]]) / np.maximum(deviations, 1e-100)
-        self._misfits = fading * self._misfits + np.minimum(surprises, 3.0) ** 2 @ ages
+        if self._weights[_PROCESSES] < 1:
+            self._excess_misses += float(np.sum((np.abs(errors @ self._weights) > Z90 * deviations) - 0.1))
 
     def _refit(self, count: int) -> None:
         self._due = count + max(1, min(count // 32, 512))
-        products = self._products
+        rate, products = 1 / (12 + self._due - count), self._products
+        self._stretch = float(np.clip(self._stretch * np.exp(rate * self._excess_misses), 0.01, 3.0))
+        self._excess_misses = 0.0
         if (size := products[0, 0]) > 1e-250:
             apart = (products - products[0] - products[:, :1] + size) / size
             # A guess that was given deserves a trial from the start.
@@ -139,8 +149,11 @@ class StackedAmounts(LazyPredictor):
             # A member that only repeats the processes has earned nothing.
             is_copy = apart.diagonal() < 1e-12
             weights[_PROCESSES], weights[1:] = weights[is_copy].sum(), np.where(is_copy, 0.0, weights)[1:]
-            self._weights = weights / weights.sum()
-            self._stretch = float(np.clip(np.sqrt((self._misfits[0] + 1) / (self._misfits[1] + 1)), 0.05, 2.0))
+            weights /= weights.sum()
+            # A small weight on the trees is mostly luck.
+            unearned = weights[_TREES] - max(weights[_TREES] - _UNEARNED, 0.0) / (1 - _UNEARNED)
+            weights[[_PROCESSES, _TREES]] += unearned, -unearned
+            self._weights = weights
         if count >= self._trees_due:
             self._fit_trees(count)
 
@@ -150,8 +163,10 @@ class StackedAmounts(LazyPredictor):
         width = self._inputs(self._rows[:1]).shape[1]
         kept = evenly_spaced(count, max(_MOST_TREE_CELLS // max(width, 1), 2_000))
         if width and (unit := float(np.abs(self._labels[kept]).max())) > 1e-140:
-            data = lightgbm().Dataset(self._inputs(self._rows[kept]), self._labels[kept] / unit, params=_TREE_OPTIONS)
-            self._trees = lightgbm().train(_TREE_OPTIONS, data, 100).model_to_string(), unit
+            data = load_lightgbm().Dataset(
+                self._inputs(self._rows[kept]), self._labels[kept] / unit, params=_TREE_OPTIONS
+            )
+            self._trees = load_lightgbm().train(_TREE_OPTIONS, data, 100).model_to_string(), unit
 
     def _inputs(self, rows: Ints) -> Floats:
         # Rounding must not decide on which side of a split a value falls.

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.order.features.encoding import Features
 from rueless.order.geometry import PoolProgress
@@ -42,15 +41,15 @@ class OrderingEngine:
         run: int = 0,
         rule: StopRule | None = None,
     ) -> None:
-        if features.guesses is not None and not model.takes_guesses:
-            raise InputError(f"The model '{model.name}' takes no guesses. Use 'auto' or 'classes'.")
+        if features.guesses is not None:
+            model.check_takes_guesses()
         self.features, self.weights, self.model, self.planner = features, weights, model, planner
         self._random = partial(generator, seed, run)
         self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
         self.told: dict[int, float] = {}
         self.screen = model.screen(features)
         self.asked: set[int] = set()
-        self.stopper = rule and Stopper(rule, features, (seed, run))
+        self.stopper = Stopper(rule, features, (seed, run)) if rule else None
 
     def to_ask(self, skipped: int = 0) -> int:
         """How many rows may still be asked for. So many ``skipped`` asks brought no label, and use no budget."""
@@ -76,7 +75,8 @@ class OrderingEngine:
 
     def prepare(self, stored_memo: Callable[[], Any]) -> None:
         """Build the model now if it is needed, from a `memo` that was made after some of these same labels."""
-        if "predictor" not in vars(self) and self.remaining:
+        # A run that stops early asks from its stages, and so needs the model only now and then.
+        if "predictor" not in vars(self) and self.remaining and self.stopper is None:
             is_current = (memo := stored_memo()) is not None and memo["revisions"] == len(self.screen.revisions)
             self.predictor = self.predictor_after(len(self.screen), memo["model"] if is_current else None)
 
@@ -90,7 +90,7 @@ class OrderingEngine:
 
     def memo(self) -> Any:
         """Plain data that spares `prepare` its slow work, or None."""
-        memo = self.predictor.memo()
+        memo = self.predictor.memo() if self.stopper is None else None
         return memo and {"model": memo, "revisions": len(self.screen.revisions)}
 
     @cached_property
@@ -112,6 +112,12 @@ class OrderingEngine:
             outlook.waiting[self.planner.order(self.model.geometry(self.features, outlook), self._random())]
         )
 
+    @property
+    def follows_plan(self) -> bool:
+        if self.stopper is not None:
+            return self.planner.name != "auto"
+        return not self.told or self.picker is None
+
     def ask(self, count: int, skipped: int = 0) -> Iterator[tuple[int, float, float]]:
         """Take so many rows, or all that may be asked for. Yields each with its prediction and that one's spread."""
         count = min(count, self.to_ask(skipped))
@@ -129,7 +135,7 @@ class OrderingEngine:
             yield from ((row, *self.predictor.predict(row)) for row in self.next_rows(count))
 
     def _staged(self, stopper: Stopper, count: int) -> Iterator[tuple[int, float, float]]:
-        planned = None if self.planner.name == "auto" else lambda most: self.plan.front(self.is_waiting, most)
+        planned = (lambda most: self.plan.front(self.is_waiting, most)) if self.follows_plan else None
         for done in range(count):
             stage, place = stopper.next_place(
                 self.is_waiting, lambda rows: self.predictor.predict_all(rows), planned, count - done

@@ -25,7 +25,7 @@ class Predictor(ABC):
     def learn(self, row: int, label: float) -> None: ...
 
     def predict_all(self, rows: Ints) -> Floats:
-        """For each row what `predict` gives, and then its sureness: any number that rises as an error gets less likely."""
+        """For each row what `predict` gives, and then its sureness: a number that rises as errors get rarer."""
         steps = np.array([*map(self.predict, rows.tolist())]).reshape(-1, 2)
         return np.column_stack([steps, -np.log(steps[:, 1] + 1e-300)])
 
@@ -118,6 +118,10 @@ class Model(ABC):
                 f"The model '{self.name}' takes at most {self.most_features:,} features, unless the rows are as few. "
                 f"This pool has {features:,}, with one for each category. Drop some columns, or use the model 'auto'."
             )
+
+    def check_takes_guesses(self) -> None:
+        if not self.takes_guesses:
+            raise InputError(f"The model '{self.name}' takes no guesses. Use 'auto' or 'classes'.")
 
     def labels(self) -> Labels:
         return Numbers()

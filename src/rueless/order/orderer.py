@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Ints
-from rueless.core.catalogue import MODELS, PLANNERS
+from rueless.core.catalogue import PLANNERS
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
+from rueless.order.choice import chosen_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import Column, appended, columns_of
 from rueless.order.features.encoding import Features, encode, features_of
@@ -104,7 +105,7 @@ class Orderer:
         embed: Any = None,
     ) -> None:
         check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
-        chosen, self._seed = resolve("model", model, Model, MODELS), whole_number("seed", seed, least=0)
+        chosen, self._seed = chosen_model(model), whole_number("seed", seed, least=0)
         self._labels, self._ledger, self._embed = chosen.labels(), Ledger[int]("p"), embed
         self._rule = stop_rule(isinstance(self._labels, ClassNames), max_error, confidence, tolerance, budget)
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
@@ -126,13 +127,16 @@ class Orderer:
 
     @property
     def remaining(self) -> int:
-        """The rows that have no label and have not been asked for, as far as the budget goes. 0 once there is a promise."""
+        """The rows that have no label and have not been asked for, as far as the budget goes.
+
+        0 once there is a promise.
+        """
         return self._engine.to_ask()
 
     @property
     def assurance(self) -> Assurance | None:
         """The promise that ``max_error`` asked for, once it has been made."""
-        return self._engine.stopper and self._engine.stopper.assurance()
+        return self._engine.stopper.assurance() if self._engine.stopper else None
 
     def predict(self) -> Predictions:
         """Every row's label or guess. Once there is a promise, the guesses are those that it is about."""
@@ -258,7 +262,7 @@ def plan(
 def new_engine(
     features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any, rule: StopRule | None = None
 ) -> OrderingEngine:
-    chosen, planner = resolve("model", model, Model, MODELS), resolve("policy", policy, Planner, PLANNERS)
+    chosen, planner = chosen_model(model), resolve("policy", policy, Planner, PLANNERS)
     chosen.check(*features.matrix.shape)
     return OrderingEngine(features, checked_weights(weights, len(features)), chosen, planner, seed, 0, rule)
 

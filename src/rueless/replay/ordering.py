@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from operator import call
 from typing import Any
@@ -12,22 +12,29 @@ import numpy as np
 import scipy
 
 from rueless.core.arrays import Floats, Ints, read_only
-from rueless.core.catalogue import MODELS, PLANNERS
-from rueless.core.checks import resolve, whole_number
+from rueless.core.catalogue import PLANNERS
+from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.seeds import generator
 from rueless.core.threads import cores, in_threads
+from rueless.order.choice import chosen_model
 from rueless.order.engine import OrderingEngine
-from rueless.order.features.encoding import features_of
+from rueless.order.features.columns import columns_of
+from rueless.order.features.encoding import encode, features_of
+from rueless.order.features.frames import own_frame
+from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_weights
+from rueless.order.features.sentences import embedded_columns, sentence_vectors
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
 from rueless.order.planner import Planner
 from rueless.order.screening.notes import by_position
+from rueless.order.stopping.rule import stop_rule
 from rueless.parallel.jobs import JobSet, Progress
 from rueless.replay.lineup import lineup
-from rueless.replay.tabular import Tabular
+from rueless.replay.order_results import OrderReplay, OrderResult
+from rueless.replay.stopping import stopping_jobs
 from rueless.replay.verdicts import ordering_verdict
 from rueless.replay.wild_labels import WildFindings, WildRows
 
@@ -37,66 +44,6 @@ _CHEAP_MODELS = ("linear", "noiseless", "relu")
 
 # The order, each step's prediction and spread, the warnings, and the wild labels.
 _Pass = tuple[Ints, Floats, list[str], WildFindings]
-
-
-@dataclass(frozen=True, eq=False)
-class OrderResult:
-    """How one policy did. A policy that draws its order is run several times; the arrays are its first run.
-
-    Attributes:
-        loss: The mean squared error, or the share of mistakes, per charged row. It is a weighted mean where the rows
-            have weights, and is averaged over the runs. A row whose label was set aside as wild is not charged.
-        loss_se: The standard error of that average, and 0 for a single run.
-        runs: The number of runs.
-        coverage: The share of labels within their 90% intervals. None for classes.
-        order: The rows, first to last.
-        predictions: Each row's prediction, by its position in X; NaN for a row that was not predicted.
-        stds: Their standard deviations. None for classes.
-        confidences: Each predicted class's chance of being right. None for numbers.
-        errors: Each run's squared errors or mistakes, weighted, in the order of its picks; 0 where not charged.
-    """
-
-    loss: float
-    loss_se: float
-    runs: int
-    coverage: float | None
-    order: Ints = field(repr=False)
-    predictions: np.ndarray[Any, Any] = field(repr=False)
-    stds: Floats | None = field(repr=False)
-    confidences: Floats | None = field(repr=False)
-    errors: Floats = field(repr=False)
-
-
-@dataclass(frozen=True, eq=False)
-class OrderReplay(Tabular):
-    """What each order would have lost.
-
-    Attributes:
-        rows: The number of rows.
-        baseline: The loss of always predicting the labels' mean, or their commonest class.
-        policies: The results by name.
-        gain: The loss of ``random`` over that of ``auto``, where both ran, the second is not 0, and no wild label
-            misled either for much of its loss.
-        gain_interval: Its 95% interval, for the sampling of random orders.
-        notes: What was left out, filled in, set aside or contradicted, in sentences.
-        conclusion: What to make of it, in one sentence.
-    """
-
-    rows: int
-    baseline: float
-    policies: dict[str, OrderResult]
-    gain: float | None
-    gain_interval: tuple[float, float] | None
-    notes: tuple[str, ...]
-    conclusion: str
-    labels: np.ndarray[Any, Any] = field(repr=False)
-
-    def _steps(self) -> dict[str, Any]:
-        columns = {"row": np.arange(self.rows), "label": self.labels.tolist()}
-        for name, each in self.policies.items():
-            predictions = [None if guess != guess else guess for guess in each.predictions.tolist()]
-            columns |= {f"{name}_place": np.argsort(each.order), f"{name}_prediction": predictions}
-        return columns
 
 
 def replay_order(
@@ -109,6 +56,13 @@ def replay_order(
     weights: Any = None,
     in_hand: int = 0,
     batch: int = 1,
+    max_error: float | None = None,
+    confidence: float = 0.95,
+    tolerance: float | None = None,
+    budget: int | None = None,
+    guesses: Any = None,
+    guess_confidence: Any = None,
+    embed: Any = None,
     progress: Progress | None = None,
 ) -> OrderReplay:
     """Work through a pool in each policy's order, predicting every row from the labels before it.
@@ -122,6 +76,8 @@ def replay_order(
         weights: What each row's error counts for.
         in_hand: So many rows, drawn at random, are known from the start and not charged.
         batch: So many rows are predicted before their labels are told.
+        max_error: As in `Orderer`, like the six options after it. With it or a ``budget``, the work stops early, and
+            the policies are by default ``auto`` and ``random``.
         progress: Called with the steps done and the steps in all.
 
     Example:
@@ -129,8 +85,12 @@ def replay_order(
         >>> replay_order(X, X.sum(axis=1), model="noiseless").rows
         200
     """
-    chosen = resolve("model", model, Model, MODELS)
-    return run_here(divided_order(X, y, chosen, policies, seed, weights, in_hand, batch), chosen, len(y), progress)
+    chosen = chosen_model(model)
+    stop = {"max_error": max_error, "confidence": confidence, "tolerance": tolerance, "budget": budget}
+    work = divided_order(
+        X, y, chosen, policies, seed, weights, in_hand, batch, by_position, stop, guesses, guess_confidence, embed
+    )
+    return run_here(work, chosen, len(y), progress)
 
 
 def run_here(work: JobSet[OrderReplay], model: Model, rows: int, progress: Progress | None) -> OrderReplay:
@@ -157,14 +117,27 @@ def divided_order(
     in_hand: int,
     batch: int,
     row_name: Callable[[int], str] = by_position,
+    stop: dict[str, Any] | None = None,
+    guesses: Any = None,
+    guess_confidence: Any = None,
+    embed: Any = None,
 ) -> JobSet[OrderReplay]:
     """One job for each run of each policy. ``row_name`` names a row in the notes."""
-    check_aligned(X, y=y, weights=weights)
-    chosen = resolve("model", model, Model, MODELS)
-    planners = lineup(("auto", "random", "given", "centroid") if policies is None else policies, Planner, PLANNERS)
-    seed, features, kind = whole_number("seed", seed, least=0), features_of(X), chosen.labels()
+    check_aligned(X, y=y, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+    seed, kind = whole_number("seed", seed, least=0), (chosen := chosen_model(model)).labels()
+    rule = stop_rule(isinstance(kind, ClassNames), **stop or {})
+    usual = ("auto", "random") if rule else ("auto", "random", "given", "centroid")
+    planners = lineup(usual if policies is None else policies, Planner, PLANNERS)
+    if embed is None:
+        features = features_of(X)
+    else:
+        names = embedded_columns(columns := columns_of(X))
+        features = encode(columns, names, sentence_vectors(embed, columns, names))
     chosen.check(*features.matrix.shape)
     labels, weights = kind.numbers(y, len(features), "y"), checked_weights(weights, len(features))
+    guessed = checked_guesses(kind, guesses, guess_confidence, len(features))
+    if guessed is not None or chosen.takes_frame:
+        features = replace(features, guesses=guessed, frame=own_frame(X) if chosen.takes_frame else None)
     if np.isnan(labels).any():
         raise InputError(f"y, row {np.isnan(labels).argmax()}: the label is missing. A replay needs every label.")
     if labels.size < 2:
@@ -174,6 +147,9 @@ def divided_order(
     in_hand = whole_number("in_hand", in_hand, least=0, most=labels.size - 1)
     batch = whole_number("batch", batch, least=1, most=labels.size - 1)
     known = np.sort(generator(seed, 0, 0).permutation(labels.size)[:in_hand])
+    if rule is not None:
+        start = partial(OrderingEngine, features, weights, chosen, seed=seed, rule=rule)
+        return stopping_jobs(start, planners, rule, labels, kind, known, batch, (*features.notes, *kind.notes))
     draws = next(count for most, count in _DRAWS if labels.size <= most * (10 if chosen.name in _CHEAP_MODELS else 1))
     runs = [(name, run) for name, planner in planners.items() for run in range(draws if planner.is_random else 1)]
 

@@ -9,7 +9,7 @@ import numpy as np
 from rueless.core.arrays import Ints, evenly_spaced
 from rueless.core.wording import amount, counted
 from rueless.order.gaussian.committee import Z90
-from rueless.replay.ordering import OrderReplay, OrderResult
+from rueless.replay.order_results import OrderReplay, OrderResult
 from rueless.report.page import Chart, Page, PageTable, Series
 
 _MOST_ROWS = 10

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from rueless.runs.opening import AnyRun
 
 
-_OURS = ("id", "key", "prediction", "std", "confidence", "answer")
+_OURS = ("id", "key", "prediction", "std", "confidence", "accept_guess", "answer")
+_YES, _NO = ("x", "y", "yes", "ok", "1", "1.0", "true", "✓", "✔", "✅"), ("", "n", "no", "0", "0.0", "false")
 
 
 def sheet_of(run: "AnyRun", proposals: Sequence[Proposal]) -> Table:
@@ -46,7 +47,8 @@ def sheet_of(run: "AnyRun", proposals: Sequence[Proposal]) -> Table:
             items, used = run.names if run.feedback == "full" else each.items or (), each.items or {}
             records += [{**named, "item": item, "amount": used.get(item, 0)} for item in items]
     names = [name for name in records[0] if name not in _OURS or any(each[name] is not None for each in records)]
-    rows = [[*(each[name] for name in names), None] for each in records]
+    names += ["accept_guess"] * ("prediction" in names)
+    rows = [[*map(each.get, names), None] for each in records]
     sheet = table_of([*names, "answer"], rows, run.setup["layout"])
     sheet.text_columns += [len(names)] * takes_words(run)
     return sheet
@@ -69,6 +71,11 @@ def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
     names, texts = table.texts((ids or keys)[0]).tolist(), table.words(columns[0]).tolist()
     values: list[Any] = [*map(Verbatim, texts)] if takes_words(run) else _numbers(table, columns[0]).tolist()
     is_filled = [bool(text) and value == value for text, value in zip(texts, values, strict=True)]
+    for row in _marked(table) if run.job == "order" else ():
+        guess = _accepted(table, row, run, (names[row], None) if ids else (None, names[row]))
+        if is_filled[row] and not run.is_same(values[row], guess):
+            raise table.error("the guess is accepted, but the answer is another. Delete the mark or the answer", row)
+        values[row], is_filled[row] = guess, True
     rows_by_name: dict[Any, list[int]] = {}
     is_itemised = run.job == "decide" and run.feedback != "total"
     for row, name in enumerate(names):
@@ -86,6 +93,34 @@ def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
                 _check_ours(table, texts_of, rows[0], run, names[rows[0]])
             answers.append(Answer(proposal, key, value, f"{table.source}, {table.line(filled[0])}: "))
     return answers, len(rows_by_name) - len(answers)
+
+
+def _marked(table: Table) -> list[int]:
+    """The rows whose guess is accepted."""
+    for column in table.named("accept_guess"):
+        marks = [folded(text) for text in table.texts(column).tolist()]
+        for row in [row for row, mark in enumerate(marks) if mark not in _YES + _NO]:
+            cause = f"{quoted(marks[row])} is no mark. Put x here to accept the guess, or another label under 'answer'"
+            raise table.error(cause, row, column)
+        return [row for row, mark in enumerate(marks) if mark in _YES]
+    return []
+
+
+def _accepted(table: Table, row: int, run: "AnyRun", name: tuple[str | None, str | None]) -> Any:
+    """The guess as the run made it, since a spreadsheet may have rounded the one that it shows."""
+    try:
+        with run.transaction(writes=False):
+            asks = [entry for entry in run.journal.about(run.subject_of(*name)) if entry.kind == "ask"]
+            guess = run.proposal_of(asks[0]).prediction if asks else None
+    except InputError as error:
+        raise table.error(str(error), row) from None
+    if guess is None:
+        raise table.error("this row has no guess to accept. Give its label under 'answer'", row)
+    for column in table.named("prediction"):
+        if _agrees(table.cell(row, column), guess, table.reading.notation) is False:
+            cause = f"the guess was {quoted(guess)}, and has been changed. Put your own label under 'answer' instead"
+            raise table.error(cause, row, column)
+    return Verbatim(guess) if isinstance(guess, str) else guess
 
 
 def typed_value(text: str, run: "AnyRun", notation: NumberNotation, markers: Sequence[str] | None = None) -> Any:

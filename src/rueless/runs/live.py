@@ -39,6 +39,7 @@ class Proposal:
         forecast: Deciding: the cost that the policy expected of each item, by name. None as in `Decision`.
         request: Deciding: the round's request, if it had one.
         closed: Deciding: the round's closed items, if it had any.
+        is_audit: Ordering: True if the row was drawn at random to check the guesses.
     """
 
     id: str
@@ -54,6 +55,7 @@ class Proposal:
     forecast: dict[str, float] | None = field(default=None, repr=False, compare=False)
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
+    is_audit: bool | None = None
 
 
 def shown(proposal: Proposal) -> dict[str, Any]:
@@ -63,7 +65,7 @@ def shown(proposal: Proposal) -> dict[str, Any]:
         if proposal.row is None
         else ("row", "values", "prediction", "std", "confidence")
     )
-    given = [name for name in ("request", "closed") if getattr(proposal, name) is not None]
+    given = [name for name in ("request", "closed", "is_audit") if getattr(proposal, name) is not None]
     return {name: getattr(proposal, name) for name in ("id", "key", *names, *given)}
 
 
@@ -76,7 +78,8 @@ class Status:
         told: How many tells it holds. A correction is not one more.
         skipped: How many asks were skipped.
         pending: The ids that wait for their tell, oldest first.
-        figures: Ordering: ``rows``, ``in_hand``, ``remaining``, ``loss`` and ``coverage``. Deciding: ``observed`` and
+        figures: Ordering: ``rows``, ``in_hand``, ``remaining``, ``loss`` and ``coverage``; if it stops early, also
+            ``labels_needed`` and ``assurance``. Deciding: ``observed`` and
             the attributes of `Summary`.
         notes: What deserves a look, in sentences.
     """
@@ -160,8 +163,24 @@ class LiveRun(ABC):
         return write_table(table, Path(path))
 
     @abstractmethod
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
+    def add(
+        self,
+        data: Any,
+        *,
+        labels: Any = None,
+        weights: Any = None,
+        keys: Any = None,
+        features: Any = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+    ) -> int:
         """Returns how many rows or rounds were new."""
+
+    def predict(self) -> Any:
+        raise InputError("Only an ordering run has rows to predict. A proposal's forecast holds the costs expected.")
+
+    def assurance(self) -> Any:
+        return None
 
     def add_items(self, items: Any) -> int:
         raise InputError("Items belong to a deciding run, and this one orders a pool. Add rows as a table.")

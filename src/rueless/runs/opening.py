@@ -26,7 +26,8 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
         path: The file to make. It is never written over.
         subject: An `Oracle` or a problem, to decide; or X, to order.
         **options: Those of `Decider`, and past rounds as ``history`` with their ``features``, as for
-            `replay_decisions`. Or those of `Orderer`, and ``keys``: a name for each row.
+            `replay_decisions`. Or those of `Orderer`, and ``keys``: a name for each row. With ``blind_audit=True``,
+            the rows of an audit come without their guesses.
 
     Example:
         >>> import tempfile
@@ -49,7 +50,11 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     else:
         from rueless.runs.ordering import run as ordering
 
-        _check_options(options, "model policy seed labels weights keys")
+        _check_options(
+            options,
+            "model policy seed labels weights keys guesses guess_confidence embed max_error confidence tolerance "
+            "budget blind_audit",
+        )
         given = ordering.start(Path(path), subject, **options)
     return open_run(path, **given)
 

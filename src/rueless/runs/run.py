@@ -1,11 +1,15 @@
 """The public face of a live run."""
 
 import os
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from rueless.core.errors import InputError
 from rueless.decide.round import RoundInputs
 from rueless.runs.live import LiveRun, Proposal, Status
+
+if TYPE_CHECKING:
+    from rueless.order.predictions import Predictions
+    from rueless.order.stopping.rule import Assurance
 
 __all__ = ["Proposal", "Run", "Status"]
 
@@ -50,7 +54,10 @@ class Run:
             1, key=key, time=time, features=features, request=request, closed=closed, hint=hint
         ):
             return proposal
-        raise InputError("Every row has been asked for or has a label. Add more, or check the status before you ask.")
+        raise InputError(
+            "Every row has been asked for or has a label, or no more labels are needed. Add more, or check the "
+            "status before you ask."
+        )
 
     def ask_batch(
         self,
@@ -90,6 +97,17 @@ class Run:
     def status(self) -> Status:
         return self._live.status()
 
+    def predict(self) -> "Predictions":
+        """Every row's label or guess, as from `Orderer.predict`."""
+        found: Predictions = self._live.predict()
+        return found
+
+    @property
+    def assurance(self) -> "Assurance | None":
+        """The promise that ``max_error`` asked for, once it has been made."""
+        found: Assurance | None = self._live.assurance()
+        return found
+
     def export(self, path: str | os.PathLike[str]) -> list[str]:
         """Write every row or round to a .csv, .tsv, .parquet or .xlsx file, and return notes.
 
@@ -101,11 +119,29 @@ class Run:
         """Add items to a deciding run, as `Decider.add_items` does. Returns how many were new."""
         return self._live.add_items(items)
 
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
+    def add(
+        self,
+        data: Any,
+        *,
+        labels: Any = None,
+        weights: Any = None,
+        keys: Any = None,
+        features: Any = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+    ) -> int:
         """Add rows to a pool, or past rounds of costs to a deciding run. Returns how many were new.
 
         A row whose key, or a round whose date, the run holds already with the same content is passed over. So are
         rounds without labels that repeat the run's latest rounds, with a warning. The rounds may have ``features``,
         as in `replay_decisions`.
         """
-        return self._live.add(data, labels=labels, weights=weights, keys=keys, features=features)
+        return self._live.add(
+            data,
+            labels=labels,
+            weights=weights,
+            keys=keys,
+            features=features,
+            guesses=guesses,
+            guess_confidence=guess_confidence,
+        )

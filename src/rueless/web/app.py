@@ -87,6 +87,7 @@ class Proposal(BaseModel):
     forecast: dict[str, float] | None = None
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
+    is_audit: bool | None = None
 
 
 class Proposals(BaseModel):

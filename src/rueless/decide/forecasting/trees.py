@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.boosting import booster, lightgbm
+from rueless.core.boosting import booster, load_lightgbm
 from rueless.core.errors import InputError
 from rueless.core.evolve import evolve
 from rueless.decide.forecasting.columns import Columns, Names
@@ -71,7 +71,7 @@ class Trees:
     def unfitted(cls, regressor: Any, seed: int) -> Self:
         if regressor is None:
             # The import is slow and may fail, and neither should happen in the middle of a run.
-            lightgbm()
+            load_lightgbm()
         return cls(regressor, CaseSample(seed))
 
     def predict(self, inputs: Columns) -> Floats:
@@ -91,7 +91,7 @@ class Trees:
     def _model(self, inputs: Columns, targets: Floats, weights: Floats) -> Any:
         if self.regressor is None:
             gains = [_USERS_GAIN if is_users(name) else 1.0 for name in inputs.names]
-            lightgbm, settings = lightgbm(), {**_SETTINGS, "seed": self.sample.rounds, "feature_contri": gains}
+            lightgbm, settings = load_lightgbm(), {**_SETTINGS, "seed": self.sample.rounds, "feature_contri": gains}
             data = lightgbm.Dataset(inputs.values.T, targets, weight=weights)
             return lightgbm.train(settings, data, _TREES, keep_training_booster=True).model_to_string()
         model = copy.deepcopy(self.regressor)

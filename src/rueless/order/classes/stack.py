@@ -29,7 +29,7 @@ class StackedClasses(LazyPredictor):
 
     def __init__(self, features: Features) -> None:
         super().__init__()
-        self._text = features.text and TextRidge(features.text)
+        self._text = TextRidge(features.text) if features.text else None
         self._table = Ensemble(*features.moderated, 0.0) if features.matrix.size else None
         self._guesses = features.guesses or Guesses.none(len(features))
         self._columns: dict[float, int] = {}
@@ -85,7 +85,7 @@ class StackedClasses(LazyPredictor):
         barred = np.where(np.arange(_FIRST + width) < _FIRST + known[:, None], 0.0, -np.inf)
         barred[:, _UNTOLD_GUESS] = -np.inf
         for case in np.flatnonzero(~np.isnan(guesses)).tolist():
-            column = self._columns.get(guesses[case], width)
+            column = self._columns.get(float(guesses[case]), int(width))
             place = _FIRST + column if column < known[case] else _UNTOLD_GUESS
             barred[case, place], evidence[case, place, _IS_GUESS] = 0.0, 1.0
             evidence[case, place, _GUESS_ODDS] = np.nan_to_num(

@@ -13,6 +13,7 @@ from rueless.core.errors import InputError
 from rueless.core.threads import cores, in_threads
 from rueless.core.wording import counted, listed, quoted
 from rueless.order.features.columns import Column, check_cells, columns_of, is_digits, settled
+from rueless.order.features.frames import rows_of
 from rueless.order.features.guesses import Guesses
 from rueless.order.features.text import TextKernel, free_text_names, joined_texts
 
@@ -101,6 +102,16 @@ class Features:
         return np.divide(columns.T, scale, order="C"), groups
 
 
+def among(features: Features, rows: Ints) -> Features:
+    """Those of some of the rows."""
+    text, guesses, frame = features.text, features.guesses, features.frame
+    if text is not None:
+        text = TextKernel([text.texts[row] for row in rows], None if text.sentences is None else text.sentences[rows])
+    guesses = guesses and Guesses(guesses.numbers[rows], guesses.confidence[rows])
+    frame = None if frame is None else rows_of(frame, rows)
+    return replace(features, matrix=features.matrix[rows], text=text, guesses=guesses, frame=frame)
+
+
 def _compared(one: Floats, other: Floats) -> int:
     """The first difference beyond rounding. Columns nearly always differ early on."""
     for stop in (64, one.size):
@@ -122,7 +133,7 @@ def features_of(table: Any) -> Features:
 
 
 def encode(columns: Sequence[Column], text_names: Sequence[str] | None = None, sentences: Any = None) -> Features:
-    """``text_names`` are the columns of free text, by default those that look like it, and ``sentences`` their vectors."""
+    """``text_names`` are the columns of free text, by default those that look so. ``sentences`` are its vectors."""
     if not columns or not columns[0].values.size:
         raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
     notes: list[str] = []

@@ -29,7 +29,7 @@ def sentence_vectors(model: Any, columns: Sequence[Column], names: Sequence[str]
     if not isinstance(model, str | os.PathLike):
         raise InputError(f"embed is a model's name on Hugging Face, or its folder, not {quoted(model)}.")
     texts, (encode, session) = joined_texts(columns, names), _loaded(os.fspath(model))
-    distinct, found = sorted(set(texts), key=lambda text: (len(text), text)), {}
+    distinct, found = sorted(set(texts), key=lambda text: (len(text), text)), dict[str, Any]()
     note, wanted = progress_notices("Turning the texts into sentence vectors"), session.get_inputs()
     for start in range(0, len(distinct), _BATCH):
         tokens = [encode(text).ids for text in distinct[start : start + _BATCH]]

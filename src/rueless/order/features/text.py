@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ def joined_texts(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
 
 
 class _Vectors(NamedTuple):
-    dense: NDArray[np.float32]
+    dense: NDArray[Any]
     rare: sparse.csr_array | None
 
 

@@ -33,7 +33,10 @@ class GaussianProcess:
         self.packed: Floats = lapack.dtrttp(factor.T)[0]
 
     def extension(self, covariances: Floats, priors: Floats) -> Extension:
-        """``covariances`` have a row for each new row and a column for each labelled one. ``priors`` are their variances."""
+        """``covariances`` have a row for each new row and a column for each labelled one.
+
+        ``priors`` are their variances.
+        """
         count = self.ones.size
         if len(covariances) <= _FEW:
             rows = np.array([blas.dtpsv(count, self.packed, each, trans=1) for each in covariances]).T

@@ -1,8 +1,8 @@
 """The test by which a random sample of frozen guesses limits the number of wrong ones among them all.
 
 Rows are drawn without replacement. The chance of the draws so far under a fixed mixture, divided by their chance were
-exactly E of the guesses wrong, is a martingale if E is the truth (Waudby-Smith and Ramdas, 2020). By Ville's inequality it
-ever reaches 1/risk with probability at most risk, so it may be looked at after every row.
+exactly E of the guesses wrong, is a martingale if E is the truth (Waudby-Smith and Ramdas, 2020). By Ville's
+inequality it ever reaches 1/risk with probability at most risk, so it may be looked at after every row.
 """
 
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class AuditTest:
         return np.asarray(~is_possible | (mixture - chance >= -np.log(self.risk)))
 
     def passed_at(self, least: int, is_wrong: Flags, is_unknown: Flags) -> int | None:
-        """The first number of draws that rules out ``least`` wrong guesses, whatever the unknown draws turn out to be."""
+        """The first number of draws that rules out ``least`` wrong guesses, however the unknown draws turn out."""
         errors, unknown = np.cumsum(is_wrong), np.cumsum(is_unknown)
         drawn = np.arange(1, errors.size + 1)
         for step in np.flatnonzero(self.rules_out(least, drawn, errors + unknown)).tolist():
@@ -57,6 +57,6 @@ class AuditTest:
         return float(more[passes.argmax()] if passes.any() else most)
 
 
-def _falling(top: ArrayLike, count: Floats) -> Floats:
+def _falling(top: Floats | float, count: Floats) -> Floats:
     """The log of top·(top − 1)·…, with so many factors."""
-    return np.asarray(gammaln(np.add(top, 1)) - gammaln(top - count + 1))
+    return np.asarray(gammaln(top + 1) - gammaln(top - count + 1))

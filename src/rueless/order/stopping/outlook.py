@@ -9,7 +9,7 @@ from rueless.core.arrays import Flags, Floats
 from rueless.order.stopping.audit import AuditTest
 
 # As the labels grow by a factor, the errors among the rest are taken to fall by this power of it.
-_LEARNING = 0.5
+_LEARNING = 0.35
 _MORE_LABELS = np.append(0, np.geomspace(0.004, 1, 24))
 
 
@@ -33,7 +33,10 @@ def error_chances(sureness: Floats, past_sureness: Floats, were_wrong: Flags) ->
 
 
 def outlook(chances: Floats, size: int, labels: int, allowed: int, risk: float) -> Outlook:
-    """``chances`` are those of an error, in a sample of the ``size`` rows without a label. The worst are asked first."""
+    """``chances`` are those of an error, in a sample of the ``size`` rows without a label.
+
+    The worst are asked first.
+    """
     ordered = np.sort(chances)
     rates, best = np.cumsum(ordered) / np.arange(1, ordered.size + 1), Outlook(size - allowed, size - allowed)
     for more in _MORE_LABELS * (size - allowed):

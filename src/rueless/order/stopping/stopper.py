@@ -89,7 +89,8 @@ class Stopper:
     ) -> tuple[Stage, int]:
         """The stage that holds the next row, which may be a new one, and the row's place in it.
 
-        ``planned`` gives the next rows of a policy with an order of its own. ``wanted`` is how many will be asked at once.
+        ``planned`` gives the next rows of a policy with an order of its own. ``wanted`` is how many will be asked at
+        once.
         """
         stage = self.stages[-1] if self.stages and self.stages[-1].pool_size == is_waiting.size else None
         if stage is not None and (waits := is_waiting[stage.rows]).any():

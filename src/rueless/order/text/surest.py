@@ -16,7 +16,8 @@ _MOST_UPDATES = 128
 class SurestText(Picker):
     """A row's sureness is (0.1 + best score − second best)/variance, under kernel ridge on all the labels.
 
-    A large pool is split at random into parts, which are finished one by one. So a pick takes the same time in any pool.
+    A large pool is split at random into parts, which are finished one by one. So a pick takes the same time in any
+    pool.
     """
 
     def __init__(self, kernel: TextKernel, weights: Floats) -> None:

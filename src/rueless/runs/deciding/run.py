@@ -130,9 +130,21 @@ class DecidingRun(LiveRun):
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
         self.solver_lock = threading.RLock()
 
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
-        if any(each is not None for each in (labels, weights, keys)):
-            raise InputError("labels, weights and keys are for the rows of a pool. This run takes rounds of costs.")
+    def add(
+        self,
+        data: Any,
+        *,
+        labels: Any = None,
+        weights: Any = None,
+        keys: Any = None,
+        features: Any = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+    ) -> int:
+        if any(each is not None for each in (labels, weights, keys, guesses, guess_confidence)):
+            raise InputError(
+                "labels, weights, keys and guesses are for the rows of a pool. This run takes rounds of costs."
+            )
         with self.transaction():
             return self.observe(data, features)
 

@@ -11,12 +11,13 @@ from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.core.wording import listed, quoted
-from rueless.formats.pools import ColumnRoles, feature_columns, read_labels, read_weights
+from rueless.formats.pools import ColumnRoles, feature_columns, read_guesses, read_labels, read_weights
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import unused_name
 from rueless.order.features.columns import columns_of, is_digits
+from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_weights, one_for_each_row
 from rueless.order.labels import ClassNames, Labels
 from rueless.runs.live import checked_key
@@ -32,8 +33,10 @@ def rows_of(
     kind: Labels,
     pool_names: list[str] | None,
     missing: MissingMarkers = USUAL_MARKERS,
+    guesses: Any = None,
+    guess_confidence: Any = None,
 ) -> RowBatch:
-    check_aligned(X, labels=labels, weights=weights, keys=keys)
+    check_aligned(X, labels=labels, weights=weights, keys=keys, guesses=guesses, guess_confidence=guess_confidence)
     columns = columns_of(X, (), missing)
     size, names = columns[0].values.size if columns else 0, [column.name for column in columns]
     if not size:
@@ -46,17 +49,27 @@ def rows_of(
         cells = [list(map(text_of, values.tolist())) for values in written]
     if pool_names and len(pool_names) == len(names) and set(pool_names) != set(names):
         names = pool_names
-    held = [None] * size
-    if labels is not None:
-        numbers = kind.numbers(labels, size, "labels")
-        given = one_for_each_row(labels, size, "labels") if isinstance(kind, ClassNames) else numbers
-        held = [None if np.isnan(number) else as_json(label) for number, label in zip(numbers, given, strict=True)]
+    held = [None] * size if labels is None else _as_stored(labels, size, kind, "labels")
     if keys is not None:
         keys = [checked_key("" if key is None else key) for key in one_for_each_row(keys, size, "keys").tolist()]
         if len(set(keys)) < size:
             repeated = next(key for row, key in enumerate(keys) if keys.index(key) < row)
             raise InputError(f"The key {quoted(repeated)} stands twice. Give every row its own.")
-    return RowBatch(names, cells, columns, held, checked_weights(weights, size), keys)
+    lot = RowBatch(names, cells, columns, held, checked_weights(weights, size), keys)
+    return _with_guesses(lot, guesses, guess_confidence, kind)
+
+
+def _as_stored(labels: Any, size: int, kind: Labels, name: str) -> list[Any]:
+    numbers = kind.numbers(labels, size, name)
+    given = one_for_each_row(labels, size, name) if isinstance(kind, ClassNames) else numbers
+    return [None if np.isnan(number) else as_json(label) for number, label in zip(numbers, given, strict=True)]
+
+
+def _with_guesses(lot: RowBatch, guesses: Any, confidence: Any, kind: Labels) -> RowBatch:
+    if (checked := checked_guesses(kind, guesses, confidence, len(lot.labels))) is None:
+        return lot
+    stored = _as_stored(guesses, len(lot.labels), kind, "guesses")
+    return replace(lot, guesses=stored, guess_confidence=None if confidence is None else checked.confidence)
 
 
 def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = True) -> RowBatch:
@@ -69,7 +82,8 @@ def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = 
     names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
     spelt = table.as_written if isinstance(table, TextTable) else table.texts
     cells = [spelt(column).tolist() for column in range(len(names))]
-    return RowBatch(names, cells, columns, held, read_weights(table, roles.weight), keys)
+    lot = RowBatch(names, cells, columns, held, read_weights(table, roles.weight), keys)
+    return _with_guesses(lot, *read_guesses(table, roles, kind), kind)
 
 
 def more_rows_in(table: Table, pool: LivePool, layout: dict[str, Any], kind: Labels) -> RowBatch:
@@ -86,6 +100,7 @@ def more_rows_in(table: Table, pool: LivePool, layout: dict[str, Any], kind: Lab
     texts = [("text", name) for name, values in columns if values.dtype == TEXT]
     table.reading = replace(table.reading, columns=texts)
     target = layout.get("target") if layout.get("target") in table.names else None
+    guessed = [name if (name := layout.get(role)) in table.names else None for role in ("guess", "guess_confidence")]
     unused = [name for name in table.names if name not in needed and name != target]
-    roles = ColumnRoles(target, layout.get("key"), unused, layout.get("weight"))
+    roles = ColumnRoles(target, layout.get("key"), unused, layout.get("weight"), *guessed)
     return rows_in(table, roles, kind, is_first=False)

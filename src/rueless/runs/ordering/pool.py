@@ -1,7 +1,7 @@
 """An ordering run's rows and labels, as its journal gives them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -25,6 +25,8 @@ class RowBatch:
         labels: Those in hand, and None for the rest.
         is_as_written: False for rows stored by release 0.1, whose numbers have lost their leading zeros, and whose
             text still holds the markers of missing cells.
+        guesses: Another model's answers, with None where there is none, and ``guess_confidence`` its chances.
+        sentences: The sentence vectors, in a run that has a sentence model.
     """
 
     names: list[str]
@@ -34,6 +36,9 @@ class RowBatch:
     weights: Floats
     keys: list[str] | None
     is_as_written: bool = True
+    guesses: list[Any] | None = None
+    guess_confidence: Floats | None = None
+    sentences: Any = None
 
     def stored(self) -> dict[str, Any]:
         columns = [(name, values if values.dtype.kind == "f" else values.tolist()) for name, values in self.columns]
@@ -59,7 +64,9 @@ class RowBatch:
 
         columns = [Column(name, values[rows]) for name, values in self.columns]
         keys = self.keys and some(self.keys)
-        return RowBatch(self.names, list(map(some, self.cells)), columns, some(self.labels), self.weights[rows], keys)
+        lot = RowBatch(self.names, list(map(some, self.cells)), columns, some(self.labels), self.weights[rows], keys)
+        confidence = None if self.guess_confidence is None else self.guess_confidence[rows]
+        return replace(lot, guesses=self.guesses and some(self.guesses), guess_confidence=confidence)
 
 
 @dataclass
@@ -70,6 +77,8 @@ class LivePool:
         labels: By row, in the order in which they were first told.
         asks: By row, in the order of the asks: the prediction and its spread.
         plan: The order recorded since rows were last added, if one was.
+        stages: In a run that stops early, each stage as it was stored.
+        audited: The rows that were asked for by an audit.
     """
 
     lots: list[RowBatch] = field(default_factory=list)
@@ -82,6 +91,8 @@ class LivePool:
     asks: dict[int, tuple[Any, float | None]] = field(default_factory=dict)
     skipped: set[int] = field(default_factory=set)
     plan: Ints | None = None
+    stages: list[dict[str, Any]] = field(default_factory=list)
+    audited: set[int] = field(default_factory=set)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -95,6 +106,11 @@ class LivePool:
     def weights(self) -> Floats:
         return np.concatenate([lot.weights for lot in self.lots])
 
+    @property
+    def given_up(self) -> int:
+        """The number of skipped rows that have no label."""
+        return len(self.skipped - self.labels.keys())
+
     def take_in(self, entry: Entry) -> None:
         if entry.kind == "rows":
             self._extend(RowBatch.restored(entry.data))
@@ -102,6 +118,10 @@ class LivePool:
             self.plan = entry.data.astype(np.intp)
         elif entry.kind == "ask":
             self.asks[entry.subject] = entry.data
+            if self.stages and self.stages[-1]["risk"] is not None:
+                self.audited.add(entry.subject)
+        elif entry.kind == "stage":
+            self.stages.append(entry.data)
         elif entry.kind == "skip":
             self.skipped.add(entry.subject)
         else:

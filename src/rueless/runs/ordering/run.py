@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -18,22 +19,29 @@ from rueless.core.json_values import as_json
 from rueless.core.wording import quoted
 from rueless.decide.round import RoundInputs
 from rueless.formats.tables.table import Table
-from rueless.formats.tables.writer import unused_name
+from rueless.order.choice import as_model, chosen_model
 from rueless.order.engine import OrderingEngine
-from rueless.order.features.columns import appended
-from rueless.order.features.encoding import encode
+from rueless.order.features.columns import Column, appended, columns_of
+from rueless.order.features.encoding import Features, encode
+from rueless.order.features.guesses import checked_guesses
+from rueless.order.features.sentences import embedded_columns, sentence_vectors
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
 from rueless.order.pickers import PlannedOrder
 from rueless.order.planner import Planner
+from rueless.order.predictions import Predictions, predictions_of
 from rueless.order.screening.notes import warn_of, wild_notes
 from rueless.order.screening.screen import Screen, WildLabel
+from rueless.order.stopping.rule import Assurance, StopRule, stop_rule
+from rueless.order.stopping.wording import standing_of
 from rueless.runs.live import Answer, LiveRun, Proposal
+from rueless.runs.ordering.export import results_table
+from rueless.runs.ordering.features import pool_features, restored_stage, stored_stage, text_names
 from rueless.runs.ordering.intake import more_rows_in, rows_of
 from rueless.runs.ordering.labels import run_labels
 from rueless.runs.ordering.pool import LivePool, RowBatch
-from rueless.runs.sheets import missing_in, table_of
+from rueless.runs.sheets import missing_in
 from rueless.runs.store.codec import pack, unpack
 from rueless.runs.store.journal import Entry, Journal
 from rueless.runs.store.parts import described, rebuilt
@@ -52,9 +60,18 @@ def start(
     labels: Any = None,
     weights: Any = None,
     keys: Any = None,
+    guesses: Any = None,
+    guess_confidence: Any = None,
+    embed: Any = None,
+    blind_audit: bool = False,
     _layout: dict[str, Any] | None = None,
+    **stop: Any,
 ) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it. ``_layout`` says how the table was read."""
+    model = as_model(model)
+    rule = stop_rule(isinstance(chosen_model(model).labels(), ClassNames), **stop)
+    if blind_audit and not (rule and rule.max_error):
+        raise InputError("Only a run with max_error has an audit in which to hide the guesses.")
     setup = {
         "job": "order",
         "model": described("model", model, Model, MODELS),
@@ -62,15 +79,25 @@ def start(
         "seed": whole_number("seed", seed, least=0),
         "layout": _layout or {},
         "keeps_zeros": True,
+        "stop": rule and vars(rule),
+        "blind_audit": bool(blind_audit),
+        "embed": embed
+        if not isinstance(embed, str | Path)
+        else str(Path(embed).resolve() if Path(embed).is_dir() else embed),
+        "text_names": None
+        if embed is None
+        else embedded_columns(X.columns if isinstance(X, RowBatch) else columns_of(X)),
     }
 
+    if not isinstance(embed, str | Path | None):
+        raise InputError(f"embed is a model's name on Hugging Face, or its folder, not {quoted(embed)}.")
     wild: list[WildLabel] = []
     names: dict[int, str] = {}
 
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
         run = OrderingRun(journal, setup, model=model, policy=policy)
-        run.add_rows(X, labels, weights, keys)
+        run.add_rows(X, labels, weights, keys, guesses, guess_confidence)
         wild.extend(run.ready().screen.wild())
         names.update((each.row, run.row_name(each.row)) for each in wild)
 
@@ -88,13 +115,24 @@ class OrderingRun(LiveRun):
 
     def __init__(self, journal: Journal, setup: dict[str, Any], *, model: Any = None, policy: Any = None) -> None:
         super().__init__(journal, setup)
-        self._given, self._target = (model, policy), setup["layout"].get("target")
+        self._given, self._target = (as_model(model), policy), setup["layout"].get("target")
+        self.rule = StopRule(**setup["stop"]) if setup.get("stop") else None
 
-    def add(self, data: Any, *, labels: Any = None, weights: Any = None, keys: Any = None, features: Any = None) -> int:
+    def add(
+        self,
+        data: Any,
+        *,
+        labels: Any = None,
+        weights: Any = None,
+        keys: Any = None,
+        features: Any = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+    ) -> int:
         if features is not None:
             raise InputError("Separate features are for a deciding run. A pool's features are its own columns.")
         with self._warning_of_wild_labels(), self.transaction():
-            return self.add_rows(data, labels, weights, keys)
+            return self.add_rows(data, labels, weights, keys, guesses, guess_confidence)
 
     def tell_all(self, answers: Iterable[Answer], correct: bool) -> int:
         with self._warning_of_wild_labels():
@@ -120,7 +158,7 @@ class OrderingRun(LiveRun):
         if self._engine is not None:
             return self._engine.screen.wild()
         if self._screen is None:
-            self._screen = self.model.screen(encode(pool.columns))
+            self._screen = self.model.screen(self.features())
         for row, label in islice(pool.labels.items(), len(self._screen), None):
             self._screen.tell(row, label)
         return self._screen.wild()
@@ -156,7 +194,10 @@ class OrderingRun(LiveRun):
                 if self._engine is not None:
                     self._engine.learn(entry.subject, number)
             elif entry.kind == "ask" and self._engine is not None:
-                self._engine.take(entry.subject)
+                self._engine.resume({}, [entry.subject])
+            elif entry.kind == "stage" and self._engine is not None and self._kind is not None:
+                if (stopper := self._engine.stopper) and len(stopper.stages) < len(self._live.stages):
+                    stopper.stages.append(restored_stage(entry.data, self._kind))
             elif entry.kind == "plan" and self._engine is not None and self._live.plan is not None:
                 self._engine.plan = PlannedOrder(self._live.plan)
         return self._live
@@ -171,24 +212,50 @@ class OrderingRun(LiveRun):
                     self._kind.number(label)
         return self._kind
 
+    def features(self) -> Features:
+        return pool_features(self.pool, self.setup, self.model, self.labels)
+
     def _caught_up(self) -> OrderingEngine:
-        pool, kind = self.pool, self.labels
-        if self._engine is None:
-            planner = rebuilt("policy", self.setup["policy"], self._given[1], Planner, PLANNERS)
-            self._engine = OrderingEngine(encode(pool.columns), pool.weights, self.model, planner, self.setup["seed"])
-            self._engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.asks)
-            if pool.plan is not None:
-                self._engine.plan = PlannedOrder(pool.plan)
+        if self.pool and self._engine is None:
+            self._engine = self._new_engine(rebuilt("policy", self.setup["policy"], self._given[1], Planner, PLANNERS))
+        assert self._engine is not None
         return self._engine
 
+    def _new_engine(self, planner: Planner) -> OrderingEngine:
+        pool, kind = self.pool, self.labels
+        engine = OrderingEngine(self.features(), pool.weights, self.model, planner, self.setup["seed"], 0, self.rule)
+        engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.asks)
+        if pool.plan is not None:
+            engine.plan = PlannedOrder(pool.plan)
+        if engine.stopper is not None:
+            engine.stopper.stages = [restored_stage(stage, kind) for stage in pool.stages]
+        return engine
+
+    def _for_reading(self) -> OrderingEngine:
+        """Guesses and the promise need no policy, so the user's own does not have to be given."""
+        is_own = self._given[1] is None and self.setup["policy"]["name"] not in PLANNERS
+        return self._new_engine(PLANNERS["auto"]()) if is_own else self._caught_up()
+
+    def predict(self) -> Predictions:
+        with self.transaction(writes=False):
+            (engine := self._for_reading()).prepare(self._memo)
+            return predictions_of(engine, self.labels)
+
+    def assurance(self) -> Assurance | None:
+        with self.transaction(writes=False):
+            return stopper.assurance() if self.rule and (stopper := self._for_reading().stopper) else None
+
+    def _memo(self) -> Any:
+        return (snapshot := self.journal.snapshot()) and unpack(snapshot[1])
+
     def _prepare(self) -> None:
-        self._caught_up().prepare(lambda: (snapshot := self.journal.snapshot()) and unpack(snapshot[1]))
+        self._caught_up().prepare(self._memo)
 
     def ready(self) -> OrderingEngine:
         """The plan joins the journal, since it depends on when it was made, and a snapshot is saved if one is due."""
         self._prepare()
         engine = self._caught_up()
-        if engine.remaining and self._live.plan is None and (not engine.told or engine.picker is None):
+        if engine.remaining and self._live.plan is None and engine.follows_plan:
             self.journal.append("plan", engine.plan.order.astype("<u4"))
         if engine.remaining and len(engine.told) >= self._saved + _SNAPSHOT_EVERY:
             if (memo := engine.memo()) is not None:
@@ -199,26 +266,40 @@ class OrderingRun(LiveRun):
     def _ask(self, count: int, key: str | None, inputs: RoundInputs) -> list[Entry]:
         for name in inputs.given():
             raise InputError(f"The {name} of an ask is for a deciding run, and this run orders rows. Leave it out.")
-        engine, kind, entries = self.ready(), self.labels, []
-        for row, number, spread in engine.ask(count):
+        engine, kind, entries, stored = self.ready(), self.labels, [], len(self._live.stages)
+        for row, number, spread in engine.ask(count, self._live.given_up):
+            for stage in engine.stopper.stages[stored:] if engine.stopper else ():
+                self.journal.append("stage", stored_stage(stage, kind))
+                stored += 1
             prediction = kind.label(number) if isinstance(kind, ClassNames) else float(number)
-            entries.append(
-                self.journal.append("ask", (None, None) if math.isnan(number) else (prediction, spread), row, key)
+            is_hidden = math.isnan(number) or (
+                self.setup.get("blind_audit") and engine.stopper and engine.stopper.audit
             )
+            entries.append(self.journal.append("ask", (None, None) if is_hidden else (prediction, spread), row, key))
         return entries
 
-    def add_rows(self, data: Any, labels: Any, weights: Any, keys: Any) -> int:
+    def add_rows(self, data: Any, labels: Any, weights: Any, keys: Any, guesses: Any, confidence: Any) -> int:
         pool = self.pool
         names = list(pool.cells) if pool.lots and not self.setup["layout"] else None
         kind, missing = run_labels(self.model, self.setup, are_stored=False), missing_in(self.setup["layout"])
-        lot = data if isinstance(data, RowBatch) else rows_of(data, labels, weights, keys, kind, names, missing)
+        lot = (
+            data
+            if isinstance(data, RowBatch)
+            else rows_of(data, labels, weights, keys, kind, names, missing, guesses, confidence)
+        )
         if pool.lots and bool(pool.keys) != bool(lot.keys):
             raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
         if lot.keys and pool.lots:
             lot = lot.only([row for row, key in enumerate(lot.keys) if self._is_new(lot, row, key)])
         if lot.labels:
             self.labels.numbers(lot.labels, len(lot.labels), "labels")
-            self.model.check(*encode(appended(pool.columns, lot.columns) if pool.lots else lot.columns).matrix.shape)
+            columns = appended(pool.columns, lot.columns) if pool.lots else lot.columns
+            self.model.check(*encode(columns, text_names(self.setup)).matrix.shape)
+            if checked_guesses(self.labels, lot.guesses, lot.guess_confidence, len(lot.labels)):
+                self.model.check_takes_guesses()
+            if self.setup.get("embed"):
+                new = [Column(name, values[pool.size :]) for name, values in columns]
+                lot = replace(lot, sentences=sentence_vectors(self.setup["embed"], new, self.setup["text_names"]))
             self.journal.drop_snapshots(0)
             self.journal.append("rows", lot.stored())
             if self.setup["policy"]["name"] == "optimal":
@@ -265,14 +346,17 @@ class OrderingRun(LiveRun):
 
     def proposal_of(self, ask: Entry) -> Proposal:
         pool, row, (prediction, spread) = self.pool, ask.subject, ask.data
+        is_blind = self.setup.get("blind_audit") and row in pool.audited
+        hidden = [self.setup["layout"].get(role) for role in ("guess", "guess_confidence")] if is_blind else []
         return Proposal(
             id=self.id_of(row),
             key=pool.keys[row] if pool.keys else ask.key,
             row=row,
-            values=pool.values(row, self._target),
+            values={name: cell for name, cell in pool.values(row, self._target).items() if name not in hidden},
             prediction=prediction,
             std=None if self.is_of_classes else spread,
             confidence=spread if self.is_of_classes else None,
+            is_audit=row in pool.audited or None,
         )
 
     def checked(self, subject: int, value: Any) -> Any:
@@ -303,6 +387,7 @@ class OrderingRun(LiveRun):
     def figures(self) -> tuple[dict[str, Any], list[str]]:
         pool, (rows, misses, spreads) = self.pool, np.array(self.scored(), dtype=float).reshape(-1, 3).T
         weights = pool.weights[rows.astype(np.intp)]
+        stopping, notes = self._stopping()
         return {
             "rows": pool.size,
             "in_hand": len(pool.in_hand),
@@ -311,26 +396,22 @@ class OrderingRun(LiveRun):
             "coverage": float((np.abs(misses) <= Z90 * spreads).mean())
             if rows.size and not self.is_of_classes
             else None,
-        }, [*self.labels.notes, *wild_notes(self._wild(), self.row_name, f"It does not count in the loss. {_MEND}")]
+            **stopping,
+        }, [
+            *notes,
+            *self.labels.notes,
+            *wild_notes(self._wild(), self.row_name, f"It does not count in the loss. {_MEND}"),
+        ]
+
+    def _stopping(self) -> tuple[dict[str, Any], list[str]]:
+        if self.rule is None or (stopper := (engine := self._for_reading()).stopper) is None:
+            return {}, []
+        remaining, promise = engine.to_ask(self._live.given_up), stopper.assurance()
+        figures = {"remaining": remaining, "labels_needed": stopper.needed(), "assurance": promise and vars(promise)}
+        return figures, [standing_of(stopper, remaining, len(engine.features) - len(engine.told))]
 
     def progress(self) -> list[float]:
         return [miss**2 for _, miss, _ in self.scored()]
 
     def _exported(self) -> Table:
-        pool, kind = self.pool, self.labels
-        target = self._target or unused_name("label", pool.cells, "run_")
-        labels = pool.labels
-        if isinstance(kind, ClassNames):
-            labels = {row: kind.label(kind.number(label)) for row, label in labels.items()}
-        columns: dict[str, list[Any]] = {**pool.cells, target: [labels.get(row) for row in range(pool.size)]}
-        ours = ["status", "order", "prediction", "confidence" if self.is_of_classes else "std"]
-        asks = {row: (place, *ask) for place, (row, ask) in enumerate(pool.asks.items(), start=1)}
-        rows = []
-        for row, cells in enumerate(zip(*columns.values(), strict=True)):
-            stages = [(pool.in_hand, "in hand"), (pool.labels, "told"), (pool.skipped, "skipped"), (asks, "pending")]
-            status = next((name for rows, name in stages if row in rows), "waiting")
-            rows.append(
-                [*cells, status, *asks.get(row, [None] * 3), *pool.keys[row : row + (not self.setup["layout"])]]
-            )
-        ours += ["key"] * bool(pool.keys and not self.setup["layout"])
-        return table_of([*columns, *(unused_name(name, columns, "run_") for name in ours)], rows, self.setup["layout"])
+        return results_table(self.pool, self.predict(), self.setup["layout"])

@@ -1,0 +1,58 @@
+"""``rueless order predict``."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from rueless.cli.order import roles_from
+from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
+from rueless.cli.tables import open_table
+from rueless.core.catalogue import MODELS
+from rueless.core.checks import one_of
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, quoted
+from rueless.formats.pools import read_pool
+from rueless.formats.tables.grid import TextTable
+from rueless.formats.tables.writer import check_destination, unused_name, write_table
+from rueless.order.orderer import Orderer
+from rueless.runs.ordering.export import value_columns
+from rueless.runs.sheets import table_of
+
+
+def run(options: Namespace) -> CommandOutput:
+    if options.target is None:
+        raise InputError("Name the column whose blanks are to be filled, as --target COL.")
+    check_destination(out := Path(options.out), Path(options.table))
+    table = open_table(options.table, options)
+    target = table.find(options.target, "--target")
+    name = "classes" if options.model == "auto" and table.numbers(target) is None else options.model
+    model = MODELS[one_of("model", name, list(MODELS))]()
+    pool = read_pool(table, roles_from(options), model.labels())
+    if not pool.is_known.any() and pool.guesses is None:
+        raise table.error(f"no row has a label in {quoted(options.target)} to learn from. Use 'rueless order start'")
+    with gathered_warnings() as warned, progress_bar("Predicting"):
+        given = {"guesses": pool.guesses, "guess_confidence": pool.guess_confidence, "embed": options.embed}
+        orderer = Orderer(pool.columns, model=model, labels=pool.labels, **given)
+        ours = value_columns(orderer.predict())
+    spelt = table.as_written if isinstance(table, TextTable) else table.texts
+    columns = [spelt(column).tolist() for column in range(len(table.names))]
+    filled = zip(columns[target], ours.pop("value"), pool.is_known, strict=True)
+    columns[target] = [cell if is_known else value for cell, value, is_known in filled]
+    names = [*table.names, *(unused_name(each, table.names, "run_") for each in ours)]
+    layout = {
+        "decimal": options.decimal,
+        "thousands": options.thousands,
+        "separator": getattr(table, "separator", None) or ",",
+    }
+    written = write_table(table_of(names, list(zip(*columns, *ours.values(), strict=True)), layout), out)
+    notes, guessed = (
+        list(dict.fromkeys([*table.notes, *orderer.notes, *warned, *written])),
+        ours["source"].count("guess"),
+    )
+    conclusion = (
+        f"Wrote {out}, with guesses in {counted(guessed, 'row')}. Nothing is promised about them; for a limit on the "
+        "errors, use 'rueless order start' with --max-error."
+    )
+    data = {"rows": table.size, "guessed": guessed, "out": str(out), "notes": notes, "conclusion": conclusion}
+    return CommandOutput(
+        data, [Section(f"{options.table}: {counted(table.size, 'row')}.", notes, conclusion=conclusion)]
+    )

@@ -1,0 +1,131 @@
+"""Replaying a pool whose labelling stops early, at a promised error or a budget."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Floats, Ints, evenly_spaced, read_only
+from rueless.core.wording import amount
+from rueless.order.engine import OrderingEngine
+from rueless.order.labels import ClassNames, Labels
+from rueless.order.planner import Planner
+from rueless.order.stopping.rule import StopRule
+from rueless.parallel.jobs import JobSet
+from rueless.replay.order_results import OrderReplay, OrderResult
+
+_CURVE_ROWS = 500
+
+
+class _Pass(NamedTuple):
+    """The rows asked for, every row's final value and spread, the curve, and whether the promise was made."""
+
+    asked: list[int]
+    values: Floats
+    curve: list[tuple[int, float]]
+    is_promised: bool
+
+
+def stopping_jobs(
+    start: Callable[..., OrderingEngine],
+    planners: Mapping[str, Planner],
+    rule: StopRule,
+    labels: Floats,
+    kind: Labels,
+    known: Ints,
+    batch: int,
+    notes: tuple[str, ...],
+) -> JobSet[OrderReplay]:
+    """An audit is drawn at random, so on a small pool each policy runs several times."""
+    is_classes, draws = isinstance(kind, ClassNames), 3 if labels.size <= 2_000 else 1
+    losses = partial(_losses, rule, is_classes)
+
+    def join(found: list[_Pass]) -> OrderReplay:
+        passes = {name: found[draws * place : draws * (place + 1)] for place, name in enumerate(planners)}
+        results = {name: _result(each, labels, kind, rule, losses) for name, each in passes.items()}
+        usual = np.bincount(labels.astype(np.intp)).argmax() if is_classes else labels.mean()
+        baseline, name = (
+            float(losses(np.full(labels.size, usual), labels).mean()),
+            "auto" if "auto" in results else next(iter(results)),
+        )
+        conclusion = _conclusion(
+            results, name, rule, labels.size, is_classes, all(each.is_promised for each in passes[name])
+        )
+        truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
+        return OrderReplay(labels.size, baseline, results, None, None, notes, conclusion, truths, rule)
+
+    engines = (partial(start, planner=planner, run=run) for planner in planners.values() for run in range(draws))
+    return JobSet([partial(_one_pass, engine, labels, known, batch, losses) for engine in engines], join)
+
+
+def _losses(rule: StopRule, is_classes: bool, guesses: Floats, truths: Floats) -> Floats:
+    is_counted = is_classes or rule.tolerance is not None
+    return rule.are_wrong(guesses, truths).astype(float) if is_counted else (guesses - truths) ** 2
+
+
+def _one_pass(
+    start: Callable[[], OrderingEngine],
+    labels: Floats,
+    known: Ints,
+    batch: int,
+    losses: Callable[[Floats, Floats], Floats],
+) -> _Pass:
+    (engine := start()).hold(known, labels[known])
+    asked, curve, stages = list[int](), list[tuple[int, float]](), 0
+    while rows := [row for row, _, _ in engine.ask(batch)]:
+        if engine.stopper and stages < (stages := len(engine.stopper.stages)) and engine.told:
+            left = np.append(rows, np.flatnonzero(engine.is_waiting))
+            some = left[evenly_spaced(left.size, _CURVE_ROWS)]
+            loss = losses(engine.predictor.predict_all(some)[:, 0], labels[some]).mean()
+            curve.append((len(engine.told), float(loss) * left.size / labels.size))
+        for row in rows:
+            engine.learn(row, labels[row])
+        asked += rows
+    values, (left, guessed) = np.column_stack([labels, np.full(labels.size, np.nan)]), engine.guesses()
+    values[left] = guessed
+    curve.append((len(engine.told), float(losses(values[:, 0], labels).mean())))
+    return _Pass(asked, values, curve, bool(engine.stopper and engine.stopper.assurance()))
+
+
+def _result(
+    passes: list[_Pass], labels: Floats, kind: Labels, rule: StopRule, losses: Callable[[Floats, Floats], Floats]
+) -> OrderResult:
+    errors, first = np.array([losses(each.values[:, 0], labels) for each in passes]), passes[0]
+    means, (values, spreads) = errors.mean(axis=1), first.values.T
+    order = np.append(first.asked, np.setdiff1d(np.arange(labels.size), first.asked)).astype(np.intp)
+    is_classes = isinstance(kind, ClassNames)
+    return OrderResult(
+        loss=float(means.mean()),
+        loss_se=float(means.std(ddof=1) / np.sqrt(means.size)) if means.size > 1 else 0.0,
+        runs=len(passes),
+        coverage=None,
+        order=read_only(order),
+        predictions=np.fromiter(map(kind.label, values), object) if isinstance(kind, ClassNames) else values,
+        stds=None if is_classes else spreads,
+        confidences=spreads if is_classes else None,
+        errors=errors[:, order],
+        asked=float(np.mean([len(each.asked) for each in passes])),
+        error=None if rule.max_error is None else float(means.mean()),
+        curve=np.array(first.curve),
+    )
+
+
+def _conclusion(
+    results: Mapping[str, OrderResult], name: str, rule: StopRule, rows: int, is_classes: bool, is_promised: bool
+) -> str:
+    def outcome(result: OrderResult) -> str:
+        is_counted = is_classes or rule.tolerance is not None
+        return (
+            f"{result.loss:.1%} of all rows wrong" if is_counted else f"a mean squared error of {amount(result.loss)}"
+        )
+
+    ours, random = results[name], results.get("random") if name != "random" else None
+    labelled = f"Labelling {ours.asked:,.0f} of the {rows:,} rows ({(ours.asked or 0) / rows:.0%})"
+    if is_promised:
+        return (
+            f"{labelled} was enough to promise, with {amount(100 * rule.confidence)}% confidence, that at most "
+            f"{amount(100 * (rule.max_error or 0))}% of all rows are wrong. It really left {outcome(ours)}."
+        ) + (f" Labelling in random order took {random.asked:,.0f} rows." if random else "")
+    short = " The budget ran out before the promise could be made." * (rule.max_error is not None)
+    return f"{labelled} left {outcome(ours)}.{short}" + (f" Random order left {outcome(random)}." if random else "")

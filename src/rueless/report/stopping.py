@@ -1,0 +1,38 @@
+"""The page on a replay that stops early."""
+
+import numpy as np
+
+from rueless.core.wording import amount, counted
+from rueless.replay.order_results import OrderReplay
+from rueless.report.page import Chart, Page, PageTable, Series
+
+_WORDS = {"auto": "rueless: the least sure rows first", "random": "Rows in random order"}
+
+
+def page(result: OrderReplay, source: str) -> Page:
+    subject, scale = f"{source}: {counted(result.rows, 'row')}.", 100 if _counts_rows(result) else 1
+    curves = {name: np.asarray(each.curve) for name, each in result.policies.items()}
+    series = [Series(_WORDS.get(name, name), curve[:, 0], scale * curve[:, 1]) for name, curve in curves.items()]
+    if result.rule and result.rule.max_error:
+        ends = [0, max(curve[-1, 0] for curve in curves.values())]
+        series.append(Series("The limit", ends, [100 * result.rule.max_error] * 2, "guide"))
+    caption = "What would have been left had the labelling stopped at each point, with guesses for the other rows."
+    error = "% of all rows wrong" if scale == 100 else "mean squared error"
+    parts = [
+        PageTable("Labels needed", stopping_table(result)),
+        Chart("Labels against remaining error", "labels", error, series, caption),
+    ]
+    return Page(subject, result.conclusion, parts, [subject, *result.notes])
+
+
+def stopping_table(result: OrderReplay) -> list[list[str]]:
+    counts_rows = _counts_rows(result)
+    rows = [["order", "labels", "share of the rows", "rows left wrong" if counts_rows else "mean squared error"]]
+    for name, each in result.policies.items():
+        asked, loss = each.asked or 0.0, f"{each.loss:.1%}" if counts_rows else amount(each.loss)
+        rows.append([_WORDS.get(name, name), f"{asked:,.0f}", f"{asked / result.rows:.0%}", loss])
+    return rows
+
+
+def _counts_rows(result: OrderReplay) -> bool:
+    return bool(result.rule and result.rule.tolerance) or any(each.stds is None for each in result.policies.values())
