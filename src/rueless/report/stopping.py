@@ -18,7 +18,7 @@ def page(result: OrderReplay, source: str) -> Page:
         series.append(Series("The limit", ends, [100 * result.rule.max_error] * 2, "guide"))
     caption = "What would have been left had the labelling stopped at each point, with guesses for the other rows."
     error = "% of all rows wrong" if scale == 100 else "mean squared error"
-    parts = [
+    parts: list[PageTable | Chart] = [
         PageTable("Labels needed", stopping_table(result)),
         Chart("Labels against remaining error", "labels", error, series, caption),
     ]

@@ -23,7 +23,7 @@ def write_report(result: "DecisionReplay | OrderReplay | Run", path: str | os.Pa
 def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) -> Page:
     """``names`` are those of a pool's rows."""
     from rueless import DecisionReplay, OrderReplay, Run
-    from rueless.report import deciding, ordering
+    from rueless.report import deciding, ordering, stopping
     from rueless.runs.live import LiveRun
 
     run: Any = result._live if isinstance(result, Run) else result  # noqa: SLF001 (Run hides its journal from users)
@@ -32,6 +32,8 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) 
         result, names = _reviewed(run)
     if isinstance(result, DecisionReplay):
         return deciding.page(result, source or "The history")
+    if isinstance(result, OrderReplay) and result.rule is not None:
+        return stopping.page(result, source or "The pool")
     if isinstance(result, OrderReplay):
         return ordering.page(result, source or "The pool", names)
     raise InputError(

@@ -12,7 +12,7 @@ def standing_of(stopper: Stopper, to_ask: int, unlabelled: int) -> str:
     if promise := stopper.assurance():
         return f"With {amount(100 * rule.confidence)}% confidence, {claim}. You labelled {promise.labels:,}. {guesses}"
     if not to_ask:
-        return f"No row is left to ask for, and it cannot be promised that {claim}. Telling open or skipped rows may do it."
+        return f"It cannot be promised that {claim}, and no more rows can be asked for. Tell any open or skipped ones."
     if (needed := stopper.needed()) is None:
         return f"It is too early to say how many labels it will take to promise that {claim}."
     checking = " The guesses are frozen, and are being checked on rows drawn at random." * (stopper.audit is not None)
