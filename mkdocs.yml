@@ -21,7 +21,7 @@ nav:
   - index.md
   - choosing.md
   - Decide: [deciding.md, forecasting.md, requests.md, problems.md, instances.md, bound.md]
-  - ordering.md
+  - Order: [ordering.md, labelling.md]
   - runs.md
   - reports.md
   - files.md

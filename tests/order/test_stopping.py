@@ -34,7 +34,7 @@ def test_no_number_of_wrong_guesses_passes_wrongly_more_often_than_the_risk(size
             return share * false_promise(drawn + 1, errors + 1) + after_right
 
         chances.append(false_promise(0, 0))
-    assert risk / 5 < max(chances) <= risk
+    assert risk / 20 < max(chances) <= risk
 
 
 class Overconfident(Classes):

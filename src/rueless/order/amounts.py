@@ -14,15 +14,15 @@ from rueless.order.model import LazyPredictor
 from rueless.order.text.ridge import TextRidge
 
 _PROCESSES, _TREES, _GUESS, _TEXT_ON_PROCESSES, _TEXT_ALONE = range(5)
-_MEMORY = 0.99
+_MEMORY = 0.985
 # The other members must earn their weight, as if the processes had been exact on so many labels.
 _PRIOR_LABELS = 10.0
-_UNEARNED = 0.15
 _FIRST_TREES, _MOST_TREE_CELLS = 64, 300_000
 _TREE_OPTIONS = {
     "objective": "regression",
     "num_leaves": 8,
     "learning_rate": 0.14,
+    "feature_fraction": 0.6,
     "min_data_in_leaf": 4,
     "min_data_in_bin": 1,
     "max_bin": 63,
@@ -149,11 +149,7 @@ class StackedAmounts(LazyPredictor):
             # A member that only repeats the processes has earned nothing.
             is_copy = apart.diagonal() < 1e-12
             weights[_PROCESSES], weights[1:] = weights[is_copy].sum(), np.where(is_copy, 0.0, weights)[1:]
-            weights /= weights.sum()
-            # A small weight on the trees is mostly luck.
-            unearned = weights[_TREES] - max(weights[_TREES] - _UNEARNED, 0.0) / (1 - _UNEARNED)
-            weights[[_PROCESSES, _TREES]] += unearned, -unearned
-            self._weights = weights
+            self._weights = weights / weights.sum()
         if count >= self._trees_due:
             self._fit_trees(count)
 

@@ -238,8 +238,11 @@ class OrderingRun(LiveRun):
 
     def predict(self) -> Predictions:
         with self.transaction(writes=False):
-            (engine := self._for_reading()).prepare(self._memo)
-            return predictions_of(engine, self.labels)
+            return self._predictions()
+
+    def _predictions(self) -> Predictions:
+        (engine := self._for_reading()).prepare(self._memo)
+        return predictions_of(engine, self.labels)
 
     def assurance(self) -> Assurance | None:
         with self.transaction(writes=False):
@@ -414,4 +417,4 @@ class OrderingRun(LiveRun):
         return [miss**2 for _, miss, _ in self.scored()]
 
     def _exported(self) -> Table:
-        return results_table(self.pool, self.predict(), self.setup["layout"])
+        return results_table(self.pool, self._predictions(), self.setup["layout"])
