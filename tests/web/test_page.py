@@ -1,73 +1,317 @@
-import shutil
+"""The page in a real browser, with replies dropped and delayed."""
 
+import os
+import shutil
+import time
+from datetime import date
+from pathlib import Path
+
+import axe_playwright_python
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import rueless
 
-MARKUP = "<img src=x onerror=alert(1)>"
+MARKUP, TODAY = "<img src=x onerror=alert(1)>", date.today().isoformat()
+AXE = (Path(axe_playwright_python.__file__).parent / "axe.min.js").read_text()
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")]
 
 
-@pytest.fixture
-def page():
-    faults = []
-    expect.set_options(timeout=90_000)
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=int(os.environ.get("PAGE_PATIENCE", 90_000)))
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
-        yield page
-        assert page.locator("img").count() == 0
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    faults = []
+    with browser.new_context(viewport={"width": 375, "height": 700}) as context:
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        yield (page := context.new_page())
+        assert page.is_closed() or page.locator("img").count() == 0
     assert not faults
 
 
-def enter(page, *values):
-    expect(page.locator("#fields input").first).to_be_focused()
-    for value in values:
-        page.keyboard.press("Control+A")
-        page.keyboard.type(value)
-        page.keyboard.press("Enter")
+@pytest.fixture
+def pool(tmp_path):
+    def start(name="run", **options):
+        table = {"lot": [f"004{row}" for row in range(6)], "2024": [MARKUP, "b"] * 3, "2023": range(6)}
+        rueless.start_run(tmp_path / name, table, policy="given", **options).close()
+        return tmp_path / name
+
+    return start
 
 
-def test_a_pool_is_worked_through_corrected_and_kept(tmp_path, serve, page):
-    table = {"size": [1, 2, 3, 4], MARKUP: [MARKUP, "b", "b", MARKUP]}
-    rueless.start_run(path := tmp_path / "run", table, policy="given").close()
-    page.goto(serve(path))
-    expect(page.locator("#values")).to_contain_text(MARKUP)
-    enter(page, "1o")
-    expect(page.locator("#error")).to_contain_text("'1o'")
-    for told, value in enumerate(["10", "2000"], start=1):
-        enter(page, value)
-        expect(page.locator("#title")).to_have_text(f"row-{told}")
-    page.keyboard.press("Alt+ArrowUp")
-    expect(page.locator("#title")).to_have_text("Correct row-1")
-    enter(page, "20")
-    expect(page.locator("#title")).to_have_text("row-2")
-    page.reload()
-    expect(page.locator("#counts")).to_have_text("2 told · 0 skipped · 1 open · 1 to come")
-    expect(page.locator("#recent td:nth-child(3)")).to_have_text(["20", "10"])
-    enter(page, "30")
-    expect(page.locator("#title")).to_have_text("row-3")
-    enter(page, "40")
-    expect(page.locator("#idle-text")).to_contain_text("No row is left")
-    expect(page.locator("#plot-end")).to_have_text("3 predictions")
-    with rueless.open_run(path) as run:
-        assert not any(run.tell(f"row-{row}", 10 * row + 10) for row in range(4))
+@pytest.fixture
+def commute(tmp_path, command):
+    command("decide", "start", tmp_path / "run", "--problem", "choose", "--items", "bus,train,bike")
+    return tmp_path / "run"
 
 
-def test_a_round_is_told_corrected_and_kept(tmp_path, serve, page):
-    rueless.start_run(path := tmp_path / "run", rueless.problems.Choose([MARKUP, "train"])).close()
-    page.goto(serve(path))
-    expect(page.locator("#ask")).to_be_focused()
+def enter(page, title, text):
+    expect(page.locator("#title")).to_have_text(title)
+    expect(page.locator("#label")).to_be_focused()
+    page.locator("#label").fill(text)
     page.keyboard.press("Enter")
-    expect(page.locator("#guess")).to_have_text(f"Play: {MARKUP}")
-    enter(page, "400", "25")
-    expect(page.locator("#idle")).to_be_visible()
-    page.get_by_role("button", name="Correct").click()
-    enter(page, "40")
-    expect(page.locator("#recent td:nth-child(3)")).to_have_text("40, 25")
-    page.reload()
-    expect(page.locator("#recent td:nth-child(3)")).to_have_text("40, 25")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.press("Enter")
+
+
+def paste(field, text):
+    field.evaluate(
+        """(field, text) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text", text);
+            field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+        }""",
+        text,
+    )
+
+
+def drop_one_reply(page, path):
+    page.route(f"**/{path}", lambda route: (route.fetch(), route.abort()), times=1)
+
+
+def held(path):
     with rueless.open_run(path) as run:
-        assert (run.status().told, run.status().figures["realized"]) == (1, 40)
+        return run.status(), run.predict() if run.job == "order" else None
+
+
+def check_is_usable(page):
+    page.evaluate(AXE)
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        found = page.evaluate("axe.run()")["violations"]
+        assert [
+            (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+        ] == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.evaluate(
+        "[...document.querySelectorAll('button, input')].every(each => !each.offsetHeight || each.offsetHeight >= 44)"
+    )
+
+
+def test_a_pool_is_labelled_from_the_keyboard_to_its_results(pool, serve, page):
+    page.goto(serve(path := pool(model="classes")))
+    expect(page.locator("dt")).to_have_text(["lot", "2024", "2023"])
+    expect(page.locator("dd").first).to_have_text("0040")
+    enter(page, "Row 1", "")
+    expect(page.locator("#label-message")).to_contain_text("Type the label first")
+    enter(page, "Row 1", "=billing")
+    enter(page, "Row 2", "biling")
+    expect(page.locator(".question")).to_contain_text("'biling' is a new class")
+    check_is_usable(page)
+    page.keyboard.press("Escape")
+    page.locator("#label").fill("bil")
+    expect(page.get_by_role("option")).to_have_text(["=billing"])
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_role("option", selected=True)).to_be_visible()
+    check_is_usable(page)
+    page.keyboard.press("Enter")
+    expect(page.locator("#title")).to_have_text("Row 3")
+    page.keyboard.press("Alt+ArrowUp")
+    enter(page, "Correct: Row 2", "=BILLING")
+    expect(page.locator("#said")).to_contain_text("Letter case and spacing do not make another class")
+    page.keyboard.press("Alt+ArrowDown")
+    for row in (4, 5, 6):
+        page.wait_for_timeout(400)
+        enter(page, f"Row {row}", "")
+    expect(page.locator("#end")).to_contain_text("5 of 6 rows have a label")
+    check_is_usable(page)
+    page.locator("#search").fill("skipped")
+    expect(page.locator(".past li")).to_have_count(1)
+    press(page, "Correct Row 3")
+    enter(page, "Correct: Row 3", "=billing")
+    expect(page.locator("#end")).to_contain_text("6 of 6 rows")
+    with page.expect_download() as download:
+        press(page, "Results as CSV")
+    assert pd.read_csv(download.value.path()).value.tolist() == ["'=billing"] * 6
+    assert held(path)[0].told == 6
+
+
+def test_odd_and_wild_numbers_are_confirmed_first(pool, serve, page):
+    page.goto(serve(path := pool(labels=[30, 31, 32, None, None, None])))
+    for text, question in [
+        ("34.5-", "read as -34.5"),
+        ("(34.5)", "read as -34.5"),
+        ("12%", "read as 0.12"),
+        ("3450", "far from"),
+    ]:
+        enter(page, "Row 4", text)
+        expect(page.locator(".question")).to_contain_text(question)
+        press(page, "No, change it")
+    enter(page, "Row 4", "1,5")
+    expect(page.locator("#label-message")).to_have_text("'1,5' cannot be read as a number. Write it like 1234.5.")
+    assert held(path)[0].told == 0
+
+
+def test_nothing_typed_is_lost_or_stored_twice(pool, serve, page):
+    page.goto(serve(path := pool()))
+    drop_one_reply(page, "page/label")
+    enter(page, "Row 1", "10")
+    expect(page.locator("#label-message")).to_contain_text("did not answer")
+    enter(page, "Row 1", "10")
+    waiting = []
+    page.route("**/page/label", lambda route: waiting.append(route), times=1)
+    enter(page, "Row 2", "11")
+    expect(page.locator("#label-message")).to_contain_text("Saving")
+    enter(page, "Row 2", "12")
+    waiting[0].continue_()
+    expect(page.locator("#title")).to_have_text("Row 3")
+    page.locator("#label").fill("13")
+    page.keyboard.press("Alt+ArrowUp")
+    expect(page.locator("#label")).to_have_value("12")
+    press(page, "Cancel")
+    page.reload()
+    expect(page.locator("#label")).to_have_value("13")
+    page.get_by_role("button", name="Skip").dblclick(delay=150)
+    enter(page, "Row 4", "14")
+    page.keyboard.press("Enter")
+    expect(page.locator("#counts")).to_have_text("3 answered · 1 skipped · 1 open")
+    status, found = held(path)
+    assert (found.values[found.told].tolist(), status.pending) == ([10, 12, 14], ["row-4"])
+
+
+def test_a_stale_correction_shows_both_values_and_a_left_row_is_handed_on(pool, serve, page, command):
+    page.goto(address := serve(path := pool()))
+    enter(page, "Row 1", "10")
+    expect(page.locator("#title")).to_have_text("Row 2")
+    page.keyboard.press("Alt+ArrowUp")
+    expect(page.locator("#title")).to_have_text("Correct: Row 1")
+    command("tell", path, "row-0", "--value", 77, "--correct")
+    enter(page, "Correct: Row 1", "11")
+    expect(page.locator(".question td")).to_have_text(["", "77", "11"])
+    assert held(path)[1].values[0] == 77
+    press(page, "Use mine")
+    expect(page.locator(".past li")).to_contain_text("Row 1: 11")
+    (other := page.context.new_page()).goto(address)
+    expect(other.locator("#title")).to_have_text("Row 3")
+    other.goto("about:blank")
+    command("tell", path, "row-1", "--value", 12)
+    expect(page.locator("#title")).to_have_text("Row 3")
+
+
+def test_a_page_left_open_stores_nothing_in_another_run(pool, serve, page):
+    page.goto(first := serve(pool()))
+    expect(page.locator("#title")).to_have_text("Row 1")
+    with rueless.open_run(path := pool("other")) as run:
+        run.ask()
+    second = serve(path)
+
+    def forward(route):
+        headers = {name: each for name, each in route.request.headers.items() if name != "origin"}
+        route.fulfill(response=route.fetch(url=route.request.url.replace(first, second), headers=headers))
+
+    page.route("**/api/**", forward)
+    enter(page, "Row 1", "10")
+    expect(page.locator("#label-message")).to_contain_text("another run")
+    page.unroute_all(behavior="ignoreErrors")
+    assert held(path)[0].told == 0
+
+
+def test_a_wrong_token_is_named_as_such(pool, serve, page):
+    page.goto(serve(pool(), RUELESS_TOKEN="a-secret-of-16-letters"))
+    for token, message in [("a\N{EN DASH}secret", "plain letters"), ("wrong", "not this run's token")]:
+        page.locator("#token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.locator("#token-message")).to_contain_text(message)
+    page.locator("#token").fill("a-secret-of-16-letters")
+    page.keyboard.press("Enter")
+    expect(page.locator("#title")).to_have_text("Row 1")
+
+
+def test_pasted_costs_keep_the_users_order_and_a_day_is_one_round(commute, serve, page, command):
+    page.goto(address := serve(commute))
+    (other := page.context.new_page()).goto(address)
+    expect(other.get_by_role("button", name="Decide")).to_be_visible()
+    other.route("**/page/head*", lambda route: route.abort())
+    drop_one_reply(page, "page/decide")
+    for tab in (page, page, other):
+        tab.locator("#ask-key").fill(TODAY)
+        tab.keyboard.press("Enter")
+        tab.keyboard.press("Enter")
+    expect(page.locator(".fields label")).to_have_text(["bus", "train", "bike"])
+    paste(page.get_by_label("bus"), "40 25 30")
+    expect(page.get_by_label("bike")).to_have_value("30")
+    check_is_usable(page)
+    press(page, "Check")
+    expect(page.locator("dl")).to_have_text("bus40 train25 bike30")
+    press(page, "Store")
+    expect(page.locator("#comparison")).to_contain_text("the total is 30")
+    check_is_usable(page)
+    assert command("ask", commute, "--key", TODAY)["proposals"][0]["id"] == "ask-1"
+    assert (held(commute)[0].told, held(commute)[0].pending) == (1, [])
+
+
+def test_the_page_follows_commands_and_takes_names_files_and_gaps(commute, serve, page, command, write):
+    page.goto(serve(commute))
+    expect(page.get_by_role("button", name="Decide")).to_be_visible()
+    command("ask", commute, "--key", "monday")
+    paste(page.locator("textarea"), "Train\t25\nbike: (3)\n")
+    expect(page.locator("dl")).to_have_text("bus11 filled intrain25 bike-3 read from (3)")
+    command("tell", commute, "ask-1", "--costs", write("item,cost\nbus,7\nbike,9\n"), "--fill-gaps")
+    press(page, "Store")
+    expect(page.locator(".question tbody tr").first).to_have_text("bus711")
+    press(page, "Keep the stored one")
+    command("ask", commute, "--key", "tuesday")
+    expect(page.locator(".round h2")).to_have_text("Round tuesday")
+    page.get_by_label("bus").fill("4o")
+    press(page, "Check")
+    expect(page.locator(".fields .error")).to_contain_text("'4o' cannot be read")
+    page.locator("[type=file]").set_input_files(write("bike,bus,train\n1,2,\n"))
+    expect(page.locator("dl")).to_have_text("bus2 train8 filled inbike1")
+    press(page, "Store")
+    expect(page.locator("#comparison")).to_contain_text("2 missing costs")
+
+
+def test_a_route_is_shown_in_driving_order_for_todays_request(tmp_path, serve, page):
+    rueless.start_run(tmp_path / "run", rueless.problems.Path(["a--b", f"b--{MARKUP}", f"a--{MARKUP}"])).close()
+    page.goto(serve(tmp_path / "run"))
+    page.get_by_label("From").fill(MARKUP)
+    press(page, "Decide")
+    expect(page.locator(".error")).to_have_text("The problem 'path' needs its end.")
+    page.get_by_label("To", exact=True).fill("a")
+    page.get_by_label("Closed items").fill(f"a--{MARKUP}")
+    press(page, "Decide")
+    expect(page.locator(".stops li")).to_have_text([MARKUP, "b", "a"])
+    expect(page.locator(".fields input")).to_have_count(2)
+
+
+@pytest.mark.skipif(not shutil.which("geckodriver"), reason="Firefox and geckodriver are not installed")
+def test_both_jobs_work_in_firefox(pool, commute, serve):
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.binary_location = os.environ.get("FIREFOX") or shutil.which("firefox")
+
+    def when(selector, text=""):
+        script = (
+            "return [...document.querySelectorAll(arguments[0])].find(each => each.textContent.includes(arguments[1]))"
+        )
+        for _ in range(900):
+            if found := firefox.execute_script(script, selector, text):
+                return found
+            time.sleep(0.1)
+        raise AssertionError(f"No {selector} with {text!r}")
+
+    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"))) as firefox:
+        firefox.get(serve(commute))
+        when("button", "Decide").click()
+        when(".fields input").send_keys("40\n")
+        firefox.switch_to.active_element.send_keys("25\n")
+        firefox.switch_to.active_element.send_keys("30\n")
+        when("button", "Store").click()
+        when("#comparison", "the total is 30")
+        firefox.get(serve(path := pool("pool")))
+        for row in range(1, 7):
+            when("#title", f"Row {row}")
+            when("#label").send_keys(f"{row}\n")
+        when("#end", "6 of 6 rows")
+    assert held(path)[1].values.tolist() == [1, 2, 3, 4, 5, 6]

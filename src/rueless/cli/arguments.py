@@ -133,6 +133,7 @@ def _run_commands(jobs: Any) -> None:
     given("--costs", metavar="FILE", help="one wide row, or an item,cost table")
     given("--from", dest="answers", metavar="FILE", help="a sheet from 'ask --out', filled in")
     tell.add_argument("--correct", action="store_true", help="replace a value that was told before")
+    tell.add_argument("--fill-gaps", action="store_true", help="take a missing cost at the item's last known one")
     command("skip", "give up on an ask").add_argument("id", metavar="ID", help="the proposal")
     add = command("add", "add rows to a run's pool, past rounds of costs, or new items")
     add.add_argument("table", nargs="?", metavar="TABLE", help="shaped like the run's first table")

@@ -15,7 +15,6 @@ from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed, quoted
 from rueless.decide.round import RoundInputs
-from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import Table
@@ -65,17 +64,25 @@ def tell(options: Namespace) -> CommandOutput:
     if options.answers is not None and (options.id or options.key):
         raise InputError("A sheet names its own proposals. Leave out the id and --key.")
     with gathered_warnings() as notes, opened(options, needs_solver=False) as run:
-        blank, classes = 0, _classes(run)
+        blank, classes, gaps = 0, _classes(run), _gaps(run)
         if options.answers is not None:
             answers, blank = answers_in(table := _returned(options.answers, run, options), run)
-            given, stored = len(answers), run.tell_all(answers, options.correct)
+            given, stored = (
+                len(answers),
+                run.tell_all([each._replace(fills_gaps=options.fill_gaps) for each in answers], options.correct),
+            )
             notes += table.notes
         else:
             if options.costs is None:
                 value = typed_value(options.value, run, reading_from(options).notation, options.missing)
             else:
                 value = _one_round(options.costs, run, options, notes)
-            given, stored = 1, int(run.tell(options.id, value, key=options.key, correct=options.correct))
+            given, stored = (
+                1,
+                int(run.tell(options.id, value, key=options.key, correct=options.correct, fill_gaps=options.fill_gaps)),
+            )
+        if filled := _gaps(run) - gaps:
+            notes.append(f"{counted(filled, 'missing cost')} filled in, with the last known cost or else the median.")
         if classes and (new := [name for name in _classes(run) if name not in classes]):
             notes.append(f"Classes not met before: {listed(new)}. If one is a slip, tell it again with --correct.")
     notes += [f"{counted(given - stored, 'answer')} had been stored already."] * (given > stored)
@@ -134,12 +141,12 @@ def _add_items(options: Namespace) -> CommandOutput:
 
 def status(options: Namespace) -> CommandOutput:
     with opened(options) as run:
-        found = run.status()
+        found, identity = run.status(), run.identity
     heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
     notes = [f"Pending: {listed(found.pending, _MOST_SHOWN)}."] * bool(found.pending) + found.notes
     figures = {name: value for name, value in found.figures.items() if isinstance(value, int | float)}
     table = [[name.replace("_", " "), amount(value)] for name, value in figures.items()]
-    data = {name: getattr(found, name) for name in ("job", "told", "skipped", "pending", "notes")}
+    data = {name: getattr(found, name) for name in ("job", "told", "skipped", "pending", "notes")} | {"run": identity}
     return CommandOutput({**data, **found.figures}, [Section(heading, notes, table)])
 
 
@@ -186,15 +193,9 @@ def _returned(path: str, run: "AnyRun", options: Namespace) -> Table:
 
 
 def _costs_table(path: str, run: "AnyRun", options: Namespace) -> Table:
-    """A run that began with a series cut into slots takes more such series, as well as tables that name its items."""
-    table = _returned(path, run, options)
-    if not table.named("item") and set(table.names).isdisjoint(run.names if run.job == "decide" else table.names):
-        table.reading = replace(table.reading, slots=run.setup["layout"].get("slots"))
-    if any(
-        looks_like_date(table.cell(0, column)) for column in range(len(table.names)) if column not in table.unreadable
-    ):
-        table.reading = replace(table.reading, every=run.setup["layout"].get("every"))
-    return table
+    from rueless.runs.deciding.costs import as_first_table
+
+    return as_first_table(_returned(path, run, options), run)
 
 
 def _asked_for(options: Namespace) -> dict[str, Any]:
@@ -234,6 +235,11 @@ def _one_round(path: str, run: "AnyRun", options: Namespace, notes: list[str], *
     costs = one_round(table := _costs_table(path, run, options), run, is_hint=is_hint, key=options.key)
     notes += table.notes
     return costs
+
+
+def _gaps(run: "AnyRun") -> int:
+    with run.transaction(writes=False):
+        return run.gaps()
 
 
 def _classes(run: "AnyRun") -> list[Any]:

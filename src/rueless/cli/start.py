@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
-from rueless.cli.tables import open_costs, open_table, reading_from, switch_cost
+from rueless.cli.tables import names_in, open_costs, open_table, reading_from, switch_cost
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
@@ -30,6 +30,11 @@ def decide(options: Namespace) -> CommandOutput:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
         oracle, history, notes = _oracle(options, stack)
         settings["feedback"] = options.feedback or "full"
+        if (theirs := list(history.items) if history else names_in(options.items or "")) != list(
+            oracle.items or theirs
+        ):
+            # A problem sorts its items, but people expect them in their own order.
+            settings["_layout"]["item_order"] = theirs
         if options.feedback is None and history and history.origin.is_log and history.missing:
             settings["feedback"] = "used"
             notes.append(

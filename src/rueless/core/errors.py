@@ -13,6 +13,14 @@ class InputError(RuelessError, ValueError):
     code = "bad_input"
 
 
+class ConflictError(InputError):
+    """An answer was changed elsewhere since its sender saw it. ``held`` is the value that stands, at ``revision``."""
+
+    def __init__(self, message: str, held: object = None, revision: int = 0) -> None:
+        super().__init__(message)
+        self.held, self.revision = held, revision
+
+
 class SolverError(RuelessError, RuntimeError):
     """The solver raised, or its answer was no solution. The learner is as it was."""
 

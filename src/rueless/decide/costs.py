@@ -156,6 +156,7 @@ def first_fault(
     value = costs.flat[row * oracle.dim + position]
     if np.isnan(value):
         cause = "is missing. Full feedback takes every item's cost: give its last known one, or use feedback 'used'"
+        cause += ". A live run can also fill it in, with --fill-gaps"
     elif abs(value) > LARGEST_NUMBER:
         cause = f"is {value:g}. Give a finite cost, at most {LARGEST_NUMBER:g} in size"
         cause += ". An item is closed by naming it in the round's ask" * bool(value == np.inf)

@@ -6,12 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
-from rueless.core.errors import InputError
+from rueless.core.errors import ConflictError, InputError
 from rueless.core.wording import check_unicode, quoted
 from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.formats.tables.reader import read_table
@@ -19,6 +20,8 @@ from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import check_destination, write_table
 from rueless.runs.store.journal import OUTCOMES, Entry, Journal
 
+# The entries that count filled gaps are found by this key, which no user can give.
+_GAPS_KEY = "\tgaps"
 MAX_BATCH = 100_000
 NOTHING_YET = "This run has nothing to report yet. Tell it the outcome of a prediction or a decision first."
 
@@ -93,12 +96,17 @@ class Status:
 
 
 class Answer(NamedTuple):
-    """One value to tell, and the ask or key that it is for. ``place`` leads the message if it is refused."""
+    """One value to tell, and the ask or key that it is for. ``place`` leads the message if it is refused.
+
+    With a ``revision``, the value replaces one that was told before, but only if that is the one that its sender saw.
+    """
 
     proposal: Any
     key: str | None
     value: Any
     place: str = ""
+    revision: int | None = None
+    fills_gaps: bool = False
 
 
 class LiveRun(ABC):
@@ -130,8 +138,16 @@ class LiveRun(ABC):
     @abstractmethod
     def job(self) -> str: ...
 
-    def tell(self, proposal: Proposal | str | None, value: Any, *, key: object = None, correct: bool = False) -> bool:
-        return self.tell_all([Answer(proposal, checked_key(key), value)], correct) == 1
+    def tell(
+        self,
+        proposal: Proposal | str | None,
+        value: Any,
+        *,
+        key: object = None,
+        correct: bool = False,
+        fill_gaps: bool = False,
+    ) -> bool:
+        return self.tell_all([Answer(proposal, checked_key(key), value, fills_gaps=fill_gaps)], correct) == 1
 
     def skip(self, proposal: Proposal | str) -> None:
         with self.transaction():
@@ -208,19 +224,44 @@ class LiveRun(ABC):
         """All are stored, or none. Returns how many were new."""
         given: dict[int, Any] = {}
         with self.transaction():
-            head = self.journal.head()
+            stored = 0
             for answer in answers:
                 try:
                     subject = self.subject_of(answer.proposal, answer.key)
                     if isinstance(answer.value, str):
                         check_unicode(answer.value)
-                    value = self.checked(subject, answer.value)
+                    value, gaps = self.without_gaps(subject, answer.value) if answer.fills_gaps else (answer.value, [])
+                    value = self.checked(subject, value)
                     if not self.is_same(given.setdefault(subject, value), value):
                         raise InputError(f"{self.id_of(subject)} is answered twice, and differently. Delete one.")
-                    self._tell(subject, value, correct)
+                    self._check_revision(subject, value, answer.revision)
+                    head = self.journal.head()
+                    self._tell(subject, value, correct or answer.revision is not None)
+                    if self.journal.head() > head:
+                        stored += 1
+                        self.count_gaps(len(gaps))
+                except ConflictError:
+                    raise
                 except InputError as error:
                     raise InputError(f"{answer.place}{error}") from None
-            return self.journal.head() - head
+            return stored
+
+    def without_gaps(self, subject: int, value: Any) -> tuple[Any, list[str]]:
+        """The value with its missing costs filled in, and the items that had none."""
+        raise InputError("Only a round's costs can have gaps to fill.")
+
+    def count_gaps(self, count: int) -> None:
+        if count:
+            self.journal.append("gaps", count, key=_GAPS_KEY)
+
+    def gaps(self) -> int:
+        """How many missing costs have been filled in."""
+        return sum(entry.data for entry in self.journal.keyed(_GAPS_KEY))
+
+    def _check_revision(self, subject: int, value: Any, seen: int | None) -> None:
+        held = None if seen is None else self.held(subject)
+        if held is not None and not self.is_same(held, value) and (revision := self.revision(subject)) != seen:
+            raise ConflictError("It has been given another answer elsewhere.", held, revision)
 
     def _tell(self, subject: int, value: Any, correct: bool) -> None:
         if (held := self.held(subject)) is not None:
@@ -258,13 +299,16 @@ class LiveRun(ABC):
     def id_of(self, subject: int) -> str:
         return f"{self.prefix}{subject}"
 
-    def recent(self, count: int) -> list[dict[str, Any]]:
-        """The latest outcomes, newest first: each proposal with its ``value``, which is None for a skip."""
+    @cached_property
+    def identity(self) -> str:
+        """Never changes. A run of the first release has none stored, and goes by its first entry."""
         with self.transaction(writes=False):
-            asks = [self.journal.about(subject)[0] for subject in self.journal.latest(count)]
-            return [
-                {**shown(self.proposal_of(ask)), "value": self.held(ask.subject)} for ask in asks if ask.kind == "ask"
-            ]
+            first = self.journal.entry(1)
+        return str(self.setup.get("id") or f"{first.time}-{first.crc:08x}")
+
+    def revision(self, subject: int) -> int:
+        """How often it has been told, skipped or corrected."""
+        return sum(entry.kind in OUTCOMES for entry in self.journal.about(subject))
 
     @abstractmethod
     def _forget(self) -> None:
@@ -295,8 +339,8 @@ class LiveRun(ABC):
     def figures(self) -> tuple[dict[str, Any], list[str]]: ...
 
     @abstractmethod
-    def progress(self) -> list[float]:
-        """What each of the latest outcomes cost, oldest first."""
+    def warm_up(self) -> None:
+        """Load and compile what the first asks and tells will need. It stores nothing."""
 
     @abstractmethod
     def _exported(self) -> Table: ...

@@ -75,7 +75,15 @@ class Run:
             count, key, RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed)
         )
 
-    def tell(self, proposal: Proposal | str | None, value: Any, *, key: object = None, correct: bool = False) -> bool:
+    def tell(
+        self,
+        proposal: Proposal | str | None,
+        value: Any,
+        *,
+        key: object = None,
+        correct: bool = False,
+        fill_gaps: bool = False,
+    ) -> bool:
         """Store a label, or a round's costs. Returns False if the run held that very value already.
 
         Args:
@@ -83,8 +91,9 @@ class Run:
             value: As for `Orderer.tell` or `Decider.tell`.
             key: An ask's key, or a row's. A row may be told by its key without having been asked for.
             correct: Replace a different value told before. Without it, that is refused.
+            fill_gaps: Take a missing cost at the item's last known one, as in a history. The status counts them.
         """
-        return self._live.tell(proposal, value, key=key, correct=correct)
+        return self._live.tell(proposal, value, key=key, correct=correct, fill_gaps=fill_gaps)
 
     def skip(self, proposal: Proposal | str) -> None:
         """Give up on an ask. Its row is not offered again, and it may still be told."""

@@ -71,6 +71,8 @@ class Guard:
             return failure(403, "cross_site", "Requests from other sites are refused.")
         given = headers.get("authorization", "").encode("latin-1")
         if is_api and self._token and not hmac.compare_digest(given, f"Bearer {self._token}".encode()):
+            if given:
+                return failure(401, "no_token", "That is not this server's token.")
             return failure(401, "no_token", "Give the server's token, as the header 'Authorization: Bearer TOKEN'.")
         if (length := headers.get("content-length", "0")).isdecimal() and int(length[:18]) > self._most_bytes:
             return self._too_large()

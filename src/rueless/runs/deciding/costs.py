@@ -60,6 +60,17 @@ def one_round(table: Table, run: "AnyRun", *, is_hint: bool = False, key: str | 
     return by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), run.names, table)
 
 
+def as_first_table(table: Table, run: "AnyRun") -> Table:
+    """A run that began with a series or a raw log takes more of those, as well as tables that name its items."""
+    layout = run.setup["layout"]
+    if not table.named("item") and set(table.names).isdisjoint(run.names if run.job == "decide" else table.names):
+        table.reading = replace(table.reading, slots=layout.get("slots"))
+    readable = (column for column in range(len(table.names)) if column not in table.unreadable)
+    if layout.get("every") and any(looks_like_date(table.cell(0, column)) for column in readable):
+        table.reading = replace(table.reading, every=layout["every"])
+    return table
+
+
 def fees_in(table: Table, names: Sequence[str]) -> Floats:
     """The switching costs in one wide row or in a table of items. Every item needs one."""
     if not table.named("cost") and (fee := table.named("fee", "switch_cost", "switch cost")):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import uuid
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,7 +21,7 @@ from rueless.core.errors import InputError, RuelessWarning, StorageError
 from rueless.core.json_values import as_json
 from rueless.core.notices import announced_if_slow, logger, progress_notices
 from rueless.core.wording import counted, listed, quoted
-from rueless.decide.costs import round_costs, total_cost
+from rueless.decide.costs import item_vector, round_costs, total_cost
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.inputs import checked_inputs
 from rueless.decide.learner import Policy
@@ -30,7 +31,7 @@ from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, point
 from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.round import RoundInputs
 from rueless.decide.solver import broken_promise
-from rueless.decide.variant import Variant
+from rueless.decide.variant import Variant, closed_among
 from rueless.decide.widening import padded, with_items
 from rueless.formats.histories.history import CostHistory, filled, place, with_constants
 from rueless.formats.tables.dates import looks_like_date
@@ -47,7 +48,6 @@ from rueless.runs.store.parts import described, rebuilt
 
 # Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
 _SNAPSHOT_EVERY, _SNAPSHOT_AT_CLOSE = 200, 4
-_PLOTTED = 500
 _STATE_PACKAGE = "rueless.decide"
 # How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
 _ATTEMPTS = 5
@@ -80,6 +80,7 @@ def start(
     forecaster = engine.setting.forecaster
     setup = {
         "job": "decide",
+        "id": uuid.uuid4().hex,
         "oracle": {name: getattr(oracle, name) for name in PROMISES},
         "domain": oracle.domain if isinstance(oracle.domain, str) else None,
         "solver": solver_name(oracle),
@@ -153,7 +154,10 @@ class DecidingRun(LiveRun):
         try:
             with self.transaction(writes=False):
                 (told, skipped, pending), engine = self.journal.standing(), self.caught_up().fork()
-            return Status(self.job, told, skipped, list(map(self.id_of, pending)), *self._figures_of(engine, is_free))
+                gaps = self.gaps()
+            return Status(
+                self.job, told, skipped, list(map(self.id_of, pending)), *self._figures_of(engine, is_free, gaps)
+            )
         finally:
             if is_free:
                 self.solver_lock.release()
@@ -255,9 +259,9 @@ class DecidingRun(LiveRun):
             engine.observe(observed_costs(entry), as_given(inputs_of(entry, self.date_format), engine.oracle.dim))
         elif entry.kind == "items":
             engine.add_items(entry.data)
-        elif entry.kind != "correct" and (costs := self.held(entry.subject)) is not None:
+        elif entry.kind in ("tell", "skip") and (costs := self.held(entry.subject)) is not None:
             engine.tell(f"d{entry.subject}", costs, is_news=self.observed_before(entry.subject, costs) is None)
-        elif entry.kind != "correct":
+        elif entry.kind in ("tell", "skip"):
             engine.skip(f"d{entry.subject}")
 
     def observed_before(self, subject: int, costs: Any) -> Entry | None:
@@ -357,7 +361,7 @@ class DecidingRun(LiveRun):
         is_filled = self.feedback == "full" and not history.origin.is_log
         rounds = self._filled(history) if is_filled else history.costs
         rounds = np.where(np.isinf(rounds), np.nan, rounds)
-        is_labelled = round_key(history, 0) is not None
+        gaps, is_labelled = 0, round_key(history, 0) is not None
         repeated = 0 if is_labelled else self._repeated(history, rounds)
         spellings, kinds = other_spellings(self.journal.keys()), self.caught_up().state.features.are_categories
         for round, (costs, inputs) in islice(enumerate(zip(rounds, known.by_round(), strict=False)), repeated, None):
@@ -370,8 +374,11 @@ class DecidingRun(LiveRun):
                 self.journal.append(
                     "observe", observed_entry(costs, checked_inputs(self.oracle, inputs, kinds)), key=key
                 )
+                gaps += int(np.isnan(history.costs[round]).sum()) * is_filled
+        added = self.journal.head() - head
+        self.count_gaps(gaps)
         self.save()
-        return self.journal.head() - head
+        return added
 
     def _with_added_items(self, history: CostHistory) -> CostHistory:
         """Rounds from before an item was added need no column for it."""
@@ -453,6 +460,27 @@ class DecidingRun(LiveRun):
             return total_cost(self.oracle, value, played)
         return round_costs(self.oracle, value, None if self.feedback == "full" else played.used, variant)[: variant.dim]
 
+    def without_gaps(self, subject: int, value: Any) -> tuple[Any, list[str]]:
+        """A gap takes the item's last known cost or, before there is one, the median of the round's costs."""
+        if self.feedback == "total":
+            return super().without_gaps(subject, value)
+        costs, wanted = item_vector(self.oracle, value, is_partial=True), self.wanted(subject)
+        if not (is_given := np.isfinite(costs)).any():
+            raise InputError("No cost was given. If none will ever be known, skip the round.")
+        gaps, median = wanted[np.isnan(costs[wanted])], np.median(costs[is_given])
+        for known in islice(self._latest_costs(), _LOOK_BACK if gaps.size else 0):
+            costs[gaps] = np.where(np.isnan(costs[gaps]), known[gaps], costs[gaps])
+        costs[gaps] = np.nan_to_num(costs[gaps], nan=median)
+        return costs, self._named(gaps)
+
+    def wanted(self, subject: int) -> Ints:
+        """The items whose costs the tell of this ask must give."""
+        ask = self.journal.about(subject)[0]
+        if self.feedback != "full":
+            return point_of(self.oracle, ask.data["played"]).used
+        closed = closed_among(self.oracle.dim, variant_in(ask, self.solver.first.dim))
+        return np.setdiff1d(np.arange(self.oracle.dim), closed)
+
     def held(self, subject: int) -> Any:
         last = self.journal.about(subject)[-1]
         return last.data if last.kind in OUTCOMES else None
@@ -461,14 +489,18 @@ class DecidingRun(LiveRun):
         return np.array_equal(one, other, equal_nan=True)
 
     def figures(self) -> tuple[dict[str, Any], list[str]]:
-        return self._figures_of(self.caught_up(), True)
+        return self._figures_of(self.caught_up(), True, self.gaps())
 
-    def _figures_of(self, engine: DecidingEngine, is_solver_free: bool) -> tuple[dict[str, Any], list[str]]:
+    def _figures_of(self, engine: DecidingEngine, is_solver_free: bool, gaps: int) -> tuple[dict[str, Any], list[str]]:
         state, notes = engine.state, engine.notes()
         if not self.solver.is_at_hand:
             notes.append("Give the solver to see the regret.")
         elif not is_solver_free:
             notes.append("The regret is left out, because the solver is busy with an ask.")
+        if gaps:
+            notes.append(
+                f"{counted(gaps, 'missing cost')} had to be filled in, mostly with the item's last known cost."
+            )
         if state.asks_for_observed:
             notes.append(
                 f"{counted(state.asks_for_observed, 'ask')} had the date of a round that the run had learnt from a "
@@ -481,16 +513,22 @@ class DecidingRun(LiveRun):
             notes.append(reason)
         return {"observed": engine.observed, **vars(summary)}, notes
 
-    def _cost(self, ask: Entry) -> float | None:
+    def cost_of(self, ask: Entry) -> float | None:
         costs = self.held(ask.subject)
         if costs is None:
             return None
         fee = loss_sign(self.oracle) * ask.data.get("fees", (0.0,))[0]
         return float((point_of(self.oracle, ask.data["played"]).dot(costs) if np.ndim(costs) else costs) + fee)
 
-    def progress(self) -> list[float]:
-        costs = (self._cost(self.journal.about(subject)[0]) for subject in sorted(self.journal.latest(_PLOTTED)))
-        return [cost for cost in costs if cost is not None]
+    def warm_up(self) -> None:
+        with self.solver_lock:
+            with self.transaction(writes=False):
+                engine = self.caught_up().fork()
+            # The user's own solver is not called without need, and a problem may need a request.
+            with suppress(InputError):
+                for _ in range(2 * (self.setup["problem"] is not None)):
+                    key, ask = engine.ask()
+                    engine.tell(key, ask.drawn.amounts.sum() if self.feedback == "total" else np.ones(self.oracle.dim))
 
     def _exported(self) -> Table:
         ours = [unused_name(name, self.names, "run_") for name in ("id", "key", "asked", "status", "played", "total")]
@@ -505,7 +543,7 @@ class DecidingRun(LiveRun):
                 proposal, costs = self.proposal_of(entry), self.held(entry.subject)
                 status = {"ask": "pending", "skip": "skipped"}.get(self.journal.about(entry.subject)[-1].kind, "told")
                 played = json.dumps(proposal.items, ensure_ascii=False)
-                rows.append([proposal.id, entry.key, entry.time, status, played, self._cost(entry)])
+                rows.append([proposal.id, entry.key, entry.time, status, played, self.cost_of(entry)])
                 rows[-1] += self._widened(costs).tolist() if np.ndim(costs) else blank
                 given = {"request": proposal.request, "closed": proposal.closed}
                 more.append({name: json.dumps(each, ensure_ascii=False) for name, each in given.items() if each})

@@ -11,7 +11,7 @@ from rueless.core.arrays import TEXT, Floats, Ints
 from rueless.core.cells import USUAL_MARKERS
 from rueless.core.checks import without_point
 from rueless.order.features.columns import Column, appended, as_amounts
-from rueless.runs.store.journal import Entry
+from rueless.runs.store.journal import OUTCOMES, Entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,7 @@ class LivePool:
         plan: The order recorded since rows were last added, if one was.
         stages: In a run that stops early, each stage as it was stored.
         audited: The rows that were asked for by an audit.
+        answered: The rows that were told, skipped or corrected, in the order in which that last happened.
     """
 
     lots: list[RowBatch] = field(default_factory=list)
@@ -93,6 +94,7 @@ class LivePool:
     plan: Ints | None = None
     stages: list[dict[str, Any]] = field(default_factory=list)
     audited: set[int] = field(default_factory=set)
+    answered: dict[int, None] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -112,6 +114,9 @@ class LivePool:
         return len(self.skipped - self.labels.keys())
 
     def take_in(self, entry: Entry) -> None:
+        if entry.kind in OUTCOMES:
+            self.answered.pop(entry.subject, None)
+            self.answered[entry.subject] = None
         if entry.kind == "rows":
             self._extend(RowBatch.restored(entry.data))
         elif entry.kind == "plan":

@@ -2,10 +2,11 @@
 
 import math
 import re
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -22,7 +23,7 @@ from rueless.formats.tables.table import Table
 from rueless.order.choice import as_model, chosen_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import Column, appended, columns_of
-from rueless.order.features.encoding import Features, encode
+from rueless.order.features.encoding import Features, among, encode
 from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.sentences import embedded_columns, sentence_vectors
 from rueless.order.gaussian.committee import Z90
@@ -46,7 +47,7 @@ from rueless.runs.store.codec import pack, unpack
 from rueless.runs.store.journal import Entry, Journal
 from rueless.runs.store.parts import described, rebuilt
 
-_SNAPSHOT_EVERY = 4
+_SNAPSHOT_EVERY, _REHEARSED = 4, 80
 _MEND = "If it is a slip, tell the right label with --correct."
 
 
@@ -74,6 +75,7 @@ def start(
         raise InputError("Only a run with max_error has an audit in which to hide the guesses.")
     setup = {
         "job": "order",
+        "id": uuid.uuid4().hex,
         "model": described("model", model, Model, MODELS),
         "policy": described("policy", policy, Planner, PLANNERS),
         "seed": whole_number("seed", seed, least=0),
@@ -143,14 +145,14 @@ class OrderingRun(LiveRun):
         """Name those that the block brings to light, once it has stored them: a warning may be raised as an error."""
         with self._lock:
             with self.transaction(writes=False):
-                before = {each for each in self._wild() if not each.is_tentative}
+                before = {each for each in self.wild() if not each.is_tentative}
             yield
             with self.transaction(writes=False):
-                wild = self._wild()
+                wild = self.wild()
                 named = {each.row for each in before if self._live.labels[each.row] == each.label}
             warn_of(wild, named, self.row_name, _MEND)
 
-    def _wild(self) -> list[WildLabel]:
+    def wild(self) -> list[WildLabel]:
         """The labels that are set aside. A tell or a status may come without the user's own policy, so without work."""
         pool = self.pool
         if self.is_of_classes or not pool.labels:
@@ -200,6 +202,11 @@ class OrderingRun(LiveRun):
                     stopper.stages.append(restored_stage(entry.data, self._kind))
             elif entry.kind == "plan" and self._engine is not None and self._live.plan is not None:
                 self._engine.plan = PlannedOrder(self._live.plan)
+        return self._live
+
+    @property
+    def known_pool(self) -> LivePool:
+        """As of the last look at the journal."""
         return self._live
 
     @property
@@ -379,18 +386,19 @@ class OrderingRun(LiveRun):
     def scored(self) -> list[tuple[int, float, float | None]]:
         """Each row that was predicted and told: its error or mistake, and its spread. Wild labels are left out."""
         pool = self.pool
-        rows = pool.labels.keys() - {each.row for each in self._wild()}
+        rows = pool.labels.keys() - {each.row for each in self.wild()}
         told = [(row, *ask, pool.labels[row]) for row, ask in pool.asks.items() if ask[0] is not None and row in rows]
         if self.is_of_classes:
             # An earlier release took some classifiers for regressors, and their runs hold predictions between classes.
             told = [each for each in told if not isinstance(each[1], float) or each[1].is_integer()]
-            return [(row, float(not self.is_same(guess, label)), spread) for row, guess, spread, label in told]
+            number = lru_cache(None, typed=True)(run_labels(self.model, self.setup).number)
+            return [(row, float(number(guess) != number(label)), spread) for row, guess, spread, label in told]
         return [(row, guess - label, spread) for row, guess, spread, label in told]
 
     def figures(self) -> tuple[dict[str, Any], list[str]]:
         pool, (rows, misses, spreads) = self.pool, np.array(self.scored(), dtype=float).reshape(-1, 3).T
         weights = pool.weights[rows.astype(np.intp)]
-        stopping, notes = self._stopping()
+        stopping, notes = self.stopping()
         return {
             "rows": pool.size,
             "in_hand": len(pool.in_hand),
@@ -403,18 +411,29 @@ class OrderingRun(LiveRun):
         }, [
             *notes,
             *self.labels.notes,
-            *wild_notes(self._wild(), self.row_name, f"It does not count in the loss. {_MEND}"),
+            *wild_notes(self.wild(), self.row_name, f"It does not count in the loss. {_MEND}"),
         ]
 
-    def _stopping(self) -> tuple[dict[str, Any], list[str]]:
+    def stopping(self) -> tuple[dict[str, Any], list[str]]:
         if self.rule is None or (stopper := (engine := self._for_reading()).stopper) is None:
             return {}, []
         remaining, promise = engine.to_ask(self._live.given_up), stopper.assurance()
         figures = {"remaining": remaining, "labels_needed": stopper.needed(), "assurance": promise and vars(promise)}
         return figures, [standing_of(stopper, remaining, len(engine.features) - len(engine.told))]
 
-    def progress(self) -> list[float]:
-        return [miss**2 for _, miss, _ in self.scored()]
+    def warm_up(self) -> None:
+        """A few of the rows are worked through with made-up labels, in an engine that is thrown away."""
+        with self.transaction(writes=False):
+            self._prepare()
+            engine = self._caught_up()
+            if engine.remaining and engine.told:
+                engine.predictor.predict(int(engine.is_waiting.argmax()) if engine.stopper else engine.next_row())
+        if engine.remaining and self.model.takes_guesses:
+            few = among(engine.features, np.arange(min(len(engine.features), _REHEARSED)))
+            trial = OrderingEngine(few, np.ones(len(few)), self.model, PLANNERS["auto"](), 0)
+            while trial.remaining:
+                for row, _, _ in list(trial.ask(1 + len(trial.told) // 4)):
+                    trial.learn(row, float(row % 3))
 
     def _exported(self) -> Table:
         return results_table(self.pool, self._predictions(), self.setup["layout"])

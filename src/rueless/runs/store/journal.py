@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -155,18 +154,13 @@ class Journal:
     def keys(self) -> list[str]:
         return [key for (key,) in self._indexed("SELECT DISTINCT key FROM journal {} WHERE key IS NOT NULL", "key")]
 
-    def latest(self, count: int) -> list[int]:
-        """The subjects that were last told, skipped or corrected, newest first."""
-        subjects = (entry.subject for entry in self.newest_first() if entry.kind in OUTCOMES)
-        return list(dict.fromkeys(islice(subjects, count)))
+    def outcomes(self) -> dict[int, bool]:
+        """For each subject that was told or skipped, whether it was told."""
+        return {subject: bool(is_told) for subject, is_told, is_skipped in self._subjects() if is_told or is_skipped}
 
     def standing(self) -> tuple[int, int, list[int]]:
         """How many subjects are told, how many are skipped, and which are pending, oldest first."""
-        query = """
-            SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal {}
-            WHERE subject IS NOT NULL GROUP BY subject ORDER BY min(seq)
-        """
-        rows = self._indexed(query, "subject")
+        rows = self._subjects()
         pending = [subject for subject, is_told, is_skipped in rows if not (is_told or is_skipped)]
         told = sum(is_told for _, is_told, _ in rows)
         return told, len(rows) - told - len(pending), pending
@@ -189,6 +183,13 @@ class Journal:
 
     def drop_snapshots(self, since: int) -> None:
         self._db.execute("DELETE FROM snapshots WHERE seq >= ?", since)
+
+    def _subjects(self) -> list[Any]:
+        query = """
+            SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal {}
+            WHERE subject IS NOT NULL GROUP BY subject ORDER BY min(seq)
+        """
+        return self._indexed(query, "subject")
 
     def _found(self, column: str, value: object) -> list[Entry]:
         rows = self._indexed(f"SELECT seq FROM journal {{}} WHERE {column} = ? ORDER BY seq", column, value)

@@ -1,0 +1,117 @@
+"""Version 1 of the JSON API."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query
+from fastapi.responses import Response
+
+from rueless.core.cells import NumberNotation
+from rueless.core.errors import InputError
+from rueless.decide.round import RoundInputs
+from rueless.report.writing import page_for, write_page
+from rueless.runs.answers import typed_value
+from rueless.runs.live import shown
+from rueless.web.answers import Answers
+from rueless.web.bodies import Ask, Items, Proposals, Skip, Status, Tell, Told
+
+if TYPE_CHECKING:
+    from rueless.runs.opening import AnyRun
+
+_TYPES = {
+    ".csv": "text/csv",
+    ".html": "text/html",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+# matplotlib's settings are shared by all threads.
+_drawing = threading.Lock()
+
+
+def api_for(run: "AnyRun", answers: Answers) -> APIRouter:
+    api = APIRouter()
+
+    def typed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {item: _cost(item, cost, run) for item, cost in value.items()}
+        return typed_value(value, run, NumberNotation()) if isinstance(value, str) else value
+
+    @api.post("/ask", response_model=Proposals, response_model_exclude_unset=True)
+    def ask(body: Ask) -> Any:
+        """The next proposals. The list is empty when no row is left."""
+        inputs = RoundInputs(
+            hint=typed(body.hint), time=body.time, features=body.features, request=body.request, closed=body.closed
+        )
+        return {"proposals": [shown(each) for each in run.ask(body.count, body.key, inputs)]}
+
+    @api.post("/tell")
+    def tell(body: Tell) -> Told:
+        """Store a value or costs. It is durable when the reply comes, and safe to send again."""
+        if (body.value is None) == (body.costs is None):
+            raise InputError("Give either value or costs.")
+        value = typed(body.value if body.costs is None else body.costs)
+        return Told(stored=run.tell(body.id, value, key=body.key, correct=body.correct, fill_gaps=body.fill_gaps))
+
+    @api.post("/skip")
+    def skip(body: Skip) -> dict[str, str]:
+        """Give up on an ask."""
+        run.skip(body.id)
+        return {"skipped": body.id}
+
+    @api.post("/items")
+    def add_items(body: Items) -> dict[str, int]:
+        """Add items to a deciding run. It is safe to send again."""
+        return {"added": run.add_items(body.items)}
+
+    @api.get("/status", response_model=Status)
+    def status() -> Any:
+        """Where the run stands."""
+        found = vars(run.status())
+        return {
+            **{name: each for name, each in found.items() if name != "figures"},
+            **found["figures"],
+            "run": run.identity,
+        }
+
+    @api.get("/pending", response_model=Proposals, response_model_exclude_unset=True)
+    def pending() -> Any:
+        """The proposals that wait for their tell, oldest first."""
+        return {"proposals": [shown(each) for each in run.pending()]}
+
+    @api.get("/answers")
+    def past_answers(
+        search: str = "", offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int, Query(ge=1, le=500)] = 50
+    ) -> Any:
+        """Every answer and skip, newest first. Each word of the search must be in its id, key, cells or label."""
+        with run.transaction(writes=False):
+            return answers.page(search, offset, limit)
+
+    @api.get("/export")
+    def export(format: Literal["csv", "xlsx"] = "csv") -> Response:
+        """The file that 'rueless export' writes."""
+        return _download(f"results.{format}", run.export)
+
+    @api.get("/report")
+    def report() -> Response:
+        """The file that 'rueless report' writes."""
+        with _drawing:
+            return _download("report.html", lambda path: write_page(page_for(run), path))
+
+    return api
+
+
+def _download(name: str, write: Callable[[Path], object]) -> Response:
+    with TemporaryDirectory() as folder:
+        write(path := Path(folder) / name)
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers=headers)
+
+
+def _cost(item: str, cost: Any, run: "AnyRun") -> Any:
+    try:
+        return typed_value(cost, run, NumberNotation()) if isinstance(cost, str) else np.nan if cost is None else cost
+    except InputError as error:
+        raise InputError(f"{item}: {error}") from None

@@ -1,0 +1,92 @@
+"""What the API takes and gives."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from rueless.core.wording import check_unicode
+
+_MOST_ASKED = 1_000
+
+Costs = dict[str, float | str | None] | list[float | None]
+FeatureValue = bool | float | str | None
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+    run: str | None = Field(None, description="The run's identifier, from its status. Another run's is refused.")
+
+    @field_validator("*")
+    @classmethod
+    def _is_unicode(cls, value: Any) -> Any:
+        """JSON can spell half of a surrogate pair, which no reply could then hold."""
+        check_unicode(json.dumps(value, ensure_ascii=False))
+        return value
+
+
+class Ask(Body):
+    count: int = Field(1, ge=1, le=_MOST_ASKED)
+    key: str | None = Field(None, description="The same key gives the same proposals again.")
+    time: str | None = Field(None, description="When the round takes place, as in ISO 8601.")
+    features: dict[str, FeatureValue | list[FeatureValue] | dict[str, FeatureValue]] | None = Field(
+        None, description="What is known before the round: for each name one value, or one for each item."
+    )
+    request: dict[str, Any] | None = Field(None, description="What this round alone asks for.")
+    closed: list[str] | None = Field(None, description="The items that this round may not use.")
+    hint: Costs | None = Field(None, description="Your own forecast of this round's costs.")
+
+
+class Tell(Body):
+    id: str | None = None
+    key: str | None = Field(None, description="In place of the id: the ask's key, or the row's.")
+    value: bool | int | float | str | None = Field(None, description="The label, or the total cost.")
+    costs: Costs | None = Field(None, description="Each item's cost, by name or in order.")
+    correct: bool = Field(False, description="Replace a value that was told before.")
+    fill_gaps: bool = Field(False, description="Take a missing cost at the item's last known one.")
+
+
+class Skip(Body):
+    id: str
+
+
+class Items(Body):
+    items: list[str] | dict[str, Any] = Field(description="The new names; for a knapsack or a set cover, a mapping.")
+
+
+class Proposal(BaseModel):
+    """An ordering run gives row to confidence, and a deciding run solution to closed."""
+
+    id: str
+    key: str | None
+    row: int | None = None
+    values: dict[str, Any] | None = None
+    prediction: Any = None
+    std: float | None = None
+    confidence: float | None = None
+    solution: Any = None
+    items: dict[str, float] | None = None
+    forecast: dict[str, float] | None = None
+    request: dict[str, Any] | None = None
+    closed: list[str] | None = None
+    is_audit: bool | None = None
+
+
+class Proposals(BaseModel):
+    proposals: list[Proposal]
+
+
+class Told(BaseModel):
+    stored: bool = Field(description="False if the run held this very value already.")
+
+
+class Status(BaseModel):
+    """With the job's figures, as from 'rueless status'."""
+
+    model_config = ConfigDict(extra="allow")
+    run: str
+    job: str
+    told: int
+    skipped: int
+    pending: list[str]
+    notes: list[str]

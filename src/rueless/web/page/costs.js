@@ -1,0 +1,145 @@
+// Entering a round's costs: typed, pasted or from a file, and then checked before they are stored.
+
+import { html, useLayoutEffect, useRef, useState } from "./vendor/preact-htm.js";
+import { call, draftName, store, stored } from "./server.js";
+import { amount, Conflict, counted, exact, Messages, Notes, once, submitting, useFocus, useWork } from "./parts.js";
+
+const MOST_UNFOLDED = 60;
+
+const asBase64 = (file) => new Promise((done, fail) => {
+  const reader = new FileReader();
+  reader.onload = () => done(reader.result.replace(/^[^,]*,?/, ""));
+  reader.onerror = () => fail(new Error("The file could not be read."));
+  reader.readAsDataURL(file);
+});
+
+function Check({ check, texts, names, noun }) {
+  const heading = useFocus();
+  const [gaps, unusual] = [new Set(check.gaps), new Set(check.unusual)];
+  const remark = (name) => (gaps.has(name) ? "filled in" : unusual.has(name) ? `read from ${texts[name]}` : "");
+  const list = (some) => html`<dl>${some.map((name) => html`<div><dt>${name || "Total"}</dt>
+    <dd>${exact(check.costs[name])} <em>${remark(name)}</em></dd></div>`)}</dl>`;
+  const known = names.filter((name) => name in check.costs);
+  return html`<h3 tabindex="-1" ref=${heading}>Check before storing</h3>
+    <p>At these ${noun}s, the decision came to <strong>${amount(check.total)}</strong>.
+      ${gaps.size > 0 && ` ${counted(gaps.size, "gap")} will be filled with the last known ${noun}, or else with this round's median.`}</p>
+    ${known.length <= MOST_UNFOLDED ? list(known)
+      : html`${list(known.filter(remark).slice(0, MOST_UNFOLDED))}<details><summary>All ${known.length} ${noun}s</summary>${list(known)}</details>`}`;
+}
+
+export function Costs({ round, state, onDone, onCancel }) {
+  const work = useWork();
+  const told = typeof round.value === "number" ? { "": round.value } : round.value ?? {};
+  const spelt = Object.fromEntries(Object.entries(told).map(([name, cost]) => [name, exact(cost).replace(".", state.point)]));
+  // The fields keep their own text, so that a keystroke does not redraw thousands of them.
+  const texts = useRef(Object.assign(Object.create(null), stored(draftName(round.id), spelt))).current;
+  const revision = useRef(round.revision);
+  const [reply, setReply] = useState({});
+  const form = useRef();
+  const closed = new Set(round.closed);
+  const isWanted = (name) => (state.feedback === "used" ? Object.hasOwn(round.items, name) : !closed.has(name));
+  const names = state.feedback === "total" ? [""] : state.items.filter(isWanted);
+  const fields = () => [...form.current.querySelectorAll(".fields input")];
+  const errorOf = (name) => reply.errors && Object.hasOwn(reply.errors, name) && reply.errors[name];
+
+  useLayoutEffect(() => {
+    const wrong = form.current.querySelector("[aria-invalid=true]");
+    if (wrong || reply.isBack) (wrong ?? form.current.querySelector("input, textarea")).focus();
+  }, [reply]);
+
+  function enter(more) {
+    store(draftName(round.id), Object.assign(texts, more));
+    work.setError(null);
+  }
+
+  async function finish(message) {
+    store(draftName(round.id), null);
+    await onDone(message);
+  }
+
+  async function send(is_checked, notes) {
+    const sent = { ...texts };
+    const answer = await call("page/costs", { id: round.id, revision: revision.current, texts: sent, is_checked });
+    if (JSON.stringify(sent) !== JSON.stringify(texts)) return send(false, notes);
+    if (Object.keys(answer).length) setReply({ ...answer, notes });
+    else await finish(`The ${state.noun}s of ${round.title.replace("R", "r")} are stored.`);
+  }
+
+  const check = () => work.run("Reading", () => send(false));
+  const save = () => work.run("Storing", () => send(true));
+
+  async function read(table) {
+    const found = await call("page/read", { id: round.id, ...table });
+    Object.keys(texts).forEach((name) => delete texts[name]);
+    enter(found.texts);
+    await send(false, found.notes);
+  }
+
+  // Bare numbers fill the fields in the order shown, from the one that they are pasted into.
+  function onPaste(event) {
+    const text = event.clipboardData.getData("text").replace(/[\r\n]+$/, "");
+    const cells = text.split(/[\t\n;]/.test(text) ? /\t|\r?\n|;/ : /,? +/).map((cell) => cell.trim());
+    const first = fields().indexOf(event.target);
+    if (first >= 0 && cells.length < 2) return;
+    event.preventDefault();
+    if (!cells.every((cell) => /^[-+−(]?[\d.,]*([eE][-+]?\d+)?[-)%]?$/.test(cell)) || (/\n/.test(text) && /\t|;/.test(text))) {
+      return work.run("Reading", () => read({ text }));
+    }
+    const targets = names.slice(Math.max(first, 0));
+    if (cells.length > targets.length || (first < 0 && cells.length < targets.length)) {
+      return work.setError(`That is ${counted(cells.length, "number")} for ${counted(targets.length, "field")}. Paste them with their names.`);
+    }
+    enter(Object.fromEntries(cells.map((cell, at) => [targets[at], cell])));
+    first < 0 ? check() : setReply({});
+  }
+
+  function onKey(event) {
+    if (event.key !== "Enter" || !fields().includes(event.target)) return;
+    event.preventDefault();
+    const following = fields()[fields().indexOf(event.target) + 1];
+    following ? following.select() || following.focus() : check();
+  }
+
+  function onInput(event, name) {
+    enter({ [name]: event.target.value });
+    if (errorOf(name)) setReply({ errors: { ...reply.errors, [name]: null } });
+  }
+
+  const skip = () => work.run("Skipping", async () => {
+    await call("skip", { id: round.id });
+    await finish(`${round.title} is skipped.`);
+  });
+
+  const grid = html`<div class="fields" onKeyDown=${onKey}>${names.map((name, at) => html`<div key=${name}>
+    <label for=${`${round.id}-${at}`}>${name || `Total ${state.noun}`}</label>
+    <input id=${`${round.id}-${at}`} inputmode="decimal" value=${texts[name] ?? ""} onInput=${(event) => onInput(event, name)}
+      aria-invalid=${String(!!errorOf(name))} aria-describedby=${errorOf(name) ? `${round.id}-${at}-error` : null} />
+    ${errorOf(name) && html`<p class="error" id=${`${round.id}-${at}-error`}>${errorOf(name)}</p>`}</div>`)}</div>`;
+  const { theirs, ours } = reply.conflict ?? {};
+  const differences = () => (typeof ours === "number" ? [["Total", theirs, ours]]
+    : state.items.filter((name) => theirs[name] !== ours[name]).map((name) => [name, theirs[name], ours[name]]));
+
+  return html`<form class="costs" autocomplete="off" ref=${form} onSubmit=${submitting(check)} onPaste=${onPaste}>
+    ${reply.conflict ? html`<${Conflict} rows=${differences()} onKeep=${() => work.run("Loading", () => finish("The stored answer stays."))}
+        onReplace=${() => { revision.current = reply.conflict.revision; save(); }} />`
+      : reply.check ? html`<${Check} check=${reply.check} texts=${texts} names=${state.feedback === "total" ? names : state.items} noun=${state.noun} />
+        <${Notes} notes=${reply.notes ?? []} />
+        <p class="buttons"><button type="button" key="store" class="main" onClick=${once(save)}>Store</button>
+          <button type="button" key="back" onClick=${() => work.doing || setReply({ isBack: true })}>Change</button></p>`
+      : html`<h3>What were the ${state.noun}s?</h3>
+        ${state.feedback !== "total" && html`<div class="sources">
+          <label>Paste them with their names <textarea rows="1" placeholder=${`${names[0] ?? "item"} 12`} value=""
+            onInput=${(event) => { event.target.value = ""; work.setError("Paste here, or type in the fields below."); }} /></label>
+          <label>Or choose a file <input type="file" class="file" onChange=${({ target }) => target.files[0] && work.run("Reading", async () => {
+            const file = target.files[0];
+            const text = await asBase64(file);
+            target.value = "";
+            await read({ name: file.name, text });
+          })} /></label></div>`}
+        ${names.length <= MOST_UNFOLDED ? grid : html`<details open=${!!reply.errors || reply.isBack}><summary>Or type all ${names.length}</summary>${grid}</details>`}
+        <p class="buttons"><button key="check" class="main">Check</button>
+          ${onCancel ? html`<button type="button" onClick=${() => { store(draftName(round.id), null); onCancel(); }}>Cancel</button>`
+            : html`<button type="button" onClick=${once(skip)}>Skip this round</button>`}</p>`}
+    <${Messages} work=${work} />
+  </form>`;
+}
