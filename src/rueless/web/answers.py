@@ -41,7 +41,7 @@ class Answers:
         """Its proposal, with its ``title``, ``status``, ``value`` and ``revision``."""
         run, entries = self._run, self._run.journal.about(subject)
         ask, held = next((entry for entry in entries if entry.kind == "ask"), None), run.held(subject)
-        record = shown(run.proposal_of(ask)) if ask else {"id": run.id_of(subject), "key": None}
+        record: dict[str, Any] = shown(run.proposal_of(ask)) if ask else {"id": run.id_of(subject), "key": None}
         status = "told" if held is not None else "skipped" if entries[1:] else "pending"
         record |= {"title": self.title(subject), "status": status, "value": self.as_json(held)}
         record |= {"revision": run.revision(subject), "time": entries[-1].time if entries else None}

@@ -75,7 +75,7 @@ class Deciding:
             "noun": "cost" if run.oracle.sense == "min" else "payoff",
             "point": notation_of(run.setup["layout"]).point,
             "form": form_of(run.setup["solver"]) if problem else "list",
-            "request_keys": list(PROBLEMS[problem["name"]].request_keys) if problem else None,
+            "request_keys": list(getattr(PROBLEMS[problem["name"]], "request_keys", ())) if problem else None,
             "rounds": list(map(self._answers.record, shown)),
         }
 

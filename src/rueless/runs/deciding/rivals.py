@@ -26,6 +26,9 @@ class Rivals:
         told: The asks in the order in which they were charged.
     """
 
+    _seq: int
+    _checked: int
+
     def __init__(self, run: DecidingRun) -> None:
         self._run = run
         self._begin()
