@@ -257,7 +257,7 @@ def test_the_page_follows_commands_and_takes_names_files_and_gaps(commute, serve
     expect(page.locator("dl")).to_have_text("bus11 filled intrain25 bike-3 read from (3)")
     command("tell", commute, "ask-1", "--costs", write("item,cost\nbus,7\nbike,9\n"), "--fill-gaps")
     press(page, "Store")
-    expect(page.locator(".question tbody tr").first).to_have_text("bus711")
+    expect(page.locator(".question tbody tr").first).to_have_text("train825")
     press(page, "Keep the stored one")
     command("ask", commute, "--key", "tuesday")
     expect(page.locator(".round h2")).to_have_text("Round tuesday")

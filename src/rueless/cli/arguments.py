@@ -33,7 +33,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser = _Parser(prog="rueless", description="Repeated decisions that you will not regret.")
     parser.add_argument("--version", action="version", version=f"rueless {__version__}")
     jobs = parser.add_subparsers(required=True)
-    _command(jobs, "demo", "demo:run", "show both jobs on generated data")
+    demo = _command(jobs, "demo", "demo:run", "show each job on generated data")
+    demo.add_argument("--out", metavar="FOLDER", help="only write that data, for the manual's worked examples")
 
     decide = _group(jobs, "decide", "commit to a solution before its costs are known")
     solve = _command(decide, "solve", "solve:run", "solve one instance, to check that it is read as you meant it")

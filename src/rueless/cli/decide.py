@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rueless.cli import sweeps
+from rueless.cli.going_live import live_decisions
 from rueless.cli.matrix_completion import completion_report
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
 from rueless.cli.pages import check_page, with_page
@@ -19,7 +20,6 @@ from rueless.cli.signals import endings_interrupt
 from rueless.cli.solvers import ImportedSolver, own_oracle
 from rueless.cli.tables import open_costs, open_table, switch_cost
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted
 from rueless.formats.histories.reader import costs_from
 from rueless.parallel.batches import run_all
 from rueless.parallel.jobs import JobSet
@@ -29,6 +29,7 @@ from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_d
 from rueless.replay.inputs import lined_up
 from rueless.replay.tabular import replay_json
 from rueless.replay.variants import UNTIL_SEEN
+from rueless.report.deciding import findings, next_decision, subject_of, totals
 from rueless.report.writing import page_for
 
 
@@ -63,7 +64,8 @@ def replay(options: Namespace) -> CommandOutput:
         return sweeps.sweep_report(
             cases, "costs", reports, "expected", min if results[0].oracle.sense == "min" else max
         )
-    return with_page(reports[0], page and replace(page, notes=list(dict.fromkeys([*page.notes, *warned]))), options)
+    page = page and replace(page, notes=list(dict.fromkeys([*page.notes, *warned])))
+    return with_page(reports[0], page, options, live_decisions(options, results[0].advice))
 
 
 def _check_matrix(rows: int, columns: int) -> None:
@@ -105,33 +107,9 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
 
 
 def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
-    table = [["policy", "expected", "realized", "regret", "solver calls", "seconds"]]
-    for name, each in result.policies.items():
-        work = [f"{each.solver_calls:,}", f"{each.seconds:.1f}"] if each.solver_calls else ["", ""]
-        table.append(
-            [
-                name,
-                amount(each.expected),
-                amount(each.realized),
-                "" if each.regret is None else amount(each.regret),
-                *work,
-            ]
-        )
-        table[-1] += [] if each.fees is None else [f"{each.switches:,}", amount(each.fees)]
-    table[0] += ["switches", "fees"] * (len(table[1]) > len(table[0]))
-    legend = [
-        "Regret is against the solver's best fixed solution in hindsight, which totals "
-        f"{amount(result.hindsight or 0.0)}; "
-        "below 0 beats it."
-    ] * (result.hindsight is not None)
-    if result.foresight is not None:
-        legend.append(f"With foresight of each round's costs, the total would have been {amount(result.foresight)}.")
-    legend += [
-        f"Allowing for the solver's ratio, the regret of {name} is {amount(each.ratio_regret)}, "
-        f"and its proven bound {amount(each.bound)}."
-        for name, each in result.policies.items()
-        if each.bound is not None and each.ratio_regret is not None
-    ]
-    heading = f"{source}: {counted(result.rounds, 'round')} of {counted(result.items, 'item')}."
-    section = Section(heading, result.notes, table, "\n".join(legend), result.conclusion)
-    return CommandOutput(replay_json(result), [section])
+    table, decision = totals(result), next_decision(result)
+    said = [result.conclusion, *findings(result), *([f"\n{decision.title}: {decision.lead}"] if decision else [])]
+    return CommandOutput(
+        replay_json(result),
+        [Section(subject_of(result, source), result.notes, table.rows, table.caption, "\n".join(said))],
+    )

@@ -1,45 +1,62 @@
-"""``rueless demo``: both jobs on generated data."""
+"""``rueless demo``: each job on generated data."""
 
+import csv
+import io
 from argparse import Namespace
-from itertools import combinations
-
-import numpy as np
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rueless.cli import decide, order
-from rueless.cli.output import CommandOutput, progress_bar
-from rueless.core.arrays import Floats
-from rueless.problems import RoundTrip
+from rueless.cli.example_data import beam_deflections, example_tables
+from rueless.cli.output import CommandOutput, Section, progress_bar
+from rueless.core.errors import InputError
+from rueless.core.wording import listed
+from rueless.problems import Path as Route
 from rueless.replay.decisions import replay_decisions
 from rueless.replay.ordering import replay_order
 
 
 def run(options: Namespace) -> CommandOutput:
-    random = np.random.default_rng(0)
-    roads, minutes = _travel_times(random)
-    with progress_bar("Deciding") as progress:
-        decisions = replay_decisions(RoundTrip(roads).oracle(), minutes, period=7, progress=progress)
+    if options.out is not None:
+        files = _written(Path(options.out))
+        conclusion = f"Wrote {len(files)} files to {options.out}, for the manual's worked examples."
+        return CommandOutput({"files": files, "conclusion": conclusion}, [Section(conclusion)])
+    tables = example_tables()
+    with TemporaryDirectory() as name, progress_bar("Deciding") as progress:
+        _written(folder := Path(name))
+        oracle = Route(tables["roads.csv"][0][1:]).oracle()
+        routes = replay_decisions(
+            oracle,
+            folder / "roads.csv",
+            progress=progress,
+            requests=folder / "trips.csv",
+            closed=folder / "closures.csv",
+        )
+    with progress_bar("Labelling") as progress:
+        texts, teams = zip(*tables["tickets.csv"][1:], strict=True)
+        tickets = replay_order({"text": texts}, teams, model="classes", max_error=0.05, progress=progress)
     with progress_bar("Ordering") as progress:
-        ordering = replay_order(*_beam_deflections(random), progress=progress)
-    first = decide.replay_report(decisions, "Decide. A daily round trip through 12 towns, on generated travel times")
-    second = order.replay_report(ordering, "Order. Predicting how far beams bend, on generated designs")
-    return CommandOutput({"decide": first.data, "order": second.data}, [*first.sections, *second.sections])
+        beams = replay_order(*beam_deflections(), progress=progress)
+    found = {
+        "decide": decide.replay_report(routes, "DECIDE. Generated daily trips between ten towns"),
+        "label": order.replay_report(tickets, "LABEL. Generated support tickets, to be sorted by team"),
+        "order": order.replay_report(beams, "ORDER. Generated beams, each of whose bending must be predicted"),
+    }
+    closing = Section("To try these yourself, write the data with 'rueless demo --out FOLDER'.")
+    sections = [section for each in found.values() for section in each.sections]
+    return CommandOutput({name: each.data for name, each in found.items()}, [*sections, closing])
 
 
-def _travel_times(random: np.random.Generator, days: int = 365) -> tuple[list[str], Floats]:
-    """Distance, times a weekly rhythm, road works that come and go, and each day's luck."""
-    towns = random.uniform(0, 60, size=(12, 2))
-    pairs = list(combinations(range(len(towns)), 2))
-    distances = np.array([np.linalg.norm(towns[one] - towns[other]) for one, other in pairs])
-    weekly = random.normal(0, 0.25, size=(7, len(pairs)))
-    works, minutes = np.zeros(len(pairs)), np.empty((days, len(pairs)))
-    for day in range(days):
-        works = 0.97 * works + random.normal(0, 0.08, size=len(pairs))
-        minutes[day] = distances * np.exp(weekly[day % 7] + works + random.normal(0, 0.25, size=len(pairs)))
-    return [f"town {one + 1}--town {other + 1}" for one, other in pairs], minutes
-
-
-def _beam_deflections(random: np.random.Generator, designs: int = 300) -> tuple[Floats, Floats]:
-    """A cantilever's deflection, measured to 1%."""
-    sizes = random.lognormal(0, [0.3, 0.15, 0.2, 0.1], size=(designs, 4))
-    load, length, width, height = sizes.T
-    return sizes, load * length**3 / (width * height**3) * random.normal(1, 0.01, size=designs)
+def _written(folder: Path) -> list[str]:
+    contents = {}
+    for name, rows in example_tables().items():
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+        contents[name] = text.getvalue().encode()
+    if taken := [
+        name for name, data in contents.items() if (folder / name).exists() and (folder / name).read_bytes() != data
+    ]:
+        raise InputError(f"{folder} has other files named {listed(taken)}. Give another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in contents.items():
+        (folder / name).write_bytes(data)
+    return list(contents)

@@ -34,7 +34,7 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
         results = replay_completion(
             cells.costs, options.policy, radius=options.radius, seed=options.seed, progress=progress
         )
-    rounds, values = cells.costs.size - cells.missing, cells.costs[~np.isnan(cells.costs)]
+    rounds = cells.costs.size - cells.missing
     policies = {
         name: {
             "mean_absolute_error": float(each.errors.mean()),
@@ -51,16 +51,20 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
     ]
     errors = {name: each.errors for name, each in results.items()}
     if len(errors) > 1:
-        bounded = {name for name, each in results.items() if each.bound is not None}
-        advice, conclusion, *_ = deciding_verdict(errors, 1, bounded, values)
+        advice, conclusion, *_, saving = deciding_verdict(errors, 1)
     else:
-        advice = "cannot_tell"
+        advice, saving = "cannot_tell", None
         conclusion = "Replay a second policy, such as 'offsets', to see whether this error is low."
     notes = [*cells.notes, *[f"{counted(cells.missing, 'empty cell')} left out."] * bool(cells.missing)]
     heading = f"{options.costs}: {counted(len(cells.rounds), 'row')} by {counted(len(cells.items), 'column')}."
     legend = f"Each of the {rounds:,} filled cells is predicted, in a seeded order, and costs its absolute error."
     data = {"rounds": rounds, "items": cells.costs.size, "missing": cells.missing, "period": None, "hindsight": None}
-    data |= {"foresight": None}
+    data |= {
+        "foresight": None,
+        "next": None,
+        "saving": saving and saving.share,
+        "saving_interval": saving and saving.interval,
+    }
     report = CommandOutput(
         {**data, "policies": policies, "notes": notes, "advice": advice, "conclusion": conclusion},
         [Section(heading, notes, table, legend, conclusion)],

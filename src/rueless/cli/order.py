@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rueless.cli import sweeps
+from rueless.cli.going_live import live_pool
 from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.signals import endings_interrupt
@@ -17,7 +18,7 @@ from rueless.cli.tables import open_table, reading_from
 from rueless.core.catalogue import MODELS
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted, quoted
+from rueless.core.wording import counted, quoted
 from rueless.formats.pools import ColumnRoles, PoolTable, read_pool
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import check_destination, write_in_order
@@ -31,6 +32,7 @@ from rueless.parallel.jobs import JobSet
 from rueless.replay.order_results import OrderReplay
 from rueless.replay.ordering import divided_order, run_here
 from rueless.replay.tabular import replay_json
+from rueless.report.ordering import totals
 from rueless.report.stopping import stopping_table
 from rueless.report.writing import page_for
 
@@ -75,8 +77,8 @@ def replay(options: Namespace) -> CommandOutput:
     reports = [replay_report(each, case.table) for case, each in zip(cases, results, strict=True)]
     if cases[1:]:
         return sweeps.sweep_report(cases, "table", reports, "loss", min)
-    page = options.report and page_for(results[0], options.table, pool.names)
-    return with_page(reports[0], page, options)
+    page = options.report and page_for(results[0], options.table, pool.titles, options.target)
+    return with_page(reports[0], page, options, live_pool(options))
 
 
 @endings_interrupt()
@@ -169,19 +171,10 @@ def replay_report(result: OrderReplay, source: str) -> CommandOutput:
             f"{source}: {counted(result.rows, 'row')}.", result.notes, stopping_table(result), "", result.conclusion
         )
         return CommandOutput(replay_json(result), [section])
-    random, is_classes = result.policies.get("random"), any(each.stds is None for each in result.policies.values())
-    table = [["policy", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain"]]
-    table[0] += [] if is_classes else ["within 90% interval"]
-    for name, each in result.policies.items():
-        error = f"{amount(each.loss_se)} ({each.runs} runs)" if each.runs > 1 else ""
-        gain = f"{random.loss / each.loss:,.2f}" if random is not None and each.loss > 0 else ""
-        table.append([name, amount(each.loss), error, gain, *([] if is_classes else [f"{each.coverage:.0%}"])])
-    usual = "commonest class" if is_classes else "labels' mean"
-    legend = (
-        f"Always predicting the {usual} would score {amount(result.baseline)}. 'given' is the file's order.\n"
-        "Gain is random order's error over this one's. About 1.1 is usual; the model matters more than the order."
+    table = totals(result)
+    section = Section(
+        f"{source}: {counted(result.rows, 'row')}.", result.notes, table.rows, table.caption, result.conclusion
     )
-    section = Section(f"{source}: {counted(result.rows, 'row')}.", result.notes, table, legend, result.conclusion)
     return CommandOutput(replay_json(result), [section])
 
 

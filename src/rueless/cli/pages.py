@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rueless.cli.output import CommandOutput, Section, progress_bar
-from rueless.report.page import Page
+from rueless.report.page import Callout, Page
 from rueless.report.writing import check_destination, page_for, write_page
 
 
@@ -25,11 +25,18 @@ def check_page(path: str | None) -> None:
         check_destination(Path(path))
 
 
-def with_page(report: CommandOutput, page: Page | None, options: Namespace) -> CommandOutput:
-    """Write the page if one was asked for, and say so."""
-    if options.report is None or page is None:
-        return report
-    write_page(replace(page, command=shlex.join(options.line)), Path(options.report))
-    (section,) = report.sections
-    notes = [*section.notes, f"Wrote the report {options.report}."]
-    return CommandOutput({**report.data, "report": options.report}, [replace(section, notes=notes)])
+def with_page(
+    report: CommandOutput, page: Page | None, options: Namespace, step: Callout | None = None
+) -> CommandOutput:
+    """Say what to do next, and write the page if one was asked for."""
+    (section,), data = report.sections, report.data
+    if step is not None:
+        commands = "".join(f"\n  {line}" for line in step.command.splitlines())
+        section = replace(section, conclusion=f"{section.conclusion}\n\n{step.title}:{commands}")
+    if options.report is not None and page is not None:
+        write_page(replace(page, command=shlex.join(options.line), next_step=step), Path(options.report))
+        section, data = (
+            replace(section, notes=[*section.notes, f"Wrote the report {options.report}."]),
+            {**data, "report": options.report},
+        )
+    return CommandOutput(data, [section])

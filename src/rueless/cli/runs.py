@@ -19,6 +19,7 @@ from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import check_destination, write_table
+from rueless.replay.words import decision_words, form_of
 from rueless.runs.answers import answers_in, check_nothing_is_lost, sheet_of, typed_value
 from rueless.runs.live import Proposal, shown
 from rueless.runs.opening import open_live
@@ -55,7 +56,8 @@ def ask(options: Namespace) -> CommandOutput:
         is_itemised = run.setup.get("options", {}).get("feedback", "total") != "total"
         how = "--costs FILE" if is_itemised else "--value V"
         conclusion = f"When you know the outcome, 'rueless tell {options.run} {proposals[0].id} {how}'."
-    lines = [] if options.out else [_described(each) for each in proposals]
+    form = form_of(run.setup["solver"]) if run.setup.get("problem") else "own"
+    lines = [] if options.out else [_described(each, form) for each in proposals]
     heading = "\n".join([f"{options.run}: {counted(len(proposals), 'proposal')}.", *lines])
     return _report(heading, notes, conclusion, proposals=[shown(each) for each in proposals])
 
@@ -260,10 +262,11 @@ def _check_sheet(path: Path, run: "AnyRun", options: Namespace) -> None:
         check_nothing_is_lost(path, run, table)
 
 
-def _described(proposal: Proposal) -> str:
+def _described(proposal: Proposal, form: str) -> str:
     name = f"{proposal.id} ({proposal.key})" if proposal.key else proposal.id
     if proposal.row is None:
-        return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False)}"
+        words = decision_words(form, proposal.solution, proposal.items or {}, most=10_000)
+        return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False) if form == 'own' else words}"
     guess = "no prediction yet"
     if proposal.std is not None:
         guess = f"predicted {amount(proposal.prediction)}, with standard deviation {amount(proposal.std)}"

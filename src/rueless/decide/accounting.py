@@ -200,6 +200,9 @@ def regrets(
     if expected is None or hindsight is None:
         return None, None
     sign, has_ratio = loss_sign(oracle), ratio is not None and not oracle.improper
-    return sign * (expected - hindsight) + 0.0, sign * (
-        expected - (ratio or 1) * hindsight
-    ) + 0.0 if has_ratio else None
+
+    def beyond(total: float) -> float:
+        """0 where the difference is only the rounding of long sums."""
+        return sign * (expected - total) if abs(expected - total) > 1e-13 * abs(total) else 0.0
+
+    return beyond(hindsight), beyond((ratio or 1) * hindsight) if has_ratio else None

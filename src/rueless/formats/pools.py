@@ -34,7 +34,7 @@ class ColumnRoles:
 class PoolTable:
     """``labels`` holds numbers, or for classes text. ``is_known`` says which of them are not missing.
 
-    ``names`` has each row's key or line.
+    ``names`` has each row's key or line, and ``titles`` its key or number.
     """
 
     names: list[str]
@@ -45,6 +45,7 @@ class PoolTable:
     columns: list[Column]
     guesses: Floats | Texts | None
     guess_confidence: Floats | None
+    titles: list[str]
 
 
 def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: bool = False) -> PoolTable:
@@ -56,6 +57,7 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
     guessed = read_guesses(table, roles, kind)
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = keys or [table.line(row) for row in range(is_known.size)]
+    titles = keys or [f"row {row + 1}" for row in np.flatnonzero(is_known | (not labelled_only)).tolist()]
     if labelled_only and np.count_nonzero(is_known) < 2:
         raise table.error(f"a replay needs at least two rows with a label in {quoted(roles.target)}")
     if labelled_only and not is_known.all():
@@ -67,7 +69,9 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
         )
         names = [names[row] for row in np.flatnonzero(is_known)]
         labels, weights, is_known = labels[is_known], weights[is_known], is_known[is_known]
-    return PoolTable(names, _encoded(table, columns), labels, is_known, weights, columns, *guessed)
+    return PoolTable(
+        names, _encoded(table, columns), labels, is_known, weights, columns, *guessed, names if keys else titles
+    )
 
 
 def _note_left_out(table: Table, target: str, is_left_out: Flags) -> None:

@@ -11,11 +11,13 @@ from rueless.core.arrays import Floats, read_only
 from rueless.core.catalogue import POLICIES
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
+from rueless.core.json_values import as_json
 from rueless.core.wording import counted, quoted
 from rueless.decide.accounting import Summary, regrets
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
+from rueless.decide.round import RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
 from rueless.formats.blocks import Part, rows_of
 from rueless.formats.histories.history import charged_rounds, check_first_round, payable, place
@@ -62,6 +64,7 @@ class Played(NamedTuple):
     result: DecisionResult
     charges: Charges
     notes: Sequence[str] = ()
+    next: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,11 @@ class DecisionReplay(Tabular):
         conclusion: The advice and its reason, in words.
         foresight: The total of the solver's answers on each round's own costs, as if they had been known beforehand.
             It pays no fees for switching.
+        saving: The share that ``auto`` (or else the first policy) saved against the best other policy, or gained if
+            the totals are payoffs. It is negative for a loss, and None if nothing can be compared.
+        saving_interval: Its 95% interval.
+        next: That policy's decision for the round after the last, as ``solution``, ``items`` and ``expected``. It is
+            made for the last round's ``request``, with no features and nothing closed.
     """
 
     rounds: int
@@ -96,6 +104,10 @@ class DecisionReplay(Tabular):
     oracle: Oracle = field(repr=False)
     names: tuple[str, ...] = field(repr=False)
     foresight: float | None = None
+    saving: float | None = None
+    saving_interval: tuple[float, float] | None = None
+    next: dict[str, Any] | None = None
+    is_live: bool = field(default=False, repr=False)
 
     def _steps(self) -> dict[str, Any]:
         return {"round": np.arange(self.rounds), **{name: each.by_round for name, each in self.policies.items()}}
@@ -252,20 +264,31 @@ def divided_decisions(
         forecasting = [name for name, policy in chosen.items() if policy.takes_hints] or list(chosen)
         if played is not None:
             results[CURRENT], charges[CURRENT] = result_of(oracle, played, hindsight), played
-        bounded = {name for name, result in results.items() if result.bound is not None}
-        verdict, more = supported_verdict(charges, sign, bounded, fixed, gaps, name_cell)
+        verdict, more = supported_verdict(charges, sign, gaps, name_cell, blind=1 + delay)
+        if played is not None:
+            more.append(
+                f"The comparison leaves out the first {counted(1 + delay, 'round')}, in which a policy can only guess."
+            )
         if any(result.trace and result.trace.broke_promise for result in results.values()):
             more.append(broken_promise(solver_name(oracle)))
         more += by_name[forecasting[0]].notes
         shape, findings = (rounds, oracle.dim, history.missing, period), (verdict.advice, verdict.conclusion)
-        return DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names, foresight)
+        saving = (verdict.saving.share, verdict.saving.interval) if verdict.saving else (None, None)
+        ahead = foresight, *saving, by_name[verdict.subject].next
+        return DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names, *ahead)
 
     def name_cell(round: int, item: int) -> str:
         return f"{quoted(names[item])} at {place(charged, round, item)}"
 
+    subject = chosen.get("auto", next(iter(chosen.values())))
     job = partial(_played, charged.blocks.parts, history.missing > 0, rounds, delay, hindsight)
     with_hints = known._replace(hints=hinted.parts if hinted else None)
-    jobs = [partial(job, engine, with_hints if engine.policy.takes_hints else known) for engine in engines]
+    jobs = [
+        partial(
+            job, engine, with_hints if engine.policy.takes_hints else known, names if engine.policy is subject else None
+        )
+        for engine in engines
+    ]
     return JobSet([*jobs, partial(_foreseen, charged.blocks.parts, rounds, oracle, known)], join)
 
 
@@ -282,6 +305,7 @@ def _played(
     hindsight: float | None,
     engine: DecidingEngine,
     known: KnownBefore,
+    names: Sequence[str] | None,
     progress: Progress = lambda done, rounds: None,
 ) -> Played:
     # So that a policy does the same after another as it does alone on a worker.
@@ -290,7 +314,25 @@ def _played(
     player = Player(engine, delay, rounds)
     player.play_all(charged_rounds(rows_of(costs), has_gaps), known.by_round(), lambda done: progress(done, rounds))
     result = result_of(engine.oracle, player.charges, hindsight, engine.summary())
-    return Played(replace(result, seconds=player.seconds, trace=player.trace), player.charges, engine.notes())
+    following = None if names is None else _next_decision(engine, names, known.requests[-1] if known.requests else None)
+    return Played(
+        replace(result, seconds=player.seconds, trace=player.trace), player.charges, engine.notes(), following
+    )
+
+
+def _next_decision(engine: DecidingEngine, names: Sequence[str], request: Any) -> dict[str, Any] | None:
+    try:
+        ask = engine.fork().ask(RoundInputs(request=request))[1]
+    except InputError:
+        # A published policy ends at its horizon.
+        return None
+    drawn, forecast = ask.drawn, engine.forecast_of(ask)
+    return {
+        "solution": as_json(drawn.dense() if drawn.answer is None else drawn.answer),
+        "items": {names[item]: each for item, each in zip(drawn.used.tolist(), drawn.amounts.tolist(), strict=True)},
+        "expected": None if forecast is None else drawn.dot(forecast),
+        "request": request,
+    }
 
 
 def _foreseen(

@@ -4,15 +4,16 @@ It cannot where the totals rest on cells that were filled in, or on a few extrem
 for "no route".
 """
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Flags, Floats
+from rueless.core.arrays import Flags
 from rueless.core.wording import counted
 from rueless.replay.charges import Charges
-from rueless.replay.verdicts import CURRENT, Advice, deciding_verdict
+from rueless.replay.verdicts import Advice, deciding_verdict
+from rueless.replay.words import policy_words, sentence
 
 # The share that may be filled in: of the two totals that the advice compares, of any other, and of all the cells.
 _MOST_FILLED, _MOST_FILLED_ELSEWHERE, _MOST_MISSING = 0.1, 0.25, 0.5
@@ -35,10 +36,10 @@ class Gaps(NamedTuple):
 def supported_verdict(
     charges: Mapping[str, Charges],
     sign: int,
-    bounded: Set[str],
-    fixed: Floats | None,
     gaps: Gaps,
     name_cell: Callable[[int, int], str],
+    blind: int = 0,
+    is_live: bool = False,
 ) -> tuple[Advice, list[str]]:
     """The verdict of `deciding_verdict`, as far as the history supports it, and notes.
 
@@ -47,7 +48,7 @@ def supported_verdict(
 
     def verdict_on(rounds: Flags | slice) -> Advice:
         by_round = {name: each.by_round[rounds] for name, each in charges.items()}
-        return deciding_verdict(by_round, sign, bounded, None if fixed is None else fixed[rounds])
+        return deciding_verdict(by_round, sign, blind=blind, is_live=is_live)
 
     verdict, notes = verdict_on(slice(None)), []
     is_extreme, share, cells = _extremes(charges, name_cell)
@@ -62,17 +63,17 @@ def supported_verdict(
             verdict = without
         elif (share >= _DECISIVE or without.advice != verdict.advice) and (count <= _FEW or not verdict.is_clear):
             conclusion = (
-                f"No advice can be given, because extreme costs in {counted(count, 'round')} decide the totals, such "
+                f"No advice can be given. Extreme costs in {counted(count, 'round')} decide the totals, such "
                 f"as {cells[0]}. If such a number only stands for a closed item, put in what running into it really "
                 f"costs. Without those rounds, {without.finding}."
             )
             verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion)
     if cause := _guesswork(charges, gaps, verdict):
         conclusion = (
-            f"No advice can be given, because {cause}. A replay needs the costs of the items that were not played, "
+            f"No advice can be given. {sentence(cause)}. A replay needs the costs of the items that were not played, "
             "too. This history can still start a live run: 'rueless decide start RUN --history FILE --feedback used'."
         )
-        verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion)
+        verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion, saving=None)
     return verdict, notes
 
 
@@ -100,7 +101,7 @@ def _guesswork(charges: Mapping[str, Charges], gaps: Gaps, verdict: Advice) -> s
     too_filled += [name for name in charges if charges[name].filled_share > _MOST_FILLED_ELSEWHERE]
     name = too_filled[0] if too_filled else max(charges, key=lambda name: charges[name].filled_share)
     rests = (
-        f"{_percent(charges[name].filled_share)} of the total of {'what you played' if name == CURRENT else name} "
+        f"{_percent(charges[name].filled_share)} of the total of {policy_words(name)} "
         "rests on costs that were missing and had to be filled in"
     )
     if gaps.is_log_of_played:

@@ -204,9 +204,11 @@ def compared(
         baseline = 1 - np.bincount(labels.astype(np.intp), weights).max() / weights.sum()
     else:
         baseline = np.average((labels - np.average(labels, weights=weights)) ** 2, weights=weights / weights.max())
+    is_weighted = bool(np.ptp(weights[weights > 0]))
+    notes += ("Each row's error is weighted by its weight.",) * is_weighted
     losses = {name: (each.loss, each.loss_se) for name, each in results.items() if name not in misled}
     conclusion = wild.verdict(misled) or ordering_verdict(
-        losses, next(iter(results.values())).errors.shape[1], is_classes
+        losses, next(iter(results.values())).errors.shape[1], is_classes, float(baseline), is_weighted
     )
     notes = (*notes, *wild.notes(misled))
     truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels

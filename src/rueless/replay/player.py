@@ -24,6 +24,7 @@ class Player:
 
     def __init__(self, engine: DecidingEngine, delay: int, rounds: int) -> None:
         self._engine, self._delay = engine, delay
+        self._latest: deque[Floats] = deque(maxlen=delay + 1)
         self._untold: deque[tuple[str, Any]] = deque()
         self.charges, self.seconds, self.trace = Charges(), 0.0, Trace(engine.oracle.dim, rounds)
 
@@ -50,6 +51,15 @@ class Player:
             engine.tell(*self._untold.popleft())
         self.seconds += time.perf_counter() - started
         self.charges.add(due, ask.mixture.mean, is_filled, loss_sign(engine.oracle) * ask.fees.expected)
+        if (
+            engine.policy.takes_hints
+            and len(self._latest) > self._delay
+            and (forecast := engine.forecast_of(ask)) is not None
+        ):
+            used = ask.drawn.used
+            self.trace.note_forecast(forecast[used], self._latest[0][used], costs[used])
+        self._latest.append(costs)
+        self.trace.cycles = len(ask.phases)
         self.trace.note(ask.mixture.mean, engine.state)
 
 

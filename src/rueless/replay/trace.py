@@ -23,11 +23,14 @@ class Trace:
         calls: The solver calls by the end of each round.
         caution: After each round, the hedge's trust in ``mirror``. Empty without a hedge.
         broke_promise: Whether the solver was caught breaking its promise.
+        misses: The summed sizes of the forecasts' errors on the items used, then of the latest cost's, and their count.
+        features: The names of the features that were given, and ``cycles`` how many cycles of time were followed.
     """
 
     def __init__(self, dim: int, rounds: int) -> None:
         self.usage, self.calls, self.caution, self.broke_promise = np.zeros(dim), array("d"), array("d"), False
         self._due = set(evenly_spaced(rounds, min(_MOST_STAGES, 2 + _MOST_CELLS // dim)).tolist())
+        self.misses, self.features, self.cycles = np.zeros(3), tuple[str, ...](), 0
         self._stages: list[tuple[Account, Certificate]] = []
 
     def note(self, mean: Floats, state: EngineState) -> None:
@@ -39,7 +42,13 @@ class Trace:
         if (trust := trust_of(state.learner)) is not None:
             self.caution.append(trust[-1])
 
+    def note_forecast(self, forecast: Floats, latest: Floats, costs: Floats) -> None:
+        """Each holds the same items."""
+        if np.isfinite(errors := np.abs([forecast - costs, latest - costs]).sum(axis=1)).all():
+            self.misses += [*errors, costs.size]
+
     def keep_stage(self, state: EngineState) -> None:
+        self.features = tuple(state.features.sizes)
         if not state.account.why_no_hindsight() and (certificate := certificate_of(state.learner)) is not None:
             self._stages.append((state.account, certificate))
 

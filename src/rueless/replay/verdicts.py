@@ -1,12 +1,14 @@
-"""The one sentence with which a replay ends. It calls a difference real only past two standard errors."""
+"""The advice with which a replay ends. It calls a difference real only if its 95% interval leaves out 0."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from rueless.core.arrays import Floats
 from rueless.core.wording import amount, counted
+from rueless.replay.words import order_words, policy_words, sentence
 
 CURRENT = "current"
 
@@ -20,11 +22,63 @@ _SIZEABLE = 0.03
 _ONE_RUN = 0.05
 
 
-class _Comparison(NamedTuple):
-    """``lead`` is 1, 0 or -1 as the subject is clearly better, level or clearly worse."""
+class Saving(NamedTuple):
+    """By how much one policy did better than another, with the margin of its 95% interval.
 
-    lead: int
-    difference: str
+    Attributes:
+        base: The size of the other's total.
+        is_share: Whether a share of that total means anything. It does not where the total is mostly cancelled.
+    """
+
+    amount: float
+    margin: float
+    base: float
+    is_share: bool
+
+    @property
+    def lead(self) -> int:
+        """1, 0 or -1 as it is clearly better, level or clearly worse."""
+        return int(np.sign(self.amount)) * (abs(self.amount) > max(self.margin, _WORTHWHILE * self.base))
+
+    @property
+    def share(self) -> float | None:
+        return self.amount / self.base if self.base else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if not self.base or not np.isfinite(self.margin):
+            return None
+        return (self.amount - self.margin) / self.base, (self.amount + self.margin) / self.base
+
+    def size(self, value: float) -> str:
+        if not self.is_share:
+            return amount(abs(value))
+        return f"{abs(value) / self.base:.1%}" if abs(value) >= 0.0005 * self.base else "under 0.1%"
+
+    def beside(self, earns: bool) -> str:
+        """Such as "3.0% less than"."""
+        if abs(self.amount) <= 1e-9 * self.base:
+            return "the same as"
+        return f"{self.size(self.amount)} {'more' if (self.amount > 0) == earns else 'less'} than"
+
+    def certainty(self) -> str:
+        low, high = self.amount - self.margin, self.amount + self.margin
+        if self.margin <= 1e-9 * self.base:
+            return "The difference was the same throughout."
+        if low < 0 < high:
+            return f"With 95% confidence, the truth lies between a loss of {self.size(low)} and a gain of {self.size(high)}."
+        ends = sorted([low, high], key=abs)
+        return f"With 95% confidence, the {'gain' if low >= 0 else 'loss'} is between {self.size(ends[0])} and {self.size(ends[1])}."
+
+
+def saving_of(ours: Floats, theirs: Floats, sign: int, blind: int = 0) -> Saving:
+    """The first ``blind`` rounds were decided before anything was known, and so say nothing of a policy."""
+    saved, total = sign * (theirs - ours)[blind:], float(theirs.sum())
+    # Neighbouring rounds are alike, so the error is taken over long blocks of them.
+    sums = [block.sum() for block in np.array_split(saved, max(min(_BLOCKS, saved.size // 3), 1))]
+    margin = stdtrit(len(sums) - 1, 0.975) * np.std(sums, ddof=1) * np.sqrt(len(sums)) if sums[1:] else np.inf
+    is_share = abs(total) > 0.5 * np.abs(theirs).sum() and total * ours.sum() >= 0
+    return Saving(float(saved.sum()), float(margin), abs(total), bool(is_share))
 
 
 class Advice(NamedTuple):
@@ -32,10 +86,11 @@ class Advice(NamedTuple):
 
     Attributes:
         advice: As in `DecisionReplay`.
-        conclusion: The advice and its reason, as a sentence.
+        conclusion: The advice and its reasons, in sentences. The first is the headline.
         finding: The comparison alone, as part of a sentence.
         subject: The policy that was judged.
         rival: The one that it was judged against, if there is one.
+        saving: Against the best other policy.
     """
 
     advice: str
@@ -43,115 +98,110 @@ class Advice(NamedTuple):
     finding: str
     subject: str
     rival: str | None = None
+    saving: Saving | None = None
 
     @property
     def is_clear(self) -> bool:
         return self.advice not in ("no_gain", "cannot_tell")
 
 
-def deciding_verdict(by_round: Mapping[str, Floats], sign: int, bounded: Set[str], fixed: Floats | None) -> Advice:
+def deciding_verdict(by_round: Mapping[str, Floats], sign: int, *, blind: int = 0, is_live: bool = False) -> Advice:
     """Judge ``auto``, or else the first policy, against what was played, or else against the best other.
 
-    A rule that clearly beats both it and what was played is the rival instead. ``fixed`` is the best fixed solution in
-    hindsight, for a policy that has no rival.
+    A rule that clearly beats both it and what was played is the rival instead.
     """
     subject = "auto" if "auto" in by_round else next(iter(by_round))
-    ours = by_round[subject]
+    ours, words = by_round[subject], {name: policy_words(name, "min" if sign > 0 else "max") for name in by_round}
     others = sorted(by_round.keys() - {subject}, key=lambda name: (sign * by_round[name].sum(), name))
-    would = f"would have {'cost' if sign > 0 else 'earned'}"
+    # Costs that add up to less than nothing are a profit.
+    earns, we = sign < 0 or all(each.sum() < 0 for each in by_round.values()), words[subject]
+    did = f"{'' if is_live else 'would have '}{'earned' if earns else 'cost'}"
     if not others:
-        finding = f"{subject} {would} {amount(ours.sum())}"
-        if fixed is not None:
-            finding = (
-                f"{subject} {would} {_compared(ours, fixed, sign).difference} the best fixed solution in hindsight"
-            )
-        conclusion = f"Here {finding}; give what you really played as --current to see whether to switch."
-        return Advice("cannot_tell", conclusion, finding, subject)
-    rival = others[0]
-    if CURRENT in others and any(
-        _compared(by_round[each], by_round[rival], sign).lead >= 0 for each in (subject, CURRENT)
+        finding = f"{we} {did} {amount(-ours.sum() if earns and sign > 0 else ours.sum())}"
+        mend = "To see whether to switch, give what you really played as --current"
+        return Advice(
+            "cannot_tell", f"There is nothing to compare with. {sentence(finding)}. {mend}.", finding, subject
+        )
+    savings = {name: saving_of(ours, by_round[name], sign, blind) for name in others}
+    best = rival = others[0]
+    if CURRENT in others and (
+        savings[best].lead >= 0 or saving_of(by_round[CURRENT], by_round[best], sign, blind).lead >= 0
     ):
         rival = CURRENT
-    called = "what you played" if rival == CURRENT else rival + ", the best of the others" * (len(others) > 1)
-    habit = "what you do now" if rival == CURRENT else rival
-    theirs = by_round[rival]
-    lead, difference = _compared(ours, theirs, sign)
-    finding, is_safer = f"{subject} {would} {difference} {called}", subject in bounded and rival not in bounded
-    if CURRENT in others and rival != CURRENT:
-        finding += f", and {_compared(ours, by_round[CURRENT], sign).difference} what you played"
+    rule = next((name for name in others if name != CURRENT), None)
+    called = words | {
+        rule or "": f"the best simple alternative, {words[rule]}" if rule and others[1:] else words[rule or CURRENT]
+    }
+    saving, finding = savings[rival], f"{we} {did} {savings[rival].beside(earns)} {called[rival]}"
+    reasons = f"Over {counted(ours.size, 'round')}, {finding}. {saving.certainty()}"
+    if CURRENT in others and rule is not None:
+        other = rule if rival == CURRENT else CURRENT
+        reasons += f" It {did} {savings[other].beside(earns)} {called[other]}."
     if ours.size < _FEWEST_ROUNDS:
-        advice = "cannot_tell"
-        conclusion = f"Replay a longer history: with {counted(ours.size, 'round')}, any difference may be luck."
-    elif lead > 0:
-        advice, conclusion = (
-            "adopt",
-            f"Use {subject}: over these {ours.size:,} rounds it {would} {difference} {called}.",
-        )
-    elif lead < 0:
-        unless = f", unless costs may turn against your choices, where only {subject} has a proven bound"
+        advice, headline = "cannot_tell", "It is too early to tell."
+        reasons = f"Over {counted(ours.size, 'round')}, {finding}, but with so few rounds any difference may be luck."
+    elif saving.lead > 0:
+        advice, headline = "adopt", f"{'Keep using' if is_live else 'Adopt'} {we}."
+    elif saving.lead < 0:
         advice = "keep_current" if rival == CURRENT else "prefer_rule"
-        conclusion = f"Prefer {habit}{unless * is_safer}: here {finding}."
-    elif abs(ours.sum() - theirs.sum()) > _SIZEABLE * np.abs(theirs).sum():
-        advice = "cannot_tell"
-        conclusion = f"Replay a longer history: {finding}, but the rounds are too uneven to rule out luck."
+        headline = "Keep doing what you do now." if rival == CURRENT else f"Prefer {words[rival]}."
+    elif abs(saving.amount) > _SIZEABLE * np.abs(by_round[rival]).sum():
+        advice, headline = "cannot_tell", "It is too early to tell."
+        reasons += " The rounds are too uneven to rule out luck, so a longer history is needed."
     else:
-        level = f"it is level ({difference.removesuffix(' than').removesuffix(' as')}) with {called}"
-        worst_lead, worst_difference = _compared(ours, by_round[others[-1]], sign)
-        if worst_lead > 0:
-            level += f", and {would} {worst_difference} {others[-1]}"
-        advice, conclusion = "no_gain", f"Expect no gain from moving from {habit} to {subject}: {level}."
-        if is_safer:
-            conclusion = f"Use {subject} for its proven bound, not for a gain over {habit}: {level}."
-    return Advice(advice, conclusion, finding, subject, rival)
+        advice, headline = "no_gain", f"Expect no gain from {we} here."
+    return Advice(advice, f"{headline} {reasons}", finding, subject, rival, savings[best])
 
 
-def _compared(ours: Floats, theirs: Floats, sign: int) -> _Comparison:
-    excess, base = float((ours - theirs).sum()), float(theirs.sum())
-    # Neighbouring rounds are alike, so the error is taken over long blocks of them.
-    sums = [block.sum() for block in np.array_split(ours - theirs, min(_BLOCKS, ours.size))]
-    error = np.std(sums, ddof=1) * np.sqrt(len(sums)) if len(sums) > 1 else np.inf
-    is_clear = abs(excess) > max(2 * error, _WORTHWHILE * abs(base))
-    lead = int(is_clear) * (1 if sign * excess < 0 else -1)
-    if abs(excess) <= 1e-9 * abs(base):
-        return _Comparison(0, "the same as")
-    # A share of a total that is negative, or mostly cancelled, would mislead.
-    is_share = base > 0.5 * np.abs(theirs).sum() and base + excess >= 0
-    share = abs(excess) / base if is_share else 0.0
-    size = amount(abs(excess)) if not is_share else f"{share:.1%}" if share >= 0.0005 else "under 0.1%"
-    return _Comparison(lead, f"{size} {'more' if excess > 0 else 'less'} than")
-
-
-def ordering_verdict(losses: Mapping[str, tuple[float, float]], rows: int, is_classes: bool = False) -> str:
+def ordering_verdict(
+    losses: Mapping[str, tuple[float, float]],
+    rows: int,
+    is_classes: bool = False,
+    baseline: float = np.inf,
+    is_weighted: bool = False,
+) -> str:
     """Judge ``auto``, or else the first policy, against random order, from each one's loss and its error."""
-    subjects = [name for name in losses if name != "random"]
+    subjects, best = [name for name in losses if name != "random"], min(losses, key=lambda name: losses[name][0])
+    error = "weighted " * is_weighted + ("share of mistakes" if is_classes else "squared error")
+    if rows >= _FEWEST_ROUNDS and losses[best][0] > baseline > 0:
+        usual = "commonest class" if is_classes else "mean"
+        return (
+            f"These columns do not predict the label. In every order tried, the {error} is more than that of always "
+            f"guessing the {usual}. Add columns that bear on it."
+        )
     if "random" not in losses or not subjects:
-        best = min(losses, key=lambda name: losses[name][0])
-        return f"The least error came from {best}; replay 'random' beside another policy to measure the gain."
+        return f"No gain can be stated without random order to compare with. The least {error} came from {order_words(best)}."
     if rows < _FEWEST_ROUNDS:
-        return f"Replay a larger pool: with {counted(rows, 'row')}, any difference may be luck."
+        return f"Replay a larger pool. With {counted(rows, 'row')}, any difference may be luck."
     subject = "auto" if "auto" in subjects else subjects[0]
-    error = "share of mistakes" if is_classes else "squared error"
     (ours, our_error), (random, random_error) = losses[subject], losses["random"]
     if random == 0:
-        return "Work in any order: the labels are predicted without error even in a random one."
-    noise = max(2 * float(np.hypot(our_error, random_error)), 2 * _WORTHWHILE * random)
-    given = losses["given"][0] if "given" in losses and subject != "given" else None
-    if given is not None and given < min((1 - _ONE_RUN) * ours, random - noise):
-        return f"Keep the file's order: its {error} is {_less(given, ours)} than that of {subject}."
-    if ours < random - noise:
-        beside = "" if given is None else ", though the file's order does about as well"
-        if given is not None and ours < (1 - _ONE_RUN) * given:
-            beside = f", and {_less(ours, given)} than in the file's order"
-        # The default order of classes follows the labels, so it cannot be planned ahead.
-        plan = "rueless order start --model classes" if is_classes and subject == "auto" else "rueless order plan"
-        plan += f" --policy {subject}" * (subject != "auto")
+        return "Work in any order. The labels are predicted without error even in a random one."
+    margin = 2 * float(np.hypot(our_error, random_error))
+    noise = max(margin, 2 * _WORTHWHILE * random)
+    if best != "random" and losses[best][0] < min((1 - _ONE_RUN) * ours, random - noise):
+        how = "Keep the file's order." if best == "given" else f"Take {order_words(best)}, with --policy {best}."
         return (
-            f"Order pools like this one with '{plan}': the {error} is {_less(ours, random)} "
-            f"than in random order{beside}."
+            f"{how} Its {error} is {_less(losses[best][0], random)} than in random order, and "
+            f"{_less(losses[best][0], ours)} than in {order_words(subject)}."
+        )
+    if ours < random - noise:
+        low, high = (min(1 - ours / (random + side * margin), 0.99) for side in (-1, 1))
+        beside = ""
+        if "given" in losses and subject != "given":
+            is_ahead = ours < (1 - _ONE_RUN) * (given := losses["given"][0])
+            beside = (
+                f" It is {_less(ours, given)} than in the file's order."
+                if is_ahead
+                else " The file's order does about as well."
+            )
+        return (
+            f"Work through such a pool in {order_words(subject)}. The {error} is {_less(ours, random)} than in random "
+            f"order. Allowing for the luck of the random orders, the gain is between {low:.0%} and {high:.0%}.{beside}"
         )
     if ours > random + noise:
-        return f"Prefer a random order here: its {error} is {_less(random, ours)} than that of {subject}."
-    return f"Work in any order that suits you: on this pool {subject} and random order are level within noise."
+        return f"Prefer a random order here. Its {error} is {_less(random, ours)} than that of {order_words(subject)}."
+    return f"Work in any order that suits you. On this pool, {order_words(subject)} is level with random order."
 
 
 def _less(smaller: float, larger: float) -> str:

@@ -1,5 +1,9 @@
 """Policies and decisions in a user's words, for the reports, the terminal and the live page."""
 
+from typing import Any
+
+from rueless.core.wording import amount
+
 _POLICIES = {
     "auto": "rueless",
     "forecast": "rueless's forecast alone",
@@ -14,9 +18,9 @@ _ORDERS = {
     "auto": "rueless's order",
     "random": "random order",
     "given": "the file's order",
-    "centroid": "the most typical rows first",
-    "greedy": "the least uncertain row first",
-    "uncertain": "the most uncertain row first",
+    "centroid": "the order of the most typical rows first",
+    "greedy": "the order of the least uncertain row first",
+    "uncertain": "the order of the most uncertain row first",
 }
 _FORMS = {"Path": "stops", "RoundTrip": "stops", "Tour": "stops", "Battery": "schedule"}
 
@@ -34,6 +38,20 @@ def order_words(name: str) -> str:
 def form_of(solver: str) -> str:
     """How a decision is shown: as ``stops`` in order, as a ``schedule``, or as a ``list`` of items."""
     return _FORMS.get(solver, "list")
+
+
+def decision_words(form: str, solution: Any, items: dict[str, float], most: int = 60) -> str:
+    """A decision as it is used."""
+    if form == "stops":
+        parts, joint = list(map(str, solution)), " → "
+    elif form == "schedule":
+        parts, joint = (
+            [f"{slot}: {'buy' if each > 0 else 'sell'} {amount(abs(each))}" for slot, each in items.items()],
+            "; ",
+        )
+    else:
+        parts, joint = [name if each == 1 else f"{name} × {amount(each)}" for name, each in items.items()], ", "  # noqa: RUF001
+    return joint.join([*parts[:most], *[f"and {len(parts) - most:,} more"] * (len(parts) > most)]) or "Do nothing"
 
 
 def sentence(text: str) -> str:

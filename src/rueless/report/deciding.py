@@ -5,49 +5,164 @@ from collections.abc import Iterator
 import numpy as np
 
 from rueless.core.arrays import Floats, evenly_spaced
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, listed
+from rueless.decide.oracle import loss_sign, solver_name
 from rueless.problems.problem import GraphProblem, problem_behind
 from rueless.replay.decisions import DecisionReplay
-from rueless.report.page import Chart, Page, PageTable, Series
+from rueless.replay.words import decision_words, form_of, policy_words, sentence
+from rueless.report.page import Callout, Chart, Heading, Page, PageTable, Series
 
 _MOST_ITEMS = 12
-_MOST_DRAWN = 3_000
+_MOST_DRAWN, _MOST_NAMED = 3_000, 80
+_START = 'run = rueless.start_run("live.run", oracle, history=costs)\nproposal = run.ask(key="2026-03-04")'
+_PROBLEMS = {
+    "Choose": "the best few items",
+    "Path": "a route",
+    "RoundTrip": "a round trip",
+    "Tour": "a tour",
+    "SpanningTree": "a network that joins every node",
+    "Steiner": "a network that joins given nodes",
+    "Matching": "pairs",
+    "SetCover": "a cover",
+    "VertexCover": "a cover",
+    "Facility": "sites to open",
+    "Knapsack": "what to pack",
+    "Battery": "a battery's schedule",
+    "MaxCut": "a cut",
+    "CutGame": "a cut",
+    "SparsestCut": "a cut",
+    "Milp": "a solution of your model",
+}
 
 
 def page(result: DecisionReplay, source: str) -> Page:
-    subject = f"{source}: {counted(result.rounds, 'round')} of {counted(result.items, 'item')}."
-    missing = [] if result.missing or result.hindsight is None else ["No cost was missing."]
-    return Page(subject, result.conclusion, [_totals(result), *_parts(result)], [subject, *result.notes, *missing])
-
-
-def _totals(result: DecisionReplay) -> PageTable:
-    rows = [["policy", "expected", "realized", "regret", "solver calls"]]
-    for name, each in result.policies.items():
-        regret = "" if each.regret is None else amount(each.regret)
-        rows.append([name, amount(each.expected), amount(each.realized), regret, f"{each.solver_calls:,}"])
-        rows[-1] += [] if each.fees is None else [f"{each.switches:,}", amount(each.fees)]
-    rows[0] += ["switches", "fees"] * (len(rows[1]) > len(rows[0]))
-    caption = "Expected is the mean over a policy's random draws, and realized is for the draws that it made."
-    if result.hindsight is not None:
-        caption += (
-            f" Regret is against the solver's best fixed solution in hindsight, {amount(result.hindsight)}; below 0 "
-            "beats it."
-        )
-    if result.foresight is not None:
-        caption += f" With foresight of each round's costs, the total would have been {amount(result.foresight)}."
-    return PageTable("Totals", rows, caption)
-
-
-def _parts(result: DecisionReplay) -> Iterator[Chart | PageTable]:
     name = "auto" if "auto" in result.policies else next(iter(result.policies))
-    ours, noun = result.policies[name], "cost" if result.oracle.sense == "min" else "payoff"
-    sums = {each: np.cumsum(result.policies[each].by_round) for each in dict.fromkeys([name, *result.policies])}
-    yield Chart(f"Total {noun} so far", "round", noun, [Series.along(each, total) for each, total in sums.items()])
-    if len(sums) > 1:
-        caption = f"Above 0, {name} is doing {'better' if noun == 'cost' else 'worse'}."
-        differences = [Series.along(each, total - sums[name]) for each, total in sums.items()]
-        yield Chart(f"Each policy's {noun} less that of {name}", "round", "difference so far", differences, caption)
-    if ours.trace is None:
+    parts = [totals(result), *_course(result, name), *_use(result, name), *_theory(result, name)]
+    step = Callout(
+        "To go live", "Start a run from the same history, and ask it for a decision each round.", command=_START
+    )
+    return Page(
+        subject_of(result, source),
+        result.conclusion,
+        parts,
+        result.notes,
+        findings=findings(result),
+        decision=next_decision(result),
+        next_step=None if result.is_live else step,
+    )
+
+
+def subject_of(result: DecisionReplay, source: str) -> str:
+    kind = _PROBLEMS.get(solver_name(result.oracle), "a decision of your own solver")
+    return f"{source}: choosing {kind}, in {counted(result.rounds, 'round')} with {counted(result.items, 'item')}."
+
+
+def findings(result: DecisionReplay) -> list[str]:
+    """What foresight could have done."""
+    ours, sign = result.policies.get("auto") or next(iter(result.policies.values())), loss_sign(result.oracle)
+    if result.foresight is None or result.advice == "cannot_tell":
+        return []
+    lead = sign * (ours.expected - result.foresight)
+    if lead <= 1e-9 * abs(ours.expected):
+        return ["Knowing each round in advance would have gained nothing more."]
+    share = f" ({lead / abs(ours.expected):.0%})" if lead < abs(ours.expected) else ""
+    fees = " and paying no fees" * (ours.fees is not None)
+    return [
+        f"Perfect foresight, knowing each round's {_noun(result)}s in advance{fees}, would have gained a further "
+        f"{amount(lead)}{share}. No method can reach that."
+    ]
+
+
+def next_decision(result: DecisionReplay) -> Callout | None:
+    if result.next is None:
+        return None
+    expected, request = result.next["expected"], result.next["request"]
+    said = [] if expected is None else [f"Its expected {_noun(result)} is {amount(expected)}."]
+    said += ["It is for the same request as the last round."] * bool(request and not result.is_live)
+    if not result.is_live and any(each.trace and each.trace.features for each in result.policies.values()):
+        said.append("It was made without that round's features, so a live run that has them will do better.")
+    words = decision_words(form_of(solver_name(result.oracle)), result.next["solution"], result.next["items"])
+    return Callout("The open decision" if result.is_live else "The next decision", " ".join(said), words)
+
+
+def totals(result: DecisionReplay) -> PageTable:
+    sign, noun = loss_sign(result.oracle), _noun(result)
+    has_fees = any(each.fees is not None for each in result.policies.values())
+    rows = [["way of deciding", f"total {noun}", "a round", *["switches", "fees"] * has_fees]]
+    for name, each in sorted(result.policies.items(), key=lambda pair: sign * pair[1].expected):
+        rows.append([_called(result, name), amount(each.expected), amount(each.expected / result.rounds)])
+        rows[-1] += [f"{each.switches or 0:,}", amount(each.fees or 0.0)] * has_fees
+    caption = f"The best comes first: {'less' if sign > 0 else 'more'} is better."
+    caption += " A negative cost is a profit." * any(sign > 0 > each.expected for each in result.policies.values())
+    return PageTable("Totals", rows, caption + " The totals include the fees for switching." * has_fees)
+
+
+def _noun(result: DecisionReplay) -> str:
+    return "cost" if result.oracle.sense == "min" else "payoff"
+
+
+def _called(result: DecisionReplay, name: str) -> str:
+    return sentence(policy_words(name, result.oracle.sense))
+
+
+def _course(result: DecisionReplay, name: str) -> Iterator[Chart]:
+    if result.rounds < 2:
+        return
+    sums, sign = {each: np.cumsum(found.by_round) for each, found in result.policies.items()}, loss_sign(result.oracle)
+    if others := [each for each in sums if each != name]:
+        series = [Series.along(_called(result, each), sign * (sums[each] - sums[name])) for each in others]
+        we = policy_words(name, result.oracle.sense)
+        yield Chart(f"Gain of {we} over each alternative", "round", "gain so far", series, f"Above 0, {we} is ahead.")
+    else:
+        yield Chart(
+            f"Total {_noun(result)} so far", "round", _noun(result), [Series.along(_called(result, name), sums[name])]
+        )
+
+
+def _use(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | Heading]:
+    if (trace := result.policies[name].trace) is None:
+        return
+    usage, noun = trace.usage / len(trace.calls), _noun(result)
+    if most := [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]:
+        rows = [[result.names[item], f"{usage[item]:.3g}"] for item in most]
+        yield PageTable("The items used most", [["item", "amount a round"], *rows])
+    yield from _map(result, policy_words(name, result.oracle.sense), usage)
+    ours, latest, count = trace.misses.tolist()
+    if count:
+        sources = [f"past {noun}s", *["their cycles in time"] * bool(trace.cycles)]
+        sources += [f"your features {listed(trace.features, most=12)}"] * bool(trace.features)
+        yield Heading(
+            "How good the forecasts were",
+            f"Each decision was made on a forecast, which drew on {' and '.join(sources)}. On the items that were "
+            "used, "
+            f"it missed by {amount(ours / count)} on average. Taking the latest {noun} instead would have missed by "
+            f"{amount(latest / count)}.",
+        )
+
+
+def _theory(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | Heading]:
+    yield Heading(
+        "For specialists: regret, its bound and solver calls",
+        "Regret is how much worse a policy did than the best single decision, chosen afterwards and kept throughout; "
+        "with "
+        "requests, one for each request. Below 0, it beat that decision. The bound is a proven limit on the regret "
+        "that "
+        "holds however the rounds turn out. It is a safety net, and no forecast of the gain. Where a policy draws its "
+        "decisions at random, the expected total is the mean over those draws, and the realized total is for those "
+        "it made.",
+    )
+    rows, ours = [["policy", "expected", "realized", "regret", "bound", "solver calls"]], result.policies[name]
+    for each, found in result.policies.items():
+        figures = (
+            "" if value is None else amount(value)
+            for value in (found.expected, found.realized, found.regret, found.bound)
+        )
+        rows.append([f"{_called(result, each)} ({each})", *figures, f"{found.solver_calls:,}"])
+    is_loose = ours.bound is not None and ours.bound > np.abs(ours.by_round).sum()
+    yield PageTable(
+        "By policy", rows, "Here the bound is larger than the total itself, so it says little." * bool(is_loose)
+    )
+    if ours.trace is None or result.rounds < 2:
         return
     if ours.bound is not None and (stages := ours.trace.summaries(result.oracle)):
         rounds = [stage.rounds for stage in stages]
@@ -55,26 +170,15 @@ def _parts(result: DecisionReplay) -> Iterator[Chart | PageTable]:
         if stages[-1].ratio != 1 and stages[-1].ratio_regret is not None:
             series.append(Series("allowing for the ratio", rounds, [stage.ratio_regret or 0.0 for stage in stages]))
         series.append(Series("proven bound", rounds, [stage.bound or 0.0 for stage in stages], "guide"))
+        ratio = stages[-1].ratio or 1
         caption = (
-            "Whatever the costs, the bound limits the regret once the solver's ratio, "
-            f"{amount(stages[-1].ratio or 1)}, is allowed for."
+            f"The solver's answers are within a factor of {amount(ratio)} of the best, and the bound allows for that."
         )
-        yield Chart(f"Regret of {name} and its bound", "round", "regret", series, caption)
-    traces = {each: trace for each in sums if (trace := result.policies[each].trace) is not None}
-    yield Chart(
-        "Solver calls so far", "round", "calls", [Series.along(each, trace.calls) for each, trace in traces.items()]
-    )
+        yield Chart("Regret and its bound", "round", "regret", series, caption * (ratio != 1))
     if caution := ours.trace.caution:
-        series = [Series.along("forecast", 1 - np.array(caution)), Series.along("mirror", caution)]
-        caption = "Forecast wins on ordinary costs. Mirror takes over when costs turn against the forecasts."
-        yield Chart(f"Whom {name} trusted", "round", "share of the decision", series, caption, y_range=(-0.03, 1.03))
-    usage = ours.trace.usage / len(ours.trace.calls)
-    most = [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]
-    yield PageTable(
-        f"What {name} used most",
-        [["item", "amount a round"], *([result.names[item], f"{usage[item]:.3g}"] for item in most)],
-    )
-    yield from _map(result, name, usage)
+        series = [Series.along("the forecast", 1 - np.array(caution)), Series.along("the cautious learner", caution)]
+        caption = "The cautious learner, which carries the bound, takes over when the forecasts keep failing."
+        yield Chart("Who made the decisions", "round", "share of the decision", series, caption, y_range=(-0.03, 1.03))
 
 
 def _map(result: DecisionReplay, name: str, usage: Floats) -> Iterator[Chart]:
@@ -90,4 +194,5 @@ def _map(result: DecisionReplay, name: str, usage: Floats) -> Iterator[Chart]:
     links = Series(
         "edges, thicker if used more", ends[..., 0].T, ends[..., 1].T, "links", strengths=usage[edges] / usage.max()
     )
-    yield Chart(f"Where {name} went", "", "", [links, Series("nodes", nodes[:, 0], nodes[:, 1], "dots")])
+    labels = [str(node)[:20] for node in graph.nodes] if graph.size <= _MOST_NAMED else []
+    yield Chart(f"Where {name} went", "", "", [links, Series("nodes", nodes[:, 0], nodes[:, 1], "dots", labels=labels)])

@@ -1,6 +1,7 @@
 """Charts as SVG."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -47,7 +48,9 @@ def looks(chart: Chart) -> list[LineStyle]:
 
 def svg(charts: Sequence[Chart], *, stands_alone: bool = False) -> str:
     """In a page the title and the legend are HTML, where they can wrap. The size keeps text readable on a phone."""
-    with mpl.rc_context(_STYLE):
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        # The browser draws the text, with fonts of its own.
+        warnings.filterwarnings("ignore", "Glyph")
         figure = Figure((4.3 * len(charts), 4.2 if stands_alone else 2.9), layout="constrained")
         for axes, chart in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
             _draw(axes, chart)
@@ -90,6 +93,8 @@ def _plot(axes: Any, series: Series, look: LineStyle, height: float) -> None:
         )
     elif series.form == "dots":
         axes.plot(series.x, series.y, "o", markersize=3, markeredgewidth=0, alpha=0.6, **style)
+        for label, *place in zip(series.labels, np.ravel(series.x), np.ravel(series.y), strict=False):
+            axes.annotate(label, place, xytext=(3, 3), textcoords="offset points", fontsize=7)
     else:
         marker, width = "o" if series.form == "marked" else "", 1.1 if series.form == "guide" else 1.8
         axes.plot(series.x, series.y, linestyle=(0, look.dashes), linewidth=width, marker=marker, markersize=4, **style)

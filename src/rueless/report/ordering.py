@@ -7,42 +7,42 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Ints, evenly_spaced
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, quoted
 from rueless.order.gaussian.committee import Z90
 from rueless.replay.order_results import OrderReplay, OrderResult
+from rueless.replay.words import order_words, sentence
 from rueless.report.page import Chart, Page, PageTable, Series
 
 _MOST_ROWS = 10
 _MOST_DOTS = 2_000
 
 
-def page(result: OrderReplay, source: str, names: Sequence[str] | None) -> Page:
+def page(result: OrderReplay, source: str, names: Sequence[str] | None, target: str | None = None) -> Page:
+    subject = f"{source}: predicting {quoted(target) if target else 'the label'}, in {counted(result.rows, 'row')} that have one."
+    if not result.policies:
+        return Page(subject, result.conclusion, [], result.notes)
     name = "auto" if "auto" in result.policies else next(iter(result.policies))
-    ours, subject = result.policies[name], f"{source}: {counted(result.rows, 'row')} with a label."
+    ours = result.policies[name]
     picks = ours.order[-ours.errors.shape[1] :]
     charged = picks[ours.predictions[picks] == ours.predictions[picks]]
-    worst = _worst(result, ours, picks, charged, names)
     details = _classes(result, ours, charged) if ours.stds is None else _amounts(result, ours, charged)
-    return Page(
-        subject, result.conclusion, [_totals(result), _curves(result, name), *details, worst], [subject, *result.notes]
-    )
+    parts = [totals(result), _curves(result, name), *details, _worst(result, ours, picks, charged, names)]
+    shown = [part for part in parts if (part.rows[1:] if isinstance(part, PageTable) else charged.size > 1)]
+    return Page(subject, result.conclusion, shown, result.notes)
 
 
-def _totals(result: OrderReplay) -> PageTable:
+def totals(result: OrderReplay) -> PageTable:
     random, is_classes = result.policies.get("random"), result.labels.dtype == object
-    rows = [["order", "share of mistakes" if is_classes else "mean squared error", "standard error", "gain", "runs"]]
-    for name, each in result.policies.items():
-        gain = f"{random.loss / each.loss:,.2f}" if random is not None and each.loss else ""
-        rows.append([name, amount(each.loss), amount(each.loss_se) if each.runs > 1 else "", gain, str(each.runs)])
+    error = "share of mistakes" if is_classes else "mean squared error"
+    rows = [["order", error, *["gain"] * bool(random)]]
+    for name, each in sorted(result.policies.items(), key=lambda pair: pair[1].loss):
+        rows.append([sentence(order_words(name)), amount(each.loss)])
+        rows[-1] += [f"{random.loss / each.loss:,.2f}" if each.loss else ""] if random else []
     caption = (
-        f"Always predicting the {'commonest class' if is_classes else 'mean'} would score {amount(result.baseline)}."
+        "Each row is predicted from the labels of the rows before it. Less error is better; always guessing the "
+        f"{'commonest class' if is_classes else 'mean'} would score {amount(result.baseline)}."
     )
-    if result.gain_interval is not None:
-        low, high = result.gain_interval
-        caption = (
-            f"The gain, random order's error over that of auto, is {result.gain:,.2f}, with a 95% interval from "
-            f"{low:,.2f} to {high:,.2f}. About 1.1 is usual. {caption}"
-        )
+    caption += " The gain is random order's error divided by this order's, and about 1.1 is usual." * bool(random)
     return PageTable("Totals", rows, caption)
 
 
@@ -51,7 +51,11 @@ def _curves(result: OrderReplay, subject: str) -> Chart:
     for name in dict.fromkeys([subject, *result.policies]):
         sums = np.cumsum(result.policies[name].errors, axis=1)
         series.append(
-            Series.along(name, sums.mean(axis=0), (sums.min(axis=0), sums.max(axis=0)) if len(sums) > 1 else None)
+            Series.along(
+                sentence(order_words(name)),
+                sums.mean(axis=0),
+                (sums.min(axis=0), sums.max(axis=0)) if len(sums) > 1 else None,
+            )
         )
     caption = "Ordering puts off errors, so judge by the right-hand end."
     caption += " The band spans all the random orders tried." * any(each.band is not None for each in series)
@@ -107,12 +111,12 @@ def _worst(
         ours.errors[0] * (1 if ours.confidences is None else ours.confidences[picks]),
         np.arange(picks.size),
     )
-    rows = [["row", "label", "prediction", "turn"]]
+    rows = [["row", "label", "prediction", "place in the order"]]
     for row in charged[np.argsort(-errors[charged], kind="stable")[:_MOST_ROWS]].tolist():
         if errors[row]:
             rows.append(
                 [
-                    names[row] if names else str(row),
+                    names[row] if names else f"row {row + 1}",
                     text(result.labels[row]),
                     text(ours.predictions[row]),
                     f"{places[row] + 1:,}",
@@ -121,5 +125,5 @@ def _worst(
     return PageTable(
         "The worst rows" if ours.confidences is None else "The most confident mistakes",
         rows,
-        "A wrong label would show up here.",
+        "A wrong label would show up here. Rows are counted from 1, without the header.",
     )

@@ -22,6 +22,7 @@ class Series:
     form: Literal["line", "marked", "dots", "guide", "links"] = "line"
     band: tuple[ArrayLike, ArrayLike] | None = None
     strengths: ArrayLike | None = None
+    labels: Sequence[str] = ()
 
     @classmethod
     def along(cls, name: str, values: ArrayLike, band: tuple[ArrayLike, ArrayLike] | None = None) -> Self:
@@ -33,7 +34,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    """Only the series' names may come from users, and those are never handed to the plotting library in a report."""
+    """Only the series' names and labels may come from users. They are drawn as plain text."""
 
     title: str
     x_label: str
@@ -60,9 +61,24 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Callout:
+    """Something to act on, near the top: a decision, or a ``command`` to type."""
+
+    title: str
+    caption: str
+    lead: str = ""
+    command: str = ""
+
+
+@dataclass(frozen=True)
 class Page:
+    """The first sentence of the ``conclusion`` is its headline, and ``findings`` follow the rest of it."""
+
     subject: str
     conclusion: str
     parts: Sequence[Chart | PageTable | Heading]
     notes: Sequence[str] = ()
     command: str = ""
+    findings: Sequence[str] = ()
+    decision: Callout | None = None
+    next_step: Callout | None = None

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, quoted
 from rueless.replay.order_results import OrderReplay
 from rueless.report.page import Chart, Page, PageTable, Series
 
 _WORDS = {"auto": "rueless: the least sure rows first", "random": "Rows in random order"}
 
 
-def page(result: OrderReplay, source: str) -> Page:
-    subject, scale = f"{source}: {counted(result.rows, 'row')}.", 100 if _counts_rows(result) else 1
+def page(result: OrderReplay, source: str, target: str | None) -> Page:
+    subject, scale = (
+        f"{source}: labelling {quoted(target) if target else 'a pool'}, in {counted(result.rows, 'row')}.",
+        100 if _counts_rows(result) else 1,
+    )
     curves = {name: np.asarray(each.curve) for name, each in result.policies.items()}
     series = [Series(_WORDS.get(name, name), curve[:, 0], scale * curve[:, 1]) for name, curve in curves.items()]
     if result.rule and result.rule.max_error:
@@ -22,7 +25,7 @@ def page(result: OrderReplay, source: str) -> Page:
         PageTable("Labels needed", stopping_table(result)),
         Chart("Labels against remaining error", "labels", error, series, caption),
     ]
-    return Page(subject, result.conclusion, parts, [subject, *result.notes])
+    return Page(subject, result.conclusion, parts, result.notes)
 
 
 def stopping_table(result: OrderReplay) -> list[list[str]]:

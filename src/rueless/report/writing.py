@@ -20,22 +20,22 @@ def write_report(result: "DecisionReplay | OrderReplay | Run", path: str | os.Pa
     write_page(page_for(result), Path(path))
 
 
-def page_for(result: Any, source: str = "", names: Sequence[str] | None = None) -> Page:
-    """``names`` are those of a pool's rows."""
+def page_for(result: Any, source: str = "", names: Sequence[str] | None = None, target: str | None = None) -> Page:
+    """``names`` are those of a pool's rows, and ``target`` that of its labels."""
     from rueless import DecisionReplay, OrderReplay, Run
     from rueless.report import deciding, ordering, stopping
     from rueless.runs.live import LiveRun
 
     run: Any = result._live if isinstance(result, Run) else result  # noqa: SLF001 (Run hides its journal from users)
     if isinstance(run, LiveRun):
-        source = run.journal.path.name
+        source, target = run.journal.path.name, run.setup["layout"].get("target")
         result, names = _reviewed(run)
     if isinstance(result, DecisionReplay):
         return deciding.page(result, source or "The history")
     if isinstance(result, OrderReplay) and result.rule is not None:
-        return stopping.page(result, source or "The pool")
+        return stopping.page(result, source or "The pool", target)
     if isinstance(result, OrderReplay):
-        return ordering.page(result, source or "The pool", names)
+        return ordering.page(result, source or "The pool", names, target)
     raise InputError(
         f"A report is made from the result of a replay, or from a run; not from a {type(result).__name__}."
     )

@@ -1,6 +1,7 @@
 """A deciding run's course so far, in the form of a replay, beside the simple rules."""
 
 from dataclasses import replace
+from typing import Any
 
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, quoted
@@ -32,19 +33,19 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
         results[rule] = replace(result, solver_calls=own.solver_calls, switches=own.switches, fees=own.fees)
     if rivals:
         sign, ids = loss_sign(oracle), list(map(run.id_of, told))
-        bounded = {name} if summary.bound is not None else set()
-        (advice, conclusion, *_), more = supported_verdict(
-            paid, sign, bounded, None, Gaps(), lambda round, item: f"{quoted(run.names[item])} in {ids[round]}"
+        verdict, more = supported_verdict(
+            paid, sign, Gaps(), lambda round, item: f"{quoted(run.names[item])} in {ids[round]}", is_live=True
         )
+        advice, conclusion, saving = verdict.advice, verdict.conclusion, verdict.saving
         notes += more
     else:
-        advice = "cannot_tell"
+        advice, saving = "cannot_tell", None
         why = (
             "give the solver to compare it with other policies"
             if is_full
             else "what other decisions would have come to is not known"
         )
-        conclusion = f"The run comes to {amount(summary.realized)} over {counted(len(told), 'round')}; {why}."
+        conclusion = f"There is nothing to compare with. The run comes to {amount(summary.realized)} over {counted(len(told), 'round')}; {why}."
     notes += [f"It also learnt from {counted(figures['observed'], 'past round')}."] * bool(figures["observed"])
     notes += [f"{counted(skipped, 'round')} had to be skipped, and so count nowhere here."] * bool(skipped)
     notes += [f"{counted(len(pending), 'decision')} still waiting for costs, and not counted."] * bool(pending)
@@ -60,7 +61,19 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
         conclusion,
         oracle,
         run.names,
+        saving=saving.share if saving else None,
+        saving_interval=saving.interval if saving else None,
+        next=_open_decision(run),
+        is_live=True,
     )
+
+
+def _open_decision(run: DecidingRun) -> dict[str, Any] | None:
+    for proposal in run.pending()[-1:]:
+        items, forecast = proposal.items or {}, proposal.forecast
+        expected = None if forecast is None else sum(forecast[name] * each for name, each in items.items())
+        return {"solution": proposal.solution, "items": items, "expected": expected, "request": proposal.request}
+    return None
 
 
 def _retraced(run: DecidingRun) -> Trace:

@@ -1,6 +1,6 @@
 // A deciding run: today's decision, its costs, and how the run is doing.
 
-import { html, useEffect, useRef, useState } from "./vendor/preact-htm.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "./vendor/preact-htm.js";
 import { call, draftName, store, stored } from "./server.js";
 import { amount, Messages, Notes, submitting, useFocus, useWork } from "./parts.js";
 import { Lines, Schedule } from "./charts.js";
@@ -41,7 +41,7 @@ function Decision({ round, state }) {
 
 function Round({ round, state, isCorrection, isWanted, onDone, onCancel }) {
   const heading = useRef();
-  useEffect(() => isWanted && heading.current.focus(), [isWanted]);
+  useLayoutEffect(() => isWanted && heading.current.focus(), [isWanted]);
   const isOpen = round.status === "pending" || isCorrection || stored(draftName(round.id), null);
   return html`<section class="card round">
     <h2 tabindex="-1" ref=${heading}>${isCorrection ? "Correct: " : ""}${round.title}${round.status === "skipped" ? " (skipped)" : ""}</h2>
@@ -134,9 +134,9 @@ export function Deciding({ state, refresh, editing, setEditing }) {
   }
 
   async function onAsked(id) {
+    setAsked(id);
     await refresh();
     const round = await call(`page/record?id=${id}`);
-    setAsked(id);
     if (round.status !== "pending") setSaid(`${round.title} has been decided and answered already: ${summaryOf(round, state)}.`);
   }
 

@@ -122,7 +122,7 @@ function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
     ${question?.conflict && html`<${Conflict} rows=${[[state.target, question.conflict.theirs, question.conflict.ours]]}
       onKeep=${() => work.run("Loading", () => finish(`${row.title} stays as it was stored.`))}
       onReplace=${() => { progress.current.revision = question.conflict.revision; save(true); }} />`}
-    ${!question && html`<p class="buttons">
+    ${!question && html`<p class="buttons" onMouseDown=${(event) => event.preventDefault()}>
       <button type="button" class="main" onClick=${once(save)}>${text || row.prediction == null ? "Save" : "Accept the guess"}</button>
       <button type="button" onClick=${once(isCorrection ? finishQuietly : skip)}>${isCorrection ? "Cancel" : "Skip"}</button></p>`}
     <p class="hint keys">Enter saves, or accepts the guess. ${state.classes && "↓ picks a class. "}Alt+↓ skips. Alt+↑ corrects the last answer.</p>
@@ -132,7 +132,7 @@ function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
 function Progress({ state }) {
   const isEarly = "labels_needed" in state;
   const needed = isEarly ? state.labels_needed ?? state.remaining : state.remaining + state.open;
-  const quality = state.classes ? `${Math.round(100 * (1 - state.mean_error))}% of ${counted(state.guessed, "guess").replace("guesss", "guesses")} shown were right`
+  const quality = state.classes ? `${Math.round(100 * (1 - state.mean_error))}% of the guesses shown were right`
     : `the guesses shown were off by ${amount(state.mean_error ?? 0)} on average`;
   return html`<section id="progress">
     <h2>Progress</h2>

@@ -1,0 +1,119 @@
+"""Generated data for the demo, and for the manual's worked examples."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+
+Rows = list[Sequence[Any]]
+
+_TOWNS = ("Depot", "Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Maple", "Oak")
+_TOPICS = {
+    "billing": "I was charged twice|my invoice is wrong|the refund has not arrived|why did the price go up|my card "
+    "was declined|I need a receipt",
+    "delivery": "my parcel is late|the tracking page shows nothing|the courier left it outside|can I change the "
+    "address|it went to the wrong house",
+    "account": "I cannot log in|the password reset never comes|please delete my profile|my email has changed|the "
+    "code by text is refused",
+    "repairs": "the screen is cracked|it will not switch on|the battery drains in an hour|it makes a rattling "
+    "noise|a button is stuck",
+    "returns": "I want to send it back|the size is wrong|where is the return label|I ordered it by mistake|can I "
+    "swap it for another colour",
+}
+_OPENINGS = "|Hello,|Good morning,|Hi there,|Urgent:|Sorry to bother you, but|For the second time,|Dear team,"
+_ENDINGS = "|Please help.|Thanks.|What can I do?|It has been a week.|This is about my last order.|Call me back.|I am not happy."
+
+
+def example_tables() -> dict[str, Rows]:
+    """By file name, each with its header. Every history ends on 3 March 2026."""
+    makers: list[Callable[[np.random.Generator], Iterator[tuple[str, Rows]]]] = [
+        _routing,
+        _battery,
+        _suppliers,
+        _tickets,
+    ]
+    return {name: rows for seed, make in enumerate(makers) for name, rows in make(np.random.default_rng(seed))}
+
+
+def beam_deflections(designs: int = 300) -> tuple[Floats, Floats]:
+    """A cantilever's deflection, measured to 1%."""
+    random = np.random.default_rng(0)
+    sizes = random.lognormal(0, [0.3, 0.15, 0.2, 0.1], size=(designs, 4))
+    load, length, width, height = sizes.T
+    return sizes, load * length**3 / (width * height**3) * random.normal(1, 0.01, size=designs)
+
+
+def _days(count: int) -> list[str]:
+    """So many past days, and then the day to decide."""
+    return [(date(2026, 3, 4) - timedelta(ago)).isoformat() for ago in range(count, -1, -1)]
+
+
+def _drift(random: np.random.Generator, shape: tuple[int, int], memory: float, size: float) -> Floats:
+    steps = random.normal(0, size * (1 - memory**2) ** 0.5, shape)
+    for row in range(1, shape[0]):
+        steps[row] += memory * steps[row - 1]
+    return steps
+
+
+def _wide(days: list[str], items: Sequence[str], costs: Floats) -> Rows:
+    return [["date", *items], *([day, *row] for day, row in zip(days, costs.round(1).tolist(), strict=True))]
+
+
+def _routing(random: np.random.Generator) -> Iterator[tuple[str, Rows]]:
+    """Minutes are distance, times a weekly rhythm, road works that come and go, and each day's luck."""
+    days, places = _days(365), dict(zip(_TOWNS, random.uniform(0, 60, (len(_TOWNS), 2)), strict=True))
+    lengths = {
+        f"{one}--{other}": 5 + np.linalg.norm(places[one] - places[other]) for one, other in combinations(_TOWNS, 2)
+    }
+    roads, shape = list(lengths), (len(days), len(lengths))
+    swings = np.resize(random.normal(0, 0.35, (7, shape[1])), shape) + _drift(random, shape, 0.9, 0.4)
+    table = _wide(days, roads, np.array(list(lengths.values())) * np.exp(swings + random.normal(0, 0.1, shape)))
+    yield from (("roads.csv", table[:-1]), ("roads_today.csv", [table[0], table[-1]]))
+    yield "trips.csv", [["date", "from", "to"], *([day, *random.choice(_TOWNS, 2, replace=False)] for day in days[:-1])]
+    yield "closures.csv", [["date", "item"], *([day, random.choice(roads)] for day in days[:-1:3])]
+
+
+def _battery(random: np.random.Generator) -> Iterator[tuple[str, Rows]]:
+    """Prices have a morning and an evening peak, and fall when it is windy."""
+    days, hours = _days(240), [f"{hour:02}:00" for hour in range(0, 24, 2)]
+    wind = 20 + _drift(random, (len(hours), len(days)), 0.7, 7.0).T.clip(-20)
+    prices = (
+        95 + np.array([-15, -20, -15, 5, 15, 0, -10, -5, 10, 25, 15, -5]) - 2 * wind + random.normal(0, 4, wind.shape)
+    )
+    table, expected = _wide(days, hours, prices), (wind + random.normal(0, 2, wind.shape)).clip(0).round(1)
+    yield from (("prices.csv", table[:-1]), ("prices_today.csv", [table[0], table[-1]]))
+    rows: Rows = [
+        [day, hour, each]
+        for day, row in zip(days, expected, strict=True)
+        for hour, each in zip(hours, row, strict=True)
+    ]
+    header: Rows = [["date", "item", "wind"]]
+    yield from (("wind.csv", header + rows[: -len(hours)]), ("wind_today.csv", header + rows[-len(hours) :]))
+
+
+def _suppliers(random: np.random.Generator) -> Iterator[tuple[str, Rows]]:
+    """Each supplier's price drifts slowly, and varies from order to order."""
+    days, names = _days(400), [f"supplier_{letter}" for letter in "abcdefgh"]
+    shape = len(days), len(names)
+    table = _wide(days, names, 100 * np.exp(_drift(random, shape, 0.98, 0.25) + random.normal(0, 0.08, shape)))
+    yield from (("suppliers.csv", table[:-1]), ("suppliers_today.csv", [table[0], table[-1]]))
+
+
+def _tickets(random: np.random.Generator) -> Iterator[tuple[str, Rows]]:
+    """One ticket in ten also mentions another team's matter."""
+
+    def phrase(choices: str) -> str:
+        return str(random.choice(choices.split("|")))
+
+    def ticket(team: str) -> str:
+        aside = f" and {phrase(_TOPICS[phrase('|'.join(_TOPICS))])}" * (random.random() < 0.1)
+        return f"{phrase(_OPENINGS)} {phrase(_TOPICS[team])}{aside}. {phrase(_ENDINGS)}".strip()
+
+    teams = [phrase("|".join(_TOPICS)) for _ in range(2_000)]
+    header: Rows = [["text", "team"]]
+    yield "tickets.csv", header + [[ticket(team), team] for team in teams[:1_000]]
+    yield "inbox.csv", header + [[ticket(team), ""] for team in teams[1_000:]]
