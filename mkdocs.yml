@@ -19,6 +19,8 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - index.md
+  - Worked examples: [examples/routing.md, examples/battery.md, examples/suppliers.md, examples/tickets.md]
+  - concepts.md
   - choosing.md
   - Decide: [deciding.md, forecasting.md, requests.md, problems.md, instances.md, bound.md]
   - Order: [ordering.md, labelling.md]

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from benchmarks import (
+    advice,
     clusters,
     commands,
     damage,
@@ -35,6 +36,7 @@ BENCHMARKS = {
         solvers,
         deciding,
         forecasting,
+        advice,
         labelling,
         requests,
         paper,

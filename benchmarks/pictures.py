@@ -1,24 +1,66 @@
-"""The pictures in the README."""
+"""The pictures and the printed output in the manual."""
 
+import re
+import shlex
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import rueless
 from benchmarks.datasets import history, pool
 from rueless.report.drawing import svg
 from rueless.report.writing import page_for
 
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def _draw(name, result, title):
+    chart = page_for(result).parts[1]
+    series = [
+        replace(
+            each,
+            name=each.name.removeprefix("Solving on the ").partition(" at the same")[0]
+            + " by cycle" * ("cycle" in each.name),
+        )
+        for each in chart.series
+    ]
+    (DOCS / f"{name}.svg").write_text(svg([replace(chart, title=title, series=series)], stands_alone=True), "utf-8")
+    return {"file": f"{name}.svg"}
+
 
 def pictures(data):
     """Draws the first chart of each job's report into docs/."""
-    results = {
-        "deciding": (rueless.replay_decisions(*history(data, "seattle30")), "Total latency so far"),
-        "ordering": (rueless.replay_order(*pool(data, "concrete"), policies=["auto", "random"]), "Error so far"),
-    }
-    for name, (result, title) in results.items():
-        path = Path(__file__).parent.parent / "docs" / f"{name}.svg"
-        path.write_text(svg([replace(page_for(result).parts[1], title=title)], stands_alone=True), "utf-8")
-        yield {"file": path.name}
+    yield _draw("deciding", rueless.replay_decisions(*history(data, "seattle30")), "Gain over solving on the…")
+    yield _draw("ordering", rueless.replay_order(*pool(data, "concrete"), policies=["auto", "random"]), "Error so far")
 
 
-BENCHMARKS = [pictures]
+def examples():
+    """Runs the worked examples, and writes what they print and draw into docs/examples/."""
+    from playwright.sync_api import sync_playwright
+
+    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+
+        def printed(line):
+            done = subprocess.run(
+                [sys.executable, "-m", *shlex.split(line)], cwd=folder, capture_output=True, text=True, check=True
+            )
+            return f"$ {line}\n{done.stdout}"
+
+        def run(block):
+            return "```console\n" + "\n".join(map(printed, re.findall(r"^\$ (.*)", block[1], re.MULTILINE))) + "```"
+
+        printed("rueless demo --out .")
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+            viewport={"width": 860, "height": 900}
+        )
+        for path in sorted(DOCS.glob("examples/*.md")):
+            path.write_text(re.sub(r"```console\n(.*?)```", run, path.read_text("utf-8"), flags=re.DOTALL), "utf-8")
+            page.goto(f"file://{folder}/{path.stem}.html")
+            page.locator(".chart").first.screenshot(path=path.with_suffix(".png"))
+            yield {"file": path.name}
+
+
+BENCHMARKS = [pictures, examples]

@@ -1,6 +1,7 @@
 """Every example in the manual runs."""
 
 import gzip
+import json
 import re
 import shlex
 import shutil
@@ -58,6 +59,17 @@ def test_the_commands_run_on_small_files_of_those_names(tmp_path, monkeypatch, c
     lines = [line for name in pages for block in blocks(name, "sh") for line in block.splitlines()]
     for program, *arguments in (shlex.split(line, comments=True) for line in lines):
         assert program in ("make", "pip") or main(arguments) == 0, (arguments, capsys.readouterr().err)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/examples/*.md")), ids=lambda page: page.stem)
+def test_a_worked_example_runs_and_gives_the_advice_that_it_shows(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text("utf-8")
+    replay, *live = re.findall(r"^\$ rueless (.*)", text, re.MULTILINE)
+    assert (main(["demo", "--out", "."]), main([*shlex.split(replay), "--json"])) == (0, 0)
+    assert json.loads(capsys.readouterr().out.splitlines()[-1])["conclusion"].partition(". ")[0] in text
+    assert [line for line in live if main(shlex.split(line))] == []
 
 
 def test_the_map_names_files_and_tests_that_exist():

@@ -56,14 +56,14 @@ def test_what_was_played_must_fit_the_costs(write, played, message):
 @pytest.mark.parametrize(
     ("factor", "sign", "advice", "start"),
     [
-        (0.8, 1, "adopt", "Use auto: over these 100 rounds it would have cost 20.0% less than last"),
-        (1.25, 1, "prefer_rule", "Prefer last"),
-        (1.25, -1, "adopt", "Use auto: over these 100 rounds it would have earned 25.0% more"),
-        (1.001, 1, "no_gain", "Use auto for its proven bound, not for a gain"),
+        (0.8, 1, "adopt", "Adopt rueless. Over 100 rounds, rueless would have cost 20.0% less than solving on the"),
+        (1.25, 1, "prefer_rule", "Prefer solving on the latest costs"),
+        (1.25, -1, "adopt", "Adopt rueless. Over 100 rounds, rueless would have earned 25.0% more"),
+        (1.001, 1, "no_gain", "Expect no gain"),
     ],
 )
 def test_the_conclusion_follows_the_totals(factor, sign, advice, start):
-    verdict = deciding_verdict({"auto": np.full(100, factor), "last": np.ones(100)}, sign, {"auto"}, None)
+    verdict = deciding_verdict({"auto": np.full(100, factor), "last": np.ones(100)}, sign)
     assert (verdict.advice, verdict.conclusion[: len(start)]) == (advice, start)
 
 

@@ -52,7 +52,7 @@ def test_gaps_at_random(share, advice, sense):
 def test_the_share_that_is_stated_is_the_share_that_was_filled_in():
     costs = np.tile([1.0, 5, 5, 5, 5], (100, 1))
     costs[60:, 0] = np.nan
-    assert "40% of the total of auto" in rueless.replay_decisions(ORACLE, costs).conclusion
+    assert "40% of the total of rueless" in rueless.replay_decisions(ORACLE, costs).conclusion
 
 
 def test_gaps_in_an_item_that_nobody_plays_do_not_matter():
@@ -66,7 +66,7 @@ def test_a_gain_that_arises_only_on_filled_in_cells_is_no_gain():
     costs[::12, 1] = 40
     assert rueless.replay_decisions(ORACLE, costs, current=played).advice == "adopt"
     costs[12::12, 0] = np.nan
-    assert "most of the difference" in rueless.replay_decisions(ORACLE, costs, current=played).conclusion
+    assert "Most of the difference" in rueless.replay_decisions(ORACLE, costs, current=played).conclusion
 
 
 @pytest.mark.parametrize("no_route", [214748364.7, 99999])

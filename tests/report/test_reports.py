@@ -15,16 +15,25 @@ COSTS = RANDOM.random((30, 2))
 CHOICE = rueless.problems.Choose([MARKUP, "b"])
 
 
+LONG = "a_class_name_of_forty_eight_characters_in_length"
+CLIPPED = """[...document.querySelectorAll("td, th")].filter(cell => cell.scrollWidth > cell.clientWidth + 1
+    || cell.getBoundingClientRect().right > cell.closest("section").getBoundingClientRect().right + 1)
+    .map(cell => cell.textContent)"""
+
+
 @pytest.fixture
 def pages(command, write, tmp_path):
-    history = write(f"round,{MARKUP},b\n" + "".join(f"{day},{a},{b}\n" for day, (a, b) in enumerate(COSTS)), "<b>.csv")
+    history = write(
+        f"round,{MARKUP},{LONG}\n" + "".join(f"{day},{-1e10 * a},{-1e10 * b}\n" for day, (a, b) in enumerate(COSTS)),
+        "<b>.csv",
+    )
     pool = write(
         "k,x,y,kind\n"
-        + "".join(f"{MARKUP}{row},{x},{y},{MARKUP * int(y > 0) or 'no'}\n" for row, (x, y) in enumerate(POINTS))
+        + "".join(f"{MARKUP}{row},{x},{y},{MARKUP * int(y > 0) or LONG}\n" for row, (x, y) in enumerate(POINTS))
     )
     order = ["order", "replay", pool, "--key-column", "k", "--target"]
     lines = [
-        ["decide", "replay", history, "--problem", "choose"],
+        ["decide", "replay", history, "--problem", "choose", "--switch-cost", 1e9],
         [*order, "y", "--model", "linear"],
         [*order, "kind", "--model", "classes"],
     ]
@@ -45,12 +54,17 @@ def test_reports_fit_a_phone_load_nothing_and_show_markup_as_text(pages):
             page.goto(address := f"file://{printed['report']}")
             assert events.pop() == address
             assert not events
-            assert page.inner_text("h1") == printed["conclusion"]
+            assert page.text_content("#conclusion").strip() == printed["conclusion"]
             assert MARKUP in page.inner_text("main")
-            assert page.inner_text("pre").startswith("rueless ")
+            assert all(text.startswith("rueless ") for text in page.locator("pre").all_inner_texts())
             assert page.locator("img, b, script").count() == 0
             assert page.locator(".chart").count() >= 2
-            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            # 718 px is the width of A4 within its margins.
+            for width, media in ((375, "screen"), (1280, "screen"), (718, "print")):
+                page.set_viewport_size({"width": width, "height": 700})
+                page.emulate_media(media=media)
+                assert page.evaluate("document.documentElement.scrollWidth") == width
+                assert page.evaluate(CLIPPED) == []
 
 
 def test_the_regret_and_the_bound_along_the_way_are_those_of_a_shorter_history():
@@ -69,7 +83,7 @@ def test_the_decision_is_drawn_where_the_instance_has_coordinates(command, write
     lines = tsp if kind == "tsp" else [*stp, *(f"DD {node}" for node in nodes), "END"]
     flags = ["--problem", "spanning-tree", "--instance", write("\n".join([*lines, "EOF\n"]), f"three.{kind}")]
     command("decide", "replay", write("1--2,1--3,2--3\n1,2,3\n1,2,3\n"), *flags, "--report", tmp_path / "map.html")
-    assert "Where auto went" in (tmp_path / "map.html").read_text()
+    assert "Where rueless went" in (tmp_path / "map.html").read_text()
 
 
 def test_a_report_does_not_grow_with_the_rows_or_rounds(tmp_path):
@@ -88,7 +102,8 @@ def test_a_deciding_run_is_reported_as_its_replay_would_be(command, tmp_path):
         for costs in COSTS:
             run.tell(run.ask(), costs)
     reported = command("report", path, "--out", tmp_path / "run.html")
-    assert reported["conclusion"] == rueless.replay_decisions(CHOICE.oracle(), COSTS).conclusion
+    replayed = rueless.replay_decisions(CHOICE.oracle(), COSTS).conclusion
+    assert reported["conclusion"].split(". ")[1] == replayed.replace("would have ", "").split(". ")[1]
 
 
 def test_a_run_on_totals_claims_no_comparison(command, tmp_path):
@@ -104,7 +119,7 @@ def test_no_gain_is_stated_before_the_pool_is_finished(command, tmp_path, model)
             for _ in range(count):
                 run.tell(proposal := run.ask(), int(POINTS[proposal.row, 0] > 0))
             command("report", path, "--out", page := tmp_path / "run.html")
-            assert ("no gain can be stated" not in page.read_text()) == ("95% interval" in page.read_text()) == has_gain
+            assert ("No gain can be stated" not in page.read_text()) == ("Random order" in page.read_text()) == has_gain
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])

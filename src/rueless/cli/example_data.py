@@ -13,19 +13,14 @@ Rows = list[Sequence[Any]]
 
 _TOWNS = ("Depot", "Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Maple", "Oak")
 _TOPICS = {
-    "billing": "I was charged twice|my invoice is wrong|the refund has not arrived|why did the price go up|my card "
-    "was declined|I need a receipt",
-    "delivery": "my parcel is late|the tracking page shows nothing|the courier left it outside|can I change the "
-    "address|it went to the wrong house",
-    "account": "I cannot log in|the password reset never comes|please delete my profile|my email has changed|the "
-    "code by text is refused",
-    "repairs": "the screen is cracked|it will not switch on|the battery drains in an hour|it makes a rattling "
-    "noise|a button is stuck",
-    "returns": "I want to send it back|the size is wrong|where is the return label|I ordered it by mistake|can I "
-    "swap it for another colour",
+    "billing": "I was charged twice|my invoice is wrong|the refund has not arrived|my card was declined",
+    "delivery": "my parcel is late|the tracking page shows nothing|it went to the wrong house|the courier never came",
+    "account": "I cannot log in|the password reset never comes|please delete my profile|my email has changed",
+    "repairs": "the screen is cracked|it will not switch on|the battery drains in an hour|a button is stuck",
+    "returns": "I want to send it back|the size is wrong|where is the return label|I ordered it by mistake",
 }
 _OPENINGS = "|Hello,|Good morning,|Hi there,|Urgent:|Sorry to bother you, but|For the second time,|Dear team,"
-_ENDINGS = "|Please help.|Thanks.|What can I do?|It has been a week.|This is about my last order.|Call me back.|I am not happy."
+_ENDINGS = "|Please help.|Thanks.|What can I do?|It has been a week.|This is about my last order.|Call me back."
 
 
 def example_tables() -> dict[str, Rows]:

@@ -2,9 +2,12 @@
 
 import zlib
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from numba.core import caching, serialize
+
+from rueless.core.notices import logger
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
@@ -19,6 +22,11 @@ class _Checksummed(caching.CompileResultCacheImpl):
         return super().rebuild(target_context, serialize.loads(data)) if zlib.crc32(data) == crc else None
 
 
+@cache
+def _announce() -> None:
+    logger.info("Compiling the numerical code for this machine. That takes some seconds, and is kept for next time.")
+
+
 class ForgivingCache(caching.FunctionCache):
     """What cannot be read is compiled again, and what cannot be written is not kept."""
 
@@ -26,12 +34,15 @@ class ForgivingCache(caching.FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            found = super().load_overload(sig, target_context)
         except Exception:
             # Unpickling damaged bytes can raise anything. An empty index lets the next save mend the cache.
             with suppress(OSError):
                 self.flush()
-            return None
+            found = None
+        if found is None:
+            _announce()
+        return found
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):

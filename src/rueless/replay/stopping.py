@@ -123,13 +123,12 @@ def _conclusion(
     ours, random = results[name], results.get("random") if name != "random" else None
     labelled = f"Labelling {ours.asked:,.0f} of the {rows:,} rows ({(ours.asked or 0) / rows:.0%})"
     if is_promised:
+        headline = (
+            "You need not label every row" if (ours.asked or 0) < 0.9 * rows else "Nearly every row needs a label"
+        )
         return (
-            "
-            "
-            "
-            f"f"f"f"{'You need not label every row' if (ours.asked or 0) < 0.9 * rows else 'Nearly every row needs its label'}. "
-            f"{labelled} was enough to promise, with {amount(100 * rule.confidence)}% confidence, that at most "
-            f"{amount(100 * (rule.max_error or 0))}% of all rows are wrong. It really left {outcome(ours)}."
+            f"{headline}. {labelled} was enough to promise, with {amount(100 * rule.confidence)}% confidence, that at "
+            f"most {amount(100 * (rule.max_error or 0))}% of all rows are wrong. It really left {outcome(ours)}."
         ) + (f" Labelling in random order took {random.asked:,.0f} rows." if random else "")
     short = " The budget ran out before the promise could be made." * (rule.max_error is not None)
     return f"{labelled} left {outcome(ours)}.{short}" + (f" Random order left {outcome(random)}." if random else "")

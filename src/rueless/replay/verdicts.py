@@ -66,9 +66,9 @@ class Saving(NamedTuple):
         if self.margin <= 1e-9 * self.base:
             return "The difference was the same throughout."
         if low < 0 < high:
-            return f"With 95% confidence, the truth lies between a loss of {self.size(low)} and a gain of {self.size(high)}."
-        ends = sorted([low, high], key=abs)
-        return f"With 95% confidence, the {'gain' if low >= 0 else 'loss'} is between {self.size(ends[0])} and {self.size(ends[1])}."
+            return f"With 95% confidence, it is between a loss of {self.size(low)} and a gain of {self.size(high)}."
+        least, most = map(self.size, sorted([low, high], key=abs))
+        return f"With 95% confidence, the {'gain' if low >= 0 else 'loss'} is between {least} and {most}."
 
 
 def saving_of(ours: Floats, theirs: Floats, sign: int, blind: int = 0) -> Saving:
@@ -170,7 +170,7 @@ def ordering_verdict(
             f"guessing the {usual}. Add columns that bear on it."
         )
     if "random" not in losses or not subjects:
-        return f"No gain can be stated without random order to compare with. The least {error} came from {order_words(best)}."
+        return f"No gain can be stated without random order. The least {error} came from {order_words(best)}."
     if rows < _FEWEST_ROUNDS:
         return f"Replay a larger pool. With {counted(rows, 'row')}, any difference may be luck."
     subject = "auto" if "auto" in subjects else subjects[0]

@@ -18,7 +18,8 @@ _MOST_DOTS = 2_000
 
 
 def page(result: OrderReplay, source: str, names: Sequence[str] | None, target: str | None = None) -> Page:
-    subject = f"{source}: predicting {quoted(target) if target else 'the label'}, in {counted(result.rows, 'row')} that have one."
+    predicted = quoted(target) if target else "the label"
+    subject = f"{source}: predicting {predicted}, in {counted(result.rows, 'labelled row')}."
     if not result.policies:
         return Page(subject, result.conclusion, [], result.notes)
     name = "auto" if "auto" in result.policies else next(iter(result.policies))

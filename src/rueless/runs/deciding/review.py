@@ -45,7 +45,8 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
             if is_full
             else "what other decisions would have come to is not known"
         )
-        conclusion = f"There is nothing to compare with. The run comes to {amount(summary.realized)} over {counted(len(told), 'round')}; {why}."
+        total = f"{amount(summary.realized)} over {counted(len(told), 'round')}"
+        conclusion = f"There is nothing to compare with. The run comes to {total}; {why}."
     notes += [f"It also learnt from {counted(figures['observed'], 'past round')}."] * bool(figures["observed"])
     notes += [f"{counted(skipped, 'round')} had to be skipped, and so count nowhere here."] * bool(skipped)
     notes += [f"{counted(len(pending), 'decision')} still waiting for costs, and not counted."] * bool(pending)
