@@ -68,7 +68,7 @@ def test_the_conclusion_follows_the_totals(factor, sign, advice, start):
 
 
 def test_one_lucky_round_is_no_gain():
-    verdict = deciding_verdict({"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1, {"auto"}, None)
+    verdict = deciding_verdict({"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1)
     assert (verdict.advice, "rule out luck" in verdict.conclusion) == ("cannot_tell", True)
 
 
@@ -78,7 +78,7 @@ def test_one_lucky_round_is_no_gain():
 )
 def test_the_advice_weighs_what_was_played_and_the_best_rule(current, last, advice):
     by_round = {"auto": np.ones(100), "last": np.full(100, last), "current": np.full(100, current)}
-    assert deciding_verdict(by_round, 1, {"auto"}, None).advice == advice
+    assert deciding_verdict(by_round, 1).advice == advice
 
 
 def test_a_delay_keeps_rounds_from_the_policy():

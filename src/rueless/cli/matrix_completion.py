@@ -58,7 +58,13 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
     notes = [*cells.notes, *[f"{counted(cells.missing, 'empty cell')} left out."] * bool(cells.missing)]
     heading = f"{options.costs}: {counted(len(cells.rounds), 'row')} by {counted(len(cells.items), 'column')}."
     legend = f"Each of the {rounds:,} filled cells is predicted, in a seeded order, and costs its absolute error."
-    data = {"rounds": rounds, "items": cells.costs.size, "missing": cells.missing, "period": None, "hindsight": None}
+    data: dict[str, object] = {
+        "rounds": rounds,
+        "items": cells.costs.size,
+        "missing": cells.missing,
+        "period": None,
+        "hindsight": None,
+    }
     data |= {
         "foresight": None,
         "next": None,

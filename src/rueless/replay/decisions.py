@@ -274,8 +274,8 @@ def divided_decisions(
         more += by_name[forecasting[0]].notes
         shape, findings = (rounds, oracle.dim, history.missing, period), (verdict.advice, verdict.conclusion)
         saving = (verdict.saving.share, verdict.saving.interval) if verdict.saving else (None, None)
-        ahead = foresight, *saving, by_name[verdict.subject].next
-        return DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names, *ahead)
+        replay = DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names, foresight)
+        return replace(replay, saving=saving[0], saving_interval=saving[1], next=by_name[verdict.subject].next)
 
     def name_cell(round: int, item: int) -> str:
         return f"{quoted(names[item])} at {place(charged, round, item)}"

@@ -146,6 +146,8 @@ class Stopper:
         needed = None
         if (past := self._checked()) is not None and (left := size - self._labels) > self._allowed:
             chances = error_chances(predictions[:, 2], *past)
+            # A policy with an order of its own does not take the worst guesses first.
+            chances = chances if planned is None else np.full(chances.size, chances.mean())
             before_audit, needed = outlook(chances, left, self._labels, self._allowed, self._next_risk())
             if not before_audit and self.audit is None:
                 # Drawn from a stream of its own, so that the order is independent of every guess.
