@@ -48,7 +48,7 @@ def test_the_headline_is_against_the_best_rival_and_claims_nothing_for_the_bound
     said = deciding_verdict({"auto": 1.004 * ONES, "last": ONES, "average": 2.4 * ONES}, 1).conclusion
     assert said.startswith("Expect no gain")
     assert "0.4% more than the best simple alternative" in said
-    assert "less" not in said
+    assert " less" not in said
     assert "bound" not in said
 
 

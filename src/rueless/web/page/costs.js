@@ -4,7 +4,7 @@ import { html, useLayoutEffect, useRef, useState } from "./vendor/preact-htm.js"
 import { call, draftName, store, stored } from "./server.js";
 import { amount, Conflict, counted, exact, Messages, Notes, once, submitting, useFocus, useWork } from "./parts.js";
 
-const MOST_UNFOLDED = 60;
+const MOST_UNFOLDED = 30;
 
 const asBase64 = (file) => new Promise((done, fail) => {
   const reader = new FileReader();

@@ -108,7 +108,7 @@ function Comparison({ state }) {
   return html`<section id="comparison"><h2>How the run is doing</h2>
     ${!found?.is_done ? html`<p class="working" role="status">Comparing it with the simple rules${found ? `, round ${found.rounds}` : ""}…</p>`
       : found.error ? html`<p class="error">${found.error}</p>`
-      : html`<p>${found.verdict}${found.regret != null && ` Against the best fixed decision in hindsight, it is ${amount(Math.abs(found.regret))} ${found.regret > 0 ? "worse" : "better"}.`}</p>
+      : html`<p>${found.verdict}${!!found.regret && ` Against the best fixed decision in hindsight, it is ${amount(Math.abs(found.regret))} ${found.regret > 0 ? "worse" : "better"}.`}</p>
         <p class="hint">${label}</p><${Lines} ...${found} label=${label} /><${Notes} notes=${found.notes} />`}
   </section>`;
 }

@@ -129,7 +129,7 @@ function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
   </form>`;
 }
 
-function Progress({ state }) {
+function Progress({ state, isDone }) {
   const isEarly = "labels_needed" in state;
   const needed = isEarly ? state.labels_needed ?? state.remaining : state.remaining + state.open;
   const quality = state.classes ? `${Math.round(100 * (1 - state.mean_error))}% of the guesses shown were right`
@@ -137,7 +137,7 @@ function Progress({ state }) {
   return html`<section id="progress">
     <h2>Progress</h2>
     <progress max=${state.labelled + needed || 1} value=${state.labelled} aria-label="Labels given, of those needed" />
-    <p>${state.labelled.toLocaleString("en")} of ${counted(state.rows, "row")} have a label. ${state.standing}</p>
+    <p>${state.labelled.toLocaleString("en")} of ${counted(state.rows, "row")} have a label. ${!isDone && state.standing}</p>
     ${state.guessed > 0 && html`<p class="hint">So far, ${quality}.${isEarly && " The hardest rows are asked first, so the other guesses are better."}</p>`}
     <${Notes} notes=${state.notes} />
   </section>`;
@@ -181,5 +181,5 @@ export function Labelling({ state, refresh, editing, setEditing }) {
     <${Messages} work=${work} />
     ${work.error && html`<button onClick=${() => load(false)}>Try again</button>`}
     <p id="said" class="hint" role="status">${said}</p>
-    <${Progress} state=${state} />`;
+    <${Progress} state=${state} isDone=${shown === null} />`;
 }
