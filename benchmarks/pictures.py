@@ -22,7 +22,7 @@ def _draw(name, result, title):
     series = [
         replace(
             each,
-            name=each.name.removeprefix("Solving on the ").partition(" at the same")[0]
+            name=each.name.removeprefix("Choosing by ").partition(" at the same")[0]
             + " by cycle" * ("cycle" in each.name),
         )
         for each in chart.series
@@ -33,7 +33,7 @@ def _draw(name, result, title):
 
 def pictures(data):
     """Draws the first chart of each job's report into docs/."""
-    yield _draw("deciding", rueless.replay_decisions(*history(data, "seattle30")), "Gain over solving on the…")
+    yield _draw("deciding", rueless.replay_decisions(*history(data, "seattle30")), "Gain over choosing by…")
     yield _draw("ordering", rueless.replay_order(*pool(data, "concrete"), policies=["auto", "random"]), "Error so far")
 
 

@@ -36,7 +36,7 @@ def replayed(labels, points=X, **options):
 
 def later_ratio(told, true=Y, points=X, **options):
     (wild, notes), (clean, none) = (replayed(each, points, **options) for each in (told, true))
-    assert not none
+    assert "set aside" not in none
     return np.nansum((wild - true)[50:] ** 2) / np.nansum((clean - true)[50:] ** 2), notes
 
 

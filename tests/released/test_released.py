@@ -1,5 +1,6 @@
 """What commit c6e5887 offered still works, and what it stored still opens."""
 
+import csv
 import gzip
 import json
 from dataclasses import dataclass
@@ -61,6 +62,9 @@ def test_a_stored_run_opens_whole_and_goes_on(tmp_path, name):
     (path := tmp_path / "stored.run").write_bytes(gzip.decompress((FOLDER / f"{name}.run.gz").read_bytes()))
     found, expected = recording.contents(path), recorded(name)
     figures, old_figures = found.pop("figures"), expected.pop("figures")
+    # An export may gain columns at its end, and guesses where it had blanks.
+    for now, then in zip(*(csv.reader(each.pop("export").splitlines()) for each in (found, expected)), strict=True):
+        assert [new if old else "" for new, old in zip(now, then, strict=False)] == then
     assert found == expected
     if name == "deciding-corrected":
         # That release lost the bound at a correction, and counted the calls that it made up.

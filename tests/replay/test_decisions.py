@@ -56,8 +56,8 @@ def test_what_was_played_must_fit_the_costs(write, played, message):
 @pytest.mark.parametrize(
     ("factor", "sign", "advice", "start"),
     [
-        (0.8, 1, "adopt", "Adopt rueless. Over 100 rounds, rueless would have cost 20.0% less than solving on the"),
-        (1.25, 1, "prefer_rule", "Prefer solving on the latest costs"),
+        (0.8, 1, "adopt", "Adopt rueless. Over 100 rounds, rueless would have cost 20.0% less than choosing by the"),
+        (1.25, 1, "prefer_rule", "Prefer choosing by the latest costs"),
         (1.25, -1, "adopt", "Adopt rueless. Over 100 rounds, rueless would have earned 25.0% more"),
         (1.001, 1, "no_gain", "Expect no gain"),
     ],

@@ -108,7 +108,11 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
 
 def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
     table, decision = totals(result), next_decision(result)
-    said = [result.conclusion, *findings(result), *([f"\n{decision.title}: {decision.lead}"] if decision else [])]
+    said = [
+        result.conclusion,
+        *findings(result),
+        *([f"\n{decision.title}: {decision.lead}", decision.caption] if decision else []),
+    ]
     return CommandOutput(
         replay_json(result),
         [Section(subject_of(result, source), result.notes, table.rows, table.caption, "\n".join(said))],

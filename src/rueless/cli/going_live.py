@@ -45,7 +45,15 @@ def live_decisions(options: Namespace, advice: str) -> Callout:
     )
     commands = [shlex.join(["rueless", "decide", "start", run, "--history", options.costs, *flags]), ask, tell]
     title = "To go live" if advice == "adopt" else "If you want to try it live all the same"
-    return Callout(title, "Run the first command once, and the other two in each round.", command="\n".join(commands))
+    return Callout(
+        title,
+        (
+            "Run the first command once. Then, in each round, 'ask' gives the decision and 'tell' records the outcome. "
+            "DATE is that round's date, such as 2026-03-04, and FILE holds that round alone, laid out as the history "
+            "is."
+        ),
+        command="\n".join(commands),
+    )
 
 
 def live_pool(options: Namespace) -> Callout:

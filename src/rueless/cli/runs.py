@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from rueless.runs.opening import AnyRun
 
 _MOST_SHOWN = 20
+_FIGURES = {"loss": "loss, on the rows asked for", "in_hand": "labels in hand at the start"}
 
 
 def ask(options: Namespace) -> CommandOutput:
@@ -41,9 +42,10 @@ def ask(options: Namespace) -> CommandOutput:
         )
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
-        standing = run.status().notes[0] if run.job == "order" and run.rule and not proposals else None
-    if standing:
-        conclusion = f"{standing} Write them all with 'rueless export {options.run} --out FILE'."
+        standing = _standing(run)
+    notes += standing * bool(proposals)
+    if standing and not proposals:
+        conclusion = f"{standing[0]} Write them all with 'rueless export {options.run} --out FILE'."
     elif not proposals:
         conclusion = "No row is left to ask for. 'rueless status' lists any that wait for a tell."
     elif options.out is not None:
@@ -85,6 +87,7 @@ def tell(options: Namespace) -> CommandOutput:
             )
         if filled := _gaps(run) - gaps:
             notes.append(f"{counted(filled, 'missing cost')} filled in, with the last known cost or else the median.")
+        notes += _standing(run)
         if classes and (new := [name for name in _classes(run) if name not in classes]):
             notes.append(f"Classes not met before: {listed(new)}. If one is a slip, tell it again with --correct.")
     notes += [f"{counted(given - stored, 'answer')} had been stored already."] * (given > stored)
@@ -147,14 +150,14 @@ def status(options: Namespace) -> CommandOutput:
     heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
     notes = [f"Pending: {listed(found.pending, _MOST_SHOWN)}."] * bool(found.pending) + found.notes
     figures = {name: value for name, value in found.figures.items() if isinstance(value, int | float)}
-    table = [[name.replace("_", " "), amount(value)] for name, value in figures.items()]
+    table = [[_FIGURES.get(name, name.replace("_", " ")), amount(value)] for name, value in figures.items()]
     data = {name: getattr(found, name) for name in ("job", "told", "skipped", "pending", "notes")} | {"run": identity}
     return CommandOutput({**data, **found.figures}, [Section(heading, notes, table)])
 
 
 def export(options: Namespace) -> CommandOutput:
     with opened(options, needs_solver=False) as run:
-        return _report(f"Wrote {options.out}.", run.export(options.out), out=options.out)
+        return _report(f"Wrote {options.out}.", [*run.export(options.out), *_standing(run)], out=options.out)
 
 
 @contextmanager
@@ -237,6 +240,12 @@ def _one_round(path: str, run: "AnyRun", options: Namespace, notes: list[str], *
     costs = one_round(table := _costs_table(path, run, options), run, is_hint=is_hint, key=options.key)
     notes += table.notes
     return costs
+
+
+def _standing(run: "AnyRun") -> list[str]:
+    """Where a run that stops early stands."""
+    with run.transaction(writes=False):
+        return run.stopping()[1] if run.job == "order" else []
 
 
 def _gaps(run: "AnyRun") -> int:

@@ -91,7 +91,10 @@ def order(options: Namespace) -> CommandOutput:
             **stop_options(options),
         ).close()
     with closing(open_live(options.run)) as run, run.transaction(writes=False):
-        notes = [*table.notes, *(run.features().notes if run.job == "order" else ()), *warned]
+        notes = [*table.notes, *([*run.features().notes, *run.stopping()[1]] if run.job == "order" else ()), *warned]
+    notes += [f"The guesses in {options.guess_column!r} are used as far as they prove right."] * bool(
+        options.guess_column
+    )
     in_hand = sum(label is not None for label in rows.labels)
     if options.target is None:
         notes.append(

@@ -246,7 +246,8 @@ def divided_decisions(
         fees = engines[0].setting.fees
         fees = None if fees is None else fees[np.argsort(item_positions(history, oracle))]
         played, is_log_of_played, more = current_costs(current, history, solution, fees, sign)
-        notes += more
+        first = "first round" if not delay else f"first {1 + delay} rounds"
+        notes += [f"The comparison leaves out the {first}, in which a policy can only guess.", *more]
     if hints is not None:
         if not any(policy.takes_hints for policy in chosen.values()):
             raise InputError("None of these policies takes hints. Add 'auto' or 'forecast'.")
@@ -265,10 +266,6 @@ def divided_decisions(
         if played is not None:
             results[CURRENT], charges[CURRENT] = result_of(oracle, played, hindsight), played
         verdict, more = supported_verdict(charges, sign, gaps, name_cell, blind=1 + delay)
-        if played is not None:
-            more.append(
-                f"The comparison leaves out the first {counted(1 + delay, 'round')}, in which a policy can only guess."
-            )
         if any(result.trace and result.trace.broke_promise for result in results.values()):
             more.append(broken_promise(solver_name(oracle)))
         more += by_name[forecasting[0]].notes

@@ -23,7 +23,7 @@ class Trace:
         calls: The solver calls by the end of each round.
         caution: After each round, the hedge's trust in ``mirror``. Empty without a hedge.
         broke_promise: Whether the solver was caught breaking its promise.
-        misses: The summed sizes of the forecasts' errors on the items used, then of the latest cost's, and their count.
+        misses: The forecasts' summed squared errors on the items used, then of the latest cost's, and their count.
         features: The names of the features that were given, and ``cycles`` how many cycles of time were followed.
     """
 
@@ -44,7 +44,7 @@ class Trace:
 
     def note_forecast(self, forecast: Floats, latest: Floats, costs: Floats) -> None:
         """Each holds the same items."""
-        if np.isfinite(errors := np.abs([forecast - costs, latest - costs]).sum(axis=1)).all():
+        if np.isfinite(errors := np.square([forecast - costs, latest - costs]).sum(axis=1)).all():
             self.misses += [*errors, costs.size]
 
     def keep_stage(self, state: EngineState) -> None:

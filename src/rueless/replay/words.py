@@ -8,10 +8,10 @@ _POLICIES = {
     "auto": "rueless",
     "forecast": "rueless's forecast alone",
     "mirror": "rueless's cautious learner alone",
-    "last": "solving on the latest {}",
-    "average": "solving on the average of all past {}",
-    "ewma": "solving on a moving average of the {}",
-    "seasonal": "solving on the average {} at the same point of the cycle",
+    "last": "choosing by the latest {}",
+    "average": "choosing by the average of all past {}",
+    "ewma": "choosing by a moving average of the {}",
+    "seasonal": "choosing by the average {} at the same point of the cycle",
     "current": "what you really did",
 }
 _ORDERS = {

@@ -14,7 +14,7 @@ from rueless.report.page import Callout, Chart, Heading, Page, PageTable, Series
 
 _MOST_ITEMS = 12
 _MOST_DRAWN, _MOST_NAMED = 3_000, 80
-_START = 'run = rueless.start_run("live.run", oracle, history=costs)\nproposal = run.ask(key="2026-03-04")'
+_START = 'run = rueless.start_run("live.run", oracle, history=history)\nproposal = run.ask(key="2026-03-04")'
 _PROBLEMS = {
     "Choose": "the best few items",
     "Path": "a route",
@@ -65,11 +65,10 @@ def findings(result: DecisionReplay) -> list[str]:
     lead = sign * (ours.expected - result.foresight)
     if lead <= 1e-9 * abs(ours.expected):
         return ["Knowing each round in advance would have gained nothing more."]
-    share = f" ({lead / abs(ours.expected):.0%})" if lead < abs(ours.expected) else ""
     fees = " and paying no fees" * (ours.fees is not None)
     return [
-        f"Perfect foresight, knowing each round's {_noun(result)}s in advance{fees}, would have gained a further "
-        f"{amount(lead)}{share}. No method can reach that."
+        f"Its total is {amount(ours.expected)}. Perfect foresight, knowing each round's {_noun(result)}s in "
+        f"advance{fees}, would have made that {amount(result.foresight)}, which no method can expect to reach."
     ]
 
 
@@ -88,11 +87,13 @@ def next_decision(result: DecisionReplay) -> Callout | None:
 def totals(result: DecisionReplay) -> PageTable:
     sign, noun = loss_sign(result.oracle), _noun(result)
     has_fees = any(each.fees is not None for each in result.policies.values())
-    rows = [["way of deciding", f"total {noun}", "a round", *["switches", "fees"] * has_fees]]
+    rows = [["way of deciding", f"total {noun}", f"{noun} a round", *["switches", "fees"] * has_fees]]
     for name, each in sorted(result.policies.items(), key=lambda pair: sign * pair[1].expected):
         rows.append([_called(result, name), amount(each.expected), amount(each.expected / result.rounds)])
         rows[-1] += [f"{each.switches or 0:,}", amount(each.fees or 0.0)] * has_fees
-    caption = f"The best comes first: {'less' if sign > 0 else 'more'} is better."
+    caption = f"A round is one decision. The best comes first: {'less' if sign > 0 else 'more'} is better."
+    if any(each.trace and each.trace.features for each in result.policies.values()):
+        caption += " The simple rules make no use of your features."
     caption += " A negative cost is a profit." * any(sign > 0 > each.expected for each in result.policies.values())
     return PageTable("Totals", rows, caption + " The totals include the fees for switching." * has_fees)
 
@@ -125,7 +126,7 @@ def _use(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | Head
     usage, noun = trace.usage / len(trace.calls), _noun(result)
     if most := [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]:
         rows = [[result.names[item], f"{usage[item]:.3g}"] for item in most]
-        yield PageTable("The items used most", [["item", "amount a round"], *rows])
+        yield PageTable("The items used most", [["item", "how much is used in an average round"], *rows])
     yield from _map(result, policy_words(name, result.oracle.sense), usage)
     ours, latest, count = trace.misses.tolist()
     if count:
@@ -134,9 +135,9 @@ def _use(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | Head
         yield Heading(
             "How good the forecasts were",
             f"Each decision was made on a forecast, which drew on {' and '.join(sources)}. On the items that were "
-            "used, "
-            f"it missed by {amount(ours / count)} on average. Taking the latest {noun} instead would have missed by "
-            f"{amount(latest / count)}.",
+            f"used, its root mean squared error was {amount((ours / count) ** 0.5)}, where that of the latest {noun} "
+            f"was {amount((latest / count) ** 0.5)}. The saving comes from choosing better items, so it need not show "
+            "in this error.",
         )
 
 

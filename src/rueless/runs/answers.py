@@ -33,13 +33,25 @@ def sheet_of(run: "AnyRun", proposals: Sequence[Proposal]) -> Table:
     records: list[dict[str, Any]] = []
     with run.transaction(writes=False):
         cells = run.pool.cells if run.job == "order" else {}
+    # Another model's guess beside ours would leave it unclear which of the two a mark accepts.
+    theirs = [run.setup["layout"].get(role) for role in ("guess", "guess_confidence")]
     for each in proposals:
         named = {"id": each.id, "key": each.key}
         if run.job == "order":
             assert each.row is not None
-            shown = {unused_name(name, _OURS, "pool_"): cells[name][each.row] for name in each.values or ()}
+            shown = {
+                unused_name(name, _OURS, "pool_"): cells[name][each.row]
+                for name in each.values or ()
+                if name not in theirs
+            }
             records.append(
-                {**named, **shown, "prediction": each.prediction, "std": each.std, "confidence": each.confidence}
+                {
+                    **named,
+                    **shown,
+                    "prediction": each.prediction,
+                    "std": each.std,
+                    "confidence": each.confidence and round(each.confidence, 3),
+                }
             )
         elif run.feedback == "total":
             records.append({**named, "items": ", ".join(each.items or ())})
