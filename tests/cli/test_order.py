@@ -77,8 +77,7 @@ def test_a_mixed_column_can_be_declared_categories(command, write):
 def test_the_demo_shows_both_jobs_and_concludes_each(capsys):
     assert main(["demo"]) == 0
     page = capsys.readouterr().out
-    assert "\nUse auto" in page
-    assert page.splitlines()[-1].startswith("Order pools like this one")
+    assert all(f"\n{start}" in page for start in ("Adopt rueless.", "You need not label", "Work through such a pool"))
 
 
 def test_classes_and_weights_come_from_their_columns(command, write):

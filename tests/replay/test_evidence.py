@@ -94,4 +94,4 @@ def test_spikes_that_keep_coming_are_named_and_still_judged():
     costs = drifting()
     costs[5::10, 0] = 5000
     replay = rueless.replay_decisions(ORACLE, costs, policies=["average"], current=np.tile(np.eye(5)[0], (400, 1)))
-    assert (replay.advice, "Extreme costs in 40 rounds" in replay.notes[0]) == ("adopt", True)
+    assert (replay.advice, "Extreme costs in 40 rounds" in replay.notes[-1]) == ("adopt", True)

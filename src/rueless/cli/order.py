@@ -60,7 +60,7 @@ def replay(options: Namespace) -> CommandOutput:
             "guesses": pool.guesses,
             "guess_confidence": pool.guess_confidence,
             "embed": case.embed,
-            "stop": stop_options(case),
+            **stop_options(case),
         }
         X = pool.features if case.embed is None else pool.columns
         return divided_order(X, pool.labels, policies=case.policy, weights=pool.weights, row_name=name, **flags)

@@ -88,7 +88,7 @@ def replay_order(
     chosen = chosen_model(model)
     stop = {"max_error": max_error, "confidence": confidence, "tolerance": tolerance, "budget": budget}
     work = divided_order(
-        X, y, chosen, policies, seed, weights, in_hand, batch, by_position, stop, guesses, guess_confidence, embed
+        X, y, chosen, policies, seed, weights, in_hand, batch, by_position, guesses, guess_confidence, embed, **stop
     )
     return run_here(work, chosen, len(y), progress)
 
@@ -117,15 +117,15 @@ def divided_order(
     in_hand: int,
     batch: int,
     row_name: Callable[[int], str] = by_position,
-    stop: dict[str, Any] | None = None,
     guesses: Any = None,
     guess_confidence: Any = None,
     embed: Any = None,
+    **stop: Any,
 ) -> JobSet[OrderReplay]:
     """One job for each run of each policy. ``row_name`` names a row in the notes."""
     check_aligned(X, y=y, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
     seed, kind = whole_number("seed", seed, least=0), (chosen := chosen_model(model)).labels()
-    rule = stop_rule(isinstance(kind, ClassNames), **stop or {})
+    rule = stop_rule(isinstance(kind, ClassNames), **stop)
     usual = ("auto", "random") if rule else ("auto", "random", "given", "centroid")
     planners = lineup(usual if policies is None else policies, Planner, PLANNERS)
     if embed is None:
