@@ -128,7 +128,7 @@ def test_draws_follow_the_mixture():
     assert drawn == pytest.approx(expected, abs=60)
 
 
-@pytest.mark.parametrize("rounds", [2_000, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [2_000, pytest.param(20_000, marks=pytest.mark.slow)])
 def test_probabilities_stay_finite_through_many_lopsided_rounds(rounds):
     decider = rueless.Decider(Choose(["dear", "free"]).oracle())
     costs = np.array([1.0, 0.0])

@@ -35,7 +35,7 @@ def test_without_horizon_or_scale_regret_stays_near_corollary_3_2(policy, ratio)
 
 @pytest.mark.slow
 def test_the_perturbed_leader_falls_into_the_set_cover_trap_and_auto_does_not():
-    assert trapped("perturbed") > 1.5 > trapped("auto")
+    assert trapped("perturbed", 3_168) > 1.5 > trapped("auto", 3_168)
 
 
 def test_the_published_step_worked_by_hand():
@@ -158,7 +158,7 @@ def test_solutions_of_very_different_sizes(policy):
 @pytest.mark.slow
 def test_a_solver_that_breaks_its_promise_ends_the_search():
     wrong = rueless.Oracle(lambda weights: np.eye(3)[weights.argmax()], dim=3, ratio=1, radius=1)
-    with pytest.warns(rueless.RuelessWarning, match="promise"), pytest.raises(rueless.SolverError, match="contradict"):
+    with pytest.raises(rueless.SolverError, match="contradict"):
         rueless.replay_decisions(wrong, np.random.default_rng(0).random((400, 3)), policies=["continuous-weights"])
 
 

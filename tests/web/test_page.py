@@ -287,7 +287,7 @@ def test_a_route_is_shown_in_driving_order_for_todays_request(tmp_path, serve, p
 def test_both_jobs_work_in_firefox(pool, commute, serve):
     from selenium import webdriver
 
-    options = webdriver.FirefoxOptions()
+    options, enter_key = webdriver.FirefoxOptions(), webdriver.Keys.ENTER
     options.add_argument("-headless")
     options.binary_location = os.environ.get("FIREFOX") or shutil.which("firefox")
 
@@ -304,14 +304,14 @@ def test_both_jobs_work_in_firefox(pool, commute, serve):
     with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"))) as firefox:
         firefox.get(serve(commute))
         when("button", "Decide").click()
-        when(".fields input").send_keys("40\n")
-        firefox.switch_to.active_element.send_keys("25\n")
-        firefox.switch_to.active_element.send_keys("30\n")
+        when(".fields input").send_keys("40", enter_key)
+        firefox.switch_to.active_element.send_keys("25", enter_key)
+        firefox.switch_to.active_element.send_keys("30", enter_key)
         when("button", "Store").click()
         when("#comparison", "the total is 30")
         firefox.get(serve(path := pool("pool")))
         for row in range(1, 7):
             when("#title", f"Row {row}")
-            when("#label").send_keys(f"{row}\n")
+            when("#label").send_keys(row, enter_key)
         when("#end", "6 of 6 rows")
     assert held(path)[1].values.tolist() == [1, 2, 3, 4, 5, 6]

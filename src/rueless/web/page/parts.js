@@ -49,6 +49,13 @@ export const submitting = (handle) => (event) => {
 // The second click of a double click may land on whatever has taken the first one's place.
 export const once = (handle) => (event) => event.detail < 2 && handle();
 
+// Nor may its second press take the focus away from the field that the first one has opened.
+let wasButtonPressed = false;
+addEventListener("mousedown", (event) => {
+  if (event.detail < 2) wasButtonPressed = !!event.target.closest("button");
+  else if (wasButtonPressed) event.preventDefault();
+});
+
 export function Messages({ work, id }) {
   const shown = useRef();
   useLayoutEffect(() => work.error && shown.current.scrollIntoView({ block: "nearest" }), [work.error]);
