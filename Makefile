@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 MARKS := not slow
 
+# pip compiles nothing here, so without cached bytecode every command would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-all lint docs bench
 
 demo: .venv/has-rueless

@@ -69,10 +69,10 @@ def gains_on_sphere(points, planned):
     return 32.5 / spanning_cost(top, np.arange(64)), 32.5 / spanning_cost(points, order[:64])
 
 
-def planned_beyond_memory(folder, limit=350_000_000):
-    """A pool of four times both workers' limit, planned on them."""
+def planned_beyond_memory(folder, times=8, limit=350_000_000):
+    """A pool of so many times a worker's limit, planned on two of them."""
     (pool := folder / "pool").mkdir()
-    points = write_sphere(pool, -(-8 * limit // 512), 22)
+    points = write_sphere(pool, -(-times * limit // 512), 3 * times)
     with loopback_cluster(limit) as cluster:
         taken = seconds(rueless.plan_files, pool, folder / "plan.parquet", model="noiseless", scheduler=cluster.address)
         peak = max(peak_megabytes(worker.pid) for worker in cluster.workers)

@@ -71,14 +71,14 @@ def growth():
 
 
 def long_histories():
-    """The same up to a million rounds, with the policy last unless another is named."""
-    for name, file, items, is_long, policy in [
-        ("Wide CSV, 50 items", "costs.csv", 50, False, "last"),
-        ("Long CSV, 10 items", "costs.csv", 10, True, "last"),
-        ("Wide Parquet, 100 items, auto", "costs.parquet", 100, False, "auto"),
+    """The same for histories that are streamed from disk, with the policy last."""
+    for name, file, items, is_long in [
+        ("Wide CSV, 50 items", "costs.csv", 50, False),
+        ("Long CSV, 10 items", "costs.csv", 10, True),
+        ("Wide Parquet, 100 items", "costs.parquet", 100, False),
     ]:
         shape = items, is_long
-        yield grown(name, (10**5, 10**6), file, lambda size, of=shape: (write_history, size, *of), deciding(policy))
+        yield grown(name, (30_000, 300_000), file, lambda size, of=shape: (write_history, size, *of), deciding("last"))
 
 
 BENCHMARKS = [growth, long_histories]

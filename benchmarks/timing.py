@@ -14,7 +14,7 @@ import threadpoolctl
 
 
 def machine():
-    blas = threadpoolctl.threadpool_info()[0]
+    blas = next(each for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas")
     return (
         f"{platform.system()} on {platform.machine()} ({blas.get('architecture')}), {os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB; Python {platform.python_version()}, numpy {np.__version__}, "

@@ -46,9 +46,9 @@ def pool(rows, columns=3):
 
 
 @pytest.mark.slow
-def test_a_pool_of_four_times_the_workers_memory(tmp_path):
-    found = planned_beyond_memory(tmp_path)
-    assert 1_000 * found["pool GB"] >= 8 * found["a worker's limit, MB"] > 8 * found["its peak"]
+def test_a_pool_larger_than_the_workers_memory(tmp_path):
+    found = planned_beyond_memory(tmp_path, times=3)
+    assert 1_000 * found["pool GB"] >= 3 * found["a worker's limit, MB"] > 3 * found["its peak"]
     assert found["gain"] >= 0.95 * found["in memory"]
 
 

@@ -145,6 +145,8 @@ function Progress({ state, isDone }) {
 
 export function Labelling({ state, refresh, editing, setEditing }) {
   const work = useWork();
+  // Apart from the search for the next row, which may be under way when the key is pressed.
+  const goingBack = useWork();
   const [row, setRow] = useState();
   const [said, setSaid] = useState("");
   const end = useFocus(row === null);
@@ -166,7 +168,7 @@ export function Labelling({ state, refresh, editing, setEditing }) {
     refresh().catch(() => {});
   }
 
-  const back = () => work.run("Loading", async () => setEditing((await call("answers?limit=1")).answers[0] ?? null));
+  const back = () => goingBack.run("Loading", async () => setEditing((await call("answers?limit=1")).answers[0] ?? null));
   const shown = editing ?? row;
   return html`
     ${shown && html`<${Row} key=${`${shown.id} ${!!editing}`} row=${shown} state=${state} isCorrection=${!!editing}
@@ -179,6 +181,7 @@ export function Labelling({ state, refresh, editing, setEditing }) {
         <button onClick=${() => load(true)}>Answer one here</button></p>`}
       <${Downloads} state=${state} /></section>`}
     <${Messages} work=${work} />
+    <${Messages} work=${goingBack} />
     ${work.error && html`<button onClick=${() => load(false)}>Try again</button>`}
     <p id="said" class="hint" role="status">${said}</p>
     <${Progress} state=${state} isDone=${shown === null} />`;
