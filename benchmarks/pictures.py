@@ -17,24 +17,19 @@ from rueless.report.writing import page_for
 DOCS = Path(__file__).parent.parent / "docs"
 
 
-def _draw(name, result, title):
+def _draw(name, result, title, names):
     chart = page_for(result).parts[1]
-    series = [
-        replace(
-            each,
-            name=each.name.removeprefix("Choosing by ").partition(" at the same")[0]
-            + " by cycle" * ("cycle" in each.name),
-        )
-        for each in chart.series
-    ]
+    series = [replace(each, name=short) for each, short in zip(chart.series, names, strict=True)]
     (DOCS / f"{name}.svg").write_text(svg([replace(chart, title=title, series=series)], stands_alone=True), "utf-8")
     return {"file": f"{name}.svg"}
 
 
 def pictures(data):
     """Draws the first chart of each job's report into docs/."""
-    yield _draw("deciding", rueless.replay_decisions(*history(data, "seattle30")), "Gain over choosing by…")
-    yield _draw("ordering", rueless.replay_order(*pool(data, "concrete"), policies=["auto", "random"]), "Error so far")
+    routes = rueless.replay_decisions(*history(data, "seattle30"))
+    yield _draw("deciding", routes, "Gain over choosing by…", ["latest costs", "average", "moving average"])
+    mixes = rueless.replay_order(*pool(data, "concrete"), policies=["auto", "random"])
+    yield _draw("ordering", mixes, "Error so far", ["rueless's order", "random order"])
 
 
 def examples():

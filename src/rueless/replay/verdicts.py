@@ -197,7 +197,8 @@ def ordering_verdict(
             )
         return (
             f"Work through such a pool in {order_words(subject)}. The {error} is {_less(ours, random)} than in random "
-            f"order. Allowing for the luck of the random orders, the gain is between {low:.0%} and {high:.0%}.{beside}"
+            f"order. Allowing for the luck of the random orders, the saving is between {low:.0%} and "
+            f"{high:.0%}.{beside}"
         )
     if ours > random + noise:
         return f"Prefer a random order here. Its {error} is {_less(random, ours)} than that of {order_words(subject)}."

@@ -66,9 +66,10 @@ def findings(result: DecisionReplay) -> list[str]:
     if lead <= 1e-9 * abs(ours.expected):
         return ["Knowing each round in advance would have gained nothing more."]
     fees = " and paying no fees" * (ours.fees is not None)
+    noun, way = _as_gain(result, ours.expected)
     return [
-        f"Its total is {amount(ours.expected)}. Perfect foresight, knowing each round's {_noun(result)}s in "
-        f"advance{fees}, would have made that {amount(result.foresight)}, which no method can expect to reach."
+        f"Its total {noun} is {amount(way * ours.expected)}. Perfect foresight, knowing each round's {_noun(result)}s "
+        f"in advance{fees}, would have made that {amount(way * result.foresight)}, which no method can expect to reach."
     ]
 
 
@@ -76,10 +77,13 @@ def next_decision(result: DecisionReplay) -> Callout | None:
     if result.next is None:
         return None
     expected, request = result.next["expected"], result.next["request"]
-    said = [] if expected is None else [f"Its expected {_noun(result)} is {amount(expected)}."]
+    said = []
+    if expected is not None:
+        noun, way = _as_gain(result, expected)
+        said.append(f"Its expected {noun} is {amount(way * expected)}.")
     said += ["It is for the same request as the last round."] * bool(request and not result.is_live)
     if not result.is_live and any(each.trace and each.trace.features for each in result.policies.values()):
-        said.append("It was made without that round's features, so a live run that has them will do better.")
+        said.append("It was made without that round's features, so a live run that has them may decide otherwise.")
     words = decision_words(form_of(solver_name(result.oracle)), result.next["solution"], result.next["items"])
     return Callout("The open decision" if result.is_live else "The next decision", " ".join(said), words)
 
@@ -100,6 +104,11 @@ def totals(result: DecisionReplay) -> PageTable:
 
 def _noun(result: DecisionReplay) -> str:
     return "cost" if result.oracle.sense == "min" else "payoff"
+
+
+def _as_gain(result: DecisionReplay, total: float) -> tuple[str, int]:
+    """What to call this total, and the sign to show it with: a negative cost is a profit."""
+    return ("profit", -1) if result.oracle.sense == "min" and total < 0 else (_noun(result), 1)
 
 
 def _called(result: DecisionReplay, name: str) -> str:
@@ -126,18 +135,19 @@ def _use(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | Head
     usage, noun = trace.usage / len(trace.calls), _noun(result)
     if most := [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]:
         rows = [[result.names[item], f"{usage[item]:.3g}"] for item in most]
-        yield PageTable("The items used most", [["item", "how much is used in an average round"], *rows])
+        caption = "A negative amount is sold." * (form_of(solver_name(result.oracle)) == "schedule")
+        yield PageTable("The items used most", [["item", "how much is used in an average round"], *rows], caption)
     yield from _map(result, policy_words(name, result.oracle.sense), usage)
     ours, latest, count = trace.misses.tolist()
     if count:
         sources = [f"past {noun}s", *["their cycles in time"] * bool(trace.cycles)]
         sources += [f"your features {listed(trace.features, most=12)}"] * bool(trace.features)
+        aside = " A forecast that errs more can still rank the items better, which is what counts." * (ours >= latest)
         yield Heading(
             "How good the forecasts were",
             f"Each decision was made on a forecast, which drew on {' and '.join(sources)}. On the items that were "
             f"used, its root mean squared error was {amount((ours / count) ** 0.5)}, where that of the latest {noun} "
-            f"was {amount((latest / count) ** 0.5)}. The saving comes from choosing better items, so it need not show "
-            "in this error.",
+            f"was {amount((latest / count) ** 0.5)}.{aside}",
         )
 
 
@@ -145,12 +155,10 @@ def _theory(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | H
     yield Heading(
         "For specialists: regret, its bound and solver calls",
         "Regret is how much worse a policy did than the best single decision, chosen afterwards and kept throughout; "
-        "with "
-        "requests, one for each request. Below 0, it beat that decision. The bound is a proven limit on the regret "
-        "that "
-        "holds however the rounds turn out. It is a safety net, and no forecast of the gain. Where a policy draws its "
-        "decisions at random, the expected total is the mean over those draws, and the realized total is for those "
-        "it made.",
+        "with requests, one for each request. Below 0, it beat that decision. The bound is a proven limit on the "
+        "regret that holds however the rounds turn out. It is a safety net, and no forecast of the gain. Where a "
+        "policy draws its decisions at random, the expected total is the mean over those draws, and the realized "
+        "total is for those it made.",
     )
     rows, ours = [["policy", "expected", "realized", "regret", "bound", "solver calls"]], result.policies[name]
     for each, found in result.policies.items():

@@ -40,8 +40,7 @@ def perturbed(large: bool, seed: int) -> Finding:
         "The perturbed leader fails with an approximate solver, and mirror descent does not.",
         ours <= _COVER_RATIO < theirs,
         f"After {rounds:,} rounds with greedy set cover, of ratio {_COVER_RATIO}, the perturbed leader has cost "
-        f"{theirs:.2f} "
-        f"times the best fixed cover, and mirror {ours:.2f} times.",
+        f"{theirs:.2f} times the best fixed cover, and mirror {ours:.2f} times.",
         [Chart("Cost over the best fixed cover's", "round", "ratio", series, y_range=(-0.1, 3))],
     )
 
@@ -63,9 +62,8 @@ def max_cut(large: bool, seed: int) -> Finding:
         "Online max-cut: a learner is right about 0.878 times as often as the best cut, less a vanishing share.",
         bool(shares["mirror"] >= _CUT_RATIO - allowance),
         f"On {nodes} nodes, with one truth in ten flipped, mirror is right {shares['mirror']:.3f} times as often as "
-        "the best "
-        f"of all cuts, and auto {shares['auto']:.3f} times. After {rounds:,} rounds the share allowed for learning "
-        f"is {allowance:.3f}.",
+        f"the best of all cuts, and auto {shares['auto']:.3f} times. After {rounds:,} rounds the share allowed for "
+        f"learning is {allowance:.3f}.",
         [Chart("Share of pairs predicted rightly", "round", "share so far", series, y_range=(0, 1.02))],
     )
 
@@ -93,10 +91,9 @@ def completion(large: bool, seed: int) -> Finding:
     once = {name: [each[name].errors.mean() for each in passes] for name in policies}
     verdict = (
         f"After {rounds:,} cells drawn from a table of side {side}, mirror's mean error is {means[-1]:.2f}, and its "
-        f"bound {bounds[-1]:.2f}. "
-        f"But where each cell of a table of side {sides[-1]} comes once, it has {once['mirror'][-1]:.2f}, guessing "
-        f"0 has 1, and auto has {once['auto'][-1]:.2f}. "
-        "The Euclidean bound needs more rounds than the radius squared, which here is the number of cells."
+        f"bound {bounds[-1]:.2f}. But where each cell of a table of side {sides[-1]} comes once, it has "
+        f"{once['mirror'][-1]:.2f}, guessing 0 has 1, and auto has {once['auto'][-1]:.2f}. The Euclidean bound needs "
+        "more rounds than the radius squared, which here is the number of cells."
     )
     repeated = [Series("mirror", stages, means, "marked"), Series("its bound", stages, bounds, "guide")]
     return Finding(

@@ -48,10 +48,8 @@ def gain(large: bool, seed: int) -> Finding:
         shares += list(ours / rate)
     verdict = (
         f"Algorithm 1 gains from {min(shares):.2f} to {max(shares):.2f} times that rate, and at least "
-        f"{min(optimal_shares):.2f} of "
-        "the optimum where that is known. It must fall below the rate on large pools: the first point always costs "
-        "1, so no gain "
-        "passes (d + 1)/2."
+        f"{min(optimal_shares):.2f} of the optimum where that is known. It must fall below the rate on large pools: "
+        "the first point always costs 1, so no gain passes (d + 1)/2."
     )
     return Finding(
         "Algorithm 1 gains a constant share of min(d, n^(2/d)); we ask for a third.",
@@ -90,10 +88,9 @@ def relu(large: bool, seed: int) -> Finding:
     growth = exponent(sizes, [each.gain for each in warm])
     verdict = (
         f"On {sizes[-1]:,} points in {dim} dimensions Algorithm 2 gains {cold[-1].gain:.1f} cold and "
-        f"{warm[-1].gain:.1f} warm, where its "
-        f"gain grows as n^{growth:.2f}. The Bayesian learner, which also learns from zeros, gains "
-        f"{found['cold', 'Bayesian'][-1].gain:.1f} "
-        f"and {found['warm', 'Bayesian'][-1].gain:.1f}. The baseline is that learner in random order."
+        f"{warm[-1].gain:.1f} warm, where its gain grows as n^{growth:.2f}. The Bayesian learner, which also learns "
+        f"from zeros, gains {found['cold', 'Bayesian'][-1].gain:.1f} and {found['warm', 'Bayesian'][-1].gain:.1f}. The "
+        "baseline is that learner in random order."
     )
     holds = warm[-1].gain > cold[-1].gain > 1 and growth > 0
     return Finding("ReLU: Algorithm 2 gains from ordering, and more from a warm start.", holds, verdict, charts)
@@ -118,9 +115,8 @@ def noise(large: bool, seed: int) -> Finding:
     broken = [level for level, theirs, own in zip(levels, exact, ours, strict=True) if theirs > 2 * own]
     verdict = (
         f"With next to no noise the exact fit loses {exact[0]:.2f} and the default {ours[0]:.2f}. At noise "
-        f"{levels[3]:g} they lose "
-        f"{exact[3]:.3g} and {ours[3]:.2f}. A good order takes rows that nearly lie in the span, which makes the "
-        "exact fit ill-conditioned."
+        f"{levels[3]:g} they lose {exact[3]:.3g} and {ours[3]:.2f}. A good order takes rows that nearly lie in the "
+        "span, which makes the exact fit ill-conditioned."
     )
     series = [Series(name, levels, each, "marked") for name, each in zip(setups, medians, strict=True)]
     return Finding(

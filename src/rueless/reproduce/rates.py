@@ -82,8 +82,8 @@ def projection(large: bool, seed: int) -> Finding:
     share = max((found[:, 0] / found[:, 1]).max() for found in (by_dim, by_tolerance))
     verdict = (
         f"The calls reach {share:.1%} of the limit at most, and grow as d^{exponent(dims, by_dim[:, 0]):.2f}. The "
-        "search "
-        "stops once its certificate is within ε, which on a polytope comes long before the volume argument needs it to."
+        "search stops once its certificate is within ε, which on a polytope comes long before the volume argument "
+        "needs it to."
     )
     return Finding(
         "Theorem 3.4: Algorithm 2 makes at most 5d·log(6R/ε) solver calls here.", share <= 1, verdict, charts

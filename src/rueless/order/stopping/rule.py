@@ -67,8 +67,7 @@ def stop_rule(
     if max_error is not None and tolerance is None and not is_classes:
         raise InputError(
             "For amounts, max_error needs a tolerance: how far a guess may be from the truth and still be right. If "
-            "the "
-            "labels are classes, use the model 'classes'."
+            "the labels are classes, use the model 'classes'."
         )
     return StopRule(
         None if max_error is None else float(max_error),
