@@ -1,5 +1,6 @@
 """A deciding run's rounds as its journal holds them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +9,9 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.decide.round import RoundInputs
 from rueless.decide.variant import Variant
+from rueless.decide.widening import padded
 from rueless.runs.deciding.repeats import time_in
-from rueless.runs.store.journal import Entry
+from rueless.runs.store.journal import OUTCOMES, Entry, Journal
 
 
 def observed_entry(costs: Floats, inputs: RoundInputs) -> dict[str, Any]:
@@ -29,6 +31,29 @@ def observed_costs(entry: Entry) -> Floats:
     """Format 1 held the costs alone."""
     costs: Floats = entry.data["costs"] if isinstance(entry.data, dict) else entry.data
     return costs
+
+
+def told_costs(journal: Journal, subject: int) -> Any:
+    """An ask's costs or their total, after any correction. None if it is open or skipped."""
+    last = journal.about(subject)[-1]
+    return last.data if last.kind in OUTCOMES else None
+
+
+def costs_in(journal: Journal, entry: Entry) -> Any:
+    """Those of the round that an entry is about."""
+    return observed_costs(entry) if entry.kind == "observe" else told_costs(journal, entry.subject)
+
+
+def widened_costs(costs: Any, dim: int) -> Any:
+    """With NaN for the items that were added after these costs."""
+    return padded(costs, dim, np.nan) if np.ndim(costs) else costs
+
+
+def latest_costs(journal: Journal, dim: int) -> Iterator[Floats]:
+    """Those of each round that was told or added by item, newest first."""
+    for entry in journal.newest_first():
+        if entry.kind in ("tell", "observe") and np.ndim(costs := costs_in(journal, entry)):
+            yield widened_costs(costs, dim)
 
 
 def inputs_of(entry: Entry, date_format: str | None) -> RoundInputs:

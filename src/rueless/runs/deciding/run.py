@@ -3,8 +3,6 @@
 import json
 import threading
 import uuid
-import warnings
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -16,14 +14,12 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.catalogue import POLICIES
-from rueless.core.edge_names import item_key
-from rueless.core.errors import InputError, RuelessWarning, StorageError
+from rueless.core.errors import InputError, StorageError
 from rueless.core.json_values import as_json
 from rueless.core.notices import announced_if_slow, logger, progress_notices
 from rueless.core.wording import counted, listed, quoted
 from rueless.decide.costs import item_vector, round_costs, total_cost
 from rueless.decide.engine import DecidingEngine
-from rueless.decide.inputs import checked_inputs
 from rueless.decide.learner import Policy
 from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, loss_sign, solver_name
@@ -32,18 +28,24 @@ from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.round import RoundInputs
 from rueless.decide.solver import broken_promise
 from rueless.decide.variant import Variant, closed_among
-from rueless.decide.widening import padded, with_items
-from rueless.formats.histories.history import CostHistory, filled, place, with_constants
-from rueless.formats.tables.dates import looks_like_date
+from rueless.decide.widening import with_items
 from rueless.formats.tables.table import Table
-from rueless.formats.tables.writer import unused_name
-from rueless.runs.deciding.entries import as_given, inputs_of, observed_costs, observed_entry, variant_in
-from rueless.runs.deciding.repeats import agree, date_key, other_spellings, round_key, rounds_repeated, time_in
+from rueless.runs.deciding.entries import (
+    as_given,
+    inputs_of,
+    latest_costs,
+    observed_costs,
+    told_costs,
+    variant_in,
+    widened_costs,
+)
+from rueless.runs.deciding.export import rounds_table
+from rueless.runs.deciding.intake import HistoryIntake, warn
+from rueless.runs.deciding.repeats import agree, date_key, time_in
 from rueless.runs.deciding.solver import PROMISES, RunSolver
 from rueless.runs.live import LiveRun, Proposal, Status
-from rueless.runs.sheets import table_of
 from rueless.runs.store.codec import NotPlain, pack, unpack
-from rueless.runs.store.journal import OUTCOMES, Entry, Journal
+from rueless.runs.store.journal import Entry, Journal
 from rueless.runs.store.parts import described, rebuilt
 
 # Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
@@ -52,8 +54,8 @@ _STATE_PACKAGE = "rueless.decide"
 # How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
 _ATTEMPTS = 5
 _SOLVER_PATIENCE = 3.0
-# An unlabelled table is compared with this many times as many of the run's latest rounds.
-_LOOK_BACK = 20
+# A gap in a tell is filled from so many of the latest rounds.
+_GAP_ROUNDS = 20
 _OPTIONS = ("feedback", "period", "horizon", "max_calls", "seed")
 # The entries that add items are found by this key, which no user can give.
 _ITEMS_KEY = "\titems"
@@ -269,9 +271,7 @@ class DecidingRun(LiveRun):
         if (ask := self.journal.about(subject)[0]).key is None or "observed" not in (marks := ask.data):
             return None
         observed = self.journal.entry(marks["observed"])
-        return (
-            observed if marks["is_same_date"] or agree(*map(self._widened, (costs, observed_costs(observed)))) else None
-        )
+        return observed if marks["is_same_date"] or self._agree(costs, observed) else None
 
     def save(self, least: int = _SNAPSHOT_EVERY) -> None:
         engine, self._has_written = self.caught_up(), True
@@ -345,90 +345,22 @@ class DecidingRun(LiveRun):
     def _tell(self, subject: int, value: Any, correct: bool) -> None:
         super()._tell(subject, value, correct)
         if (observed := self.observed_before(subject, value)) is not None:
-            differs = np.ndim(value) and not agree(*map(self._widened, (value, observed_costs(observed))))
-            _warn(
+            differs = np.ndim(value) and not self._agree(value, observed)
+            warn(
                 f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These "
                 f"costs count only in the totals{', although they differ from those in the history' * bool(differs)}."
             )
 
     def observe(self, costs: Any, features: Any = None) -> int:
-        from rueless.replay.inputs import as_history, lined_up
-        from rueless.replay.known import known_before
-
-        given, head = self._with_added_items(as_history(costs, self.nameless)), self.journal.head()
-        history, known = lined_up(given, self.nameless, self.oracle), known_before(given, self.nameless, features)[0]
-        # What a raw log leaves out was not observed. In any other history, a gap stands for the last known cost.
-        is_filled = self.feedback == "full" and not history.origin.is_log
-        rounds = self._filled(history) if is_filled else history.costs
-        rounds = np.where(np.isinf(rounds), np.nan, rounds)
-        gaps, is_labelled = 0, round_key(history, 0) is not None
-        repeated = 0 if is_labelled else self._repeated(history, rounds)
-        spellings, kinds = other_spellings(self.journal.keys()), self.caught_up().state.features.are_categories
-        for round, (costs, inputs) in islice(enumerate(zip(rounds, known.by_round(), strict=False)), repeated, None):
-            key = round_key(history, round)
-            keys = () if key is None else {key, history.rounds[round], *spellings.get(key, ())}
-            earlier = sorted(entry for each in keys for entry in self.journal.keyed(each) if entry.seq <= head)
-            if self._is_new(history, round, earlier):
-                if self.feedback == "full":
-                    inputs = replace(inputs, closed=np.isnan(costs))
-                self.journal.append(
-                    "observe", observed_entry(costs, checked_inputs(self.oracle, inputs, kinds)), key=key
-                )
-                gaps += int(np.isnan(history.costs[round]).sum()) * is_filled
+        are_categories, head = self.caught_up().state.features.are_categories, self.journal.head()
+        gaps = HistoryIntake(self.journal, self.solver, self.feedback).append(costs, features, are_categories)
         added = self.journal.head() - head
         self.count_gaps(gaps)
         self.save()
         return added
 
-    def _with_added_items(self, history: CostHistory) -> CostHistory:
-        """Rounds from before an item was added need no column for it."""
-        held = set(map(item_key, history.items)) if self.oracle.dim > self.solver.first.dim else set()
-        absent = [name for name in self.names[self.solver.first.dim :] if item_key(name) not in held]
-        return with_constants(history, dict.fromkeys(absent, np.inf)) if absent else history
-
-    def _widened(self, costs: Any) -> Any:
-        """With NaN for the items that were added after these costs."""
-        return padded(costs, self.oracle.dim, np.nan) if np.ndim(costs) else costs
-
-    def _repeated(self, history: CostHistory, rounds: Floats) -> int:
-        latest = list(islice(self._latest_costs(), _LOOK_BACK * len(rounds)))[::-1]
-        # A gap at the table's start is filled from the run, and so differently each time.
-        columns = ~np.isnan(history.costs[0]) | (self.feedback != "full")
-        if repeated := rounds_repeated(rounds, latest, columns) if columns.any() else 0:
-            _warn(
-                f"The table has no round column, and begins with {counted(repeated, 'round')} whose costs the run has "
-                "learnt already. It does not learn them twice. If they are new, give the table a column of dates."
-            )
-        return repeated
-
-    def _latest_costs(self) -> Iterator[Floats]:
-        """Those of each round that was told or added by item, newest first."""
-        for entry in self.journal.newest_first():
-            if entry.kind in ("tell", "observe"):
-                costs = observed_costs(entry) if entry.kind == "observe" else self.held(entry.subject)
-                if np.ndim(costs):
-                    yield self._widened(costs)
-
-    def _filled(self, history: CostHistory) -> Floats:
-        """A gap takes the last known cost, which may be the run's."""
-        if history.missing and (known := next(self._latest_costs(), None)) is not None:
-            return next(filled([np.vstack([known, history.costs])]))[1:]
-        return history.filled()
-
-    def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
-        """A date stands for one round. A number may start again in each file."""
-        costs, label = np.where(np.isinf(history.costs[round]), np.nan, history.costs[round]), history.rounds[round]
-        if any(
-            agree(self._widened(observed_costs(each) if each.kind == "observe" else self.held(each.subject)), costs)
-            for each in earlier
-        ):
-            return False
-        if earlier and looks_like_date(label):
-            mend = "Leave it out" if earlier[0].kind == "observe" else "Use tell for it"
-            raise InputError(
-                f"{place(history, round)}: the run has round {quoted(label)}, without these costs. {mend}."
-            )
-        return True
+    def _agree(self, costs: Any, observed: Entry) -> bool:
+        return agree(*(widened_costs(each, self.oracle.dim) for each in (costs, observed_costs(observed))))
 
     def proposal_of(self, ask: Entry) -> Proposal:
         variant = variant_in(ask, self.solver.first.dim)
@@ -468,7 +400,7 @@ class DecidingRun(LiveRun):
         if not (is_given := np.isfinite(costs)).any():
             raise InputError("No cost was given. If none will ever be known, skip the round.")
         gaps, median = wanted[np.isnan(costs[wanted])], np.median(costs[is_given])
-        for known in islice(self._latest_costs(), _LOOK_BACK if gaps.size else 0):
+        for known in islice(latest_costs(self.journal, self.oracle.dim), _GAP_ROUNDS if gaps.size else 0):
             costs[gaps] = np.where(np.isnan(costs[gaps]), known[gaps], costs[gaps])
         costs[gaps] = np.nan_to_num(costs[gaps], nan=median)
         return costs, self._named(gaps)
@@ -482,8 +414,7 @@ class DecidingRun(LiveRun):
         return np.setdiff1d(np.arange(self.oracle.dim), closed)
 
     def held(self, subject: int) -> Any:
-        last = self.journal.about(subject)[-1]
-        return last.data if last.kind in OUTCOMES else None
+        return told_costs(self.journal, subject)
 
     def is_same(self, one: Any, other: Any) -> bool:
         return np.array_equal(one, other, equal_nan=True)
@@ -531,30 +462,4 @@ class DecidingRun(LiveRun):
                     engine.tell(key, ask.drawn.amounts.sum() if self.feedback == "total" else np.ones(self.oracle.dim))
 
     def _exported(self) -> Table:
-        ours = [unused_name(name, self.names, "run_") for name in ("id", "key", "asked", "status", "played", "total")]
-        rows, more, blank = [], list[dict[str, Any]](), [None] * self.oracle.dim
-        for entry in self.journal.since(1):
-            if entry.kind == "observe":
-                rows.append(
-                    [None, entry.key, None, "observed", None, None, *self._widened(observed_costs(entry)).tolist()]
-                )
-                more.append({})
-            elif entry.kind == "ask":
-                proposal, costs = self.proposal_of(entry), self.held(entry.subject)
-                status = {"ask": "pending", "skip": "skipped"}.get(self.journal.about(entry.subject)[-1].kind, "told")
-                played = json.dumps(proposal.items, ensure_ascii=False)
-                rows.append([proposal.id, entry.key, entry.time, status, played, self.cost_of(entry)])
-                rows[-1] += self._widened(costs).tolist() if np.ndim(costs) else blank
-                given = {"request": proposal.request, "closed": proposal.closed}
-                more.append({name: json.dumps(each, ensure_ascii=False) for name, each in given.items() if each})
-                more[-1] |= {"fee": entry.data["fees"][0]} if "fees" in entry.data else {}
-        if not rows:
-            raise InputError("This run has no round yet, so there is nothing to export.")
-        # These come last, and only where a round has them, so that the other columns keep their places.
-        extra = [name for name in ("request", "closed", "fee") if any(name in each for each in more)]
-        rows = [[*row, *map(each.get, extra)] for row, each in zip(rows, more, strict=True)]
-        return table_of([*ours, *self.names, *(unused_name(name, self.names, "run_") for name in extra)], rows)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, RuelessWarning, stacklevel=2)
+        return rounds_table(self.journal, self.names, self.proposal_of, self.cost_of)
