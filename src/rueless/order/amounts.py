@@ -11,12 +11,16 @@ from rueless.order.features.encoding import Features
 from rueless.order.gaussian.committee import Z90
 from rueless.order.gaussian.ensemble import Ensemble
 from rueless.order.model import LazyPredictor
+from rueless.order.text.joint import JointKernel
 from rueless.order.text.ridge import TextRidge
 
-_PROCESSES, _TREES, _GUESS, _TEXT_ON_PROCESSES, _TEXT_ALONE = range(5)
+# The last member is there only where the rows have both text and other columns.
+_PROCESSES, _TREES, _GUESS, _TEXT_ON_PROCESSES, _TEXT_ALONE, _JOINT = range(6)
 _MEMORY = 0.985
 # The other members must earn their weight, as if the processes had been exact on so many labels.
 _PRIOR_LABELS = 10.0
+# For so many labels, guesses that were given are tried without that handicap.
+_TRIAL_LABELS = 32
 _FIRST_TREES, _MOST_TREE_CELLS = 64, 300_000
 _TREE_OPTIONS = {
     "objective": "regression",
@@ -44,12 +48,16 @@ class StackedAmounts(LazyPredictor):
         super().__init__()
         self._features, self._origin, self._ensemble = features, np.nan, Ensemble(*features.standardised, 0.0)
         self._text = TextRidge(features.text) if features.text else None
+        self._joint = None
+        if features.text and features.matrix.size:
+            self._joint = TextRidge(JointKernel(features.text, features.standardised[0]))
+        members = _JOINT + (self._joint is not None)
         self._guesses = np.full(len(features), np.nan) if features.guesses is None else features.guesses.numbers
         self._rows, self._labels = np.empty(0, dtype=np.intp), np.empty(0)
         self._due, self._trees_due = 1, _FIRST_TREES
         self._trees: tuple[str, float] | None = None
-        self._weights = np.eye(5)[_PROCESSES if features.guesses is None else _GUESS]
-        self._products, self._mass = np.zeros((5, 5)), 0.0
+        self._weights = np.eye(members)[_PROCESSES if features.guesses is None else _GUESS]
+        self._products, self._mass = np.zeros((members, members)), 0.0
         # The deviation is stretched so that nine intervals in ten hold their label, as in `Committee`.
         self._excess_misses, self._stretch = 0.0, 1.0
 
@@ -78,7 +86,8 @@ class StackedAmounts(LazyPredictor):
         means, deviations = self._ensemble.verdicts(rows).T
         texts = None
         if self._text is not None:
-            texts = np.concatenate([*map(self._text.predict, np.split(rows, range(2048, rows.size, 2048)))])
+            blocks, ridges = np.split(rows, range(2048, rows.size, 2048)), filter(None, (self._text, self._joint))
+            texts = np.hstack([np.concatenate([*map(ridge.predict, blocks)]) for ridge in ridges])
         members = self._members(rows, means, texts, np.full(rows.size, self._labels.mean()))
         steps = self._stacked(members, deviations)
         return np.column_stack([steps, -np.log(steps[:, 1] + 1e-300)])
@@ -95,6 +104,8 @@ class StackedAmounts(LazyPredictor):
         if self._text is not None:
             levels = (np.cumsum(self._labels) - self._labels)[count:] / np.maximum(count + np.arange(rows.size), 1)
             texts = self._text.learn(rows, np.column_stack([labels - np.nan_to_num(means), labels - levels]))
+            if self._joint is not None:
+                texts = np.hstack([texts, self._joint.learn(rows, labels[:, None])])
         while done < rows.size:
             part = slice(done, done := min(self._due - count, rows.size))
             if count + part.start:
@@ -107,18 +118,21 @@ class StackedAmounts(LazyPredictor):
 
     def _members(self, rows: Ints, means: Floats, texts: Floats | None, levels: Floats) -> Floats:
         """One that has nothing to say repeats the processes."""
-        members = np.tile(means[:, None], 5)
+        members = np.tile(means[:, None], self._weights.size)
         if self._trees is not None:
             model, unit = self._trees
             members[:, _TREES] = unit * booster(model).predict(self._inputs(rows), num_threads=1)
         members[:, _GUESS] = np.where(np.isnan(self._guesses[rows]), means, self._guesses[rows] - self._origin)
         if texts is not None:
             members[:, _TEXT_ON_PROCESSES], members[:, _TEXT_ALONE] = means + texts[:, 0], levels + texts[:, 1]
+            members[:, _JOINT:] = texts[:, 2:]
         return members
 
     def _stacked(self, members: Floats, deviations: Floats) -> Floats:
         stacked = members @ self._weights
-        doubts = np.hypot(deviations, 0.5 * (stacked - members[:, _PROCESSES]))
+        # The processes cannot see the text beside other columns, so their disagreement then says little.
+        rival = _PROCESSES if self._joint is None else int(self._weights.argmax())
+        doubts = np.hypot(deviations, 0.5 * (stacked - members[:, rival]))
         return np.column_stack([self._origin + stacked, self._stretch * doubts])
 
     def _score(self, errors: Floats, deviations: Floats) -> None:
@@ -137,21 +151,25 @@ class StackedAmounts(LazyPredictor):
         self._excess_misses = 0.0
         if (size := products[0, 0]) > 1e-250:
             apart = (products - products[0] - products[:, :1] + size) / size
-            # A guess that was given deserves a trial from the start.
-            charged = products / size + _PRIOR_LABELS / self._mass * apart * (
-                count > 32 or self._features.guesses is None
-            )
+            charged = products / size + self._prior_labels(count) / self._mass * apart
             scales = np.sqrt(np.maximum(charged.diagonal(), 1.0))
             values, vectors = np.linalg.eigh(charged / scales / scales[:, None])
             root = (vectors * np.sqrt(np.maximum(values, 0.0) + 1e-7)).T
             # The non-negative w of least wᵀCw + (1 − Σw)² is a multiple of the best weights that add up to 1.
-            weights = nnls(np.vstack([root, 1 / scales]), np.eye(6)[-1])[0] / scales
+            weights = nnls(np.vstack([root, 1 / scales]), np.eye(scales.size + 1)[-1])[0] / scales
             # A member that only repeats the processes has earned nothing.
             is_copy = apart.diagonal() < 1e-12
             weights[_PROCESSES], weights[1:] = weights[is_copy].sum(), np.where(is_copy, 0.0, weights)[1:]
             self._weights = weights / weights.sum()
         if count >= self._trees_due:
             self._fit_trees(count)
+
+    def _prior_labels(self, count: int) -> float:
+        if count <= _TRIAL_LABELS:
+            return _PRIOR_LABELS if self._features.guesses is None else 0.0
+        # A fixed share for the processes would swamp a member that errs far less.
+        errors = self._products.diagonal()
+        return _PRIOR_LABELS * min(1.0, 2 * float(errors.min() / errors[_PROCESSES]))
 
     def _fit_trees(self, count: int) -> None:
         # Trees that have earned no weight are tried ever more rarely.

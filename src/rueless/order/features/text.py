@@ -63,6 +63,10 @@ class TextKernel:
         """The ridge that suits this kernel."""
         return 0.1 if self.sentences is None else 0.05
 
+    def variances(self, rows: Ints) -> Floats:
+        """A text is wholly like itself, even if it has no known n-gram."""
+        return np.ones(rows.size)
+
     def between(self, rows: Ints, others: Ints) -> Floats:
         dense, rare = self._vectors
         found, theirs = np.empty((rows.size, others.size)), dense[others].astype(float).T

@@ -7,6 +7,7 @@ from scipy.linalg import cholesky, solve_triangular
 
 from rueless.core.arrays import Floats, Ints
 from rueless.order.features.text import TextKernel
+from rueless.order.text.joint import JointKernel
 
 # It is exact for so many labels. Each further lot gets a ridge of its own, and the latest few are averaged.
 LOT = 4_096
@@ -26,7 +27,7 @@ class TextRidge:
         rows: Those of the present lot.
     """
 
-    def __init__(self, kernel: TextKernel) -> None:
+    def __init__(self, kernel: TextKernel | JointKernel) -> None:
         self._kernel, self._full = kernel, list[_FullLot]()
         self.rows = np.empty(0, dtype=np.intp)
         self._factor, self._whitened = np.zeros((0, 0)), np.zeros((0, 0))
@@ -74,7 +75,7 @@ class TextRidge:
     def _extend(self, rows: Ints, targets: Floats) -> Floats:
         count, total, (explained, means) = self.rows.size, self.rows.size + rows.size, self.present(rows)
         among = self._kernel.between(rows, rows)
-        np.fill_diagonal(among, 1 + self._kernel.noise)
+        np.fill_diagonal(among, self._kernel.variances(rows) + self._kernel.noise)
         corner = cholesky(among - explained.T @ explained, lower=True, check_finite=False)
         whitened = solve_triangular(corner, targets - means, lower=True, check_finite=False)
         if not count or total > len(self._factor):
