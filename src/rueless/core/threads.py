@@ -5,7 +5,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -44,6 +44,9 @@ def in_threads(work: Callable[[_Job], _Result], jobs: Sequence[_Job], threads: i
             for worker in workers:
                 worker.start()
             for result in results:
+                # A signal that comes just as a wait begins is noticed only when that wait ends.
+                while not wait([result], _GRACE_SECONDS).done:
+                    pass
                 yield result.result()
         finally:
             waiting.clear()
