@@ -65,7 +65,7 @@ def replay(options: Namespace) -> CommandOutput:
             cases, "costs", reports, "expected", min if results[0].oracle.sense == "min" else max
         )
     page = page and replace(page, notes=list(dict.fromkeys([*page.notes, *warned])))
-    return with_page(reports[0], page, options, live_decisions(options, results[0].advice))
+    return with_page(reports[0], page, options, live_decisions(options, results[0].advice, results[0].conclusion))
 
 
 def _check_matrix(rows: int, columns: int) -> None:

@@ -76,9 +76,9 @@ def replay(options: Namespace) -> CommandOutput:
     ]
     reports = [replay_report(each, case.table) for case, each in zip(cases, results, strict=True)]
     if cases[1:]:
-        return sweeps.sweep_report(cases, "table", reports, "loss", min)
+        return sweeps.sweep_report(cases, "table", reports, "asked" if options.max_error else "loss", min)
     page = options.report and page_for(results[0], options.table, pool.titles, options.target)
-    return with_page(reports[0], page, options, live_pool(options))
+    return with_page(reports[0], page, options, live_pool(options, results[0].conclusion))
 
 
 @endings_interrupt()

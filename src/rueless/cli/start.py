@@ -1,6 +1,7 @@
 """``rueless decide start`` and ``rueless order start``."""
 
 import csv
+import shlex
 from argparse import Namespace
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -144,6 +145,6 @@ def _notations(options: Namespace) -> dict[str, Any]:
 
 
 def _report(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> CommandOutput:
-    conclusion = f"Go on with 'rueless ask {options.run}{flags}'."
+    conclusion = f"Go on with 'rueless ask {shlex.quote(options.run)}{flags}'."
     data = {"run": options.run, **data, "notes": notes, "conclusion": conclusion}
     return CommandOutput(data, [Section(heading, notes, conclusion=conclusion)])

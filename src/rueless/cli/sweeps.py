@@ -11,6 +11,8 @@ from rueless.core.wording import amount, counted
 from rueless.parallel.batches import checked_seeds
 from rueless.parallel.cluster import check_cluster, has_dask
 
+_FIGURES = {"expected": "total", "loss": "loss", "asked": "labels needed"}
+
 
 def cases(options: Namespace, role: str) -> list[Namespace]:
     """The flags for each file and seed. ``role`` names the argument that holds the files."""
@@ -56,13 +58,14 @@ def sweep_report(
 
 def _over_seeds(reports: Sequence[CommandOutput], figure: str, better: Callable[..., str]) -> Section:
     values = {name: [each.data["policies"][name][figure] for each in reports] for name in reports[0].data["policies"]}
-    table = [["policy", f"mean {figure}", "standard error", "least", "most"]]
+    table = [["policy", f"mean {_FIGURES[figure]}", "standard error", "least", "most"]]
     for name, each in values.items():
         table.append([name, *map(amount, (fmean(each), stdev(each) / len(each) ** 0.5, min(each), max(each)))])
     notes = dict.fromkeys(note for each in reports for note in each.sections[0].notes)
     best = better(values, key=lambda name: fmean(values[name]))
+    leaders = " and ".join(name for name, each in values.items() if fmean(each) == fmean(values[best]))
     legend = (
-        f"Over {counted(len(reports), 'seed')}, which change the draws and not the data; {best} did best on average."
+        f"Over {counted(len(reports), 'seed')}, which change the draws and not the data, {leaders} did best on average."
     )
     first = reports[0].sections[0]
     return Section(first.heading, list(notes), table, legend, f"Under the first seed: {first.conclusion}")

@@ -180,7 +180,7 @@ def ordering_verdict(
     margin = 2 * float(np.hypot(our_error, random_error))
     noise = max(margin, 2 * _WORTHWHILE * random)
     if best != "random" and losses[best][0] < min((1 - _ONE_RUN) * ours, random - noise):
-        how = "Keep the file's order." if best == "given" else f"Take {order_words(best)}, with --policy {best}."
+        how = f"{'Keep' if best == 'given' else 'Take'} {order_words(best)}, with --policy {best}."
         return (
             f"{how} Its {error} is {_less(losses[best][0], random)} than in random order, and "
             f"{_less(losses[best][0], ours)} than in {order_words(subject)}."
@@ -201,7 +201,10 @@ def ordering_verdict(
             f"{high:.0%}.{beside}"
         )
     if ours > random + noise:
-        return f"Prefer a random order here. Its {error} is {_less(random, ours)} than that of {order_words(subject)}."
+        return (
+            f"Prefer a random order here, with --policy random. Its {error} is {_less(random, ours)} than that of "
+            f"{order_words(subject)}."
+        )
     return f"Work in any order that suits you. On this pool, {order_words(subject)} is level with random order."
 
 
