@@ -30,7 +30,11 @@ def gathered(table: Table, stamps: RoundLabels | None) -> RoundLabels:
     starts = monday + within // seconds * seconds
     distinct, inverse = np.unique(starts, return_inverse=True)
     labels = np.array([spelt_time(each) for each in distinct], dtype=TEXT)[inverse]
-    return replace(stamps, labels=labels, values=starts, dates=Dates(starts, False, starts), are_ranks=False)
+    dates = Dates(starts, False, starts)
+    if stamps.dates.has_offsets and seconds <= _SECONDS["h"]:
+        # The hour that comes twice when the clocks go back is two rounds.
+        dates = Dates(starts - np.round(stamps.dates.local - stamps.dates.seconds), True, starts)
+    return replace(stamps, labels=labels, values=dates.seconds, dates=dates, are_ranks=False)
 
 
 def means_by(groups: Ints, values: Floats, count: int) -> Floats:

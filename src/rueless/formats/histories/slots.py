@@ -50,7 +50,9 @@ def slotted_history(table: Table, rounds: tuple[int, ...], cost: int | None) -> 
     span = one_of("--slots", table.reading.slots, list(_SPANS))
     series = _series(table, rounds, cost)
     starts, within = cut(series.dates.local, span)
-    (days, day_of), (slots, slot_of) = np.unique(starts, return_inverse=True), np.unique(within, return_inverse=True)
+    (days, day_of), jumps = np.unique(starts, return_inverse=True), _jumps_forward(series.dates)
+    slots = _slots(within, jumps) if days.size == 1 else np.unique(within)
+    slot_of = np.searchsorted(slots, within)
     _check_slots(table, series, slots, slot_of, span)
     if days.size * slots.size > MAX_CELLS:
         raise table.error(f"{days.size:,} rounds of {slots.size:,} slots are past the limit of {MAX_CELLS:,} costs")
@@ -61,16 +63,16 @@ def slotted_history(table: Table, rounds: tuple[int, ...], cost: int | None) -> 
     costs, lines = np.where(counts, sums / np.maximum(counts, 1), np.nan).reshape(shape), np.full(shape, -1)
     lines.flat[cells] = table.lines[series.rows]
     labels = np.array([spelt_time(day) for day in days], dtype=TEXT)
-    if (long_days := labels[(np.bincount(cells, minlength=costs.size).reshape(shape) > 1).any(axis=1)]).size:
+    if (is_repeated := np.bincount(cells)[cells] > 1).any():
         table.notes.append(
-            f"The clocks went back on {listed(long_days.tolist())}, a day of 25 hours. The hour that came twice has "
+            f"The clocks went back on {_days_of(series, is_repeated)}, a day of 25 hours. The hour that came twice has "
             "the mean of its two costs."
         )
-    if (jumps := _jumps_forward(series.dates)).size:
+    if jumps.size:
         for row in jumps.tolist():
             costs.flat[cells[row] + 1 : cells[row + 1]] = series.costs[row : row + 2].mean()
         table.notes.append(
-            f"The clocks went forward on {listed(labels[day_of[jumps]].tolist())}, a day of 23 hours. The hour that "
+            f"The clocks went forward on {_days_of(series, jumps)}, a day of 23 hours. The hour that "
             "did not exist has the mean of the costs just before and after it."
         )
     is_whole = np.ones(days.size, dtype=bool)
@@ -86,6 +88,16 @@ def slotted_history(table: Table, rounds: tuple[int, ...], cost: int | None) -> 
     origin = Origin(table.source, table.unit, BlockMatrix.of(lines[is_whole]), labels, days, dates, 1, left_out, span)
     period = period_of(RoundLabels(rounds, labels, days, dates), np.arange(days.size))
     return CostHistory(BlockMatrix.of(costs[is_whole]), items, period, tuple(table.notes), origin)
+
+
+def _slots(within: Floats, jumps: Ints) -> Floats:
+    """Those of a lone round, with any that the clock skipped, which no other round is there to supply."""
+    step = np.median(np.diff(within)) if jumps.size else 0.0
+    return np.unique(np.concatenate([within, *(np.arange(within[row], within[row + 1], step) for row in jumps)]))
+
+
+def _days_of(series: _Series, rows: Ints | Flags) -> str:
+    return listed([spelt_time(day) for day in np.unique(cut(series.dates.local[rows], "day")[0])])
 
 
 def _series(table: Table, rounds: tuple[int, ...], cost: int | None) -> _Series:

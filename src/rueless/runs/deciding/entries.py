@@ -10,6 +10,7 @@ from rueless.core.arrays import Floats
 from rueless.decide.round import RoundInputs
 from rueless.decide.variant import Variant
 from rueless.decide.widening import padded
+from rueless.formats.tables.dates import looks_like_date
 from rueless.runs.deciding.repeats import time_in
 from rueless.runs.store.journal import OUTCOMES, Entry, Journal
 
@@ -31,6 +32,11 @@ def observed_costs(entry: Entry) -> Floats:
     """Format 1 held the costs alone."""
     costs: Floats = entry.data["costs"] if isinstance(entry.data, dict) else entry.data
     return costs
+
+
+def own_time(ask: Entry) -> str | None:
+    """The time that an ask was given, unless its key is a date."""
+    return None if looks_like_date(ask.key or "") else ask.data.get("time")
 
 
 def told_costs(journal: Journal, subject: int) -> Any:

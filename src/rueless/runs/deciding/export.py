@@ -9,14 +9,14 @@ import numpy as np
 from rueless.core.errors import InputError
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.runs.deciding.entries import costs_in, widened_costs
+from rueless.runs.deciding.entries import costs_in, own_time, widened_costs
 from rueless.runs.live import Proposal
 from rueless.runs.sheets import table_of
 from rueless.runs.store.journal import Entry, Journal
 
 _LEADING = ("id", "key", "asked", "status", "played", "total")
 # These come last, and only where a round has them, so that the other columns keep their places.
-_TRAILING = ("request", "closed", "fee")
+_TRAILING = ("request", "closed", "fee", "time")
 
 
 def rounds_table(
@@ -46,7 +46,9 @@ def _ask_cells(journal: Journal, ask: Entry, proposal: Proposal, total: float | 
     cells = {"id": proposal.id, "asked": ask.time, "status": status, "played": _json(proposal.items), "total": total}
     given = {"request": proposal.request, "closed": proposal.closed}
     cells |= {name: _json(each) for name, each in given.items() if each}
-    return cells | ({"fee": ask.data["fees"][0]} if "fees" in ask.data else {})
+    data = ask.data
+    cells |= {"time": time} if (time := own_time(ask)) else {}
+    return cells | ({"fee": data["fees"][0]} if "fees" in data else {})
 
 
 def _json(value: Any) -> str:

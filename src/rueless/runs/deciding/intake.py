@@ -15,8 +15,8 @@ from rueless.core.wording import counted, quoted
 from rueless.decide.inputs import checked_inputs
 from rueless.formats.histories.history import CostHistory, filled, place, with_constants
 from rueless.formats.tables.dates import looks_like_date
-from rueless.runs.deciding.entries import costs_in, latest_costs, observed_entry, widened_costs
-from rueless.runs.deciding.repeats import agree, other_spellings, round_key, rounds_repeated
+from rueless.runs.deciding.entries import costs_in, latest_costs, observed_entry, own_time, widened_costs
+from rueless.runs.deciding.repeats import agree, other_spellings, round_key, rounds_repeated, time_key
 from rueless.runs.deciding.solver import RunSolver
 from rueless.runs.store.journal import Entry, Journal
 
@@ -45,18 +45,44 @@ class HistoryIntake:
         rounds = self._filled(history) if is_filled else history.costs
         rounds = np.where(np.isinf(rounds), np.nan, rounds)
         repeated = self._repeated(history, rounds) if round_key(history, 0) is None else 0
-        spellings, gaps = other_spellings(journal.keys()), 0
+        spellings, timed, gaps = other_spellings(journal.keys()), self._timed_asks(), 0
         for round, (costs, inputs) in islice(enumerate(zip(rounds, known.by_round(), strict=False)), repeated, None):
             key = round_key(history, round)
             keys = () if key is None else {key, history.rounds[round], *spellings.get(key, ())}
             earlier = sorted(entry for each in keys for entry in journal.keyed(each) if entry.seq <= head)
-            if self._is_new(history, round, earlier):
-                if self.feedback == "full":
-                    inputs = replace(inputs, closed=np.isnan(costs))
-                entry = observed_entry(costs, checked_inputs(oracle, inputs, are_categories))
-                journal.append("observe", entry, key=key)
-                gaps += int(np.isnan(history.costs[round]).sum()) * is_filled
+            earlier += map(journal.entry, timed.get(key, ()))
+            if history.origin.is_log and earlier:
+                costs = self._rest_of_round(history, round, costs, earlier)
+                if np.isnan(costs).all():
+                    continue
+            elif not self._is_new(history, round, earlier):
+                continue
+            if self.feedback == "full":
+                inputs = replace(inputs, closed=np.isnan(costs))
+            journal.append("observe", observed_entry(costs, checked_inputs(oracle, inputs, are_categories)), key=key)
+            gaps += int(np.isnan(history.costs[round]).sum()) * is_filled
         return gaps
+
+    def _timed_asks(self) -> dict[str | None, list[int]]:
+        """The entries of the asks that have a time but no date as their key, by that time."""
+        found: dict[str | None, list[int]] = {}
+        for entry in self.journal.since(1):
+            if entry.kind == "ask" and (time := own_time(entry)):
+                found.setdefault(time_key(time), []).append(entry.seq)
+        return found
+
+    def _rest_of_round(self, history: CostHistory, round: int, costs: Floats, earlier: list[Entry]) -> Floats:
+        """A log may end partway through a round. The next one then brings the items that had no cost yet."""
+        held = [widened_costs(costs_in(self.journal, each), costs.size) for each in earlier]
+        if not all(isinstance(each, np.ndarray) for each in held):
+            raise _conflict(history, round, earlier[0])
+        known = np.fmax.reduce(held)
+        if differing := int(np.count_nonzero(np.abs(known - costs) > 0)):
+            warn(
+                f"The run had learnt round {quoted(history.rounds[round])} already. For {counted(differing, 'item')} "
+                "the log now gives another cost in that round, which is not learnt."
+            )
+        return np.where(np.isnan(known), costs, np.nan)
 
     def _with_added_items(self, history: CostHistory) -> CostHistory:
         """Rounds from before an item was added need no column for it."""
@@ -88,11 +114,13 @@ class HistoryIntake:
         if any(agree(widened_costs(costs_in(self.journal, each), costs.size), costs) for each in earlier):
             return False
         if earlier and looks_like_date(label):
-            mend = "Leave it out" if earlier[0].kind == "observe" else "Use tell for it"
-            raise InputError(
-                f"{place(history, round)}: the run has round {quoted(label)}, without these costs. {mend}."
-            )
+            raise _conflict(history, round, earlier[0])
         return True
+
+
+def _conflict(history: CostHistory, round: int, held: Entry) -> InputError:
+    label, mend = quoted(history.rounds[round]), "Leave it out" if held.kind == "observe" else "Use tell for it"
+    return InputError(f"{place(history, round)}: the run has round {label}, without these costs. {mend}.")
 
 
 def warn(message: str) -> None:

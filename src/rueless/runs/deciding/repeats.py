@@ -40,13 +40,18 @@ def date_in(key: str | None, date_format: str | None) -> Dates | None:
     return None
 
 
+def time_key(time: str) -> str:
+    """An ISO 8601 time as `round_key` would spell it."""
+    moment = datetime.fromisoformat(time)
+    return spelt_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
 def other_spellings(keys: Iterable[str]) -> dict[str, list[str]]:
     """The keys that are ISO 8601 times, such as "2026-03-04 08:00", listed under the spelling of `round_key`."""
     spellings: dict[str, list[str]] = {}
     for key in filter(looks_like_date, keys):
         with suppress(ValueError):
-            moment = datetime.fromisoformat(key)
-            spellings.setdefault(spelt_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()), []).append(key)
+            spellings.setdefault(time_key(key), []).append(key)
     return spellings
 
 

@@ -20,6 +20,7 @@ from rueless.core.notices import announced_if_slow, logger, progress_notices
 from rueless.core.wording import counted, listed, quoted
 from rueless.decide.costs import item_vector, round_costs, total_cost
 from rueless.decide.engine import DecidingEngine
+from rueless.decide.inputs import checked_time
 from rueless.decide.learner import Policy
 from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, loss_sign, solver_name
@@ -41,7 +42,7 @@ from rueless.runs.deciding.entries import (
 )
 from rueless.runs.deciding.export import rounds_table
 from rueless.runs.deciding.intake import HistoryIntake, warn
-from rueless.runs.deciding.repeats import agree, date_key, time_in
+from rueless.runs.deciding.repeats import agree, date_key, time_in, time_key
 from rueless.runs.deciding.solver import PROMISES, RunSolver
 from rueless.runs.live import LiveRun, Proposal, Status
 from rueless.runs.store.codec import NotPlain, pack, unpack
@@ -268,7 +269,7 @@ class DecidingRun(LiveRun):
 
     def observed_before(self, subject: int, costs: Any) -> Entry | None:
         """The added round that this ask's costs would repeat. A date stands for one round; a number may start again."""
-        if (ask := self.journal.about(subject)[0]).key is None or "observed" not in (marks := ask.data):
+        if "observed" not in (marks := self.journal.about(subject)[0].data):
             return None
         observed = self.journal.entry(marks["observed"])
         return observed if marks["is_same_date"] or self._agree(costs, observed) else None
@@ -290,7 +291,7 @@ class DecidingRun(LiveRun):
                 with self.transaction(writes=False):
                     if entries := self._asked_as(key, inputs):
                         return list(map(self.proposal_of, entries))
-                    engine, head, marks = self.caught_up().fork(), self._seq, self._marks(count, key)
+                    engine, head, marks = self.caught_up().fork(), self._seq, self._marks(count, key, inputs)
                 asks = self._solved(engine, count, inputs, marks)
                 with self.transaction():
                     if self.journal.head() == head:
@@ -300,7 +301,7 @@ class DecidingRun(LiveRun):
 
     def _ask(self, count: int, key: str | None, inputs: RoundInputs) -> list[Entry]:
         engine = self.caught_up()
-        return self._stored(engine, self._solved(engine, count, inputs, self._marks(count, key)), key)
+        return self._stored(engine, self._solved(engine, count, inputs, self._marks(count, key, inputs)), key)
 
     def _asked_as(self, key: str | None, inputs: RoundInputs | None = None) -> list[Entry]:
         entries = super()._asked_as(key)
@@ -318,13 +319,15 @@ class DecidingRun(LiveRun):
                 )
         return entries
 
-    def _marks(self, count: int, key: str | None) -> dict[str, Any]:
-        """What an ask's entry says of an added round that has its key."""
-        if key is not None and count == 1:
-            date = date_key(key, self.date_format)
-            for entry in reversed(self.journal.keyed(date or key)):
+    def _marks(self, count: int, key: str | None, inputs: RoundInputs) -> dict[str, Any]:
+        """What an ask's entry says of an added round that has its key or its time."""
+        date = (key and date_key(key, self.date_format)) or (
+            inputs.time is not None and time_key(checked_time(inputs.time))
+        )
+        if count == 1 and (name := date or key):
+            for entry in reversed(self.journal.keyed(name)):
                 if entry.kind == "observe":
-                    return {"observed": entry.seq, "is_same_date": date is not None}
+                    return {"observed": entry.seq, "is_same_date": bool(date)}
         return {}
 
     def _solved(
@@ -386,6 +389,11 @@ class DecidingRun(LiveRun):
     def checked(self, subject: int, value: Any) -> Floats | float:
         if self.feedback != "total" and isinstance(value, int | float):
             raise InputError("This run learns from each item's own cost, not from a total. Give them as --costs FILE.")
+        if isinstance(value, list | tuple) and "item_order" in self.setup["layout"]:
+            warn(
+                f"A list of costs is read in the run's own order of items, {listed(self.names)}, which is not that of "
+                "your history. Give the costs by name to be safe."
+            )
         ask = self.journal.about(subject)[0]
         played, variant = point_of(self.oracle, ask.data["played"]), variant_in(ask, self.solver.first.dim)
         if self.feedback == "total":
