@@ -8,6 +8,7 @@ from collections import Counter
 import highspy
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -359,3 +360,36 @@ def test_closed_items_need_no_cost_but_open_ones_do():
     decider.tell(decision, {"b": 7, "c": 9})
     decider.observe([3, 6, 9])
     assert decider.ask().forecast == pytest.approx([2, 6, 9])
+
+
+def test_a_closed_item_loses_to_an_open_one_that_pays_nothing():
+    def best_two(payoffs):
+        return np.isin(range(4), np.argsort(-payoffs, kind="stable")[:2])
+
+    decider = rueless.Decider(rueless.Oracle(best_two, items=[*"abcd"], sense="max", ratio=1))
+    decider.observe([5, 4, 0, 0])
+    assert decider.ask(closed=["a"]).vector.tolist() == [0, 1, 1, 0]
+
+
+def test_an_undirected_edge_may_be_told_either_way_round():
+    decider = rueless.Decider(rueless.problems.Path(["a--b"], source="a", target="b").oracle())
+    decider.tell(decider.ask(features={"queue": {"b--a": 2}}), {"b--a": 7})
+    assert decider.summary().realized == 7
+
+
+def test_the_next_decision_keeps_the_last_rounds_closures():
+    oracle, closed = rueless.problems.Choose([*"ab"]).oracle(), [[]] * 10 + [["b"]] * 10
+    found = rueless.replay_decisions(oracle, [[5, 1]] * 20, closed=closed).next
+    assert (found["items"], found["closed"]) == ({"a": 1}, ["b"])
+
+
+def test_what_was_played_is_checked_against_the_requests_and_closures():
+    costs = {"c": [1.0] * 12, "a": [2.0] * 12, "b": [3.0] * 12}
+    oracle, rounds = rueless.problems.Choose([*"abc"]).oracle(), {"requests": [{"k": 2}] * 12, "closed": [["c"]] * 12}
+
+    def notes(played):
+        return " ".join(rueless.replay_decisions(oracle, pd.DataFrame(costs), current=[played] * 12, **rounds).notes)
+
+    assert "closed item in 12 rounds" in notes([1, 1, 0])
+    assert "adds up to 1" in notes([0, 1, 0])
+    assert "unfair" not in notes([0, 1, 1])

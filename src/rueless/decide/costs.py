@@ -98,9 +98,8 @@ def in_item_order(oracle: Oracle, costs: Any, *, is_partial: bool) -> Any:
         costs = costs._asdict()
     if hasattr(costs, "keys"):
         labelled = list((costs.astype(float) if _is_nullable(costs) else costs).items())
-        if oracle.items is not None and any(isinstance(name, tuple | float) for name, _ in labelled):
-            known = set(oracle.items)
-            labelled = [(_as_item(name, known), cost) for name, cost in labelled]
+        if known := set(oracle.items or ()):
+            labelled = [(name if name in known else _as_item(name, known), cost) for name, cost in labelled]
         if is_partial and not (hasattr(costs, "index") and len(labelled) == oracle.dim):
             given = {str(name) for name, _ in labelled}
             labelled += [(name, np.nan) for name in oracle.items or map(str, range(oracle.dim)) if name not in given]
@@ -119,7 +118,9 @@ def _in_seconds(costs: Any) -> Any:
 
 
 def _as_item(name: object, items: set[str]) -> object:
-    """A pair of nodes names the edge between them, as in networkx, and the number 1.0 names the item 1."""
+    """A pair of nodes names the edge between them, as in networkx. So does b--a for a--b, and 1.0 names the item 1."""
+    if isinstance(name, str) and (reverse := "--".join(name.split("--")[::-1])) in items:
+        return reverse
     if isinstance(name, float) and str(name) not in items:
         return without_point(str(name))
     if not isinstance(name, tuple) or len(name) != 2:

@@ -20,6 +20,7 @@ MOST_VARIANTS = 100
 _MOST_CELLS = 5_000_000
 # Times the sum of the open items' weights. Much more would drown those in a solver's tolerances.
 _PROHIBITIVE = 1e3
+_LEAST_PAYOFF = 1e-9
 
 Kept = TypeVar("Kept")
 
@@ -109,7 +110,12 @@ def prohibitive(oracle: Oracle, variant: Variant, weights: Floats) -> Floats:
     weights, closed = np.pad(weights, (0, oracle.dim - weights.size)), closed_among(oracle.dim, variant)
     weights[closed] = 0.0
     weights[closed] = loss_sign(oracle) * min(_PROHIBITIVE * np.abs(weights).sum() or 1.0, LARGEST_NUMBER)
-    return weight_cone(oracle).project(weights)
+    weights = weight_cone(oracle).project(weights)
+    if closed.size and not weights[closed].any():
+        # Where no payoff may be negative, an open item that pays nothing must not tie with a closed one.
+        weights = np.maximum(weights, _LEAST_PAYOFF * (weights.max() or 1.0))
+        weights[closed] = 0.0
+    return weights
 
 
 def most_variants(dim: int) -> int:

@@ -19,6 +19,7 @@ from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
 from rueless.decide.round import RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
+from rueless.decide.variant import Variant
 from rueless.formats.blocks import Part, rows_of
 from rueless.formats.histories.history import charged_rounds, check_first_round, payable, place
 from rueless.parallel.jobs import JobSet, Progress
@@ -31,7 +32,7 @@ from rueless.replay.lineup import lineup
 from rueless.replay.player import Player
 from rueless.replay.tabular import Tabular
 from rueless.replay.trace import Trace
-from rueless.replay.variants import best_fixed, requests_of, with_closures
+from rueless.replay.variants import best_fixed, requests_of, usual_solution, with_closures
 from rueless.replay.verdicts import CURRENT
 
 
@@ -89,7 +90,7 @@ class DecisionReplay(Tabular):
             the totals are payoffs. It is negative for a loss, and None if nothing can be compared.
         saving_interval: Its 95% interval.
         next: That policy's decision for the round after the last, as ``solution``, ``items`` and ``expected``. It is
-            made for the last round's ``request``, with no features and nothing closed.
+            made with the last round's ``request`` and ``closed`` items, and with no features.
     """
 
     rounds: int
@@ -243,9 +244,16 @@ def divided_decisions(
     played = hinted = None
     is_log_of_played = False
     if current is not None:
-        fees = engines[0].setting.fees
-        fees = None if fees is None else fees[np.argsort(item_positions(history, oracle))]
-        played, is_log_of_played, more = current_costs(current, history, solution, fees, sign)
+        fees, columns = engines[0].setting.fees, np.argsort(item_positions(history, oracle)).tolist()
+        solution = solution if variants is None else usual_solution(charged, oracle, variants())
+        played, is_log_of_played, more = current_costs(
+            current,
+            history,
+            solution,
+            None if fees is None else fees[columns],
+            sign,
+            closed and closed.with_columns(columns),
+        )
         first = "first round" if not delay else f"first {1 + delay} rounds"
         notes += [f"The comparison leaves out the {first}, in which a policy can only guess.", *more]
     if hints is not None:
@@ -311,15 +319,16 @@ def _played(
     player = Player(engine, delay, rounds)
     player.play_all(charged_rounds(rows_of(costs), has_gaps), known.by_round(), lambda done: progress(done, rounds))
     result = result_of(engine.oracle, player.charges, hindsight, engine.summary())
-    following = None if names is None else _next_decision(engine, names, known.requests[-1] if known.requests else None)
+    following = None if names is None else _next_decision(engine, names, player.variant)
     return Played(
         replace(result, seconds=player.seconds, trace=player.trace), player.charges, engine.notes(), following
     )
 
 
-def _next_decision(engine: DecidingEngine, names: Sequence[str], request: Any) -> dict[str, Any] | None:
+def _next_decision(engine: DecidingEngine, names: Sequence[str], last: Variant) -> dict[str, Any] | None:
+    is_closed = None if last.closed is None else np.isin(np.arange(last.dim), last.closed)
     try:
-        ask = engine.fork().ask(RoundInputs(request=request))[1]
+        ask = engine.fork().ask(RoundInputs(request=last.request, closed=is_closed))[1]
     except InputError:
         # A published policy ends at its horizon.
         return None
@@ -328,7 +337,8 @@ def _next_decision(engine: DecidingEngine, names: Sequence[str], request: Any) -
         "solution": as_json(drawn.dense() if drawn.answer is None else drawn.answer),
         "items": {names[item]: each for item, each in zip(drawn.used.tolist(), drawn.amounts.tolist(), strict=True)},
         "expected": None if forecast is None else drawn.dot(forecast),
-        "request": request,
+        "request": last.request,
+        "closed": None if last.closed is None else [names[item] for item in last.closed.tolist()],
     }
 
 

@@ -56,11 +56,16 @@ def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None)
 
 
 def current_costs(
-    current: Any, history: CostHistory, solution: Floats | None, fees: Floats | None, sign: int
+    current: Any,
+    history: CostHistory,
+    solution: Floats | None,
+    fees: Floats | None,
+    sign: int,
+    closed: BlockMatrix | None,
 ) -> tuple[Charges, bool, list[str]]:
     """What the user's own decisions cost, whether the history holds no other costs, and notes.
 
-    ``solution`` is one of the solver's, if all rounds have the same problem. ``fees`` are in the history's order.
+    ``solution`` is a typical one of the solver's. ``fees`` and the flags ``closed`` are in the history's order.
     """
     if is_table(current):
         amounts, notes = amounts_played(as_table(current), history)
@@ -74,12 +79,19 @@ def current_costs(
             f"What you played adds up to {amount(usual)} in a typical round, and the solver's solution to "
             f"{amount(expected)}. Check that both answer one problem, or the comparison is unfair."
         )
+    pairs = zip(chain.from_iterable(amounts), chain.from_iterable(closed or ()), strict=False)
+    if breaches := sum(bool((played * flags).any()) for played, flags in pairs):
+        notes.append(
+            f"What you played uses a closed item in {counted(breaches, 'round')}. The policies may not, so the "
+            "comparison is unfair to them. Check the closures."
+        )
     charges, is_log_of_played, held, paid = Charges(), True, None, Fees()
     rounds = charged_rounds(history.blocks, history.missing > 0)
     for (costs, is_filled), played in zip(rounds, chain.from_iterable(amounts), strict=True):
-        if (closed := np.flatnonzero(np.isinf(costs) & (played != 0))).size:
+        if (unpriced := np.flatnonzero(np.isinf(costs) & (played != 0))).size:
             raise InputError(
-                f"{place(history, len(charges), closed[0])}: {quoted(history.items[closed[0]])} is closed and has no "
+                f"{place(history, len(charges), unpriced[0])}: {quoted(history.items[unpriced[0]])} is closed and "
+                "has no "
                 "cost, but what you played uses it. Give its cost, or correct what was played."
             )
         fee = 0.0 if fees is None or held is None else float(fees @ np.maximum(played - held, 0.0))

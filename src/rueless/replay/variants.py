@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from rueless.problems.problem import problem_behind
 from rueless.replay.inputs import as_table, is_table, item_positions
 
 UNTIL_SEEN = "until-seen"
+_SAMPLED_ROUNDS = 25
 
 
 def requests_of(
@@ -124,6 +125,14 @@ def best_fixed(
         return None, None, [reason]
     best = account.best_fixed(oracle)
     return np.array([best[variant.key].dot(costs) for costs, variant in rounds()]), None, []
+
+
+def usual_solution(history: CostHistory, oracle: Oracle, variants: Iterator[Variant]) -> Floats:
+    """Among the solver's answers for some of the rounds, one of the median size."""
+    rounds = zip(chain.from_iterable(map(payable, filled(history.blocks))), variants, strict=False)
+    some = islice(rounds, 0, None, 1 + len(history.blocks) // _SAMPLED_ROUNDS)
+    found = [Solver(oracle, SolverUsage(), None, variant)(loss_sign(oracle) * costs) for costs, variant in some]
+    return sorted(found, key=lambda point: np.abs(point.amounts).sum())[len(found) // 2].dense()
 
 
 def in_round(history: CostHistory, round: int, check: Callable[..., Any], *given: Any) -> Any:

@@ -82,6 +82,8 @@ def next_decision(result: DecisionReplay) -> Callout | None:
         noun, way = _as_gain(result, expected)
         said.append(f"Its expected {noun} is {amount(way * expected)}.")
     said += ["It is for the same request as the last round."] * bool(request and not result.is_live)
+    if closed := result.next.get("closed"):
+        said.append(f"It takes {listed(closed)} to be still closed.")
     if not result.is_live and any(each.trace and each.trace.features for each in result.policies.values()):
         said.append("It was made without that round's features, so a live run that has them may decide otherwise.")
     words = decision_words(form_of(solver_name(result.oracle)), result.next["solution"], result.next["items"])

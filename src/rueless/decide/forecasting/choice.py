@@ -31,6 +31,8 @@ def chosen_forecaster(setting: Setting) -> Forecaster:
 
 
 def forecaster_notes(setting: Setting) -> list[str]:
+    if setting.feedback != "full" and not isinstance(setting.forecaster, str):
+        return ["Your regressor was not used. It needs every item's cost after each round, which is full feedback."]
     if setting.forecaster == "quick" or setting.feedback != "full" or setting.dim <= MOST_LEARNED_ITEMS:
         return []
     return [
