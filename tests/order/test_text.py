@@ -159,3 +159,36 @@ def test_an_estimator_gets_the_rows_in_the_form_that_it_needs(tmp_path):
     rueless.start_run(tmp_path / "run", frame, model=by_name, labels=[*labels[:100], *[None] * 50]).close()
     with rueless.open_run(tmp_path / "run", model=by_name) as run:
         assert (run.predict().values == labels).all()
+
+
+def test_an_amount_that_depends_on_both_text_and_a_number():
+    random = np.random.default_rng(0)
+    topics, sizes = random.integers(4, size=300), random.normal(size=300)
+    subjects = np.array(["broken screen", "lost parcel", "late refund", "wrong colour"])[topics]
+    pool = {"text": [f"please help with my {each}, order {row}" for row, each in enumerate(subjects)], "size": sizes}
+    labels = 10 * topics + 3 * sizes + 0.5 * random.normal(size=300)
+    found = rueless.Orderer(pool, labels=[*labels[:200], *[None] * 100]).predict()
+    assert np.std(found.values[200:] - labels[200:]) < 1
+
+
+def test_nearly_exact_guesses_are_not_spoilt_by_the_other_models():
+    random = np.random.default_rng(0)
+    labels = random.normal(size=200)
+    guesses = labels + 0.01 * random.normal(size=200)
+    found = rueless.Orderer(random.normal(size=(200, 2)), labels=[*labels[:100], *[None] * 100], guesses=guesses)
+    assert np.std(found.predict().values[100:] - labels[100:]) < 0.015
+
+
+def test_a_class_is_spelt_as_its_label_was_and_not_as_a_guess():
+    orderer = rueless.Orderer([[0], [1], [2]], model="classes", guesses=["BILLING", "BILLING", "BUGS"])
+    orderer.observe(0, "billing")
+    orderer.add([[3]], guesses=["Billing"])
+    assert orderer.predict().values[[0, 1, 3]].tolist() == ["billing"] * 3
+
+
+def test_a_river_model_that_takes_no_categories_gets_numbers():
+    from river.linear_model import BayesianLinearRegression
+
+    pool, labels = pd.DataFrame({"team": ["a", "b"] * 20}), [0.0, 10.0] * 20
+    found = rueless.Orderer(pool, model=BayesianLinearRegression(), labels=[*labels[:38], None, None]).predict()
+    assert found.values[38:] == pytest.approx([0, 10], abs=1)

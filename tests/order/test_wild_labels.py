@@ -140,7 +140,7 @@ def test_a_wild_label_in_hand_is_named_once_and_can_be_corrected(tmp_path):
     orderer.add(X[:2])
     assert orderer.ask().prediction < 30
     assert "of row 0 is" in orderer.notes[0]
-    with pytest.warns(rueless.RuelessWarning, match="of row-0 is"):
+    with pytest.warns(rueless.RuelessWarning, match=r"of row-0 \(row 1 of the pool\) is"):
         run = rueless.start_run(tmp_path / "a.run", X, labels=held)
     with run:
         run.tell("row-0", Y[0], correct=True)

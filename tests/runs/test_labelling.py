@@ -1,5 +1,7 @@
 """A live pool that stops early, its sheets and its export."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,3 +123,29 @@ def test_a_run_of_the_first_release_goes_on_without_its_text(tmp_path, monkeypat
     )
     with rueless.open_run(tmp_path / "run") as run, run._live.transaction():
         assert run._live.features().text is None
+
+
+def test_the_standing_says_why_no_more_rows_are_asked_for(tmp_path):
+    with rueless.start_run(tmp_path / "run", np.arange(6.0)[:, None], budget=2) as run:
+        first, second = run.ask(), run.ask()
+        assert run.status().notes == ["The rest of the budget has been asked for. Still without a label: 2 open rows."]
+        run.tell(first, 1)
+        run.tell(second, 2)
+        assert run.status().notes == ["The budget is spent. The other 4 rows have guesses."]
+    with rueless.start_run(tmp_path / "skipped", np.arange(3.0)[:, None], budget=2) as run:
+        for _ in range(3):
+            run.skip(run.ask())
+        assert run.status().notes == ["No row is left to ask for. 3 skipped rows can still be told."]
+
+
+def test_a_wild_label_stays_out_of_a_live_reports_baseline(tmp_path):
+    labels = np.where(np.arange(40) == 20, 2000.0, np.arange(40.0))
+    with (
+        rueless.start_run(tmp_path / "run", np.arange(40.0)[:, None], policy="given") as run,
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore", rueless.RuelessWarning)
+        for label in labels:
+            run.tell(run.ask(), label)
+        rueless.write_report(run, tmp_path / "report.html")
+    assert f"would score {np.delete(labels, 20).var():.4g}." in (tmp_path / "report.html").read_text()

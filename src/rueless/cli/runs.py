@@ -1,12 +1,15 @@
 """The commands on a live run."""
 
 import json
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings
 from rueless.cli.tables import names_in, reading_from
@@ -44,20 +47,20 @@ def ask(options: Namespace) -> CommandOutput:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
         standing = _standing(run)
     notes += standing * bool(proposals)
+    path = shlex.quote(options.run)
     if standing and not proposals:
-        conclusion = f"{standing[0]} Write them all with 'rueless export {options.run} --out FILE'."
+        conclusion = f"{standing[0]} To write every row's label or guess, run 'rueless export {path} --out FILE'."
     elif not proposals:
         conclusion = "No row is left to ask for. 'rueless status' lists any that wait for a tell."
     elif options.out is not None:
-        conclusion = (
-            f"Fill in the answer column of {options.out}, then 'rueless tell {options.run} --from {options.out}'."
-        )
+        sheet = shlex.quote(options.out)
+        conclusion = f"Fill in the answer column of {options.out}, then 'rueless tell {path} --from {sheet}'."
         if any(each.prediction is not None for each in proposals):
             conclusion += " Where the prediction is right, an x under accept_guess is enough."
     else:
         is_itemised = run.setup.get("options", {}).get("feedback", "total") != "total"
         how = "--costs FILE" if is_itemised else "--value V"
-        conclusion = f"When you know the outcome, 'rueless tell {options.run} {proposals[0].id} {how}'."
+        conclusion = f"When you know the outcome, 'rueless tell {path} {proposals[0].id} {how}'."
     form = form_of(run.setup["solver"]) if run.setup.get("problem") else "own"
     lines = [] if options.out else [_described(each, form) for each in proposals]
     heading = "\n".join([f"{options.run}: {counted(len(proposals), 'proposal')}.", *lines])
@@ -275,7 +278,8 @@ def _described(proposal: Proposal, form: str) -> str:
     name = f"{proposal.id} ({proposal.key})" if proposal.key else proposal.id
     if proposal.row is None:
         words = decision_words(form, proposal.solution, proposal.items or {}, most=10_000)
-        return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False) if form == 'own' else words}"
+        has_own_answer = form == "own" and proposal.solution != np.asarray(proposal.vector).tolist()
+        return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False) if has_own_answer else words}"
     guess = "no prediction yet"
     if proposal.std is not None:
         guess = f"predicted {amount(proposal.prediction)}, with standard deviation {amount(proposal.std)}"

@@ -37,6 +37,10 @@ class Labels(ABC):
     def numbers(self, labels: Any, rows: int, name: str) -> Floats:
         """One for each row, and NaN where it is missing."""
 
+    def guessed_numbers(self, guesses: Any, rows: int) -> Floats:
+        """As `numbers`, for another model's guesses."""
+        return self.numbers(guesses, rows, "guesses")
+
     @property
     def notes(self) -> list[str]:
         return []
@@ -91,6 +95,7 @@ class ClassNames(Labels):
         self._numbers: dict[str, int] = {}
         self._firsts: list[Any] = []
         self._respelt: dict[str, None] = {}
+        self._only_guessed: set[int] = set()
 
     def number(self, label: object) -> float:
         if (key := self._key(label := _scalar(label))) is None:
@@ -108,6 +113,14 @@ class ClassNames(Labels):
                 raise BadLabel(name, row, str(error).rstrip(".")) from None
         pairs = zip(keys, values, strict=True)
         return np.array([np.nan if key is None else self._entered(key, value) for key, value in pairs])
+
+    def guessed_numbers(self, guesses: Any, rows: int) -> Floats:
+        """A class keeps a guess's spelling only until a label has it."""
+        known, only_guessed, self._only_guessed = len(self._firsts), self._only_guessed, set()
+        try:
+            return super().guessed_numbers(guesses, rows)
+        finally:
+            self._only_guessed = only_guessed | set(range(known, len(self._firsts)))
 
     @property
     def names(self) -> list[Any]:
@@ -135,8 +148,9 @@ class ClassNames(Labels):
 
     def _entered(self, key: str, label: object) -> float:
         number = self._numbers.setdefault(key, len(self._numbers))
-        if number == len(self._firsts):
-            self._firsts.append(str(label) if isinstance(label, Verbatim) else label)
+        if number == len(self._firsts) or number in self._only_guessed:
+            self._firsts[number : number + 1] = [str(label) if isinstance(label, Verbatim) else label]
+            self._only_guessed.discard(number)
         elif (
             isinstance(label, str) and isinstance(first := self._firsts[number], str) and label.strip() != first.strip()
         ):

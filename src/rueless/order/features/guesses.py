@@ -27,10 +27,10 @@ def checked_guesses(kind: Labels, guesses: Any, confidence: Any, rows: int) -> G
             raise InputError("A confidence belongs to a guess. Give the guesses too, or leave the confidence out.")
         return None
     if confidence is None:
-        return Guesses(kind.numbers(guesses, rows, "guesses"), np.full(rows, np.nan))
+        return Guesses(kind.guessed_numbers(guesses, rows), np.full(rows, np.nan))
     if not isinstance(kind, ClassNames):
         raise InputError("A guess's confidence is the chance that its class is right. For amounts, leave it out.")
     chances = column_of_numbers(confidence, rows, "guess_confidence", "Give each row a chance from 0 to 1")
     if (bad := np.flatnonzero((chances < 0) | (chances > 1))).size:
         raise InputError(f"guess_confidence, row {bad[0]}: give a chance from 0 to 1, not {chances[bad[0]]:g}.")
-    return Guesses(kind.numbers(guesses, rows, "guesses"), chances)
+    return Guesses(kind.guessed_numbers(guesses, rows), chances)

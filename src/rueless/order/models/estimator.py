@@ -195,8 +195,8 @@ class _Refitted(Predictor):
             found = found.reshape(len(rows), width if self._gives_chances else 1)
         except Exception as error:
             raise RuelessError(
-                f"The estimator {name} failed with {labels.size:,} labels: {type(error).__name__}: {error} "
-                "If it needs more labels, raise least_labels."
+                f"The estimator {name} failed with {labels.size:,} labels. If it needs more, raise least_labels. "
+                f"It said: {type(error).__name__}: {error}"
             ) from error
         if not (np.abs(found) <= LARGEST_NUMBER).all():
             raise RuelessError(f"The estimator {name} predicted something other than a finite number.")

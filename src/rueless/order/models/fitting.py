@@ -21,12 +21,14 @@ def way_to_learn(estimator: Any) -> str | None:
 class Fitting:
     """A copy of the estimator, fitted to the first so many labels.
 
-    It is given the pool as an array. If that fails and the pool is a table, it is given the table from then on.
+    Where the pool is a table, a river model is first given its rows, and any other model an array. If that fails, it
+    is given the other form from then on.
     """
 
     def __init__(self, estimator: Any, features: Features, wants_frame: bool) -> None:
         self._estimator, self._features, self._way = estimator, features, way_to_learn(estimator)
         self._gets_frame = features.frame is not None and (wants_frame or self._way == "learn_one")
+        self._may_change_form = features.frame is not None and not wants_frame
         self._fitted: Any = None
         self.count = self._classes = 0
 
@@ -39,9 +41,9 @@ class Fitting:
         try:
             self._teach(fitted, rows[done:], labels[done:], classes)
         except Exception:
-            if self._gets_frame or self._features.frame is None or self._fitted is not None:
+            if not self._may_change_form or self._fitted is not None:
                 raise
-            self._gets_frame = True
+            self._gets_frame, self._may_change_form = not self._gets_frame, False
             self._teach(fitted := copy.deepcopy(self._estimator), rows, labels, classes)
         self._fitted, self.count, self._classes = fitted, len(rows), classes
 

@@ -55,12 +55,12 @@ class Stopper:
     def __init__(self, rule: StopRule, features: Features, seed: tuple[int, int]) -> None:
         self.rule, self._features, self._seed = rule, features, seed
         self.stages: list[Stage] = []
-        self._truths, self._labels = np.full(len(features), np.nan), 0
+        self._truths, self.labels = np.full(len(features), np.nan), 0
         self._allowed = rule.allowed(len(features))
         self._verdict: tuple[tuple[int, int], Assurance | None] | None = None
 
     def learn(self, row: int, label: float) -> None:
-        self._truths[row], self._labels = label, self._labels + 1
+        self._truths[row], self.labels = label, self.labels + 1
 
     @property
     def audit(self) -> Stage | None:
@@ -69,20 +69,20 @@ class Stopper:
         return stage if stage and stage.risk is not None and stage.pool_size == self._truths.size else None
 
     def assurance(self) -> Assurance | None:
-        if self._verdict is None or self._verdict[0] != (self._labels, len(self.stages)):
-            self._verdict = (self._labels, len(self.stages)), self._assurance()
+        if self._verdict is None or self._verdict[0] != (self.labels, len(self.stages)):
+            self._verdict = (self.labels, len(self.stages)), self._assurance()
         return self._verdict[1]
 
     def needed(self) -> int | None:
         """How many more labels the promise is likely to take. None while that cannot be told."""
         if self.rule.max_error is None or self.assurance():
             return None if self.rule.max_error is None else 0
-        most = self._truths.size - self._labels - self._allowed
+        most = self._truths.size - self.labels - self._allowed
         if (audit := self.audit) is not None:
             return int(np.clip(np.ceil(self._rest_of(audit)[0]), 1, most))
         if not self.stages or (stage := self.stages[-1]).needed is None or stage.pool_size != self._truths.size:
             return None
-        return int(np.clip(np.ceil(stage.needed - self._labels + stage.labels), 1, most))
+        return int(np.clip(np.ceil(stage.needed - self.labels + stage.labels), 1, most))
 
     def next_place(
         self, is_waiting: Flags, predict: Callable[[Ints], Floats], planned: Callable[[int], Ints] | None, wanted: int
@@ -103,7 +103,7 @@ class Stopper:
     def _assurance(self) -> Assurance | None:
         if self.rule.max_error is None:
             return None
-        promise = self.rule.max_error, self.rule.confidence, self._labels
+        promise = self.rule.max_error, self.rule.confidence, self.labels
         if (audit := self.audit) is not None:
             is_wrong, is_unknown = self._outcomes(audit)
             drawn = int(np.flatnonzero(~is_unknown).max(initial=-1)) + 1
@@ -111,7 +111,7 @@ class Stopper:
             too_many = self._allowed + int(is_wrong.sum()) + 1
             if count := audit.test().passed_at(too_many, is_wrong[:drawn], is_unknown[:drawn]):
                 return Assurance(*promise, count, int(is_wrong[:count].sum()))
-        return Assurance(*promise, 0, 0) if self._truths.size - self._labels <= self._allowed else None
+        return Assurance(*promise, 0, 0) if self._truths.size - self.labels <= self._allowed else None
 
     def _outcomes(self, stage: Stage) -> tuple[Flags, Flags]:
         is_unknown = np.isnan(truths := self._truths[stage.rows])
@@ -126,11 +126,11 @@ class Stopper:
 
     def _is_hopeless(self, audit: Stage) -> bool:
         """Whether more learning and another audit would clearly take fewer labels than going on."""
-        (rest, rate), size = self._rest_of(audit), self._truths.size - self._labels
+        (rest, rate), size = self._rest_of(audit), self._truths.size - self.labels
         if rate <= audit.test().rate or size <= self._allowed or audit.chances is None:
             return False
         chances = np.minimum(audit.chances[-min(size, _MOST_JUDGED) :] * rate / audit.test().rate, 1.0)
-        return 1.2 * outlook(chances, size, self._labels, self._allowed, self._next_risk()).needed < rest
+        return 1.2 * outlook(chances, size, self.labels, self._allowed, self._next_risk()).needed < rest
 
     def _next_risk(self) -> float:
         """Added rows make it another pool, with a promise of its own."""
@@ -142,25 +142,25 @@ class Stopper:
     ) -> Stage:
         random, size = generator(*self._seed, 1, len(self.stages)), self._truths.size
         rows = random.permutation(np.flatnonzero(is_waiting))[:_MOST_JUDGED]
-        predictions, count = predict(rows), int(np.clip(_GROWTH * self._labels, _SMALLEST_BATCH, _LARGEST_BATCH))
+        predictions, count = predict(rows), int(np.clip(_GROWTH * self.labels, _SMALLEST_BATCH, _LARGEST_BATCH))
         needed = None
-        if (past := self._checked()) is not None and (left := size - self._labels) > self._allowed:
+        if (past := self._checked()) is not None and (left := size - self.labels) > self._allowed:
             chances = error_chances(predictions[:, 2], *past)
             # A policy with an order of its own does not take the worst guesses first.
             chances = chances if planned is None else np.full(chances.size, chances.mean())
-            before_audit, needed = outlook(chances, left, self._labels, self._allowed, self._next_risk())
+            before_audit, needed = outlook(chances, left, self.labels, self._allowed, self._next_risk())
             if not before_audit and self.audit is None:
                 # Drawn from a stream of its own, so that the order is independent of every guess.
                 frozen = generator(*self._seed, 2, len(self.stages)).permutation(np.flatnonzero(np.isnan(self._truths)))
                 predictions = predict(frozen)
                 chances = error_chances(predictions[:, 2], *past)
-                return Stage(frozen, predictions, size, needed, self._labels, self._next_risk(), chances)
+                return Stage(frozen, predictions, size, needed, self.labels, self._next_risk(), chances)
             count = int(np.clip(before_audit, _SMALLEST_BATCH, count))
         count = min(max(count, wanted), rows.size)
         if planned is not None:
-            return Stage(rows := planned(count), predict(rows), size, needed, self._labels)
+            return Stage(rows := planned(count), predict(rows), size, needed, self.labels)
         places = self._least_sure(rows, predictions[:, 2], count)
-        return Stage(rows[places], predictions[places], size, needed, self._labels)
+        return Stage(rows[places], predictions[places], size, needed, self.labels)
 
     def _checked(self) -> tuple[Floats, Flags] | None:
         """The sureness of the later half of the guesses whose labels have been told, and whether each was wrong."""
@@ -182,7 +182,7 @@ class Stopper:
         drawn = 0 if self.rule.max_error is None else count // _RANDOM
         doubts = np.round(np.nan_to_num(sureness[drawn:], nan=0.0), 9)
         # With few labels, sureness says little, and a wide spread finds the classes.
-        reach = _SHORTLIST * count if self._labels >= 3 * _SMALLEST_BATCH else max(100, count)
+        reach = _SHORTLIST * count if self.labels >= 3 * _SMALLEST_BATCH else max(100, count)
         shortlist = drawn + np.argsort(doubts, kind="stable")[:reach]
         alike = self._similarities(rows[shortlist])
         # The log of a merit that falls with the rank, and is higher for a row that many others resemble.

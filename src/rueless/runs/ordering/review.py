@@ -24,7 +24,7 @@ def review_order(run: OrderingRun) -> tuple[OrderReplay, list[str]]:
         labels, weights = np.array([kind.number(pool.labels[row]) for row in rows.tolist()]), pool.weights[rows]
         order = np.searchsorted(rows, [row for row, _, _ in scored])
         steps = np.array([(kind.number(pool.asks[row][0]), spread) for row, _, spread in scored])
-        features = run.features()
+        features, is_wild = run.features(), np.isin(rows, [each.row for each in run.wild()])
         names = [pool.keys[row] if pool.keys else f"row {row + 1}" for row in rows.tolist()]
     notes = [*features.notes, *kind.notes]
     notes += [f"{counted(skipped, 'row')} had to be skipped, and so count nowhere here."] * bool(skipped)
@@ -42,10 +42,14 @@ def review_order(run: OrderingRun) -> tuple[OrderReplay, list[str]]:
             engine.hold(known, labels[known])
             passes["random"].append(engine.replay(labels))
         notes.append("Random order is told each label at once, so it has an advantage over asks made in batches.")
-    result = compared(passes, labels, weights if weights.any() else 1 + weights, kind, tuple(notes))
+    charged = weights * ~is_wild
+    result = compared(passes, labels, charged if charged.any() else (~is_wild).astype(float), kind, tuple(notes))
     if standing:
-        hardest = "The rows shown here were asked for because they were the hardest, so the other guesses are better."
-        return replace(result, conclusion=f"{standing[0]} {hardest}"), names
+        shown = " The errors shown here are those on the rows that were asked for."
+        shown += " Rueless asks for the rows that it is least sure of, so expect fewer among the others." * (
+            "auto" in passes
+        )
+        return replace(result, conclusion=standing[0] + shown * bool(left)), names
     if left:
         rest = f", and {skipped:,} of the others were skipped" * bool(skipped)
         unfinished = f"No gain can be stated until every row has its label. {so_far}{rest}. The hardest rows come last."

@@ -166,7 +166,11 @@ class OrderingRun(LiveRun):
         return self._screen.wild()
 
     def row_name(self, row: int) -> str:
-        return f"{self.id_of(row)} (key {quoted(self._live.keys[row])})" if self._live.keys else self.id_of(row)
+        return (
+            f"{self.id_of(row)} (key {quoted(self._live.keys[row])})"
+            if self._live.keys
+            else f"{self.id_of(row)} (row {row + 1:,} of the pool)"
+        )
 
     @cached_property
     def model(self) -> Model:
@@ -419,7 +423,10 @@ class OrderingRun(LiveRun):
             return {}, []
         remaining, promise = engine.to_ask(self._live.given_up), stopper.assurance()
         figures = {"remaining": remaining, "labels_needed": stopper.needed(), "assurance": promise and vars(promise)}
-        return figures, [standing_of(stopper, remaining, len(engine.features) - len(engine.told))]
+        skipped, untold = self._live.given_up, len(self._live.asks.keys() - self._live.labels.keys())
+        return figures, [
+            standing_of(stopper, remaining, len(engine.features) - len(engine.told), untold - skipped, skipped)
+        ]
 
     def warm_up(self) -> None:
         """A few of the rows are worked through with made-up labels, in an engine that is thrown away."""
