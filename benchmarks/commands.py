@@ -25,18 +25,17 @@ def measured(*arguments, **environment):
 
 
 def first_runs(data):
-    """Wall time, peak memory and last line of each command, with nothing compiled beforehand."""
+    """Wall time and peak memory of each command with nothing compiled beforehand, and the time of its second run."""
     diamonds = ["order", "replay", data / "pools/diamonds.csv", "--target", "price"]
     letter = ["order", "replay", data / "pools/letter.csv", "--target", "letter", "--model", "classes"]
-    for arguments in [*replays(data), ["demo"], diamonds, letter]:
-        with tempfile.TemporaryDirectory() as empty:
-            printed, seconds, megabytes = measured(*arguments, NUMBA_CACHE_DIR=empty)
-        last = printed.splitlines()[-1]
+    for arguments in [["demo"], *replays(data), diamonds, letter]:
+        with tempfile.TemporaryDirectory() as cache:
+            first, second = (measured(*arguments, NUMBA_CACHE_DIR=cache) for _ in range(2))
         yield {
             "command": " ".join(Path(each).name for each in arguments[:3]),
-            "seconds": seconds,
-            "MB": megabytes,
-            "last line": last,
+            "seconds": first[1],
+            "MB": first[2],
+            "seconds, second run": second[1],
         }
 
 
@@ -52,8 +51,9 @@ def installs(data):
             run(sys.executable, "-m", "venv", name)
             run(f"{name}/bin/pip", "install", source)
             for arguments in replays(data):
-                last = run(f"{name}/bin/rueless", *arguments).splitlines()[-1]
-                yield {"source": name, "command": " ".join(arguments[:2]), "last line": last}
+                report = Path(folder) / f"{name}-{arguments[0]}.html"
+                run(f"{name}/bin/rueless", *arguments, "--report", report)
+                yield {"source": name, "command": " ".join(arguments[:2]), "report, kB": report.stat().st_size // 1000}
 
 
 BENCHMARKS = [first_runs, installs]

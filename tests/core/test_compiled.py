@@ -2,6 +2,8 @@
 
 import errno
 import runpy
+import subprocess
+import sys
 
 import pytest
 from numba.core import caching
@@ -55,3 +57,11 @@ def test_a_cache_that_cannot_be_written_is_done_without(run, monkeypatch):
 
     monkeypatch.setattr(caching.os, "replace", refuse)
     assert [run(), run()] == [(2469136, False)] * 2
+
+
+def test_a_command_says_once_that_it_is_compiling_and_only_on_its_first_run(write):
+    script = SOURCE + "from rueless.cli.output import printed_notices\nwith printed_notices():\n    outer(1)\n"
+    line = [sys.executable, write(script, "command.py")]
+    first, second = (subprocess.run(line, capture_output=True, text=True, check=True).stderr for _ in range(2))
+    assert first.count("Compiling the numerical code") == 1
+    assert second == ""
