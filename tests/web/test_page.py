@@ -283,6 +283,97 @@ def test_a_route_is_shown_in_driving_order_for_todays_request(tmp_path, serve, p
     expect(page.locator(".fields input")).to_have_count(2)
 
 
+def test_a_run_with_decimal_commas_shows_numbers_as_it_reads_them(tmp_path, command, write, serve, page):
+    table = write("size;price\n1;1400,5\n2;1500,5\n3;1600,5\n2;\n3;\n")
+    command(
+        "order", "start", path := tmp_path / "run", table, "--target", "price", "--decimal", ",", "--policy", "given"
+    )
+    page.goto(serve(path))
+    enter(page, "Row 4", "1.500")
+    expect(page.locator(".question")).to_contain_text("'1.500' is read as 1,5.")
+    press(page, "No, change it")
+    enter(page, "Row 4", page.locator(".guess strong").inner_text())
+    expect(page.locator("#title")).to_have_text("Row 5")
+    assert 1400 < held(path)[1].values[3] < 1600
+    press(page, "Correct Row 1")
+    expect(page.locator("#label")).to_have_value("1400,5")
+
+
+def test_a_reload_keeps_a_correction_and_still_shows_a_change_made_elsewhere(pool, serve, page, command):
+    page.goto(serve(path := pool(labels=[30, 31, 32, None, None, None])))
+    enter(page, "Row 4", "33")
+    expect(page.locator("#title")).to_have_text("Row 5")
+    press(page, "Correct Row 4")
+    page.wait_for_timeout(400)
+    enter(page, "Correct: Row 4", "")
+    expect(page.locator(".question")).to_contain_text("Replace the stored label with the guess?")
+    page.locator("#label").fill("34")
+    command("tell", path, "row-3", "--value", 29, "--correct")
+    page.reload()
+    expect(page.locator("#label")).to_have_value("34")
+    enter(page, "Correct: Row 4", "34")
+    expect(page.locator(".question td")).to_have_text(["", "29", "34"])
+
+
+def test_a_reloaded_tab_keeps_its_row_when_an_earlier_one_is_free(pool, serve, page):
+    (other := page.context.new_page()).goto(address := serve(pool()))
+    expect(other.locator("#title")).to_have_text("Row 1")
+    page.goto(address)
+    expect(page.locator("#title")).to_have_text("Row 2")
+    page.locator("#label").fill("7")
+    other.goto("about:blank")
+    page.reload()
+    expect(page.locator("#label")).to_have_value("7")
+
+
+def test_a_paste_changes_only_the_fields_that_it_is_for(commute, serve, page, command, write):
+    command("ask", commute, "--key", TODAY)
+    page.goto(serve(commute))
+    paste(page.get_by_label("bus"), "€7\n€8\n€9\n")
+    for text in ("40 ", "1 234,50", "12 min"):
+        paste(page.get_by_label("bus"), text)
+        expect(page.get_by_label("train")).to_have_value("€8")
+    paste(page.locator("textarea"), "tram\t3")
+    expect(page.locator(".error")).to_contain_text("does not begin with the name of an item")
+    paste(page.locator("textarea"), "date\tbike\n2020-01-01\t5")
+    expect(page.locator("dl")).to_have_text("bus7 read from €7train8 read from €8bike5")
+    expect(page.locator(".notes")).to_contain_text("These costs are dated '2020-01-01'")
+    press(page, "Change")
+    press(page, "Skip this round")
+    expect(page.locator(".error")).to_contain_text("Skipping drops the costs that you have typed")
+    command("tell", commute, "ask-1", "--costs", write("bus,train,bike\n7,99,5\n"))
+    command("skip", commute, command("ask", commute, "--key", "later")["proposals"][0]["id"])
+    page.reload()
+    expect(page.get_by_role("heading", name="Decide another round")).to_be_visible()
+    press(page, "Check")
+    press(page, "Store")
+    expect(page.locator(".question tbody tr")).to_have_text("train998")
+
+
+def test_a_decision_takes_its_features_from_a_file_and_its_totals_are_what_was_paid(tmp_path, serve, page, write):
+    rain = [0, 1, 1, 0, 1, 0, 0, 0, 1, 1] * 6
+    history, features = [[5, 1 + 9 * each] for each in rain], pd.DataFrame({"rain": rain})
+    problem = rueless.problems.Choose(["bus", "bike"])
+    rueless.start_run(path := tmp_path / "run", problem, history=history, features=features, switch_cost=0.5).close()
+    page.goto(serve(path))
+    for key, amount, choice in [("wet", 1, "bus"), ("dry", 0, "bike")]:
+        page.locator("#ask-key").fill(key)
+        page.get_by_label("what you know in advance: 'rain'").set_input_files(write(f"rain\n{amount}\n"))
+        press(page, "Decide")
+        expect(page.locator(".decision")).to_have_text(choice)
+        paste(page.locator("textarea"), f"5 {1 + 9 * amount}")
+        expect(page.locator(".costs strong")).to_have_text("5" if amount else "1.5")
+        press(page, "Store")
+        expect(page.locator("#said")).to_contain_text(f"round {key} are stored")
+    expect(page.locator("#comparison")).to_contain_text("the total is 6.5.")
+    page.locator("#ask-key").fill("unknown")
+    press(page, "Decide")
+    expect(page.locator(".notes").first).to_contain_text("decided without the features")
+    check_is_usable(page)
+    with rueless.open_run(path) as run, pytest.warns(rueless.RuelessWarning, match="was asked without features"):
+        run.ask(key="unknown", features={"rain": 1})
+
+
 @pytest.mark.skipif(not shutil.which("geckodriver"), reason="Firefox and geckodriver are not installed")
 def test_both_jobs_work_in_firefox(pool, commute, serve):
     from selenium import webdriver

@@ -21,7 +21,7 @@ class Body(BaseModel):
     @classmethod
     def _is_unicode(cls, value: Any) -> Any:
         """JSON can spell half of a surrogate pair, which no reply could then hold."""
-        check_unicode(json.dumps(value, ensure_ascii=False))
+        check_unicode(json.dumps(value, ensure_ascii=False, default=BaseModel.model_dump))
         return value
 
 

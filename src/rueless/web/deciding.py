@@ -1,5 +1,6 @@
 """The page's routes for a deciding run."""
 
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -10,27 +11,34 @@ from rueless.core.arrays import evenly_spaced
 from rueless.core.catalogue import PROBLEMS
 from rueless.core.edge_names import item_key, split_edge
 from rueless.core.errors import ConflictError, InputError
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, listed
 from rueless.decide.oracle import loss_sign
 from rueless.decide.round import RoundInputs
 from rueless.replay.words import form_of, policy_words, sentence
 from rueless.runs.deciding.rivals import Rivals
 from rueless.runs.deciding.run import DecidingRun
 from rueless.runs.live import Answer
-from rueless.runs.sheets import notation_of
 from rueless.web.answers import Answers
 from rueless.web.bodies import Body
-from rueless.web.typed import for_the_page, number_in, pasted_costs, uploaded_costs
+from rueless.web.typed import for_the_page, number_in, pasted_costs, spelt, uploaded_costs, uploaded_features
 
 _MOST_OPEN, _MOST_PLOTTED = 20, 200
 # The comparison is worked out in short spells, so that it holds up no save.
 _SPELL = 0.3
 
 
+class Upload(Body):
+    """A file's ``name``, and its content in base 64."""
+
+    name: str
+    text: str
+
+
 class Decide(Body):
     key: str
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
+    features: list[Upload] | None = None
 
 
 class Table(Body):
@@ -66,14 +74,17 @@ class Deciding:
         run, problem = self._run, self._run.setup["problem"]
         places = {item_key(name): place for place, name in enumerate(run.setup["layout"].get("item_order", ()))}
         items = sorted(run.names, key=lambda name: places.get(item_key(name), len(places))) if places else run.names
-        issued = run.caught_up().asks.issued
-        shown = dict.fromkeys([issued] * bool(issued) + pending[::-1][:_MOST_OPEN])
+        engine = run.caught_up()
+        # The browser's today may be the server's yesterday or tomorrow.
+        days = (str(date.today() + timedelta(shift)) for shift in (-1, 0, 1))
+        dated = [entry.subject for day in days for entry in run.journal.keyed(day) if entry.kind == "ask"]
+        shown = dict.fromkeys([engine.asks.issued] * bool(engine.asks.issued) + pending[::-1][:_MOST_OPEN] + dated)
         return {
             "items": items,
             "nodes": sorted({end for edge in map(split_edge, items) if edge for end in edge[:2]}),
             "feedback": run.feedback,
             "noun": "cost" if run.oracle.sense == "min" else "payoff",
-            "point": notation_of(run.setup["layout"]).point,
+            "features": listed(features) if (features := engine.state.features.are_categories) else None,
             "form": form_of(run.setup["solver"]) if problem else "list",
             "request_keys": list(getattr(PROBLEMS[problem["name"]], "request_keys", ())) if problem else None,
             "rounds": list(map(self._answers.record, shown)),
@@ -83,14 +94,23 @@ class Deciding:
         """The round's name is its key, so a retry, another tab and a scheduled job all get the same round."""
         if not body.key.strip():
             raise InputError("Give the round a date or a name.")
-        return {"id": self._run.ask(1, body.key, RoundInputs(request=body.request, closed=body.closed))[0].id}
+        run = self._run
+        features, notes = uploaded_features([(file.name, file.text) for file in body.features or ()], run, body.key)
+        proposal = run.ask(
+            1, body.key, RoundInputs(features=features or None, request=body.request, closed=body.closed)
+        )[0]
+        with run.transaction(writes=False):
+            ask = run.journal.about(run.subject_of(proposal.id, None))[0]
+            if run.caught_up().state.features.are_categories and not ask.data.get("features"):
+                notes.append("This round was decided without the features that the run has learnt from.")
+        return {"id": proposal.id, "notes": notes}
 
     def read(self, body: Table) -> Any:
         run = self._run
         with run.transaction(writes=False):
             key = run.journal.about(run.subject_of(body.id, None))[0].key
         texts, notes = (
-            pasted_costs(body.text, run) if body.name is None else uploaded_costs(body.name, body.text, run, key)
+            pasted_costs(body.text, run, key) if body.name is None else uploaded_costs(body.name, body.text, run, key)
         )
         return {"texts": texts, "notes": notes}
 
@@ -112,9 +132,10 @@ class Deciding:
         with run.transaction(writes=False):
             subject = run.subject_of(body.id, None)
             whole, gaps = (answer.value, []) if is_total else run.without_gaps(subject, values)
-            ours, used = self._answers.as_json(run.checked(subject, whole)), self._answers.record(subject)["items"]
+            ours, record = self._answers.as_json(run.checked(subject, whole)), self._answers.record(subject)
         if not body.is_checked:
-            total = ours if is_total else sum(ours[name] * each for name, each in used.items())
+            total = ours if is_total else sum(ours[name] * each for name, each in record["items"].items())
+            total += loss_sign(run.oracle) * (record["fee"] or 0.0)
             return {
                 "check": {"costs": {"": ours} if is_total else ours, "gaps": gaps, "unusual": unusual, "total": total}
             }
@@ -138,18 +159,21 @@ class Deciding:
             sums = {name: np.append(0.0, np.cumsum(each.by_round)) for name, each in rivals.charges.items()}
         (name, ours), *others = sums.items()
         sense, sign, steps = run.oracle.sense, loss_sign(run.oracle), evenly_spaced(ours.size, _MOST_PLOTTED)
-        verdict = f"Over {counted(ours.size - 1, 'round')}, the total is {amount(ours[-1])}."
+        status = run.status()
+        realized, expected = (spelt(amount(each), run) for each in (status.figures["realized"], ours[-1]))
+        verdict = f"Over {counted(ours.size - 1, 'round')}, the total is {realized}."
+        if realized != expected:
+            verdict += f" Some decisions were drawn at random, and without the luck of the draw it would be {expected}."
         if others:
             rival, theirs = min(others, key=lambda each: sign * each[1][-1])
             lead = sign * (theirs[-1] - ours[-1])
             how = (
                 "level with"
                 if abs(lead) <= 1e-9 * abs(theirs[-1])
-                else f"{amount(abs(lead))} {'better' if lead > 0 else 'worse'} than"
+                else f"{spelt(amount(abs(lead)), run)} {'better' if lead > 0 else 'worse'} than"
             )
             verdict += f" That is {how} the best simple rule, {policy_words(rival, sense)}."
         lines = [(sentence(policy_words(each, sense)), sign * (total - ours)) for each, total in others]
-        status = run.status()
         return {
             "is_done": True,
             "verdict": verdict,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fastapi import APIRouter, Depends
 
 from rueless.core.errors import RuelessError
+from rueless.runs.sheets import notation_of
 from rueless.web.answers import Answers
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def desk_for(run: "AnyRun", answers: Answers) -> APIRouter:
         with run.transaction(writes=False):
             told, skipped, pending = run.journal.standing()
             counts = {"told": told, "skipped": skipped, "open": len(pending), "head": run.journal.head()}
-            return {"run": run.identity, "name": run.journal.path.name, "job": run.job, **counts, **job.state(pending)}
+            about = {"run": run.identity, "name": run.journal.path.name, "job": run.job}
+            return {**about, "point": notation_of(run.setup["layout"]).point, **counts, **job.state(pending)}
 
     @desk.get("/record")
     def record(id: str) -> Any:

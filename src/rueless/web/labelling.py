@@ -19,7 +19,7 @@ from rueless.runs.ordering.run import OrderingRun
 from rueless.runs.sheets import missing_in
 from rueless.web.answers import Answers
 from rueless.web.bodies import Body
-from rueless.web.typed import for_the_page, number_in
+from rueless.web.typed import for_the_page, number_in, spelt
 
 # A tab keeps its row while it has been heard from within so many seconds. Browsers slow hidden tabs to a call a minute.
 _LEASE = 90.0
@@ -28,7 +28,10 @@ _WILD_DEVIATIONS, _MOST_OPEN = 6.0, 200
 
 
 class Next(Body):
+    """``last`` is the row that the tab showed last, perhaps before a reload."""
+
     tab: str = Field(max_length=100)
+    last: str | None = None
     takes_any: bool = False
 
 
@@ -119,6 +122,7 @@ class Labelling:
         held = {row for row, _ in self._leases.values()}
         if body.takes_any:
             return min(rows, key=held.__contains__, default=None)
+        rows.sort(key=lambda row: run.id_of(row) != body.last)
         free = (row for row in rows[:_MOST_OPEN] if row not in held)
         return next((row for row in free if (run.journal.about(row)[0].key or "").startswith(_PAGE_KEY)), None)
 
@@ -128,7 +132,9 @@ class Labelling:
         if text is None or not text.strip():
             if guess is None:
                 raise InputError("Type the label first. There is no guess to accept.")
-            return Verbatim(guess) if isinstance(guess, str) else guess, None
+            is_replaced = record["value"] not in (None, guess)
+            doubt = "The field is empty. Replace the stored label with the guess?" if is_replaced else None
+            return Verbatim(guess) if isinstance(guess, str) else guess, doubt
         if isinstance(kind := run.labels, ClassNames):
             if text.strip() in missing_in(run.setup["layout"]):
                 raise InputError(
@@ -140,13 +146,12 @@ class Labelling:
             return Verbatim(text.strip()), f"{quoted(text.strip())} is a new class. Add it?" if is_new else None
         value, is_unusual = number_in(text, run)
         if is_unusual:
-            return value, f"{quoted(text.strip())} is read as {value:.15g}. Is that right?"
+            return value, f"{quoted(text.strip())} is read as {spelt(f'{value:.15g}', run)}. Is that right?"
         labels = run.pool.labels.values()
         low, high = min(labels, default=0.0), max(labels, default=0.0)
-        is_outside = len(labels) >= 3 and not 2 * low - high <= value <= 2 * high - low
+        least = max(2 * low - high, low / 10) if low > 0 else 2 * low - high
+        is_outside = len(labels) >= 3 and not least <= value <= 2 * high - low
         if is_outside and (guess is None or abs(value - guess) > _WILD_DEVIATIONS * record["std"]):
-            return (
-                value,
-                f"{value:.15g} is far from the labels so far, which run from {low:.6g} to {high:.6g}. Is it right?",
-            )
+            typed, span = spelt(f"{value:.15g}", run), spelt(f"{low:.6g} to {high:.6g}", run)
+            return value, f"{typed} is far from the labels so far, which run from {span}. Is it right?"
         return value, None

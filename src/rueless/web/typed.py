@@ -2,27 +2,31 @@
 
 import base64
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rueless.core.cells import NumberNotation
+from rueless.core.cells import NumberNotation, looks_like_number
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.formats.tables.reader import read_table
-from rueless.formats.tables.table import ReadOptions
+from rueless.formats.tables.table import ReadOptions, Table
 from rueless.runs.answers import typed_value
 from rueless.runs.sheets import missing_in, notation_of, text_of
 
 if TYPE_CHECKING:
+    from rueless.decide.round import Feature
     from rueless.runs.deciding.run import DecidingRun
     from rueless.runs.opening import AnyRun
 
 _OF_COMMANDS = re.compile(r"(?<![\w'])--[a-z]|'rueless |\w=\.\.\.")
 _PLAIN = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_POINT_OF_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
 _NAMED = re.compile(r"(.*?)\s*[\t;,:= ]\s*(\S*)")
 
 
@@ -34,16 +38,23 @@ def for_the_page(message: str) -> str:
     return " ".join([first, *(each for each in rest if not _OF_COMMANDS.search(each))])
 
 
+def spelt(number: str, run: "AnyRun") -> str:
+    """A number that is written with a decimal point, as the run's tables write it."""
+    has_comma = notation_of(run.setup["layout"]).point == ","
+    return number.replace(",", "").replace(".", ",") if has_comma else number
+
+
 def number_in(text: str, run: "AnyRun") -> tuple[float, bool]:
     """The number, and whether it was written in a way that might have been meant otherwise."""
+    text, point = text.strip(), notation_of(run.setup["layout"]).point
+    is_unusual = not _PLAIN.fullmatch(text) or (point == "," and bool(_POINT_OF_THOUSANDS.fullmatch(text)))
     try:
-        return typed_value(text, run, NumberNotation()), not _PLAIN.fullmatch(text.strip())
+        return typed_value(text, run, NumberNotation()), is_unusual
     except InputError:
-        example = f"1234{notation_of(run.setup['layout']).point}5"
-        raise InputError(f"{quoted(text.strip())} cannot be read as a number. Write it like {example}.") from None
+        raise InputError(f"{quoted(text)} cannot be read as a number. Write it like 1234{point}5.") from None
 
 
-def pasted_costs(text: str, run: "DecidingRun") -> tuple[dict[str, str], list[str]]:
+def pasted_costs(text: str, run: "DecidingRun", key: str | None) -> tuple[dict[str, str], list[str]]:
     """The text for each item's field, from a line for each item or from a table, and notes."""
     names = {item_key(name): name for name in run.names} | {name: name for name in run.names}
     lines = [line.strip(" \r") for line in text.split("\n") if line.strip()]
@@ -52,8 +63,8 @@ def pasted_costs(text: str, run: "DecidingRun") -> tuple[dict[str, str], list[st
         for line in lines
     ]
     items = [names.get(name, names.get(item_key(name))) for name, _ in pairs]
-    if any(cost in names for _, cost in pairs[:1]) or not any(items[:1]):
-        return _from_file("pasted.csv", text.encode() + b"\n", run)
+    if not pairs or pairs[0][1] in names or not (items[0] or looks_like_number(pairs[0][1])):
+        return _costs_in("pasted.csv", text.encode() + b"\n", run, key)
     for line, item in zip(lines, items, strict=True):
         if item is None or items.count(item) > 1:
             cause = "names its item twice" if item else "does not begin with the name of an item"
@@ -62,6 +73,21 @@ def pasted_costs(text: str, run: "DecidingRun") -> tuple[dict[str, str], list[st
 
 
 def uploaded_costs(name: str, content: str, run: "DecidingRun", key: str | None) -> tuple[dict[str, str], list[str]]:
+    return _costs_in(*_uploaded(name, content), run, key)
+
+
+def uploaded_features(
+    files: Sequence[tuple[str, str]], run: "DecidingRun", key: str
+) -> tuple[dict[str, "Feature"], list[str]]:
+    """The features of the round ``key`` in these files, each a name and its content, and notes."""
+    from rueless.runs.deciding.features import round_features
+
+    with ExitStack() as stack:
+        tables = [stack.enter_context(_as_table(*_uploaded(*file), run)) for file in files]
+        return round_features(tables, run, key), [for_the_page(note) for table in tables for note in table.notes]
+
+
+def _uploaded(name: str, content: str) -> tuple[str, bytes]:
     """``content`` is in base 64. Only the ending of the file's ``name`` is used."""
     ending = re.search(r"\.(csv|tsv|txt|xlsx|parquet)(\.gz)?$", name.lower())
     try:
@@ -70,23 +96,29 @@ def uploaded_costs(name: str, content: str, run: "DecidingRun", key: str | None)
         raise InputError("The file did not arrive whole. Choose it again.") from None
     if ending is None:
         raise InputError("Choose a .csv, .tsv, .xlsx or .parquet file.")
-    return _from_file(f"file{ending[0]}", data, run, key)
+    return f"file{ending[0]}", data
 
 
-def _from_file(name: str, data: bytes, run: "DecidingRun", key: str | None = None) -> tuple[dict[str, str], list[str]]:
-    from rueless.runs.deciding.costs import as_first_table, one_round
-
+@contextmanager
+def _as_table(name: str, data: bytes, run: "DecidingRun") -> Iterator[Table]:
+    """Read as the run's first table was. A refusal within the block does not name the temporary file."""
     layout: dict[str, Any] = run.setup["layout"]
     reading = ReadOptions(notation=notation_of(layout), date_format=run.date_format, missing=missing_in(layout))
     with TemporaryDirectory() as folder:
         (path := Path(folder) / name).write_bytes(data)
         try:
-            costs = one_round(table := as_first_table(read_table(path, reading), run), run, key=key)
+            yield read_table(path, reading)
         except InputError as error:
             raise InputError(str(error).replace(str(path), "The table")) from None
+
+
+def _costs_in(name: str, data: bytes, run: "DecidingRun", key: str | None) -> tuple[dict[str, str], list[str]]:
+    from rueless.runs.deciding.costs import as_first_table, one_round
+
+    with _as_table(name, data, run) as table:
+        costs = one_round(as_first_table(table, run), run, key=key)
+    point = notation_of(run.setup["layout"]).point
     given = {
-        name: text_of(cost, reading.notation.point)
-        for name, cost in zip(run.names, costs.tolist(), strict=True)
-        if np.isfinite(cost)
+        name: text_of(cost, point) for name, cost in zip(run.names, costs.tolist(), strict=True) if np.isfinite(cost)
     }
     return given, list(map(for_the_page, table.notes))

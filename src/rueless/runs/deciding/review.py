@@ -47,6 +47,12 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
         )
         total = f"{amount(summary.realized)} over {counted(len(told), 'round')}"
         conclusion = f"There is nothing to compare with. The run comes to {total}; {why}."
+    if amount(summary.realized) != amount(expected := results[name].expected):
+        notes.append(
+            f"Some decisions were drawn at random. They came to {amount(summary.realized)}. Without the luck of the "
+            "draw "
+            f"that would be {amount(expected)}, which is the total that is compared here."
+        )
     notes += [f"It also learnt from {counted(figures['observed'], 'past round')}."] * bool(figures["observed"])
     notes += [f"{counted(skipped, 'round')} had to be skipped, and so count nowhere here."] * bool(skipped)
     notes += [f"{counted(len(pending), 'decision')} still waiting for costs, and not counted."] * bool(pending)

@@ -1,7 +1,7 @@
 // The frame of the page: the token, following the run's changes, and choosing the job's view.
 
 import { html, render, useEffect, useRef, useState } from "./vendor/preact-htm.js";
-import { call, session, store, stored, tab } from "./server.js";
+import { call, draftName, session, store, stored, tab } from "./server.js";
 import { Downloads, submitting, useFocus } from "./parts.js";
 import { Deciding } from "./deciding.js";
 import { Labelling } from "./labelling.js";
@@ -32,12 +32,20 @@ function Login({ onToken }) {
 function App() {
   const [state, setState] = useState(null);
   const [trouble, setTrouble] = useState(null);
-  const [editing, setEditing] = useState(null);
+  const [editing, showEditing] = useState(null);
   const seen = useRef(-1);
+
+  function setEditing(record) {
+    store(draftName("editing"), record?.id ?? null);
+    showEditing(record);
+  }
 
   async function refresh() {
     const fresh = await call("page/state");
     session.run ??= fresh.run;
+    session.point = fresh.point;
+    const interrupted = seen.current < 0 && stored(draftName("editing"), null);
+    if (interrupted && stored(draftName(interrupted), null)) showEditing(await call(`page/record?id=${interrupted}`));
     if (fresh.head >= seen.current) setState(fresh);
     seen.current = Math.max(seen.current, fresh.head);
     document.title = `${fresh.name} · rueless`;

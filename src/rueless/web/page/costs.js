@@ -1,19 +1,16 @@
 // Entering a round's costs: typed, pasted or from a file, and then checked before they are stored.
 
 import { html, useLayoutEffect, useRef, useState } from "./vendor/preact-htm.js";
-import { call, draftName, store, stored } from "./server.js";
+import { asUpload, call, draftName, store, stored } from "./server.js";
 import { amount, Conflict, counted, exact, Messages, Notes, once, submitting, useFocus, useWork } from "./parts.js";
 
 const MOST_UNFOLDED = 30;
 
-const asBase64 = (file) => new Promise((done, fail) => {
-  const reader = new FileReader();
-  reader.onload = () => done(reader.result.replace(/^[^,]*,?/, ""));
-  reader.onerror = () => fail(new Error("The file could not be read."));
-  reader.readAsDataURL(file);
-});
+// A number without a name. It may have a currency sign or a unit, which the server reads or refuses.
+const BARE = /^([-+−(]?(\p{Sc} ?)?[-−]?[\d.,]+([eE][-+]?\d+)?( ?[\p{Sc}%]| \p{L}+)?[-)]?|-)?$/u;
+const GROUPED = /^[-+−]?\d{1,3}( \d{3})+([.,]\d+)?$/;
 
-function Check({ check, texts, names, noun }) {
+function Check({ check, texts, names, noun, fee }) {
   const heading = useFocus();
   const [gaps, unusual] = [new Set(check.gaps), new Set(check.unusual)];
   const remark = (name) => (gaps.has(name) ? "filled in" : unusual.has(name) ? `read from ${texts[name]}` : "");
@@ -21,7 +18,7 @@ function Check({ check, texts, names, noun }) {
     <dd>${exact(check.costs[name])} <em>${remark(name)}</em></dd></div>`)}</dl>`;
   const known = names.filter((name) => name in check.costs);
   return html`<h3 tabindex="-1" ref=${heading}>Check before storing</h3>
-    <p>At these ${noun}s, the decision came to <strong>${amount(check.total)}</strong>.
+    <p>At these ${noun}s, the decision came to <strong>${amount(check.total)}</strong>${fee > 0 && ", with the fee for switching"}.
       ${gaps.size > 0 && ` ${counted(gaps.size, "gap")} will be filled with the last known ${noun}, or else with this round's median.`}</p>
     ${known.length <= MOST_UNFOLDED ? list(known)
       : html`${list(known.filter(remark).slice(0, MOST_UNFOLDED))}<details><summary>All ${known.length} ${noun}s</summary>${list(known)}</details>`}`;
@@ -30,14 +27,15 @@ function Check({ check, texts, names, noun }) {
 export function Costs({ round, state, onDone, onCancel }) {
   const work = useWork();
   const told = typeof round.value === "number" ? { "": round.value } : round.value ?? {};
-  const spelt = Object.fromEntries(Object.entries(told).map(([name, cost]) => [name, exact(cost).replace(".", state.point)]));
+  const spelt = Object.fromEntries(Object.entries(told).map(([name, cost]) => [name, exact(cost)]));
+  const draft = stored(draftName(round.id), null);
   // The fields keep their own text, so that a keystroke does not redraw thousands of them.
-  const texts = useRef(Object.assign(Object.create(null), stored(draftName(round.id), spelt))).current;
-  const revision = useRef(round.revision);
+  const texts = useRef(Object.assign(Object.create(null), draft?.typed ?? spelt)).current;
+  const revision = useRef(draft?.revision ?? round.revision);
   const [reply, setReply] = useState({});
   const form = useRef();
   const closed = new Set(round.closed);
-  const isWanted = (name) => (state.feedback === "used" ? Object.hasOwn(round.items, name) : !closed.has(name));
+  const isWanted = (name) => name in texts || (state.feedback === "used" ? Object.hasOwn(round.items, name) : !closed.has(name));
   const names = state.feedback === "total" ? [""] : state.items.filter(isWanted);
   const fields = () => [...form.current.querySelectorAll(".fields input")];
   const errorOf = (name) => reply.errors && Object.hasOwn(reply.errors, name) && reply.errors[name];
@@ -48,7 +46,7 @@ export function Costs({ round, state, onDone, onCancel }) {
   }, [reply]);
 
   function enter(more) {
-    store(draftName(round.id), Object.assign(texts, more));
+    store(draftName(round.id), { typed: Object.assign(texts, more), revision: revision.current });
     work.setError(null);
   }
 
@@ -70,24 +68,28 @@ export function Costs({ round, state, onDone, onCancel }) {
 
   async function read(table) {
     const found = await call("page/read", { id: round.id, ...table });
-    Object.keys(texts).forEach((name) => delete texts[name]);
+    // A file stands for the whole round, and a paste only for the items that it names.
+    if (table.name) Object.keys(texts).forEach((name) => delete texts[name]);
     enter(found.texts);
     await send(false, found.notes);
   }
 
   // Bare numbers fill the fields in the order shown, from the one that they are pasted into.
   function onPaste(event) {
-    const text = event.clipboardData.getData("text").replace(/[\r\n]+$/, "");
-    const cells = text.split(/[\t\n;]/.test(text) ? /\t|\r?\n|;/ : /,? +/).map((cell) => cell.trim());
+    const text = event.clipboardData.getData("text").replace(/^ +|[ \r\n]+$/g, "");
     const first = fields().indexOf(event.target);
+    const words = text.split(/,? +/);
+    const isOneNumber = BARE.test(text) || (GROUPED.test(text) && (first > 0 || words.length !== names.length));
+    const cells = /[\t\n;]/.test(text) ? text.split(/\t|\r?\n|;/).map((cell) => cell.trim()) : isOneNumber ? [text] : words;
     if (first >= 0 && cells.length < 2) return;
     event.preventDefault();
-    if (!cells.every((cell) => /^[-+−(]?[\d.,]*([eE][-+]?\d+)?[-)%]?$/.test(cell)) || (/\n/.test(text) && /\t|;/.test(text))) {
+    if (!cells.every((cell) => BARE.test(cell)) || (/\n/.test(text) && /\t|;/.test(text))) {
       return work.run("Reading", () => read({ text }));
     }
     const targets = names.slice(Math.max(first, 0));
     if (cells.length > targets.length || (first < 0 && cells.length < targets.length)) {
-      return work.setError(`That is ${counted(cells.length, "number")} for ${counted(targets.length, "field")}. Paste them with their names.`);
+      return work.setError(`That is ${counted(cells.length, "number")} for ${counted(targets.length, "field")}. ${
+        state.feedback === "total" ? "Give only the total." : "Paste them with their names."}`);
     }
     enter(Object.fromEntries(cells.map((cell, at) => [targets[at], cell])));
     first < 0 ? check() : setReply({});
@@ -105,7 +107,12 @@ export function Costs({ round, state, onDone, onCancel }) {
     if (errorOf(name)) setReply({ errors: { ...reply.errors, [name]: null } });
   }
 
+  const isWarned = useRef(false);
   const skip = () => work.run("Skipping", async () => {
+    if (Object.values(texts).some(Boolean) && !isWarned.current) {
+      isWarned.current = true;
+      throw new Error(`Skipping drops the ${state.noun}s that you have typed. To do so, press the button again.`);
+    }
     await call("skip", { id: round.id });
     await finish(`${round.title} is skipped.`);
   });
@@ -122,7 +129,7 @@ export function Costs({ round, state, onDone, onCancel }) {
   return html`<form class="costs" autocomplete="off" ref=${form} onSubmit=${submitting(check)} onPaste=${onPaste}>
     ${reply.conflict ? html`<${Conflict} rows=${differences()} onKeep=${() => work.run("Loading", () => finish("The stored answer stays."))}
         onReplace=${() => { revision.current = reply.conflict.revision; save(); }} />`
-      : reply.check ? html`<${Check} check=${reply.check} texts=${texts} names=${state.feedback === "total" ? names : state.items} noun=${state.noun} />
+      : reply.check ? html`<${Check} check=${reply.check} texts=${texts} names=${state.feedback === "total" ? names : state.items} noun=${state.noun} fee=${round.fee} />
         <${Notes} notes=${reply.notes ?? []} />
         <p class="buttons"><button type="button" key="store" class="main" onClick=${once(save)}>Store</button>
           <button type="button" key="back" onClick=${() => work.doing || setReply({ isBack: true })}>Change</button></p>`
@@ -131,10 +138,9 @@ export function Costs({ round, state, onDone, onCancel }) {
           <label>Paste them with their names <textarea rows="1" placeholder=${`${names[0] ?? "item"} 12`} value=""
             onInput=${(event) => { event.target.value = ""; work.setError("Paste here, or type in the fields below."); }} /></label>
           <label>Or choose a file <input type="file" class="file" onChange=${({ target }) => target.files[0] && work.run("Reading", async () => {
-            const file = target.files[0];
-            const text = await asBase64(file);
+            const upload = await asUpload(target.files[0]);
             target.value = "";
-            await read({ name: file.name, text });
+            await read(upload);
           })} /></label></div>`}
         ${names.length <= MOST_UNFOLDED ? grid : html`<details open=${!!reply.errors || reply.isBack}><summary>Or type all ${names.length}</summary>${grid}</details>`}
         <p class="buttons"><button key="check" class="main">Check</button>

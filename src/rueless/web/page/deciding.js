@@ -1,7 +1,7 @@
 // A deciding run: today's decision, its costs, and how the run is doing.
 
 import { html, useEffect, useLayoutEffect, useRef, useState } from "./vendor/preact-htm.js";
-import { call, draftName, store, stored } from "./server.js";
+import { asUpload, call, draftName, store, stored } from "./server.js";
 import { amount, Messages, Notes, submitting, useFocus, useWork } from "./parts.js";
 import { Lines, Schedule } from "./charts.js";
 import { Costs } from "./costs.js";
@@ -54,6 +54,7 @@ function Ask({ state, hasToday, onAsked }) {
   const work = useWork();
   const [texts, setTexts] = useState(stored(draftName("ask"), {}));
   const keys = state.request_keys ?? ["whole"];
+  const chooser = useRef();
   const field = (key, label, list, value = "") => html`<div><label for=${`ask-${key}`}>${label}</label>
     <input id=${`ask-${key}`} list=${list} value=${texts[key] ?? value} onInput=${(event) => {
       setTexts({ ...texts, [key]: event.target.value });
@@ -72,8 +73,10 @@ function Ask({ state, hasToday, onAsked }) {
   const decide = () => work.run("Deciding", async () => {
     const request = Object.fromEntries(keys.filter((key) => texts[key]?.trim()).map((key) => [key, read(key)]));
     const key = texts.key ?? (hasToday ? "" : today());
-    const { id } = await call("page/decide", { key, request: request.whole ?? request, closed: asList(texts.closed ?? "") });
-    await onAsked(id);
+    const features = await Promise.all([...(chooser.current?.files ?? [])].map(asUpload));
+    const { id, notes } = await call("page/decide", { key, request: request.whole ?? request, closed: asList(texts.closed ?? ""), features });
+    if (chooser.current) chooser.current.value = "";
+    await onAsked(id, notes);
     store(draftName("ask"), null);
     setTexts({});
   });
@@ -84,6 +87,8 @@ function Ask({ state, hasToday, onAsked }) {
       ${field("key", "Date or name of the round", null, hasToday ? "" : today())}
       ${keys.map((key) => field(key, FIELDS[key][0], ["from", "to"].includes(key) ? "nodes" : null))}
       ${field("closed", `Closed items${LISTS}`, "items")}
+      ${state.features && html`<label>Files with what you know in advance: ${state.features}
+        <input type="file" class="file" multiple ref=${chooser} /></label>`}
     </div>
     <datalist id="nodes">${state.nodes.map((name) => html`<option value=${name} />`)}</datalist>
     <datalist id="items">${state.items.map((name) => html`<option value=${name} />`)}</datalist>
@@ -116,6 +121,7 @@ function Comparison({ state }) {
 export function Deciding({ state, refresh, editing, setEditing }) {
   const [said, setSaid] = useState("");
   const [asked, setAsked] = useState(null);
+  const [askNotes, setAskNotes] = useState([]);
   const status = useFocus(said);
   const typedFor = useRef(new Map()).current;
   const isToday = (round) => round.key?.startsWith(today());
@@ -130,11 +136,13 @@ export function Deciding({ state, refresh, editing, setEditing }) {
   async function done(message) {
     await refresh();
     setEditing(null);
+    setAskNotes([]);
     setSaid(message);
   }
 
-  async function onAsked(id) {
+  async function onAsked(id, notes) {
     setAsked(id);
+    setAskNotes(notes);
     await refresh();
     const round = await call(`page/record?id=${id}`);
     if (round.status !== "pending") setSaid(`${round.title} has been decided and answered already: ${summaryOf(round, state)}.`);
@@ -143,6 +151,7 @@ export function Deciding({ state, refresh, editing, setEditing }) {
   const isAskFirst = !hasToday && !rounds.some((round) => round.id === asked && round.status === "pending");
   const ask = html`<${Ask} key="ask" state=${state} hasToday=${hasToday} onAsked=${onAsked} />`;
   return html`<p id="said" class="hint" role="status" tabindex="-1" ref=${said ? status : null}>${said}</p>
+    <${Notes} notes=${askNotes} />
     ${editing ? html`<${Round} key=${`correct ${editing.id}`} round=${editing} state=${state} isCorrection isWanted onDone=${done} onCancel=${() => setEditing(null)} />`
       : [isAskFirst && ask, ...rounds.map((round) => html`<${Round} key=${round.id} round=${round} state=${state} isWanted=${round.id === asked} onDone=${done} />`), !isAskFirst && ask]}
     ${state.told > 0 && html`<${Comparison} state=${state} />`}`;

@@ -33,12 +33,13 @@ function offered(classes, text) {
 
 function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
   const work = useWork();
-  const [text, setText] = useState(stored(draftName(row.id), row.value == null ? "" : exact(row.value)));
+  const draft = stored(draftName(row.id), null);
+  const [text, setText] = useState(draft?.typed ?? (row.value == null ? "" : exact(row.value)));
   const [place, setPlace] = useState(-1);
   const [question, setQuestion] = useState(null);
   const field = useFocus(!question);
   const yes = useFocus(question);
-  const progress = useRef({ revision: row.revision, isResent: false });
+  const progress = useRef({ revision: draft?.revision ?? row.revision, isResent: false });
   const options = offered(state.classes, text);
 
   function type(value) {
@@ -46,7 +47,7 @@ function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
     setPlace(-1);
     setQuestion(null);
     work.setError(null);
-    store(draftName(row.id), value || null);
+    store(draftName(row.id), value ? { typed: value, revision: progress.current.revision } : null);
   }
 
   async function finish(message) {
@@ -65,7 +66,7 @@ function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
     }
     setQuestion(reply.record ? null : reply);
     if (!reply.record) return;
-    const value = exact(reply.record.value);
+    const value = sent.trim() || row.std == null ? exact(reply.record.value) : `the guess, about ${amount(reply.record.value, row.std)}`;
     await finish(reply.is_new ? `${row.title} is saved as ${value}.` : `${row.title} stays ${value}.` +
       (state.classes && sent && sent.trim() !== value ? " Letter case and spacing do not make another class." : ""));
   }
@@ -150,7 +151,12 @@ export function Labelling({ state, refresh, editing, setEditing }) {
   const [row, setRow] = useState();
   const [said, setSaid] = useState("");
   const end = useFocus(row === null);
-  const next = async (takes_any = false) => setRow((await call("page/next", { tab, takes_any })).row);
+  async function next(takes_any = false) {
+    const found = (await call("page/next", { tab, takes_any, last: stored(draftName("row"), null) })).row;
+    store(draftName("row"), found?.id ?? null);
+    setRow(found);
+  }
+
   const load = (takesAny) => work.run("Finding the next row", () => next(takesAny));
 
   useEffect(() => addEventListener("pagehide", () => call("page/leave", { tab }, { keepalive: true }).catch(() => {})), []);

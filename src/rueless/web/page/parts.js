@@ -1,17 +1,18 @@
 // Small parts that both jobs use.
 
 import { html, useLayoutEffect, useRef, useState } from "./vendor/preact-htm.js";
-import { download } from "./server.js";
+import { download, session } from "./server.js";
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export const exact = (value) => (typeof value === "number" ? String(Number(value.toPrecision(15))) : String(value));
+// Numbers are shown with the run's decimal mark, so that one that is typed as it is shown keeps its value.
+export const exact = (value) => (typeof value === "number" ? String(Number(value.toPrecision(15))).replace(".", session.point) : String(value));
 
 // With a spread, to the digits that the spread leaves meaningful.
 export function amount(value, spread) {
   const size = spread || Math.abs(value) / 100 || 1;
   const digits = Math.min(Math.max(1 - Math.floor(Math.log10(size)), 0), 20);
-  return (value + 0).toLocaleString("en", { maximumFractionDigits: digits });
+  return (value + 0).toLocaleString("en", { maximumFractionDigits: digits, useGrouping: session.point === "." }).replace(".", session.point);
 }
 
 // Runs one piece of work at a time, and keeps what there is to say about it.

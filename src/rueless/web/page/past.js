@@ -24,7 +24,7 @@ export function Past({ state, onEdit }) {
 
   const isPool = state.job === "order";
   const outcome = (each) => (each.status === "skipped" ? "Skipped" : isPool ? exact(each.value) : `Total ${amount(each.total)}`);
-  const about = (each) => (isPool ? each.cells.map(([, text]) => text).join(" · ") : `${each.time.slice(0, 10)} · ${summaryOf(each, state)}`);
+  const about = (each) => (isPool ? each.cells.map(([, text]) => text).join(" · ") : `Entered on ${each.time.slice(0, 10)} · ${summaryOf(each, state)}`);
   const turn = (label, to, isOff) => html`<button disabled=${isOff} onClick=${() => setQuery({ search, offset: to })}>${label}</button>`;
   return html`<section id="past"><h2>Past answers</h2>
     <label for="search">Search them, or type “skipped”</label>

@@ -11,7 +11,7 @@ export const tab = stored("tab", crypto.getRandomValues(new Uint32Array(3)).join
 store("tab", tab);
 
 // The run that this page first showed. Every later call names it, so that nothing can reach another run.
-export const session = { run: null, onRefusal: () => {} };
+export const session = { run: null, point: ".", onRefusal: () => {} };
 
 async function send(path, body, options) {
   const token = stored("token", "");
@@ -41,4 +41,12 @@ export async function download(path, name) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+export const asUpload = (file) => new Promise((done, fail) => {
+  const reader = new FileReader();
+  reader.onload = () => done({ name: file.name, text: reader.result.replace(/^[^,]*,?/, "") });
+  reader.onerror = () => fail(new Error("The file could not be read."));
+  reader.readAsDataURL(file);
+});
+
+// A draft of an answer is { typed, revision }. With the revision that it began from, a reload hides no change made elsewhere.
 export const draftName = (id) => `draft ${session.run} ${id}`;
