@@ -83,7 +83,9 @@ def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
     names, texts = table.texts((ids or keys)[0]).tolist(), table.words(columns[0]).tolist()
     values: list[Any] = [*map(Verbatim, texts)] if takes_words(run) else _numbers(table, columns[0]).tolist()
     is_filled = [bool(text) and value == value for text, value in zip(texts, values, strict=True)]
-    for row in _marked(table) if run.job == "order" else ():
+    # Release 0.1 had no marks, and left a column of the pool's that has their name as it was.
+    has_marks = run.job == "order" and ("accept_guess" not in run.known_pool.cells or table.named("pool_accept_guess"))
+    for row in _marked(table) if has_marks else ():
         guess = _accepted(table, row, run, (names[row], None) if ids else (None, names[row]))
         if is_filled[row] and not run.is_same(values[row], guess):
             raise table.error("the guess is accepted, but the answer is another. Delete the mark or the answer", row)

@@ -91,7 +91,12 @@ def _times_of_day(table: Table, rounds: tuple[int, ...]) -> set[int]:
         for column, cell in firsts.items()
         if has_plain and is_clock(cell)
     }
-    return {column for column, seconds in clocks.items() if seconds is None or 3_600 <= np.nanmax(seconds) < 86_400}
+    longest = {column: 3_600 if seconds is None else np.nanmax(seconds) for column, seconds in clocks.items()}
+    if short := [table.names[column] for column, seconds in longest.items() if seconds < 3_600]:
+        table.notes.append(
+            f"Taken as items whose costs are durations: {listed(short)}. Delete such a column if it holds times of day."
+        )
+    return {column for column, seconds in longest.items() if 3_600 <= seconds < 86_400}
 
 
 def _costs(table: Table, column: int) -> Floats | None:

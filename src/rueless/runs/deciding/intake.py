@@ -34,7 +34,7 @@ class HistoryIntake:
 
     def append(self, costs: Any, features: Any, are_categories: Mapping[str, bool]) -> int:
         """Store the rounds that are new. Returns how many missing costs were filled in."""
-        from rueless.replay.inputs import as_history, lined_up
+        from rueless.replay.inputs import as_history, is_table, lined_up
         from rueless.replay.known import known_before
 
         journal, oracle, nameless = self.journal, self.solver.oracle, self.solver.nameless
@@ -44,7 +44,9 @@ class HistoryIntake:
         is_filled = self.feedback == "full" and not history.origin.is_log
         rounds = self._filled(history) if is_filled else history.costs
         rounds = np.where(np.isinf(rounds), np.nan, rounds)
-        repeated = self._repeated(history, rounds) if round_key(history, 0) is None else 0
+        # A program that adds each round as a list may well meet the same costs again.
+        is_one_round = len(rounds) == 1 and not (isinstance(costs, CostHistory) or is_table(costs))
+        repeated = self._repeated(history, rounds) if round_key(history, 0) is None and not is_one_round else 0
         spellings, timed, gaps = other_spellings(journal.keys()), self._timed_asks(), 0
         for round, (costs, inputs) in islice(enumerate(zip(rounds, known.by_round(), strict=False)), repeated, None):
             key = round_key(history, round)

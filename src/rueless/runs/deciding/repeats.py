@@ -29,8 +29,9 @@ def date_key(key: str, date_format: str | None) -> str | None:
 
 
 def time_in(key: str | None, date_format: str | None) -> str | None:
-    """The local time that a key stands for, or None if it is no date."""
-    return spelt_time(dates.local[0]) if (dates := date_in(key, date_format)) else None
+    """The local time that a key stands for. None if it is no date, or a stand-in such as 9999-12-31."""
+    time = spelt_time(dates.local[0]) if (dates := date_in(key, date_format)) else ""
+    return None if time[:4] in ("", "0001", "9999") else time
 
 
 def date_in(key: str | None, date_format: str | None) -> Dates | None:

@@ -132,7 +132,7 @@ class DecidingRun(LiveRun):
         self._forecaster = stored or forecaster
         self.solver = RunSolver(setup, solver)
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
-        self.solver_lock = threading.RLock()
+        self.solver_lock, self._warming = threading.RLock(), threading.Lock()
 
     def add(
         self,
@@ -153,6 +153,9 @@ class DecidingRun(LiveRun):
             return self.observe(data, features)
 
     def status(self) -> Status:
+        # An ask may hang, but warming up ends.
+        with self._warming:
+            pass
         is_free = self.solver_lock.acquire(timeout=_SOLVER_PATIENCE)
         try:
             with self.transaction(writes=False):
@@ -317,6 +320,8 @@ class DecidingRun(LiveRun):
                     f"The key {quoted(key)} was asked with {request}, and with {closed} closed. "
                     "Give the same again, or use a new key for a new round."
                 )
+            if inputs.features and not entries[0].data.get("features"):
+                warn(f"The key {quoted(key)} was asked without features. That decision stands, so these are not used.")
         return entries
 
     def _marks(self, count: int, key: str | None, inputs: RoundInputs) -> dict[str, Any]:
@@ -460,7 +465,7 @@ class DecidingRun(LiveRun):
         return float((point_of(self.oracle, ask.data["played"]).dot(costs) if np.ndim(costs) else costs) + fee)
 
     def warm_up(self) -> None:
-        with self.solver_lock:
+        with self._warming, self.solver_lock:
             with self.transaction(writes=False):
                 engine = self.caught_up().fork()
             # The user's own solver is not called without need, and a problem may need a request.
