@@ -34,6 +34,7 @@ function Decision({ round, state }) {
     ${state.form === "stops" ? html`<ol class="decision stops">${round.solution.map((stop) => html`<li>${String(stop)}</li>`)}</ol>`
       : html`<ul class="decision">${used.map((name) => html`<li>${line(name, round.items[name])}</li>`)}${!used.length && html`<li>Do nothing</li>`}</ul>`}
     <p>${round.expected == null ? `No ${state.noun} can be expected yet.` : html`Expected ${state.noun}: <strong>${amount(round.expected)}</strong>.`}
+      ${state.form === "schedule" && round.expected < 0 && " A negative cost is a profit."}
       ${round.fee > 0 && ` Switching costs ${amount(round.fee)} more.`}
       ${round.total != null && html` It came to <strong>${amount(round.total)}</strong>.`}
       ${round.closed && ` Closed: ${round.closed.join(", ")}.`}</p>`;
