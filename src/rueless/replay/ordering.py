@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from operator import call
@@ -16,7 +16,7 @@ from rueless.core.catalogue import PLANNERS
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.seeds import generator
-from rueless.core.threads import cores, in_threads
+from rueless.core.threads import cores, in_threads, one_blas_thread
 from rueless.order.choice import chosen_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import columns_of
@@ -41,6 +41,8 @@ from rueless.replay.wild_labels import WildFindings, WildRows
 # How often a policy that draws its order is run, by the most rows.
 _DRAWS = ((500, 20), (2_000, 10), (10_000, 4), (np.inf, 2))
 _CHEAP_MODELS = ("linear", "noiseless", "relu")
+# Up to so many rows, more threads slow the Gaussian processes down.
+_SMALL_POOL = 2_000
 
 # The order, each step's prediction and spread, the warnings, and the wild labels.
 _Pass = tuple[Ints, Floats, list[str], WildFindings]
@@ -95,11 +97,13 @@ def replay_order(
 
 def run_here(work: JobSet[OrderReplay], model: Model, rows: int, progress: Progress | None) -> OrderReplay:
     """Do a replay's jobs in this process."""
+    is_gaussian = model.name in ("kernel", "classes")
     # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
-    threads = min(cores(), 2) if model.name in ("kernel", "classes") and 2_000 < rows <= 200_000 else 1
+    threads = min(cores(), 2) if is_gaussian and _SMALL_POOL < rows <= 200_000 else 1
+    blas = one_blas_thread() if is_gaussian and rows <= _SMALL_POOL else nullcontext()
     passes = []
     # Each job swaps the process's handling of warnings, which threads would put back in the wrong order.
-    with warnings.catch_warnings(), closing(in_threads(call, work.jobs, threads)) as results:
+    with blas, warnings.catch_warnings(), closing(in_threads(call, work.jobs, threads)) as results:
         for found in results:
             passes.append(found)
             if progress is not None:
