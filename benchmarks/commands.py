@@ -4,10 +4,17 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.timing import timed
+
 CHECKOUT = Path(__file__).resolve().parent.parent
+# A child's peak memory is never below its parent's, so a small process stands between this one and the command.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def replays(data):
@@ -16,12 +23,13 @@ def replays(data):
 
 
 def measured(*arguments, **environment):
-    """What a command prints, its wall time and its peak memory. A child inherits this process's peak as a floor."""
-    line, started = [sys.executable, "-m", "rueless", *arguments], time.perf_counter()
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, env=os.environ | environment) as run:
-        printed, usage = run.stdout.read(), os.wait4(run.pid, 0)[2]
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return printed, time.perf_counter() - started, round(megabytes)
+    """What a command prints, its wall time and its peak memory."""
+    line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "rueless", *arguments]
+    taken, run = timed(
+        subprocess.run, line, stdout=subprocess.PIPE, text=True, env=os.environ | environment, check=True
+    )
+    printed, _, peak = run.stdout.rstrip().rpartition("\n")
+    return printed, taken, round(int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def first_runs(data):

@@ -34,7 +34,7 @@ def write_pool(path, rows, model):
 
 
 def grown(name, sizes, file, write, command):
-    """``write`` gives the writer and its arguments for a size. It runs apart, so that this process stays small."""
+    """``write`` gives the writer and its arguments for a size. It runs apart, which frees its memory."""
     row = {"replay": name}
     with tempfile.TemporaryDirectory() as folder:
         for prefix, size in zip(("", "then "), sizes, strict=True):
