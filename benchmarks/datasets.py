@@ -36,7 +36,7 @@ PARTLY_TOLD = ("seattle30", "seattle60", "electricity")
 
 
 class Pool(NamedTuple):
-    """``reference`` is the loss over the labels' variance that the default must match."""
+    """``reference`` is the loss over the labels' variance that a prototype of ``kernel`` reached, to be matched."""
 
     file: str
     target: str
