@@ -29,12 +29,8 @@ def test_ctrl_c_or_an_error_stops_the_jobs_under_way(cause):
             pass
         ended.append(number)
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(cause):
-            list(in_threads(job, range(6), 2))
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(cause):
+        list(in_threads(job, range(6), 2))
     assert (sorted(started), ended, threading.active_count()) == ([0, 1], [], before)
 
 
