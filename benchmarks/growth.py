@@ -10,7 +10,6 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from benchmarks.commands import measured
-from benchmarks.timing import apart
 
 
 def write_history(path, rounds, items, is_long=False):
@@ -34,12 +33,12 @@ def write_pool(path, rows, model):
 
 
 def grown(name, sizes, file, write, command):
-    """``write`` gives the writer and its arguments for a size. It runs apart, which frees its memory."""
+    """``write`` gives the writer and its arguments for a size."""
     row = {"replay": name}
     with tempfile.TemporaryDirectory() as folder:
         for prefix, size in zip(("", "then "), sizes, strict=True):
             writer, *arguments = write(size)
-            apart(writer, path := Path(folder) / file, *arguments)
+            writer(path := Path(folder) / file, *arguments)
             printed, seconds, megabytes = measured(*command[:2], path, *command[2:], "--json")
             assert "error" not in json.loads(printed), printed
             row |= {f"{prefix}size": f"{size:,}", f"{prefix}seconds": seconds, f"{prefix}MB": megabytes}
