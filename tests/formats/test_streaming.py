@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import rueless
 from benchmarks.limits import PAST, refusal
-from rueless.formats.histories.history import filled
+from rueless.formats.histories.gaps import filled
 
 ITEMS = ["a", "b", "c"]
 

@@ -1,7 +1,7 @@
 """The commands and their flags. Nothing heavy is imported here, so that help comes at once."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -84,11 +84,16 @@ def parse(arguments: Sequence[str]) -> Namespace:
     _pool_flags(plan, "default: auto")
     _seed_flag(plan)
     _cluster_flags(plan.add_argument_group("planning Parquet by partition"))
-    start = _command(order, "start", "start:order", "begin a live run; blank targets are the rows to predict")
+    start = _command(order, "start", "start_ordering:order", "begin a live run; blank targets are the rows to predict")
     start.add_argument("run", metavar="RUN", help="the file to make")
     start.add_argument("table", metavar="TABLE", help=_POOL)
     _pool_flags(start, "default: auto")
-    _labelling_flags(start).add_argument("--blind-audit", action="store_true", help="hide the guesses of audited rows")
+    _labelling_flags(start).add_argument(
+        "--blind-audit",
+        action=BooleanOptionalAction,
+        default=True,
+        help="hide the guesses of audited rows (default: yes)",
+    )
     _seed_flag(start)
     predict = _command(order, "predict", "predict:run", "fill a table's blank labels with guesses, in one step")
     predict.add_argument("table", metavar="TABLE", help=_POOL)
@@ -179,7 +184,7 @@ def _problem_flags(parser: ArgumentParser) -> None:
     add("--power", type=float, metavar="P", help="for battery: the most that its charge changes in one slot")
     add("--efficiency", type=float, metavar="E", help="for battery: the share that storing leaves (default: 1)")
     add("--start", type=float, metavar="C", help="for battery: its charge before the first slot (default: 0)")
-    add("--end", type=float, metavar="C", help="for battery: its charge after the last slot (default: 0)")
+    add("--end", type=float, metavar="C", help="for battery: its charge after the last slot (default: --start)")
     add("--gap", type=float, metavar="G", help="for milp: stop within this share of the optimum (default: 0)")
     add("--effort", type=int, metavar="N", help="scales the local search; 0 turns it off (default: 1)")
     add("--directed", action="store_true", help="source,target rows have a direction")
@@ -282,6 +287,7 @@ def _reading_flags(parser: ArgumentParser, roles: str) -> None:
     add("--decimal", metavar="C", help="the decimal mark, . or ,")
     add("--thousands", metavar="C", help="the thousands mark")
     add("--date-format", metavar="F", help="such as %%d/%%m/%%Y")
+    add("--zone", metavar="NAME", help="the time zone in which your days begin, such as Europe/Berlin")
     add(
         "--missing",
         action="append",

@@ -1,4 +1,4 @@
-"""``rueless decide start`` and ``rueless order start``."""
+"""``rueless decide start``, and what every start prints."""
 
 import csv
 import shlex
@@ -9,7 +9,6 @@ from typing import Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
 from rueless.cli.tables import names_in, open_costs, open_table, reading_from, switch_cost
-from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.formats.histories.history import CostHistory
@@ -26,7 +25,7 @@ def decide(options: Namespace) -> CommandOutput:
     check_unused(Path(options.run))
     check_problem_flags(options)
     settings = {name: getattr(options, name) for name in ("feedback", "forecaster", "horizon", "max_calls", "seed")}
-    settings["_layout"] = {**_notations(options), "slots": options.slots, "every": options.every}
+    settings["_layout"] = {**notations(options), "slots": options.slots, "every": options.every}
     with ExitStack() as stack:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
         oracle, history, notes = _oracle(options, stack)
@@ -60,51 +59,7 @@ def decide(options: Namespace) -> CommandOutput:
         )
     again = "" if options.problem else f" {'--solver' if options.solver else '--solver-command'} ..."
     heading = f"{options.run}: {counted(oracle.dim, 'item')}, with {counted(rounds, 'past round')}."
-    return _report(options, heading, [*notes, *warned], again, items=oracle.dim, rounds=rounds, period=period)
-
-
-def order(options: Namespace) -> CommandOutput:
-    from rueless.cli.order import one_policy, stop_options
-    from rueless.core.catalogue import MODELS
-    from rueless.formats.pools import ColumnRoles
-    from rueless.runs.ordering.intake import rows_in
-
-    check_unused(Path(options.run))
-    kind, table = MODELS[one_of("model", options.model, list(MODELS))]().labels(), open_table(options.table, options)
-    flags = {"target": options.target, "key": options.key_column, "weight": options.weight_column}
-    flags |= {"guess": options.guess_column, "guess_confidence": options.guess_confidence_column}
-    roles = {
-        role: name and table.names[table.find(name, f"--{role.replace('_', '-')}{'-column' * (role != 'target')}")]
-        for role, name in flags.items()
-    }
-    rows = rows_in(table, ColumnRoles(drop=options.drop, **roles), kind)
-    layout = {**roles, **_notations(options), "separator": getattr(table, "separator", None) or ","}
-    with gathered_warnings() as warned, progress_bar("Planning"):
-        start_run(
-            options.run,
-            rows,
-            model=options.model,
-            policy=one_policy(options),
-            seed=options.seed,
-            embed=options.embed,
-            blind_audit=options.blind_audit,
-            _layout=layout,
-            **stop_options(options),
-        ).close()
-    with closing(open_live(options.run)) as run, run.transaction(writes=False):
-        notes = [*table.notes, *([*run.features().notes, *run.stopping()[1]] if run.job == "order" else ()), *warned]
-    notes += [f"The guesses in {options.guess_column!r} are used as far as they prove right."] * bool(
-        options.guess_column
-    )
-    in_hand = sum(label is not None for label in rows.labels)
-    if options.target is None:
-        notes.append(
-            "No --target was given. If the table holds labels, start again and name them: they are no features."
-        )
-    if in_hand == len(rows.labels):
-        notes.append("Every row has its label, so none is left to predict. Bring more with 'rueless add'.")
-    heading = f"{options.run}: {counted(len(rows.labels), 'row')}, {in_hand:,} with a label in hand."
-    return _report(options, heading, [*notes, *kind.notes], "", rows=len(rows.labels), in_hand=in_hand)
+    return started(options, heading, [*notes, *warned], again, items=oracle.dim, rounds=rounds, period=period)
 
 
 def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | None, list[str]]:
@@ -140,11 +95,11 @@ def _engine_notes(path: str) -> list[str]:
         return run.caught_up().notes() if run.job == "decide" else []
 
 
-def _notations(options: Namespace) -> dict[str, Any]:
+def notations(options: Namespace) -> dict[str, Any]:
     return {name: getattr(options, name) for name in ("decimal", "thousands", "date_format", "missing")}
 
 
-def _report(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> CommandOutput:
+def started(options: Namespace, heading: str, notes: list[str], flags: str, **data: Any) -> CommandOutput:
     conclusion = f"Go on with 'rueless ask {shlex.quote(options.run)}{flags}'."
     data = {"run": options.run, **data, "notes": notes, "conclusion": conclusion}
     return CommandOutput(data, [Section(heading, notes, conclusion=conclusion)])

@@ -21,7 +21,8 @@ from rueless.decide.round import RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
 from rueless.decide.variant import Variant
 from rueless.formats.blocks import Part, rows_of
-from rueless.formats.histories.history import charged_rounds, check_first_round, payable, place
+from rueless.formats.histories.gaps import charged_rounds, payable
+from rueless.formats.histories.history import check_first_round, place
 from rueless.parallel.jobs import JobSet, Progress
 from rueless.problems.problem import problem_behind
 from rueless.replay.charges import Charges

@@ -18,7 +18,8 @@ from rueless.decide.fees import Fees
 from rueless.decide.oracle import Oracle
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.aligned import amounts_played, costs_hinted
-from rueless.formats.histories.history import CostHistory, Origin, charged_rounds, payable, place, with_items
+from rueless.formats.histories.gaps import charged_rounds, payable
+from rueless.formats.histories.history import CostHistory, Origin, place, with_items
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.histories.rounds import ROUND_NAMES
 from rueless.formats.tables.reader import read_table

@@ -12,7 +12,7 @@ from rueless.decide.engine import DecidingEngine
 from rueless.decide.oracle import loss_sign
 from rueless.decide.round import RoundInputs
 from rueless.decide.variant import Variant
-from rueless.formats.histories.history import payable
+from rueless.formats.histories.gaps import payable
 from rueless.replay.charges import Charges
 from rueless.replay.trace import Trace
 

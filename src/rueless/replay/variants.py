@@ -17,7 +17,8 @@ from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.solver import Solver, SolverUsage
 from rueless.decide.variant import Variant, posed
 from rueless.formats.blocks import BlockMatrix
-from rueless.formats.histories.history import CostHistory, filled, label, payable
+from rueless.formats.histories.gaps import filled, payable
+from rueless.formats.histories.history import CostHistory, label
 from rueless.formats.histories.requests import closures_in, requests_in
 from rueless.problems.problem import problem_behind
 from rueless.replay.inputs import as_table, is_table, item_positions

@@ -13,7 +13,8 @@ from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.wording import counted, quoted
 from rueless.decide.inputs import checked_inputs
-from rueless.formats.histories.history import CostHistory, filled, place, with_constants
+from rueless.formats.histories.gaps import filled
+from rueless.formats.histories.history import CostHistory, place, with_constants
 from rueless.formats.tables.dates import looks_like_date
 from rueless.runs.deciding.entries import costs_in, latest_costs, observed_entry, own_time, widened_costs
 from rueless.runs.deciding.repeats import agree, other_spellings, round_key, rounds_repeated, time_key

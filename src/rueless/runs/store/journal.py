@@ -22,7 +22,7 @@ from rueless.formats.tables.writer import check_folder
 from rueless.runs.store.codec import pack, unpack
 from rueless.runs.store.database import Database
 
-FORMAT = 3
+FORMAT = 4
 OUTCOMES = ("tell", "skip", "correct")
 _APPLICATION = int.from_bytes(b"Rues")
 # A file's schema is compared with these, letter by letter.
