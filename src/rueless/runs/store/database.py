@@ -29,14 +29,33 @@ class Database:
 
     def execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         """Waits while another process holds the lock that the statement needs, and says so."""
-        started, is_announced = time.monotonic(), False
+        attempts = self._attempts()
         while True:
             try:
                 return self._db.execute(statement, values)
             except sqlite3.OperationalError as error:
-                waited = time.monotonic() - started
-                if _code(error) not in _BUSY or waited >= _WAIT_SECONDS:
+                if _code(error) not in _BUSY or not next(attempts, False):
                     raise
+
+    def fold_log(self) -> None:
+        """Move all that SQLite's write-ahead log holds into the file itself, so that a copy of the file is whole."""
+        try:
+            for _ in self._attempts():
+                is_busy, logged, moved = self.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not is_busy or 0 <= logged == moved:
+                    return
+            cause = "another program keeps reading it"
+        except sqlite3.DatabaseError as error:
+            cause = str(error)
+        raise StorageError(
+            f"{self.name} could not be written: {cause}. The entry waits in {self.name}-wal, so keep that file. Close "
+            "other programs, make room if the disk is full, and then send the same again."
+        )
+
+    def _attempts(self) -> Iterator[bool]:
+        started, is_announced = time.monotonic(), False
+        while (waited := time.monotonic() - started) < _WAIT_SECONDS:
+            yield True
             if waited >= notices.QUIET_SECONDS and not is_announced:
                 is_announced = True
                 notices.logger.warning(

@@ -3,11 +3,15 @@
 Damage must never pass for data. Each entry has a checksum, and entries are numbered without gaps. That leaves the
 indexes, which could hide an entry, and the end of the table, which could be lost. So each index has a twin, the last
 number is also in an index, and every look-up asks both. This takes no longer as the run grows.
+
+A copy of the one file must hold all that was acknowledged. So each write ends by folding SQLite's log into the file,
+which a long read would block. A reader therefore holds no lock: it notes the last entry, and looks no further.
 """
 
 import hashlib
 import os
 import sqlite3
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -72,6 +76,7 @@ class Journal:
         if not path.is_file():
             raise InputError(f"{path}: there is no such run. Check the name, or begin one with 'start'.")
         self._db, self._has_twins = Database(path, self.path), False
+        self._last_read: int | None = None
         try:
             with self._db.transaction(writes=False):
                 self._check()
@@ -93,10 +98,8 @@ class Journal:
                     db.executescript(
                         ";".join(["BEGIN", *marks, *_SCHEMA, *_TWINS, "COMMIT; PRAGMA journal_mode = WAL"])
                     )
-                with closing(cls(draft, path)) as journal:
-                    with journal.transaction():
-                        fill(journal)
-                    journal.checkpoint()
+                with closing(cls(draft, path)) as journal, journal.transaction():
+                    fill(journal)
                 _publish(draft, path)
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"{path} could not be made: {error}. Check the space and the permissions.") from error
@@ -104,42 +107,58 @@ class Journal:
     def close(self) -> None:
         self._db.close()
 
-    def checkpoint(self) -> None:
-        """Move all that the write-ahead log holds into the file itself."""
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
     @contextmanager
     def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
-        """All that is written within is durable when the block ends, or else none of it is stored."""
-        with self._db.transaction(writes=writes, waits=waits):
-            if writes and not self._has_twins:
+        """All that is written within is in the file when the block ends, or else none of it is stored."""
+        if not writes:
+            with self._reading():
+                yield
+            return
+        with self._db.transaction(writes=True, waits=waits):
+            if not self._has_twins:
                 for statement in sorted(set(_TWINS) - self._schema()):
                     self._db.execute(statement)
             yield
-        self._has_twins |= writes
+        self._has_twins = True
+        self._db.fold_log()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with self._db.transaction(writes=False):
+            self._last_read = self.head()
+        try:
+            with self._db.explained():
+                yield
+        finally:
+            self._last_read = None
 
     def append(self, kind: str, data: Any, subject: int | None = None, key: str | None = None) -> Entry:
         entry = Entry(self.head() + 1, kind, subject, key, datetime.now(UTC).isoformat(timespec="seconds"), pack(data))
         if self._version < FORMAT:
-            # Format 2 only adds to what an entry may hold, so the earlier entries stay as they are.
+            # Each format only adds to what an entry may hold, so the earlier entries stay as they are.
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
         self._db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", *entry[:-1], entry.crc, entry.packed)
         return entry
 
     def head(self) -> int:
         """The number of the last entry."""
+        if self._last_read is not None:
+            return self._last_read
         last = self._agreed("SELECT seq FROM journal {} ORDER BY seq DESC LIMIT 1", "NOT INDEXED", "INDEXED BY by_seq")
         return int(last[0][0]) if last else 0
 
     def since(self, seq: int) -> Iterator[Entry]:
-        return self._numbered(range(seq + 1, self.head() + 1), "seq > ? ORDER BY seq", seq)
+        return map(self.entry, range(seq + 1, self.head() + 1))
 
     def newest_first(self) -> Iterator[Entry]:
-        head = self.head()
-        return self._numbered(range(head, 0, -1), "seq <= ? ORDER BY seq DESC", head)
+        return map(self.entry, range(self.head(), 0, -1))
 
     def entry(self, seq: int) -> Entry:
-        (entry,) = self._numbered(range(seq, seq + 1), "seq = ?", seq)
+        query = "SELECT crc, seq, kind, subject, key, time, data FROM journal NOT INDEXED WHERE seq = ?"
+        if (row := self._db.execute(query, seq).fetchone()) is None or row[1] != seq:
+            raise self._db.damaged(f"entry {seq} is missing")
+        if not isinstance((entry := Entry(*row[1:])).packed, bytes) or entry.crc != row[0]:
+            raise self._db.damaged(f"entry {seq} fails its checksum")
         return entry
 
     def setup(self) -> dict[str, Any]:
@@ -152,7 +171,12 @@ class Journal:
         return self._found("key", key)
 
     def keys(self) -> list[str]:
-        return [key for (key,) in self._indexed("SELECT DISTINCT key FROM journal {} WHERE key IS NOT NULL", "key")]
+        return [
+            key
+            for (key,) in self._indexed(
+                "SELECT DISTINCT key FROM journal {} WHERE key IS NOT NULL AND +seq <= ?", "key"
+            )
+        ]
 
     def outcomes(self) -> dict[int, bool]:
         """For each subject that was told or skipped, whether it was told."""
@@ -167,8 +191,8 @@ class Journal:
 
     def snapshot(self) -> tuple[int, bytes] | None:
         """The newest that is whole and was made by this very code."""
-        query = "SELECT seq, crc, data FROM snapshots WHERE build = ? ORDER BY seq DESC"
-        with closing(self._db.execute(query, _build())) as rows:
+        query = "SELECT seq, crc, data FROM snapshots WHERE build = ? AND seq <= ? ORDER BY seq DESC"
+        with closing(self._db.execute(query, _build(), self.head())) as rows:
             return next(((seq, data) for seq, crc, data in rows if _is_whole(data, crc, seq)), None)
 
     def save_snapshot(self, seq: int, data: bytes) -> None:
@@ -187,16 +211,20 @@ class Journal:
     def _subjects(self) -> list[Any]:
         query = """
             SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal {}
-            WHERE subject IS NOT NULL GROUP BY subject ORDER BY min(seq)
+            WHERE subject IS NOT NULL AND +seq <= ? GROUP BY subject ORDER BY min(seq)
         """
         return self._indexed(query, "subject")
 
     def _found(self, column: str, value: object) -> list[Entry]:
-        rows = self._indexed(f"SELECT seq FROM journal {{}} WHERE {column} = ? ORDER BY seq", column, value)
+        rows = self._indexed(
+            f"SELECT seq FROM journal {{}} WHERE {column} = ? AND +seq <= ? ORDER BY seq", column, value
+        )
         return [self.entry(seq) for (seq,) in rows]
 
     def _indexed(self, query: str, column: str, *values: object) -> list[Any]:
-        return self._agreed(query, f"INDEXED BY by_{column}", f"INDEXED BY by_{column}_twin", *values)
+        """The query's last parameter is the last entry that it may see."""
+        last = self._last_read or sys.maxsize
+        return self._agreed(query, f"INDEXED BY by_{column}", f"INDEXED BY by_{column}_twin", *values, last)
 
     def _agreed(self, query: str, first: str, second: str, *values: object) -> list[Any]:
         """The query's rows, if they are the same by both ways into the table. ``{}`` marks where the way is named."""
@@ -204,17 +232,6 @@ class Journal:
         if self._has_twins and rows != self._db.execute(query.format(second), *values).fetchall():
             raise self._db.damaged("two of its indexes disagree")
         return rows
-
-    def _numbered(self, numbers: range, condition: str, value: int) -> Iterator[Entry]:
-        """The entries that meet the condition, which must have exactly these numbers."""
-        query = f"SELECT crc, seq, kind, subject, key, time, data FROM journal NOT INDEXED WHERE {condition}"
-        rows = self._db.execute(query, value)
-        for seq in numbers:
-            if (row := rows.fetchone()) is None or row[1] != seq:
-                raise self._db.damaged(f"entry {seq} is missing")
-            if not isinstance((entry := Entry(*row[1:])).packed, bytes) or entry.crc != row[0]:
-                raise self._db.damaged(f"entry {seq} fails its checksum")
-            yield entry
 
     def _check(self) -> None:
         application, version = (
