@@ -64,15 +64,13 @@ def start(
     guesses: Any = None,
     guess_confidence: Any = None,
     embed: Any = None,
-    blind_audit: bool = False,
+    blind_audit: bool = True,
     _layout: dict[str, Any] | None = None,
     **stop: Any,
 ) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it. ``_layout`` says how the table was read."""
     model = as_model(model)
     rule = stop_rule(isinstance(chosen_model(model).labels(), ClassNames), **stop)
-    if blind_audit and not (rule and rule.max_error):
-        raise InputError("Only a run with max_error has an audit in which to hide the guesses.")
     setup = {
         "job": "order",
         "id": uuid.uuid4().hex,
