@@ -79,7 +79,7 @@ def test_days_of_23_and_25_hours_are_cut_into_24_slots(has_zone):
     spring = rueless.read_costs(series("2025-03-28 22:00", 2 + 24 + 23 + 24, has_zone=has_zone), slots="day")
     assert spring.rounds == ("2025-03-29", "2025-03-30", "2025-03-31")
     assert spring.items == tuple(f"{hour:02}:00" for hour in range(24))
-    assert spring.costs[1, :5].tolist() == [26, 27, 27.5, 28, 29]
+    assert spring.costs[1, :5].tolist() == [26, 27, np.inf, 28, 29]
     autumn = rueless.read_costs(series("2025-10-25", 24 + 25 + 24, has_zone=has_zone), slots="day")
     assert autumn.costs[1:, :4].tolist() == [[24, 25, 26.5, 28], [49, 50, 51, 52]]
     notes = " ".join(spring.notes + autumn.notes)

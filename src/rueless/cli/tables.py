@@ -7,13 +7,22 @@ from dataclasses import replace
 from typing import Any
 
 from rueless.core.cells import NumberNotation, markers_of
+from rueless.core.zones import Zone
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 
 
 def reading_from(options: Namespace) -> ReadOptions:
     notation, missing = NumberNotation(options.decimal, options.thousands), markers_of(options.missing)
-    return ReadOptions(options.sheet, options.encoding, notation, options.date_format, options.column, missing=missing)
+    return ReadOptions(
+        sheet=options.sheet,
+        encoding=options.encoding,
+        notation=notation,
+        date_format=options.date_format,
+        columns=options.column,
+        missing=missing,
+        zone=None if options.zone is None else Zone.named(options.zone),
+    )
 
 
 def open_costs(path: str, options: Namespace) -> Table:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from rueless.core.arrays import Floats, Texts
 from rueless.core.cells import USUAL_MARKERS, MissingMarkers
 
+HOUR, DAY = 3600, 86_400
 _NANOSECONDS = 10**9
-_DAY = 86_400
 _SECONDS = r"(?P<seconds>\d{1,12})(?:\.(?P<fraction>\d{1,9}))?"
 _CLOCK = rf"(?P<hours>\d{{1,9}}):(?P<minutes>[0-5]\d):(?=[0-5]\d(?!\d)){_SECONDS}"
 # As pandas and Python print them, where only the days carry a sign; as a clock shows them; and as in ISO 8601.
@@ -39,9 +39,14 @@ def seconds_of(values: NDArray[Any]) -> Floats:
 def spelt_duration(nanoseconds: int) -> str:
     """As pandas writes one, such as ``0 days 00:10:30``."""
     whole, fraction = divmod(nanoseconds, _NANOSECONDS)
-    days, rest = divmod(whole, _DAY)
+    days, rest = divmod(whole, DAY)
     clock = f"{rest // 3600:02}:{rest // 60 % 60:02}:{rest % 60:02}"
     return f"{days} days {'+' * (days < 0)}{clock}" + f".{fraction:09}".rstrip("0").rstrip(".")
+
+
+def spelt_time(seconds: float) -> str:
+    """As in ISO 8601, without the clock if it is midnight."""
+    return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")
 
 
 def is_clock(cell: str) -> bool:
@@ -85,7 +90,7 @@ def _duration(cell: str) -> float | None:
     if not (found := _WITH_DAYS.fullmatch(cell) or _BARE_CLOCK.fullmatch(cell) or _ISO.fullmatch(cell)):
         return None
     parts = found.groupdict("")
-    units = {"days": _DAY, "only_days": _DAY, "hours": 3600, "minutes": 60, "seconds": 1}
+    units = {"days": DAY, "only_days": DAY, "hours": 3600, "minutes": 60, "seconds": 1}
     whole = sum(int(parts.get(name) or 0) * seconds for name, seconds in units.items())
     total = whole * _NANOSECONDS + int(parts["fraction"].ljust(9, "0"))
     whole, rest = divmod(abs(total), _NANOSECONDS)

@@ -7,6 +7,7 @@ from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix
+from rueless.formats.histories.clocks import follow
 from rueless.formats.histories.history import CostHistory, label, place
 from rueless.formats.histories.reader import history_from
 from rueless.formats.tables.table import Table
@@ -17,6 +18,7 @@ def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, lis
 
     An empty cell, and an item that the table leaves out, is 0.
     """
+    follow(table, history)
     played = history_from(table, directed=has_directions(history.items), holds_amounts=True)
     if any(np.isinf(block).any() for block in played.blocks):
         raise table.error("an amount is infinite, or says 'closed'. Give 0 for an item that was not used")
@@ -28,6 +30,7 @@ def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, lis
 
 def costs_hinted(table: Table, history: CostHistory) -> tuple[BlockMatrix, list[str]]:
     """The forecast of each of the history's costs, NaN where there is none, and notes."""
+    follow(table, history)
     hints = history_from(table, directed=has_directions(history.items))
     forecasts, notes = _aligned(hints, history, np.nan, may_skip_rounds=True)
     silent = sum(int(np.count_nonzero(np.isnan(block).all(axis=1))) for block in forecasts)

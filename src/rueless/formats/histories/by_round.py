@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import folded
 from rueless.core.edge_names import edge_name, has_directions, item_key
+from rueless.core.slots import cut, slot_name
 from rueless.core.wording import choices, quoted
 from rueless.formats.histories.history import CostHistory, label
 from rueless.formats.histories.long import names_in
 from rueless.formats.histories.rounds import RoundLabels, round_columns, stamps_in
-from rueless.formats.histories.slots import cut, is_sunday_night, slot_name
 from rueless.formats.tables.table import Table
 
 
@@ -41,14 +41,13 @@ class RoundTable:
         rounds = (roles["round"],) if "round" in roles else _round_columns(table, set(keys))
         self.stamps = stamps_in(table, rounds) if rounds else None
         self.item_of = self._items_in(names_in(table, keys), keys[0]) if keys else None
-        self._is_night: Flags | None = None
+        self._series: RoundLabels | None = None
         if slots and not keys and self.stamps and (dates := self.stamps.dates):
             starts, within = cut(dates.local, slots)
             if within.any():
                 self.item_of = self._items_in([(slot_name(each, slots),) for each in within], rounds[0])
                 days = dates._replace(seconds=starts, has_offsets=False, local=starts)
-                self.stamps = RoundLabels(rounds, self.stamps.labels, starts, days)
-                self._is_night = is_sunday_night(dates.local)
+                self._series, self.stamps = self.stamps, RoundLabels(rounds, self.stamps.labels, starts, days)
         others = [column for column in range(len(table.names)) if column not in (*keys, *rounds)]
         self.columns = [column for column in others if not (table.is_frame_index(column) or self._is_blank(column))]
 

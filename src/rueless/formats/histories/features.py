@@ -12,6 +12,7 @@ from rueless.core.wording import listed
 from rueless.decide.round import Feature
 from rueless.formats.blocks import BlockMatrix, Part, block_height, rows_of
 from rueless.formats.histories.by_round import RoundTable, repeated
+from rueless.formats.histories.rounds import zone_of
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
 
@@ -76,7 +77,8 @@ class FeatureTable(RoundTable):
     def _check_repeats(self, rows: Ints, cells: Ints, repeats: Ints) -> None:
         """A series may have one hour twice, on the night when the clocks go back."""
         table = self._table
-        if self._is_night is not None and self._is_night[rows[repeats]].all():
+        series = self._series
+        if series and series.dates and zone_of(series, rows).repeats(series.dates.local[rows[repeats]]).all():
             return
         first = int(rows[(cells == cells[repeats[0]]).argmax()])
         what = "round" if self.item_of is None else "round and item"

@@ -9,6 +9,7 @@ import numpy as np
 from rueless.core.arrays import Floats, Texts, read_only
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
+from rueless.core.zones import Zone
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.gaps import filled
 from rueless.formats.tables.dates import Dates
@@ -26,6 +27,7 @@ class Origin:
         left_out: The keys of the rounds that the file has and the history has not.
         slots: ``"day"`` or ``"week"``, where the rounds were cut from one series.
         is_log: Whether the rounds were gathered from a raw log.
+        zone: The time zones that fit the rounds' local times.
     """
 
     source: str
@@ -38,6 +40,7 @@ class Origin:
     left_out: tuple[float | str, ...] = ()
     slots: str | None = None
     is_log: bool = False
+    zone: Zone = field(default_factory=Zone)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +81,18 @@ class CostHistory:
     def missing(self) -> int:
         """The number of missing costs."""
         return sum(int(np.count_nonzero(np.isnan(block))) for block in self.blocks)
+
+    @cached_property
+    def is_mostly_empty(self) -> bool:
+        """Whether most rounds lack at least half of their costs, as in a log of what was bought.
+
+        One or two missing costs in all are gaps, however small the history is.
+        """
+        sparse = sum(
+            int(np.count_nonzero(np.isnan(block).sum(axis=1) >= np.isfinite(block).sum(axis=1).clip(1)))
+            for block in self.blocks
+        )
+        return 2 * sparse > len(self.blocks) and self.missing > 2
 
     def filled(self) -> Floats:
         """The costs as a replay charges them, with nothing taken from a later round.

@@ -7,10 +7,11 @@ import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints
 from rueless.core.checks import folded
+from rueless.core.slots import cut
+from rueless.core.times import spelt_time
 from rueless.core.wording import counted, quoted
 from rueless.formats.histories.rounds import RoundLabels
-from rueless.formats.histories.slots import cut
-from rueless.formats.tables.dates import Dates, spelt_time
+from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.table import Table
 
 _SPAN = re.compile(r"(\d{0,4}) ?(min|minute|h|hour|d|day|w|week)s?")

@@ -12,7 +12,7 @@ from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.histories.log import gathered, gathering_note, means_by
-from rueless.formats.histories.rounds import RoundLabels, period_of, stamps_in
+from rueless.formats.histories.rounds import RoundLabels, period_of, stamps_in, zone_of
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.spill import SpilledMatrix, SpillFile
 from rueless.formats.tables.grid import TextTable
@@ -60,7 +60,7 @@ def long_history(
     """``keys`` is the item column, or the source and target columns. Without ``cost``, each row counts 1."""
     round_cells, item_cells = _DistinctRows(table, rounds), _DistinctRows(table, keys)
     entries = BlockMatrix(4, _entries(table, round_cells, item_cells, cost))
-    stamps = stamps_in(round_cells.closed(), tuple(range(len(rounds))))
+    stamps = stamps_in(round_cells.closed(), tuple(range(len(rounds))), table.stored_zone(rounds[0]))
     if is_log := table.reading.every is not None:
         stamps = gathered(table, stamps)
     names = names_in(item_cells.closed(), tuple(range(len(keys))), may_be_blank=is_log)
@@ -95,7 +95,8 @@ def long_history(
     if unused := [name for column, name in enumerate(table.names) if column not in (*rounds, *keys, cost)]:
         table.notes.append(f"Columns not used: {listed(unused)}.")
     period, dates = period_of(stamps, firsts), stamps.dates and stamps.dates.among(firsts)
-    origin = Origin(table.source, table.unit, lines, stamps.labels[firsts], stamps.identities()[firsts], dates)
+    labels, identities, zone = stamps.labels[firsts], stamps.identities()[firsts], zone_of(stamps, firsts)
+    origin = Origin(table.source, table.unit, lines, labels=labels, keys=identities, dates=dates, zone=zone)
     return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
 
 

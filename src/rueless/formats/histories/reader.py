@@ -8,6 +8,8 @@ import numpy as np
 
 from rueless.core.cells import NumberNotation, markers_of
 from rueless.core.wording import counted, listed
+from rueless.core.zones import Zone
+from rueless.formats.histories.clocks import with_skipped_closed
 from rueless.formats.histories.history import CostHistory, from_round
 from rueless.formats.histories.log import evident_roles
 from rueless.formats.histories.long import long_history
@@ -33,6 +35,7 @@ def read_costs(
     missing: str | Iterable[str] | None = None,
     slots: str | None = None,
     every: str | None = None,
+    zone: str | None = None,
 ) -> CostHistory:
     """Read a cost history from a CSV, TSV, Parquet or xlsx file, or from a data frame.
 
@@ -55,16 +58,25 @@ def read_costs(
             time of day or week an item.
         every: For a raw log, the span of a round: ``"day"``, ``"week"``, ``"hour"``, or one such as ``"15min"``. Rows
             are gathered by their times, and an item's costs within a round are averaged.
+        zone: The time zone in which your days begin, such as ``"Europe/Berlin"``. Times with an offset are read on its
+            clock, and a slot that its clocks skip is closed.
     """
-    notation, roles = NumberNotation(decimal, thousands), [*(columns or {}).items()]
     reading = ReadOptions(
-        sheet, encoding, notation, date_format, roles, missing=markers_of(missing), slots=slots, every=every
+        sheet=sheet,
+        encoding=encoding,
+        notation=NumberNotation(decimal, thousands),
+        date_format=date_format,
+        columns=[*(columns or {}).items()],
+        missing=markers_of(missing),
+        slots=slots,
+        every=every,
+        zone=None if zone is None else Zone.named(zone),
     )
     return costs_from(read_table(source, reading), directed=directed)
 
 
 def costs_from(table: Table, *, directed: bool) -> CostHistory:
-    history = history_from(table, directed=directed)
+    history = with_skipped_closed(history_from(table, directed=directed))
     is_seen, is_filled = np.zeros(len(history.items), dtype=bool), []
     for block in history.blocks:
         is_seen |= (known := np.isfinite(block)).any(axis=0)
@@ -100,7 +112,8 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
     if table.reading.slots is not None:
         if is_long:
             raise table.error("--slots cuts one series of times and costs, but this table has items. Leave it out")
-        return slotted_history(table, round_columns(table, named.get("round"), set()), roles.get("cost"))
+        rounds = round_columns(table, named.get("round"), set())
+        return slotted_history(table, rounds, roles.get("cost"), holds_amounts=holds_amounts)
     if not is_long and named.keys() - {"round"}:
         raise table.error(
             "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"

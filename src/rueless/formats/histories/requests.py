@@ -12,6 +12,7 @@ from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
 from rueless.core.wording import listed, quoted
 from rueless.formats.histories.by_round import RoundTable, repeated
+from rueless.formats.histories.clocks import follow
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.table import Table
 
@@ -23,6 +24,7 @@ _NAMES = ("from", "to", "stops", "terminals", "elements", "customers")
 
 def requests_in(table: Table, history: CostHistory, keys: Mapping[str, str]) -> list[dict[str, Any] | None]:
     """Each round's request. ``keys`` are those that the problem is known to take."""
+    follow(table, history)
     rows = RoundTable(table, None)
     if not rows.columns:
         raise table.error(f"no column holds a part of a request; the columns are {listed(table.names)}. Add one")
@@ -50,6 +52,7 @@ def requests_in(table: Table, history: CostHistory, keys: Mapping[str, str]) -> 
 
 def closures_in(table: Table, history: CostHistory) -> tuple[Ints, Ints]:
     """The round and the item of each closure."""
+    follow(table, history)
     rows = RoundTable(table, history.items, history.origin.slots)
     if rows.item_of is None:
         raise table.error("a table of closed items needs a round column, and an item column or source and target")

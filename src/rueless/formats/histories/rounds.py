@@ -1,20 +1,22 @@
 """The round column of a history: which rows belong together, in what order, and with what period."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
 
-from rueless.core.arrays import TEXT, Floats, Ints, Texts
+from rueless.core.arrays import TEXT, Flags, Floats, Ints, Texts
 from rueless.core.checks import folded
+from rueless.core.times import DAY, HOUR
 from rueless.core.wording import counted, quoted
+from rueless.core.zones import Zone
+from rueless.formats.histories.clocks import in_local_time
 from rueless.formats.tables.dates import Dates, looks_like_date
 from rueless.formats.tables.table import Table
 
 ROUND_NAMES = ("round", "time", "date", "day", "week", "timestamp")
 
-_HOUR, _DAY = 3600, 86_400
 _SHEET_DAY_OF_1970 = 25_569
 _CLOCK = re.compile(r"\d\d?:\d\d.*")
 _NUMBERED = re.compile(r"(\D*)(\d{1,15})(\D*)")
@@ -25,6 +27,7 @@ class RoundLabels:
     """Each row's round: its label as written, and a number that sorts, unless the labels are just words.
 
     ``are_ranks`` says that the numbers give the order alone, since the labels have more digits than a float.
+    ``zone`` is the one in which the dates are local.
     """
 
     columns: tuple[int, ...]
@@ -32,6 +35,7 @@ class RoundLabels:
     values: Floats | None
     dates: Dates | None = None
     are_ranks: bool = False
+    zone: Zone = field(default_factory=Zone)
 
     def identities(self) -> Floats | Texts:
         """Equal for two spellings of one round."""
@@ -62,8 +66,20 @@ def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int
     )
 
 
-def stamps_in(table: Table, columns: tuple[int, ...]) -> RoundLabels:
-    return _stamps(table, columns[0]) if len(columns) == 1 else _day_and_clock(table, *columns)
+def stamps_in(table: Table, columns: tuple[int, ...], stored_zone: str | None = None) -> RoundLabels:
+    """``stored_zone`` is for an excerpt of a table, which no longer knows the zone stored with its column."""
+    stamps = _stamps(table, columns[0]) if len(columns) == 1 else _day_and_clock(table, *columns)
+    if stamps.dates is None:
+        return stamps
+    dates, zone = in_local_time(table, stamps.dates, stored_zone or table.stored_zone(columns[0]))
+    return replace(stamps, dates=dates, zone=zone)
+
+
+def zone_of(stamps: RoundLabels, rows: Ints) -> Zone:
+    """The stamps' zone or, where they have none, those whose clock changes the local times of these rows show."""
+    if stamps.zone.names or stamps.dates is None or stamps.dates.has_offsets:
+        return stamps.zone
+    return Zone.with_changes(stamps.dates.local[rows])
 
 
 def rows_in_order(table: Table, stamps: RoundLabels) -> Ints:
@@ -76,9 +92,8 @@ def rows_in_order(table: Table, stamps: RoundLabels) -> Ints:
     repeats = np.flatnonzero(first[inverse] != rows)
     column = stamps.columns[0]
     if repeats.size:
-        if _is_clock_change(stamps, repeats, first):
-            table.notes.append(f"Kept {counted(repeats.size, 'repeated time')}, as when clocks go back.")
-            return rows
+        if (in_order := _through_clock_changes(table, stamps, first[inverse] != rows)) is not None:
+            return in_order
         row = int(repeats[0])
         raise table.error(
             f"round {quoted(stamps.labels[row])} is also on {table.line(first[inverse[row]])}. Give each round "
@@ -109,13 +124,13 @@ def period_of(stamps: RoundLabels, rows: Ints) -> int | None:
     step = float(np.median(steps))
     # Clock changes and the months' lengths make regular steps differ a little.
     regular = np.abs(steps - step) <= 0.11 * step
-    days = round(step / _DAY)
-    if 0 < step < 0.9 * _DAY:
-        per_day = round(_DAY / step)
-        period = per_day if per_day > 1 and abs(per_day * step - _DAY) < 0.01 * _DAY else None
+    days = round(step / DAY)
+    if 0 < step < 0.9 * DAY:
+        per_day = round(DAY / step)
+        period = per_day if per_day > 1 and abs(per_day * step - DAY) < 0.01 * DAY else None
         weekend = np.zeros_like(regular)
     else:
-        weekend = (np.round(steps / _DAY) == 3) & (days == 1)
+        weekend = (np.round(steps / DAY) == 3) & (days == 1)
         period = {1: 5 if weekend.mean() > 0.15 else 7, 7: 52, 30: 12, 31: 12, 91: 4, 92: 4}.get(days)
     gaps = int(np.count_nonzero(~regular & ~(weekend & (period == 5))))
     if period is None or rows.size < 2 * period or gaps > 0.1 * steps.size:
@@ -151,7 +166,7 @@ def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None
     if name == "round":
         return None
     if name != "week" and numbers.min() > 30_000 and numbers.max() < 70_000:
-        return _zoneless(np.round((numbers - _SHEET_DAY_OF_1970) * _DAY))
+        return _zoneless(np.round((numbers - _SHEET_DAY_OF_1970) * DAY))
     for unit in (1, 1000):
         if 5e8 * unit < numbers.min() and numbers.max() < 4e9 * unit:
             return Dates(numbers / unit, True, numbers / unit)
@@ -195,10 +210,16 @@ def _unannounced(table: Table, taken: set[int]) -> tuple[int, ...]:
     return tuple(dated)
 
 
-def _is_clock_change(stamps: RoundLabels, repeats: Ints, first: Ints) -> bool:
-    """Local times that are in order but for a few repeats in the small hours."""
+def _through_clock_changes(table: Table, stamps: RoundLabels, is_again: Flags) -> Ints | None:
+    """The rows, oldest first, if the local times that come again do so where the clocks went back."""
     if stamps.dates is None or stamps.dates.has_offsets:
-        return False
-    hours = stamps.dates.seconds[repeats] % _DAY / _HOUR
-    in_order = (np.diff(first) > 0).all()
-    return bool(in_order and 20 * repeats.size < first.size and ((hours >= 1) & (hours < 4)).all())
+        return None
+    local, again = stamps.dates.local, stamps.dates.local[is_again]
+    zone = stamps.zone if stamps.zone.names else Zone.with_changes(local)
+    if np.unique(again).size < again.size or not zone.repeats(again).all():
+        return None
+    table.notes.append(f"Kept {counted(again.size, 'repeated time')}, as when clocks go back.")
+    if np.median(np.diff(local)) < 0:
+        is_again = np.isin(local, again) & ~is_again
+    # The second pass through an hour follows the whole of the first.
+    return np.lexsort((local, is_again, local // HOUR))

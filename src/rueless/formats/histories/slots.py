@@ -6,104 +6,99 @@ import numpy as np
 
 from rueless.core.arrays import TEXT, Flags, Floats, Ints
 from rueless.core.checks import one_of
+from rueless.core.slots import SPANS, cut, slot_name, slot_starts
+from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import counted, listed, quoted
+from rueless.core.zones import ASK_FOR_ZONE, Zone
 from rueless.formats.blocks import BlockMatrix
+from rueless.formats.histories.clocks import days_of
 from rueless.formats.histories.history import CostHistory, Origin
-from rueless.formats.histories.rounds import RoundLabels, period_of, rows_in_order, stamps_in
-from rueless.formats.tables.dates import Dates, spelt_time
+from rueless.formats.histories.log import means_by
+from rueless.formats.histories.rounds import RoundLabels, period_of, rows_in_order, stamps_in, zone_of
+from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.table import MAX_CELLS, Table
 
-_HOUR, _DAY = 3600, 86_400
-_SPANS = {"day": _DAY, "week": 7 * _DAY}
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-# 1970 began on a Thursday.
-_FIRST_MONDAY = 4 * _DAY
+# A price holds over a gap of this length. The second is for a feed that lists a price only when it changes.
+_SHORT_GAP, _SHORT_GAP_BETWEEN_CHANGES = 3 * HOUR, 8 * HOUR
 
 
 class _Series(NamedTuple):
-    """The rows in order of time, with each one's local time and its cost."""
+    """Each local time once and in order, with its cost and its row of the table."""
 
-    rows: Ints
-    dates: Dates
+    times: Floats
     costs: Floats
+    rows: Ints
+    zone: Zone
+
+    def short_gap(self, step: float) -> float:
+        gaps = np.count_nonzero(np.diff(self.times) > max(step, HOUR))
+        has_many_gaps = gaps >= max(3, np.ptp(self.times) / DAY / 4)
+        lists_changes = has_many_gaps and (np.diff(self.costs) != 0).all()
+        return _SHORT_GAP_BETWEEN_CHANGES if lists_changes else _SHORT_GAP
+
+    def holding(self, times: Floats, step: float) -> tuple[Ints, Flags]:
+        """For each of the times, the series' latest position by then, and whether the price there still holds."""
+        steps = np.diff(self.times)
+        lasts = np.where(steps - step <= self.short_gap(step), steps, 0.0)
+        # Nothing follows the last price, so it lasts as long as the shortest of those just before it.
+        lasts = np.append(lasts, lasts[-4:].min() if lasts.size else 0.0)
+        latest = (self.times.searchsorted(times, "right") - 1).clip(0)
+        return latest, (times > self.times[latest]) & (times < (self.times + lasts)[latest])
 
 
-def cut(local: Floats, span: str) -> tuple[Floats, Floats]:
-    """For each local time, when its day or week began, and the seconds since then."""
-    within = np.round(local - _FIRST_MONDAY) % _SPANS[span]
-    return np.round(local) - within, within
-
-
-def slot_name(within: float, span: str) -> str:
-    """Such as ``08:30`` or, within a week, ``Tue 08:30``."""
-    day, seconds = divmod(int(within), _DAY)
-    clock = f"{seconds // _HOUR:02}:{seconds // 60 % 60:02}" + f":{seconds % 60:02}" * bool(seconds % 60)
-    return clock if span == "day" else f"{_WEEKDAYS[day]} {clock}"
-
-
-def is_sunday_night(local: Floats) -> Flags:
-    """Before four in the morning, which is when clocks change."""
-    return np.asarray((cut(local, "week")[1] - 6 * _DAY) // (4 * _HOUR) == 0)
-
-
-def slotted_history(table: Table, rounds: tuple[int, ...], cost: int | None) -> CostHistory:
-    span = one_of("--slots", table.reading.slots, list(_SPANS))
+def slotted_history(table: Table, rounds: tuple[int, ...], cost: int | None, *, holds_amounts: bool) -> CostHistory:
+    """An amount, unlike a price, does not hold until the next one."""
+    span = one_of("--slots", table.reading.slots, list(SPANS))
     series = _series(table, rounds, cost)
-    starts, within = cut(series.dates.local, span)
-    (days, day_of), jumps = np.unique(starts, return_inverse=True), _jumps_forward(series.dates)
-    slots = _slots(within, jumps) if days.size == 1 else np.unique(within)
-    slot_of = np.searchsorted(slots, within)
-    _check_slots(table, series, slots, slot_of, span)
+    days, (slots, step) = np.unique(cut(series.times, span)[0]), _slots(table, series, span)
     if days.size * slots.size > MAX_CELLS:
         raise table.error(f"{days.size:,} rounds of {slots.size:,} slots are past the limit of {MAX_CELLS:,} costs")
-    shape, cells, is_known = (days.size, slots.size), day_of * slots.size + slot_of, ~np.isnan(series.costs)
-    sums, counts = (
-        np.bincount(cells[is_known], each, days.size * slots.size) for each in (series.costs[is_known], None)
-    )
-    costs, lines = np.where(counts, sums / np.maximum(counts, 1), np.nan).reshape(shape), np.full(shape, -1)
-    lines.flat[cells] = table.lines[series.rows]
-    labels = np.array([spelt_time(day) for day in days], dtype=TEXT)
-    if (is_repeated := np.bincount(cells)[cells] > 1).any():
-        table.notes.append(
-            f"The clocks went back on {_days_of(series, is_repeated)}, a day of 25 hours. The hour that came twice has "
-            "the mean of its two costs."
-        )
-    if jumps.size:
-        for row in jumps.tolist():
-            costs.flat[cells[row] + 1 : cells[row + 1]] = series.costs[row : row + 2].mean()
-        table.notes.append(
-            f"The clocks went forward on {_days_of(series, jumps)}, a day of 23 hours. The hour that "
-            "did not exist has the mean of the costs just before and after it."
-        )
-    is_whole = np.ones(days.size, dtype=bool)
-    if days.size > 1:
-        is_whole[[0, -1]] = slot_of[0] == 0, slot_of[-1] == slots.size - 1
+    times = np.add.outer(days, slots)
+    latest, is_held = series.holding(times, step)
+    is_skipped = series.zone.skips(times)
+    is_held &= ~is_skipped & bool(step) & (not holds_amounts)
+    is_given = is_held | (series.times[latest] == times)
+    if not table.reading.slot_names:
+        _refuse_rare_slots(table, series, slots, is_given, span)
+    is_outside = ((times < series.times[0]) | (times > series.times[-1])) & ~is_given & ~is_skipped
+    is_whole = ~is_outside.any(axis=1) | (days.size == 1)
     if not is_whole.any():
         raise table.error(f"the series covers no whole {span}. Give a longer one")
+    labels = np.array([spelt_time(day) for day in days], dtype=TEXT)
     if not is_whole.all():
         table.notes.append(f"Left out {listed(labels[~is_whole].tolist())}, of which the series covers only a part.")
+    if held := int(np.count_nonzero(is_held[is_whole])):
+        table.notes.append(f"A price holds until the next one over a short gap, which fills {counted(held, 'slot')}.")
+    costs = np.where(is_given, series.costs[latest], np.nan)[is_whole]
+    lines = np.where(is_given, table.lines[series.rows[latest]], -1)[is_whole]
     left_out, days, labels = tuple(days[~is_whole].tolist()), days[is_whole], labels[is_whole]
     dates, items = Dates(days, False, days), tuple(slot_name(each, span) for each in slots)
     table.notes.append(f"The series was cut into {counted(days.size, span)} of {counted(slots.size, 'slot')}.")
-    origin = Origin(table.source, table.unit, BlockMatrix.of(lines[is_whole]), labels, days, dates, 1, left_out, span)
+    origin = Origin(
+        table.source,
+        table.unit,
+        BlockMatrix.of(lines),
+        labels=labels,
+        keys=days,
+        dates=dates,
+        left_out=left_out,
+        slots=span,
+        zone=series.zone,
+    )
     period = period_of(RoundLabels(rounds, labels, days, dates), np.arange(days.size))
-    return CostHistory(BlockMatrix.of(costs[is_whole]), items, period, tuple(table.notes), origin)
-
-
-def _slots(within: Floats, jumps: Ints) -> Floats:
-    """Those of a lone round, with any that the clock skipped, which no other round is there to supply."""
-    step = np.median(np.diff(within)) if jumps.size else 0.0
-    return np.unique(np.concatenate([within, *(np.arange(within[row], within[row + 1], step) for row in jumps)]))
-
-
-def _days_of(series: _Series, rows: Ints | Flags) -> str:
-    return listed([spelt_time(day) for day in np.unique(cut(series.dates.local[rows], "day")[0])])
+    return CostHistory(BlockMatrix.of(costs), items, period, tuple(table.notes), origin)
 
 
 def _series(table: Table, rounds: tuple[int, ...], cost: int | None) -> _Series:
     stamps = stamps_in(table, rounds) if rounds else None
     if stamps is None or stamps.dates is None:
         raise table.error("--slots needs a column of dates with their times. Name it with --column round=NAME")
+    if (
+        stamps.dates.has_offsets
+        and not stamps.zone.names
+        and np.ptp(np.round(stamps.dates.local - stamps.dates.seconds))
+    ):
+        raise table.error(f"the times' offsets from UTC are those of no one time zone. {ASK_FOR_ZONE}")
     others = [column for column in range(len(table.names)) if column not in rounds and not table.is_frame_index(column)]
     if cost is None and len(others) > 1:
         others = [column for column in others if table.numbers(column) is not None]
@@ -116,25 +111,40 @@ def _series(table: Table, rounds: tuple[int, ...], cost: int | None) -> _Series:
     if (costs := table.numbers(column)) is None:
         raise table.not_numbers(column)
     rows = rows_in_order(table, stamps)
-    return _Series(rows, stamps.dates.among(rows), costs[rows])
+    times, first, inverse = np.unique(np.round(stamps.dates.local[rows]), return_index=True, return_inverse=True)
+    if (is_repeated := np.bincount(inverse) > 1).any():
+        table.notes.append(
+            f"The clocks went back on {days_of(times[is_repeated])}, a day of 25 hours. The hour that came twice has "
+            "the mean of its two costs."
+        )
+    zone = zone_of(stamps, rows[~np.isnan(costs[rows])])
+    return _Series(times, means_by(inverse, costs[rows], times.size), rows[first], zone)
 
 
-def _check_slots(table: Table, series: _Series, slots: Floats, slot_of: Ints, span: str) -> None:
+def _slots(table: Table, series: _Series, span: str) -> tuple[Floats, float]:
+    """When each slot begins, and the step from one to the next, which is 0 where they are irregular."""
+    seen, known = np.unique(cut(series.times, span)[1]), slot_starts(table.reading.slot_names)
+    slots = seen if known is None else np.union1d(seen, known)
     if slots.size == 1:
         raise table.error(f"there is only one time in each {span}, so it cannot be cut into slots. Leave out --slots")
-    counts = np.bincount(slot_of)
-    if 2 * counts[slot := int(counts.argmin())] < counts.max() - 1:
+    steps = np.diff(slots, append=slots[0] + SPANS[span])
+    step = float(steps.min())
+    # A stray time makes a short step too, but only once or twice.
+    is_usual = 2 * max(np.count_nonzero(steps == step), np.count_nonzero(np.diff(series.times) == step)) >= slots.size
+    if not is_usual or (steps % step).any():
+        return slots, 0.0
+    if known is None and steps.max() - step <= series.short_gap(step):
+        # It runs round the clock, so a slot that no day lists has been left out, or skipped by the clocks.
+        return np.arange(slots[0] % step, SPANS[span], step), step
+    return slots, step
+
+
+def _refuse_rare_slots(table: Table, series: _Series, slots: Floats, is_given: Flags, span: str) -> None:
+    counts, within = is_given.sum(axis=0), cut(series.times, span)[1]
+    is_rare = np.isin(within, slots[2 * counts < counts.max() - 1])
+    if is_rare.any():
         raise table.error(
-            f"few {span}s have a cost at {quoted(slot_name(slots[slot], span))}. Give every {span} the same slots, by "
-            "rounding the times or by averaging the shorter slots",
-            int(series.rows[(slot_of == slot).argmax()]),
+            f"few {span}s have a cost at {quoted(slot_name(within[is_rare][0], span))}. Give every {span} the same "
+            "slots, by rounding the times or by averaging the shorter slots",
+            int(series.rows[is_rare][0]),
         )
-
-
-def _jumps_forward(dates: Dates) -> Ints:
-    """The rows after which the clock skips an hour. Without offsets, that is known by when it happens."""
-    steps, local = np.diff(dates.local), dates.local[:-1]
-    if dates.has_offsets:
-        return np.flatnonzero(steps > np.diff(dates.seconds))
-    months = local.astype("M8[s]").astype("M8[M]").astype(int) % 12 + 1
-    return np.flatnonzero((steps == np.median(steps) + _HOUR) & is_sunday_night(local) & np.isin(months, (3, 4, 9, 10)))

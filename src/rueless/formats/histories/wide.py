@@ -14,7 +14,7 @@ from rueless.core.wording import listed
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.histories.log import gathered, gathering_note, means_by
-from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, period_of, rows_in_order
+from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, period_of, rows_in_order, zone_of
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
 
@@ -48,7 +48,8 @@ def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) 
     origin, period = Origin(table.source, table.unit, BlockMatrix.of(table.lines[rows, None])), None
     if stamps is not None:
         dates = stamps.dates and stamps.dates.among(rows)
-        origin = replace(origin, labels=stamps.labels[rows], keys=stamps.identities()[rows], dates=dates)
+        labels, keys = stamps.labels[rows], stamps.identities()[rows]
+        origin = replace(origin, labels=labels, keys=keys, dates=dates, zone=zone_of(stamps, rows))
         period = period_of(stamps, rows)
     return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints, Texts
 from rueless.core.cells import BadCell, MissingMarkers
+from rueless.core.times import spelt_time as spelt_time
 from rueless.core.wording import quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -112,11 +113,6 @@ def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> 
             f"only one of {quoted(cells[bad])} and {quoted(cells[first])} has a time zone. Give all times one, or none",
         )
     return Dates(seconds.copy(), bool(has_offset[first]), seconds + np.nan_to_num(offsets))
-
-
-def spelt_time(seconds: float) -> str:
-    """As in ISO 8601, without the clock if it is midnight."""
-    return str(np.datetime64(int(seconds), "s")).removesuffix("T00:00:00")
 
 
 def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missing: MissingMarkers) -> Floats:

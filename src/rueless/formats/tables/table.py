@@ -20,6 +20,7 @@ from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.times import as_durations, is_duration
 from rueless.core.wording import choices, quoted
+from rueless.core.zones import Zone
 from rueless.formats.tables.dates import Dates, as_dates
 
 MAX_BYTES = 1_000_000_000
@@ -35,6 +36,9 @@ class ReadOptions:
     ``check_shape`` may refuse so many rows and columns before they are read. It is not called for a workbook.
     ``slots`` is the span, a day or a week, into whose time slots a series of costs is cut. ``every`` is the span of
     the rounds into which a raw log is gathered.
+
+    ``zone`` is the time zone on whose clock the rounds are read. None takes the file's own clock. ``slot_names`` are
+    the slots of the history that a series goes with, where there is one.
     """
 
     sheet: str | None = None
@@ -46,6 +50,8 @@ class ReadOptions:
     missing: MissingMarkers = USUAL_MARKERS
     slots: str | None = None
     every: str | None = None
+    zone: Zone | None = None
+    slot_names: Sequence[str] = ()
 
     def roles(self, known: Sequence[str]) -> Mapping[str, list[str]]:
         named: dict[str, list[str]] = {}
@@ -108,6 +114,14 @@ class Table(ABC):
     def is_numeric(self, column: int) -> bool:
         """Whether the file stores it as numbers, and not as text."""
         return False
+
+    def lists(self, column: int) -> Sequence[object] | None:
+        """The cells, where the file stores each as a list."""
+        return None
+
+    def stored_zone(self, column: int) -> str | None:
+        """The time zone that the file stores with a column of times, if any."""
+        return None
 
     def in_ticks(self) -> "Table":
         """With stored durations as counts of their own unit, which is how release 0.1 read them."""
