@@ -28,7 +28,8 @@ def test_the_day_of_23_hours_can_be_told(tmp_path, command, write, has_offsets):
     command("decide", "start", run := tmp_path / "run", *history, "--problem", "choose")
     command("ask", run, "--key", "2026-03-29", "--closed", "02:00")
     command("tell", run, "--key", "2026-03-29", "--costs", write(series(day), "day.csv"))
-    assert exported(command, run).iloc[-1][["01:00", "02:00", "03:00"]].tolist() == [11, 12, 13]
+    told = exported(command, run).iloc[-1]
+    assert (told["01:00"], pd.isna(told["02:00"]), told["03:00"]) == (11, True, 13)
 
 
 def test_a_note_on_weekly_slots_names_the_day_of_the_clock_change(command, write):
