@@ -20,7 +20,7 @@ Edges = Any
 
 
 def as_graph(edges: Edges, *, nodes: Iterable[object] = (), directed: bool = False) -> Graph:
-    """``directed`` speaks for pairs, triples and symmetric matrices. Everything else says so itself."""
+    """``directed`` speaks for pairs, triples and matrices, unless their costs differ by direction."""
     if isinstance(edges, Graph):
         graph = edges
     elif sparse.issparse(edges) or _is_square(edges):
@@ -35,6 +35,16 @@ def as_graph(edges: Edges, *, nodes: Iterable[object] = (), directed: bool = Fal
         raise InputError("The graph has no edges.")
     if directed and not graph.directed:
         raise InputError(f"Edge {quoted(graph.items[0])} has no direction. Write directed edges as 'a->b'.")
+    return graph
+
+
+def route_graph(edges: Edges, *, directed: bool) -> Graph:
+    """For a problem that may be directed. Two directions that are listed without costs may get different ones later."""
+    graph = as_graph(edges, directed=directed)
+    if not (graph.directed or isinstance(edges, Graph)) and graph.weights is None:
+        ways = _costs_by_way(graph)
+        if both := next((way for way in ways if way[::-1] in ways), None):
+            raise _direction_error(graph, both, "and may get different costs")
     return graph
 
 
@@ -70,7 +80,7 @@ def _from_matrix(matrix: Any, directed: bool) -> Graph:
         if not values.all():
             raise InputError(
                 "A 0 off the diagonal of a dense matrix may be a free edge or none. If it is none, pass "
-                "scipy.sparse.csr_array(matrix); if it is free, list the edges as (a, b, cost)."
+                "scipy.sparse.csr_array(matrix); if it is free, list every edge as (a, b, cost)."
             )
     graph = Graph(range(matrix.shape[0]), tails, heads, True, real_array("Costs", values))
     if directed:
@@ -103,7 +113,8 @@ def _from_list(edges: Edges, nodes: Iterable[object], directed: bool) -> Graph:
             triples = list(edges.data())
         elif isinstance(edges, dict):
             triples = [(*triple[:2], cost) for triple, cost in zip(triples, edges.values(), strict=True)]
-        return _from_triples(triples, nodes, directed)
+        graph = _from_triples(triples, nodes, directed)
+        return replace(graph, directed=directed or _differs_by_direction(graph))
     sources, targets, arrows = zip(*map(_ends, listed), strict=True)
     if len(set(arrows)) > 1:
         raise InputError(
@@ -121,6 +132,31 @@ def _from_list(edges: Edges, nodes: Iterable[object], directed: bool) -> Graph:
             )
         first[key] = name
     return replace(graph, names=tuple(listed))
+
+
+def _differs_by_direction(graph: Graph) -> bool:
+    """If the two directions of a pair were taken for parallel edges, the cheaper one would serve for both."""
+    ways = _costs_by_way(graph)
+    uneven = next((way for way, costs in ways.items() if ways.get(way[::-1], costs) != costs), None)
+    if uneven is not None and any(way[::-1] not in ways for way in ways):
+        raise _direction_error(graph, uneven, "at different costs, but other edges go only one way")
+    return uneven is not None
+
+
+def _costs_by_way(graph: Graph) -> dict[tuple[int, int], set[float]]:
+    costs, ways = np.zeros(graph.tails.size) if graph.weights is None else graph.weights, dict[Any, set[float]]()
+    for tail, head, cost in zip(graph.tails.tolist(), graph.heads.tolist(), costs.tolist(), strict=True):
+        if tail != head:
+            ways.setdefault((tail, head), set()).add(cost)
+    return ways
+
+
+def _direction_error(graph: Graph, way: tuple[int, int], detail: str) -> InputError:
+    there, back = (quoted(graph.nodes[node]) for node in way)
+    return InputError(
+        f"The edges go from {there} to {back} and back, {detail}. If direction matters, pass directed=True to a path, "
+        "tour or round trip. If it does not, list the pair once, or write parallel edges the same way round."
+    )
 
 
 def _ends(name: str) -> tuple[str, str, bool]:

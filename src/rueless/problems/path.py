@@ -10,7 +10,7 @@ from rueless.core.arrays import Floats
 from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Solution
-from rueless.problems.graph_input import Edges, as_graph
+from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem
 
 
@@ -28,7 +28,7 @@ class Path(GraphProblem):
     request_keys: ClassVar[dict[str, str]] = {"from": "source", "to": "target"}
 
     def __init__(self, edges: Edges, *, source: object = None, target: object = None, directed: bool = False) -> None:
-        super().__init__(graph := as_graph(edges, directed=directed))
+        super().__init__(graph := route_graph(edges, directed=directed))
         self.radius = math.sqrt(graph.size - 1)
         self.arguments = {"edges": graph, "source": source, "target": target, "directed": directed}
         ends = graph.numbers([end for end in (source, target) if end is not None]).tolist()

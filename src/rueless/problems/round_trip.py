@@ -11,7 +11,7 @@ from scipy.sparse import csgraph
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.decide.oracle import Solution
 from rueless.problems import circuits
-from rueless.problems.graph_input import Edges, as_graph
+from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
 from rueless.problems.problem_solver import as_list
 
@@ -44,7 +44,7 @@ class RoundTrip(GraphProblem):
         effort: int = 1,
         seed: int = 0,
     ) -> None:
-        super().__init__(graph := as_graph(edges, directed=directed))
+        super().__init__(graph := route_graph(edges, directed=directed))
         graph.check_size("round trip", MAX_NODES)
         stops = None if stops is None else [stops] if isinstance(stops, str) else list(stops)
         self._visited = np.arange(graph.size) if stops is None else graph.stops(stops)

@@ -12,7 +12,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Solution
 from rueless.problems import circuits
-from rueless.problems.graph_input import Edges, as_graph
+from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
 from rueless.problems.problem_solver import as_list
 
@@ -47,7 +47,7 @@ class Tour(GraphProblem):
         effort: int = 1,
         seed: int = 0,
     ) -> None:
-        super().__init__(graph := as_graph(edges, directed=directed))
+        super().__init__(graph := route_graph(edges, directed=directed))
         graph.check_size("tour", MAX_NODES)
         self._effort, self._seed = checked_search(effort, seed)
         self.radius = 2.0 if graph.size == 2 else math.sqrt(graph.size)
