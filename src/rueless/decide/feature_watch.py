@@ -13,10 +13,8 @@ from rueless.decide.round import Feature
 
 MAX_CATEGORIES = 32
 _WATCHED_ITEMS = 500
-# A leak is suspected where a feature has moved with the cost in this share of so many rises, and of so many falls.
-_SHARE_IN_STEP, _LEAST_MOVES = 0.95, 12
-# One item among many may keep in step by chance, so by itself it needs more evidence.
-_LEAST_MOVES_OF_ONE = 25
+# A leak is suspected where a feature has moved with the cost in all but this share of its rises, and of its falls.
+_MOST_OUT_OF_STEP, _LEAST_MOVES = 0.05, 12
 
 
 class _Moves(NamedTuple):
@@ -26,10 +24,12 @@ class _Moves(NamedTuple):
         latest: The feature's value and the loss when both were last seen.
         counts: How often the loss rose and how often it fell; then the sums, on those occasions, of the sign of the
             product of the two changes.
+        rounds: The rounds in which any loss moved.
     """
 
     latest: Floats
     counts: Floats
+    rounds: int = 0
 
     def after(self, values: Floats, losses: Floats) -> "_Moves":
         now = np.array([values, losses])
@@ -37,12 +37,19 @@ class _Moves(NamedTuple):
         is_seen = ~np.isnan(values + losses)
         moves = np.array([signs[1] > 0, signs[1] < 0]) & is_seen
         counts = self.counts + np.concatenate([moves, moves * signs[0] * signs[1]])
-        return _Moves(np.where(is_seen, now, self.latest), counts)
+        return _Moves(np.where(is_seen, now, self.latest), counts, self.rounds + bool(moves.any()))
 
     def is_in_step(self, is_by_item: bool) -> bool:
+        """A feature by item is judged on all the items together, and one for the whole round on each by itself."""
         counts = self.counts.sum(axis=1, keepdims=True) if is_by_item else self.counts
-        enough = counts[:2] >= (_LEAST_MOVES if is_by_item else _LEAST_MOVES_OF_ONE)
-        return bool((enough & (np.abs(counts[2:]) >= (2 * _SHARE_IN_STEP - 1) * counts[:2])).all(axis=0).any())
+        items = self.counts.shape[1] if is_by_item else 1
+        # Items move together, so an honest forecast keeps in step for a while: real day-ahead prices do so for a few
+        # days on all 24 hours, and for 49 days of 50 on one. So the fewer the rounds and items, the less may be amiss.
+        if self.rounds < 8 + 48 / items:
+            return False
+        out_of_step = _MOST_OUT_OF_STEP * min(self.rounds / (40 + 400 / items), 1.0)
+        is_in_step = np.abs(counts[2:]) >= (1 - 2 * out_of_step) * counts[:2]
+        return bool((is_in_step & (counts[:2] >= _LEAST_MOVES)).all(axis=0).any())
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,16 +38,21 @@ _GROWTH, _LONGEST_WAIT = 0.2, 400
 
 
 class _Fit(NamedTuple):
-    """LightGBM's model as text, or a fitted copy of the user's regressor, and the inputs that it was fitted on."""
+    """LightGBM's model as text, or a fitted copy of the user's regressor, and the inputs that it was fitted on.
+
+    Attributes:
+        stand_ins: What takes the place of each input where it is missing.
+    """
 
     model: Any
     names: Names
+    stand_ins: Floats
 
     def predict(self, inputs: Columns) -> Floats:
-        cases = inputs.lined_up(self.names, np.nan).T
+        cases = _cases(inputs.lined_up(self.names, np.nan), self.stand_ins)
         if isinstance(self.model, str):
             return np.asarray(booster(self.model).predict(cases, num_threads=1))
-        found = np.asarray(self.model.predict(_without_gaps(cases)), dtype=np.float64).ravel()
+        found = np.asarray(self.model.predict(cases.astype(np.float64)), dtype=np.float64).ravel()
         if found.size != len(cases) or not np.isfinite(found).all():
             raise InputError("The forecaster's predict must return one finite number for each row that it is given.")
         return np.clip(found, -MOST_SCALES, MOST_SCALES)
@@ -84,22 +89,35 @@ class Trees:
             return evolve(self, sample=sample)
         sample = sample.merged()
         inputs, targets, weights = sample.training_set()
-        fit = _Fit(self._model(inputs, targets, weights), inputs.names)
+        fit = self._fitted(inputs, targets, weights)
         due = sample.rounds + min(_GROWTH * sample.rounds, _LONGEST_WAIT)
         return evolve(self, sample=sample, fits=(fit, *self.fits[:1]), due=due)
 
-    def _model(self, inputs: Columns, targets: Floats, weights: Floats) -> Any:
+    def _fitted(self, inputs: Columns, targets: Floats, weights: Floats) -> _Fit:
+        stand_ins = _usual_values(inputs)
         if self.regressor is None:
             gains = [_USERS_GAIN if is_users(name) else 1.0 for name in inputs.names]
             lightgbm, settings = load_lightgbm(), {**_SETTINGS, "seed": self.sample.rounds, "feature_contri": gains}
             data = lightgbm.Dataset(inputs.values.T, targets, weight=weights)
-            return lightgbm.train(settings, data, _TREES, keep_training_booster=True).model_to_string()
+            trees = lightgbm.train(settings, data, _TREES, keep_training_booster=True).model_to_string()
+            # LightGBM learns where a gap belongs only in the inputs that had one. In the others it reads a gap as 0.
+            return _Fit(trees, inputs.names, np.where(np.isnan(inputs.values).any(axis=1), np.nan, stand_ins))
         model = copy.deepcopy(self.regressor)
         weighting = {"sample_weight": weights} if "sample_weight" in inspect.signature(model.fit).parameters else {}
-        model.fit(_without_gaps(inputs.values.T), targets, **weighting)
-        return model
+        # Most regressors refuse NaN.
+        model.fit(_cases(inputs.values, stand_ins).astype(np.float64), targets, **weighting)
+        return _Fit(model, inputs.names, stand_ins)
 
 
-def _without_gaps(cases: Floats) -> Floats:
-    """Most regressors refuse NaN."""
-    return np.nan_to_num(cases.astype(np.float64))
+def _usual_values(inputs: Columns) -> Floats:
+    """The median of an input that is made from a feature, whose 0 may lie anywhere. For our own inputs it is 0."""
+    usual = np.zeros(len(inputs.names), inputs.values.dtype)
+    for row, (name, values) in enumerate(zip(inputs.names, inputs.values, strict=True)):
+        if is_users(name) and (known := values[~np.isnan(values)]).size:
+            usual[row] = np.median(known)
+    return usual
+
+
+def _cases(values: Floats, stand_ins: Floats) -> Floats:
+    """One row a case."""
+    return np.where(np.isnan(values.T), stand_ins, values.T)
