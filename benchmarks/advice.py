@@ -21,7 +21,7 @@ def advice():
         yield {
             "histories": name,
             "mean saving": np.mean([each.saving for each in found]),
-            "adopt": counts["adopt"] / histories,
+            **{word: counts[word] / histories for word in ("adopt", "no_gain", "cannot_tell")},
         }
 
 

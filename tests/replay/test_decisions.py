@@ -67,6 +67,17 @@ def test_the_conclusion_follows_the_totals(factor, sign, advice, start):
     assert (verdict.advice, verdict.conclusion[: len(start)]) == (advice, start)
 
 
+@pytest.mark.parametrize(
+    ("gain", "noise", "advice"),
+    [(0.0, 0.06, "cannot_tell"), (0.026, 0.027, "cannot_tell"), (0.0, 0.009, "no_gain"), (-0.04, 0.045, "no_gain")],
+)
+def test_no_gain_is_said_only_where_the_interval_rules_one_out(gain, noise, advice):
+    # Four blocks of three rounds, so the interval reaches t(3) × noise / √3 to either side.
+    wobble = noise * 3**0.5 / 3.182 * np.repeat([1, -1, 1, -1], 3)
+    verdict = deciding_verdict({"auto": 1 - gain + wobble, "last": np.ones(12)}, 1)
+    assert (verdict.advice, verdict.saving.interval) == (advice, pytest.approx((gain - noise, gain + noise), abs=1e-4))
+
+
 def test_one_lucky_round_is_no_gain():
     verdict = deciding_verdict({"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1)
     assert (verdict.advice, "rule out luck" in verdict.conclusion) == ("cannot_tell", True)

@@ -87,7 +87,7 @@ def test_an_extreme_cost_that_every_policy_pays_is_left_out_of_the_advice():
     replay = rueless.replay_decisions(ORACLE, costs, policies=["last", "average"])
     without = rueless.replay_decisions(Choose(ITEMS[1:]).oracle(), costs[:, 1:], policies=["last", "average"])
     assert "1000000000 for 'a' at costs, row 0" in replay.notes[0]
-    assert replay.advice == without.advice != "cannot_tell"
+    assert (replay.advice, "Over 399 rounds" in replay.conclusion) == (without.advice, True)
 
 
 def test_spikes_that_keep_coming_are_named_and_still_judged():

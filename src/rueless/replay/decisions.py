@@ -81,7 +81,8 @@ class DecisionReplay(Tabular):
         hindsight: The total of the solver's answer on the summed costs.
         policies: The results by name, with ``"current"`` for what was really played.
         notes: What was skipped, filled in or assumed, in sentences.
-        advice: ``"adopt"`` if ``auto`` (or else the first policy) is clearly better, and ``"no_gain"`` if it is level.
+        advice: ``"adopt"`` if ``auto`` (or else the first policy) is clearly better, and ``"no_gain"`` if a gain of
+            1% is ruled out.
             ``"keep_current"`` if what was really played is clearly better, and ``"prefer_rule"`` if another policy is.
             ``"cannot_tell"`` if the history cannot support any of these.
         conclusion: The advice and its reason, in words.

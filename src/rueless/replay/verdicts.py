@@ -16,8 +16,8 @@ _FEWEST_ROUNDS = 10
 _BLOCKS = 20
 # Relative: a smaller difference is no reason to change a habit, however sure it is.
 _WORTHWHILE = 0.005
-# Relative: a larger difference is not level, however unsure it is.
-_SIZEABLE = 0.03
+# Relative: "no gain" is said only where the interval rules out a gain of this size.
+_RULED_OUT = 0.01
 # Relative: two fixed orders have no standard error, and are called level within this.
 _ONE_RUN = 0.05
 
@@ -145,7 +145,7 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, *, blind: int = 
     elif saving.lead < 0:
         advice = "keep_current" if rival == CURRENT else "prefer_rule"
         headline = "Keep doing what you do now." if rival == CURRENT else f"Prefer {words[rival]}."
-    elif abs(saving.amount) > _SIZEABLE * np.abs(by_round[rival]).sum():
+    elif saving.amount + saving.margin > _RULED_OUT * np.abs(by_round[rival]).sum():
         advice, headline = "cannot_tell", "It is too early to tell."
         reasons += " The rounds are too uneven to rule out luck, so a longer history is needed."
     else:
