@@ -1,6 +1,5 @@
 """Building a problem from its name. What it is made of, and its options, are read off its signature."""
 
-import re
 from collections.abc import Mapping, Sequence
 from inspect import Parameter, signature
 from typing import Any
@@ -9,6 +8,7 @@ from rueless.core.catalogue import PROBLEMS
 from rueless.core.checks import folded, one_of
 from rueless.core.edge_names import item_key, split_edge
 from rueless.core.errors import InputError
+from rueless.core.slots import in_order_of_time
 from rueless.problems.problem import Problem
 
 _WANTED = {
@@ -39,7 +39,7 @@ def build(name: str, arguments: Mapping[str, Any]) -> Problem:
 def from_names(name: str, items: Sequence[str]) -> dict[str, Any] | None:
     """The arguments, where the items' names alone describe the problem."""
     if made_of(name) == "slots":
-        return {"slots": _in_order_of_time(items)}
+        return {"slots": in_order_of_time(items)}
     # Ties go to the first item, and must not depend on how a file's columns are arranged.
     items, parts = sorted(items, key=lambda item: (item_key(item), folded(item), item)), made_of(name)
     if parts == "sites":
@@ -52,12 +52,3 @@ def from_names(name: str, items: Sequence[str]) -> dict[str, Any] | None:
             )
         return {"sites": sites, "links": links}
     return {parts: items} if parts in ("items", "edges") and name != "vertex-cover" else None
-
-
-def _in_order_of_time(slots: Sequence[str]) -> list[str]:
-    """Names that differ only in their numbers go by those, so that h10 follows h9. A day may begin at any of them."""
-    if len({re.sub(r"\d+", "0", slot) for slot in slots}) > 1:
-        return list(slots)
-    ordered = sorted(slots, key=lambda slot: [int(number) for number in re.findall(r"\d+", slot)])
-    first = ordered.index(slots[0])
-    return list(slots) if list(slots) == ordered[first:] + ordered[:first] else ordered

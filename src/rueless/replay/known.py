@@ -8,6 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
+from rueless.core.times import spelt_time
 from rueless.core.wording import quoted
 from rueless.decide.costs import match_items
 from rueless.decide.inputs import MAX_FEATURES, checked_values
@@ -15,9 +16,9 @@ from rueless.decide.oracle import Oracle
 from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.variant import Variant
 from rueless.formats.blocks import BlockMatrix, Part, rows_of
+from rueless.formats.histories.clocks import follow
 from rueless.formats.histories.features import FeatureSeries, FeatureTable, added
 from rueless.formats.histories.history import CostHistory
-from rueless.formats.tables.dates import spelt_time
 from rueless.replay.inputs import as_table, is_table, item_positions, lined_up
 
 
@@ -72,7 +73,8 @@ def known_before(history: CostHistory, oracle: Oracle, features: Any) -> tuple[K
         ordered = lined_up(history, oracle)
     for source in sources:
         if is_table(source):
-            table = FeatureTable(read := as_table(source), ordered.items, history.origin.slots)
+            follow(read := as_table(source), history)
+            table = FeatureTable(read, ordered.items, history.origin.slots)
             found = added(found, table.series(table.rounds_among(ordered), rounds), read.source)
             notes += [f"{read.source}: {note}" for note in read.notes]
         elif isinstance(source, Mapping):
