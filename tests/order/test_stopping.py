@@ -102,7 +102,7 @@ def finish(orderer, labels):
     return orderer.predict()
 
 
-def test_the_promised_guesses_stay_frozen_until_rows_are_added():
+def test_the_promised_guesses_stay_frozen():
     points, labels = blobs(900)
     orderer = rueless.Orderer(points[:600], model="classes", max_error=0.05)
     assert orderer.assurance is None
@@ -111,13 +111,13 @@ def test_the_promised_guesses_stay_frozen_until_rows_are_added():
     assert np.mean(found.values != labels[:600]) <= 0.05
     with pytest.raises(rueless.InputError, match="promise has been made"):
         orderer.ask()
-    audited = orderer._engine.stopper.audit.rows
+    audited = orderer._engine.stopper.stages[-1].rows
     for row in audited[-100:]:
         orderer.observe(row, "purple")
     assert (np.delete(orderer.predict().values, audited[-100:]) == np.delete(found.values, audited[-100:])).all()
     orderer.add(points[600:])
     assert orderer.assurance is None
-    assert orderer.remaining > 300
+    assert orderer.remaining == 300
 
 
 def test_amounts_are_promised_within_a_tolerance():

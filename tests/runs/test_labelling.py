@@ -40,18 +40,6 @@ def test_a_run_that_is_reopened_at_every_batch_makes_the_orderers_promise(tmp_pa
         assert run.ask_batch(1)
 
 
-def test_a_blind_audit_hides_the_guesses(tmp_path):
-    with rueless.start_run(
-        tmp_path / "run", POOL, model="classes", max_error=0.08, guesses=LABELS, blind_audit=True
-    ) as run:
-        shown = set()
-        while proposals := run.ask_batch(10):
-            shown |= {(bool(each.is_audit), each.prediction is not None) for each in proposals}
-            for each in proposals:
-                run.tell(each, LABELS[each.row])
-    assert shown == {(False, True), (True, False)}
-
-
 @pytest.fixture
 def sheet(tmp_path, command):
     POOL.assign(colour=[*LABELS[:50], *[None] * 350]).to_csv(tmp_path / "pool.csv", index=False)

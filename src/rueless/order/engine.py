@@ -55,19 +55,29 @@ class OrderingEngine:
         """How many rows may still be asked for. So many ``skipped`` asks brought no label, and use no budget."""
         if self.stopper is None:
             return self.remaining
-        if self.stopper.assurance():
-            return 0
-        budget = self.stopper.rule.budget
-        return self.remaining if budget is None else max(min(self.remaining, budget - len(self.asked) + skipped), 0)
+        spans, budget = (each.span for each in self.stopper.unproven), self.stopper.rule.budget
+        waiting = sum(int(np.count_nonzero(self.is_waiting[span.start : span.stop])) for span in spans)
+        return waiting if budget is None else max(min(waiting, budget - len(self.asked) + skipped), 0)
 
     def guesses(self) -> tuple[Ints, Floats]:
-        """The rows without a label, and each one's guess and spread. Those of a passed audit stay as they were."""
+        """The rows without a label, and each one's guess and spread. Those that were promised stay as they were."""
         is_open = np.ones(len(self.features), dtype=bool)
         is_open[list(self.told)] = False
-        if self.stopper and (audit := self.stopper.audit) and (promise := self.stopper.assurance()) and promise.audited:
-            return audit.rows[is_open[audit.rows]], audit.predictions[is_open[audit.rows], :2]
-        rows = np.flatnonzero(is_open)
-        return rows, self.predictor.predict_all(rows)[:, :2] if rows.size else np.empty((0, 2))
+        found, follows_model = np.empty((is_open.size, 2)), is_open.copy()
+        for cohort in self.stopper.cohorts if self.stopper else ():
+            if (stage := cohort.frozen) is not None:
+                found[stage.rows], follows_model[stage.rows] = stage.predictions[:, :2], False
+        if follows_model.any():
+            found[follows_model] = self._predict_all(np.flatnonzero(follows_model))[:, :2]
+        return np.flatnonzero(is_open), found[is_open]
+
+    def close_cohort(self) -> None:
+        """Call it before rows are added, so that a promise that has been made keeps its guesses."""
+        if self.stopper is not None:
+            self.stopper.close(self._predict_all)
+
+    def _predict_all(self, rows: Ints) -> Floats:
+        return self.predictor.predict_all(rows)
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -135,11 +145,9 @@ class OrderingEngine:
             yield from ((row, *self.predictor.predict(row)) for row in self.next_rows(count))
 
     def _staged(self, stopper: Stopper, count: int) -> Iterator[tuple[int, float, float]]:
-        planned = (lambda most: self.plan.front(self.is_waiting, most)) if self.follows_plan else None
+        plan = (lambda: self.plan.order) if self.follows_plan else None
         for done in range(count):
-            stage, place = stopper.next_place(
-                self.is_waiting, lambda rows: self.predictor.predict_all(rows), planned, count - done
-            )
+            stage, place = stopper.next_place(self.is_waiting, self._predict_all, plan, count - done)
             row, (number, spread, _) = int(stage.rows[place]), stage.predictions[place].tolist()
             yield (row, *self.predictor.predict(row)) if math.isnan(number) else (row, number, spread)
 
@@ -190,8 +198,10 @@ class OrderingEngine:
             self.asked.add(row)
 
     def hold(self, rows: Ints, labels: Floats) -> None:
-        """Learn the labels that are not NaN."""
+        """Learn the labels in hand, which are those that are not NaN."""
         is_known = ~np.isnan(labels)
+        if self.stopper is not None:
+            self.stopper.leave_out(rows[is_known])
         for row, label in zip(rows[is_known].tolist(), labels[is_known].tolist(), strict=True):
             self.learn(row, label)
 

@@ -39,7 +39,8 @@ class Pick:
     Attributes:
         id: Names this ask in `Orderer.tell`.
         row: The row's position in X, from 0.
-        prediction: Its predicted label. NaN until one label is known, except under ``noiseless`` and ``relu``.
+        prediction: Its predicted label. NaN until one label is known, except under ``noiseless`` and ``relu``. It is
+            also NaN, like ``std`` and ``confidence``, where ``max_error`` hides the guesses.
         std: The standard deviation of that prediction's error, label noise included. None for a class.
         confidence: The chance that a predicted class is right. None for a number.
         row_key: The row's index label if X is a pandas table, and otherwise its position.
@@ -70,13 +71,16 @@ class Orderer:
         seed: The same seed gives the same run.
         labels: The labels in hand: one for each row, and None or NaN for the rows to predict.
         weights: What each row's error counts for. Heavy rows come later, when more is known.
-        max_error: Stop once at most this share of all rows is wrong in ``predict().values``, with probability
-            ``confidence``. The least sure rows are then asked for first, and a random audit proves the promise.
+        max_error: Stop once at most this share of the rows that came without a label is wrong in
+            ``predict().values``, with probability ``confidence``. The least sure rows are then asked for first, and a
+            random audit proves the promise.
         tolerance: For amounts, how far a guess may be from the truth and still be right. ``max_error`` needs it there.
         budget: Stop after so many asks, chosen to make the other rows' guesses good.
         guesses: Another model's answer for each row. It is used as far as it proves right.
         guess_confidence: The chance, from 0 to 1, that the other model gave each of its classes.
         embed: The name of a sentence model on Hugging Face, or its folder, by which to read free text.
+        blind_audit: With ``max_error``, picks come without their guesses. If you turn that off, the promise holds only
+            if the labeller checks every guess that is shown.
 
     Example:
         >>> orderer = Orderer([[1.0], [2.0], [3.0]])
@@ -103,11 +107,14 @@ class Orderer:
         guesses: Any = None,
         guess_confidence: Any = None,
         embed: Any = None,
+        blind_audit: bool = True,
     ) -> None:
         check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
         chosen, self._seed = chosen_model(model), whole_number("seed", seed, least=0)
         self._labels, self._ledger, self._embed = chosen.labels(), Ledger[int]("p"), embed
-        self._rule = stop_rule(isinstance(self._labels, ClassNames), max_error, confidence, tolerance, budget)
+        is_classes = isinstance(self._labels, ClassNames)
+        self._rule = stop_rule(is_classes, max_error, confidence, tolerance, budget, blind_audit)
+        self._hides_guesses = self._rule is not None and self._rule.hides_guesses
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
         size = self._columns[0].values.size if self._columns else 0
         numbers = None if labels is None else self._labels.numbers(labels, size, "labels")
@@ -135,12 +142,12 @@ class Orderer:
 
     @property
     def assurance(self) -> Assurance | None:
-        """The promise that ``max_error`` asked for, once it has been made."""
+        """The promise that ``max_error`` asked for, once it has been made. After `add`, it is the new rows'."""
         return self._engine.stopper.assurance() if self._engine.stopper else None
 
     def predict(self) -> Predictions:
         """Every row's label or guess. Once there is a promise, the guesses are those that it is about."""
-        return predictions_of(self._engine, self._labels)
+        return predictions_of(self._engine, self._labels, self._ledger.open.values() if self._hides_guesses else ())
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -189,7 +196,8 @@ class Orderer:
     ) -> range:
         """Add rows with the same columns, and return their positions. Open asks stay open.
 
-        The next ask plans again and refits, so add rows together where you can. A promise has to be made again.
+        The next ask plans again and refits, so add rows together where you can. A promise that has been made stands,
+        with its values, and the new rows get their own.
         """
         check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
         old, columns, sentences = self._engine, appended(self._columns, X), None
@@ -212,8 +220,10 @@ class Orderer:
             _noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed, 0, self._rule
         )
         engine.resume(old.told, old.asked)
+        old.close_cohort()
         if engine.stopper and old.stopper:
-            engine.stopper.stages = list(old.stopper.stages)
+            engine.stopper.resume(old.stopper.stages, old.stopper.promised)
+            engine.stopper.leave_out(np.flatnonzero(old.stopper.is_in_hand))
         engine.hold(np.array(rows), numbers)
         self._columns, self._engine = columns, engine
         self._keys.append((rows.start, row_keys(X, rows.start, len(rows))))
@@ -227,6 +237,8 @@ class Orderer:
     def _picked(self, row: int, number: float, spread: float) -> Pick:
         key = next(keys[row - start] for start, keys in reversed(self._keys) if row >= start)
         key = key.item() if isinstance(key, np.generic) else key
+        if self._hides_guesses:
+            number = spread = math.nan
         if isinstance(self._labels, ClassNames):
             return Pick(self._ledger.add(row), row, self._labels.label(number), None, spread, key)
         return Pick(self._ledger.add(row), row, number, spread, None, key)

@@ -26,9 +26,10 @@ class OrderResult:
         confidences: Each predicted class's chance of being right. None for numbers.
         errors: Each run's squared errors or mistakes, weighted, in the order of its picks; 0 where not charged.
         asked: With ``max_error`` or ``budget``, the mean number of rows that were asked for. ``loss`` is then taken on
-            every row's final label or guess.
-        error: With ``max_error``, the share of all rows that really ended wrong, by the mean of the runs.
-        curve: The labels in hand at each stage, and the loss had the work stopped there. One pair a row.
+            the final label or guess of every row that was not in hand.
+        error: With ``max_error``, the share of those rows that really ended wrong, by the mean of the runs.
+        curve: The number of labels at each stage, and the loss had the work stopped there. One pair a row.
+        promised: With ``max_error``, the share of the runs that made the promise before the budget ran out.
     """
 
     loss: float
@@ -43,6 +44,7 @@ class OrderResult:
     asked: float | None = None
     error: float | None = None
     curve: Floats | None = field(default=None, repr=False)
+    promised: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class OrderReplay(Tabular):
         gain_interval: Its 95% interval, for the sampling of random orders.
         notes: What was left out, filled in, set aside or contradicted, in sentences.
         conclusion: What to make of it, in one sentence.
+        in_hand: In a replay that stops early, how many labels it began with.
     """
 
     rows: int
@@ -69,6 +72,7 @@ class OrderReplay(Tabular):
     conclusion: str
     labels: np.ndarray[Any, Any] = field(repr=False)
     rule: StopRule | None = field(default=None, repr=False)
+    in_hand: int = field(default=0, repr=False)
 
     def _steps(self) -> dict[str, Any]:
         columns = {"row": np.arange(self.rows), "label": self.labels.tolist()}

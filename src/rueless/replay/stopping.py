@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced, read_only
-from rueless.core.wording import amount
 from rueless.order.engine import OrderingEngine
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.planner import Planner
 from rueless.order.stopping.rule import StopRule
 from rueless.parallel.jobs import JobSet
 from rueless.replay.order_results import OrderReplay, OrderResult
+from rueless.replay.stopping_verdict import StoppingVerdict
 
 _CURVE_ROWS = 500
 
@@ -39,29 +39,36 @@ def stopping_jobs(
 ) -> JobSet[OrderReplay]:
     """An audit is drawn at random, so on a small pool each policy runs several times."""
     is_classes, draws = isinstance(kind, ClassNames), 3 if labels.size <= 2_000 else 1
-    losses = partial(_losses, rule, is_classes)
+    counts_rows = is_classes or rule.tolerance is not None
+    losses = partial(_losses, rule, counts_rows)
 
     def join(found: list[_Pass]) -> OrderReplay:
         passes = {name: found[draws * place : draws * (place + 1)] for place, name in enumerate(planners)}
-        results = {name: _result(each, labels, kind, rule, losses) for name, each in passes.items()}
+        results = {name: _result(each, labels, known.size, kind, rule, losses) for name, each in passes.items()}
         usual = np.bincount(labels.astype(np.intp)).argmax() if is_classes else labels.mean()
-        baseline, name = (
-            float(losses(np.full(labels.size, usual), labels).mean()),
-            "auto" if "auto" in results else next(iter(results)),
+        baseline = float(losses(np.full(labels.size, usual), labels).mean())
+        verdict = StoppingVerdict(
+            rule, rows=labels.size, in_hand=known.size, baseline=baseline, counts_rows=counts_rows
         )
-        conclusion = _conclusion(
-            results, name, rule, labels.size, is_classes, all(each.is_promised for each in passes[name])
+        return OrderReplay(
+            rows=labels.size,
+            baseline=baseline,
+            policies=results,
+            gain=None,
+            gain_interval=None,
+            notes=notes,
+            conclusion=verdict.on(results),
+            labels=np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels,
+            rule=rule,
+            in_hand=known.size,
         )
-        truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
-        return OrderReplay(labels.size, baseline, results, None, None, notes, conclusion, truths, rule)
 
     engines = (partial(start, planner=planner, run=run) for planner in planners.values() for run in range(draws))
     return JobSet([partial(_one_pass, engine, labels, known, batch, losses) for engine in engines], join)
 
 
-def _losses(rule: StopRule, is_classes: bool, guesses: Floats, truths: Floats) -> Floats:
-    is_counted = is_classes or rule.tolerance is not None
-    return rule.are_wrong(guesses, truths).astype(float) if is_counted else (guesses - truths) ** 2
+def _losses(rule: StopRule, counts_rows: bool, guesses: Floats, truths: Floats) -> Floats:
+    return rule.are_wrong(guesses, truths).astype(float) if counts_rows else (guesses - truths) ** 2
 
 
 def _one_pass(
@@ -73,26 +80,32 @@ def _one_pass(
 ) -> _Pass:
     (engine := start()).hold(known, labels[known])
     asked, curve, stages = list[int](), list[tuple[int, float]](), 0
+    unlabelled = labels.size - known.size
     while rows := [row for row, _, _ in engine.ask(batch)]:
         if engine.stopper and stages < (stages := len(engine.stopper.stages)) and engine.told:
             left = np.append(rows, np.flatnonzero(engine.is_waiting))
             some = left[evenly_spaced(left.size, _CURVE_ROWS)]
             loss = losses(engine.predictor.predict_all(some)[:, 0], labels[some]).mean()
-            curve.append((len(engine.told), float(loss) * left.size / labels.size))
+            curve.append((len(engine.told), float(loss) * left.size / unlabelled))
         for row in rows:
             engine.learn(row, labels[row])
         asked += rows
     values, (left, guessed) = np.column_stack([labels, np.full(labels.size, np.nan)]), engine.guesses()
     values[left] = guessed
-    curve.append((len(engine.told), float(losses(values[:, 0], labels).mean())))
+    curve.append((len(engine.told), float(losses(values[:, 0], labels).sum()) / unlabelled))
     return _Pass(asked, values, curve, bool(engine.stopper and engine.stopper.assurance()))
 
 
 def _result(
-    passes: list[_Pass], labels: Floats, kind: Labels, rule: StopRule, losses: Callable[[Floats, Floats], Floats]
+    passes: list[_Pass],
+    labels: Floats,
+    in_hand: int,
+    kind: Labels,
+    rule: StopRule,
+    losses: Callable[[Floats, Floats], Floats],
 ) -> OrderResult:
     errors, first = np.array([losses(each.values[:, 0], labels) for each in passes]), passes[0]
-    means, (values, spreads) = errors.mean(axis=1), first.values.T
+    means, (values, spreads) = errors.sum(axis=1) / (labels.size - in_hand), first.values.T
     order = np.append(first.asked, np.setdiff1d(np.arange(labels.size), first.asked)).astype(np.intp)
     is_classes = isinstance(kind, ClassNames)
     return OrderResult(
@@ -107,28 +120,6 @@ def _result(
         errors=errors[:, order],
         asked=float(np.mean([len(each.asked) for each in passes])),
         error=None if rule.max_error is None else float(means.mean()),
+        promised=None if rule.max_error is None else float(np.mean([each.is_promised for each in passes])),
         curve=np.array(first.curve),
     )
-
-
-def _conclusion(
-    results: Mapping[str, OrderResult], name: str, rule: StopRule, rows: int, is_classes: bool, is_promised: bool
-) -> str:
-    def outcome(result: OrderResult) -> str:
-        is_counted = is_classes or rule.tolerance is not None
-        return (
-            f"{result.loss:.1%} of all rows wrong" if is_counted else f"a mean squared error of {amount(result.loss)}"
-        )
-
-    ours, random = results[name], results.get("random") if name != "random" else None
-    labelled = f"Labelling {ours.asked:,.0f} of the {rows:,} rows ({(ours.asked or 0) / rows:.0%})"
-    if is_promised:
-        headline = (
-            "You need not label every row" if (ours.asked or 0) < 0.9 * rows else "Nearly every row needs a label"
-        )
-        return (
-            f"{headline}. {labelled} was enough to promise, with {amount(100 * rule.confidence)}% confidence, that at "
-            f"most {amount(100 * (rule.max_error or 0))}% of all rows are wrong. It really left {outcome(ours)}."
-        ) + (f" Labelling in random order took {random.asked:,.0f} rows." if random else "")
-    short = " The budget ran out before the promise could be made." * (rule.max_error is not None)
-    return f"{labelled} left {outcome(ours)}.{short}" + (f" Random order left {outcome(random)}." if random else "")

@@ -20,7 +20,8 @@ def page(result: OrderReplay, source: str, target: str | None) -> Page:
         ends = [0, max(curve[-1, 0] for curve in curves.values())]
         series.append(Series("The limit", ends, [100 * result.rule.max_error] * 2, "guide"))
     caption = "What would have been left had the labelling stopped at each point, with guesses for the other rows."
-    error = "% of all rows wrong" if scale == 100 else "mean squared error"
+    rows = "the rows not in hand" if result.in_hand else "all rows"
+    error = f"% of {rows} wrong" if scale == 100 else "mean squared error"
     parts: list[PageTable | Chart] = [
         PageTable("Labels needed", stopping_table(result)),
         Chart("Labels against remaining error", "labels", error, series, caption),
@@ -32,8 +33,10 @@ def stopping_table(result: OrderReplay) -> list[list[str]]:
     counts_rows = _counts_rows(result)
     rows = [["order", "labels", "share of the rows", "rows left wrong" if counts_rows else "mean squared error"]]
     for name, each in result.policies.items():
-        asked, loss = each.asked or 0.0, f"{each.loss:.1%}" if counts_rows else amount(each.loss)
-        rows.append([_WORDS.get(name, name), f"{asked:,.0f}", f"{asked / result.rows:.0%}", loss])
+        labels = result.in_hand + (each.asked or 0.0)
+        count = f"{labels:,.0f}" if each.promised in (None, 1) else f"{labels:,.0f}, ran out"
+        loss = f"{each.loss:.1%}" if counts_rows else amount(each.loss)
+        rows.append([_WORDS.get(name, name), count, f"{labels / result.rows:.0%}", loss])
     return rows
 
 

@@ -104,6 +104,7 @@ class Labelling:
             "remaining": pool.size - len(pool.labels.keys() | pool.asks.keys()),
             "classes": sorted(map(str, kind.names), key=str.casefold) if isinstance(kind, ClassNames) else None,
             "standing": next(iter(standing), None),
+            "hides_guesses": run.hides_guesses,
             "guessed": len(misses),
             "mean_error": sum(map(abs, misses)) / len(misses) if misses else None,
             "notes": list(map(for_the_page, notes)),
@@ -116,7 +117,7 @@ class Labelling:
         Those of a sheet or a command are taken only on request.
         """
         run, pool = self._run, self._run.pool
-        rows = sorted(pool.asks.keys() - pool.labels.keys() - pool.skipped)
+        rows = sorted(pool.open_rows)
         if body.tab in self._leases and self._leases[body.tab][0] in rows:
             return self._leases[body.tab][0]
         held = {row for row, _ in self._leases.values()}

@@ -16,7 +16,7 @@ STOP_OPTIONS = ("max_error", "confidence", "tolerance", "budget")
 
 @dataclass(frozen=True)
 class Assurance:
-    """The promise that, with probability ``confidence``, at most the share ``max_error`` of all rows is wrong.
+    """The promise that, with probability ``confidence``, at most the share ``max_error`` of ``rows`` rows is wrong.
 
     The probability is over rueless's own random draws. The promise assumes only that the labels told are true.
 
@@ -25,6 +25,7 @@ class Assurance:
         audited: How many rows were drawn at random to check those guesses. It is 0 if so few rows lack a label that
             the promise would hold even were every guess wrong.
         errors_found: How many of the audited guesses were wrong.
+        rows: How many rows it covers: those that came without a label since the promise before it.
     """
 
     max_error: float
@@ -32,6 +33,7 @@ class Assurance:
     labels: int
     audited: int
     errors_found: int
+    rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,15 @@ class StopRule:
     confidence: float
     tolerance: float | None
     budget: int | None
+    blind_audit: bool = True
+
+    @property
+    def hides_guesses(self) -> bool:
+        """The promise takes labels as true, so a guess that a labeller repeats unread would make it false.
+
+        That holds before the audit as much as in it, since the audit does not check the labels.
+        """
+        return self.blind_audit and self.max_error is not None
 
     def allowed(self, rows: int) -> int:
         """How many rows may end wrong."""
@@ -53,7 +64,12 @@ class StopRule:
 
 
 def stop_rule(
-    is_classes: bool, max_error: Any = None, confidence: Any = 0.95, tolerance: Any = None, budget: Any = None
+    is_classes: bool,
+    max_error: Any = None,
+    confidence: Any = 0.95,
+    tolerance: Any = None,
+    budget: Any = None,
+    blind_audit: Any = True,
 ) -> StopRule | None:
     for name, share, example in (("max_error", max_error, "0.05 for 5%"), ("confidence", confidence, "0.95 for 95%")):
         if (share is not None or name == "confidence") and not (isinstance(share, Real) and 0 < float(share) < 1):
@@ -74,4 +90,5 @@ def stop_rule(
         float(confidence),
         None if tolerance is None else positive_number("tolerance", tolerance),
         None if budget is None else whole_number("budget", budget, least=1),
+        bool(blind_audit),
     )

@@ -1,6 +1,8 @@
 """Choosing rows so as to stop early: learn from the least sure, then freeze the other guesses and audit them."""
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +11,10 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.seeds import generator
 from rueless.order.features.encoding import Features
 from rueless.order.geometry import least
-from rueless.order.stopping.audit import PRIOR_ERRORS, AuditTest
-from rueless.order.stopping.outlook import error_chances, outlook, usable
+from rueless.order.stopping.cohort import Cohort, Stage
+from rueless.order.stopping.outlook import error_chances, outlook
 from rueless.order.stopping.rule import Assurance, StopRule
 
-# Each audit spends this share of the risk that the earlier ones have left.
-_RISK_SHARE = 0.7
 _MOST_JUDGED, _FEWEST_CHECKED = 4_000, 30
 _SMALLEST_BATCH, _LARGEST_BATCH, _GROWTH = 6, 400, 0.07
 # One row in so many is drawn at random, to show how the surer guesses fare.
@@ -22,143 +22,150 @@ _RANDOM = 6
 _SHORTLIST = 3
 _REVIEW_EVERY = 16
 
+_Predict = Callable[[Ints], Floats]
 
-class Stage(NamedTuple):
-    """Rows to ask for in this order, with what was predicted of each when the stage began.
+
+class Promised(NamedTuple):
+    """How the promises so far divide the pool.
 
     Attributes:
-        predictions: Each row's guess, spread and sureness.
-        pool_size: The number of rows then. Rows that are added end the stage.
-        needed: How many more labels were thought to be needed, if that could be told.
-        labels: How many there were.
-        risk: For an audit, its chance of passing wrongly. Its rows are all that had no label, in a random order.
-        chances: For an audit, each guess's estimated chance of being wrong.
+        ends: The size of the pool each time that rows were added after a promise.
+        counts_in_hand: The first promise covers the labels in hand too, as those of earlier releases did.
     """
 
-    rows: Ints
-    predictions: Floats
-    pool_size: int
-    needed: float | None
-    labels: int
-    risk: float | None = None
-    chances: Floats | None = None
-
-    def test(self) -> AuditTest:
-        assert self.risk is not None
-        assert self.chances is not None
-        return AuditTest(self.rows.size, usable(float(self.chances.mean())), self.risk)
+    ends: tuple[int, ...] = ()
+    counts_in_hand: bool = False
 
 
 class Stopper:
-    """The stages so far, and the labels by which they are judged. The promise follows from those two alone."""
+    """The stages so far, and the labels by which they are judged.
+
+    Each cohort has its own promise. It follows from the stages and the labels alone, so a correction can withdraw it.
+    """
 
     def __init__(self, rule: StopRule, features: Features, seed: tuple[int, int]) -> None:
         self.rule, self._features, self._seed = rule, features, seed
         self.stages: list[Stage] = []
+        self.promised, self.is_in_hand = Promised(), np.zeros(len(features), dtype=bool)
         self._truths, self.labels = np.full(len(features), np.nan), 0
-        self._allowed = rule.allowed(len(features))
-        self._verdict: tuple[tuple[int, int], Assurance | None] | None = None
+        self._cohorts: dict[int, Cohort] = {}
+
+    def resume(self, stages: Iterable[Stage], promised: Promised) -> None:
+        self.stages, self.promised, self._cohorts = list(stages), promised, {}
+
+    def leave_out(self, in_hand: Collection[int] | Ints) -> None:
+        """These rows came with their labels, so no promise is about them."""
+        self.is_in_hand[list(in_hand)], self._cohorts = True, {}
 
     def learn(self, row: int, label: float) -> None:
         self._truths[row], self.labels = label, self.labels + 1
+        self._cohorts.pop(bisect_right(self.promised.ends, row), None)
+
+    def add_stage(self, stage: Stage) -> None:
+        self.stages.append(stage)
+        self._cohorts.pop(bisect_right(self.promised.ends, stage.pool_size - 1), None)
 
     @property
-    def audit(self) -> Stage | None:
-        """The one that is under way, or has passed."""
-        stage = self.stages[-1] if self.stages else None
-        return stage if stage and stage.risk is not None and stage.pool_size == self._truths.size else None
+    def cohorts(self) -> list[Cohort]:
+        """Oldest first. Rows that were added with all their labels make no cohort."""
+        spans = [range(*each) for each in pairwise((0, *self.promised.ends, self._truths.size))]
+        for place, span in enumerate(spans):
+            if place not in self._cohorts:
+                self._cohorts[place] = self.cohort_of(span, counts_in_hand=self.promised.counts_in_hand and not place)
+        cohorts = [self._cohorts[place] for place in range(len(spans))]
+        return [each for each in cohorts if each.rows.size] or cohorts
+
+    def cohort_of(self, span: range, *, counts_in_hand: bool) -> Cohort:
+        rows = np.arange(span.start, span.stop)
+        stages = [each for each in self.stages if each.pool_size - 1 in span]
+        return Cohort(self.rule, span, rows if counts_in_hand else rows[~self.is_in_hand[rows]], stages, self._truths)
+
+    @property
+    def unproven(self) -> list[Cohort]:
+        return [each for each in self.cohorts if each.proof is None]
 
     def assurance(self) -> Assurance | None:
-        if self._verdict is None or self._verdict[0] != (self.labels, len(self.stages)):
-            self._verdict = (self.labels, len(self.stages)), self._assurance()
-        return self._verdict[1]
+        """The latest cohort's promise, once every cohort has its own."""
+        if self.rule.max_error is None or self.unproven or (proof := (last := self.cohorts[-1]).proof) is None:
+            return None
+        return Assurance(
+            max_error=self.rule.max_error,
+            confidence=self.rule.confidence,
+            labels=self.labels,
+            audited=proof.audited,
+            errors_found=proof.errors_found,
+            rows=last.rows.size,
+        )
+
+    def is_auditing(self, row: int) -> bool:
+        return any(row in each.span and each.audit is not None for each in self.cohorts)
 
     def needed(self) -> int | None:
-        """How many more labels the promise is likely to take. None while that cannot be told."""
-        if self.rule.max_error is None or self.assurance():
-            return None if self.rule.max_error is None else 0
-        most = self._truths.size - self.labels - self._allowed
-        if (audit := self.audit) is not None:
-            return int(np.clip(np.ceil(self._rest_of(audit)[0]), 1, most))
-        if not self.stages or (stage := self.stages[-1]).needed is None or stage.pool_size != self._truths.size:
-            return None
-        return int(np.clip(np.ceil(stage.needed - self.labels + stage.labels), 1, most))
+        """How many more labels the promises are likely to take. None while that cannot be told."""
+        counts = [each.needed(self.labels) for each in self.unproven]
+        return None if self.rule.max_error is None or None in counts else sum(filter(None, counts))
+
+    def close(self, predict: _Predict) -> None:
+        """Rows are about to be added. If the promise has been made, they get their own, and its guesses stay."""
+        last = self.cohorts[-1]
+        if last.proof is not None and last.rows.size and last.span.stop not in self.promised.ends:
+            self.resume(self.stages, self.promised._replace(ends=(*self.promised.ends, last.span.stop)))
+        self._freeze(predict)
 
     def next_place(
-        self, is_waiting: Flags, predict: Callable[[Ints], Floats], planned: Callable[[int], Ints] | None, wanted: int
+        self, is_waiting: Flags, predict: _Predict, plan: Callable[[], Ints] | None, wanted: int
     ) -> tuple[Stage, int]:
         """The stage that holds the next row, which may be a new one, and the row's place in it.
 
-        ``planned`` gives the next rows of a policy with an order of its own. ``wanted`` is how many will be asked at
-        once.
+        ``plan`` gives the rows of a policy with an order of its own. ``wanted`` is how many will be asked at once.
         """
-        stage = self.stages[-1] if self.stages and self.stages[-1].pool_size == is_waiting.size else None
-        if stage is not None and (waits := is_waiting[stage.rows]).any():
+        self._freeze(predict)
+        cohort = next(each for each in self.unproven if is_waiting[each.span.start : each.span.stop].any())
+        if (stage := cohort.stage) is not None and (waits := is_waiting[stage.rows]).any():
             place = int(waits.argmax())
-            if stage.risk is None or not place or place % _REVIEW_EVERY or not self._is_hopeless(stage):
+            if stage.risk is None or not place or place % _REVIEW_EVERY or not self._is_hopeless(cohort, stage):
                 return stage, place
-        self.stages.append(self._new_stage(is_waiting, predict, planned, wanted))
-        return self.stages[-1], int(is_waiting[self.stages[-1].rows].argmax())
+        self.add_stage(stage := self._new_stage(cohort, cohort.among(is_waiting), predict, plan, wanted))
+        return stage, int(is_waiting[stage.rows].argmax())
 
-    def _assurance(self) -> Assurance | None:
-        if self.rule.max_error is None:
-            return None
-        promise = self.rule.max_error, self.rule.confidence, self.labels
-        if (audit := self.audit) is not None:
-            is_wrong, is_unknown = self._outcomes(audit)
-            drawn = int(np.flatnonzero(~is_unknown).max(initial=-1)) + 1
-            # A wrong guess that has been found is mended by its label.
-            too_many = self._allowed + int(is_wrong.sum()) + 1
-            if count := audit.test().passed_at(too_many, is_wrong[:drawn], is_unknown[:drawn]):
-                return Assurance(*promise, count, int(is_wrong[:count].sum()))
-        return Assurance(*promise, 0, 0) if self._truths.size - self.labels <= self._allowed else None
+    def _freeze(self, predict: _Predict) -> None:
+        """Keep the guesses of each earlier promise that needed no audit, so that the new rows cannot change them."""
+        for cohort in self.cohorts:
+            is_earlier = cohort.span.stop in self.promised.ends
+            if is_earlier and cohort.proof is not None and cohort.frozen is None and (rows := cohort.unlabelled).size:
+                self.add_stage(Stage(rows, predict(rows), cohort.span.stop, None, self.labels, is_final=True))
 
-    def _outcomes(self, stage: Stage) -> tuple[Flags, Flags]:
-        is_unknown = np.isnan(truths := self._truths[stage.rows])
-        return self.rule.are_wrong(stage.predictions[:, 0], truths) & ~is_unknown, is_unknown
-
-    def _rest_of(self, audit: Stage) -> tuple[float, float]:
-        """The draws that it is likely to take yet, and the share of errors that its draws so far suggest."""
-        (is_wrong, is_unknown), test = self._outcomes(audit), audit.test()
-        drawn, errors = int((~is_unknown).sum()), int(is_wrong.sum())
-        rate = (errors + PRIOR_ERRORS) / (drawn + PRIOR_ERRORS / test.rate)
-        return test.more_draws(self._allowed, rate, drawn, errors), rate
-
-    def _is_hopeless(self, audit: Stage) -> bool:
+    def _is_hopeless(self, cohort: Cohort, audit: Stage) -> bool:
         """Whether more learning and another audit would clearly take fewer labels than going on."""
-        (rest, rate), size = self._rest_of(audit), self._truths.size - self.labels
-        if rate <= audit.test().rate or size <= self._allowed or audit.chances is None:
+        (rest, rate), size = cohort.rest_of(audit), cohort.unlabelled.size
+        if rate <= audit.test().rate or audit.chances is None:
             return False
         chances = np.minimum(audit.chances[-min(size, _MOST_JUDGED) :] * rate / audit.test().rate, 1.0)
-        return 1.2 * outlook(chances, size, self.labels, self._allowed, self._next_risk()).needed < rest
-
-    def _next_risk(self) -> float:
-        """Added rows make it another pool, with a promise of its own."""
-        audits = sum(each.risk is not None and each.pool_size == self._truths.size for each in self.stages)
-        return float((1 - self.rule.confidence) * _RISK_SHARE * (1 - _RISK_SHARE) ** audits)
+        return 1.2 * outlook(chances, size, self.labels, cohort.allowed, cohort.next_risk()).needed < rest
 
     def _new_stage(
-        self, is_waiting: Flags, predict: Callable[[Ints], Floats], planned: Callable[[int], Ints] | None, wanted: int
+        self, cohort: Cohort, is_waiting: Flags, predict: _Predict, plan: Callable[[], Ints] | None, wanted: int
     ) -> Stage:
-        random, size = generator(*self._seed, 1, len(self.stages)), self._truths.size
+        random, size = generator(*self._seed, 1, len(self.stages)), cohort.span.stop
         rows = random.permutation(np.flatnonzero(is_waiting))[:_MOST_JUDGED]
         predictions, count = predict(rows), int(np.clip(_GROWTH * self.labels, _SMALLEST_BATCH, _LARGEST_BATCH))
-        needed = None
-        if (past := self._checked()) is not None and (left := size - self.labels) > self._allowed:
+        needed, risk = None, cohort.next_risk()
+        if (past := self._checked()) is not None:
             chances = error_chances(predictions[:, 2], *past)
             # A policy with an order of its own does not take the worst guesses first.
-            chances = chances if planned is None else np.full(chances.size, chances.mean())
-            before_audit, needed = outlook(chances, left, self.labels, self._allowed, self._next_risk())
-            if not before_audit and self.audit is None:
+            chances = chances if plan is None else np.full(chances.size, chances.mean())
+            before_audit, needed = outlook(chances, cohort.unlabelled.size, self.labels, cohort.allowed, risk)
+            if not before_audit and cohort.audit is None:
                 # Drawn from a stream of its own, so that the order is independent of every guess.
-                frozen = generator(*self._seed, 2, len(self.stages)).permutation(np.flatnonzero(np.isnan(self._truths)))
+                frozen = generator(*self._seed, 2, len(self.stages)).permutation(cohort.unlabelled)
                 predictions = predict(frozen)
                 chances = error_chances(predictions[:, 2], *past)
-                return Stage(frozen, predictions, size, needed, self.labels, self._next_risk(), chances)
+                return Stage(frozen, predictions, size, needed, self.labels, risk, chances)
             count = int(np.clip(before_audit, _SMALLEST_BATCH, count))
         count = min(max(count, wanted), rows.size)
-        if planned is not None:
-            return Stage(rows := planned(count), predict(rows), size, needed, self.labels)
+        if plan is not None:
+            rows = (order := plan())[is_waiting[order]][:count]
+            return Stage(rows, predict(rows), size, needed, self.labels)
         places = self._least_sure(rows, predictions[:, 2], count)
         return Stage(rows[places], predictions[places], size, needed, self.labels)
 

@@ -1,25 +1,63 @@
 """Where a run that stops early stands, in words."""
 
 from rueless.core.wording import amount, counted
+from rueless.order.stopping.cohort import Cohort
+from rueless.order.stopping.rule import StopRule
 from rueless.order.stopping.stopper import Stopper
 
 
-def standing_of(stopper: Stopper, to_ask: int, unlabelled: int, open_asks: int, skipped: int) -> str:
-    rule = stopper.rule
-    guesses = f" The other {counted(unlabelled, 'row')} {'has a guess' if unlabelled == 1 else 'have guesses'}."
-    guesses *= bool(unlabelled and stopper.labels)
-    if rule.max_error is None:
-        more = f"The budget allows {counted(to_ask, 'more label')}."
-        return more if to_ask else _why_none_is_left(unlabelled, open_asks, skipped) + guesses
-    claim = f"at most {amount(100 * rule.max_error)}% of all rows are wrong"
-    if promise := stopper.assurance():
-        return f"With {amount(100 * rule.confidence)}% confidence, {claim}. You labelled {promise.labels:,}.{guesses}"
-    if not to_ask:
-        return f"It cannot be promised that {claim}. {_why_none_is_left(unlabelled, open_asks, skipped)}"
-    if (needed := stopper.needed()) is None:
-        return f"It is too early to say how many labels it will take to promise that {claim}."
-    checking = " The guesses are frozen, and are being checked on rows drawn at random." * (stopper.audit is not None)
-    return f"It is likely to take about {counted(needed, 'more label')} to promise that {claim}.{checking}"
+def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, shown: int) -> str:
+    """``shown`` is the number of labels that were given with the guess in sight."""
+    cohorts, unproven = stopper.cohorts, stopper.unproven
+    cohort = unproven[0] if unproven else cohorts[-1]
+    ending = _why_none_is_left(sum(each.unlabelled.size for each in unproven), open_asks, skipped)
+    guesses = _other_rows(cohort) if stopper.labels else []
+    if stopper.rule.max_error is None:
+        return f"The budget allows {counted(to_ask, 'more label')}." if to_ask else " ".join([ending, *guesses])
+    if not cohort.rows.size:
+        return "No row lacks its label, so there is nothing to promise."
+    claim, sure = claim_of(stopper.rule, _rows_of(cohort)), amount(100 * stopper.rule.confidence)
+    if not unproven:
+        labelled = cohort.rows.size - cohort.unlabelled.size
+        sentences = [f"With {sure}% confidence, {claim}. You labelled {labelled:,}.", *guesses]
+    elif not to_ask:
+        sentences = [f"It cannot be promised that {claim}.", ending]
+    elif (needed := cohort.needed(stopper.labels)) is None:
+        sentences = [f"It is too early to say how many labels it will take to promise that {claim}."]
+    else:
+        sentences = [f"It is likely to take about {counted(needed, 'more label')} to promise that {claim}."]
+        if cohort.audit is not None:
+            sentences.append("The guesses are frozen, and are being checked on rows drawn at random.")
+    if others := [each for each in cohorts if each is not cohort and each.proof is not None]:
+        sentences.append(_kept(others))
+    if shown and len(unproven) < len(cohorts):
+        sentences.append(f"Guesses were shown for {counted(shown, 'row')}, so this assumes that you checked each.")
+    return " ".join(sentences)
+
+
+def claim_of(rule: StopRule, rows: str) -> str:
+    wrong = "wrong" if rule.tolerance is None else f"wrong by more than {amount(rule.tolerance)}"
+    return f"at most {amount(100 * (rule.max_error or 0))}% of {rows} are {wrong}"
+
+
+def _rows_of(cohort: Cohort) -> str:
+    if cohort.rows.size == cohort.truths.size:
+        return "all rows"
+    rows = counted(cohort.rows.size, "added row" if cohort.span.start else "row")
+    if cohort.rows.size < len(cohort.span):
+        return f"the {rows} that came without a label"
+    return f"the {rows}" if cohort.span.start else f"the first {rows}"
+
+
+def _other_rows(cohort: Cohort) -> list[str]:
+    count = cohort.unlabelled.size
+    return [f"The other {counted(count, 'row')} {'has a guess' if count == 1 else 'have guesses'}."] if count else []
+
+
+def _kept(cohorts: list[Cohort]) -> str:
+    if len(cohorts) == 1:
+        return f"The promise on {_rows_of(cohorts[0])} still stands, with the same values."
+    return f"The promises on {len(cohorts):,} other batches of rows still stand, with the same values."
 
 
 def _why_none_is_left(unlabelled: int, open_asks: int, skipped: int) -> str:

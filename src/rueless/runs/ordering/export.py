@@ -20,8 +20,13 @@ def results_table(pool: LivePool, found: Predictions, layout: dict[str, Any]) ->
     stages = [(pool.in_hand, "in hand"), (pool.labels, "told"), (pool.skipped, "skipped"), (pool.asks, "pending")]
     places = {row: place for place, row in enumerate(pool.asks, start=1)}
     spread, spreads = ("confidence", found.confidence) if found.std is None else ("std", found.std)
-    now = list(zip(values, np.asarray(spreads).tolist(), strict=True))
-    predicted = [pool.asks.get(row) or ((None, None) if found.told[row] else now[row]) for row in rows]
+    predicted = [
+        (None, None) if told else guess
+        for told, guess in zip(found.told, zip(values, np.asarray(spreads).tolist(), strict=True), strict=True)
+    ]
+    for row, ask in pool.asks.items():
+        if not ask.is_hidden or found.told[row]:
+            predicted[row] = ask.prediction, ask.spread
     ours: dict[str, list[Any]] = {
         "status": [next((name for held, name in stages if row in held), "waiting") for row in rows],
         "order": list(map(places.get, rows)),
@@ -37,9 +42,8 @@ def results_table(pool: LivePool, found: Predictions, layout: dict[str, Any]) ->
 def value_columns(found: Predictions) -> dict[str, list[Any]]:
     """Each row's label or guess, which of the two it is, and its confidence or its 90% interval."""
     values = found.values.tolist()
-    sources = [
-        "label" if told else "guess" if value == value else None for value, told in zip(values, found.told, strict=True)
-    ]
+    has_value = [value == value for value in values]
+    sources = np.select([found.set_aside, found.told, has_value], ["set aside", "label", "guess"], "").tolist()
     if found.std is None:
         return {"value": values, "source": sources, "value_confidence": np.asarray(found.confidence).round(4).tolist()}
     low, high = found.values - Z90 * found.std, found.values + Z90 * found.std

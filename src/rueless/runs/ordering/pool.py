@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from rueless.core.arrays import TEXT, Floats, Ints
 from rueless.core.cells import USUAL_MARKERS
 from rueless.core.checks import without_point
 from rueless.order.features.columns import Column, appended, as_amounts
+from rueless.order.stopping.stopper import Promised
 from rueless.runs.store.journal import OUTCOMES, Entry
 
 
@@ -69,16 +70,25 @@ class RowBatch:
         return replace(lot, guesses=self.guesses and some(self.guesses), guess_confidence=confidence)
 
 
+class Asked(NamedTuple):
+    """What the run made of a row when it asked for it. A hidden guess is kept, to be scored, but is never shown."""
+
+    prediction: Any
+    spread: float | None
+    is_audit: bool
+    is_hidden: bool
+
+
 @dataclass
 class LivePool:
     """The rows, labels, asks and plan of a live ordering run, built up from its journal.
 
     Attributes:
         labels: By row, in the order in which they were first told.
-        asks: By row, in the order of the asks: the prediction and its spread.
+        asks: By row, in the order of the asks.
         plan: The order recorded since rows were last added, if one was.
         stages: In a run that stops early, each stage as it was stored.
-        audited: The rows that were asked for by an audit.
+        promised: How its promises divide the pool. None until this release has written to a run with a limit.
         answered: The rows that were told, skipped or corrected, in the order in which that last happened.
     """
 
@@ -89,11 +99,11 @@ class LivePool:
     rows_by_key: dict[str, int] = field(default_factory=dict)
     labels: dict[int, Any] = field(default_factory=dict)
     in_hand: set[int] = field(default_factory=set)
-    asks: dict[int, tuple[Any, float | None]] = field(default_factory=dict)
+    asks: dict[int, Asked] = field(default_factory=dict)
     skipped: set[int] = field(default_factory=set)
     plan: Ints | None = None
     stages: list[dict[str, Any]] = field(default_factory=list)
-    audited: set[int] = field(default_factory=set)
+    promised: Promised | None = None
     answered: dict[int, None] = field(default_factory=dict)
 
     @cached_property
@@ -113,6 +123,11 @@ class LivePool:
         """The number of skipped rows that have no label."""
         return len(self.skipped - self.labels.keys())
 
+    @property
+    def open_rows(self) -> set[int]:
+        """Those that have been asked for, and neither told nor skipped."""
+        return self.asks.keys() - self.labels.keys() - self.skipped
+
     def take_in(self, entry: Entry) -> None:
         if entry.kind in OUTCOMES:
             self.answered.pop(entry.subject, None)
@@ -122,9 +137,9 @@ class LivePool:
         elif entry.kind == "plan":
             self.plan = entry.data.astype(np.intp)
         elif entry.kind == "ask":
-            self.asks[entry.subject] = entry.data
-            if self.stages and self.stages[-1]["risk"] is not None:
-                self.audited.add(entry.subject)
+            self.asks[entry.subject] = self._asked(entry.data)
+        elif entry.kind == "promised":
+            self.promised = Promised(**entry.data)
         elif entry.kind == "stage":
             self.stages.append(entry.data)
         elif entry.kind == "skip":
@@ -146,6 +161,14 @@ class LivePool:
                     else number
                 )
         return found
+
+    def _asked(self, data: Any) -> Asked:
+        if isinstance(data, dict):
+            return Asked(**data)
+        # Earlier releases stored a pair, and no guess if they hid it.
+        prediction, spread = data
+        is_audit = bool(self.stages) and self.stages[-1]["risk"] is not None
+        return Asked(prediction, spread, is_audit=is_audit, is_hidden=is_audit and prediction is None)
 
     def _extend(self, lot: RowBatch) -> None:
         start, given = self.size, dict(zip(lot.names, lot.cells, strict=True))

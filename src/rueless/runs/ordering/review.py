@@ -23,7 +23,7 @@ def review_order(run: OrderingRun) -> tuple[OrderReplay, list[str]]:
         rows, left, skipped = np.array(sorted(pool.labels)), pool.size - len(pool.labels), pool.given_up
         labels, weights = np.array([kind.number(pool.labels[row]) for row in rows.tolist()]), pool.weights[rows]
         order = np.searchsorted(rows, [row for row, _, _ in scored])
-        steps = np.array([(kind.number(pool.asks[row][0]), spread) for row, _, spread in scored])
+        steps = np.array([(kind.number(pool.asks[row].prediction), spread) for row, _, spread in scored])
         features, is_wild = run.features(), np.isin(rows, [each.row for each in run.wild()])
         names = [pool.keys[row] if pool.keys else f"row {row + 1}" for row in rows.tolist()]
     notes = [*features.notes, *kind.notes]

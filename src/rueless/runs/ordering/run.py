@@ -35,13 +35,16 @@ from rueless.order.predictions import Predictions, predictions_of
 from rueless.order.screening.notes import warn_of, wild_notes
 from rueless.order.screening.screen import Screen, WildLabel
 from rueless.order.stopping.rule import Assurance, StopRule, stop_rule
+from rueless.order.stopping.stopper import Promised
 from rueless.order.stopping.wording import standing_of
 from rueless.runs.live import Answer, LiveRun, Proposal
+from rueless.runs.ordering.earlier_promises import promised_earlier
 from rueless.runs.ordering.export import results_table
-from rueless.runs.ordering.features import pool_features, restored_stage, stored_stage, text_names
+from rueless.runs.ordering.features import pool_features, text_names
 from rueless.runs.ordering.intake import more_rows_in, rows_of
 from rueless.runs.ordering.labels import run_labels
-from rueless.runs.ordering.pool import LivePool, RowBatch
+from rueless.runs.ordering.pool import Asked, LivePool, RowBatch
+from rueless.runs.ordering.stages import restored_stage, stored_stage
 from rueless.runs.sheets import missing_in
 from rueless.runs.store.codec import pack, unpack
 from rueless.runs.store.journal import Entry, Journal
@@ -64,7 +67,6 @@ def start(
     guesses: Any = None,
     guess_confidence: Any = None,
     embed: Any = None,
-    blind_audit: bool = True,
     _layout: dict[str, Any] | None = None,
     **stop: Any,
 ) -> dict[str, Any]:
@@ -80,7 +82,6 @@ def start(
         "layout": _layout or {},
         "keeps_zeros": True,
         "stop": rule and vars(rule),
-        "blind_audit": bool(blind_audit),
         "embed": embed
         if not isinstance(embed, str | Path)
         else str(Path(embed).resolve() if Path(embed).is_dir() else embed),
@@ -96,6 +97,8 @@ def start(
 
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
+        if rule is not None and rule.max_error is not None:
+            journal.append("promised", Promised()._asdict())
         run = OrderingRun(journal, setup, model=model, policy=policy)
         run.add_rows(X, labels, weights, keys, guesses, guess_confidence)
         wild.extend(run.ready().screen.wild())
@@ -133,6 +136,22 @@ class OrderingRun(LiveRun):
             raise InputError("Separate features are for a deciding run. A pool's features are its own columns.")
         with self._warning_of_wild_labels(), self.transaction():
             return self.add_rows(data, labels, weights, keys, guesses, guess_confidence)
+
+    @contextmanager
+    def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
+        """The first write to a run of an earlier release records what that release had promised."""
+        with super().transaction(writes=writes, waits=waits):
+            if writes and self._has_limit and self.pool.promised is None:
+                self._store_promises(self._for_reading())
+            yield
+
+    @property
+    def _has_limit(self) -> bool:
+        return self.rule is not None and self.rule.max_error is not None
+
+    @property
+    def hides_guesses(self) -> bool:
+        return self.rule is not None and self.rule.hides_guesses
 
     def tell_all(self, answers: Iterable[Answer], correct: bool) -> int:
         with self._warning_of_wild_labels():
@@ -191,7 +210,7 @@ class OrderingRun(LiveRun):
         for entry in self.journal.since(self._seq):
             self._live.take_in(entry)
             self._seq = entry.seq
-            if entry.kind in ("rows", "correct"):
+            if entry.kind in ("rows", "correct", "promised"):
                 self._engine, self._kind, self._screen, self._saved = None, None, None, 0
             elif entry.kind == "tell" and self._kind is not None:
                 number = self._kind.number(entry.data)
@@ -201,7 +220,7 @@ class OrderingRun(LiveRun):
                 self._engine.resume({}, [entry.subject])
             elif entry.kind == "stage" and self._engine is not None and self._kind is not None:
                 if (stopper := self._engine.stopper) and len(stopper.stages) < len(self._live.stages):
-                    stopper.stages.append(restored_stage(entry.data, self._kind))
+                    stopper.add_stage(restored_stage(entry.data, self._kind))
             elif entry.kind == "plan" and self._engine is not None and self._live.plan is not None:
                 self._engine.plan = PlannedOrder(self._live.plan)
         return self._live
@@ -236,8 +255,11 @@ class OrderingRun(LiveRun):
         engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.asks)
         if pool.plan is not None:
             engine.plan = PlannedOrder(pool.plan)
-        if engine.stopper is not None:
-            engine.stopper.stages = [restored_stage(stage, kind) for stage in pool.stages]
+        if (stopper := engine.stopper) is not None:
+            stopper.leave_out(pool.in_hand)
+            stopper.resume([restored_stage(stage, kind) for stage in pool.stages], pool.promised or Promised())
+            if pool.promised is None:
+                stopper.resume(stopper.stages, promised_earlier(stopper, pool))
         return engine
 
     def _for_reading(self) -> OrderingEngine:
@@ -251,7 +273,9 @@ class OrderingRun(LiveRun):
 
     def _predictions(self) -> Predictions:
         (engine := self._for_reading()).prepare(self._memo)
-        return predictions_of(engine, self.labels)
+        return predictions_of(
+            engine, self.labels, [row for row in self._live.open_rows if self._live.asks[row].is_hidden]
+        )
 
     def assurance(self) -> Assurance | None:
         with self.transaction(writes=False):
@@ -280,15 +304,28 @@ class OrderingRun(LiveRun):
             raise InputError(f"The {name} of an ask is for a deciding run, and this run orders rows. Leave it out.")
         engine, kind, entries, stored = self.ready(), self.labels, [], len(self._live.stages)
         for row, number, spread in engine.ask(count, self._live.given_up):
-            for stage in engine.stopper.stages[stored:] if engine.stopper else ():
-                self.journal.append("stage", stored_stage(stage, kind))
-                stored += 1
+            stored = self._store_stages(engine, kind, stored)
             prediction = kind.label(number) if isinstance(kind, ClassNames) else float(number)
-            is_hidden = math.isnan(number) or (
-                self.setup.get("blind_audit") and engine.stopper and engine.stopper.audit
+            asked = Asked(
+                prediction=None if math.isnan(number) else prediction,
+                spread=None if math.isnan(number) else spread,
+                is_audit=engine.stopper is not None and engine.stopper.is_auditing(row),
+                is_hidden=self.hides_guesses,
             )
-            entries.append(self.journal.append("ask", (None, None) if is_hidden else (prediction, spread), row, key))
+            entries.append(self.journal.append("ask", asked._asdict(), row, key))
         return entries
+
+    def _store_stages(self, engine: OrderingEngine, kind: Labels, stored: int) -> int:
+        """Store the stages after the first so many, and return how many there are."""
+        stages = engine.stopper.stages if engine.stopper else []
+        for stage in stages[stored:]:
+            self.journal.append("stage", stored_stage(stage, kind))
+        return len(stages)
+
+    def _store_promises(self, engine: OrderingEngine) -> None:
+        self._store_stages(engine, self.labels, len(self._live.stages))
+        if engine.stopper is not None and engine.stopper.promised != self._live.promised:
+            self.journal.append("promised", engine.stopper.promised._asdict())
 
     def add_rows(self, data: Any, labels: Any, weights: Any, keys: Any, guesses: Any, confidence: Any) -> int:
         pool = self.pool
@@ -312,6 +349,9 @@ class OrderingRun(LiveRun):
             if self.setup.get("embed"):
                 new = [Column(name, values[pool.size :]) for name, values in columns]
                 lot = replace(lot, sentences=sentence_vectors(self.setup["embed"], new, self.setup["text_names"]))
+            if self._has_limit and pool.lots:
+                (engine := self._for_reading()).close_cohort()
+                self._store_promises(engine)
             self.journal.drop_snapshots(0)
             self.journal.append("rows", lot.stored())
             if self.setup["policy"]["name"] == "optimal":
@@ -357,9 +397,10 @@ class OrderingRun(LiveRun):
         return super().subject_of(proposal, key)
 
     def proposal_of(self, ask: Entry) -> Proposal:
-        pool, row, (prediction, spread) = self.pool, ask.subject, ask.data
-        is_blind = self.setup.get("blind_audit") and row in pool.audited
-        hidden = [self.setup["layout"].get(role) for role in ("guess", "guess_confidence")] if is_blind else []
+        pool, row = self.pool, ask.subject
+        asked = pool.asks[row]
+        prediction, spread = (None, None) if asked.is_hidden else (asked.prediction, asked.spread)
+        hidden = [self.setup["layout"].get(role) for role in ("guess", "guess_confidence")] if asked.is_hidden else []
         return Proposal(
             id=self.id_of(row),
             key=pool.keys[row] if pool.keys else ask.key,
@@ -368,7 +409,7 @@ class OrderingRun(LiveRun):
             prediction=prediction,
             std=None if self.is_of_classes else spread,
             confidence=spread if self.is_of_classes else None,
-            is_audit=row in pool.audited or None,
+            is_audit=asked.is_audit or None,
         )
 
     def checked(self, subject: int, value: Any) -> Any:
@@ -389,7 +430,11 @@ class OrderingRun(LiveRun):
         """Each row that was predicted and told: its error or mistake, and its spread. Wild labels are left out."""
         pool = self.pool
         rows = pool.labels.keys() - {each.row for each in self.wild()}
-        told = [(row, *ask, pool.labels[row]) for row, ask in pool.asks.items() if ask[0] is not None and row in rows]
+        told = [
+            (row, ask.prediction, ask.spread, pool.labels[row])
+            for row, ask in pool.asks.items()
+            if ask.prediction is not None and row in rows
+        ]
         if self.is_of_classes:
             # An earlier release took some classifiers for regressors, and their runs hold predictions between classes.
             told = [each for each in told if not isinstance(each[1], float) or each[1].is_integer()]
@@ -421,9 +466,12 @@ class OrderingRun(LiveRun):
             return {}, []
         remaining, promise = engine.to_ask(self._live.given_up), stopper.assurance()
         figures = {"remaining": remaining, "labels_needed": stopper.needed(), "assurance": promise and vars(promise)}
-        skipped, untold = self._live.given_up, len(self._live.asks.keys() - self._live.labels.keys())
+        pool = self._live
+        shown = sum(
+            not ask.is_hidden and ask.prediction is not None for row, ask in pool.asks.items() if row in pool.labels
+        )
         return figures, [
-            standing_of(stopper, remaining, len(engine.features) - len(engine.told), untold - skipped, skipped)
+            standing_of(stopper, to_ask=remaining, open_asks=len(pool.open_rows), skipped=pool.given_up, shown=shown)
         ]
 
     def warm_up(self) -> None:

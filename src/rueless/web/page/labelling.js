@@ -9,8 +9,8 @@ const TOO_SOON = 350;
 const MOST_OFFERED = 8;
 let lastEnter = 0;
 
-function Guess({ row }) {
-  if (row.prediction == null) return html`<p class="guess">${row.is_audit ? "The guess is hidden." : "There is no guess yet."}</p>`;
+function Guess({ row, isHidden }) {
+  if (row.prediction == null) return html`<p class="guess">${isHidden ? "Guesses are hidden, since the promise rests on your own answers." : "There is no guess yet."}</p>`;
   const reach = 1.645 * row.std;
   return row.std == null
     ? html`<p class="guess">Guess: <strong>${String(row.prediction)}</strong> (${Math.min(Math.round(100 * row.confidence), 99)}% sure)</p>`
@@ -108,7 +108,7 @@ function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
     <h2 id="title">${isCorrection ? "Correct: " : ""}${row.title}</h2>
     <${Cells} cells=${row.cells} />
     ${row.is_audit && html`<p class="hint">This row was drawn at random to check the guesses. Judge it for yourself.</p>`}
-    <${Guess} row=${row} />
+    <${Guess} row=${row} isHidden=${state.hides_guesses} />
     <label for="label">${state.target}</label>
     <input id="label" ref=${field} value=${text} onInput=${(event) => type(event.target.value)} aria-describedby="label-message"
       ...${state.classes ? { role: "combobox", "aria-expanded": String(options.length > 0), "aria-controls": "classes",
@@ -126,15 +126,15 @@ function Row({ row, state, isCorrection, onDone, onCancel, onBack }) {
     ${!question && html`<p class="buttons" onMouseDown=${(event) => event.preventDefault()}>
       <button type="button" class="main" onClick=${once(save)}>${text || row.prediction == null ? "Save" : "Accept the guess"}</button>
       <button type="button" onClick=${once(isCorrection ? finishQuietly : skip)}>${isCorrection ? "Cancel" : "Skip"}</button></p>`}
-    <p class="hint keys">Enter saves, or accepts the guess. ${state.classes && "↓ picks a class. "}Alt+↓ skips. Alt+↑ corrects the last answer.</p>
+    <p class="hint keys">${row.prediction == null ? "Enter saves. " : "Enter saves, or accepts the guess. "}${state.classes && "↓ picks a class. "}Alt+↓ skips. Alt+↑ corrects the last answer.</p>
   </form>`;
 }
 
 function Progress({ state, isDone }) {
   const isEarly = "labels_needed" in state;
   const needed = isEarly ? state.labels_needed ?? state.remaining : state.remaining + state.open;
-  const quality = state.classes ? `${Math.round(100 * (1 - state.mean_error))}% of the guesses shown were right`
-    : `the guesses shown were off by ${amount(state.mean_error ?? 0)} on average`;
+  const quality = state.classes ? `${Math.round(100 * (1 - state.mean_error))}% of the guesses for your rows were right`
+    : `the guesses for your rows were off by ${amount(state.mean_error ?? 0)} on average`;
   return html`<section id="progress">
     <h2>Progress</h2>
     <progress max=${state.labelled + needed || 1} value=${state.labelled} aria-label="Labels given, of those needed" />

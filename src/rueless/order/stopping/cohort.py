@@ -1,0 +1,140 @@
+"""The rows that one promise covers, and whether their labels prove it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Flags, Floats, Ints
+from rueless.order.stopping.audit import PRIOR_ERRORS, AuditTest
+from rueless.order.stopping.outlook import usable
+from rueless.order.stopping.rule import StopRule
+
+# Each audit spends this share of the risk that the earlier ones have left.
+_RISK_SHARE = 0.7
+
+
+class Stage(NamedTuple):
+    """Rows to ask for in this order, with what was predicted of each when the stage began.
+
+    Attributes:
+        predictions: Each row's guess, spread and sureness.
+        pool_size: Where the stage's cohort ended then.
+        needed: How many more labels were thought to be needed, if that could be told.
+        labels: How many rows of the pool had a label.
+        risk: For an audit, its chance of passing wrongly. Its rows are all that had no label, in a random order.
+        chances: For an audit, each guess's estimated chance of being wrong.
+        is_final: The stage asks for nothing. It keeps the guesses of a promise that needed no audit.
+    """
+
+    rows: Ints
+    predictions: Floats
+    pool_size: int
+    needed: float | None
+    labels: int
+    risk: float | None = None
+    chances: Floats | None = None
+    is_final: bool = False
+
+    def test(self) -> AuditTest:
+        assert self.risk is not None
+        assert self.chances is not None
+        return AuditTest(self.rows.size, usable(float(self.chances.mean())), self.risk)
+
+
+class Proof(NamedTuple):
+    """The draws of the audit that proved a promise, and the wrong guesses among them. Both are 0 without an audit."""
+
+    audited: int
+    errors_found: int
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The rows that came without a label between two promises, as they stand now.
+
+    Attributes:
+        span: The stretch of the pool in which they lie. It may also hold labels in hand.
+        rows: The rows themselves.
+        stages: Those that were drawn for them.
+        truths: The label of every row of the pool, or NaN.
+    """
+
+    rule: StopRule
+    span: range
+    rows: Ints
+    stages: Sequence[Stage]
+    truths: Floats
+
+    @property
+    def allowed(self) -> int:
+        return self.rule.allowed(self.rows.size)
+
+    @cached_property
+    def unlabelled(self) -> Ints:
+        return self.rows[np.isnan(self.truths[self.rows])]
+
+    @cached_property
+    def stage(self) -> Stage | None:
+        """The last one, unless added rows have ended it. Rows that came with their labels do not end an audit."""
+        if not self.stages or not self.rows.size or (last := self.stages[-1]).rows.min() < self.span.start:
+            return None
+        return last if last.pool_size > (self.span[-1] if last.risk is None else self.rows[-1]) else None
+
+    @property
+    def audit(self) -> Stage | None:
+        """The one that is under way, or has passed."""
+        return self.stage if self.stage is not None and self.stage.risk is not None else None
+
+    @cached_property
+    def proof(self) -> Proof | None:
+        """None until the promise can be made."""
+        if self.rule.max_error is None:
+            return None
+        if (audit := self.audit) is not None:
+            is_wrong, is_unknown = self._outcomes(audit)
+            drawn = int(np.flatnonzero(~is_unknown).max(initial=-1)) + 1
+            # A wrong guess that has been found is mended by its label.
+            too_many = self.allowed + int(is_wrong.sum()) + 1
+            if count := audit.test().passed_at(too_many, is_wrong[:drawn], is_unknown[:drawn]):
+                return Proof(count, int(is_wrong[:count].sum()))
+        return Proof(0, 0) if self.unlabelled.size <= self.allowed else None
+
+    @property
+    def frozen(self) -> Stage | None:
+        """The stage that holds the promised guesses, which no longer follow the model."""
+        if self.stages and self.stages[-1].is_final:
+            return self.stages[-1]
+        return self.audit if self.proof is not None and self.proof.audited else None
+
+    def next_risk(self) -> float:
+        audits = sum(each.risk is not None for each in self.stages)
+        return float((1 - self.rule.confidence) * _RISK_SHARE * (1 - _RISK_SHARE) ** audits)
+
+    def rest_of(self, audit: Stage) -> tuple[float, float]:
+        """The draws that it is likely to take yet, and the share of errors that its draws so far suggest."""
+        (is_wrong, is_unknown), test = self._outcomes(audit), audit.test()
+        drawn, errors = int((~is_unknown).sum()), int(is_wrong.sum())
+        rate = (errors + PRIOR_ERRORS) / (drawn + PRIOR_ERRORS / test.rate)
+        return test.more_draws(self.allowed, rate, drawn, errors), rate
+
+    def needed(self, labels: int) -> int | None:
+        """How many more labels the promise is likely to take, now that the pool has so many. None if it is unknown."""
+        most = self.unlabelled.size - self.allowed
+        if self.audit is not None:
+            return int(np.clip(np.ceil(self.rest_of(self.audit)[0]), 1, most))
+        if self.stage is None or self.stage.needed is None:
+            return None
+        return int(np.clip(np.ceil(self.stage.needed - labels + self.stage.labels), 1, most))
+
+    def among(self, flags: Flags) -> Flags:
+        """The flags of the pool's rows, with all that lie outside the cohort cleared."""
+        kept = np.zeros_like(flags)
+        kept[self.span.start : self.span.stop] = flags[self.span.start : self.span.stop]
+        return kept
+
+    def _outcomes(self, stage: Stage) -> tuple[Flags, Flags]:
+        is_unknown = np.isnan(truths := self.truths[stage.rows])
+        return self.rule.are_wrong(stage.predictions[:, 0], truths) & ~is_unknown, is_unknown
