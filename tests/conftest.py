@@ -16,6 +16,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Many tests give wild costs on purpose."""
+    config.addinivalue_line("filterwarnings", "ignore:The (value|total) .* is far from all its earlier ones")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _one_thread_a_worker():
     with threadpool_limits(1):

@@ -174,12 +174,6 @@ def test_a_gap_in_added_costs_takes_the_runs_last_known_cost(command, write, rou
     assert command("add", routes, write("date,a--b,b--c,a--c\n2026-03-20,4,4,9\n"))["added"] == 0
 
 
-def test_costs_of_another_day_are_pointed_out(command, write, routes):
-    command("ask", routes, "--key", "2026-03-04")
-    told = command("tell", routes, "--key", "2026-03-04", "--costs", write("date,a--b,b--c,a--c\n2026-03-03,1,2,9\n"))
-    assert "dated '2026-03-03'" in told["notes"][0]
-
-
 def test_numbered_items_keep_the_instances_numbers_and_a_slip_is_refused(command, write, tmp_path):
     instance, run = write("3 5\n9 5\n1 4\n1 3\n", "small_kp"), tmp_path / "run"
     command("decide", "start", run, "--problem", "knapsack", "--instance", instance)

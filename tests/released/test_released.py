@@ -45,7 +45,10 @@ def test_every_flag_key_and_route_remains(part, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("policy", "feedback"), recording.DECIDING)
-def test_seeded_decisions_are_unchanged(policy, feedback):
+def test_seeded_decisions_are_unchanged(policy, feedback, monkeypatch):
+    # These costs have a wild spell, whose first round that release believed.
+    for each in (rueless.policies.Auto, rueless.policies.Forecast):
+        monkeypatch.setattr(each, "doubts_wild_costs", False)
     expected = recorded("seeded")[f"decide {policy} {feedback}"]
     # That release had one forecaster, which is now called quick.
     found = recording.decisions(policy, feedback, forecaster="quick" if feedback == "full" else "auto")

@@ -64,9 +64,3 @@ def test_a_round_that_is_dated_by_its_time_is_learnt_once(tmp_path, command, wri
     command("ask", run, "--time", "2026-03-03")
     notes = command("tell", run, "ask-2", "--costs", write("a,b\n5,4\n"))["notes"]
     assert "does not learn it twice" in " ".join(notes)
-
-
-def test_a_bare_list_draws_a_warning_where_the_run_has_sorted_its_items(tmp_path, command):
-    command("decide", "start", tmp_path / "run", "--items", "train,bus", "--problem", "choose")
-    with rueless.open_run(tmp_path / "run") as run, pytest.warns(rueless.RuelessWarning, match="'bus'.*'train'"):
-        run.tell(run.ask(), [1, 20])

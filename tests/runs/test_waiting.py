@@ -90,7 +90,7 @@ class Stalls:
     def __array__(self, *_, **__):
         print(flush=True)
         sys.stdin.read()
-rueless.start_run(sys.argv[1], rueless.problems.Choose(["a", "b"]), history=Stalls())
+rueless.start_run(sys.argv[1], rueless.problems.Choose(["a", "b"]), history=[[1, 2]], features={"x": Stalls()})
 """
     line = [sys.executable, "-c", script, tmp_path / "run"]
     with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:

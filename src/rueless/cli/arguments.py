@@ -124,7 +124,12 @@ def _run_commands(jobs: Any) -> None:
     ask.add_argument("--count", type=int, default=1, metavar="N", help="how many")
     ask.add_argument("--key", metavar="TEXT", help="such as today's date: the same key gives the same proposals again")
     ask.add_argument("--time", metavar="T", help="when the round takes place (default: the key, if that is a date)")
-    ask.add_argument("--features", action="append", metavar="FILE", help="this round's features; may be repeated")
+    ask.add_argument(
+        "--features",
+        action="append",
+        metavar="FILE",
+        help="this round's features; may be repeated; none if they are not known",
+    )
     ask.add_argument("--request", metavar="JSON", help='what this round asks for, such as {"stops": ["a", "b"]}')
     ask.add_argument("--from", dest="source", metavar="A", help="for path: where this round's trip starts")
     ask.add_argument("--to", dest="target", metavar="B", help="for path: where it ends")

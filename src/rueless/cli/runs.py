@@ -24,11 +24,12 @@ from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import check_destination, write_table
 from rueless.replay.words import decision_words, form_of
 from rueless.runs.answers import answers_in, check_nothing_is_lost, sheet_of, typed_value
-from rueless.runs.live import Proposal, shown
+from rueless.runs.live import Proposal, checked_key, shown
 from rueless.runs.opening import open_live
 from rueless.runs.sheets import missing_in, notation_of
 
 if TYPE_CHECKING:
+    from rueless.runs.deciding.run import DecidingRun
     from rueless.runs.opening import AnyRun
 
 _MOST_SHOWN = 20
@@ -39,10 +40,8 @@ def ask(options: Namespace) -> CommandOutput:
     with gathered_warnings() as notes, opened(options) as run, short_lived():
         if options.out is not None:
             _check_sheet(Path(options.out), run, options)
-        hint = options.hint and _one_round(options.hint, run, options, notes, is_hint=True)
-        proposals = run.ask(
-            options.count, options.key, replace(_known_before(run, options, notes), hint=hint, **_asked_for(options))
-        )
+        inputs = replace(_known_before(run, options, notes), **_asked_for(options))
+        proposals = run.ask(options.count, options.key, inputs)
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
         standing = _standing(run)
@@ -83,13 +82,12 @@ def tell(options: Namespace) -> CommandOutput:
             if options.costs is None:
                 value = typed_value(options.value, run, reading_from(options).notation, options.missing)
             else:
-                value = _one_round(options.costs, run, options, notes)
+                value = _told_costs(run, options, notes)
             given, stored = (
                 1,
                 int(run.tell(options.id, value, key=options.key, correct=options.correct, fill_gaps=options.fill_gaps)),
             )
-        if filled := _gaps(run) - gaps:
-            notes.append(f"{counted(filled, 'missing cost')} filled in, with the last known cost or else the median.")
+        notes += gap_notes(_gaps(run) - gaps)
         notes += _standing(run)
         if classes and (new := [name for name in _classes(run) if name not in classes]):
             notes.append(f"Classes not met before: {listed(new)}. If one is a slip, tell it again with --correct.")
@@ -129,12 +127,14 @@ def add(options: Namespace) -> CommandOutput:
             from rueless.core.edge_names import has_directions
             from rueless.formats.histories.reader import costs_from
 
-            history = costs_from(_costs_table(options.table, run, options), directed=has_directions(run.names))
+            history, gaps = (
+                costs_from(_costs_table(options.table, run, options), directed=has_directions(run.names)),
+                _gaps(run),
+            )
             given, added, noun = len(history.rounds), run.add(history, features=tables), "round"
             notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
             notes += [note for note in history.notes if not note.startswith("No round has")]
-            if history.missing and run.feedback == "full" and not history.origin.is_log:
-                notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
+            notes += gap_notes(_gaps(run) - gaps)
     notes += [f"Passed over {counted(given - added, noun)} that the run held already."] * (given > added)
     return _report(f"{options.run}: added {counted(added, noun)}.", notes, added=added)
 
@@ -189,7 +189,7 @@ def _returned(path: str, run: "AnyRun", options: Namespace) -> Table:
     """Unless the flags say otherwise, it marks gaps as the run's first table did and, if text, numbers and dates."""
     layout = run.setup["layout"]
     table = read_table(path, replace(reading_from(options), missing=missing_in(layout, options.missing)))
-    if layout and "missing" not in layout:
+    if "decimal" in layout and "missing" not in layout:
         # Release 0.1 began this run, and seconds would not match the values that it holds.
         table = table.in_ticks()
     if isinstance(table, TextTable) and table.separator is not None:
@@ -200,7 +200,7 @@ def _returned(path: str, run: "AnyRun", options: Namespace) -> Table:
     return table
 
 
-def _costs_table(path: str, run: "AnyRun", options: Namespace) -> Table:
+def _costs_table(path: str, run: "DecidingRun", options: Namespace) -> Table:
     from rueless.runs.deciding.costs import as_first_table
 
     return as_first_table(_returned(path, run, options), run)
@@ -225,22 +225,31 @@ def _json(text: str, flag: str) -> dict[str, Any]:
 
 
 def _known_before(run: "AnyRun", options: Namespace, notes: list[str]) -> RoundInputs:
-    if run.job == "order" or not (options.time or options.features):
-        return RoundInputs(time=options.time, features=options.features)
-    from rueless.runs.deciding.features import round_features
-    from rueless.runs.deciding.repeats import time_in
-
-    tables = [_returned(path, run, options) for path in options.features or ()]
-    time = time_in(options.time, options.date_format or run.date_format) or options.time
-    features = round_features(tables, run, options.time or options.key)
-    notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
-    return RoundInputs(time=time, features=features)
-
-
-def _one_round(path: str, run: "AnyRun", options: Namespace, notes: list[str], *, is_hint: bool = False) -> Any:
+    if run.job == "order" or not (options.time or options.features or options.hint):
+        return RoundInputs(time=options.time, features=options.features, hint=options.hint)
+    from rueless.runs.deciding.calendar import RunCalendar
     from rueless.runs.deciding.costs import one_round
+    from rueless.runs.deciding.features import no_features, round_features
 
-    costs = one_round(table := _costs_table(path, run, options), run, is_hint=is_hint, key=options.key)
+    time, key = options.time, checked_key(options.key)
+    if options.date_format is not None:
+        time = RunCalendar(date_format=options.date_format).time_in(time or key) or time
+    moment, hint = run.calendar.moment_of(key, time), None
+    tables = [_returned(path, run, options) for path in options.features or () if path != "none"]
+    features = no_features(run) if options.features == ["none"] else round_features(tables, run, moment, key)
+    if options.hint is not None:
+        tables.append(_costs_table(options.hint, run, options))
+        hint = one_round(tables[-1], run, moment, key)
+    notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
+    return RoundInputs(time=time, features=features, hint=hint)
+
+
+def _told_costs(run: "AnyRun", options: Namespace, notes: list[str]) -> dict[str, float]:
+    from rueless.runs.deciding.costs import told_in
+
+    if run.job != "decide":
+        raise InputError("--costs is for a deciding run, and this one orders a pool.")
+    costs = told_in(table := _costs_table(options.costs, run, options), run, options.id, checked_key(options.key))
     notes += table.notes
     return costs
 
@@ -251,9 +260,15 @@ def _standing(run: "AnyRun") -> list[str]:
         return run.stopping()[1] if run.job == "order" else []
 
 
+def gap_notes(count: int) -> list[str]:
+    if count <= 0:
+        return []
+    return [f"{counted(count, 'missing cost')} filled in, with the item's last known cost or else the round's median."]
+
+
 def _gaps(run: "AnyRun") -> int:
     with run.transaction(writes=False):
-        return run.gaps()
+        return run.gaps() if run.job == "decide" else 0
 
 
 def _classes(run: "AnyRun") -> list[Any]:

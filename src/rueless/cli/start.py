@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
+from rueless.cli.runs import gap_notes
 from rueless.cli.tables import names_in, open_costs, open_table, reading_from, switch_cost
+from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.formats.histories.history import CostHistory
@@ -29,29 +31,30 @@ def decide(options: Namespace) -> CommandOutput:
     with ExitStack() as stack:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))
         oracle, history, notes = _oracle(options, stack)
-        settings["feedback"] = options.feedback or "full"
-        if (theirs := list(history.items) if history else names_in(options.items or "")) != list(
-            oracle.items or theirs
-        ):
-            # A problem sorts its items, but people expect them in their own order.
+        if theirs := _own_order(oracle, history, options):
             settings["_layout"]["item_order"] = theirs
-        if options.feedback is None and history and history.origin.is_log and history.missing:
-            settings["feedback"] = "used"
-            notes.append(
-                "The log has only some items' costs in each round, so the run expects to be told only those of the "
-                "items that it uses. If you will know them all, start it with --feedback full."
-            )
         settings["switch_cost"] = switch_cost(options, oracle.items or getattr(problem_behind(oracle), "items", ()))
-        period = options.period or (history and history.period)
         tables = [open_table(path, options) for path in options.features or ()]
-        settings |= {"history": history, "features": tables or None, "policy": one_policy(options), "period": period}
+        settings |= {
+            "history": history,
+            "features": tables or None,
+            "policy": one_policy(options),
+            "period": options.period,
+        }
         start_run(options.run, oracle, **settings).close()
         notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
+    with closing(open_live(options.run)) as run, run.transaction(writes=False):
+        assert run.job == "decide"
+        period = run.setup["options"]["period"]
+        notes += gap_notes(run.gaps())
         if tables or oracle.dim > MOST_LEARNED_ITEMS:
-            notes += _engine_notes(options.run)
+            notes += run.caught_up().notes()
+    if run.feedback != (options.feedback or "full"):
+        notes.append(
+            "The history has only some items' costs in each round, so the run expects to be told only those of the "
+            "items that it uses. If you will know them all, start it with --feedback full."
+        )
     rounds = len(history.rounds) if history else 0
-    if history and history.missing and settings["feedback"] == "full" and not history.origin.is_log:
-        notes.append(f"{counted(history.missing, 'missing cost')} taken at the last known value.")
     if period:
         notes.append(
             f"The costs are taken to repeat every {period:,} rounds. Give each ask its date as --time or --key, "
@@ -90,9 +93,15 @@ def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | No
     return problem.oracle(), history, list((history or problem).notes)
 
 
-def _engine_notes(path: str) -> list[str]:
-    with closing(open_live(path)) as run, run.transaction(writes=False):
-        return run.caught_up().notes() if run.job == "decide" else []
+def _own_order(oracle: Any, history: CostHistory | None, options: Namespace) -> list[str] | None:
+    """The items as the user listed them, where the problem has put them in another order."""
+    from rueless.replay.inputs import item_positions
+
+    if history is not None:
+        is_kept = item_positions(history, oracle) == list(range(oracle.dim))
+        return None if is_kept else list(history.items)
+    theirs = names_in(options.items or "")
+    return theirs if theirs and list(map(item_key, theirs)) != list(map(item_key, oracle.items or theirs)) else None
 
 
 def notations(options: Namespace) -> dict[str, Any]:

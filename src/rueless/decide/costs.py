@@ -92,9 +92,25 @@ def item_vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
     return vector
 
 
+def is_by_position(oracle: Oracle, values: Any) -> bool:
+    """Whether these are one value for each item, with nothing but their order to say whose each is."""
+    if hasattr(values, "keys"):
+        return hasattr(values, "index") and _is_numbered(oracle, [str(name) for name in values.index])
+    return not _is_record(oracle, values) and (isinstance(values, list | tuple) or np.ndim(values) > 0)
+
+
+def _is_record(oracle: Oracle, values: Any) -> bool:
+    return hasattr(values, "_asdict") and not set(values._fields).isdisjoint(oracle.items or ())
+
+
+def _is_numbered(oracle: Oracle, labels: list[str]) -> bool:
+    """A series made from a bare list has the labels 0, 1, 2 and so on, which name nothing."""
+    return labels == [str(position) for position in range(len(labels))] and set(labels).isdisjoint(oracle.items or ())
+
+
 def in_item_order(oracle: Oracle, costs: Any, *, is_partial: bool) -> Any:
     """The values of a mapping or a series, as a list in the oracle's order. Anything else is left as it is."""
-    if hasattr(costs, "_asdict") and not set(costs._fields).isdisjoint(oracle.items or ()):
+    if _is_record(oracle, costs):
         costs = costs._asdict()
     if hasattr(costs, "keys"):
         labelled = list((costs.astype(float) if _is_nullable(costs) else costs).items())
@@ -199,8 +215,7 @@ def _positions(oracle: Oracle, costs: Any, names: list[str]) -> Sequence[int]:
     numbered = [str(position) for position in range(len(names))]
     is_series = hasattr(costs, "index")
     if oracle.items is not None:
-        # A series made from a bare list has labels 0, 1, 2, ..., which name nothing.
-        if is_series and names == numbered and set(names).isdisjoint(oracle.items):
+        if is_series and _is_numbered(oracle, names):
             return range(len(names))
         return match_items(oracle.items, names)
     if set(names) == set(numbered):

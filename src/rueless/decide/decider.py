@@ -91,7 +91,7 @@ class Decider:
     @property
     def notes(self) -> list[str]:
         """What deserves a look, such as missing features, in sentences."""
-        return self._engine.notes()
+        return [*self._engine.notes(), *(text for _, text in self._engine.doubts())]
 
     def ask(
         self, *, time: Any = None, features: Any = None, request: Any = None, closed: Any = None, hint: Any = None
@@ -127,6 +127,8 @@ class Decider:
         if theirs is not ask.mixture and not np.array_equal(theirs.mean, ask.mixture.mean[: ask.variant.dim]):
             raise InputError("This decision came from another Decider. Tell the one that was asked.")
         self._engine.tell(key, costs)
+        for _, doubt in self._engine.doubts(key):
+            warnings.warn(doubt, RuelessWarning, stacklevel=2)
         self._warn_of_leaks()
 
     def observe(self, costs: Any, *, time: Any = None, features: Any = None, closed: Any = None) -> None:

@@ -16,6 +16,7 @@ from rueless.core.errors import InputError, RuelessError, RuelessWarning
 from rueless.core.evolve import evolve
 from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
+from rueless.core.wording import quoted
 from rueless.decide.accounting import Account, Summary
 from rueless.decide.calendar import Calendar, Phase
 from rueless.decide.certified import certificate_of, with_new_certificate
@@ -34,6 +35,7 @@ from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
 from rueless.decide.variant import Variant
 from rueless.decide.widening import padded, widened, with_items
+from rueless.decide.wild_costs import CostWatch, Doubt
 
 
 class OpenAsk(NamedTuple):
@@ -70,6 +72,7 @@ class EngineState:
     account: Account
     calendar: Calendar
     features: FeatureWatch
+    costs: CostWatch
     next_round: int = 0
     asks_for_observed: int = 0
     known: Floats | None = None
@@ -120,7 +123,8 @@ class DecidingEngine:
         solver = start_solver(oracle, SolverUsage())
         learner = self.policy.start(self.setting, solver)
         account = Account(solver.tally, feedback == "full", None if switch_cost is None else Fees())
-        self.state = EngineState(learner, account, Calendar.start(self.setting.period, oracle.dim), FeatureWatch())
+        calendar = Calendar.start(self.setting.period, oracle.dim)
+        self.state = EngineState(learner, account, calendar, FeatureWatch(), CostWatch.start(oracle.dim))
         self.asks = Ledger[OpenAsk]("d")
 
     @property
@@ -128,9 +132,14 @@ class DecidingEngine:
         """How many rounds were learnt without an ask."""
         return self.state.next_round - self.asks.issued + self.state.asks_for_observed
 
+    @property
+    def reads_features(self) -> bool:
+        """A policy of the user's own may."""
+        return self.policy.name not in POLICIES or (self.policy.takes_hints and self.setting.forecaster != "quick")
+
     def ask(self, inputs: RoundInputs = NO_INPUTS, make_solver: Callable[..., Solver] = Solver) -> tuple[str, OpenAsk]:
         """Decide the next round. Returns the ask's id, and the ask."""
-        before, inputs = self.state.account, self._checked(inputs)
+        before, inputs = self.state.account, self.checked(inputs)
         variant = self.variant_of(inputs)
         if not variant.is_plain:
             self.check_takes_requests()
@@ -142,6 +151,10 @@ class DecidingEngine:
         if solver.tally.broke_promise and not before.usage.broke_promise:
             warnings.warn(broken_promise(solver_name(self.oracle)), RuelessWarning, stacklevel=3)
         return self._opened(ask, learner, calendar, before.certified_from_here(), solver.tally), ask
+
+    def checked(self, inputs: RoundInputs) -> RoundInputs:
+        """The inputs as the plain data that an ask or an observed round would go by."""
+        return checked_inputs(self.oracle, inputs, self.state.features)
 
     def variant_of(self, inputs: RoundInputs) -> Variant:
         return Variant(self.oracle.dim, inputs.request, inputs.closed, bool(self.state.added))
@@ -210,7 +223,7 @@ class DecidingEngine:
             told = evolve(told, played=ask.drawn, mixture=ask.mixture, total=total, memo=ask.memo)
         told, known = self._whole(told)
         if is_news and (ask.is_proposed or losses is not None):
-            state = _taught(state, told, known)
+            state = self._taught(state, told, known, key)
         account = state.account.charged(ask.variant, told.losses, total, ask.mixture.mean, ask.fees)
         self.state = evolve(state, account=account)
         self.asks.close(key)
@@ -221,14 +234,14 @@ class DecidingEngine:
 
     def observe(self, costs: Any, inputs: RoundInputs = NO_INPUTS) -> None:
         """Learn from a round that nobody asked about."""
-        state, inputs = self.state, self._checked(inputs)
+        state, inputs = self.state, self.checked(inputs)
         losses = self._losses(costs, np.empty(0, dtype=np.intp), self.variant_of(inputs))
         calendar, phases = state.calendar.placed(state.next_round, inputs.time)
         state = evolve(state, calendar=calendar, features=state.features.given(inputs.features))
         feedback = Feedback(
             state.next_round, losses, inputs=inputs, phases=phases, variant=self.variant_of(NO_INPUTS).key
         )
-        self.state = evolve(_taught(state, *self._whole(feedback)), next_round=state.next_round + 1)
+        self.state = evolve(self._taught(state, *self._whole(feedback), None), next_round=state.next_round + 1)
 
     def add_items(self, items: Any) -> None:
         """Add items after the others. Every earlier round counts as one in which they were closed."""
@@ -239,6 +252,7 @@ class DecidingEngine:
             state,
             learner=widened(state.learner, setting),
             features=evolve(state.features, moves={}),
+            costs=state.costs.widened(dim),
             known=None if state.known is None else padded(state.known, dim, np.nan),
             holding=state.holding and Holding(state.holding.point.widened(dim), state.holding.proposed.widened(dim)),
             added=(*state.added, items),
@@ -254,15 +268,15 @@ class DecidingEngine:
     def notes(self) -> list[str]:
         """What the user should know about the forecaster and the features, in sentences."""
         features, policy = self.state.features, self.policy
-        if (
-            features.sizes
-            and policy.name in POLICIES
-            and (not policy.takes_hints or self.setting.forecaster == "quick")
-        ):
+        if features.sizes and not self.reads_features:
             return [
                 "The features were not used. That takes the policy 'auto' or 'forecast', and the forecaster 'auto'."
             ]
         return [*(forecaster_notes(self.setting) if policy.takes_hints else []), *features.notes()]
+
+    def doubts(self, ask: str | None = None) -> list[tuple[str | None, str]]:
+        """For each recent wild cost that nothing has borne out, or only for one ask's: its ask's id, and a sentence."""
+        return [(each.ask, self._spelt(each)) for each in self.state.costs.doubts if ask in (None, each.ask)]
 
     def summary(self, *, may_solve: bool = True) -> Summary:
         """The account of the rounds told. Without the solver there is no hindsight, regret or bound."""
@@ -291,9 +305,6 @@ class DecidingEngine:
 
     def _with_valid_certificate(self) -> Learner:
         return with_new_certificate(self.state.learner) if self.state.account.is_stale else self.state.learner
-
-    def _checked(self, inputs: RoundInputs) -> RoundInputs:
-        return checked_inputs(self.oracle, inputs, self.state.features.are_categories)
 
     def _proposal(
         self, learner: Learner, inputs: RoundInputs, variant: Variant, phases: tuple[Phase, ...], solver: Solver
@@ -337,11 +348,25 @@ class DecidingEngine:
     def _whole(self, feedback: Feedback) -> tuple[Feedback, Floats | None]:
         return with_gaps_filled(feedback, self.state.known) if self.setting.feedback == "full" else (feedback, None)
 
+    def _taught(self, state: EngineState, feedback: Feedback, known: Floats | None, ask: str | None) -> EngineState:
+        seen = feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.itemised)
+        features, (costs, tamed) = (
+            state.features.told(feedback.inputs.features, seen),
+            state.costs.screened(feedback, ask),
+        )
+        learner = state.learner.learn(tamed if self.policy.doubts_wild_costs else feedback)
+        return evolve(state, learner=learner, features=features, costs=costs, known=known)
 
-def _taught(state: EngineState, feedback: Feedback, known: Floats | None) -> EngineState:
-    seen = feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.itemised)
-    features = state.features.told(feedback.inputs.features, seen)
-    return evolve(state, learner=state.learner.learn(feedback), features=features, known=known)
+    def _spelt(self, doubt: Doubt) -> str:
+        given, nearest = (f"{loss_sign(self.oracle) * each + 0.0:.7g}" for each in (doubt.loss, doubt.nearest))
+        what = f"The total {given}"
+        if doubt.item is not None:
+            name = quoted(self.oracle.items[doubt.item]) if self.oracle.items else f"item {doubt.item}"
+            what = f"The value {given} for {name}"
+        sentence = f"{what} is far from all its earlier ones, of which the nearest is {nearest}."
+        if self.policy.doubts_wild_costs:
+            return f"{sentence} It counts in the totals, but is learnt from only if the next one bears it out."
+        return sentence
 
 
 def _widened_ask(ask: OpenAsk, dim: int) -> OpenAsk:

@@ -1,7 +1,7 @@
 """Checking what an ask is given."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from numbers import Real
@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.checks import LARGEST_NUMBER, without_point
+from rueless.core.checks import LARGEST_NUMBER, name_key, without_point
 from rueless.core.errors import InputError
 from rueless.core.wording import check_unicode, quoted
 from rueless.decide.costs import hint_vector, in_item_order
+from rueless.decide.feature_watch import FeatureWatch
 from rueless.decide.oracle import Oracle
 from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.round import Feature, RoundInputs
@@ -21,17 +22,17 @@ from rueless.decide.round import Feature, RoundInputs
 MAX_FEATURES = 100
 
 
-def checked_inputs(oracle: Oracle, given: RoundInputs, are_categories: Mapping[str, bool]) -> RoundInputs:
+def checked_inputs(oracle: Oracle, given: RoundInputs, watch: FeatureWatch) -> RoundInputs:
     """The same inputs as plain data, with the items in the oracle's order.
 
-    ``are_categories`` says of each feature that earlier rounds had whether it held categories or numbers.
+    Features and their categories get the spelling that they had in the earlier rounds, which ``watch`` has seen.
     """
     if not given.given():
         return given
     return RoundInputs(
         hint=None if given.hint is None else hint_vector(oracle, given.hint),
         time=None if given.time is None else checked_time(given.time),
-        features=None if given.features is None else _checked_features(oracle, given.features, are_categories),
+        features=None if given.features is None else _checked_features(oracle, given.features, watch),
         request=checked_request(given.request),
         closed=closed_positions(oracle, given.closed),
     )
@@ -52,27 +53,46 @@ def checked_time(time: object) -> str:
     )
 
 
-def _checked_features(oracle: Oracle, features: Any, are_categories: Mapping[str, bool]) -> dict[str, Feature] | None:
+def _checked_features(oracle: Oracle, features: Any, watch: FeatureWatch) -> dict[str, Feature] | None:
     if not hasattr(features, "items") or hasattr(features, "columns"):
         raise InputError(
             "features must give each feature's name and its value, as in {'rain': 4.0, 'load': [3, 1, 2]}, not be "
             f"a {type(features).__name__}."
         )
     checked: dict[str, Feature] = {}
-    for name, value in features.items():
-        if not isinstance(name, str) or not name.strip() or name in checked:
-            raise InputError(f"Each feature needs a name of its own, as text, and {quoted(name)} is not one.")
+    spellings = feature_names([name for name, _ in features.items() if isinstance(name, str)], watch)
+    for given, value in features.items():
+        if not isinstance(given, str) or not given.strip() or (name := spellings[given]) in checked:
+            raise InputError(f"Each feature needs a name of its own, as text, and {quoted(given)} is not one.")
         check_unicode(name)
         try:
-            checked[name] = _feature(oracle, value, are_categories.get(name))
+            value = _feature(oracle, value, watch.are_categories.get(name))
         except InputError as error:
             raise InputError(f"The feature {quoted(name)} cannot be used. {error}") from None
-    if len(checked.keys() | are_categories.keys()) > MAX_FEATURES:
+        checked[name] = _with_known_categories(value, watch.categories.get(name, ()))
+    if len(checked.keys() | watch.are_categories.keys()) > MAX_FEATURES:
         raise InputError(
             f"A run takes at most {MAX_FEATURES} features. A feature that differs from item to item is one feature, "
             "with a value for each item."
         )
     return checked or None
+
+
+def feature_names(given: Collection[str], watch: FeatureWatch) -> dict[str, str]:
+    """The run's own name for each of a round's features. Two that one round has side by side stay two."""
+    known = {name_key(name): name for name in watch.sizes if name not in given}
+    return {name: name if name in watch.sizes else known.pop(name_key(name), name) for name in given}
+
+
+def _with_known_categories(value: Feature, known: Iterable[str]) -> Feature:
+    """Letter case and spacing do not count in a category, as they do not in an item's name."""
+    if not isinstance(value, str | tuple):
+        return value
+    first = {name_key(word): word for word in sorted(known)}
+    if isinstance(value, str):
+        return first.get(name_key(value), value)
+    spellings = {word: word and first.setdefault(name_key(word), word) for word in dict.fromkeys(value)}
+    return tuple(map(spellings.__getitem__, value))
 
 
 def _feature(oracle: Oracle, value: Any, is_category: bool | None) -> Feature:

@@ -156,12 +156,15 @@ class Policy(ABC):
         takes_hints: Whether it reads `Turn.hint`.
         takes_requests: Whether it serves rounds with a request or closed items. It must then play only solutions that
             the solver gave in rounds of the same `Turn.variant`.
+        doubts_wild_costs: Whether its learner is told the item's nearest earlier loss in place of a wild one, which is
+            far from all those and has not been borne out.
     """
 
     name: ClassVar[str]
     feedbacks: ClassVar[tuple[str, ...]] = ("full",)
     takes_hints: ClassVar[bool] = False
     takes_requests: ClassVar[bool] = False
+    doubts_wild_costs: ClassVar[bool] = False
 
     @abstractmethod
     def start(self, setting: Setting, solver: Solver) -> Learner:

@@ -2,8 +2,9 @@
 
 import os
 import threading
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
-from rueless.core.errors import ConflictError, InputError
+from rueless.core.errors import ConflictError, InputError, RuelessWarning
 from rueless.core.wording import check_unicode, quoted
 from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.formats.tables.reader import read_table
@@ -20,10 +21,15 @@ from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import check_destination, write_table
 from rueless.runs.store.journal import OUTCOMES, Entry, Journal
 
-# The entries that count filled gaps are found by this key, which no user can give.
-_GAPS_KEY = "\tgaps"
 MAX_BATCH = 100_000
 NOTHING_YET = "This run has nothing to report yet. Tell it the outcome of a prediction or a decision first."
+
+# Takes a sentence on something that deserves a look.
+Note = Callable[[str], object]
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RuelessWarning, stacklevel=2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +113,7 @@ class Answer(NamedTuple):
     place: str = ""
     revision: int | None = None
     fills_gaps: bool = False
+    note: Note = warn
 
 
 class LiveRun(ABC):
@@ -125,14 +132,18 @@ class LiveRun(ABC):
         with self._lock:
             self.journal.close()
 
-    def ask(self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS) -> list[Proposal]:
+    def ask(self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, note: Note = warn) -> list[Proposal]:
         count, key = whole_number("count", count, least=1, most=MAX_BATCH), checked_key(key)
         # The slow part of opening is done before the other processes are made to wait.
         with self.transaction(writes=False):
             if entries := self._asked_as(key, inputs):
                 return list(map(self.proposal_of, entries))
             self._prepare()
-        return self._new_proposals(count, key, inputs)
+            notes = self._notes_on_ask(inputs)
+        proposals = self._new_proposals(count, key, inputs)
+        for each in notes:
+            note(each)
+        return proposals
 
     @property
     @abstractmethod
@@ -146,8 +157,9 @@ class LiveRun(ABC):
         key: object = None,
         correct: bool = False,
         fill_gaps: bool = False,
+        note: Note = warn,
     ) -> bool:
-        return self.tell_all([Answer(proposal, checked_key(key), value, fills_gaps=fill_gaps)], correct) == 1
+        return self.tell_all([Answer(proposal, checked_key(key), value, fills_gaps=fill_gaps, note=note)], correct) == 1
 
     def skip(self, proposal: Proposal | str) -> None:
         with self.transaction():
@@ -222,7 +234,7 @@ class LiveRun(ABC):
 
     def tell_all(self, answers: Iterable[Answer], correct: bool) -> int:
         """All are stored, or none. Returns how many were new."""
-        given: dict[int, Any] = {}
+        given, notes = dict[int, Any](), dict[int, Note]()
         with self.transaction():
             stored = 0
             for answer in answers:
@@ -230,41 +242,45 @@ class LiveRun(ABC):
                     subject = self.subject_of(answer.proposal, answer.key)
                     if isinstance(answer.value, str):
                         check_unicode(answer.value)
-                    value, gaps = self.without_gaps(subject, answer.value) if answer.fills_gaps else (answer.value, [])
-                    value = self.checked(subject, value)
+                    value = (self.with_gaps if answer.fills_gaps else self.checked)(subject, answer.value)
                     if not self.is_same(given.setdefault(subject, value), value):
                         raise InputError(f"{self.id_of(subject)} is answered twice, and differently. Delete one.")
                     self._check_revision(subject, value, answer.revision)
                     head = self.journal.head()
                     self._tell(subject, value, correct or answer.revision is not None)
-                    if self.journal.head() > head:
-                        stored += 1
-                        self.count_gaps(len(gaps))
+                    notes[subject] = answer.note
+                    stored += self.journal.head() > head
                 except ConflictError:
                     raise
                 except InputError as error:
                     raise InputError(f"{answer.place}{error}") from None
-            return stored
+        for subject, note in notes.items():
+            for each in self._notes_on_tell(subject):
+                note(each)
+        return stored
 
-    def without_gaps(self, subject: int, value: Any) -> tuple[Any, list[str]]:
-        """The value with its missing costs filled in, and the items that had none."""
+    def with_gaps(self, subject: int, value: Any) -> Any:
+        """As `checked`, for costs of which some may be missing."""
         raise InputError("Only a round's costs can have gaps to fill.")
 
-    def count_gaps(self, count: int) -> None:
-        if count:
-            self.journal.append("gaps", count, key=_GAPS_KEY)
+    def as_told(self, subject: int) -> Any:
+        """As `held`, but without anything that was filled in."""
+        return self.held(subject)
 
-    def gaps(self) -> int:
-        """How many missing costs have been filled in."""
-        return sum(entry.data for entry in self.journal.keyed(_GAPS_KEY))
+    def _notes_on_ask(self, inputs: RoundInputs) -> list[str]:
+        return []
+
+    def _notes_on_tell(self, subject: int) -> list[str]:
+        """It is called once the tell is stored, outside any transaction."""
+        return []
 
     def _check_revision(self, subject: int, value: Any, seen: int | None) -> None:
-        held = None if seen is None else self.held(subject)
+        held = None if seen is None else self.as_told(subject)
         if held is not None and not self.is_same(held, value) and (revision := self.revision(subject)) != seen:
             raise ConflictError("It has been given another answer elsewhere.", held, revision)
 
     def _tell(self, subject: int, value: Any, correct: bool) -> None:
-        if (held := self.held(subject)) is not None:
+        if (held := self.as_told(subject)) is not None:
             if self.is_same(held, value):
                 return
             if not correct:
@@ -272,10 +288,14 @@ class LiveRun(ABC):
                 raise InputError(
                     f"{self.id_of(subject)} has {was} already, which stays. To replace it, pass --correct."
                 )
+        self._store(subject, value)
+
+    def _store(self, subject: int, data: Any) -> None:
+        held = self.held(subject)
         outcomes = [entry for entry in self.journal.about(subject) if entry.kind in OUTCOMES]
         if outcomes or held is not None:
             self.journal.drop_snapshots(outcomes[0].seq if outcomes and outcomes[0].kind != "correct" else 0)
-        self.journal.append("correct" if outcomes or held is not None else "tell", value, subject)
+        self.journal.append("correct" if outcomes or held is not None else "tell", data, subject)
 
     def _asked_as(self, key: str | None, inputs: RoundInputs | None = None) -> list[Entry]:
         """The asks with this key. ``inputs`` are given where the key is being asked again."""

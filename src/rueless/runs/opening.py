@@ -43,7 +43,7 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
 
     check_unused(Path(path))
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
-        from rueless.runs.deciding import run as deciding
+        from rueless.runs.deciding import starting as deciding
 
         _check_options(options, "history features policy feedback forecaster period horizon max_calls seed switch_cost")
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rueless.core.checks import folded
+from rueless.runs.deciding.entries import filled_items
 from rueless.runs.live import shown
 
 if TYPE_CHECKING:
@@ -52,12 +53,21 @@ class Answers:
         forecast, items = record.pop("forecast"), record["items"]
         expected = forecast and sum(forecast[name] * amount for name, amount in items.items())
         fee = ask.data.get("fees", (None,))[0] if ask else None
-        return record | {"expected": expected, "fee": fee, "total": run.cost_of(ask) if ask else None}
+        moment = run.timeline.moment_of(entries[0])
+        return record | {
+            "expected": expected,
+            "fee": fee,
+            "total": run.cost_of(entries[0]),
+            "filled": [run.names[item] for item in filled_items(run.journal, entries[0])],
+            "round_time": moment and moment.spelt(),
+        }
 
     def title(self, subject: int) -> str:
         if self._run.job == "order":
             return f"Row {keys[subject] if (keys := self._run.pool.keys) else subject + 1}"
-        return f"Round {self._run.journal.about(subject)[0].key or subject}"
+        ask = self._run.journal.about(subject)[0]
+        moment = None if ask.key else self._run.timeline.moment_of(ask)
+        return f"Round {ask.key or (moment.spelt() if moment else subject)}"
 
     def as_json(self, held: Any) -> Any:
         """Costs go by name, without those that are not known."""

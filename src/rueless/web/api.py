@@ -45,15 +45,21 @@ def api_for(run: "AnyRun", answers: Answers) -> APIRouter:
         inputs = RoundInputs(
             hint=typed(body.hint), time=body.time, features=body.features, request=body.request, closed=body.closed
         )
-        return {"proposals": [shown(each) for each in run.ask(body.count, body.key, inputs)]}
+        notes: list[str] = []
+        proposals = [shown(each) for each in run.ask(body.count, body.key, inputs, notes.append)]
+        return {"proposals": proposals, "notes": notes} if notes else {"proposals": proposals}
 
-    @api.post("/tell")
+    @api.post("/tell", response_model_exclude_defaults=True)
     def tell(body: Tell) -> Told:
         """Store a value or costs. It is durable when the reply comes, and safe to send again."""
         if (body.value is None) == (body.costs is None):
             raise InputError("Give either value or costs.")
         value = typed(body.value if body.costs is None else body.costs)
-        return Told(stored=run.tell(body.id, value, key=body.key, correct=body.correct, fill_gaps=body.fill_gaps))
+        notes: list[str] = []
+        stored = run.tell(
+            body.id, value, key=body.key, correct=body.correct, fill_gaps=body.fill_gaps, note=notes.append
+        )
+        return Told(stored=stored, notes=notes)
 
     @api.post("/skip")
     def skip(body: Skip) -> dict[str, str]:

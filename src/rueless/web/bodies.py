@@ -41,7 +41,7 @@ class Tell(Body):
     id: str | None = None
     key: str | None = Field(None, description="In place of the id: the ask's key, or the row's.")
     value: bool | int | float | str | None = Field(None, description="The label, or the total cost.")
-    costs: Costs | None = Field(None, description="Each item's cost, by name or in order.")
+    costs: Costs | None = Field(None, description="Each item's cost by name, or in order if that is beyond doubt.")
     correct: bool = Field(False, description="Replace a value that was told before.")
     fill_gaps: bool = Field(False, description="Take a missing cost at the item's last known one.")
 
@@ -74,10 +74,12 @@ class Proposal(BaseModel):
 
 class Proposals(BaseModel):
     proposals: list[Proposal]
+    notes: list[str] = Field([], description="What deserves a look, if anything does.")
 
 
 class Told(BaseModel):
     stored: bool = Field(description="False if the run held this very value already.")
+    notes: list[str] = Field([], description="What deserves a look, such as a wild cost, if anything does.")
 
 
 class Status(BaseModel):

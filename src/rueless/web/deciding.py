@@ -15,6 +15,8 @@ from rueless.core.wording import amount, counted, listed
 from rueless.decide.oracle import loss_sign
 from rueless.decide.round import RoundInputs
 from rueless.replay.words import form_of, policy_words, sentence
+from rueless.runs.deciding.calendar import Moment
+from rueless.runs.deciding.features import no_features
 from rueless.runs.deciding.rivals import Rivals
 from rueless.runs.deciding.run import DecidingRun
 from rueless.runs.live import Answer
@@ -39,6 +41,7 @@ class Decide(Body):
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
     features: list[Upload] | None = None
+    is_without_features: bool = False
 
 
 class Table(Body):
@@ -77,7 +80,7 @@ class Deciding:
         engine = run.caught_up()
         # The browser's today may be the server's yesterday or tomorrow.
         days = (str(date.today() + timedelta(shift)) for shift in (-1, 0, 1))
-        dated = [entry.subject for day in days for entry in run.journal.keyed(day) if entry.kind == "ask"]
+        dated = [entry.subject for day in days for entry in run.timeline.at(Moment.at(day)) if entry.kind == "ask"]
         shown = dict.fromkeys([engine.asks.issued] * bool(engine.asks.issued) + pending[::-1][:_MOST_OPEN] + dated)
         return {
             "items": items,
@@ -96,22 +99,16 @@ class Deciding:
             raise InputError("Give the round a date or a name.")
         run = self._run
         features, notes = uploaded_features([(file.name, file.text) for file in body.features or ()], run, body.key)
-        proposal = run.ask(
-            1, body.key, RoundInputs(features=features or None, request=body.request, closed=body.closed)
-        )[0]
-        with run.transaction(writes=False):
-            ask = run.journal.about(run.subject_of(proposal.id, None))[0]
-            if run.caught_up().state.features.are_categories and not ask.data.get("features"):
-                notes.append("This round was decided without the features that the run has learnt from.")
-        return {"id": proposal.id, "notes": notes}
+        if body.is_without_features:
+            features = no_features(run) | features
+        inputs = RoundInputs(features=features or None, request=body.request, closed=body.closed)
+        return {"id": run.ask(1, body.key, inputs, notes.append)[0].id, "notes": notes}
 
     def read(self, body: Table) -> Any:
-        run = self._run
-        with run.transaction(writes=False):
-            key = run.journal.about(run.subject_of(body.id, None))[0].key
-        texts, notes = (
-            pasted_costs(body.text, run, key) if body.name is None else uploaded_costs(body.name, body.text, run, key)
-        )
+        if body.name is None:
+            texts, notes = pasted_costs(body.text, self._run, body.id)
+        else:
+            texts, notes = uploaded_costs(body.name, body.text, self._run, body.id)
         return {"texts": texts, "notes": notes}
 
     def costs(self, body: Costs) -> Any:
@@ -131,16 +128,19 @@ class Deciding:
         answer = Answer(body.id, None, values.get("") if is_total else values, "", body.revision, not is_total)
         with run.transaction(writes=False):
             subject = run.subject_of(body.id, None)
-            whole, gaps = (answer.value, []) if is_total else run.without_gaps(subject, values)
-            ours, record = self._answers.as_json(run.checked(subject, whole)), self._answers.record(subject)
+            told = run.checked(subject, answer.value) if is_total else run.with_gaps(subject, values)
+            whole, filled = run.whole(subject, told)
+            ours, record = self._answers.as_json(whole), self._answers.record(subject)
+            gaps = [run.names[item] for item in filled]
         if not body.is_checked:
             total = ours if is_total else sum(ours[name] * each for name, each in record["items"].items())
             total += loss_sign(run.oracle) * (record["fee"] or 0.0)
             return {
                 "check": {"costs": {"": ours} if is_total else ours, "gaps": gaps, "unusual": unusual, "total": total}
             }
+        notes: list[str] = []
         try:
-            run.tell_all([answer], False)
+            run.tell_all([answer._replace(note=notes.append)], False)
         except ConflictError as conflict:
             return {
                 "conflict": {
@@ -149,7 +149,7 @@ class Deciding:
                     "revision": conflict.revision,
                 }
             }
-        return {}
+        return {"stored": list(map(for_the_page, notes))}
 
     def comparison(self) -> Any:
         run, rivals = self._run, self._rivals

@@ -20,7 +20,6 @@ from rueless.runs.answers import typed_value
 from rueless.runs.sheets import missing_in, notation_of, text_of
 
 if TYPE_CHECKING:
-    from rueless.decide.round import Feature
     from rueless.runs.deciding.run import DecidingRun
     from rueless.runs.opening import AnyRun
 
@@ -54,7 +53,7 @@ def number_in(text: str, run: "AnyRun") -> tuple[float, bool]:
         raise InputError(f"{quoted(text)} cannot be read as a number. Write it like 1234{point}5.") from None
 
 
-def pasted_costs(text: str, run: "DecidingRun", key: str | None) -> tuple[dict[str, str], list[str]]:
+def pasted_costs(text: str, run: "DecidingRun", ask: str) -> tuple[dict[str, str], list[str]]:
     """The text for each item's field, from a line for each item or from a table, and notes."""
     names = {item_key(name): name for name in run.names} | {name: name for name in run.names}
     lines = [line.strip(" \r") for line in text.split("\n") if line.strip()]
@@ -64,7 +63,7 @@ def pasted_costs(text: str, run: "DecidingRun", key: str | None) -> tuple[dict[s
     ]
     items = [names.get(name, names.get(item_key(name))) for name, _ in pairs]
     if not pairs or pairs[0][1] in names or not (items[0] or looks_like_number(pairs[0][1])):
-        return _costs_in("pasted.csv", text.encode() + b"\n", run, key)
+        return _costs_in("pasted.csv", text.encode() + b"\n", run, ask)
     for line, item in zip(lines, items, strict=True):
         if item is None or items.count(item) > 1:
             cause = "names its item twice" if item else "does not begin with the name of an item"
@@ -72,19 +71,21 @@ def pasted_costs(text: str, run: "DecidingRun", key: str | None) -> tuple[dict[s
     return {str(item): cost for item, (_, cost) in zip(items, pairs, strict=True)}, []
 
 
-def uploaded_costs(name: str, content: str, run: "DecidingRun", key: str | None) -> tuple[dict[str, str], list[str]]:
-    return _costs_in(*_uploaded(name, content), run, key)
+def uploaded_costs(name: str, content: str, run: "DecidingRun", ask: str) -> tuple[dict[str, str], list[str]]:
+    return _costs_in(*_uploaded(name, content), run, ask)
 
 
 def uploaded_features(
     files: Sequence[tuple[str, str]], run: "DecidingRun", key: str
-) -> tuple[dict[str, "Feature"], list[str]]:
+) -> tuple[dict[str, Any], list[str]]:
     """The features of the round ``key`` in these files, each a name and its content, and notes."""
     from rueless.runs.deciding.features import round_features
 
     with ExitStack() as stack:
         tables = [stack.enter_context(_as_table(*_uploaded(*file), run)) for file in files]
-        return round_features(tables, run, key), [for_the_page(note) for table in tables for note in table.notes]
+        return round_features(tables, run, run.calendar.moment_of(key, None), key), [
+            for_the_page(note) for table in tables for note in table.notes
+        ]
 
 
 def _uploaded(name: str, content: str) -> tuple[str, bytes]:
@@ -112,13 +113,11 @@ def _as_table(name: str, data: bytes, run: "DecidingRun") -> Iterator[Table]:
             raise InputError(str(error).replace(str(path), "The table")) from None
 
 
-def _costs_in(name: str, data: bytes, run: "DecidingRun", key: str | None) -> tuple[dict[str, str], list[str]]:
-    from rueless.runs.deciding.costs import as_first_table, one_round
+def _costs_in(name: str, data: bytes, run: "DecidingRun", ask: str) -> tuple[dict[str, str], list[str]]:
+    from rueless.runs.deciding.costs import as_first_table, told_in
 
     with _as_table(name, data, run) as table:
-        costs = one_round(as_first_table(table, run), run, key=key)
+        costs = told_in(as_first_table(table, run), run, ask, None)
     point = notation_of(run.setup["layout"]).point
-    given = {
-        name: text_of(cost, point) for name, cost in zip(run.names, costs.tolist(), strict=True) if np.isfinite(cost)
-    }
+    given = {name: text_of(cost, point) for name, cost in costs.items() if np.isfinite(cost)}
     return given, list(map(for_the_page, table.notes))

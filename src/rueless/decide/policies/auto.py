@@ -19,7 +19,7 @@ class Auto(Policy):
 
     name = "auto"
     feedbacks = FEEDBACKS
-    takes_hints = takes_requests = True
+    takes_hints = takes_requests = doubts_wild_costs = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":

@@ -42,7 +42,7 @@ class Forecast(Policy):
 
     name = "forecast"
     feedbacks = FEEDBACKS
-    takes_hints = takes_requests = True
+    takes_hints = takes_requests = doubts_wild_costs = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":

@@ -1,4 +1,4 @@
-"""What stands in for a missing cost."""
+"""A history's costs as a replay charges them, with its gaps filled in."""
 
 from collections.abc import Iterable, Iterator
 from itertools import repeat
@@ -6,6 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
+from rueless.decide.gaps import filled_in
 
 
 def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:
@@ -13,20 +14,10 @@ def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:
 
 
 def _filled_blocks(blocks: Iterable[Floats]) -> Iterator[tuple[Floats, Flags]]:
-    known, median = np.array(np.nan), np.nan
+    known = None
     for block in blocks:
-        if not (is_missing := ~np.isfinite(block)).any():
-            known = block[-1]
-            yield block, is_missing
-            continue
-        latest = np.maximum.accumulate(np.where(is_missing, -1, np.arange(len(block))[:, None]), axis=0)
-        whole = np.where(latest < 0, known, np.take_along_axis(block, latest, axis=0))
-        known = whole[-1].copy()
-        for round in np.flatnonzero(np.isnan(whole).any(axis=1)):
-            if not is_missing[round].all():
-                median = float(np.median(block[round, ~is_missing[round]]))
-            whole[round, np.isnan(whole[round])] = median
-        yield np.where(np.isinf(block), block, whole), np.isnan(block)
+        whole, known = filled_in(block, known)
+        yield block if whole is block else np.where(np.isinf(block), block, whole), np.isnan(block)
 
 
 def charged_rounds(blocks: Iterable[Floats], has_gaps: bool) -> Iterator[tuple[Floats, Flags | None]]:

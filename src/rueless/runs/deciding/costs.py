@@ -10,6 +10,7 @@ from rueless.core.arrays import TEXT, Floats
 from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
+from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.histories.rounds import ROUND_NAMES
 from rueless.formats.tables.dates import looks_like_date
@@ -17,22 +18,28 @@ from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
 from rueless.replay.inputs import by_number, item_positions
-from rueless.runs.deciding.repeats import round_key
+from rueless.runs.deciding.calendar import Moment
+from rueless.runs.deciding.timeline import Timeline
 
 if TYPE_CHECKING:
-    from rueless.runs.opening import AnyRun
+    from rueless.runs.deciding.run import DecidingRun
 
 
-def one_round(table: Table, run: "AnyRun", *, is_hint: bool = False, key: str | None = None) -> Floats:
-    """The costs in one wide row or in a table of items, in the run's order, with NaN for those left out."""
-    if run.job != "decide":
-        raise InputError(f"{'--hint' if is_hint else '--costs'} is for a deciding run, and this one orders a pool.")
+def told_in(table: Table, run: "DecidingRun", proposal: str | None, key: str | None) -> dict[str, float]:
+    """The costs of an ask's round, by name."""
+    if run.feedback == "total":
+        raise InputError("This run learns from each decision's total alone. Give it as --value.")
+    with run.transaction(writes=False):
+        moment = run.timeline.moment_of(ask := run.journal.about(run.subject_of(proposal, key))[0])
+    return one_round(table, run, moment, ask.key)
+
+
+def one_round(table: Table, run: "DecidingRun", moment: Moment | None, key: str | None) -> dict[str, float]:
+    """The costs in one wide row or in a table of items, by name. A dated table must hold the round at ``moment``."""
     roles = {role for role, _ in table.reading.columns}
     is_long = bool(
         {"item", "source"} & roles or table.named("item") or (table.named("source") and table.named("target"))
     )
-    if run.feedback == "total" and not is_hint:
-        raise InputError("This run learns from each decision's total alone. Give it as --value.")
     if is_long and "cost" not in roles and not table.named("cost"):
         raise table.error("a table of items needs a column named cost. Name it with --column cost=NAME")
     if "round" not in roles and (set(table.names) <= set(run.names) or not _has_rounds(table)):
@@ -41,29 +48,38 @@ def one_round(table: Table, run: "AnyRun", *, is_hint: bool = False, key: str | 
             table.reading, columns=[*table.reading.columns, ("round", table.names[0] if is_long else "none")]
         )
     history = costs_from(table, directed=has_directions(run.names))
-    if len(history.rounds) != 1:
-        raise table.error(
-            f"this holds {len(history.rounds):,} rounds, and one is wanted. 'rueless add' takes past rounds"
-        )
-    if (
-        key is not None
-        and (day := round_key(history, 0)) not in (None, key)
-        and looks_like_date(key)
-        and looks_like_date(str(day))
-    ):
-        table.notes.append(
-            f"These costs are dated {quoted(day)}, but are told for {quoted(key)}. Check that the file is fresh."
-        )
+    with run.transaction(writes=False):
+        costs = history.blocks.row(_row_of(history, run.timeline, moment, key))
     is_by_place = not is_long and not any(map(str.isdecimal, history.items))
     if run.nameless.items is None and len(history.items) == run.oracle.dim and (is_by_place or by_number(history)):
-        return np.asarray(history.costs[0, item_positions(history, run.nameless)])
-    return by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), run.names, table)
+        return dict(zip(run.names, costs[item_positions(history, run.nameless)].tolist(), strict=True))
+    return by_name(dict(zip(history.items, costs.tolist(), strict=True)), run.names, table)
 
 
-def as_first_table(table: Table, run: "AnyRun") -> Table:
+def _row_of(history: CostHistory, timeline: Timeline, moment: Moment | None, key: str | None) -> int:
+    dates, count, source = history.origin.dates, len(history.rounds), history.origin.source
+    if dates and moment:
+        if (rows := np.flatnonzero(timeline.rows_of(moment, key, dates))).size == 1:
+            return int(rows[0])
+        dated = quoted(history.rounds[0]) + (f" to {quoted(history.rounds[-1])}" if count > 1 else "")
+        raise InputError(
+            f"{source} is dated {dated}, but this round is that of {moment.spelt()}. Give that round's file, or "
+            "correct the date."
+        )
+    if count > 1:
+        raise InputError(f"{source}: this holds {count:,} rounds, and one is wanted. 'rueless add' takes past rounds.")
+    if dates and timeline.at(Moment.among(dates, 0)):
+        raise InputError(
+            f"{source} is dated {quoted(history.rounds[0])}, which is another of the run's rounds. Give this round's "
+            "file, or correct the date."
+        )
+    return 0
+
+
+def as_first_table(table: Table, run: "DecidingRun") -> Table:
     """A run that began with a series or a raw log takes more of those, as well as tables that name its items."""
     layout = run.setup["layout"]
-    if not table.named("item") and set(table.names).isdisjoint(run.names if run.job == "decide" else table.names):
+    if not table.named("item") and set(table.names).isdisjoint(run.names):
         table.reading = replace(table.reading, slots=layout.get("slots"))
     readable = (column for column in range(len(table.names)) if column not in table.unreadable)
     if layout.get("every") and any(looks_like_date(table.cell(0, column)) for column in readable):
@@ -83,13 +99,15 @@ def fees_in(table: Table, names: Sequence[str]) -> Floats:
     history = costs_from(table, directed=has_directions(names))
     if len(history.rounds) != 1:
         raise table.error("give the switching costs as one row with a column for each item, or as an item,cost table")
-    fees = by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), names, table)
+    given = by_name(dict(zip(history.items, history.costs[0].tolist(), strict=True)), names, table)
+    fees = np.array(list(given.values()))
     if np.isnan(fees).any():
         raise table.error(f"there is no fee for {quoted(names[int(np.isnan(fees).argmax())])}. Give 0 if it has none")
     return fees
 
 
-def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> Floats:
+def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> dict[str, float]:
+    """The costs under the run's own spelling of each name and in its order, with NaN for those left out."""
     exact, alike = (
         {name: place for place, name in enumerate(names)},
         {item_key(name): place for place, name in enumerate(names)},
@@ -103,7 +121,7 @@ def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> Floa
         if not np.isnan(vector[place]):
             raise table.error(f"{quoted(name)} stands twice. Keep one")
         vector[place] = cost
-    return vector
+    return dict(zip(names, vector.tolist(), strict=True))
 
 
 def _has_rounds(table: Table) -> bool:

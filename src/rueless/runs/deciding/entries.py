@@ -1,22 +1,18 @@
 """A deciding run's rounds as its journal holds them."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Ints
 from rueless.decide.round import RoundInputs
 from rueless.decide.variant import Variant
 from rueless.decide.widening import padded
-from rueless.formats.tables.dates import looks_like_date
-from rueless.runs.deciding.repeats import time_in
+from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.store.journal import OUTCOMES, Entry, Journal
 
-
-def observed_entry(costs: Floats, inputs: RoundInputs) -> dict[str, Any]:
-    return {"costs": costs, **inputs.given()}
+NO_ITEMS = np.empty(0, dtype=np.intp)
 
 
 def variant_in(ask: Entry, first_dim: int) -> Variant:
@@ -28,26 +24,48 @@ def as_given(inputs: RoundInputs, dim: int) -> RoundInputs:
     return inputs if inputs.closed is None else replace(inputs, closed=np.isin(np.arange(dim), inputs.closed))
 
 
-def observed_costs(entry: Entry) -> Floats:
-    """Format 1 held the costs alone."""
-    costs: Floats = entry.data["costs"] if isinstance(entry.data, dict) else entry.data
-    return costs
-
-
-def own_time(ask: Entry) -> str | None:
-    """The time that an ask was given, unless its key is a date."""
-    return None if looks_like_date(ask.key or "") else ask.data.get("time")
-
-
 def told_costs(journal: Journal, subject: int) -> Any:
     """An ask's costs or their total, after any correction. None if it is open or skipped."""
     last = journal.about(subject)[-1]
-    return last.data if last.kind in OUTCOMES else None
+    return _costs_of(last) if last.kind in OUTCOMES else None
 
 
 def costs_in(journal: Journal, entry: Entry) -> Any:
-    """Those of the round that an entry is about."""
-    return observed_costs(entry) if entry.kind == "observe" else told_costs(journal, entry.subject)
+    """Those of the round that an entry is about, with a stand-in for each that was missing."""
+    return _costs_of(entry) if entry.kind == "observe" else told_costs(journal, entry.subject)
+
+
+def filled_items(journal: Journal, entry: Entry) -> Ints:
+    """The items whose costs are stand-ins, in the round that an entry is about."""
+    entry = entry if entry.kind == "observe" else journal.about(entry.subject)[-1]
+    if isinstance(data := entry.data, dict):
+        return np.asarray(data.get("filled", NO_ITEMS))
+    return _filled_before_format_4(journal, entry) if np.ndim(data) and entry.kind != "observe" else NO_ITEMS
+
+
+def given_costs(journal: Journal, entry: Entry, dim: int) -> Any:
+    """As `costs_in`, but with NaN for every cost of these many items that was not really given."""
+    if np.ndim(costs := costs_in(journal, entry)):
+        costs[filled_items(journal, entry)] = np.nan
+        return widened_costs(costs[:dim], dim)
+    return costs
+
+
+def _costs_of(entry: Entry) -> Any:
+    return data["costs"] if isinstance(data := entry.data, dict) else data
+
+
+def _filled_before_format_4(journal: Journal, tell: Entry) -> Ints:
+    """Only their number was stored, in the next entry. They were copies of the latest costs, or else the median."""
+    after = next(journal.since(tell.seq), None)
+    if after is None or after.kind != "gaps" or after.data <= 0:
+        return NO_ITEMS
+    costs, earlier = tell.data, map(journal.entry, range(tell.seq - 1, 1, -1))
+    rounds = (_costs_of(each) for each in earlier if each.kind in ("tell", "correct", "observe"))
+    is_copy = costs == widened_costs(next(rounds, costs * np.nan)[: costs.size], costs.size)
+    if np.count_nonzero(is_copy) < after.data:
+        is_copy |= costs == np.nanmedian(costs[~is_copy])
+    return np.flatnonzero(is_copy)
 
 
 def widened_costs(costs: Any, dim: int) -> Any:
@@ -55,15 +73,8 @@ def widened_costs(costs: Any, dim: int) -> Any:
     return padded(costs, dim, np.nan) if np.ndim(costs) else costs
 
 
-def latest_costs(journal: Journal, dim: int) -> Iterator[Floats]:
-    """Those of each round that was told or added by item, newest first."""
-    for entry in journal.newest_first():
-        if entry.kind in ("tell", "observe") and np.ndim(costs := costs_in(journal, entry)):
-            yield widened_costs(costs, dim)
-
-
 def inputs_of(entry: Entry, date_format: str | None) -> RoundInputs:
     """What was known before an ask or an observed round. Format 1 held no time, but its key may be a date."""
     data = entry.data if isinstance(entry.data, dict) else {}
     inputs, is_format_1 = RoundInputs.stored_in(data), data.keys().isdisjoint(("costs", "forecast"))
-    return replace(inputs, time=time_in(entry.key, date_format)) if is_format_1 else inputs
+    return replace(inputs, time=RunCalendar(date_format=date_format).time_in(entry.key)) if is_format_1 else inputs

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.runs.deciding.entries import costs_in, own_time, widened_costs
+from rueless.runs.deciding.entries import costs_in, filled_items, widened_costs
 from rueless.runs.live import Proposal
 from rueless.runs.sheets import table_of
 from rueless.runs.store.journal import Entry, Journal
 
 _LEADING = ("id", "key", "asked", "status", "played", "total")
 # These come last, and only where a round has them, so that the other columns keep their places.
-_TRAILING = ("request", "closed", "fee", "time")
+_TRAILING = ("request", "closed", "fee", "time", "filled")
 
 
 def rounds_table(
@@ -31,6 +32,8 @@ def rounds_table(
             cells = {"key": entry.key, "status": "observed"}
             if entry.kind == "ask":
                 cells |= _ask_cells(journal, entry, proposal_of(entry), cost_of(entry))
+            if (filled := filled_items(journal, entry)).size:
+                cells["filled"] = _json([items[item] for item in filled])
             costs = widened_costs(costs_in(journal, entry), len(items))
             rounds.append((cells, costs.tolist() if np.ndim(costs) else [None] * len(items)))
     if not rounds:
@@ -47,7 +50,8 @@ def _ask_cells(journal: Journal, ask: Entry, proposal: Proposal, total: float | 
     given = {"request": proposal.request, "closed": proposal.closed}
     cells |= {name: _json(each) for name, each in given.items() if each}
     data = ask.data
-    cells |= {"time": time} if (time := own_time(ask)) else {}
+    if "time" in data and not looks_like_date(ask.key or ""):
+        cells["time"] = data["time"]
     return cells | ({"fee": data["fees"][0]} if "fees" in data else {})
 
 

@@ -1,7 +1,8 @@
 """Adding a history of costs to a deciding run, without learning any round twice."""
 
-import warnings
-from collections.abc import Mapping
+import math
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -10,15 +11,18 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.edge_names import item_key
-from rueless.core.errors import InputError, RuelessWarning
+from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
-from rueless.decide.inputs import checked_inputs
-from rueless.formats.histories.gaps import filled
-from rueless.formats.histories.history import CostHistory, place, with_constants
+from rueless.decide.engine import DecidingEngine
+from rueless.formats.histories.history import CostHistory, check_first_round, place, with_constants
 from rueless.formats.tables.dates import looks_like_date
-from rueless.runs.deciding.entries import costs_in, latest_costs, observed_entry, own_time, widened_costs
-from rueless.runs.deciding.repeats import agree, other_spellings, round_key, rounds_repeated, time_key
+from rueless.runs.deciding.calendar import Moment
+from rueless.runs.deciding.entries import costs_in, given_costs, widened_costs
+from rueless.runs.deciding.filling import count_gaps, with_stand_ins
+from rueless.runs.deciding.repeats import agree, rounds_repeated
 from rueless.runs.deciding.solver import RunSolver
+from rueless.runs.deciding.timeline import Timeline, last_known, with_moment
+from rueless.runs.live import checked_key, warn
 from rueless.runs.store.journal import Entry, Journal
 
 # An unlabelled table is compared with this many times as many of the run's latest rounds.
@@ -30,49 +34,65 @@ class HistoryIntake:
     """Writes past rounds into a run's journal, within the run's transaction."""
 
     journal: Journal
+    timeline: Timeline
     solver: RunSolver
-    feedback: str
+    engine: DecidingEngine
 
-    def append(self, costs: Any, features: Any, are_categories: Mapping[str, bool]) -> int:
-        """Store the rounds that are new. Returns how many missing costs were filled in."""
+    def append(self, costs: Any, features: Any) -> list[Entry]:
+        """Store the rounds that are new, and return their entries."""
         from rueless.replay.inputs import as_history, is_table, lined_up
         from rueless.replay.known import known_before
 
-        journal, oracle, nameless = self.journal, self.solver.oracle, self.solver.nameless
-        given, head = self._with_added_items(as_history(costs, nameless)), journal.head()
-        history, known = lined_up(given, nameless, oracle), known_before(given, nameless, features)[0]
-        # What a raw log leaves out was not observed. In any other history, a gap stands for the last known cost.
-        is_filled = self.feedback == "full" and not history.origin.is_log
-        rounds = self._filled(history) if is_filled else history.costs
-        rounds = np.where(np.isinf(rounds), np.nan, rounds)
+        nameless, is_full = self.solver.nameless, self.engine.setting.feedback == "full"
+        given = self._with_added_items(as_history(costs, nameless))
+        history, known = lined_up(given, nameless, self.solver.oracle), known_before(given, nameless, features)[0]
+        rounds, dates = np.where(np.isinf(history.costs), np.nan, history.costs), history.origin.dates
+        moments = [Moment.among(dates, round) if dates else None for round in range(len(rounds))]
         # A program that adds each round as a list may well meet the same costs again.
         is_one_round = len(rounds) == 1 and not (isinstance(costs, CostHistory) or is_table(costs))
-        repeated = self._repeated(history, rounds) if round_key(history, 0) is None and not is_one_round else 0
-        spellings, timed, gaps = other_spellings(journal.keys()), self._timed_asks(), 0
-        for round, (costs, inputs) in islice(enumerate(zip(rounds, known.by_round(), strict=False)), repeated, None):
-            key = round_key(history, round)
-            keys = () if key is None else {key, history.rounds[round], *spellings.get(key, ())}
-            earlier = sorted(entry for each in keys for entry in journal.keyed(each) if entry.seq <= head)
-            earlier += map(journal.entry, timed.get(key, ()))
-            if history.origin.is_log and earlier:
-                costs = self._rest_of_round(history, round, costs, earlier)
-                if np.isnan(costs).all():
+        repeated = self._repeated(rounds) if history.origin.keys is None and not is_one_round else 0
+        held, latest, stored, count = self._held(history, moments), self.timeline.latest(), list[Entry](), 0
+        contents = self._filled(history, rounds, moments) if is_full and has_gaps_to_fill(history) else None
+        for round, (costs, moment, inputs) in enumerate(zip(rounds, moments, known.by_round(), strict=False)):
+            content = next(contents) if contents else {"costs": costs}
+            if history.origin.is_log and held[round]:
+                content = {"costs": self._rest_of_round(history, round, costs, held[round])}
+                if np.isnan(content["costs"]).all():
                     continue
-            elif not self._is_new(history, round, earlier):
+            elif round < repeated or not self._is_new(history, round, costs, held[round]):
                 continue
-            if self.feedback == "full":
-                inputs = replace(inputs, closed=np.isnan(costs))
-            journal.append("observe", observed_entry(costs, checked_inputs(oracle, inputs, are_categories)), key=key)
-            gaps += int(np.isnan(history.costs[round]).sum()) * is_filled
-        return gaps
+            closed = np.isnan(content["costs"]) if is_full else None
+            inputs = self.engine.checked(replace(inputs, time=moment and moment.spelt(), closed=closed))
+            content |= {**inputs.given(), "latest": (latest := with_moment(latest, moment))}
+            stored.append(self.journal.append("observe", content, key=_key(history, round, moment)))
+            count += len(content.get("filled", ()))
+        count_gaps(self.journal, count)
+        return stored
 
-    def _timed_asks(self) -> dict[str | None, list[int]]:
-        """The entries of the asks that have a time but no date as their key, by that time."""
-        found: dict[str | None, list[int]] = {}
-        for entry in self.journal.since(1):
-            if entry.kind == "ask" and (time := own_time(entry)):
-                found.setdefault(time_key(time), []).append(entry.seq)
-        return found
+    def _held(self, history: CostHistory, moments: list[Moment | None]) -> list[list[Entry]]:
+        """For each of the history's rounds, the run's rounds that have its time or its label."""
+        by_time = self.timeline.at_each(list(filter(None, moments))) if moments[0] else [[]] * len(moments)
+        if history.origin.keys is None:
+            return by_time
+        return [
+            entries or ([] if looks_like_date(label) else self.journal.keyed(label))
+            for label, entries in zip(history.rounds, by_time, strict=True)
+        ]
+
+    def _filled(self, history: CostHistory, rounds: Floats, moments: list[Moment | None]) -> Iterator[dict[str, Any]]:
+        """Each round with its stand-ins. An item's last known cost may be the history's or the run's."""
+        journal, dim, is_gap = self.journal, rounds.shape[1], np.isnan(history.costs)
+        times = [moment.local if moment else math.inf for moment in moments]
+        between = deque(self.timeline.since(times[0]))
+        before = islice(self.timeline.newest_first(), len(between), None)
+        if np.isnan(known := last_known(journal, before, np.flatnonzero(is_gap.any(axis=0)), dim)).all():
+            check_first_round(history)
+        for costs, gaps, time in zip(rounds, map(np.flatnonzero, is_gap), times, strict=True):
+            while between and between[0].position < time:
+                theirs = given_costs(journal, between.popleft().entry, dim)
+                known = known if theirs is None else np.where(np.isnan(theirs), known, theirs)
+            yield with_stand_ins(costs, gaps, known) if gaps.size else {"costs": costs}
+            known = np.where(np.isnan(costs), known, costs)
 
     def _rest_of_round(self, history: CostHistory, round: int, costs: Floats, earlier: list[Entry]) -> Floats:
         """A log may end partway through a round. The next one then brings the items that had no cost yet."""
@@ -94,10 +114,11 @@ class HistoryIntake:
         absent = [name for name in added if item_key(name) not in held]
         return with_constants(history, dict.fromkeys(absent, np.inf)) if absent else history
 
-    def _repeated(self, history: CostHistory, rounds: Floats) -> int:
-        latest = list(islice(latest_costs(self.journal, self.solver.oracle.dim), _LOOK_BACK * len(rounds)))[::-1]
-        # A gap at the table's start is filled from the run, and so differently each time.
-        columns = ~np.isnan(history.costs[0]) | (self.feedback != "full")
+    def _repeated(self, rounds: Floats) -> int:
+        given = (given_costs(self.journal, each.entry, rounds.shape[1]) for each in self.timeline.newest_first())
+        latest = list(islice(filter(np.ndim, given), _LOOK_BACK * len(rounds)))[::-1]
+        # A run of an earlier release may hold a stand-in for a gap at the table's start, without a mark.
+        columns = ~np.isnan(rounds[0])
         if repeated := rounds_repeated(rounds, latest, columns) if columns.any() else 0:
             warn(
                 f"The table has no round column, and begins with {counted(repeated, 'round')} whose costs the run has "
@@ -105,26 +126,27 @@ class HistoryIntake:
             )
         return repeated
 
-    def _filled(self, history: CostHistory) -> Floats:
-        """A gap takes the last known cost, which may be the run's."""
-        if history.missing and (known := next(latest_costs(self.journal, self.solver.oracle.dim), None)) is not None:
-            return next(filled([np.vstack([known, history.costs])]))[1:]
-        return history.filled()
-
-    def _is_new(self, history: CostHistory, round: int, earlier: list[Entry]) -> bool:
+    def _is_new(self, history: CostHistory, round: int, costs: Floats, earlier: list[Entry]) -> bool:
         """A date stands for one round. A number may start again in each file."""
-        costs, label = np.where(np.isinf(history.costs[round]), np.nan, history.costs[round]), history.rounds[round]
         if any(agree(widened_costs(costs_in(self.journal, each), costs.size), costs) for each in earlier):
             return False
-        if earlier and looks_like_date(label):
+        if earlier and history.origin.dates:
             raise _conflict(history, round, earlier[0])
         return True
+
+
+def has_gaps_to_fill(history: CostHistory) -> bool:
+    """What a raw log leaves out was not observed, and so gets no stand-in."""
+    return bool(history.missing) and not history.origin.is_log
+
+
+def _key(history: CostHistory, round: int, moment: Moment | None) -> str | None:
+    """A round's label. A date is spelt as in ISO 8601, however the file spelt it."""
+    if history.origin.keys is None:
+        return None
+    return moment.spelt() if moment and looks_like_date(history.rounds[round]) else checked_key(history.rounds[round])
 
 
 def _conflict(history: CostHistory, round: int, held: Entry) -> InputError:
     label, mend = quoted(history.rounds[round]), "Leave it out" if held.kind == "observe" else "Use tell for it"
     return InputError(f"{place(history, round)}: the run has round {label}, without these costs. {mend}.")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, RuelessWarning, stacklevel=2)

@@ -1,59 +1,10 @@
-"""Recognising a round that a deciding run has learnt already: by its date, its label or its costs."""
+"""Recognising by their costs the rounds that a deciding run has learnt already."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Sequence
 
 import numpy as np
 
-from rueless.core.arrays import TEXT, Flags, Floats
-from rueless.core.cells import NO_MARKERS, BadCell
-from rueless.formats.histories.history import CostHistory
-from rueless.formats.tables.dates import Dates, as_dates, looks_like_date, spelt_time
-from rueless.runs.live import checked_key
-
-
-def round_key(history: CostHistory, round: int) -> str | None:
-    """A round's label. A date is spelt as in ISO 8601, however the file spelt it."""
-    if history.origin.keys is None:
-        return None
-    seconds = history.origin.keys[round]
-    if looks_like_date(history.rounds[round]) and isinstance(seconds, float):
-        return spelt_time(seconds)
-    return checked_key(history.rounds[round])
-
-
-def date_key(key: str, date_format: str | None) -> str | None:
-    """An ask's key as `round_key` would spell it, or None if it is no date."""
-    return spelt_time(dates.seconds[0]) if (dates := date_in(key, date_format)) else None
-
-
-def time_in(key: str | None, date_format: str | None) -> str | None:
-    """The local time that a key stands for. None if it is no date, or a stand-in such as 9999-12-31."""
-    time = spelt_time(dates.local[0]) if (dates := date_in(key, date_format)) else ""
-    return None if time[:4] in ("", "0001", "9999") else time
-
-
-def date_in(key: str | None, date_format: str | None) -> Dates | None:
-    with suppress(BadCell):
-        if key is not None and looks_like_date(key):
-            return as_dates(np.array([key], TEXT), date_format, NO_MARKERS)
-    return None
-
-
-def time_key(time: str) -> str:
-    """An ISO 8601 time as `round_key` would spell it."""
-    moment = datetime.fromisoformat(time)
-    return spelt_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-
-
-def other_spellings(keys: Iterable[str]) -> dict[str, list[str]]:
-    """The keys that are ISO 8601 times, such as "2026-03-04 08:00", listed under the spelling of `round_key`."""
-    spellings: dict[str, list[str]] = {}
-    for key in filter(looks_like_date, keys):
-        with suppress(ValueError):
-            spellings.setdefault(time_key(key), []).append(key)
-    return spellings
+from rueless.core.arrays import Flags, Floats
 
 
 def agree(held: Floats | float | None, costs: Floats) -> bool:

@@ -1,13 +1,9 @@
 """A live deciding run: the engine, kept in step with a journal of asks, costs and past rounds."""
 
-import json
 import threading
-import uuid
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -17,101 +13,50 @@ from rueless.core.catalogue import POLICIES
 from rueless.core.errors import InputError, StorageError
 from rueless.core.json_values import as_json
 from rueless.core.notices import announced_if_slow, logger, progress_notices
-from rueless.core.wording import counted, listed, quoted
-from rueless.decide.costs import item_vector, round_costs, total_cost
+from rueless.core.wording import listed, quoted
+from rueless.decide.costs import is_by_position, round_costs, total_cost
 from rueless.decide.engine import DecidingEngine
-from rueless.decide.inputs import checked_time
 from rueless.decide.learner import Policy
 from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, loss_sign, solver_name
-from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, point_of
-from rueless.decide.requests import checked_request, closed_positions
-from rueless.decide.round import RoundInputs
-from rueless.decide.solver import broken_promise
-from rueless.decide.variant import Variant, closed_among
+from rueless.decide.oracle import Oracle, loss_sign
+from rueless.decide.recorded import PlaybackSolver, point_of
+from rueless.decide.round import NO_INPUTS, RoundInputs
+from rueless.decide.variant import closed_among
 from rueless.decide.widening import with_items
 from rueless.formats.tables.table import Table
+from rueless.runs.deciding.asking import check_is_repeat, notes_on_features
+from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.deciding.entries import (
+    NO_ITEMS,
     as_given,
+    costs_in,
+    filled_items,
+    given_costs,
     inputs_of,
-    latest_costs,
-    observed_costs,
     told_costs,
     variant_in,
     widened_costs,
 )
 from rueless.runs.deciding.export import rounds_table
-from rueless.runs.deciding.intake import HistoryIntake, warn
-from rueless.runs.deciding.repeats import agree, date_key, time_in, time_key
-from rueless.runs.deciding.solver import PROMISES, RunSolver
-from rueless.runs.live import LiveRun, Proposal, Status
+from rueless.runs.deciding.filling import count_gaps, gaps_in, refilled, with_stand_ins
+from rueless.runs.deciding.intake import HistoryIntake
+from rueless.runs.deciding.notes import could_be_wild, doubts_of, learnt_before, standing_notes
+from rueless.runs.deciding.repeats import agree
+from rueless.runs.deciding.solver import RunSolver
+from rueless.runs.deciding.timeline import Round, Timeline, last_known, with_moment
+from rueless.runs.live import LiveRun, Note, Proposal, Status, warn
 from rueless.runs.store.codec import NotPlain, pack, unpack
 from rueless.runs.store.journal import Entry, Journal
-from rueless.runs.store.parts import described, rebuilt
+from rueless.runs.store.parts import rebuilt
 
 # Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
-_SNAPSHOT_EVERY, _SNAPSHOT_AT_CLOSE = 200, 4
+_SNAPSHOT_EVERY, SNAPSHOT_AT_CLOSE = 200, 4
 _STATE_PACKAGE = "rueless.decide"
 # How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
 _ATTEMPTS = 5
 _SOLVER_PATIENCE = 3.0
-# A gap in a tell is filled from so many of the latest rounds.
-_GAP_ROUNDS = 20
-_OPTIONS = ("feedback", "period", "horizon", "max_calls", "seed")
 # The entries that add items are found by this key, which no user can give.
 _ITEMS_KEY = "\titems"
-
-
-def start(
-    path: Path,
-    oracle: Oracle,
-    *,
-    history: Any = None,
-    features: Any = None,
-    policy: Any = "auto",
-    _layout: Any = None,
-    **options: Any,
-) -> dict[str, Any]:
-    """Make the file. Returns what must be given again to open it."""
-    from rueless.problems.problem import problem_behind
-    from rueless.runs.store.recipes import recipe_of
-
-    if features is not None and history is None:
-        raise InputError("These features belong to past rounds. Give their costs as the history, or leave them out.")
-    calls: list[Call] = []
-    engine = DecidingEngine(oracle, policy=policy, start_solver=partial(RecordingSolver, record=calls), **options)
-    forecaster = engine.setting.forecaster
-    setup = {
-        "job": "decide",
-        "id": uuid.uuid4().hex,
-        "oracle": {name: getattr(oracle, name) for name in PROMISES},
-        "domain": oracle.domain if isinstance(oracle.domain, str) else None,
-        "solver": solver_name(oracle),
-        "problem": recipe_of(oracle),
-        # An instance that only numbers its items may count from 1, as its answers do.
-        "numbering": None if oracle.items else getattr(problem_behind(oracle), "items", None),
-        "layout": _layout or {},
-        "policy": described("policy", policy, Policy, POLICIES),
-        "options": {name: getattr(engine.setting, name) for name in _OPTIONS},
-        # None stands for a regressor of the user's own.
-        "forecaster": forecaster if isinstance(forecaster, str) else None,
-        "calls": calls,
-        "takes_request": oracle.takes_request,
-        "switch_cost": engine.setting.fees,
-    }
-
-    given = {"solver": oracle, "policy": policy, "forecaster": forecaster}
-
-    def fill(journal: Journal) -> None:
-        journal.append("start", setup)
-        if history is not None:
-            (run := DecidingRun(journal, setup, policy=policy, forecaster=forecaster, solver=oracle)).observe(
-                history, features
-            )
-            run.save(_SNAPSHOT_AT_CLOSE)
-
-    Journal.create(path, fill)
-    return given
 
 
 class DecidingRun(LiveRun):
@@ -123,6 +68,7 @@ class DecidingRun(LiveRun):
     def __init__(
         self, journal: Journal, setup: dict[str, Any], *, solver: Any = None, policy: Any = None, forecaster: Any = None
     ) -> None:
+        self.calendar = RunCalendar.of(setup)
         super().__init__(journal, setup)
         self._policy, self.feedback = policy, setup["options"]["feedback"]
         self.date_format: str | None = setup["layout"].get("date_format")
@@ -133,6 +79,12 @@ class DecidingRun(LiveRun):
         self.solver = RunSolver(setup, solver)
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
         self.solver_lock, self._warming = threading.RLock(), threading.Lock()
+
+    def ask(self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, note: Note = warn) -> list[Proposal]:
+        self.check_is_named(inputs.hint, "hint")
+        for name, value in inputs.features.items() if hasattr(inputs.features, "items") else ():
+            self.check_is_named(value, f"values of {quoted(name)}")
+        return super().ask(count, key, inputs, note)
 
     def add(
         self,
@@ -149,6 +101,7 @@ class DecidingRun(LiveRun):
             raise InputError(
                 "labels, weights, keys and guesses are for the rows of a pool. This run takes rounds of costs."
             )
+        self.check_is_named(data[0] if isinstance(data, list | tuple | np.ndarray) and len(data) else None, "costs")
         with self.transaction():
             return self.observe(data, features)
 
@@ -172,7 +125,7 @@ class DecidingRun(LiveRun):
         try:
             if self._has_written or self._seq - self._saved >= _SNAPSHOT_EVERY:
                 with suppress(StorageError), self.transaction(waits=False):
-                    self.save(_SNAPSHOT_AT_CLOSE)
+                    self.save(SNAPSHOT_AT_CLOSE)
         finally:
             self._forget()
             super().close()
@@ -180,11 +133,7 @@ class DecidingRun(LiveRun):
     def add_items(self, items: Any) -> int:
         items = as_json(dict(items) if hasattr(items, "keys") else items if isinstance(items, str) else list(items))
         with self.transaction():
-            if (
-                isinstance(items, list)
-                and items
-                and not (items := [each for each in items if str(each) not in self.names])
-            ):
+            if items and not (items := self.solver.not_held(items)):
                 return 0
             with_items(self.solver.real() if self.solver.is_at_hand else self.nameless, items)
             self.caught_up().fork().add_items(items)
@@ -192,6 +141,14 @@ class DecidingRun(LiveRun):
             self._look()
             self.save()
         return len(items)
+
+    def check_is_named(self, values: Any, what: str) -> None:
+        """A bare list could be in the user's order of items or in the run's, so it is refused where those differ."""
+        if (theirs := self.setup["layout"].get("item_order")) and is_by_position(self.oracle, values):
+            raise InputError(
+                f"Give the {what} by name, as in {{{quoted(theirs[0])}: ...}}. A bare list could be in your order of "
+                f"items, {listed(theirs, most=4)}, or in the run's, {listed(self.names, most=4)}."
+            )
 
     @property
     def oracle(self) -> Oracle:
@@ -215,6 +172,7 @@ class DecidingRun(LiveRun):
     def _forget(self) -> None:
         self._engine: DecidingEngine | None = None
         self._seq, self._saved, self._has_written = 1, 1, False
+        self.timeline = Timeline(self.journal, self.calendar)
 
     def _prepare(self) -> None:
         if not self.solver.is_at_hand:
@@ -262,7 +220,8 @@ class DecidingRun(LiveRun):
             if ask.get("is_same_date"):
                 engine.count_as_observed()
         elif entry.kind == "observe":
-            engine.observe(observed_costs(entry), as_given(inputs_of(entry, self.date_format), engine.oracle.dim))
+            inputs = as_given(inputs_of(entry, self.date_format), engine.oracle.dim)
+            engine.observe(costs_in(self.journal, entry), inputs)
         elif entry.kind == "items":
             engine.add_items(entry.data)
         elif entry.kind in ("tell", "skip") and (costs := self.held(entry.subject)) is not None:
@@ -287,15 +246,13 @@ class DecidingRun(LiveRun):
 
     def _new_proposals(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:
         """The solver works outside any transaction, so that a slow or hung one holds up no tell."""
-        if inputs.time is None and count == 1:
-            inputs = replace(inputs, time=time_in(key, self.date_format))
         with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self.solver_lock:
             for _ in range(_ATTEMPTS):
                 with self.transaction(writes=False):
                     if entries := self._asked_as(key, inputs):
                         return list(map(self.proposal_of, entries))
                     engine, head, marks = self.caught_up().fork(), self._seq, self._marks(count, key, inputs)
-                asks = self._solved(engine, count, inputs, marks)
+                asks = self._solved(engine, count, self._dated(key, inputs), marks)
                 with self.transaction():
                     if self.journal.head() == head:
                         return list(map(self.proposal_of, self._stored(engine, asks, key)))
@@ -303,37 +260,39 @@ class DecidingRun(LiveRun):
             return super()._new_proposals(count, key, inputs)
 
     def _ask(self, count: int, key: str | None, inputs: RoundInputs) -> list[Entry]:
-        engine = self.caught_up()
-        return self._stored(engine, self._solved(engine, count, inputs, self._marks(count, key, inputs)), key)
+        engine, marks = self.caught_up(), self._marks(count, key, inputs)
+        return self._stored(engine, self._solved(engine, count, self._dated(key, inputs), marks), key)
 
     def _asked_as(self, key: str | None, inputs: RoundInputs | None = None) -> list[Entry]:
-        entries = super()._asked_as(key)
+        """A round is known by its key and, unless that is a name of the user's own, by its time."""
+        entries, time = super()._asked_as(key), None if inputs is None else inputs.time
+        is_named = key is not None and self.calendar.time_in(key) is None
+        if not (entries or is_named) and (moment := self.calendar.moment_of(key, time)):
+            entries = [entry for entry in self.timeline.at(moment) if entry.kind == "ask"]
         if entries and inputs is not None:
-            asked = variant_in(entries[0], self.solver.first.dim)
-            again = Variant(asked.dim, checked_request(inputs.request), closed_positions(self.oracle, inputs.closed))
-            if again.key != asked.key:
-                closed = "nothing" if asked.closed is None else listed(self._named(asked.closed))
-                request = (
-                    f"the request {json.dumps(asked.request, ensure_ascii=False)}" if asked.request else "no request"
-                )
-                raise InputError(
-                    f"The key {quoted(key)} was asked with {request}, and with {closed} closed. "
-                    "Give the same again, or use a new key for a new round."
-                )
-            if inputs.features and not entries[0].data.get("features"):
-                warn(f"The key {quoted(key)} was asked without features. That decision stands, so these are not used.")
+            entries = [entry for entry in entries if entry.key == entries[0].key]
+            self.timeline.check_is_time_of(entries[0], self.calendar.moment_of(None, time))
+            asked, again = inputs_of(entries[0], self.date_format), replace(inputs, time=None)
+            check_is_repeat(key or str(time), asked, again, self.oracle, self.names)
         return entries
 
+    def _dated(self, key: str | None, inputs: RoundInputs) -> RoundInputs:
+        return replace(inputs, time=self.calendar.time_of(key, inputs.time))
+
+    def _notes_on_ask(self, inputs: RoundInputs) -> list[str]:
+        previous = next(self.timeline.newest_first(), None)
+        before = NO_INPUTS if previous is None else inputs_of(previous.entry, self.date_format)
+        return notes_on_features(replace(inputs, time=None), self.caught_up(), before)
+
     def _marks(self, count: int, key: str | None, inputs: RoundInputs) -> dict[str, Any]:
-        """What an ask's entry says of an added round that has its key or its time."""
-        date = (key and date_key(key, self.date_format)) or (
-            inputs.time is not None and time_key(checked_time(inputs.time))
-        )
-        if count == 1 and (name := date or key):
-            for entry in reversed(self.journal.keyed(name)):
-                if entry.kind == "observe":
-                    return {"observed": entry.seq, "is_same_date": bool(date)}
-        return {}
+        """What an ask's entry says of its place among the rounds, and of an added round that has its time or key."""
+        moment = self.calendar.moment_of(key, inputs.time)
+        marks = {"latest": with_moment(self.timeline.latest(), moment)}
+        dated = [] if moment is None else self.timeline.at(moment)
+        for entry in reversed(dated or (self.journal.keyed(key) if key else [])):
+            if entry.kind == "observe" and count == 1:
+                return marks | {"observed": entry.seq, "is_same_date": bool(dated)}
+        return marks
 
     def _solved(
         self, engine: DecidingEngine, count: int, inputs: RoundInputs, marks: dict[str, Any]
@@ -350,25 +309,50 @@ class DecidingRun(LiveRun):
         self.save()
         return entries
 
-    def _tell(self, subject: int, value: Any, correct: bool) -> None:
-        super()._tell(subject, value, correct)
-        if (observed := self.observed_before(subject, value)) is not None:
-            differs = np.ndim(value) and not self._agree(value, observed)
-            warn(
-                f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These "
-                f"costs count only in the totals{', although they differ from those in the history' * bool(differs)}."
-            )
+    def _store(self, subject: int, data: Any) -> None:
+        """Costs get their stand-ins here, and so do the later rounds whose stand-ins they change."""
+        ask, (costs, filled) = self.journal.about(subject)[0], self.whole(subject, data)
+        more_gaps = filled.size - filled_items(self.journal, ask).size
+        super()._store(subject, {"costs": costs, "filled": filled} if filled.size else costs)
+        count_gaps(self.journal, more_gaps)
+        self._refill(self.timeline.after(ask))
+
+    def whole(self, subject: int, told: Any) -> tuple[Any, Ints]:
+        """Checked costs with a stand-in for each that is missing, and the items that got one."""
+        gaps = (wanted := self.wanted(subject))[np.isnan(told[wanted])] if np.ndim(told) else NO_ITEMS
+        if not gaps.size:
+            return told, gaps
+        before = self.timeline.before(self.journal.about(subject)[0])
+        return with_stand_ins(told, gaps, last_known(self.journal, before, gaps, self.oracle.dim))["costs"], gaps
+
+    def _refill(self, rounds: list[Round]) -> None:
+        for subject, outcome in list(refilled(self.journal, self.timeline, rounds, self.oracle.dim)):
+            super()._store(subject, outcome)
+
+    def _notes_on_tell(self, subject: int) -> list[str]:
+        with self.transaction(writes=False):
+            costs = self.as_told(subject)
+            if (observed := self.observed_before(subject, costs)) is not None:
+                return [learnt_before(observed, differs=bool(np.ndim(costs)) and not self._agree(costs, observed))]
+            # Most tells need not bring the learner up to date, and one that lacks the user's own policy cannot.
+            if could_be_wild(self.journal, self.timeline, subject, costs):
+                with suppress(InputError):
+                    return doubts_of(self.caught_up(), f"d{subject}")
+        return []
 
     def observe(self, costs: Any, features: Any = None) -> int:
-        are_categories, head = self.caught_up().state.features.are_categories, self.journal.head()
-        gaps = HistoryIntake(self.journal, self.solver, self.feedback).append(costs, features, are_categories)
-        added = self.journal.head() - head
-        self.count_gaps(gaps)
+        added = HistoryIntake(self.journal, self.timeline, self.solver, self.caught_up()).append(costs, features)
+        if added:
+            self._refill(self.timeline.after(added[0]))
         self.save()
-        return added
+        return len(added)
+
+    def gaps(self) -> int:
+        """How many of the costs are stand-ins for missing ones."""
+        return gaps_in(self.journal)
 
     def _agree(self, costs: Any, observed: Entry) -> bool:
-        return agree(*(widened_costs(each, self.oracle.dim) for each in (costs, observed_costs(observed))))
+        return agree(*(widened_costs(each, self.oracle.dim) for each in (costs, costs_in(self.journal, observed))))
 
     def proposal_of(self, ask: Entry) -> Proposal:
         variant = variant_in(ask, self.solver.first.dim)
@@ -394,29 +378,27 @@ class DecidingRun(LiveRun):
     def checked(self, subject: int, value: Any) -> Floats | float:
         if self.feedback != "total" and isinstance(value, int | float):
             raise InputError("This run learns from each item's own cost, not from a total. Give them as --costs FILE.")
-        if isinstance(value, list | tuple) and "item_order" in self.setup["layout"]:
-            warn(
-                f"A list of costs is read in the run's own order of items, {listed(self.names)}, which is not that of "
-                "your history. Give the costs by name to be safe."
-            )
+        self.check_is_named(value, "costs")
         ask = self.journal.about(subject)[0]
         played, variant = point_of(self.oracle, ask.data["played"]), variant_in(ask, self.solver.first.dim)
         if self.feedback == "total":
             return total_cost(self.oracle, value, played)
         return round_costs(self.oracle, value, None if self.feedback == "full" else played.used, variant)[: variant.dim]
 
-    def without_gaps(self, subject: int, value: Any) -> tuple[Any, list[str]]:
-        """A gap takes the item's last known cost or, before there is one, the median of the round's costs."""
+    def with_gaps(self, subject: int, value: Any) -> Any:
         if self.feedback == "total":
-            return super().without_gaps(subject, value)
-        costs, wanted = item_vector(self.oracle, value, is_partial=True), self.wanted(subject)
-        if not (is_given := np.isfinite(costs)).any():
+            return super().with_gaps(subject, value)
+        self.check_is_named(value, "costs")
+        variant = variant_in(self.journal.about(subject)[0], self.solver.first.dim)
+        costs = round_costs(self.oracle, value, NO_ITEMS, variant)[: variant.dim]
+        if np.isnan(costs).all():
             raise InputError("No cost was given. If none will ever be known, skip the round.")
-        gaps, median = wanted[np.isnan(costs[wanted])], np.median(costs[is_given])
-        for known in islice(latest_costs(self.journal, self.oracle.dim), _GAP_ROUNDS if gaps.size else 0):
-            costs[gaps] = np.where(np.isnan(costs[gaps]), known[gaps], costs[gaps])
-        costs[gaps] = np.nan_to_num(costs[gaps], nan=median)
-        return costs, self._named(gaps)
+        return costs
+
+    def as_told(self, subject: int) -> Any:
+        if np.ndim(held := self.held(subject)):
+            return given_costs(self.journal, self.journal.about(subject)[0], held.size)
+        return held
 
     def wanted(self, subject: int) -> Ints:
         """The items whose costs the tell of this ask must give."""
@@ -436,25 +418,13 @@ class DecidingRun(LiveRun):
         return self._figures_of(self.caught_up(), True, self.gaps())
 
     def _figures_of(self, engine: DecidingEngine, is_solver_free: bool, gaps: int) -> tuple[dict[str, Any], list[str]]:
-        state, notes = engine.state, engine.notes()
+        notes = [*engine.notes(), *doubts_of(engine)]
         if not self.solver.is_at_hand:
             notes.append("Give the solver to see the regret.")
         elif not is_solver_free:
             notes.append("The regret is left out, because the solver is busy with an ask.")
-        if gaps:
-            notes.append(
-                f"{counted(gaps, 'missing cost')} had to be filled in, mostly with the item's last known cost."
-            )
-        if state.asks_for_observed:
-            notes.append(
-                f"{counted(state.asks_for_observed, 'ask')} had the date of a round that the run had learnt from a "
-                "history. Such a round is learnt once, but its costs were known when it was decided."
-            )
-        if state.account.usage.broke_promise:
-            notes.append(broken_promise(self.setup["solver"]))
+        notes += standing_notes(engine.state, gaps, self.setup["solver"])
         summary = engine.summary(may_solve=is_solver_free and self.solver.is_at_hand)
-        if state.account.is_full and (reason := state.account.why_no_hindsight()):
-            notes.append(reason)
         return {"observed": engine.observed, **vars(summary)}, notes
 
     def cost_of(self, ask: Entry) -> float | None:

@@ -4,6 +4,7 @@ import copy
 from typing import Any, NoReturn
 
 from rueless.core.arrays import Floats
+from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Oracle, checked_oracle
@@ -61,6 +62,17 @@ class RunSolver(FlexibleSolver):
             self.oracle, self.nameless = (
                 renamed(each, names) if names else each for each in (self.first, self._promised)
             )
+
+    def not_held(self, items: Any) -> Any:
+        """Without the items that the run has. In a mapping, those are the ones that were added with the same value."""
+        if isinstance(items, list):
+            held = set(map(item_key, self.oracle.items or ()))
+            return [each for each in items if item_key(str(each)) not in held]
+        if isinstance(items, dict):
+            mappings = (each for each in self._added if isinstance(each, dict))
+            added = {item_key(name): [value] for each in mappings for name, value in each.items()}
+            return {name: value for name, value in items.items() if added.get(item_key(name)) != [value]}
+        return items
 
     def real(self) -> Oracle:
         """The oracle that does the solving, with all the items so far."""

@@ -27,7 +27,8 @@ function Check({ check, texts, names, noun, fee }) {
 export function Costs({ round, state, onDone, onCancel }) {
   const work = useWork();
   const told = typeof round.value === "number" ? { "": round.value } : round.value ?? {};
-  const spelt = Object.fromEntries(Object.entries(told).map(([name, cost]) => [name, exact(cost)]));
+  // What was filled in was never given, so its field stays empty.
+  const spelt = Object.fromEntries(Object.entries(told).filter(([name]) => !round.filled.includes(name)).map(([name, cost]) => [name, exact(cost)]));
   const draft = stored(draftName(round.id), null);
   // The fields keep their own text, so that a keystroke does not redraw thousands of them.
   const texts = useRef(Object.assign(Object.create(null), draft?.typed ?? spelt)).current;
@@ -50,17 +51,17 @@ export function Costs({ round, state, onDone, onCancel }) {
     work.setError(null);
   }
 
-  async function finish(message) {
+  async function finish(message, notes) {
     store(draftName(round.id), null);
-    await onDone(message);
+    await onDone(message, notes);
   }
 
   async function send(is_checked, notes) {
     const sent = { ...texts };
     const answer = await call("page/costs", { id: round.id, revision: revision.current, texts: sent, is_checked });
     if (JSON.stringify(sent) !== JSON.stringify(texts)) return send(false, notes);
-    if (Object.keys(answer).length) setReply({ ...answer, notes });
-    else await finish(`The ${state.noun}s of ${round.title.replace("R", "r")} are stored.`);
+    if (!answer.stored) setReply({ ...answer, notes });
+    else await finish(`The ${state.noun}s of ${round.title.replace("R", "r")} are stored.`, answer.stored);
   }
 
   const check = () => work.run("Reading", () => send(false));
@@ -119,7 +120,8 @@ export function Costs({ round, state, onDone, onCancel }) {
 
   const grid = html`<div class="fields" onKeyDown=${onKey}>${names.map((name, at) => html`<div key=${name}>
     <label for=${`${round.id}-${at}`}>${name || `Total ${state.noun}`}</label>
-    <input id=${`${round.id}-${at}`} inputmode="decimal" value=${texts[name] ?? ""} onInput=${(event) => onInput(event, name)}
+    <input id=${`${round.id}-${at}`} inputmode="decimal" value=${texts[name] ?? ""}
+      placeholder=${round.filled.includes(name) ? `filled in as ${exact(told[name])}` : null} onInput=${(event) => onInput(event, name)}
       aria-invalid=${String(!!errorOf(name))} aria-describedby=${errorOf(name) ? `${round.id}-${at}-error` : null} />
     ${errorOf(name) && html`<p class="error" id=${`${round.id}-${at}-error`}>${errorOf(name)}</p>`}</div>`)}</div>`;
   const { theirs, ours } = reply.conflict ?? {};

@@ -37,6 +37,7 @@ function Decision({ round, state }) {
       ${state.form === "schedule" && round.expected < 0 && " A negative cost is a profit."}
       ${round.fee > 0 && ` Switching costs ${amount(round.fee)} more.`}
       ${round.total != null && html` It came to <strong>${amount(round.total)}</strong>.`}
+      ${round.filled.length > 0 && ` Filled in, because no ${state.noun} was given: ${round.filled.join(", ")}.`}
       ${round.closed && ` Closed: ${round.closed.join(", ")}.`}</p>`;
 }
 
@@ -56,6 +57,7 @@ function Ask({ state, hasToday, onAsked }) {
   const [texts, setTexts] = useState(stored(draftName("ask"), {}));
   const keys = state.request_keys ?? ["whole"];
   const chooser = useRef();
+  const unknown = useRef();
   const field = (key, label, list, value = "") => html`<div><label for=${`ask-${key}`}>${label}</label>
     <input id=${`ask-${key}`} list=${list} value=${texts[key] ?? value} onInput=${(event) => {
       setTexts({ ...texts, [key]: event.target.value });
@@ -75,8 +77,9 @@ function Ask({ state, hasToday, onAsked }) {
     const request = Object.fromEntries(keys.filter((key) => texts[key]?.trim()).map((key) => [key, read(key)]));
     const key = texts.key ?? (hasToday ? "" : today());
     const features = await Promise.all([...(chooser.current?.files ?? [])].map(asUpload));
-    const { id, notes } = await call("page/decide", { key, request: request.whole ?? request, closed: asList(texts.closed ?? ""), features });
-    if (chooser.current) chooser.current.value = "";
+    const { id, notes } = await call("page/decide", { key, request: request.whole ?? request, closed: asList(texts.closed ?? ""), features,
+      is_without_features: !!unknown.current?.checked });
+    if (chooser.current) [chooser.current.value, unknown.current.checked] = ["", false];
     await onAsked(id, notes);
     store(draftName("ask"), null);
     setTexts({});
@@ -89,7 +92,8 @@ function Ask({ state, hasToday, onAsked }) {
       ${keys.map((key) => field(key, FIELDS[key][0], ["from", "to"].includes(key) ? "nodes" : null))}
       ${field("closed", `Closed items${LISTS}`, "items")}
       ${state.features && html`<label>Files with what you know in advance: ${state.features}
-        <input type="file" class="file" multiple ref=${chooser} /></label>`}
+        <input type="file" class="file" multiple ref=${chooser} /></label>
+        <label class="tick"><input type="checkbox" ref=${unknown} /> These are not known for this round</label>`}
     </div>
     <datalist id="nodes">${state.nodes.map((name) => html`<option value=${name} />`)}</datalist>
     <datalist id="items">${state.items.map((name) => html`<option value=${name} />`)}</datalist>
@@ -125,8 +129,8 @@ export function Deciding({ state, refresh, editing, setEditing }) {
   const [askNotes, setAskNotes] = useState([]);
   const status = useFocus(said);
   const typedFor = useRef(new Map()).current;
-  const isToday = (round) => round.key?.startsWith(today());
-  const hasToday = state.rounds.some((round) => isToday(round) || (!round.key && round.status === "pending"));
+  const isToday = (round) => (round.round_time ?? round.key)?.startsWith(today());
+  const hasToday = state.rounds.some((round) => isToday(round) || (!round.key && !round.round_time && round.status === "pending"));
   // A round stays while something has been typed for it, even if it has been answered elsewhere.
   const wanted = (round) => round.status === "pending" || isToday(round) || round.id === asked;
   for (const round of state.rounds) typedFor.set(round.id, round);
@@ -134,10 +138,10 @@ export function Deciding({ state, refresh, editing, setEditing }) {
     .filter((round) => stored(draftName(round.id), null) || (state.rounds.includes(round) && wanted(round)))
     .sort((one, other) => Number(other.id.slice(4)) - Number(one.id.slice(4)));
 
-  async function done(message) {
+  async function done(message, notes = []) {
     await refresh();
     setEditing(null);
-    setAskNotes([]);
+    setAskNotes(notes);
     setSaid(message);
   }
 

@@ -23,7 +23,7 @@ export function Past({ state, onEdit }) {
   if (!found || (!found.total && !found.search && !search)) return null;
 
   const isPool = state.job === "order";
-  const outcome = (each) => (each.status === "skipped" ? "Skipped" : isPool ? exact(each.value) : `Total ${amount(each.total)}`);
+  const outcome = (each) => (each.status === "skipped" ? "Skipped" : isPool ? exact(each.value) : `Total ${amount(each.total)}${each.filled.length ? `, with ${counted(each.filled.length, state.noun)} filled in` : ""}`);
   const about = (each) => (isPool ? each.cells.map(([, text]) => text).join(" · ") : `Entered on ${each.time.slice(0, 10)} · ${summaryOf(each, state)}`);
   const turn = (label, to, isOff) => html`<button disabled=${isOff} onClick=${() => setQuery({ search, offset: to })}>${label}</button>`;
   return html`<section id="past"><h2>Past answers</h2>

@@ -1,0 +1,130 @@
+"""Costs that are far from all of an item's earlier ones, such as 1530 typed for 15.3."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rueless.core.arrays import Flags, Floats, read_only
+from rueless.core.evolve import evolve
+from rueless.decide.learner import Feedback
+from rueless.decide.widening import padded
+
+# A slipped decimal point is a factor of 10, which leaves room for the usual ups and downs.
+_FACTOR = 7.0
+# A wild cost also lies outside the item's range by so many times the range's width.
+_WIDTHS = 3.0
+_LEAST_SEEN = 4
+# An item whose costs keep jumping is believed, so that spikes are learnt, and hostile costs cannot hide.
+_MOST_DOUBTED = 2
+_MOST_KEPT = 5
+
+
+class Doubt(NamedTuple):
+    """A wild loss, and the nearest earlier one. ``ask`` is None for an observed round, and ``item`` for a total."""
+
+    ask: str | None
+    item: int | None
+    loss: float
+    nearest: float
+
+
+@dataclass(frozen=True, eq=False)
+class CostWatch:
+    """The range of each item's losses. A wild loss stays out of it, unless the item's next loss bears it out.
+
+    Attributes:
+        seen: How many losses of each item are in its range, counted up to the fewest by which to judge.
+        doubted: How often each item has been doubted since a wild loss of its was last believed.
+        is_in_doubt: The items whose latest loss was doubted.
+        doubts: The latest few that have not been borne out.
+    """
+
+    low: Floats
+    high: Floats
+    seen: NDArray[np.int8]
+    doubted: NDArray[np.int8]
+    is_in_doubt: Flags
+    doubts: tuple[Doubt, ...] = ()
+
+    @classmethod
+    def start(cls, dim: int) -> Self:
+        none = np.zeros(dim, dtype=np.int8)
+        return cls(np.full(dim, np.inf), np.full(dim, -np.inf), none, none, np.zeros(dim, dtype=bool))
+
+    def widened(self, dim: int) -> Self:
+        return evolve(
+            self,
+            low=padded(self.low, dim, np.inf),
+            high=padded(self.high, dim, -np.inf),
+            seen=padded(self.seen, dim, 0),
+            doubted=padded(self.doubted, dim, 0),
+            is_in_doubt=padded(self.is_in_doubt, dim, False),
+        )
+
+    def screened(self, feedback: Feedback, ask: str | None) -> tuple[Self, Feedback]:
+        """The watch after this round, and the feedback with the nearest earlier loss in place of each wild one."""
+        losses = _by_item(feedback, self.low.size)
+        is_seen, is_wild = ~np.isnan(losses), self._wild(losses)
+        if feedback.losses is None and not is_wild[is_seen].all():
+            is_wild[:] = False
+        seen = np.minimum(self.seen + is_seen, _LEAST_SEEN)
+        if not (is_wild.any() or self.is_in_doubt.any()):
+            return evolve(self, low=np.fmin(self.low, losses), high=np.fmax(self.high, losses), seen=seen), feedback
+        is_believed = is_wild & (self.is_in_doubt | (self.doubted >= _MOST_DOUBTED))
+        is_doubted = is_wild & ~is_believed
+        tamed = np.where(is_doubted, np.clip(losses, self.low, self.high), losses)
+        kept = [
+            each for each in self.doubts if not (is_believed.any() if each.item is None else is_believed[each.item])
+        ]
+        if is_doubted.any():
+            feedback, doubts = _with_losses(feedback, tamed, is_doubted, ask)
+            kept += doubts
+        return type(self)(
+            low=np.fmin(self.low, tamed),
+            high=np.fmax(self.high, tamed),
+            seen=seen,
+            doubted=np.where(is_believed, np.int8(0), self.doubted + is_doubted),
+            is_in_doubt=np.where(is_seen, is_doubted, self.is_in_doubt),
+            doubts=tuple(kept[-_MOST_KEPT:]),
+        ), feedback
+
+    def _wild(self, losses: Floats) -> Flags:
+        is_wild = ((losses < self.low) | (losses > self.high)) & (self.seen >= _LEAST_SEEN)
+        if (items := np.flatnonzero(is_wild)).size:
+            loss, low, high = losses[items], self.low[items], self.high[items]
+            nearest = np.clip(loss, low, high)
+            # Costs that cross 0 or are often 0, such as prices and payoffs, have their scale from the range's far end.
+            size, least = np.maximum(-low, high), np.maximum(np.maximum(low, -high), 0.0)
+            is_other_size = (np.abs(loss) > _FACTOR * size) | (loss * np.sign(nearest) < least / _FACTOR) & (least > 0)
+            is_far = np.abs(loss - nearest) > _WIDTHS * (high - low)
+            # One value and 0 are all that a yes-or-no cost ever shows.
+            is_wild[items] = is_other_size & is_far & (size > 0) & ((loss != 0) | (high > low))
+        return np.asarray(is_wild)
+
+
+def is_jump(costs: Floats, last: Floats) -> Flags:
+    """Which costs could be wild, to judge by each item's last known one alone."""
+    return np.asarray((np.abs(costs) > _FACTOR * np.abs(last)) | (costs * np.sign(last) < np.abs(last) / _FACTOR))
+
+
+def _by_item(feedback: Feedback, dim: int) -> Floats:
+    """NaN for what was not told. A total is shared among the played items."""
+    if feedback.losses is not None:
+        return feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.losses)
+    losses = np.full(dim, np.nan)
+    if (played := feedback.played) is not None and played.used.size:
+        losses[played.used] = feedback.total / np.abs(played.amounts).sum()
+    return losses
+
+
+def _with_losses(feedback: Feedback, tamed: Floats, is_doubted: Flags, ask: str | None) -> tuple[Feedback, list[Doubt]]:
+    played = feedback.played
+    if feedback.losses is None:
+        assert played is not None
+        total = float(np.abs(played.amounts) @ tamed[played.used])
+        return evolve(feedback, total=total), [Doubt(ask, None, feedback.total, total)]
+    losses, items = read_only(np.where(is_doubted, tamed, feedback.losses)), np.flatnonzero(is_doubted)[:_MOST_KEPT]
+    doubts = [Doubt(ask, item, float(feedback.losses[item]), float(tamed[item])) for item in items.tolist()]
+    return evolve(feedback, losses=losses, total=0.0 if played is None else played.dot(losses)), doubts

@@ -1,0 +1,90 @@
+"""What a live ask must bring: the features that the run has learnt from and, if it is repeated, the same inputs."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, listed, quoted
+from rueless.decide.costs import in_item_order
+from rueless.decide.engine import DecidingEngine
+from rueless.decide.feature_watch import FeatureWatch
+from rueless.decide.inputs import checked_inputs, feature_names
+from rueless.decide.oracle import Oracle
+from rueless.decide.round import Feature, RoundInputs
+from rueless.decide.variant import Variant
+
+# A feature by item that had values for this share of the items is expected to have them again.
+_NEARLY_ALL = 0.9
+
+
+def check_is_repeat(name: str, asked: RoundInputs, again: RoundInputs, oracle: Oracle, names: tuple[str, ...]) -> None:
+    """``asked`` is what the round was decided on. Features and a hint may be left out of a repeat, but not changed."""
+    again = checked_inputs(oracle, again, FeatureWatch().given(asked.features))
+    first, second = (Variant(oracle.dim, each.request, each.closed) for each in (asked, again))
+    theirs, ours = asked.features or {}, again.features or {}
+    if first.key != second.key:
+        closed = "nothing" if asked.closed is None else listed([names[item] for item in asked.closed])
+        request = f"the request {json.dumps(asked.request, ensure_ascii=False)}" if asked.request else "no request"
+        how = f"with {request}, and with {closed} closed"
+    elif changed := [feature for feature, value in ours.items() if not _is_same(theirs.get(feature), value)]:
+        how = f"with other values of {listed(changed)}" if theirs else "without features"
+    elif again.hint is not None and not _is_same(asked.hint, again.hint):
+        how = "without a hint" if asked.hint is None else "with another hint"
+    else:
+        return
+    raise InputError(
+        f"The round {quoted(name)} was asked {how}. Give the same again to see that decision, or use a new key for a "
+        "new round."
+    )
+
+
+def _is_same(first: "Feature | None", second: Feature) -> bool:
+    """A value that is missing equals one that was left out. Items that were added since do not count."""
+    ones, others = (np.array(each, dtype=object, ndmin=1).tolist() for each in (first, second))
+    if len(ones) == 1:
+        ones *= len(others)
+    return all(
+        one == other or (_is_missing(one) and _is_missing(other))
+        for one, other in zip(ones, others * len(ones) if len(others) == 1 else others, strict=False)
+    )
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or value != value
+
+
+def notes_on_features(inputs: RoundInputs, engine: DecidingEngine, previous: RoundInputs) -> list[str]:
+    """Refuses an ask that seems to have lost its features, and names those that another ask leaves out.
+
+    A value that is given as missing is not left out. ``previous`` is what the round before had.
+    """
+    watch, oracle = engine.state.features, engine.oracle
+    if not (watch.are_categories and engine.reads_features):
+        return []
+    checked, given = (
+        engine.checked(replace(inputs, hint=None)),
+        dict(inputs.features.items() if inputs.features is not None else ()),
+    )
+    given = {name: given[spelling] for spelling, name in feature_names(given, watch).items()}
+    if len(absent := [name for name in watch.are_categories if name not in given]) == len(watch.are_categories):
+        instead = f"has only {listed(given)}" if given else "has no features"
+        raise InputError(
+            f"This run has learnt from {listed(absent)}, and this ask {instead}. Give those features. If their values "
+            "are not known, give them as missing: as None, as empty cells, or with --features none."
+        )
+    notes = [f"This round was decided without {listed(absent)}, which the run has learnt from."] if absent else []
+    for name, value in given.items():
+        usual = np.array((previous.features or {}).get(name), dtype=object, ndmin=1)
+        had_values = usual.size - sum(map(_is_missing, usual))
+        if hasattr(value, "keys") and len(value) < oracle.dim and had_values >= _NEARLY_ALL * oracle.dim:
+            is_named = np.array(in_item_order(oracle, dict.fromkeys(value.keys(), 1), is_partial=True)) == 1
+            is_named[[] if checked.closed is None else checked.closed] = True
+            if left_out := oracle.dim - int(is_named.sum()):
+                lack = f"The feature {quoted(name)} has no value for {left_out:,} of the {counted(oracle.dim, 'item')}"
+                if 2 * left_out >= oracle.dim:
+                    raise InputError(f"{lack}. Give them all, with None or an empty cell for each that is not known.")
+                notes.append(f"{lack}, so the forecast does without it there.")
+    return notes

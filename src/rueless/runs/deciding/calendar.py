@@ -1,0 +1,144 @@
+"""A live run's calendar: how its keys and times are read, and which times are those of one round."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rueless.core.arrays import TEXT
+from rueless.core.cells import NO_MARKERS, BadCell
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.decide.inputs import checked_time
+from rueless.formats.histories.history import CostHistory
+from rueless.formats.tables.dates import Dates, as_dates, spelt_time
+
+DAY = 86_400
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+_COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
+# A column of dates is read one way throughout, so one of these settles the order of day and month beside it.
+_EXAMPLES = {True: "13/01/2000", False: "01/13/2000"}
+# 1970 began on a Thursday, and a week begins on a Monday.
+_FIRST_MONDAY = 4 * DAY
+
+
+class Moment(NamedTuple):
+    """When a round takes place, in seconds since 1970: by the local clock and, where the offset is known, in UTC."""
+
+    local: float
+    instant: float | None = None
+
+    @classmethod
+    def among(cls, dates: Dates, row: int) -> Self:
+        return cls(float(dates.local[row]), float(dates.seconds[row]) if dates.has_offsets else None)
+
+    @classmethod
+    def at(cls, time: str) -> Self:
+        """From ISO 8601 text."""
+        moment = datetime.fromisoformat(time)
+        return cls(moment.replace(tzinfo=UTC).timestamp(), moment.timestamp() if moment.tzinfo else None)
+
+    def spelt(self) -> str:
+        """As in ISO 8601, and as a plain date where it is midnight without an offset."""
+        if self.instant is None:
+            return spelt_time(self.local)
+        offset = timezone(timedelta(seconds=round(self.local - self.instant)))
+        return datetime.fromtimestamp(self.instant, offset).isoformat()
+
+    def as_dates(self) -> Dates:
+        local = np.array([self.local])
+        return Dates(local if self.instant is None else np.array([self.instant]), self.instant is not None, local)
+
+    def since(self, other: Self) -> float:
+        if self.instant is None or other.instant is None:
+            return self.local - other.local
+        return self.instant - other.instant
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunCalendar:
+    """What a run's start has shown of its times.
+
+    Attributes:
+        date_format: The format of its first table's dates, if one was given.
+        is_day_first: Whether 04/01/2027 is in January. None if nothing has shown it.
+        span: The seconds in a round, where the rounds were cut from a series or gathered from a log.
+    """
+
+    date_format: str | None = None
+    is_day_first: bool | None = None
+    span: int | None = None
+
+    @classmethod
+    def of(cls, setup: dict[str, Any]) -> Self:
+        layout = setup["layout"]
+        date_format, is_day_first = layout.get("date_format"), layout.get("is_day_first")
+        if order := re.match(r"%([dm]).%[dm]", date_format or ""):
+            is_day_first = order[1] == "d"
+        span = {"day": DAY, "week": 7 * DAY}.get(layout.get("slots") or layout.get("every"))
+        return cls(date_format=date_format, is_day_first=is_day_first, span=span)
+
+    def time_in(self, text: str | None) -> str | None:
+        """The time that a key stands for, as ISO 8601 text. None if it is no date, or could be either of two."""
+        readings = self._readings(text)
+        return readings[0] if len(readings) == 1 else None
+
+    def time_of(self, key: str | None, time: Any) -> Any:
+        """An ask's time, as ISO 8601 text if it was spelt in the run's own way. A key that is a date serves as one."""
+        text = key if time is None else time
+        if len(readings := self._readings(text.strip()) if isinstance(text, str) else []) > 1:
+            raise InputError(
+                f"{quoted(text)} could have the day or the month first. Write it as {readings[0]} or as {readings[1]}."
+            )
+        return readings[0] if readings else time
+
+    def moment_of(self, key: str | None, time: Any) -> Moment | None:
+        time = self.time_of(key, time)
+        return None if time is None else Moment.at(checked_time(time))
+
+    def round_at(self, moment: Moment) -> Moment:
+        """Where rounds have a span, every time within it names the round."""
+        if self.span is None:
+            return moment
+        within = (moment.local - _FIRST_MONDAY) % self.span
+        is_by_clock = self.span >= DAY or moment.instant is None
+        return Moment(moment.local - within, None if is_by_clock else (moment.instant or 0.0) - within)
+
+    def _readings(self, text: str | None) -> list[str]:
+        if text is None or not any(map(str.isdigit, text)):
+            return []
+        if self.date_format is None and _COMPACT.fullmatch(text):
+            text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+        found = _read([text], self.date_format) if self.date_format else None
+        if found is None and _DAY_AND_MONTH.match(text):
+            by_order = {order: _read([example, text], None) for order, example in _EXAMPLES.items()}
+            found = None if self.is_day_first is None else by_order[self.is_day_first]
+            if found is None and (readings := list(dict.fromkeys(filter(None, by_order.values())))):
+                return readings
+        found = found or _read([text], None)
+        # The first and the last year stand for "always" and "never".
+        return [] if found is None or found[:4] in ("0001", "9999") else [found]
+
+
+def _read(texts: list[str], date_format: str | None) -> str | None:
+    """The last of these texts as a time."""
+    with suppress(BadCell, ValueError, OverflowError):
+        if dates := as_dates(np.array(texts, TEXT), date_format, NO_MARKERS):
+            return Moment.among(dates, -1).spelt()
+    return None
+
+
+def is_day_first(history: CostHistory) -> bool | None:
+    """Whether the history's dates have the day before the month. None if they do not show it."""
+    labels, dates = history.origin.labels, history.origin.dates
+    if labels is None or dates is None:
+        return None
+    for label, local in zip(labels, dates.local, strict=True):
+        if not (found := _DAY_AND_MONTH.match(label)):
+            return None
+        if int(found[1]) != int(found[2]):
+            return int(found[1]) == datetime.fromtimestamp(local, UTC).day
+    return None

@@ -1,0 +1,84 @@
+"""Making the file of a deciding run."""
+
+import uuid
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rueless.core.catalogue import POLICIES
+from rueless.core.errors import InputError
+from rueless.decide.engine import DecidingEngine
+from rueless.decide.learner import Policy
+from rueless.decide.oracle import Oracle, solver_name
+from rueless.decide.recorded import Call, RecordingSolver
+from rueless.formats.histories.history import CostHistory
+from rueless.problems.problem import problem_behind
+from rueless.replay.inputs import as_history
+from rueless.runs.deciding.calendar import is_day_first
+from rueless.runs.deciding.run import SNAPSHOT_AT_CLOSE, DecidingRun
+from rueless.runs.deciding.solver import PROMISES
+from rueless.runs.store.journal import Journal
+from rueless.runs.store.parts import described
+from rueless.runs.store.recipes import recipe_of
+
+_OPTIONS = ("feedback", "period", "horizon", "max_calls", "seed")
+
+
+def start(
+    path: Path,
+    oracle: Oracle,
+    *,
+    history: Any = None,
+    features: Any = None,
+    policy: Any = "auto",
+    _layout: Any = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Make the file. Returns what must be given again to open it."""
+    if features is not None and history is None:
+        raise InputError("These features belong to past rounds. Give their costs as the history, or leave them out.")
+    layout = dict(_layout or {})
+    if history is not None:
+        history = as_history(history, oracle)
+        options["period"] = history.period if options.get("period") is None else options["period"]
+        layout |= {"slots": history.origin.slots, "is_day_first": is_day_first(history)}
+    options["feedback"] = options.get("feedback") or usual_feedback(history)
+    calls: list[Call] = []
+    engine = DecidingEngine(oracle, policy=policy, start_solver=partial(RecordingSolver, record=calls), **options)
+    forecaster = engine.setting.forecaster
+    setup = {
+        "job": "decide",
+        "id": uuid.uuid4().hex,
+        "oracle": {name: getattr(oracle, name) for name in PROMISES},
+        "domain": oracle.domain if isinstance(oracle.domain, str) else None,
+        "solver": solver_name(oracle),
+        "problem": recipe_of(oracle),
+        # An instance that only numbers its items may count from 1, as its answers do.
+        "numbering": None if oracle.items else getattr(problem_behind(oracle), "items", None),
+        "layout": layout,
+        "policy": described("policy", policy, Policy, POLICIES),
+        "options": {name: getattr(engine.setting, name) for name in _OPTIONS},
+        # None stands for a regressor of the user's own.
+        "forecaster": forecaster if isinstance(forecaster, str) else None,
+        "calls": calls,
+        "takes_request": oracle.takes_request,
+        "switch_cost": engine.setting.fees,
+    }
+
+    given = {"solver": oracle, "policy": policy, "forecaster": forecaster}
+
+    def fill(journal: Journal) -> None:
+        journal.append("start", setup)
+        if history is not None:
+            (run := DecidingRun(journal, setup, policy=policy, forecaster=forecaster, solver=oracle)).observe(
+                history, features
+            )
+            run.save(SNAPSHOT_AT_CLOSE)
+
+    Journal.create(path, fill)
+    return given
+
+
+def usual_feedback(history: CostHistory | None) -> str:
+    """A history that has only some items' costs in each round shows what the run will be told."""
+    return "used" if history and history.missing and history.origin.is_log else "full"
