@@ -1,5 +1,6 @@
 """Does a deciding policy behave as a Decider needs it to?"""
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import product
@@ -10,7 +11,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.catalogue import POLICIES
 from rueless.core.checks import resolve
-from rueless.core.errors import InputError, SolverError
+from rueless.core.errors import InputError, RuelessWarning, SolverError
 from rueless.decide.decider import Decider, Decision
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle
@@ -44,7 +45,9 @@ def check_policy(policy: Policy | str) -> None:
                 continue
             for check in _CHECKS:
                 try:
-                    check(bench)
+                    # The checks give wild costs on purpose.
+                    with warnings.catch_warnings(action="ignore", category=RuelessWarning):
+                        check(bench)
                 except Exception as error:
                     cause = str(error) if isinstance(error, AssertionError) else f"it raised {error!r}"
                     raise AssertionError(
