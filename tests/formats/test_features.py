@@ -43,7 +43,7 @@ def test_times_without_a_zone_are_local_and_a_repeated_hour_keeps_its_order(feat
     ("texts", "message"),
     [
         (["date,item,load\n2026-01-05,a--x,1\n"], "line 2, column 'item': the costs have no item 'a--x'"),
-        (["date,rain\n2026-01-05,1\n2026-02-05,1\n"], "line 3, column 'date': the costs have no round '2026-02-05'"),
+        (["date,rain\n2026-01-05,1\n2026-01-05 09:00,1\n"], "line 3, column 'date': the costs have no round"),
         (["round,rain\n1,1\n2,1\n3,1\n"], "no round '1'"),
         (["date,rain\n2026-01-05,1\n2026-01-05,2\n"], "line 3: this row has the same round as line 2"),
         (["date,item,load\n2026-01-05,a--b,1\n2026-01-05,b--a,1\n"], "same round and item as line 2"),

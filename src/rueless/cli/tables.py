@@ -8,7 +8,7 @@ from typing import Any
 
 from rueless.core.cells import NumberNotation, markers_of
 from rueless.core.zones import Zone
-from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.reader import read_list, read_table
 from rueless.formats.tables.table import ReadOptions, Table
 
 
@@ -28,6 +28,10 @@ def reading_from(options: Namespace) -> ReadOptions:
 def open_costs(path: str, options: Namespace) -> Table:
     """A table of costs, or one that is shaped like it."""
     return read_table(path, replace(reading_from(options), slots=options.slots, every=options.every))
+
+
+def open_list(path: str, options: Namespace) -> Table | None:
+    return read_list(path, reading_from(options))
 
 
 def names_in(text: str) -> list[str]:

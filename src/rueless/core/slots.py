@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.core.checks import folded, without_point
+from rueless.core.checks import folded, name_key
 from rueless.core.times import DAY, HOUR
 from rueless.core.zones import Zone
 
@@ -22,6 +22,8 @@ _TIME = re.compile(
 _WEEKDAY = re.compile(r"([a-z]{3,9})\.?(?:[-,_ ]+(.*))?")
 _UNTIL = re.compile(r" ?(?:[-\N{EN DASH}]|\bto\b) ?")
 _HOUR_NUMBER = re.compile(r"(?:h|he|hr|hour|hour ending)[-_ ]?(\d\d?)")
+_NUMBERED_SLOT = re.compile(r"(h|he|hr|hour|slot|period|interval)?[-_ ]?\d{1,4}")
+_SLOTS_IN_A_DAY = (24, 48, 96)
 _NUMBER = re.compile(r"\d{1,9}")
 
 
@@ -64,31 +66,32 @@ def skipped_slots(zone: Zone, start: float, items: Sequence[str]) -> Ints:
     return np.flatnonzero(zone.skips(slot_times(np.array([start]), slots)))
 
 
-def clock_order(items: Sequence[str]) -> list[int] | None:
-    """The items' positions from the earliest to the latest. None unless they are times of the day or the week."""
-    starts = slot_starts(items)
-    return None if starts is None else np.argsort(starts, kind="stable").tolist()
+def are_slots(items: Sequence[str]) -> bool:
+    """Whether the items are evidently times, or numbered parts of a day such as ``slot 7``."""
+    parts = [_NUMBERED_SLOT.fullmatch(folded(item)) for item in items]
+    is_numbered = all(part and (part[1] or len(items) in _SLOTS_IN_A_DAY) for part in parts)
+    return is_numbered or slot_starts(items) is not None
 
 
-def is_overnight(items: Sequence[str]) -> bool:
-    """Whether the items, as listed, are a part of the day that runs through midnight, such as 22:00 to 06:00."""
-    if (starts := slot_starts(items)) is None or starts.size < 3:
+def _is_overnight(starts: Floats) -> bool:
+    """Whether the slots, in this order, are a part of the day that runs through midnight, such as 22:00 to 06:00."""
+    if starts.size < 3:
         return False
     span = SPANS["week" if starts.max() >= DAY else "day"]
     steps = (np.roll(starts, -1) - starts) % span
     return bool(starts[-1] < starts[0] and steps.sum() == span and steps[-1] > max(steps[:-1].max(), span / 6))
 
 
-def in_order_of_time(slots: Sequence[str]) -> list[str]:
+def in_order_of_time(slots: Sequence[str], *, is_listed: bool = True) -> list[str]:
     """Times go by the clock, and names that differ only in their numbers by those, so that h10 follows h9.
 
-    Other names, and a part of the day that runs through midnight, stay as they are listed.
+    Other names stay as they are. ``is_listed`` says that someone chose the order, as in a header. A part of the day
+    that runs through midnight then stays as it is too.
     """
-    if is_overnight(slots):
-        return list(slots)
-    if (order := clock_order(slots)) is not None:
+    if (starts := slot_starts(slots)) is not None:
+        order = range(len(slots)) if is_listed and _is_overnight(starts) else np.argsort(starts, kind="stable")
         return [slots[position] for position in order]
-    if len({_NUMBER.sub("0", folded(without_point(slot))) for slot in slots}) > 1:
+    if len({_NUMBER.sub("0", name_key(slot)) for slot in slots}) > 1:
         return list(slots)
     return sorted(slots, key=lambda slot: [int(number) for number in _NUMBER.findall(slot)])
 

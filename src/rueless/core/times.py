@@ -1,7 +1,8 @@
 """Durations and moments as seconds. Every unit and spelling of one value gives the very same number."""
 
 import re
-from datetime import UTC, datetime
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ _ISO = re.compile(
     rf"(?P<sign>-)?P(?=.*T\d)(?:(?P<days>\d{{1,9}})D)?T(?:(?P<hours>\d{{1,9}})H)?(?:(?P<minutes>\d{{1,9}})M)?"
     rf"(?:{_SECONDS}S)?|(?P<back>-)?P(?P<only_days>\d{{1,9}})D"
 )
+_END_OF_DAY = re.compile(r"(?<=[ T])24(?=:00(?::00(?:\.0+)?)?(?![:.\d]))")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:.*)?")
 
 
@@ -42,6 +44,21 @@ def spelt_duration(nanoseconds: int) -> str:
     days, rest = divmod(whole, DAY)
     clock = f"{rest // 3600:02}:{rest // 60 % 60:02}:{rest % 60:02}"
     return f"{days} days {'+' * (days < 0)}{clock}" + f".{fraction:09}".rstrip("0").rstrip(".")
+
+
+def iso_moment(text: str) -> datetime | None:
+    """None unless the text is a date, perhaps with a time, as in ISO 8601."""
+    return parsed_moment(text.upper(), datetime.fromisoformat)
+
+
+def parsed_moment(text: str, parse: Callable[[str], datetime]) -> datetime | None:
+    """None if ``parse`` cannot read the text. The time 24:00, which Python refuses, is the next day's midnight."""
+    try:
+        if "24:00" in text and _END_OF_DAY.search(text):
+            return parse(_END_OF_DAY.sub("00", text)) + timedelta(days=1)
+        return parse(text)
+    except (ValueError, OverflowError, re.error):
+        return None
 
 
 def spelt_time(seconds: float) -> str:
@@ -76,13 +93,10 @@ def as_iso_moments(cells: Texts, missing: MissingMarkers) -> Floats | None:
     for cell in cells:
         if cell in missing:
             moments.append(None)
-        elif not _ISO_DAY.fullmatch(cell):
-            return None
+        elif _ISO_DAY.fullmatch(cell) and (moment := iso_moment(cell)):
+            moments.append(moment)
         else:
-            try:
-                moments.append(datetime.fromisoformat(cell))
-            except ValueError:
-                return None
+            return None
     return np.array([each.replace(tzinfo=each.tzinfo or UTC).timestamp() if each else np.nan for each in moments])
 
 

@@ -1,16 +1,21 @@
 """What the user really played, or forecast, lined up with a cost history."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.checks import folded
 from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix
-from rueless.formats.histories.clocks import follow
+from rueless.formats.histories.clocks import follow, on_one_clock
 from rueless.formats.histories.history import CostHistory, label, place
 from rueless.formats.histories.reader import history_from
 from rueless.formats.tables.table import Table
+
+_PURCHASES = ("amount", "total")
 
 
 def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, list[str]]:
@@ -31,6 +36,10 @@ def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, lis
 def costs_hinted(table: Table, history: CostHistory) -> tuple[BlockMatrix, list[str]]:
     """The forecast of each of the history's costs, NaN where there is none, and notes."""
     follow(table, history)
+    # A forecast is for one unit, though the costs that the flags describe may be totals.
+    if not all(table.named(folded(name)) for role, name in table.reading.columns if folded(role) in _PURCHASES):
+        columns = [(role, name) for role, name in table.reading.columns if folded(role) not in _PURCHASES]
+        table.reading = replace(table.reading, columns=columns)
     hints = history_from(table, directed=has_directions(history.items))
     forecasts, notes = _aligned(hints, history, np.nan, may_skip_rounds=True)
     silent = sum(int(np.count_nonzero(np.isnan(block).all(axis=1))) for block in forecasts)
@@ -54,7 +63,9 @@ def _aligned(
         return np.where((rows < 0) | ~np.isfinite(values), blank, values)
 
     extra = len(other.blocks) - int(np.count_nonzero(rows >= 0))
-    notes = [*other.notes, *[f"Left out {counted(extra, 'round')} without costs."] * bool(extra)]
+    notes = list(other.notes)
+    if extra:
+        notes.append(f"Left out {counted(extra, 'round')} without costs.")
     return BlockMatrix.of_columns(map(column, range(width)), rows.size, width), notes
 
 
@@ -74,6 +85,8 @@ def _columns(other: CostHistory, history: CostHistory) -> list[int]:
 def _rows(other: CostHistory, history: CostHistory, may_skip_rounds: bool) -> Ints:
     """By the rounds' labels where both files have them, and by position where either has none. -1 for no row."""
     ours, theirs, source = history.origin.keys, other.origin.keys, other.origin.source
+    if history.origin.dates and other.origin.dates:
+        ours, theirs = on_one_clock(history.origin.dates, other.origin.dates)
     if ours is None or theirs is None or (ours.dtype == theirs.dtype and np.array_equal(ours, theirs)):
         if len(other.blocks) != len(history.blocks):
             raise InputError(

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import folded
 from rueless.core.edge_names import edge_name, has_directions, item_key
 from rueless.core.slots import cut, slot_name
-from rueless.core.wording import choices, quoted
+from rueless.core.wording import choices, counted, quoted
+from rueless.formats.histories.clocks import on_one_clock
 from rueless.formats.histories.history import CostHistory, label
 from rueless.formats.histories.long import names_in
-from rueless.formats.histories.rounds import RoundLabels, round_columns, stamps_in
+from rueless.formats.histories.rounds import RoundLabels, numbers_rows, round_columns, stamps_in
 from rueless.formats.tables.table import Table
 
 
@@ -49,21 +50,27 @@ class RoundTable:
                 days = dates._replace(seconds=starts, has_offsets=False, local=starts)
                 self._series, self.stamps = self.stamps, RoundLabels(rounds, self.stamps.labels, starts, days)
         others = [column for column in range(len(table.names)) if column not in (*keys, *rounds)]
-        self.columns = [column for column in others if not (table.is_frame_index(column) or self._is_blank(column))]
+        self.columns = [column for column in others if not (numbers_rows(table, column) or self._is_blank(column))]
 
-    def rounds_among(self, history: CostHistory) -> Ints:
-        """Each row's round in the history, or -1 for a round that the history has left out."""
+    def rounds_among(self, history: CostHistory, *, is_sparse: bool = False) -> Ints:
+        """Each row's round in the history, or -1 for one that it has left out, or that lies outside its time.
+
+        ``is_sparse`` is for a table that may rightly have no row for any of the history's rounds.
+        """
         table, stamps, origin, count = self._table, self.stamps, history.origin, len(history.blocks)
         if stamps is None or origin.keys is None:
             return self._rounds_by_position(count)
-        ours, theirs = origin.keys.tolist(), stamps.identities().tolist()
+        keys, their_keys = origin.keys, stamps.identities()
         if stamps.dates and origin.dates:
-            is_alike = stamps.dates.has_offsets == origin.dates.has_offsets
-            ours, theirs = (
-                (each.seconds if is_alike else each.local).tolist() for each in (origin.dates, stamps.dates)
-            )
+            keys, their_keys = on_one_clock(origin.dates, stamps.dates)
+        ours = keys.tolist()
         places = dict.fromkeys(origin.left_out, -1) | {key: round for round, key in reversed(list(enumerate(ours)))}
-        rounds = np.array([places.get(key, -2) for key in theirs], dtype=np.intp)
+        rounds = np.array([places.get(key, -2) for key in their_keys.tolist()], dtype=np.intp)
+        if stamps.dates and origin.dates and (is_sparse or rounds.max() >= 0):
+            self._pass_over(rounds, their_keys, (their_keys < keys.min()) | (their_keys > keys.max()))
+        # Numbers that lack the first round may be the costs' own rounds, counted from 1 and not from 0.
+        elif keys.dtype == their_keys.dtype == float and (is_sparse or 0 in rounds):
+            self._pass_over(rounds, their_keys, their_keys > keys.max())
         if rounds.min() == -2:
             raise table.error(
                 f"the costs have no round {quoted(stamps.labels[row := int(rounds.argmin())])}; theirs go from "
@@ -76,6 +83,11 @@ class RoundTable:
             rows = np.flatnonzero(rounds == places[ours[round]])
             rounds[rows[repeated(np.zeros(rows.size) if self.item_of is None else self.item_of[rows])]] = round
         return rounds
+
+    def _pass_over(self, rounds: Ints, keys: Floats, is_outside: Flags) -> None:
+        if count := np.unique(keys[is_outside & (rounds == -2)]).size:
+            self._table.notes.append(f"Passed over {counted(count, 'round')} outside the time that the costs cover.")
+        rounds[is_outside] = -1
 
     def _rounds_by_position(self, count: int) -> Ints:
         table, stamps = self._table, self.stamps

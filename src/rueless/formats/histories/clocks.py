@@ -1,10 +1,11 @@
 """The time zone of a history, and the slots that its clock changes skip."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.slots import SPANS, slot_starts, slot_times
 from rueless.core.times import DAY, HOUR, spelt_time
@@ -14,6 +15,11 @@ from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.table import Table
+
+
+def on_one_clock(ours: Dates, theirs: Dates) -> tuple[Floats, Floats]:
+    """Both as instants, or both as local times where only one of them has offsets."""
+    return (ours.seconds, theirs.seconds) if ours.has_offsets == theirs.has_offsets else (ours.local, theirs.local)
 
 
 def in_local_time(table: Table, dates: Dates, stored: str | None) -> tuple[Dates, Zone]:
@@ -55,13 +61,36 @@ def with_skipped_closed(history: CostHistory) -> CostHistory:
         zone = Zone.with_changes(times[~np.isnan(history.costs)])
     if not (is_skipped := zone.skips(times)).any():
         return history
-    days = days_of(times[is_skipped])
+    days = _days_of(times[is_skipped])
     note = f"The clocks went forward on {days}, a day of 23 hours. The hour that did not exist is closed."
     blocks = BlockMatrix.of(np.where(is_skipped, np.inf, history.costs))
     return replace(history, blocks=blocks, notes=(*history.notes, note), origin=replace(origin, zone=zone))
 
 
-def days_of(local: Floats) -> str:
+def with_repeated_hour_averaged(
+    table: Table, zone: Zone, starts: Floats, items: Sequence[str], cells: Ints, costs: Floats
+) -> Floats:
+    """Where the items are times of day, one that comes twice as the clocks go back has the mean of its two costs.
+
+    ``cells`` has each cost's place among the rounds, which begin at ``starts``, and the items.
+    """
+    if (slots := slot_starts(items)) is None:
+        return costs
+    times = slot_times(starts, slots).flat[cells]
+    is_twice = (zone if zone.names else Zone.with_changes(times)).repeats(times) & (np.bincount(cells)[cells] == 2)
+    note_repeated_hour(table, times[is_twice])
+    return np.where(is_twice, np.bincount(cells, costs)[cells] / 2, costs)
+
+
+def note_repeated_hour(table: Table, local: Floats) -> None:
+    if local.size:
+        table.notes.append(
+            f"The clocks went back on {_days_of(local)}, a day of 25 hours. The hour that came twice has the mean of "
+            "its two costs."
+        )
+
+
+def _days_of(local: Floats) -> str:
     return listed([spelt_time(day) for day in np.unique(local // DAY * DAY)])
 
 

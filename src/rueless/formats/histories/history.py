@@ -8,6 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Texts, read_only
 from rueless.core.errors import InputError
+from rueless.core.slots import are_slots, in_order_of_time
 from rueless.core.wording import quoted
 from rueless.core.zones import Zone
 from rueless.formats.blocks import BlockMatrix
@@ -116,6 +117,14 @@ def with_items(history: CostHistory, positions: Sequence[int]) -> CostHistory:
     origin = replace(history.origin, lines=lines if lines.width == 1 else lines.with_columns(positions))
     items = tuple(history.items[position] for position in positions)
     return replace(history, blocks=history.blocks.with_columns(positions), items=items, origin=origin)
+
+
+def with_slots_in_order(history: CostHistory, *, is_listed: bool) -> CostHistory:
+    """The same history with its items in order of time, if they are times."""
+    if not are_slots(history.items):
+        return history
+    positions = {item: position for position, item in enumerate(history.items)}
+    return with_items(history, [positions[item] for item in in_order_of_time(history.items, is_listed=is_listed)])
 
 
 def with_constants(history: CostHistory, costs: Mapping[str, float]) -> CostHistory:

@@ -10,7 +10,7 @@ from rueless.core.checks import folded
 from rueless.core.slots import cut
 from rueless.core.times import spelt_time
 from rueless.core.wording import counted, quoted
-from rueless.formats.histories.rounds import RoundLabels
+from rueless.formats.histories.rounds import RoundLabels, numbers_rows
 from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.table import Table
 
@@ -38,12 +38,20 @@ def gathered(table: Table, stamps: RoundLabels | None) -> RoundLabels:
     return replace(stamps, labels=labels, values=dates.seconds, dates=dates, are_ranks=False)
 
 
-def means_by(groups: Ints, values: Floats, count: int) -> Floats:
-    """NaN for a group without a value. It is infinite, for closed, only if it has no finite one."""
+def means_by(groups: Ints, values: Floats, count: int, weights: Floats | None = None) -> Floats:
+    """NaN for a group without a value. It is infinite, for closed, only if it has no finite one.
+
+    A group whose weights are all 0 gets its plain mean.
+    """
+    if weights is None:
+        otherwise = np.where(np.bincount(groups[np.isinf(values)], minlength=count), np.inf, np.nan)
+        weights = np.ones(values.size)
+    else:
+        otherwise = means_by(groups, values, count)
     is_finite = np.isfinite(values)
-    sums, counts = (np.bincount(groups[is_finite], each, count) for each in (values[is_finite], None))
-    blank = np.where(np.bincount(groups[np.isinf(values)], minlength=count), np.inf, np.nan)
-    return np.where(counts, sums / np.maximum(counts, 1), blank)
+    groups, values, weights = groups[is_finite], values[is_finite], weights[is_finite]
+    totals = np.bincount(groups, weights, count)
+    return np.divide(np.bincount(groups, weights * values, count), totals, out=otherwise, where=totals > 0)
 
 
 def gathering_note(table: Table, rounds: int) -> str:
@@ -53,18 +61,34 @@ def gathering_note(table: Table, rounds: int) -> str:
     )
 
 
-def evident_roles(table: Table) -> dict[str, int]:
-    """Those of a log that has just a column of times, one of numbers, and one or two of names."""
-    columns = [column for column in range(len(table.names)) if not table.is_frame_index(column)]
-    if len(columns) not in (3, 4):
-        return {}
+def evident_roles(table: Table, rounds: tuple[int, ...], *, is_settled: bool) -> dict[str, int]:
+    """Those of a log that has, beside its times, just one column of numbers and one or two of names.
+
+    ``is_settled`` says that the user has named the round column, and no column of items.
+    """
+    columns = [column for column in range(len(table.names)) if column not in rounds and not numbers_rows(table, column)]
     first = next(table.pieces())
     columns = [column for column in columns if first.is_numeric(column) or first.dates(column) is None]
     numeric = [column for column in columns if first.costs(column) is not None]
     names = [column for column in columns if column not in numeric]
     if len(numeric) != 1 or len(names) not in (1, 2):
+        if rounds and (len(numeric) == 1 or not is_settled):
+            _refuse_unnamed_items(first, rounds, names)
         return {}
     roles = dict(zip(("source", "target") if names[1:] else ("item",), names, strict=True)) | {"cost": numeric[0]}
     found = ", ".join(f"{quoted(table.names[column])} as the {role}" for role, column in roles.items())
     table.notes.append(f"Took {found}. To choose otherwise, pass --column ROLE=NAME.")
     return roles
+
+
+def _refuse_unnamed_items(table: Table, rounds: tuple[int, ...], columns: list[int]) -> None:
+    """A column in which every row has one of a few names may well hold the items."""
+    for column in columns:
+        names = set(table.texts(column).tolist())
+        if "" not in names and 1 < len(names) <= table.size / 2:
+            raise table.error(
+                "these names may be the log's items. Say which columns to read, as --column item=NAME --column "
+                f"cost=NAME. If each column of numbers is an item, pass --column round={table.names[rounds[0]]}",
+                None,
+                column,
+            )

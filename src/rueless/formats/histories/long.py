@@ -10,8 +10,10 @@ from rueless.core.arrays import TEXT, Floats, Ints, Texts
 from rueless.core.edge_names import edge_name
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
+from rueless.formats.histories.clocks import with_repeated_hour_averaged
 from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.histories.log import gathered, gathering_note, means_by
+from rueless.formats.histories.prices import PriceColumns
 from rueless.formats.histories.rounds import RoundLabels, period_of, stamps_in, zone_of
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.spill import SpilledMatrix, SpillFile
@@ -55,11 +57,22 @@ class _LongLayout(NamedTuple):
 
 
 def long_history(
-    table: Table, rounds: tuple[int, ...], keys: tuple[int, ...], cost: int | None, *, directed: bool
+    table: Table,
+    rounds: tuple[int, ...],
+    keys: tuple[int, ...],
+    prices: PriceColumns | None,
+    *,
+    directed: bool,
+    holds_amounts: bool,
 ) -> CostHistory:
-    """``keys`` is the item column, or the source and target columns. Without ``cost``, each row counts 1."""
+    """``keys`` is the item column, or the source and target columns. Without ``prices``, each row counts 1.
+
+    In a log, and in a table of purchases, an item may have several rows in a round. Their costs are averaged, and
+    their amounts are added up.
+    """
     round_cells, item_cells = _DistinctRows(table, rounds), _DistinctRows(table, keys)
-    entries = BlockMatrix(4, _entries(table, round_cells, item_cells, cost))
+    has_amounts = prices is not None and prices.amount is not None
+    entries = BlockMatrix(4 + has_amounts, _entries(table, round_cells, item_cells, prices))
     stamps = stamps_in(round_cells.closed(), tuple(range(len(rounds))), table.stored_zone(rounds[0]))
     if is_log := table.reading.every is not None:
         stamps = gathered(table, stamps)
@@ -72,7 +85,8 @@ def long_history(
     if not items:
         raise table.error("no row names an item, or an edge between two different nodes. Check the columns")
     firsts, round_of = _rounds(table, stamps)
-    table.notes += [gathering_note(table, firsts.size)] * is_log
+    if is_log:
+        table.notes.append(gathering_note(table, firsts.size))
     if firsts.size * len(items) > MAX_CELLS:
         raise table.error(
             f"{firsts.size:,} rounds of {len(items):,} items are past the limit of {MAX_CELLS:,} costs. "
@@ -80,24 +94,31 @@ def long_history(
         )
     layout, height = _LongLayout(stamps.labels, round_of, names, item_of), block_height(len(items))
     costs, lines = BlockMatrix(len(items)), BlockMatrix(len(items))
+    dates = stamps.dates and stamps.dates.among(firsts)
     for start, some in zip(range(0, firsts.size, height), _by_block(entries, layout, height), strict=True):
         shape = min(height, firsts.size - start), len(items)
         round_cell, item_cell, line = some[:, :3].T.astype(np.intp)
         cells = (round_of[round_cell] - start) * len(items) + item_of[item_cell]
-        values = np.bincount(cells)[cells] if cost is None else some[:, 3]
-        if not is_log:
+        values = some[:, 3]
+        if holds_amounts and (is_log or has_amounts or prices is None):
+            values = np.bincount(cells, values)[cells]
+        elif is_log or has_amounts:
+            weights = np.abs(np.nan_to_num(some[:, 4])) if has_amounts else None
+            values = means_by(cells, values, shape[0] * shape[1], weights)[cells]
+        elif _conflicts(values, cells).size:
+            if dates is not None:
+                starts = dates.local[start : start + height]
+                values = with_repeated_hour_averaged(table, stamps.zone, starts, items, cells, values)
             _refuse_conflicts(table, layout, some, values, cells)
-        elif cost is not None:
-            values = means_by(cells, values, shape[0] * shape[1])[cells]
         for blocks, blank, found in ((costs, np.nan, values), (lines, np.int32(-1), line)):
             (block := np.full(shape, blank)).flat[cells] = found
             blocks.append(block)
-    if unused := [name for column, name in enumerate(table.names) if column not in (*rounds, *keys, cost)]:
+    used = (*rounds, *keys, *((prices.value, prices.amount) if prices else ()))
+    if unused := [name for column, name in enumerate(table.names) if name and column not in used]:
         table.notes.append(f"Columns not used: {listed(unused)}.")
-    period, dates = period_of(stamps, firsts), stamps.dates and stamps.dates.among(firsts)
     labels, identities, zone = stamps.labels[firsts], stamps.identities()[firsts], zone_of(stamps, firsts)
     origin = Origin(table.source, table.unit, lines, labels=labels, keys=identities, dates=dates, zone=zone)
-    return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
+    return CostHistory(costs, tuple(items), period_of(stamps, firsts), tuple(table.notes), origin)
 
 
 def names_in(table: Table, keys: tuple[int, ...], *, may_be_blank: bool = False) -> list[tuple[str, ...]]:
@@ -113,24 +134,24 @@ def names_in(table: Table, keys: tuple[int, ...], *, may_be_blank: bool = False)
     return list(zip(*(map(spelling.__getitem__, names) for names in columns), strict=True))
 
 
-def _entries(table: Table, rounds: _DistinctRows, items: _DistinctRows, cost: int | None) -> Iterator[Floats]:
-    """Each row as four numbers: its round cell, its item cell, its line and its cost."""
+def _entries(
+    table: Table, rounds: _DistinctRows, items: _DistinctRows, prices: PriceColumns | None
+) -> Iterator[Floats]:
+    """Each row as numbers: its round cell, its item cell, its line, its cost and, if there is one, its amount."""
     examples, lines = list[list[str]](), []
     for piece in table.pieces():
-        values = np.ones(piece.size) if cost is None else piece.costs(cost)
-        if values is None:
-            raise piece.not_numbers(cost or 0)
-        table.note_once(piece.notes)
-        if cost is not None:
+        values = [np.ones(piece.size) if prices is None else prices.unit_costs(piece)]
+        if prices is not None:
             # One cost of each piece, read together, shows a change of unit between pieces.
-            row = int(np.isfinite(values).argmax())
-            examples.append([piece.cell(row, cost)])
+            row = int(np.isfinite(values[0]).argmax())
+            examples.append([piece.cell(row, prices.value)])
             lines.append(piece.lines[row])
-        yield np.column_stack([rounds.numbered(piece), items.numbered(piece), piece.lines, values])
-    if cost is not None and isinstance(table, TextTable):
-        firsts = _excerpt(table, (cost,), np.array(examples, dtype=TEXT), np.array(lines))
-        if firsts.costs(0) is None:
-            raise firsts.not_numbers(0)
+            if prices.amount is not None:
+                values.append(prices.amounts(piece))
+        table.note_once(piece.notes)
+        yield np.column_stack([rounds.numbered(piece), items.numbered(piece), piece.lines, *values])
+    if prices is not None and isinstance(table, TextTable):
+        PriceColumns(0).unit_costs(_excerpt(table, (prices.value,), np.array(examples, dtype=TEXT), np.array(lines)))
 
 
 def _excerpt(table: Table, columns: tuple[int, ...], cells: Texts, lines: Ints) -> Table:
@@ -147,7 +168,7 @@ def _by_block(entries: BlockMatrix, layout: _LongLayout, height: int) -> Iterato
         for block in np.unique(blocks).tolist():
             shares[block].append(shelf.keep(some[blocks == block].T))
     for share in shares:
-        yield np.hstack([np.empty((4, 0)), *map(np.asarray, share)]).T
+        yield np.hstack([np.empty((entries.width, 0)), *map(np.asarray, share)]).T
 
 
 def _items(names: list[tuple[str, ...]], directed: bool) -> tuple[list[str], Ints]:
@@ -178,13 +199,17 @@ def _rounds(table: Table, stamps: RoundLabels) -> tuple[Ints, Ints]:
     return firsts, round_of
 
 
+def _conflicts(values: Floats, cells: Ints) -> Ints:
+    """The positions whose value differs from the first one for the same cell."""
+    _, first, inverse = np.unique(cells, return_index=True, return_inverse=True)
+    return np.flatnonzero(values != values[first[inverse]])
+
+
 def _refuse_conflicts(table: Table, layout: _LongLayout, entries: Floats, values: Floats, cells: Ints) -> None:
     """An item may be given twice in a round only at one cost."""
-    _, first, inverse = np.unique(cells, return_index=True, return_inverse=True)
-    conflicts = np.flatnonzero(values != values[first[inverse]])
-    if not conflicts.size:
+    if not (conflicts := _conflicts(values, cells)).size:
         return
-    pair = [conflicts[0], first[inverse[conflicts[0]]]]
+    pair = [conflicts[0], (cells == cells[conflicts[0]]).argmax()]
     (stamp, item, line), (_, other_item, other_line) = entries[pair, :3].astype(np.intp).tolist()
     name, other = (" to ".join(map(quoted, layout.names[each])) for each in (item, other_item))
     mend = "Keep one of the rows" if name == other else "Pass --directed if each direction has its own cost"

@@ -10,16 +10,17 @@ from rueless.core.cells import NumberNotation, markers_of
 from rueless.core.wording import counted, listed
 from rueless.core.zones import Zone
 from rueless.formats.histories.clocks import with_skipped_closed
-from rueless.formats.histories.history import CostHistory, from_round
+from rueless.formats.histories.history import CostHistory, from_round, with_slots_in_order
 from rueless.formats.histories.log import evident_roles
 from rueless.formats.histories.long import long_history
-from rueless.formats.histories.rounds import round_columns, stamps_in
+from rueless.formats.histories.prices import played_columns, price_columns
+from rueless.formats.histories.rounds import numbers_rows, round_columns, stamps_in
 from rueless.formats.histories.slots import slotted_history
 from rueless.formats.histories.wide import wide_history
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 
-_ROLES = ("round", "item", "source", "target", "cost")
+_ROLES = ("round", "item", "source", "target", "cost", "amount", "total")
 
 
 def read_costs(
@@ -46,7 +47,8 @@ def read_costs(
         source: A path or a data frame.
         directed: Whether ``source,target`` rows have a direction.
         columns: Columns that are called something else, by role, as ``{"cost": "minutes"}``. The roles
-            are round, item, source, target and cost. ``{"round": "none"}`` makes every column an item.
+            are round, item, source, target and cost, which is for one unit. A log of purchases may have an amount
+            and a total in place of the cost. ``{"round": "none"}`` makes every column an item.
         sheet: The sheet of a workbook, where several hold data.
         encoding: The encoding of a text file that is not UTF-8.
         decimal: The decimal mark, ``"."`` or ``","``.
@@ -72,7 +74,7 @@ def read_costs(
         every=every,
         zone=None if zone is None else Zone.named(zone),
     )
-    return costs_from(read_table(source, reading), directed=directed)
+    return with_slots_in_order(costs_from(read_table(source, reading), directed=directed), is_listed=True)
 
 
 def costs_from(table: Table, *, directed: bool) -> CostHistory:
@@ -96,39 +98,38 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
     """``holds_amounts`` is for a table of what was played, whose value column may be missing."""
     named = {role: names[-1] for role, names in table.reading.roles(_ROLES).items()}
     roles: dict[str, int] = {}
-    for role in _ROLES[1:]:
-        if role == "cost" and holds_amounts:
-            found = table.named("amount", "cost", named.get(role, "cost").casefold())
-        else:
-            found = [table.find(named[role], f"--column {role}")] if role in named else table.named(role)
-        if found:
+    for role in ("item", "source", "target"):
+        if found := [table.find(named[role], f"--column {role}")] if role in named else table.named(role):
             roles[role] = found[0]
+    cost = next(iter(table.named("cost")), None)
     if table.reading.every is not None:
         if table.reading.slots is not None:
             raise table.error("--every gathers a log, and --slots cuts a series. Give only one of them")
-        roles = roles if roles.keys() - {"cost"} else evident_roles(table) | roles
+        if not roles:
+            roles = evident_roles(table, round_columns(table, named.get("round"), set()), is_settled="round" in named)
+            cost = roles.pop("cost", cost)
     by_edge = "source" in roles and "target" in roles and "item" not in named
-    is_long = by_edge or "item" in roles
-    if table.reading.slots is not None:
-        if is_long:
-            raise table.error("--slots cuts one series of times and costs, but this table has items. Leave it out")
-        rounds = round_columns(table, named.get("round"), set())
-        return slotted_history(table, rounds, roles.get("cost"), holds_amounts=holds_amounts)
-    if not is_long and named.keys() - {"round"}:
-        raise table.error(
-            "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"
-        )
-    rounds = round_columns(table, named.get("round"), set(roles.values()) if is_long else set())
-    if not is_long:
+    keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],) if "item" in roles else ()
+    if keys and table.reading.slots is not None:
+        raise table.error("--slots cuts one series of times and costs, but this table has items. Leave it out")
+    rounds = round_columns(table, named.get("round"), set(roles.values()) if keys else set())
+    if not keys and table.reading.slots is None:
+        if named.keys() - {"round"}:
+            raise table.error(
+                "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"
+            )
         return wide_history(table, stamps_in(table, rounds) if rounds else None, is_settled="round" in named)
-    keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],)
+    prices = played_columns(table, named) if holds_amounts else price_columns(table, named, cost)
+    if not keys:
+        return slotted_history(table, rounds, prices, holds_amounts=holds_amounts)
     if not rounds:
         raise table.error("a long history needs a round column. Name it with --column round=NAME")
     others = set(range(len(table.names))) - {*keys, *rounds}
-    is_bare = holds_amounts and all(map(table.is_frame_index, others))
-    if "cost" not in roles and not is_bare:
+    if prices is None and not (holds_amounts and all(numbers_rows(table, column) for column in others)):
+        wanted = "amount" if holds_amounts else "cost"
         raise table.error(
-            f"a long history needs a column named {'amount' if holds_amounts else 'cost'}, and this has "
-            f"{listed(table.names)}. Name it with --column cost=NAME"
+            f"a long history needs a column named {wanted}, and this has {listed(table.names)}. "
+            f"Name it with --column {wanted}=NAME"
         )
-    return long_history(table, rounds, keys, roles.get("cost"), directed=directed)
+    history = long_history(table, rounds, keys, prices, directed=directed, holds_amounts=holds_amounts)
+    return with_slots_in_order(history, is_listed=False)

@@ -17,6 +17,7 @@ from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.table import Table
 
 _CODE = re.compile(r"0\d.*|\d{16,}")
+_REMARKS = re.compile(r"(?:[\w']+ )*(?:remark|note|comment|memo|description|reason|bemerkung(?:en)?|kommentar)s?")
 _FLAGS = {"true", "false", "yes", "no", "y", "n", "x", "open", "closed", ""}
 # The keys of the built-in problems whose values are names, and so stay text however they look.
 _NAMES = ("from", "to", "stops", "terminals", "elements", "customers")
@@ -26,7 +27,10 @@ def requests_in(table: Table, history: CostHistory, keys: Mapping[str, str]) -> 
     """Each round's request. ``keys`` are those that the problem is known to take."""
     follow(table, history)
     rows = RoundTable(table, None)
-    if not rows.columns:
+    remarks = [column for column in rows.columns if _REMARKS.fullmatch(folded(table.names[column]))]
+    if remarks:
+        table.notes.append(f"Left out as remarks: {listed(table.names[column] for column in remarks)}.")
+    if not (columns := [column for column in rows.columns if column not in remarks]):
         raise table.error(f"no column holds a part of a request; the columns are {listed(table.names)}. Add one")
     rounds = rows.rounds_among(history)
     kept = np.flatnonzero(rounds >= 0)
@@ -35,7 +39,7 @@ def requests_in(table: Table, history: CostHistory, keys: Mapping[str, str]) -> 
         first = table.line(int((rounds == rounds[row]).argmax()))
         raise table.error(f"this row has the same round as {first}. Give each round one request", row)
     requests: list[dict[str, Any] | None] = [None] * len(history.blocks)
-    for column in rows.columns:
+    for column in columns:
         key, _, part = table.names[column].partition(".")
         if folded(key) not in keys:
             key, part = table.names[column], ""
@@ -67,7 +71,7 @@ def closures_in(table: Table, history: CostHistory) -> tuple[Ints, Ints]:
             )
     if rows.columns:
         table.notes.append(f"Columns not used: {listed(table.names[column] for column in rows.columns)}.")
-    rounds = rows.rounds_among(history)
+    rounds = rows.rounds_among(history, is_sparse=True)
     is_kept = (rounds >= 0) & (rows.item_of >= 0)
     return rounds[is_kept], rows.item_of[is_kept]
 

@@ -19,6 +19,7 @@ ROUND_NAMES = ("round", "time", "date", "day", "week", "timestamp")
 
 _SHEET_DAY_OF_1970 = 25_569
 _CLOCK = re.compile(r"\d\d?:\d\d.*")
+_NO_NAME = re.compile(r"(Unnamed: [\d.]+)?")
 _NUMBERED = re.compile(r"(\D*)(\d{1,15})(\D*)")
 
 
@@ -64,6 +65,14 @@ def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int
         f"both {table.title(columns[0])} and {table.title(columns[1])} could name the round. "
         "Choose with --column round=NAME"
     )
+
+
+def numbers_rows(table: Table, column: int) -> bool:
+    """Whether it holds the row numbers of a data frame. Saved as text, they come first and have no name."""
+    if table.is_frame_index(column):
+        return True
+    is_leading = all(map(_NO_NAME.fullmatch, table.names[: column + 1]))
+    return is_leading and all(np.strings.isdecimal(piece.texts(column)).all() for piece in table.pieces())
 
 
 def stamps_in(table: Table, columns: tuple[int, ...], stored_zone: str | None = None) -> RoundLabels:

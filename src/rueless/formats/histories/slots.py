@@ -11,10 +11,11 @@ from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import counted, listed, quoted
 from rueless.core.zones import ASK_FOR_ZONE, Zone
 from rueless.formats.blocks import BlockMatrix
-from rueless.formats.histories.clocks import days_of
+from rueless.formats.histories.clocks import note_repeated_hour
 from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.histories.log import means_by
-from rueless.formats.histories.rounds import RoundLabels, period_of, rows_in_order, stamps_in, zone_of
+from rueless.formats.histories.prices import PriceColumns
+from rueless.formats.histories.rounds import RoundLabels, numbers_rows, period_of, rows_in_order, stamps_in, zone_of
 from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.table import MAX_CELLS, Table
 
@@ -46,10 +47,12 @@ class _Series(NamedTuple):
         return latest, (times > self.times[latest]) & (times < (self.times + lasts)[latest])
 
 
-def slotted_history(table: Table, rounds: tuple[int, ...], cost: int | None, *, holds_amounts: bool) -> CostHistory:
+def slotted_history(
+    table: Table, rounds: tuple[int, ...], prices: PriceColumns | None, *, holds_amounts: bool
+) -> CostHistory:
     """An amount, unlike a price, does not hold until the next one."""
     span = one_of("--slots", table.reading.slots, list(SPANS))
-    series = _series(table, rounds, cost)
+    series = _series(table, rounds, prices)
     days, (slots, step) = np.unique(cut(series.times, span)[0]), _slots(table, series, span)
     if days.size * slots.size > MAX_CELLS:
         raise table.error(f"{days.size:,} rounds of {slots.size:,} slots are past the limit of {MAX_CELLS:,} costs")
@@ -89,7 +92,7 @@ def slotted_history(table: Table, rounds: tuple[int, ...], cost: int | None, *, 
     return CostHistory(BlockMatrix.of(costs), items, period, tuple(table.notes), origin)
 
 
-def _series(table: Table, rounds: tuple[int, ...], cost: int | None) -> _Series:
+def _series(table: Table, rounds: tuple[int, ...], prices: PriceColumns | None) -> _Series:
     stamps = stamps_in(table, rounds) if rounds else None
     if stamps is None or stamps.dates is None:
         raise table.error("--slots needs a column of dates with their times. Name it with --column round=NAME")
@@ -99,26 +102,24 @@ def _series(table: Table, rounds: tuple[int, ...], cost: int | None) -> _Series:
         and np.ptp(np.round(stamps.dates.local - stamps.dates.seconds))
     ):
         raise table.error(f"the times' offsets from UTC are those of no one time zone. {ASK_FOR_ZONE}")
-    others = [column for column in range(len(table.names)) if column not in rounds and not table.is_frame_index(column)]
-    if cost is None and len(others) > 1:
+    costs = (prices or _lone_series(table, rounds)).unit_costs(table)
+    rows = rows_in_order(table, stamps)
+    times, first, inverse = np.unique(np.round(stamps.dates.local[rows]), return_index=True, return_inverse=True)
+    note_repeated_hour(table, times[np.bincount(inverse) > 1])
+    zone = zone_of(stamps, rows[~np.isnan(costs[rows])])
+    return _Series(times, means_by(inverse, costs[rows], times.size), rows[first], zone)
+
+
+def _lone_series(table: Table, rounds: tuple[int, ...]) -> PriceColumns:
+    others = [column for column in range(len(table.names)) if column not in rounds and not numbers_rows(table, column)]
+    if len(others) > 1:
         others = [column for column in others if table.numbers(column) is not None]
-    if cost is None and len(others) != 1:
+    if len(others) != 1:
         raise table.error(
             f"--slots cuts one series of costs, and this table has {listed(table.names)}. Name the one to use with "
             "--column cost=NAME"
         )
-    column = others[0] if cost is None else cost
-    if (costs := table.numbers(column)) is None:
-        raise table.not_numbers(column)
-    rows = rows_in_order(table, stamps)
-    times, first, inverse = np.unique(np.round(stamps.dates.local[rows]), return_index=True, return_inverse=True)
-    if (is_repeated := np.bincount(inverse) > 1).any():
-        table.notes.append(
-            f"The clocks went back on {days_of(times[is_repeated])}, a day of 25 hours. The hour that came twice has "
-            "the mean of its two costs."
-        )
-    zone = zone_of(stamps, rows[~np.isnan(costs[rows])])
-    return _Series(times, means_by(inverse, costs[rows], times.size), rows[first], zone)
+    return PriceColumns(others[0])
 
 
 def _slots(table: Table, series: _Series, span: str) -> tuple[Floats, float]:

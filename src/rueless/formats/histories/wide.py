@@ -14,7 +14,7 @@ from rueless.core.wording import listed
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.histories.log import gathered, gathering_note, means_by
-from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, period_of, rows_in_order, zone_of
+from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, numbers_rows, period_of, rows_in_order, zone_of
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
 
@@ -60,7 +60,7 @@ def _item_columns(table: Table, stamps: RoundLabels | None) -> Iterator[tuple[in
     for column, name in enumerate(table.names):
         if column in rounds:
             continue
-        is_index = table.is_frame_index(column) and (stamps is not None or bool(name))
+        is_index = numbers_rows(table, column) and (stamps is not None or bool(name))
         is_label = is_index or column in clocks or (stamps is not None and folded(name) in ROUND_NAMES)
         values = None if is_label or folded(name) in _SUMMARIES else _costs(table, column)
         if values is None or (stamps is not None and not name and (values[1:] == values[:-1] + 1).all()):
@@ -111,7 +111,7 @@ def _costs(table: Table, column: int) -> Floats | None:
 
 
 def _refuse_falling_index(table: Table) -> None:
-    indexes = [column for column, name in enumerate(table.names) if name and table.is_frame_index(column)]
+    indexes = [column for column, name in enumerate(table.names) if name and numbers_rows(table, column)]
     for column in indexes if table.size > 1 else ():
         if int(table.cell(1, column)) < int(table.cell(0, column)):
             raise table.error(

@@ -11,6 +11,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints, Texts
 from rueless.core.cells import BadCell, MissingMarkers
+from rueless.core.times import iso_moment, parsed_moment
 from rueless.core.times import spelt_time as spelt_time
 from rueless.core.wording import quoted
 
@@ -62,7 +63,7 @@ class _Parser:
         self.formats = [day + clock for day in (*days, *_PLAIN_DAYS) for clock in _CLOCKS]
 
     def __call__(self, text: str) -> datetime | None:
-        if moment := _iso(text):
+        if moment := iso_moment(text):
             return moment
         for position, form in enumerate(self.formats):
             if moment := _strptime(text.replace(",", ""), form):
@@ -87,7 +88,7 @@ def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> 
         return None
     parsers: list[Callable[[str], datetime | None]] = [_Parser(_DAY_FIRST), _Parser(_MONTH_FIRST)]
     if date_format is not None:
-        parsers = [lambda text: _strptime(text, date_format) or _iso(text)]
+        parsers = [lambda text: _strptime(text, date_format) or iso_moment(text)]
     elif not any(parser(text) for parser in parsers for text in list(dict.fromkeys(start))[:5]):
         return None
     readings = [_until_failure(parser, cells, missing) for parser in parsers]
@@ -130,15 +131,5 @@ def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missi
     return np.fromiter(takewhile(bool, map(read, cells)), (np.float64, 2))
 
 
-def _iso(text: str) -> datetime | None:
-    try:
-        return datetime.fromisoformat(text.upper())
-    except ValueError:
-        return None
-
-
 def _strptime(text: str, form: str) -> datetime | None:
-    try:
-        return datetime.strptime(text, form)
-    except (ValueError, re.error):
-        return None
+    return parsed_moment(text, lambda each: datetime.strptime(each, form))

@@ -6,7 +6,7 @@ from typing import Any
 
 from rueless.core.errors import InputError
 from rueless.formats.tables.delimited import read_delimited
-from rueless.formats.tables.table import ReadOptions, Table
+from rueless.formats.tables.table import NoRows, ReadOptions, Table
 from rueless.formats.text import opening, plain_suffix
 
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".feather", ".pdf")
@@ -16,6 +16,14 @@ TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *_WORKBOOK, *_OTHER_FORMATS)
 
 def is_workbook(path: str) -> bool:
     return plain_suffix(Path(path)) in _WORKBOOK
+
+
+def read_list(source: Any, reading: ReadOptions) -> Table | None:
+    """A table that may rightly list nothing, as one of closed items. None if it has only its header."""
+    try:
+        return read_table(source, reading)
+    except NoRows:
+        return None
 
 
 def read_table(source: Any, reading: ReadOptions) -> Table:

@@ -29,6 +29,10 @@ _CLOSED = ("closed", "inf", "+inf", "infinity", "+infinity", "∞")
 IN_SECONDS = "Durations are counted in seconds."
 
 
+class NoRows(InputError):
+    """A table has only its header."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """What the user has said about a file. ``columns`` pairs a role with a column's name.
@@ -82,7 +86,7 @@ class Table(ABC):
         self.text_columns: list[int] = []
         self.unreadable: dict[int, str] = {}
         if not size:
-            raise self.error("there is a header, but no rows below it. Check that the export finished")
+            raise NoRows(f"{source}: there is a header, but no rows below it. Check that the export finished.")
         first_at: dict[str, int] = {}
         for column, name in enumerate(self.names):
             if name and first_at.setdefault(name, column) != column:
@@ -218,8 +222,12 @@ class Table(ABC):
 
     def error(self, cause: str, row: int | None = None, column: int | None = None, *, line: int = 0) -> InputError:
         place = [self.source]
-        place += [f"{self.unit} {line}"] * bool(line) if row is None else [self.line(row)]
-        place += [] if column is None else [self.title(column)]
+        if row is not None:
+            place.append(self.line(row))
+        elif line:
+            place.append(f"{self.unit} {line}")
+        if column is not None:
+            place.append(self.title(column))
         return InputError(f"{', '.join(place)}: {cause.removesuffix('.')}.")
 
     def _numbers(self, column: int) -> Floats | None:

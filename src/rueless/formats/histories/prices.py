@@ -1,0 +1,106 @@
+"""Which columns give each row's cost for one unit. A log of purchases may give an amount and a total instead."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.checks import folded
+from rueless.core.wording import quoted
+from rueless.formats.tables.table import Table
+
+# A column with one of these words in its name counts what was bought, unless it also has one for money or a rate.
+_QUANTITY = re.compile(
+    r"quantit(y|ies|é|à)|qty|qnty|amount|amt|units|volume|vol|count|pieces|pcs|weight|bought|ordered|purchased"
+    r"|kgs?|kilos|lbs|tons|tonnes|lit(re|er)s|gallons|kwh|mwh|boxes|cases|packs|pallets|menge|anzahl|cantidad"
+)
+_NO_QUANTITY = {"per", "price", "cost", "paid", "rate", "tax", "vat", "discount"}
+_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![^\W\d_A-Z])")
+
+
+class PriceColumns(NamedTuple):
+    """``value`` is the cost of one unit or, if ``is_total``, that of the row's whole ``amount``."""
+
+    value: int
+    amount: int | None = None
+    is_total: bool = False
+
+    def amounts(self, table: Table) -> Floats:
+        """1 for each row where there is no such column."""
+        if self.amount is None:
+            return np.ones(table.size)
+        if (amounts := table.numbers(self.amount)) is None:
+            raise table.not_numbers(self.amount)
+        return amounts
+
+    def unit_costs(self, table: Table) -> Floats:
+        """NaN for a total without an amount, and infinity for a closed item."""
+        if (values := table.costs(self.value)) is None:
+            raise table.not_numbers(self.value)
+        if not self.is_total:
+            return values
+        amounts = self.amounts(table)
+        return np.where(np.isinf(values), values, values / np.where(amounts == 0, np.nan, amounts))
+
+
+def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> PriceColumns | None:
+    """``named`` are the user's columns by role, and ``found`` is the column that seems to hold the costs, if any.
+
+    Raises:
+        InputError: There is a quantity, and the user has not said whether the costs are per unit.
+    """
+    given = {role: table.find(named[role], f"--column {role}") for role in ("cost", "total", "amount") if role in named}
+    if "cost" in given:
+        return PriceColumns(given["cost"], given.get("amount"))
+    amounts = [given["amount"]] if "amount" in given else _quantities(table)
+    if "total" in given:
+        if len(amounts) != 1 or amounts == [given["total"]]:
+            raise table.error("a total needs the amount that it paid for. Name that with --column amount=NAME")
+        return PriceColumns(given["total"], amounts[0], is_total=True)
+    if amounts := [each for each in amounts if each != found and not _is_all_ones(table, each)]:
+        amount, cost = table.names[amounts[0]], "NAME" if found is None else table.names[found]
+        raise table.error(
+            f"beside {quoted(amount)}, a cost may be for one unit or for the whole row. If it is for one unit, pass "
+            f"{_flag('cost', cost)}. If it is the row's total, pass {_flag('amount', amount)} {_flag('total', cost)}"
+        )
+    return None if found is None else PriceColumns(found)
+
+
+def played_columns(table: Table, named: Mapping[str, str]) -> PriceColumns | None:
+    """For a table of what was played. The user's names serve the costs too, whose columns it need not have."""
+    columns = [
+        *table.named(folded(named.get("amount", "amount"))),
+        *table.named("amount"),
+        *_quantities(table),
+        *table.named("cost", folded(named.get("cost", "cost"))),
+    ]
+    if not columns:
+        return None
+    return PriceColumns(columns[0], columns[0] if "amount" in named else None)
+
+
+def _quantities(table: Table) -> list[int]:
+    """The columns of numbers that are named like a quantity."""
+    found = []
+    for column, name in enumerate(table.names):
+        words = {folded(name), *map(folded, _WORD.findall(name))}
+        is_named_so = any(map(_QUANTITY.fullmatch, words)) and words.isdisjoint(_NO_QUANTITY) and "/" not in name
+        if is_named_so and column not in table.unreadable and _has_numbers(table, column):
+            found.append(column)
+    return found
+
+
+def _is_all_ones(table: Table, column: int) -> bool:
+    return all(np.isin(piece.texts(column), ("1", "1.0")).all() for piece in table.pieces())
+
+
+def _has_numbers(table: Table, column: int) -> bool:
+    """Also with a unit, as in ``10 kg``."""
+    return any(cell[:1].isdigit() for cell in next(table.pieces()).texts(column).tolist())
+
+
+def _flag(role: str, name: str) -> str:
+    return f"--column {shlex.quote(f'{role}={name}')}"
