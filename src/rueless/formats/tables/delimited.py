@@ -27,7 +27,9 @@ def read_delimited(path: Path, reading: ReadOptions) -> TextTable:
     lines = text_lines(path, reading.encoding)
     sample = _sample(path, lines)
     separator = max(_SEPARATORS, key=lambda each: _regular_rows(sample, each))
-    if not _regular_rows(sample, separator) and 2 * _regular_rows(sample, " ") > len(sample):
+    # Under a header of one word, spaces belong to the texts of a single column.
+    has_names = len(next((line for line in sample if line.strip()), "").split()) > 1
+    if has_names and not _regular_rows(sample, separator) and 2 * _regular_rows(sample, " ") > len(sample):
         separator = " "
     _check_size(path, sample, separator, reading)
     rows = _rows(path, chain(sample, lines), separator)
