@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -76,6 +76,9 @@ def cores() -> int:
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """For loops over small matrices, where numpy's and scipy's idle threads fight for the cores."""
+    if cores() == 1:
+        # Another thread may have set this limit. To save it now and put it back later would make it last for good.
+        return nullcontext()
     limits: AbstractContextManager[Any] = _controller().limit(limits=1, user_api="blas")
     return limits
 

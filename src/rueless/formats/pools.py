@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Texts
-from rueless.core.cells import USUAL_MARKERS, Verbatim, looks_like_number
+from rueless.core.cells import USUAL_MARKERS, BadCell, Verbatim, looks_like_number
 from rueless.core.errors import InputError
+from rueless.core.vectors import Vectors, as_vectors
 from rueless.core.wording import counted, quoted
 from rueless.formats.tables.table import Table, marker_note
-from rueless.order.features.columns import Column, Digits, settled, with_leading_zeros
+from rueless.order.features.columns import Column, Digits, check_finite, settled, with_leading_zeros
 from rueless.order.features.encoding import Features, encode
 from rueless.order.labels import NUMBERS_ONLY, BadLabel, ClassNames, Labels
 
@@ -156,27 +157,38 @@ def feature_columns(table: Table, roles: ColumnRoles, *, keep_counters: bool = F
         if column in excluded:
             continue
         values = table.words(column) if column in as_text else _values(table, column)
-        counts_rows = (
-            (numbers := settled(values)).dtype.kind == "f" and values.size > 2 and (np.diff(numbers) == 1).all()
-        )
-        if table.is_frame_index(column) or (counts_rows and not keep_counters and _INDEX_NAME.fullmatch(name)):
+        if table.is_frame_index(column) or (not keep_counters and _INDEX_NAME.fullmatch(name) and _counts_up(values)):
             table.notes.append(f"Left out {table.title(column)}, which only counts the rows.")
         else:
             columns.append(Column(name or table.title(column), values))
     return columns
 
 
-def _values(table: Table, column: int) -> Floats | Texts | Digits:
+def _counts_up(values: Floats | Vectors | Texts | Digits) -> bool:
+    numbers = settled(values)
+    return numbers.dtype.kind == "f" and numbers.ndim == 1 and numbers.size > 2 and bool((np.diff(numbers) == 1).all())
+
+
+def _values(table: Table, column: int) -> Floats | Vectors | Texts | Digits:
     try:
-        if dates := table.dates(column):
-            return dates.seconds
-        numbers = table.numbers(column)
-    except InputError as error:
-        name = table.names[column]
-        raise InputError(f"{error} If the column holds categories, pass --column {quoted(f'text={name}')}.") from None
-    if numbers is None:
-        return table.words(column)
-    return numbers if table.is_numeric(column) else with_leading_zeros(numbers, table.texts(column))
+        return _typed_values(table, column)
+    except BadCell as bad:
+        error = table.error(bad.cause, bad.position, column)
+    except InputError as refusal:
+        error = refusal
+    name = table.names[column]
+    raise InputError(f"{error} If the column holds categories, pass --column {quoted(f'text={name}')}.")
+
+
+def _typed_values(table: Table, column: int) -> Floats | Vectors | Texts | Digits:
+    if (lists := table.lists(column)) is not None:
+        return table.words(column) if (vectors := as_vectors(lists)) is None else vectors
+    if dates := table.dates(column):
+        return dates.seconds
+    if (numbers := table.numbers(column)) is not None:
+        return numbers if table.is_numeric(column) else with_leading_zeros(numbers, table.texts(column))
+    check_finite(words := table.words(column))
+    return words if (vectors := as_vectors(words.tolist())) is None else vectors
 
 
 def _key_column(table: Table, name: str) -> int:

@@ -1,17 +1,22 @@
 """What an ordering model must provide."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import InputError
+from rueless.core.threads import one_blas_thread
 from rueless.order.features.encoding import Features
 from rueless.order.geometry import Geometry, PoolProgress
 from rueless.order.labels import Labels, Numbers
 from rueless.order.pickers import Picker
 from rueless.order.screening.screen import Screen
+
+# Up to so many rows, more threads slow the Gaussian processes down.
+SMALL_POOL = 2_000
 
 
 class Predictor(ABC):
@@ -93,6 +98,7 @@ class Model(ABC):
     most_features: ClassVar[int | None] = None
     takes_guesses: ClassVar[bool] = False
     takes_frame: ClassVar[bool] = False
+    is_gaussian: ClassVar[bool] = False
 
     @property
     def follows_labels(self) -> bool:
@@ -118,6 +124,10 @@ class Model(ABC):
                 f"The model '{self.name}' takes at most {self.most_features:,} features, unless the rows are as few. "
                 f"This pool has {features:,}, with one for each category. Drop some columns, or use the model 'auto'."
             )
+
+    def thread_limit(self, rows: int) -> AbstractContextManager[Any]:
+        """The engine does all its work on a pool of so many rows within this."""
+        return one_blas_thread() if self.is_gaussian and rows <= SMALL_POOL else nullcontext()
 
     def check_takes_guesses(self) -> None:
         if not self.takes_guesses:

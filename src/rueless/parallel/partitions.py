@@ -212,7 +212,8 @@ def _known(layout: PartitionLayout, table: ArrowTable) -> Flags:
 
 
 def _points(layout: PartitionLayout, table: ArrowTable) -> Floats:
-    return np.array([settled(values) for _, values in feature_columns(table, layout.roles, keep_counters=True)]).T
+    columns = feature_columns(table, layout.roles, keep_counters=True)
+    return np.vstack([settled(values).T for _, values in columns], dtype=np.float64).T
 
 
 def _check_features(layout: PartitionLayout, table: ArrowTable) -> None:
@@ -222,6 +223,6 @@ def _check_features(layout: PartitionLayout, table: ArrowTable) -> None:
             raise table.error(
                 f"under the model '{layout.model.name}', a pool this large takes only numbers, with none missing. "
                 "Make them so, drop the column, or use the model 'auto'",
-                int(np.isnan(values).argmax()) if values.dtype.kind == "f" else 0,
+                int(np.argwhere(np.isnan(values))[0, 0]) if values.dtype.kind == "f" else 0,
                 table.names.index(name) if name in table.names else None,
             )

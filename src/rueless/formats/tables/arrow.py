@@ -1,7 +1,7 @@
 """Tables with typed columns: Parquet files and data frames."""
 
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from rueless.core.errors import InputError
 from rueless.core.text_size import TextBudget, check_series
 from rueless.core.times import seconds_of, spelt_duration
 from rueless.core.wording import quoted
+from rueless.core.zones import known_zone
 from rueless.formats.blocks import block_height
 from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.parquet_text import check_text
@@ -29,6 +30,7 @@ _MOST_CELLS_AT_ONCE = 4_000_000
 _FEWEST_ROWS_BY_COLUMN = 4_096
 _TEXTS_AT_ONCE = 65_536
 _NUMERIC_KINDS = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration
+_LIST_KINDS = pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list
 _NANOSECONDS_IN = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
@@ -68,6 +70,15 @@ class ArrowTable(Table):
     def is_numeric(self, column: int) -> bool:
         kind = self._data.field(column).type
         return any(is_kind(kind) for is_kind in _NUMERIC_KINDS)
+
+    def lists(self, column: int) -> Sequence[object] | None:
+        if not any(is_kind(self._data.field(column).type) for is_kind in _LIST_KINDS):
+            return None
+        return list(self._column(column).to_numpy())
+
+    def stored_zone(self, column: int) -> str | None:
+        kind = self._data.field(column).type
+        return known_zone(kind.tz) if pa.types.is_timestamp(kind) and kind.tz else None
 
     def in_ticks(self) -> Table:
         units = {each.type.unit for each in self._data.schema if pa.types.is_duration(each.type)}

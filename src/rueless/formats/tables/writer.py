@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from itertools import chain
 from pathlib import Path
@@ -13,9 +13,10 @@ import numpy as np
 
 from rueless.core.arrays import Ints, in_cache
 from rueless.core.atomic_files import draft_folder
-from rueless.core.cells import looks_like_number
+from rueless.core.cells import BadCell, looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
+from rueless.core.vectors import as_vectors
 from rueless.core.wording import counted, quoted
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import Table
@@ -156,7 +157,9 @@ def _write_parquet(table: Table, order: Ints, heading: list[str], path: Path) ->
             fit_to_reorder(pa.schema([plain(each, keeps_categories=True) for each in data.schema]), data.schema)
         )
     else:
-        data = pa.table([_typed(table, column) for column in range(len(table.names))], names=table.names)
+        data = pa.table(
+            [_lists(table, column) or _typed(table, column) for column in range(len(table.names))], names=table.names
+        )
     data = data.take(order).add_column(0, heading[0], [np.arange(1, order.size + 1)]) if heading else data
     with path.open("wb") as file:
         pyarrow.parquet.write_table(data, file)
@@ -203,6 +206,14 @@ def _write_text(sheet: Any, row: int, column: int, text: str, plain: Any, path: 
     else:
         # Cut into runs, it holds nothing that needs an escape.
         sheet.write_rich_string(row, column, plain, *filter(None, re.split("(?<=[_<])", text)))
+
+
+def _lists(table: Table, column: int) -> list[Any] | None:
+    """The cells of an embedding as lists of numbers, or None for any other column."""
+    with suppress(BadCell):
+        if (vectors := as_vectors(table.texts(column).tolist())) is not None:
+            return [None if np.isnan(vector).all() else vector for vector in vectors]
+    return None
 
 
 def _typed(table: Table, column: int) -> list[Any]:

@@ -2,37 +2,69 @@
 
 import re
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from rueless.core.arrays import TEXT, Floats, Texts
-from rueless.core.cells import USUAL_MARKERS, BadCell, MissingMarkers, NumberNotation, as_numbers, within_range
+from rueless.core.cells import (
+    USUAL_MARKERS,
+    BadCell,
+    MissingMarkers,
+    NumberNotation,
+    as_numbers,
+    looks_like_number,
+    within_range,
+)
 from rueless.core.checks import without_point
 from rueless.core.errors import InputError
 from rueless.core.text_size import check_objects, check_series
 from rueless.core.times import as_durations, as_iso_moments, seconds_of, spelt_duration
-from rueless.core.wording import listed, quoted
+from rueless.core.vectors import Vectors, abridged_vectors, as_vectors, spelt_vectors
+from rueless.core.wording import counted, listed, quoted
 
 MAX_CELLS = 200_000_000
 _PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?")
 _DIGITS = re.compile(r"(-?[0-9]{1,100})?")
+_INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
+_ONE_A_ROW = "Each column of X must be a list with one value a row, all of one length."
 
 # Whole numbers as they were written, some with leading zeros. They may be months, or codes that later rows tell apart.
 Digits = NDArray[np.bytes_]
 
 
 class Column(NamedTuple):
-    """Numbers with NaN for missing cells; or trimmed text or digits, empty where missing."""
+    """Numbers, or a row of them for each cell, with NaN where missing; or trimmed text or digits, empty there."""
 
     name: str
-    values: Floats | Texts | Digits
+    values: Floats | Vectors | Texts | Digits
 
 
 def is_digits(values: NDArray[Any]) -> bool:
     return values.dtype.kind == "S"
+
+
+def is_embedding(values: NDArray[Any]) -> TypeGuard[Vectors]:
+    return values.ndim == 2
+
+
+def abridged_embeddings(columns: list[Column]) -> dict[str, list[str]]:
+    """The cells of each embedding as a labeller is shown them, by the column's name."""
+    return {name: abridged_vectors(values) for name, values in columns if is_embedding(values)}
+
+
+def check_finite(words: Texts) -> None:
+    """Refuse an infinity that alone keeps a column of numbers, durations or dates from being read as such."""
+    infinite = [word for word in set(words.tolist()) if _INFINITY.fullmatch(word)]
+    if not infinite:
+        return
+    is_infinite = np.isin(words, np.array(infinite, dtype=TEXT))
+    others = np.where(is_infinite, "", words)
+    is_numbers = all(map(looks_like_number, filter(None, others.tolist())))
+    if is_numbers or _as_seconds(others, USUAL_MARKERS) is not None:
+        within_range(np.where(is_infinite, np.inf, 0.0))
 
 
 def with_leading_zeros(numbers: Floats, cells: Texts) -> Floats | Texts | Digits:
@@ -61,16 +93,16 @@ def as_amounts(values: NDArray[Any]) -> Floats:
 
 
 def columns_of(table: Any, untimed: Collection[str] = (), missing: MissingMarkers = USUAL_MARKERS) -> list[Column]:
-    """The columns named in ``untimed`` stay text, even where all their cells are dates or durations."""
+    """The columns named in ``untimed`` stay text, even where all their cells are dates, durations or lists."""
     if isinstance(table, list) and table and isinstance(table[0], Column):
         return table
     if hasattr(table, "tocsr"):
         check_cells(*table.shape)
         table = table.toarray()
     if isinstance(table, dict):
-        columns = [_typed(str(name), as_array(values, "X"), untimed, missing) for name, values in table.items()]
-        if len({column.values.shape for column in columns}) > 1 or any(c.values.ndim != 1 for c in columns):
-            raise InputError("Each column of X must be a list with one value a row, all of one length.")
+        columns = [_from_dict(str(name), values, untimed, missing) for name, values in table.items()]
+        if len({len(column.values) for column in columns}) > 1:
+            raise InputError(_ONE_A_ROW)
         return columns
     try:
         frame = nw.from_native(table, pass_through=True)
@@ -82,7 +114,9 @@ def columns_of(table: Any, untimed: Collection[str] = (), missing: MissingMarker
         check_cells(*frame.shape)
         return [_from_series(frame.get_column(name), untimed, missing) for name in frame.columns]
     array = as_array(table, "X")
-    if array.ndim == 1 and array.dtype.kind in "OUT" and any(isinstance(cell, str) and " " in cell for cell in array):
+    if array.ndim == 1 and array.dtype.kind == "O" and (vectors := _vectors("embedding", list(array))) is not None:
+        return [Column("embedding", vectors)]
+    if array.ndim == 1 and array.dtype.kind in "OUT" and _are_texts(array.tolist()):
         return [Column("text", missing.blanked(as_text(array, "X")))]
     if array.ndim != 2:
         mend = " For one feature, pass X.reshape(-1, 1), and for one row [X]." if array.ndim == 1 else ""
@@ -144,8 +178,48 @@ def _text(value: object) -> str:
     return "" if text == "NaT" and not isinstance(value, str) else text
 
 
+def _are_texts(cells: list[Any]) -> bool:
+    """Words beside numbers are more likely the cells of one row, unless there is a phrase among them."""
+    words = [cell for cell in cells if isinstance(cell, str) and not looks_like_number(cell)]
+    has_numbers = any(isinstance(cell, int | float) and cell == cell for cell in cells)
+    return any(" " in word for word in words) or (bool(words) and not has_numbers)
+
+
+def _from_dict(name: str, values: Any, untimed: Collection[str], missing: MissingMarkers) -> Column:
+    has_lists = isinstance(values, list | tuple) and not {list, tuple, np.ndarray}.isdisjoint(map(type, values))
+    array = np.fromiter(values, object) if has_lists else as_array(values, "X")
+    if array.ndim == 1 and not has_lists:
+        return _typed(name, array, untimed, missing)
+    if array.ndim and (vectors := _vectors(name, list(array))) is not None:
+        return Column(name, vectors)
+    raise InputError(_ONE_A_ROW)
+
+
+def _joined_vectors(name: str, values: NDArray[Any], more: NDArray[Any]) -> Column:
+    """New rows may have no vector at all, and so may the pool."""
+    if values.dtype == TEXT and (values != "").any():
+        return Column(name, np.concatenate([values, np.array(spelt_vectors(more), dtype=TEXT)]))
+    shape = (values if is_embedding(values) else more).shape[1:]
+    parts = [np.full((len(each), *shape), np.nan, np.float32) if _is_empty(each) else each for each in (values, more)]
+    if parts[0].shape[1:] != parts[1].shape[1:]:
+        ours, theirs = (
+            f"lists of {counted(each.shape[1], 'number')}" if is_embedding(each) else "single values" for each in parts
+        )
+        raise InputError(
+            f"Column {quoted(name)} holds {ours}, but in the new rows it has {theirs}. "
+            "Make the new ones in the same way as the pool's."
+        )
+    return Column(name, np.concatenate(parts))
+
+
+def _is_empty(values: NDArray[Any]) -> bool:
+    return bool(np.isnan(values).all()) if values.dtype.kind == "f" else not any(values.tolist())
+
+
 def _joined(column: Column, more: NDArray[Any]) -> Column:
     name, values = column
+    if is_embedding(values) or is_embedding(more):
+        return _joined_vectors(name, values, more)
     if values.dtype != TEXT and more.dtype == TEXT and (is_digits(values) or not np.isnan(values).all()):
         more = _as_amounts_or_digits(name, more)
     if values.dtype.kind == more.dtype.kind:
@@ -186,17 +260,42 @@ def _from_series(series: nw.Series[Any], untimed: Collection[str], missing: Miss
     if dtype in (nw.Date, nw.Datetime, nw.Duration):
         return _typed(name, np.asarray(series.to_arrow()), untimed, missing)
     if dtype.is_nested():
-        raise InputError(f"Column {quoted(name)} holds lists or records. Give each of their parts its own column.")
+        if (vectors := _vectors(name, list(series.to_arrow().to_numpy(zero_copy_only=False)))) is not None:
+            return Column(name, vectors)
+        if series.is_null().all():
+            return Column(name, np.full(len(series), np.nan))
+        raise InputError(
+            f"Column {quoted(name)} holds records, or lists of other things than numbers. "
+            "Give each of their parts its own column."
+        )
     check_series(place := f"X, column {quoted(name)}", series)
-    cells = as_text(np.where(series.is_null().to_numpy(), None, series.to_numpy()), place)  # type: ignore[call-overload]
+    cells = np.where(series.is_null().to_numpy(), None, series.to_numpy())  # type: ignore[call-overload]
     if dtype in (nw.Categorical, nw.Enum):
-        return Column(name, missing.blanked(cells))
+        return Column(name, missing.blanked(as_text(cells, place)))
     return _typed(name, cells, untimed, missing)
+
+
+def _vectors(name: str, cells: list[Any]) -> Vectors | None:
+    try:
+        return as_vectors(cells)
+    except BadCell as bad:
+        raise _refusal(name, bad.position, bad.cause) from None
+
+
+def _refusal(name: str, row: int, cause: str) -> InputError:
+    return InputError(f"X, row {row}, column {quoted(name)}: {cause}.")
+
+
+def _as_seconds(cells: Texts, missing: MissingMarkers) -> Floats | None:
+    durations = as_durations(cells, missing)
+    return as_iso_moments(cells, missing) if durations is None else durations
 
 
 def _typed(name: str, values: np.ndarray[Any, Any], untimed: Collection[str], missing: MissingMarkers) -> Column:
     if values.dtype.kind == "c":
         raise InputError(f"Column {quoted(name)} holds complex numbers. Give real ones.")
+    if values.dtype.kind in "OUT" and name not in untimed and (vectors := _vectors(name, values.tolist())) is not None:
+        return Column(name, vectors)
     try:
         if values.dtype.kind in "biuf":
             return Column(
@@ -205,7 +304,8 @@ def _typed(name: str, values: np.ndarray[Any, Any], untimed: Collection[str], mi
         if values.dtype.kind in "mM":
             return Column(name, seconds_of(values))
         cells = as_text(values, f"X, column {quoted(name)}")
-        numbers = as_numbers(cells, NumberNotation(), missing)
+        if (numbers := as_numbers(cells, NumberNotation(), missing)) is None and name not in untimed:
+            check_finite(missing.blanked(cells))
     except BadCell as bad:
         cause = bad.cause
         if values.dtype.kind not in "biuf":
@@ -213,10 +313,9 @@ def _typed(name: str, values: np.ndarray[Any, Any], untimed: Collection[str], mi
                 f"{quoted(values[bad.position])} is not a plain, finite number, though most of the column is. "
                 "Correct the cell or, if these are categories, give the column a categorical type"
             )
-        raise InputError(f"X, row {bad.position}, column {quoted(name)}: {cause}.") from None
+        raise _refusal(name, bad.position, cause) from None
     if numbers is not None:
         return Column(name, with_leading_zeros(numbers, cells))
-    for as_seconds in () if name in untimed else (as_durations, as_iso_moments):
-        if (seconds := as_seconds(cells, missing)) is not None:
-            return Column(name, seconds)
+    if name not in untimed and (seconds := _as_seconds(cells, missing)) is not None:
+        return Column(name, seconds)
     return Column(name, missing.blanked(cells))

@@ -12,10 +12,11 @@ from rueless.core.checks import LARGEST_NUMBER, folded, name_key
 from rueless.core.errors import InputError
 from rueless.core.threads import cores, in_threads
 from rueless.core.wording import counted, listed, quoted
-from rueless.order.features.columns import Column, check_cells, columns_of, is_digits, settled
+from rueless.order.features.columns import Column, check_cells, columns_of, is_digits, is_embedding, settled
 from rueless.order.features.frames import rows_of
 from rueless.order.features.guesses import Guesses
-from rueless.order.features.text import TextKernel, free_text_names, joined_texts
+from rueless.order.features.scripts import ANY_SCRIPT, WordRules
+from rueless.order.features.text import TextKernel, free_text_names, joined_texts, text_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,8 @@ class Features:
     """A pool's rows as numbers.
 
     Attributes:
-        matrix: Numbers as given, with missing cells filled, and one 0/1 column for each category.
+        matrix: Numbers as given, with missing cells filled, one 0/1 column for each category, and a column for
+            each number of an embedding.
         sources: For each column of the matrix, the position of the table's column that it came from.
         is_category: Whether each of those table columns is text.
         notes: What was left out, filled in or merged, in sentences.
@@ -67,8 +69,9 @@ class Features:
     def standardised(self) -> tuple[Floats, Ints]:
         """Centred rows of mean square norm 1, and for each column its group: the text column, or itself.
 
-        Numbers get unit variance first; categories do not, which would magnify the rare ones. Constant
-        columns go. The rest are sorted by content, so that their order and names cannot matter.
+        Numbers get unit variance first; categories do not, which would magnify the rare ones. An embedding
+        is scaled as a whole, and one of d numbers weighs as much as √d columns. Constant columns go. The rest are
+        sorted by content, so that their order and names cannot matter.
         """
         return self._scaled(1.0)
 
@@ -86,13 +89,18 @@ class Features:
             return points / (np.sqrt((points**2).sum() / len(self)) or 1.0), np.zeros(points.shape[1], dtype=np.intp)
         spans = np.ptp(self.matrix, axis=0)
         varies = spans > 1e-14 * np.abs(self.matrix).max(axis=0)
-        sources = self.sources[varies]
+        sources, spans = self.sources[varies], spans[varies]
         # Contiguous columns: numpy then sums each one alike wherever it stands.
         columns = np.ascontiguousarray(self.matrix.T[varies])
         columns -= columns.mean(axis=1, keepdims=True)
-        columns /= spans[varies, None]
-        for column in np.flatnonzero(~np.array(self.is_category)[sources]):
-            columns[column] /= (4 * columns[column].std()) ** power / 4
+        columns /= spans[:, None]
+        for source in np.flatnonzero(~np.array(self.is_category)):
+            own = slice(*np.searchsorted(sources, [source, source + 1]))
+            if len(block := columns[own]) == 1:
+                block /= (4 * block[0].std()) ** power / 4
+            elif len(block):
+                block *= spans[own, None] / spans[own].max()
+                block *= len(block) ** 0.25 / np.sqrt(block.var(axis=1).sum())
         by_content = cmp_to_key(_compared)
         order = sorted(range(len(columns)), key=lambda column: by_content(columns[column]))
         columns, sources = columns[order], sources[order]
@@ -106,7 +114,8 @@ def among(features: Features, rows: Ints) -> Features:
     """Those of some of the rows."""
     text, guesses, frame = features.text, features.guesses, features.frame
     if text is not None:
-        text = TextKernel([text.texts[row] for row in rows], None if text.sentences is None else text.sentences[rows])
+        sentences = None if text.sentences is None else text.sentences[rows]
+        text = replace(text, texts=[text.texts[row] for row in rows], sentences=sentences)
     guesses = guesses and Guesses(guesses.numbers[rows], guesses.confidence[rows])
     frame = None if frame is None else rows_of(frame, rows)
     return replace(features, matrix=features.matrix[rows], text=text, guesses=guesses, frame=frame)
@@ -132,7 +141,12 @@ def features_of(table: Any) -> Features:
     return table if isinstance(table, Features) else encode(columns_of(table))
 
 
-def encode(columns: Sequence[Column], text_names: Sequence[str] | None = None, sentences: Any = None) -> Features:
+def encode(
+    columns: Sequence[Column],
+    text_names: Sequence[str] | None = None,
+    sentences: Any = None,
+    rules: WordRules = ANY_SCRIPT,
+) -> Features:
     """``text_names`` are the columns of free text, by default those that look so. ``sentences`` are its vectors."""
     if not columns or not columns[0].values.size:
         raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
@@ -140,12 +154,12 @@ def encode(columns: Sequence[Column], text_names: Sequence[str] | None = None, s
     kept: list[tuple[Floats | Ints, int]] = []
     filled: dict[str, int] = {}
     categorical: list[str] = []
+    embeddings: list[str] = []
     padded: list[str] = []
-    text_names, text = free_text_names(columns) if text_names is None else text_names, None
+    text_names, text = free_text_names(columns, rules) if text_names is None else text_names, None
     if text_names:
-        text = TextKernel(joined_texts(columns, text_names), sentences)
-        way = "its words and parts of words" if sentences is None else "sentence vectors"
-        notes.append(f"Read as free text, by {way}: {listed(text_names)}.")
+        text = TextKernel(joined_texts(columns, text_names), sentences, rules)
+        notes += text_notes(columns, text_names, text)
     for name, cells in (column for column in columns if column.name not in text_names):
         values = settled(cells)
         padded += [name] * (is_digits(cells) and values.dtype.kind == "f")
@@ -159,10 +173,15 @@ def encode(columns: Sequence[Column], text_names: Sequence[str] | None = None, s
         if missing.all():
             notes.append(f"Column {quoted(name)} is empty, and is left out.")
             continue
+        if is_embedding(values):
+            embeddings.append(name)
+            values, missing = values[:, ~missing.all(axis=0)], missing[:, ~missing.all(axis=0)]
         if missing.any():
-            filled[name] = int(missing.sum())
-            values = np.where(missing, np.median(values[~missing]), values)
-        kept.append((values, 1))
+            filled[name] = int(missing.reshape(len(values), -1).any(axis=1).sum())
+            values = np.where(missing, np.nanmedian(values, axis=0), values)
+        kept.append((values, values.size // len(values)))
+    if embeddings:
+        notes.append(f"Each list of numbers is used as one embedding, in {listed(embeddings)}.")
     if categorical:
         notes.append(f"Text used as categories: {listed(categorical)}.")
     if padded:
@@ -178,7 +197,7 @@ def encode(columns: Sequence[Column], text_names: Sequence[str] | None = None, s
         raise InputError(" ".join(["No column is left to predict from.", *notes]))
     sources = np.repeat(np.arange(len(kept)), np.array([width for _, width in kept], dtype=np.intp))
     is_category = tuple(values.dtype.kind != "f" for values, _ in kept)
-    return Features(_matrix(kept, columns[0].values.size), sources, is_category, tuple(notes), text)
+    return Features(_matrix(kept, len(columns[0].values)), sources, is_category, tuple(notes), text)
 
 
 def _matrix(kept: list[tuple[Floats | Ints, int]], rows: int) -> Floats:
@@ -188,7 +207,7 @@ def _matrix(kept: list[tuple[Floats | Ints, int]], rows: int) -> Floats:
     start = 0
     for values, width in kept:
         if values.dtype.kind == "f":
-            matrix[:, start] = values
+            matrix[:, start : start + width] = values.reshape(rows, width)
         else:
             matrix[np.arange(rows), start + values.astype(np.intp)] = 1.0
         start += width

@@ -1,6 +1,5 @@
 """Free text as vectors, and the kernel by which two texts are alike."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +12,10 @@ from scipy import sparse
 
 from rueless.core.arrays import TEXT, Floats, Ints, evenly_spaced
 from rueless.core.threads import one_blas_thread
+from rueless.core.wording import counted, listed
 from rueless.order.features.columns import Column
+from rueless.order.features.scripts import ANY_SCRIPT, WordRules
 
-_TWO_WORDS = re.compile(r"[^\W\d_]{2}[^\s\d]*\s+(?:\S+\s+)*?[^\w\s]*[^\W\d_]{2}")
-# Thai, Lao, Burmese, Khmer, kana and Han, which put no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{3}")
 _SAMPLE, _MOST_CHARACTERS, _MOST_FITTED, _MOST_TERMS = 500, 2_000, 20_000, 200_000
 # The commonest n-grams are kept dense, which makes the products of many rows several times quicker.
 _DENSE_TERMS = 384
@@ -25,61 +23,107 @@ _SUMMARY_COLUMNS, _SUMMARY_ROWS = 32, 1_000
 _BLOCK = 2_048
 
 
-def is_free_text(cells: Sequence[str], distinct: int) -> bool:
+def is_free_text(cells: Sequence[str], distinct: int, rules: WordRules) -> bool:
     """Whether these cells, none empty, hold phrases. Identifiers have one word at most, and categories repeat."""
     sample = [cells[row][:200] for row in evenly_spaced(len(cells), _SAMPLE).tolist()]
     is_varied = distinct == len(cells) > 2 or (distinct >= 10 and distinct > 0.6 * len(cells))
     is_varied = is_varied or (distinct > 100 and sum(map(len, sample)) > 30 * len(sample))
-    return is_varied and 2 * sum(bool(_TWO_WORDS.search(cell) or _UNSPACED.search(cell)) for cell in sample) >= len(
-        sample
-    )
+    return is_varied and 2 * sum(bool(rules.phrase.search(cell)) for cell in sample) >= len(sample)
 
 
-def free_text_names(columns: Sequence[Column]) -> list[str]:
+def free_text_names(columns: Sequence[Column], rules: WordRules = ANY_SCRIPT) -> list[str]:
     cells = {name: list(filter(None, values.tolist())) for name, values in columns if values.dtype == TEXT}
-    return [name for name, texts in cells.items() if texts and is_free_text(texts, len(set(texts)))]
+    return [name for name, texts in cells.items() if texts and is_free_text(texts, len(set(texts)), rules)]
+
+
+def text_cells(columns: Sequence[Column], names: Sequence[str]) -> list[list[str]]:
+    """The cells of each of these columns, as far as they are read."""
+    by_name = dict(columns)
+    return [[str(cell)[:_MOST_CHARACTERS] for cell in by_name[name].tolist()] for name in sorted(names)]
 
 
 def joined_texts(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
-    """Each row's free text, as far as it is read."""
-    cells = [values.tolist() for name, values in sorted(columns, key=lambda each: each.name) if name in names]
-    return ["\n".join(str(cell)[:_MOST_CHARACTERS] for cell in row).strip() for row in zip(*cells, strict=True)]
+    return ["\n".join(row).strip() for row in zip(*text_cells(columns, names), strict=True)]
 
 
-class _Vectors(NamedTuple):
+def text_notes(columns: Sequence[Column], names: Sequence[str], kernel: "TextKernel") -> list[str]:
+    """How the free text was read, and what was not."""
+    way = "its words and parts of words" if kernel.sentences is None else "sentence vectors"
+    notes, by_name = [f"Read as free text, by {way}: {listed(names)}."], dict(columns)
+    if kernel.sentences is not None and (unread := np.count_nonzero(kernel.shares_read < 1)):
+        notes.append(
+            f"The sentence model does not know the words of {counted(int(unread), 'row')}, or knows only some. "
+            "That text is read by its words and parts of words."
+        )
+    cut = {name: sum(len(cell) > _MOST_CHARACTERS for cell in by_name[name].tolist()) for name in names}
+    if any(cut.values()):
+        notes.append(
+            f"Cut {counted(sum(cut.values()), 'long text')} after the first {_MOST_CHARACTERS:,} characters, "
+            f"in {listed(name for name in names if cut[name])}."
+        )
+    return notes
+
+
+class _Ngrams(NamedTuple):
     dense: NDArray[Any]
-    rare: sparse.csr_array | None
+    rare: sparse.csr_array
 
 
 @dataclass(frozen=True, eq=False)
 class TextKernel:
-    """How alike two rows' texts are, from 0 to 1: by their n-grams, or by ``sentences``, their sentence vectors."""
+    """How alike two rows' texts are, from 0 to 1: by ``sentences``, their sentence vectors, or else by their n-grams.
+
+    A sentence vector's squared length is the share of its text that the model read. The n-grams make up the rest.
+    """
 
     texts: list[str]
     sentences: NDArray[np.float32] | None = None
+    rules: WordRules = ANY_SCRIPT
 
     @property
     def noise(self) -> float:
         """The ridge that suits this kernel."""
-        return 0.1 if self.sentences is None else 0.05
+        return 0.1 - 0.05 * float(self.shares_read.mean())
+
+    @cached_property
+    def shares_read(self) -> Floats:
+        if self.sentences is None:
+            return np.zeros(len(self.texts))
+        return np.asarray(np.einsum("ij,ij->i", self.sentences, self.sentences, dtype=float).round(3))
 
     def variances(self, rows: Ints) -> Floats:
         """A text is wholly like itself, even if it has no known n-gram."""
         return np.ones(rows.size)
 
     def between(self, rows: Ints, others: Ints) -> Floats:
-        dense, rare = self._vectors
-        found, theirs = np.empty((rows.size, others.size)), dense[others].astype(float).T
-        across = None if rare is None else rare[others].astype(float)
+        if not self.shares_read.any():
+            return self._by_ngrams(rows, others)
+        found = self._by_sentences(rows, others)
+        ours, theirs = np.sqrt(1 - self.shares_read[rows]), np.sqrt(1 - self.shares_read[others])
+        if ours.any() and theirs.any():
+            down, across = np.flatnonzero(ours), np.flatnonzero(theirs)
+            alike = self._by_ngrams(rows[down], others[across])
+            found[np.ix_(down, across)] += ours[down, None] * alike * theirs[across]
+        return found
+
+    def _by_sentences(self, rows: Ints, others: Ints) -> Floats:
+        found, theirs = np.empty((rows.size, others.size)), self._directions[others].astype(float).T
+        lengths = np.sqrt(self.shares_read[others])
         for start in range(0, rows.size, _BLOCK):
             some = rows[start : start + _BLOCK]
-            cosines = dense[some].astype(float) @ theirs
-            if rare is None or across is None:
-                found[start : start + _BLOCK] = np.exp(self._sharpness * (cosines - 1))
-            else:
-                cosines += (across @ rare[some].astype(float).T).toarray().T
-                # The square stands for pairs of n-grams, and cuts the mistakes by a fifth.
-                found[start : start + _BLOCK] = cosines * (0.25 + 0.75 * cosines)
+            alike = np.exp(self._sharpness * (self._directions[some].astype(float) @ theirs - 1))
+            found[start : start + _BLOCK] = np.sqrt(self.shares_read[some, None]) * alike * lengths
+        return found
+
+    def _by_ngrams(self, rows: Ints, others: Ints) -> Floats:
+        dense, rare = self._ngrams
+        found, theirs = np.empty((rows.size, others.size)), dense[others].astype(float).T
+        across = rare[others].astype(float)
+        for start in range(0, rows.size, _BLOCK):
+            some = rows[start : start + _BLOCK]
+            cosines = dense[some].astype(float) @ theirs + (across @ rare[some].astype(float).T).toarray().T
+            # The square stands for pairs of n-grams, and cuts the mistakes by a fifth.
+            found[start : start + _BLOCK] = cosines * (0.25 + 0.75 * cosines)
         return found
 
     @cached_property
@@ -97,17 +141,23 @@ class TextKernel:
         return np.concatenate([(self.between(block, anchors) - means) @ axes for block in blocks])
 
     @cached_property
-    def _vectors(self) -> _Vectors:
-        return _ngrams(self.texts) if self.sentences is None else _Vectors(self.sentences, None)
+    def _ngrams(self) -> _Ngrams:
+        unread = [text if share < 1 else "" for text, share in zip(self.texts, self.shares_read, strict=True)]
+        return _ngrams(unread, self.rules.word)
+
+    @cached_property
+    def _directions(self) -> NDArray[np.float32]:
+        lengths = np.sqrt(np.where(self.shares_read > 0, self.shares_read, 1.0))
+        return np.asarray(self.sentences / lengths[:, None].astype(np.float32))
 
     @cached_property
     def _sharpness(self) -> float:
         """Some models put all texts close together."""
-        centre = self._vectors.dense.mean(axis=0, dtype=float)
+        centre = self._directions[self.shares_read > 0].mean(axis=0, dtype=float)
         return 1.5 / max(1 - float(centre @ centre), 0.05)
 
 
-def _ngrams(texts: list[str]) -> _Vectors:
+def _ngrams(texts: list[str], word: str) -> _Ngrams:
     """TF-IDF of words and word pairs, and of 2 to 5 characters within words."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -115,7 +165,8 @@ def _ngrams(texts: list[str]) -> _Vectors:
     texts = [unicodedata.normalize("NFKC", text) or "\0\0" for text in texts]
     sample, parts = [texts[row] for row in evenly_spaced(len(texts), _MOST_FITTED).tolist()], []
     shared = {"sublinear_tf": True, "min_df": 1 + (len(texts) >= 50), "max_features": _MOST_TERMS, "dtype": np.float32}
-    for share, options in ((0.4, {"ngram_range": (1, 2)}), (0.6, {"analyzer": "char_wb", "ngram_range": (2, 5)})):
+    words, characters = {"token_pattern": word, "ngram_range": (1, 2)}, {"analyzer": "char_wb", "ngram_range": (2, 5)}
+    for share, options in ((0.4, words), (0.6, characters)):
         vectorizer = TfidfVectorizer(**shared, **options)
         try:
             fitted = vectorizer.fit_transform(sample)
@@ -126,4 +177,4 @@ def _ngrams(texts: list[str]) -> _Vectors:
         parts.append(np.float32(share**0.5) * (fitted if len(sample) == len(texts) else sparse.vstack(list(blocks))))
     matrix = sparse.csr_array(sparse.hstack(parts, format="csr")) if parts else sparse.csr_array((len(texts), 1))
     commonest = np.argsort(-np.bincount(matrix.indices, minlength=matrix.shape[1]), kind="stable")
-    return _Vectors(matrix[:, commonest[:_DENSE_TERMS]].toarray(), matrix[:, np.sort(commonest[_DENSE_TERMS:])])
+    return _Ngrams(matrix[:, commonest[:_DENSE_TERMS]].toarray(), matrix[:, np.sort(commonest[_DENSE_TERMS:])])

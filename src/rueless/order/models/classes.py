@@ -31,7 +31,7 @@ class Classes(Model):
     """
 
     name = "classes"
-    follows_labels = takes_guesses = True
+    follows_labels = takes_guesses = is_gaussian = True
 
     def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
         return KernelGeometry(features.moderated[0], outlook)

@@ -22,7 +22,7 @@ class Kernel(Model):
     """
 
     name = "kernel"
-    takes_guesses = True
+    takes_guesses = is_gaussian = True
 
     def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
         return KernelGeometry(features.standardised[0], outlook)

@@ -5,24 +5,40 @@ from typing import Any
 
 import numpy as np
 
-from rueless.order.features.encoding import Features, encode
+from rueless.core.vectors import spelt_vectors
+from rueless.order.features.columns import is_embedding
+from rueless.order.features.encoding import Features
 from rueless.order.features.frames import frame_of
 from rueless.order.features.guesses import Guesses, checked_guesses
-from rueless.order.labels import ClassNames, Labels
+from rueless.order.features.reading import TextReading
+from rueless.order.features.sentence_model import Sentences
+from rueless.order.labels import Labels
 from rueless.order.model import Model
-from rueless.order.stopping.stopper import Stage
 from rueless.runs.ordering.pool import LivePool
 
 
 def text_names(setup: dict[str, Any]) -> list[str] | None:
-    """None where they follow from the columns. A run that began before free text was read goes on without it."""
-    names: list[str] | None = setup.get("text_names", [])
-    return names
+    return stored_reading(setup).names
+
+
+def stored_reading(setup: dict[str, Any]) -> TextReading:
+    """A run that began before free text was read goes on without it."""
+    if "text" in setup:
+        return TextReading(**setup["text"])
+    return TextReading(names=setup.get("text_names", []), model=setup.get("embed"), is_early=True)
+
+
+def stored_sentences(pool: LivePool) -> Sentences | None:
+    """An early run may hold vectors of another length, from another model. Those count as not read."""
+    if not pool.lots or pool.lots[0].sentences is None:
+        return None
+    width = pool.lots[0].sentences.shape[1]
+    lots = (lot.sentences for lot in pool.lots)
+    return np.vstack([each if each.shape[1] == width else np.zeros((len(each), width), np.float32) for each in lots])
 
 
 def pool_features(pool: LivePool, setup: dict[str, Any], model: Model, kind: Labels) -> Features:
-    sentences = np.concatenate([lot.sentences for lot in pool.lots]) if setup.get("embed") else None
-    features, guesses = encode(pool.columns, text_names(setup), sentences), None
+    features, guesses = stored_reading(setup).features(pool.columns, stored_sentences(pool)), None
     if any(lot.guesses is not None for lot in pool.lots):
         sizes = [len(lot.labels) for lot in pool.lots]
         each = (checked_guesses(kind, lot.guesses, lot.guess_confidence, len(lot.labels)) for lot in pool.lots)
@@ -30,15 +46,12 @@ def pool_features(pool: LivePool, setup: dict[str, Any], model: Model, kind: Lab
     return replace(features, guesses=guesses, frame=frame_of(pool.columns) if model.takes_frame else None)
 
 
-def stored_stage(stage: Stage, kind: Labels) -> dict[str, Any]:
-    """The numbers of the classes may change with a correction, so their names are stored too."""
-    return {**stage._asdict(), "classes": kind.names if isinstance(kind, ClassNames) else None}
-
-
-def restored_stage(stored: dict[str, Any], kind: Labels) -> Stage:
-    stage = Stage(**{name: stored[name] for name in Stage._fields})
-    if stored["classes"] is None:
-        return stage
-    predictions, numbers = stage.predictions.copy(), np.array([*map(kind.number, stored["classes"]), np.nan])
-    predictions[:, 0] = numbers[np.nan_to_num(predictions[:, 0], nan=-1).astype(np.intp)]
-    return stage._replace(predictions=predictions)
+def whole_cells(pool: LivePool) -> dict[str, list[str]]:
+    """The pool's cells, with every embedding written out in full."""
+    cells, start = {name: list(each) for name, each in pool.cells.items()}, 0
+    for lot in pool.lots:
+        for name, values in lot.columns:
+            if is_embedding(values) and name in cells:
+                cells[name][start : start + len(values)] = spelt_vectors(values)
+        start += len(lot.labels)
+    return cells

@@ -1,0 +1,73 @@
+"""Finding a sentence model's files, in a folder or on Hugging Face, and telling one model from another."""
+
+import hashlib
+import mmap
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+
+_TOKENIZER, _GRAPH = "tokenizer.json", "onnx/model.onnx"
+# How ONNX names a file of weights: the key "location", then the length of the value, which follows.
+_LOCATION = re.compile(rb"\x0a\x08location\x12([\x01-\x7f])")
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """``digest`` stands for the content of all the files. ``revision`` is the commit, for a model from Hugging Face."""
+
+    name: str
+    tokenizer: Path
+    graph: Path
+    digest: str
+    revision: str | None
+
+
+def model_files(name: str, revision: str | None = None) -> ModelFiles:
+    """``name`` is a folder, or else a model to download."""
+    with explained(name):
+        if (folder := Path(name)).is_dir():
+            name, tokenizer = str(folder.resolve()), folder / _TOKENIZER
+            graph = folder / "model.onnx" if (folder / "model.onnx").exists() else folder / _GRAPH
+            weights = [graph.parent / each for each in _weight_files(graph)]
+        else:
+            from huggingface_hub import hf_hub_download
+
+            tokenizer = Path(hf_hub_download(name, _TOKENIZER, revision=revision))
+            revision = tokenizer.parent.name
+            graph = Path(hf_hub_download(name, _GRAPH, revision=revision))
+            weights = [Path(hf_hub_download(name, f"onnx/{each}", revision=revision)) for each in _weight_files(graph)]
+        digest = hashlib.sha256(b"".join(map(_digest, [tokenizer, graph, *weights]))).hexdigest()
+    return ModelFiles(name, tokenizer, graph, digest, revision)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn whatever the libraries raise into a refusal that says what a model needs."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            "A sentence model needs the extra 'text'. Install it with: pip install 'rueless[text]'"
+        ) from error
+    except Exception as error:
+        cause = str(error).strip().splitlines()[0][:300] if str(error).strip() else type(error).__name__
+        raise InputError(
+            f"The sentence model {quoted(name)} could not be loaded. Give a name on Hugging Face, such as "
+            f"Xenova/all-MiniLM-L6-v2, or a folder; either must have {_TOKENIZER} and {_GRAPH}. The cause was: {cause}"
+        ) from error
+
+
+def _weight_files(graph: Path) -> list[str]:
+    """A large model keeps its weights beside its graph, which names their files."""
+    with graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return sorted({data[each.end() : each.end() + ord(each[1])].decode() for each in _LOCATION.finditer(data)})
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

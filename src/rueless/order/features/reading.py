@@ -1,0 +1,89 @@
+"""How a pool's free text is read. It is settled when the pool begins, so that added rows are read alike."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rueless.core.arrays import evenly_spaced
+from rueless.core.errors import InputError
+from rueless.core.wording import quoted
+from rueless.order.features.columns import Column, columns_of
+from rueless.order.features.encoding import Features, encode
+from rueless.order.features.model_files import model_files
+from rueless.order.features.scripts import ANY_SCRIPT, WITHOUT_MARKS
+from rueless.order.features.sentence_model import SentenceModel, Sentences, sentence_model
+from rueless.order.features.text import free_text_names, joined_texts, text_cells
+
+_ROWS_COMPARED = 16
+
+
+@dataclass(frozen=True)
+class TextReading:
+    """Plain data, which a run stores.
+
+    Attributes:
+        names: The columns of free text. None where they follow from the cells.
+        model: The sentence model's folder or its name on Hugging Face, with the ``revision`` and ``digest`` of its
+            `ModelFiles`. None where the text is read by n-grams.
+        is_early: Whether the run was stored before its reading was. It then reads as it did at the time.
+    """
+
+    names: list[str] | None = None
+    model: str | None = None
+    revision: str | None = None
+    digest: str | None = None
+    is_early: bool = False
+
+    def features(self, columns: Sequence[Column], sentences: Sentences | None) -> Features:
+        return encode(columns, self.names, sentences, WITHOUT_MARKS if self.is_early else ANY_SCRIPT)
+
+    def encode(self, columns: Sequence[Column], before: Features | None = None) -> Features:
+        """The features, with the sentence vectors worked out. ``before`` has those of the first rows."""
+        known = before.text.sentences if before is not None and before.text else None
+        more = self.added_sentences(columns, known)
+        return self.features(columns, more if known is None or more is None else np.vstack([known, more]))
+
+    def added_sentences(self, columns: Sequence[Column], known: Sentences | None) -> Sentences | None:
+        """The vectors of the rows that come after the ``known`` ones. Each column has its own stretch of a vector."""
+        if self.model is None:
+            return None
+        files, names, start = (
+            model_files(self.model, self.revision),
+            self.names or [],
+            0 if known is None else len(known),
+        )
+        if self.is_early and known is not None:
+            return self._as_known(sentence_model(files), joined_texts(columns, names), known)
+        if files.digest != self.digest:
+            raise self._changed()
+        by_column = [sentence_model(files).vectors(cells[start:]) for cells in text_cells(columns, names)]
+        return np.hstack(by_column) / np.float32(len(by_column) ** 0.5)
+
+    def _as_known(self, model: SentenceModel, texts: list[str], known: Sentences) -> Sentences:
+        """An early run has no digest. Its model is the one that gives the vectors which it holds."""
+        rows = evenly_spaced(len(known), _ROWS_COMPARED)
+        again = model.opening_vectors([texts[row] for row in rows])
+        if again.shape[1] != known.shape[1] or np.linalg.norm(again - known[rows], axis=1).max() > 0.01:
+            raise self._changed()
+        return model.opening_vectors(texts[len(known) :])
+
+    def _changed(self) -> InputError:
+        return InputError(
+            f"The sentence model {quoted(self.model)} has changed since it read the pool's first rows, so new rows "
+            "could not be compared with them. Put the earlier model back, or start a new run with all the rows."
+        )
+
+
+def text_reading(X: Any, embed: Any) -> TextReading:
+    """For a new pool. ``embed`` is the user's choice of a sentence model, if any."""
+    if embed is None:
+        return TextReading()
+    if not isinstance(embed, str | os.PathLike):
+        raise InputError(f"embed is a model's name on Hugging Face, or its folder, not {quoted(embed)}.")
+    if not (names := free_text_names(columns_of(X))):
+        raise InputError("A sentence model needs a column of free text, and this pool has none. Leave out --embed.")
+    files = model_files(os.fspath(embed))
+    return TextReading(names=names, model=files.name, revision=files.revision, digest=files.digest)
