@@ -10,9 +10,11 @@ from rueless.core.catalogue import MODELS
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
+from rueless.formats.earlier_output import marks_of
 from rueless.formats.pools import read_pool
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.writer import check_destination, unused_name, write_table
+from rueless.order.marks import GUESS, PREFIX
 from rueless.order.orderer import Orderer
 from rueless.runs.ordering.export import value_columns
 from rueless.runs.sheets import table_of
@@ -35,9 +37,13 @@ def run(options: Namespace) -> CommandOutput:
         ours = value_columns(orderer.predict())
     spelt = table.as_written if isinstance(table, TextTable) else table.texts
     columns = [spelt(column).tolist() for column in range(len(table.names))]
-    filled = zip(columns[target], ours.pop("value"), pool.is_known, strict=True)
-    columns[target] = [cell if is_known else value for cell, value, is_known in filled]
-    names = [*table.names, *(unused_name(each, table.names, "run_") for each in ours)]
+    filled = zip(columns[target], ours["value"], pool.is_known, strict=True)
+    # The copy under 'value' shows which guesses have been corrected, if the table comes back.
+    columns[target] = ours["value"] = [cell if is_known else value for cell, value, is_known in filled]
+    outdated = marks_of(table, options.target).outdated
+    kept = [column for column in range(len(columns)) if column not in outdated]
+    names, columns = [table.names[each] for each in kept], [columns[each] for each in kept]
+    names += [unused_name(each, names, PREFIX) for each in ours]
     layout = {
         "decimal": options.decimal,
         "thousands": options.thousands,
@@ -46,7 +52,7 @@ def run(options: Namespace) -> CommandOutput:
     written = write_table(table_of(names, list(zip(*columns, *ours.values(), strict=True)), layout), out)
     notes, guessed = (
         list(dict.fromkeys([*table.notes, *orderer.notes, *warned, *written])),
-        ours["source"].count("guess"),
+        ours["source"].count(GUESS),
     )
     conclusion = (
         f"Wrote {out}, with guesses in {counted(guessed, 'row')}. Nothing is promised about them; for a limit on the "

@@ -2,15 +2,20 @@
 
 from argparse import Namespace
 from contextlib import closing
+from difflib import get_close_matches
 from pathlib import Path
 
 from rueless.cli.output import CommandOutput, gathered_warnings, progress_bar
 from rueless.cli.start import notations, started
 from rueless.cli.tables import open_table
-from rueless.core.checks import one_of
-from rueless.core.wording import counted
+from rueless.core.checks import folded, one_of
+from rueless.core.wording import counted, quoted
+from rueless.formats.tables.table import Table
 from rueless.runs.opening import open_live, start_run
 from rueless.runs.store.journal import check_unused
+
+# Two swapped letters in a name of four come to 0.75.
+_NEAR = 0.75
 
 
 def order(options: Namespace) -> CommandOutput:
@@ -23,12 +28,18 @@ def order(options: Namespace) -> CommandOutput:
     kind, table = MODELS[one_of("model", options.model, list(MODELS))]().labels(), open_table(options.table, options)
     flags = {"target": options.target, "key": options.key_column, "weight": options.weight_column}
     flags |= {"guess": options.guess_column, "guess_confidence": options.guess_confidence_column}
+    is_new = options.target is not None and not _has_column_like(table, options.target)
+    if is_new:
+        flags["target"] = None
     roles = {
         role: name and table.names[table.find(name, f"--{role.replace('_', '-')}{'-column' * (role != 'target')}")]
         for role, name in flags.items()
     }
     rows = rows_in(table, ColumnRoles(drop=options.drop, **roles), kind)
     layout = {**roles, **notations(options), "separator": getattr(table, "separator", None) or ","}
+    if is_new:
+        layout["target"] = options.target.strip()
+        table.notes.append(f"The table has no column {quoted(options.target)}, so every row starts without a label.")
     with gathered_warnings() as warned, progress_bar("Planning"):
         start_run(
             options.run,
@@ -55,3 +66,8 @@ def order(options: Namespace) -> CommandOutput:
         notes.append("Every row has its label, so none is left to predict. Bring more with 'rueless add'.")
     heading = f"{options.run}: {counted(len(rows.labels), 'row')}, {in_hand:,} with a label in hand."
     return started(options, heading, [*notes, *kind.notes], "", rows=len(rows.labels), in_hand=in_hand)
+
+
+def _has_column_like(table: Table, name: str) -> bool:
+    """A name near a column's is likelier to be a slip than a new column."""
+    return not name.strip() or bool(get_close_matches(folded(name), list(map(folded, table.names)), cutoff=_NEAR))

@@ -22,6 +22,11 @@ def check_unicode(text: str) -> None:
         ) from None
 
 
+def encodable(text: str) -> str:
+    """The text with each lone surrogate spelt as its escape, since no file or array of text can hold one."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def listed(values: Iterable[object], most: int = 8) -> str:
     values = list(values)
     shown = ", ".join(quoted(value) for value in values[:most])

@@ -23,6 +23,7 @@ from rueless.order.features.per_row import check_aligned, checked_flags, checked
 from rueless.order.features.sentences import embedded_columns, sentence_vectors
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames
+from rueless.order.marks import without_guesses
 from rueless.order.model import Model
 from rueless.order.planner import Planner
 from rueless.order.predictions import Predictions, predictions_of
@@ -110,6 +111,7 @@ class Orderer:
         blind_audit: bool = True,
     ) -> None:
         check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+        X, labels = without_guesses(X, labels)
         chosen, self._seed = chosen_model(model), whole_number("seed", seed, least=0)
         self._labels, self._ledger, self._embed = chosen.labels(), Ledger[int]("p"), embed
         is_classes = isinstance(self._labels, ClassNames)
@@ -200,6 +202,7 @@ class Orderer:
         with its values, and the new rows get their own.
         """
         check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+        X, labels = without_guesses(X, labels)
         old, columns, sentences = self._engine, appended(self._columns, X), None
         rows = range(len(old.features), columns[0].values.size)
         if self._embedded and old.features.text is not None:
@@ -264,7 +267,7 @@ def plan(
         [3, 2, 1, 0]
     """
     check_aligned(X, known=known, weights=weights)
-    features = X if isinstance(X, Features) else _noted(features_of(X))
+    features = X if isinstance(X, Features) else _noted(features_of(without_guesses(X, None)[0]))
     engine = new_engine(features, model, policy, whole_number("seed", seed, least=0), weights)
     first = np.flatnonzero(checked_flags(known, len(features), "known"))
     engine.resume({}, first.tolist())

@@ -27,6 +27,7 @@ from rueless.order.features.per_row import check_aligned, checked_weights
 from rueless.order.features.sentences import embedded_columns, sentence_vectors
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
+from rueless.order.marks import without_guesses
 from rueless.order.model import Model
 from rueless.order.planner import Planner
 from rueless.order.screening.notes import by_position
@@ -128,6 +129,7 @@ def divided_order(
 ) -> JobSet[OrderReplay]:
     """One job for each run of each policy. ``row_name`` names a row in the notes."""
     check_aligned(X, y=y, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+    X, y = without_guesses(X, y, "y")
     seed, kind = whole_number("seed", seed, least=0), (chosen := chosen_model(model)).labels()
     rule = stop_rule(isinstance(kind, ClassNames), **stop)
     usual = ("auto", "random") if rule else ("auto", "random", "given", "centroid")
@@ -143,7 +145,9 @@ def divided_order(
     if guessed is not None or chosen.takes_frame:
         features = replace(features, guesses=guessed, frame=own_frame(X) if chosen.takes_frame else None)
     if np.isnan(labels).any():
-        raise InputError(f"y, row {np.isnan(labels).argmax()}: the label is missing. A replay needs every label.")
+        raise InputError(
+            f"y, row {np.isnan(labels).argmax()}: the label is missing, or is a guess. A replay needs every label."
+        )
     if labels.size < 2:
         raise InputError("A replay needs at least two rows.")
     if not weights.any():

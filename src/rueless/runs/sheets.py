@@ -8,6 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import TEXT
 from rueless.core.cells import MissingMarkers, NumberNotation, markers_of
+from rueless.core.wording import encodable
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import ReadOptions
 
@@ -17,6 +18,7 @@ def table_of(names: list[str], rows: Sequence[Sequence[Any]], layout: Mapping[st
     notation = notation_of(layout or {})
     cells = np.array([[text_of(cell, notation.point) for cell in row] for row in rows], dtype=TEXT)
     separator = (layout or {}).get("separator", ",")
+    names = list(map(encodable, names))
     return TextTable.of("the run", names, cells, np.arange(len(rows)) + 2, ReadOptions(notation=notation), separator)
 
 
@@ -32,4 +34,4 @@ def missing_in(layout: Mapping[str, Any], given: Sequence[str] | None = None) ->
 def text_of(value: Any, point: str = ".") -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else repr(value).removesuffix(".0").replace(".", point)
-    return "" if value is None else str(value)
+    return "" if value is None else encodable(str(value))

@@ -7,6 +7,7 @@ import numpy as np
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
 from rueless.order.gaussian.committee import Z90
+from rueless.order.marks import GUESS, LABEL, PREFIX, SET_ASIDE
 from rueless.order.predictions import Predictions
 from rueless.runs.ordering.pool import LivePool
 from rueless.runs.sheets import table_of
@@ -15,7 +16,7 @@ from rueless.runs.sheets import table_of
 def results_table(pool: LivePool, found: Predictions, layout: dict[str, Any]) -> Table:
     """The user's columns, then what was asked and predicted, and last every row's label or guess."""
     rows, values = range(pool.size), found.values.tolist()
-    target = layout.get("target") or unused_name("label", pool.cells, "run_")
+    target = layout.get("target") or unused_name("label", pool.cells, PREFIX)
     theirs = {**pool.cells, target: [value if told else None for value, told in zip(values, found.told, strict=True)]}
     stages = [(pool.in_hand, "in hand"), (pool.labels, "told"), (pool.skipped, "skipped"), (pool.asks, "pending")]
     places = {row: place for place, row in enumerate(pool.asks, start=1)}
@@ -35,7 +36,7 @@ def results_table(pool: LivePool, found: Predictions, layout: dict[str, Any]) ->
         **({"key": pool.keys} if pool.keys and not layout else {}),
         **value_columns(found),
     }
-    names = [*theirs, *(unused_name(name, theirs, "run_") for name in ours)]
+    names = [*theirs, *(unused_name(name, theirs, PREFIX) for name in ours)]
     return table_of(names, list(zip(*theirs.values(), *ours.values(), strict=True)), layout)
 
 
@@ -43,7 +44,7 @@ def value_columns(found: Predictions) -> dict[str, list[Any]]:
     """Each row's label or guess, which of the two it is, and its confidence or its 90% interval."""
     values = found.values.tolist()
     has_value = [value == value for value in values]
-    sources = np.select([found.set_aside, found.told, has_value], ["set aside", "label", "guess"], "").tolist()
+    sources = np.select([found.set_aside, found.told, has_value], [SET_ASIDE, LABEL, GUESS], "").tolist()
     if found.std is None:
         return {"value": values, "source": sources, "value_confidence": np.asarray(found.confidence).round(4).tolist()}
     low, high = found.values - Z90 * found.std, found.values + Z90 * found.std

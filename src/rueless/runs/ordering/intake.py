@@ -1,5 +1,6 @@
 """Rows for a live pool, from Python's objects or from a table."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -11,18 +12,23 @@ from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.core.wording import listed, quoted
+from rueless.formats.earlier_output import marks_of
 from rueless.formats.pools import ColumnRoles, feature_columns, read_guesses, read_labels, read_weights
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import unused_name
 from rueless.order.features.columns import columns_of, is_digits
+from rueless.order.features.frames import row_keys
 from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_weights, one_for_each_row
 from rueless.order.labels import ClassNames, Labels
+from rueless.order.marks import without_guesses
 from rueless.runs.live import checked_key
 from rueless.runs.ordering.pool import LivePool, RowBatch
 from rueless.runs.sheets import text_of
+
+_log = logging.getLogger("rueless")
 
 
 def rows_of(
@@ -37,6 +43,7 @@ def rows_of(
     guess_confidence: Any = None,
 ) -> RowBatch:
     check_aligned(X, labels=labels, weights=weights, keys=keys, guesses=guesses, guess_confidence=guess_confidence)
+    X, labels = without_guesses(X, labels)
     columns = columns_of(X, (), missing)
     size, names = columns[0].values.size if columns else 0, [column.name for column in columns]
     if not size:
@@ -57,6 +64,17 @@ def rows_of(
             raise InputError(f"The key {quoted(repeated)} stands twice. Give every row its own.")
     lot = RowBatch(names, cells, columns, held, checked_weights(weights, size), keys)
     return _with_guesses(lot, guesses, guess_confidence, kind)
+
+
+def index_keys(X: Any) -> list[str] | None:
+    """The labels of a pandas index. None if there is none, if it only counts the rows, or if it is unfit for keys."""
+    keys = [str(label).strip() for label in row_keys(X, start=0, count=0)]
+    if keys == list(map(str, range(len(keys)))):
+        return None
+    if len(set(keys)) < len(keys) or not all(key and key.isprintable() for key in keys):
+        _log.warning("The index of X has repeated or blank labels, so it does not give the rows their keys.")
+        return None
+    return keys
 
 
 def _as_stored(labels: Any, size: int, kind: Labels, name: str) -> list[Any]:
@@ -81,8 +99,17 @@ def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = 
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
     spelt = table.as_written if isinstance(table, TextTable) else table.texts
-    cells = [spelt(column).tolist() for column in range(len(names))]
-    lot = RowBatch(names, cells, columns, held, read_weights(table, roles.weight), keys)
+    # An earlier output's guesses must not be shown to the labeller.
+    outdated = marks_of(table, roles.target).outdated
+    kept = [column for column in range(len(names)) if column not in outdated]
+    lot = RowBatch(
+        [names[each] for each in kept],
+        [spelt(each).tolist() for each in kept],
+        columns,
+        held,
+        read_weights(table, roles.weight),
+        keys,
+    )
     return _with_guesses(lot, *read_guesses(table, roles, kind), kind)
 
 
@@ -95,11 +122,12 @@ def more_rows_in(table: Table, pool: LivePool, layout: dict[str, Any], kind: Lab
         raise table.error(
             f"the pool has columns that this lacks: {listed(missing)}. Add them; a feature's cells may be empty"
         )
-    if extra := [name for name in table.names if name and name not in pool.cells]:
+    target = layout.get("target") if layout.get("target") in table.names else None
+    ours = [table.names[column] for column in marks_of(table, target).columns]
+    if extra := [name for name in table.names if name and name not in pool.cells and name not in ours]:
         table.notes.append(f"Kept for the export, but no features: {listed(extra)}.")
     texts = [("text", name) for name, values in columns if values.dtype == TEXT]
     table.reading = replace(table.reading, columns=texts)
-    target = layout.get("target") if layout.get("target") in table.names else None
     guessed = [name if (name := layout.get(role)) in table.names else None for role in ("guess", "guess_confidence")]
     unused = [name for name in table.names if name not in needed and name != target]
     roles = ColumnRoles(target, layout.get("key"), unused, layout.get("weight"), *guessed)

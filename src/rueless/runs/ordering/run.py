@@ -25,9 +25,11 @@ from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import Column, appended, columns_of
 from rueless.order.features.encoding import Features, among, encode
 from rueless.order.features.guesses import checked_guesses
+from rueless.order.features.per_row import check_aligned
 from rueless.order.features.sentences import embedded_columns, sentence_vectors
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
+from rueless.order.marks import without_guesses
 from rueless.order.model import Model
 from rueless.order.pickers import PlannedOrder
 from rueless.order.planner import Planner
@@ -41,7 +43,7 @@ from rueless.runs.live import Answer, LiveRun, Proposal
 from rueless.runs.ordering.earlier_promises import promised_earlier
 from rueless.runs.ordering.export import results_table
 from rueless.runs.ordering.features import pool_features, text_names
-from rueless.runs.ordering.intake import more_rows_in, rows_of
+from rueless.runs.ordering.intake import index_keys, more_rows_in, rows_of
 from rueless.runs.ordering.labels import run_labels
 from rueless.runs.ordering.pool import Asked, LivePool, RowBatch
 from rueless.runs.ordering.stages import restored_stage, stored_stage
@@ -72,6 +74,9 @@ def start(
 ) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it. ``_layout`` says how the table was read."""
     model = as_model(model)
+    check_aligned(X, labels=labels)
+    X, labels = without_guesses(X, labels)
+    own_keys = index_keys(X) if keys is None else None
     rule = stop_rule(isinstance(chosen_model(model).labels(), ClassNames), **stop)
     setup = {
         "job": "order",
@@ -81,6 +86,7 @@ def start(
         "seed": whole_number("seed", seed, least=0),
         "layout": _layout or {},
         "keeps_zeros": True,
+        "has_index_keys": own_keys is not None,
         "stop": rule and vars(rule),
         "embed": embed
         if not isinstance(embed, str | Path)
@@ -100,7 +106,7 @@ def start(
         if rule is not None and rule.max_error is not None:
             journal.append("promised", Promised()._asdict())
         run = OrderingRun(journal, setup, model=model, policy=policy)
-        run.add_rows(X, labels, weights, keys, guesses, guess_confidence)
+        run.add_rows(X, labels, weights, own_keys or keys, guesses, guess_confidence)
         wild.extend(run.ready().screen.wild())
         names.update((each.row, run.row_name(each.row)) for each in wild)
 
@@ -336,6 +342,9 @@ class OrderingRun(LiveRun):
             if isinstance(data, RowBatch)
             else rows_of(data, labels, weights, keys, kind, names, missing, guesses, confidence)
         )
+        if self.setup.get("has_index_keys") and not lot.keys:
+            # As in an Orderer, rows without an index of their own go by their positions.
+            lot = replace(lot, keys=index_keys(data) or [str(pool.size + row) for row in range(len(lot.labels))])
         if pool.lots and bool(pool.keys) != bool(lot.keys):
             raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
         if lot.keys and pool.lots:
