@@ -146,7 +146,7 @@ class _Marked:
         if target is None:
             return np.zeros(self.rows.size, dtype=bool)
         marks = self._marks(source)
-        is_marked = (marks == GUESS) & ~_are_blank(self.cells(target, self.rows))
+        is_marked: Flags = (marks == GUESS) & ~_are_blank(self.cells(target, self.rows))
         if value is None:
             return is_marked
         agrees = self._agree(target, value, self.rows, _is_same_but_for_rounding)

@@ -215,7 +215,7 @@ def _numbers(table: Table, column: int) -> Floats:
     return numbers
 
 
-def _itemised(table: Table, rows: list[int], values: list[Any], names: Sequence[str]) -> Floats:
+def _itemised(table: Table, rows: list[int], values: list[Any], names: Sequence[str]) -> dict[str, float]:
     from rueless.runs.deciding.costs import by_name
 
     items, costs = table.texts(table.find("item", "This run's sheet")), dict[str, float]()
