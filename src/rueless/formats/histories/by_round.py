@@ -47,7 +47,7 @@ class RoundTable:
             starts, within = cut(dates.local, slots)
             if within.any():
                 self.item_of = self._items_in([(slot_name(each, slots),) for each in within], rounds[0])
-                days = dates._replace(seconds=starts, has_offsets=False, local=starts)
+                days = dates.at(starts)
                 self._series, self.stamps = self.stamps, RoundLabels(rounds, self.stamps.labels, starts, days)
         others = [column for column in range(len(table.names)) if column not in (*keys, *rounds)]
         self.columns = [column for column in others if not (numbers_rows(table, column) or self._is_blank(column))]

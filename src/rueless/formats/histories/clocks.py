@@ -30,7 +30,7 @@ def in_local_time(table: Table, dates: Dates, stored: str | None) -> tuple[Dates
     zone = table.reading.zone
     if not dates.has_offsets:
         return dates, zone or Zone()
-    offsets = np.round(dates.local - dates.seconds)
+    offsets = dates.offsets
     if zone is None or not zone.names:
         if not offsets.any() and (hidden := _behind_utc(table, dates.seconds)):
             zone = hidden

@@ -27,7 +27,7 @@ class Origin:
         dates: Each round's time, where the rounds are dates.
         left_out: The keys of the rounds that the file has and the history has not.
         slots: ``"day"`` or ``"week"``, where the rounds were cut from one series.
-        is_log: Whether the rounds were gathered from a raw log.
+        every: The span of a round as it was given, where the rounds were gathered from a raw log.
         zone: The time zones that fit the rounds' local times.
     """
 
@@ -40,8 +40,12 @@ class Origin:
     first: int = 1
     left_out: tuple[float | str, ...] = ()
     slots: str | None = None
-    is_log: bool = False
+    every: str | None = None
     zone: Zone = field(default_factory=Zone)
+
+    @property
+    def is_log(self) -> bool:
+        return self.every is not None
 
 
 @dataclass(frozen=True, eq=False)

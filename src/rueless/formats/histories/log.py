@@ -8,22 +8,26 @@ import numpy as np
 from rueless.core.arrays import TEXT, Floats, Ints
 from rueless.core.checks import folded
 from rueless.core.slots import cut
-from rueless.core.times import spelt_time
+from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import counted, quoted
 from rueless.formats.histories.rounds import RoundLabels, numbers_rows
-from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.table import Table
 
 _SPAN = re.compile(r"(\d{0,4}) ?(min|minute|h|hour|d|day|w|week)s?")
-_SECONDS = {"m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+_SECONDS = {"m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
+
+
+def seconds_in(every: str) -> int:
+    """The length of a span such as ``day`` or ``15min``. 0 unless it is a week, or goes evenly into a day."""
+    span = _SPAN.fullmatch(folded(every))
+    seconds = int(span[1] or 1) * _SECONDS[span[2][0]] if span else 0
+    return seconds if seconds and (DAY % seconds == 0 or seconds == _SECONDS["w"]) else 0
 
 
 def gathered(table: Table, stamps: RoundLabels | None) -> RoundLabels:
     """The same rows, each labelled with the local time at which its round began."""
     every = str(table.reading.every)
-    span = _SPAN.fullmatch(folded(every))
-    seconds = int(span[1] or 1) * _SECONDS[span[2][0]] if span else 0
-    if not seconds or (86_400 % seconds and seconds != _SECONDS["w"]):
+    if not (seconds := seconds_in(every)):
         raise table.error(f"--every takes day, week, hour, or a part of a day such as 15min or 6h, not {quoted(every)}")
     if stamps is None or stamps.dates is None:
         raise table.error("--every needs a column of dates or times. Name it with --column round=NAME")
@@ -31,10 +35,10 @@ def gathered(table: Table, stamps: RoundLabels | None) -> RoundLabels:
     starts = monday + within // seconds * seconds
     distinct, inverse = np.unique(starts, return_inverse=True)
     labels = np.array([spelt_time(each) for each in distinct], dtype=TEXT)[inverse]
-    dates = Dates(starts, False, starts)
+    dates = stamps.dates.at(starts)
     if stamps.dates.has_offsets and seconds <= _SECONDS["h"]:
         # The hour that comes twice when the clocks go back is two rounds.
-        dates = Dates(starts - np.round(stamps.dates.local - stamps.dates.seconds), True, starts)
+        dates = dates._replace(seconds=starts - stamps.dates.offsets, has_offsets=True)
     return replace(stamps, labels=labels, values=dates.seconds, dates=dates, are_ranks=False)
 
 

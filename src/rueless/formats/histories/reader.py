@@ -10,6 +10,7 @@ from rueless.core.cells import NumberNotation, markers_of
 from rueless.core.wording import counted, listed
 from rueless.core.zones import Zone
 from rueless.formats.histories.clocks import with_skipped_closed
+from rueless.formats.histories.exports import costs_exported, is_export
 from rueless.formats.histories.history import CostHistory, from_round, with_slots_in_order
 from rueless.formats.histories.log import evident_roles
 from rueless.formats.histories.long import long_history
@@ -78,6 +79,8 @@ def read_costs(
 
 
 def costs_from(table: Table, *, directed: bool) -> CostHistory:
+    if is_export(table):
+        table = costs_exported(table)
     history = with_skipped_closed(history_from(table, directed=directed))
     is_seen, is_filled = np.zeros(len(history.items), dtype=bool), []
     for block in history.blocks:
@@ -91,7 +94,7 @@ def costs_from(table: Table, *, directed: bool) -> CostHistory:
     if start := int(np.concatenate(is_filled).argmax()):
         notes.append(f"Left out the first {counted(start, 'round')}, without any cost.")
         history = from_round(history, start)
-    return replace(history, notes=tuple(notes), origin=replace(history.origin, is_log=table.reading.every is not None))
+    return replace(history, notes=tuple(notes), origin=replace(history.origin, every=table.reading.every))
 
 
 def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -> CostHistory:

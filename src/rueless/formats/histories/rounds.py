@@ -199,9 +199,8 @@ def _day_and_clock(table: Table, day: int, clock: int) -> RoundLabels:
         raise table.error("the dates and times cannot be joined. Choose one with --column round=NAME", None, clock)
     seconds = days.dates.seconds + clocks.seconds
     labels = np.strings.add(np.strings.add(days.labels, " "), table.texts(clock))
-    return RoundLabels(
-        (day, clock), labels, seconds, Dates(seconds, clocks.has_offsets, days.dates.local + clocks.local)
-    )
+    dates = days.dates._replace(seconds=seconds, has_offsets=clocks.has_offsets, local=days.dates.local + clocks.local)
+    return RoundLabels((day, clock), labels, seconds, dates)
 
 
 def _unannounced(table: Table, taken: set[int]) -> tuple[int, ...]:

@@ -26,10 +26,14 @@ _SHORT_GAP, _SHORT_GAP_BETWEEN_CHANGES = 3 * HOUR, 8 * HOUR
 class _Series(NamedTuple):
     """Each local time once and in order, with its cost and its row of the table."""
 
-    times: Floats
+    dates: Dates
     costs: Floats
     rows: Ints
     zone: Zone
+
+    @property
+    def times(self) -> Floats:
+        return self.dates.local
 
     def short_gap(self, step: float) -> float:
         gaps = np.count_nonzero(np.diff(self.times) > max(step, HOUR))
@@ -75,7 +79,7 @@ def slotted_history(
     costs = np.where(is_given, series.costs[latest], np.nan)[is_whole]
     lines = np.where(is_given, table.lines[series.rows[latest]], -1)[is_whole]
     left_out, days, labels = tuple(days[~is_whole].tolist()), days[is_whole], labels[is_whole]
-    dates, items = Dates(days, False, days), tuple(slot_name(each, span) for each in slots)
+    dates, items = series.dates.at(days), tuple(slot_name(each, span) for each in slots)
     table.notes.append(f"The series was cut into {counted(days.size, span)} of {counted(slots.size, 'slot')}.")
     origin = Origin(
         table.source,
@@ -96,18 +100,14 @@ def _series(table: Table, rounds: tuple[int, ...], prices: PriceColumns | None) 
     stamps = stamps_in(table, rounds) if rounds else None
     if stamps is None or stamps.dates is None:
         raise table.error("--slots needs a column of dates with their times. Name it with --column round=NAME")
-    if (
-        stamps.dates.has_offsets
-        and not stamps.zone.names
-        and np.ptp(np.round(stamps.dates.local - stamps.dates.seconds))
-    ):
+    if stamps.dates.has_offsets and not stamps.zone.names and np.ptp(stamps.dates.offsets):
         raise table.error(f"the times' offsets from UTC are those of no one time zone. {ASK_FOR_ZONE}")
     costs = (prices or _lone_series(table, rounds)).unit_costs(table)
     rows = rows_in_order(table, stamps)
     times, first, inverse = np.unique(np.round(stamps.dates.local[rows]), return_index=True, return_inverse=True)
     note_repeated_hour(table, times[np.bincount(inverse) > 1])
     zone = zone_of(stamps, rows[~np.isnan(costs[rows])])
-    return _Series(times, means_by(inverse, costs[rows], times.size), rows[first], zone)
+    return _Series(stamps.dates.at(times), means_by(inverse, costs[rows], times.size), rows[first], zone)
 
 
 def _lone_series(table: Table, rounds: tuple[int, ...]) -> PriceColumns:

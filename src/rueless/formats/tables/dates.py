@@ -46,14 +46,25 @@ class Dates(NamedTuple):
 
     Attributes:
         local: The same times as the local clock showed them.
+        is_day_first: Whether they were read with the day before the month. None where that made no difference.
     """
 
     seconds: Floats
     has_offsets: bool
     local: Floats
+    is_day_first: bool | None = None
+
+    @property
+    def offsets(self) -> Floats:
+        """From UTC, in seconds."""
+        return np.round(self.local - self.seconds)
 
     def among(self, rows: Ints | slice) -> "Dates":
-        return Dates(self.seconds[rows], self.has_offsets, self.local[rows])
+        return self._replace(seconds=self.seconds[rows], local=self.local[rows])
+
+    def at(self, local: Floats) -> "Dates":
+        """Other times, by the local clock alone."""
+        return self._replace(seconds=local, has_offsets=False, local=local)
 
 
 class _Parser:
@@ -76,8 +87,10 @@ def looks_like_date(cell: str) -> bool:
     return _DATE_LIKE.fullmatch(cell) is not None
 
 
-def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> Dates | None:
-    """None for a column that is not mostly dates.
+def as_dates(
+    cells: Texts, date_format: str | None, missing: MissingMarkers, is_day_first: bool | None = None
+) -> Dates | None:
+    """None for a column that is not mostly dates. ``is_day_first`` settles one that could be read either way.
 
     Raises:
         BadCell: One cell is no date, or day and month cannot be told apart.
@@ -92,7 +105,9 @@ def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> 
     elif not any(parser(text) for parser in parsers for text in list(dict.fromkeys(start))[:5]):
         return None
     readings = [_until_failure(parser, cells, missing) for parser in parsers]
-    seconds, offsets = max(readings, key=len).T
+    # Of two readings that go equally far, the first is taken.
+    best = max(readings[::-1] if is_day_first is False else readings, key=len)
+    seconds, offsets = best.T
     has_offset = ~np.isnan(offsets)
     if (bad := seconds.size) < cells.size:
         how = "like those above it" if date_format is None else f"in the format {quoted(date_format)}"
@@ -100,7 +115,14 @@ def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> 
             bad, f"{quoted(cells[bad])} is not a date {how}. Correct the cell, or give its format with --date-format"
         )
     is_date = ~np.isnan(seconds)
-    if len(readings[0]) == len(readings[-1]) and (differs := is_date & (readings[0][:, 0] != readings[-1][:, 0])).any():
+    is_either = len(readings[0]) == len(readings[-1])
+    if date_format is not None:
+        is_day_first = order[1] == "d" if (order := re.match(r"%([dm]).%[dm]", date_format)) else None
+    elif not is_either:
+        is_day_first = best is readings[0]
+    elif not (differs := is_date & (readings[0][:, 0] != readings[-1][:, 0])).any():
+        is_day_first = None
+    elif is_day_first is None:
         bad = int(differs.argmax())
         forms = [quoted(parser.formats[0]) for parser in parsers if isinstance(parser, _Parser)]
         raise BadCell(
@@ -113,7 +135,7 @@ def as_dates(cells: Texts, date_format: str | None, missing: MissingMarkers) -> 
             bad,
             f"only one of {quoted(cells[bad])} and {quoted(cells[first])} has a time zone. Give all times one, or none",
         )
-    return Dates(seconds.copy(), bool(has_offset[first]), seconds + np.nan_to_num(offsets))
+    return Dates(seconds.copy(), bool(has_offset[first]), seconds + np.nan_to_num(offsets), is_day_first)
 
 
 def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missing: MissingMarkers) -> Floats:

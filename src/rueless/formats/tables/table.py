@@ -42,7 +42,8 @@ class ReadOptions:
     the rounds into which a raw log is gathered.
 
     ``zone`` is the time zone on whose clock the rounds are read. None takes the file's own clock. ``slot_names`` are
-    the slots of the history that a series goes with, where there is one.
+    the slots of the history that a series goes with, where there is one. ``is_day_first`` settles dates that could be
+    read either way.
     """
 
     sheet: str | None = None
@@ -54,6 +55,7 @@ class ReadOptions:
     missing: MissingMarkers = USUAL_MARKERS
     slots: str | None = None
     every: str | None = None
+    is_day_first: bool | None = None
     zone: Zone | None = None
     slot_names: Sequence[str] = ()
 
@@ -195,7 +197,7 @@ class Table(ABC):
             if on_day is not None:
                 return as_dates(np.strings.add(f"{on_day} ", self.texts(column)), None, NO_MARKERS)
             texts = self.texts(column)
-            if dates := as_dates(texts, self.reading.date_format, self.reading.missing):
+            if dates := as_dates(texts, self.reading.date_format, self.reading.missing, self.reading.is_day_first):
                 self.note_markers(texts[np.isnan(dates.seconds)].tolist())
             return dates
         except BadCell as bad:
