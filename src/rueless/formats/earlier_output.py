@@ -1,12 +1,15 @@
 """A table that rueless wrote, given back to it."""
 
+from collections.abc import Collection
+
 from rueless.formats.tables.table import Table
 from rueless.order.marks import Marks, marks_in
 
 
-def marks_of(table: Table, target: str | None) -> Marks:
-    """Its notes join the table's."""
+def marks_of(table: Table, target: str | None, *, theirs: Collection[str] = ()) -> Marks:
+    """Its notes join the table's. The columns named in ``theirs`` are the user's, whatever they look like."""
     column = None if target is None else table.find(target, "--target")
-    marks = marks_in(table.names, table.size, lambda each, rows: table.texts(each)[rows], target=column)
+    names = ["" if name in theirs else name for name in table.names]
+    marks = marks_in(names, table.size, lambda each, rows: table.texts(each)[rows], target=column)
     table.note_once(marks.notes)
     return marks

@@ -1,23 +1,26 @@
 """Sheets that go out with a blank answer column, and the answers and costs that come back."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rueless.core.arrays import TEXT, Floats, Texts
+from rueless.core.arrays import TEXT, Floats
 from rueless.core.cells import BadCell, NumberNotation, Verbatim, as_numbers, looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.times import as_durations
 from rueless.core.wording import check_unicode, quoted
+from rueless.formats.earlier_output import marks_of
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
 from rueless.runs.live import Answer, Proposal
 from rueless.runs.ordering.labels import check_is_known
+from rueless.runs.sheet_checks import ReturnedSheet, Sent
 from rueless.runs.sheets import missing_in, notation_of, table_of
 
 if TYPE_CHECKING:
@@ -25,68 +28,62 @@ if TYPE_CHECKING:
 
 
 _OURS = ("id", "key", "prediction", "std", "confidence", "accept_guess", "answer")
+_NO_SHEET = "a sheet of answers needs the columns 'id', or 'key', and 'answer'. 'rueless ask --out' writes one"
 _YES, _NO = ("x", "y", "yes", "ok", "1", "1.0", "true", "✓", "✔", "✅"), ("", "n", "no", "0", "0.0", "false")
 
 
 def sheet_of(run: "AnyRun", proposals: Sequence[Proposal]) -> Table:
     """A row for each proposal or, where costs are told item by item, for each item whose cost is wanted."""
-    records: list[dict[str, Any]] = []
     with run.transaction(writes=False):
-        cells = run.pool.cells if run.job == "order" else {}
-    # Another model's guess beside ours would leave it unclear which of the two a mark accepts.
-    theirs = [run.setup["layout"].get(role) for role in ("guess", "guess_confidence")]
-    for each in proposals:
-        named = {"id": each.id, "key": each.key}
-        if run.job == "order":
-            assert each.row is not None
-            shown = {
-                unused_name(name, _OURS, "pool_"): cells[name][each.row]
-                for name in each.values or ()
-                if name not in theirs
-            }
-            records.append(
-                {
-                    **named,
-                    **shown,
-                    "prediction": each.prediction,
-                    "std": each.std,
-                    "confidence": each.confidence and round(each.confidence, 3),
-                }
-            )
-        elif run.feedback == "total":
-            records.append({**named, "items": ", ".join(each.items or ())})
-        else:
-            items, used = run.names if run.feedback == "full" else each.items or (), each.items or {}
-            records += [{**named, "item": item, "amount": used.get(item, 0)} for item in items]
+        records = [sent.cells for each in proposals for sent in _rows_for(run, each)]
     names = [name for name in records[0] if name not in _OURS or any(each[name] is not None for each in records)]
-    names += ["accept_guess"] * ("prediction" in names)
+    if "prediction" in names:
+        names.append("accept_guess")
     rows = [[*map(each.get, names), None] for each in records]
     sheet = table_of([*names, "answer"], rows, run.setup["layout"])
-    sheet.text_columns += [len(names)] * takes_words(run)
+    if takes_words(run):
+        sheet.text_columns.append(len(names))
     return sheet
+
+
+def _rows_for(run: "AnyRun", proposal: Proposal) -> list[Sent]:
+    named = {"id": proposal.id, "key": proposal.key}
+    if run.job == "decide":
+        used = proposal.items or {}
+        if run.feedback == "total":
+            return [Sent(proposal.id, {**named, "items": ", ".join(used)}, {})]
+        items = run.names if run.feedback == "full" else used
+        return [Sent(proposal.id, {**named, "item": item, "amount": used.get(item, 0)}, {}) for item in items]
+    assert proposal.row is not None
+    # Another model's guess beside ours would leave it unclear which of the two a mark accepts.
+    theirs = [run.setup["layout"].get(role) for role in ("guess", "guess_confidence")]
+    values = {name: value for name, value in (proposal.values or {}).items() if name not in theirs}
+    cells = {_heading(name): run.known_pool.cells[name][proposal.row] for name in values}
+    confidence = proposal.confidence and round(proposal.confidence, 3)
+    guess = {"prediction": proposal.prediction, "std": proposal.std, "confidence": confidence}
+    return [Sent(proposal.id, {**named, **cells, **guess}, {_heading(name): each for name, each in values.items()})]
+
+
+def _heading(name: str) -> str:
+    """A pool's column, as a sheet calls it."""
+    return unused_name(name, _OURS, "pool_")
 
 
 def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
     """The answers, and how many proposals were left blank."""
-    layout = run.setup["layout"]
-    columns = table.named("answer") + table.named(folded(layout.get("target") or "answer"))
-    columns = [column for column in dict.fromkeys(columns) if any(table.texts(column))] or columns[:1]
-    if len(columns) > 1:
-        raise table.error(f"both {table.title(columns[0])} and {table.title(columns[1])} hold answers. Keep one")
-    ids, keys = table.named("id"), table.named("key") or table.named(str(layout.get("key")).casefold())
-    if layout.get("key") and ids and not table.texts(ids[0])[0].lower().startswith(run.prefix):
-        ids = []
-    if not columns or not (ids or keys):
-        raise table.error(
-            "a sheet of answers needs the columns 'id', or 'key', and 'answer'. 'rueless ask --out' writes one"
-        )
-    names, texts = table.texts((ids or keys)[0]).tolist(), table.words(columns[0]).tolist()
-    values: list[Any] = [*map(Verbatim, texts)] if takes_words(run) else _numbers(table, columns[0]).tolist()
+    column, (names, are_ids) = _answer_column(table, run), _names(table, run)
+    texts = table.words(column).tolist()
+    if run.job == "order":
+        with run.transaction(writes=False):
+            is_guess = marks_of(table, table.names[column], theirs=run.pool.cells).is_guess
+        texts = ["" if each else text for each, text in zip(is_guess, texts, strict=True)]
+    values: list[Any] = _classes(texts, table, run) if takes_words(run) else _numbers(table, column).tolist()
     is_filled = [bool(text) and value == value for text, value in zip(texts, values, strict=True)]
-    # Release 0.1 had no marks, and left a column of the pool's that has their name as it was.
-    has_marks = run.job == "order" and ("accept_guess" not in run.known_pool.cells or table.named("pool_accept_guess"))
-    for row in _marked(table) if has_marks else ():
-        guess = _accepted(table, row, run, (names[row], None) if ids else (None, names[row]))
+    sheet = _returned(table, run)
+    sheet.check()
+    sheet.check_guesses(dict(enumerate(texts)))
+    for row in _marked(table, run):
+        guess = _accepted(sheet, row)
         if is_filled[row] and not run.is_same(values[row], guess):
             raise table.error("the guess is accepted, but the answer is another. Delete the mark or the answer", row)
         values[row], is_filled[row] = guess, True
@@ -96,44 +93,113 @@ def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
         if not name and is_filled[row]:
             raise table.error("this answer has no id. Put it beside its proposal, or delete it", row)
         rows_by_name.setdefault(name if is_itemised else row, []).append(row)
-    answers, texts_of = [], cache(table.texts)
+    answers = []
     for rows in rows_by_name.values():
         if filled := [row for row in rows if is_filled[row]]:
             value = (
                 _itemised(table, filled, values, run.names) if is_itemised and run.job == "decide" else values[rows[0]]
             )
-            proposal, key = (names[rows[0]], None) if ids else (None, names[rows[0]])
-            if ids:
-                _check_ours(table, texts_of, rows[0], run, names[rows[0]])
+            proposal, key = (names[rows[0]], None) if are_ids else (None, names[rows[0]])
             answers.append(Answer(proposal, key, value, f"{table.source}, {table.line(filled[0])}: "))
     return answers, len(rows_by_name) - len(answers)
 
 
-def _marked(table: Table) -> list[int]:
+def _answer_column(table: Table, run: "AnyRun") -> int:
+    columns = table.named("answer") + table.named(folded(run.setup["layout"].get("target") or "answer"))
+    columns = [column for column in dict.fromkeys(columns) if any(table.texts(column))] or columns[:1]
+    if len(columns) > 1:
+        raise table.error(f"both {table.title(columns[0])} and {table.title(columns[1])} hold answers. Keep one")
+    if not columns:
+        raise table.error(_NO_SHEET)
+    return columns[0]
+
+
+def _names(table: Table, run: "AnyRun") -> tuple[list[str], bool]:
+    """Each row's id or key, and whether they are ids."""
+    key = run.setup["layout"].get("key")
+    ids, keys = table.named("id"), table.named("key") or table.named(str(key).casefold())
+    if key and ids and not table.texts(ids[0])[0].lower().startswith(run.prefix):
+        ids = []
+    if not (ids or keys):
+        raise table.error(_NO_SHEET)
+    return table.texts((ids or keys)[0]).tolist(), bool(ids)
+
+
+def _returned(table: Table, run: "AnyRun") -> ReturnedSheet:
+    """The table beside what went out. A table of the user's own, with keys and labels, has nothing to compare."""
+    names, are_ids = _names(table, run)
+    items = table.texts(columns[0]).tolist() if run.job == "decide" and (columns := table.named("item")) else None
+
+    @cache
+    def rows_for(name: str) -> dict[str | None, Sent]:
+        try:
+            subject = run.subject_of(name, None) if are_ids else run.subject_of(None, name)
+        except InputError:
+            # Its answer, if it has one, is refused when it is told.
+            return {}
+        asks = [entry for entry in run.journal.about(subject) if entry.kind == "ask"]
+        rows = _rows_for(run, run.proposal_of(asks[0])) if asks else []
+        return {each.cells["item"] if items and "item" in each.cells else None: each for each in rows}
+
+    sent = {}
+    with run.transaction(writes=False):
+        for row, name in enumerate(names if are_ids or table.named("answer") else ()):
+            if found := rows_for(name).get(items[row] if items else None):
+                sent[row] = found
+    return ReturnedSheet(table, sent, keys=("key", _heading(run.setup["layout"].get("key") or "key")))
+
+
+def _classes(texts: list[str], table: Table, run: "AnyRun") -> list[Verbatim]:
+    """A spreadsheet saves the class 02 as 2, and 1.10 as 1.1. Such an answer gets its spelling back."""
+    assert run.job == "order"
+    with run.transaction(writes=False):
+        known = {name for name in run.known_classes() if isinstance(name, str)}
+    codes = [name for name in known if name.isdecimal()]
+    widths = {len(code) for code in codes}
+    width = widths.pop() if len(widths) == 1 and any(code.startswith("0") for code in codes) else 0
+
+    def restored(text: str) -> str:
+        number = table.reading.notation.number(text)
+        if number is None or text in known or text.removesuffix(".0") in known or re.match(r"0\d", text):
+            return text
+        alike = [name for name in known if NumberNotation().number(name) == number]
+        if alike:
+            return alike[0] if len(alike) == 1 else text
+        return text.zfill(width) if text.isdecimal() else text
+
+    spellings = {text: Verbatim(restored(text)) for text in dict.fromkeys(texts)}
+    return [spellings[text] for text in texts]
+
+
+def _mark_columns(table: Table, run: "AnyRun") -> list[int]:
+    """Those headed accept_guess in any spelling. The pool may have its own, which release 0.1 did not rename."""
+    if run.job != "order":
+        return []
+    return [
+        column
+        for column, name in enumerate(table.names)
+        if re.sub(r"[\W_]", "", folded(name)) == "acceptguess"
+        and (name not in run.known_pool.cells or f"pool_{name}" in table.names)
+    ]
+
+
+def _marked(table: Table, run: "AnyRun") -> list[int]:
     """The rows whose guess is accepted."""
-    for column in table.named("accept_guess"):
-        marks = [folded(text) for text in table.texts(column).tolist()]
-        for row in [row for row, mark in enumerate(marks) if mark not in _YES + _NO]:
-            cause = f"{quoted(marks[row])} is no mark. Put x here to accept the guess, or another label under 'answer'"
-            raise table.error(cause, row, column)
-        return [row for row, mark in enumerate(marks) if mark in _YES]
-    return []
+    rows = []
+    for column in _mark_columns(table, run):
+        for row, mark in enumerate(map(folded, table.texts(column).tolist())):
+            if mark not in _YES + _NO:
+                cause = f"{quoted(mark)} is no mark. Put x here to accept the guess, or another label under 'answer'"
+                raise table.error(cause, row, column)
+            if mark in _YES:
+                rows.append(row)
+    return rows
 
 
-def _accepted(table: Table, row: int, run: "AnyRun", name: tuple[str | None, str | None]) -> Any:
+def _accepted(sheet: ReturnedSheet, row: int) -> Any:
     """The guess as the run made it, since a spreadsheet may have rounded the one that it shows."""
-    try:
-        with run.transaction(writes=False):
-            asks = [entry for entry in run.journal.about(run.subject_of(*name)) if entry.kind == "ask"]
-            guess = run.proposal_of(asks[0]).prediction if asks else None
-    except InputError as error:
-        raise table.error(str(error), row) from None
-    if guess is None:
-        raise table.error("this row has no guess to accept. Give its label under 'answer'", row)
-    for column in table.named("prediction"):
-        if _agrees(table.cell(row, column), guess, table.reading.notation) is False:
-            cause = f"the guess was {quoted(guess)}, and has been changed. Put your own label under 'answer' instead"
-            raise table.error(cause, row, column)
+    if row not in sheet.sent or (guess := sheet.sent[row].cells["prediction"]) is None:
+        raise sheet.table.error("this row has no guess to accept. Give its label under 'answer'", row)
     return Verbatim(guess) if isinstance(guess, str) else guess
 
 
@@ -169,46 +235,6 @@ def takes_words(run: "AnyRun") -> bool:
     return run.job == "order" and run.is_of_classes
 
 
-def _check_ours(table: Table, texts_of: Callable[[int], Texts], row: int, run: "AnyRun", name: str) -> None:
-    """Every run has the same ids, so the rest of the row must bear its id out. A spreadsheet may have respelt it."""
-    try:
-        with run.transaction(writes=False):
-            proposal = run.proposal_of(run.journal.about(run.subject_of(name, None))[0])
-    except InputError as error:
-        raise table.error(str(error), row) from None
-    expected = {
-        "key": proposal.key,
-        **{column: cell for column, cell in (proposal.values or {}).items() if folded(column) not in _OURS},
-    }
-    places = {column: table.names.index(column) for column in list(expected)[:9] if column in table.names}
-    given = {column: str(texts_of(at)[row]) for column, at in places.items() if at not in table.unreadable}
-    verdicts = {column: _agrees(text, expected[column], table.reading.notation) for column, text in given.items()}
-    wrong = [column for column, verdict in verdicts.items() if verdict is False]
-    if "key" in wrong or (not verdicts.get("key") and len(wrong) > sum(map(bool, verdicts.values()))):
-        raise table.error(
-            f"{proposal.id} has {quoted(wrong[0])} {quoted(expected[wrong[0]])} in this run, not "
-            f"{quoted(given[wrong[0]])}. "
-            "Check that the sheet is from this run, and that its columns were sorted together",
-            row,
-        )
-
-
-def _agrees(text: str, ours: Any, notation: NumberNotation) -> bool | None:
-    """None where a spreadsheet's respelling could explain a difference."""
-    if ours is None or not text:
-        return None
-    if folded(text.removeprefix("'")) == folded(str(ours).removeprefix("'")):
-        return True
-    number, value = notation.number(text), NumberNotation().number(str(ours))
-    if number is not None and value is not None:
-        decimals = len(text.partition(notation.point)[2])
-        return abs(number - value) <= (1e-5 * abs(value) if "e" in text.lower() else 0.51 * 10.0**-decimals)
-    is_dated = any(
-        re.search(r"\d[-/.:]\d|^\d+-[a-z]{3}|^[a-z]{3}-\d+$", each, re.IGNORECASE) for each in (text, str(ours))
-    )
-    return None if is_dated or (number is None) != (value is None) else False
-
-
 def _numbers(table: Table, column: int) -> Floats:
     if (numbers := table.numbers(column)) is None:
         raise table.not_numbers(column, "Give a number, or leave it blank. Text needs the model 'classes'")
@@ -226,19 +252,27 @@ def _itemised(table: Table, rows: list[int], values: list[Any], names: Sequence[
 
 
 def check_nothing_is_lost(path: Path, run: "AnyRun", table: Table | None) -> None:
-    """Only an earlier sheet whose answers are all told may be written over. ``table`` is None if it cannot be read."""
-    try:
-        if table is not None and table.named("id") and table.named("answer"):
-            answers = answers_in(table, run)[0]
-            with run.transaction(writes=False):
-                told = [(run.subject_of(each.proposal, each.key), each.value) for each in answers]
-                if all(
-                    run.held(each) is not None and run.is_same(run.held(each), run.checked(each, value))
-                    for each, value in told
-                ):
-                    return
-    except InputError:
-        pass
+    """Only an earlier sheet may be written over, and only if all that was typed into it has been told.
+
+    ``table`` is None if the file cannot be read.
+    """
+    with suppress(InputError):
+        if table is not None and table.named("id") and table.named("answer") and _is_told(table, run):
+            return
     raise InputError(
         f"{path} exists, and may hold what has not been told. Tell it with --from, or give --out another name."
+    )
+
+
+def _is_told(table: Table, run: "AnyRun") -> bool:
+    answers, names = answers_in(table, run)[0], _names(table, run)[0]
+    with run.transaction(writes=False):
+        for answer in answers:
+            told = run.as_told(subject := run.subject_of(answer.proposal, answer.key))
+            if told is None or not run.is_same(told, run.checked(subject, answer.value)):
+                return False
+    answered = {answer.proposal for answer in answers}
+    return not _returned(table, run).is_edited(
+        answer_columns=[_answer_column(table, run), *_mark_columns(table, run)],
+        answered={row for row, name in enumerate(names) if name in answered},
     )

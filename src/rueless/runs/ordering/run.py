@@ -246,6 +246,11 @@ class OrderingRun(LiveRun):
                     self._kind.number(label)
         return self._kind
 
+    def known_classes(self) -> set[Any]:
+        """Those among the labels, and among another model's guesses."""
+        guessed = (guess for lot in self.pool.lots for guess in lot.guesses or ())
+        return {*self.pool.labels.values(), *guessed} - {None}
+
     def features(self) -> Features:
         return pool_features(self.pool, self.setup, self.model, self.labels)
 
