@@ -11,12 +11,13 @@ from rueless.core.cells import USUAL_MARKERS, BadCell, Verbatim, looks_like_numb
 from rueless.core.errors import InputError
 from rueless.core.vectors import Vectors, as_vectors
 from rueless.core.wording import counted, quoted
+from rueless.formats.earlier_output import marks_of
 from rueless.formats.tables.table import Table, marker_note
 from rueless.order.features.columns import Column, Digits, check_finite, settled, with_leading_zeros
 from rueless.order.features.encoding import Features, encode
 from rueless.order.labels import NUMBERS_ONLY, BadLabel, ClassNames, Labels
 
-_INDEX_NAME = re.compile(r"|id|index|row|unnamed: 0", re.IGNORECASE)
+_INDEX_NAME = re.compile(r"|id|index|row|(planned_)*order|unnamed: 0", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
 def _note_left_out(table: Table, target: str, is_left_out: Flags) -> None:
     """One note says both that rows are gone, and which markers took them."""
     cells = table.texts(table.find(target, "--target"))[is_left_out]
-    causes = [marker_note(cell) for cell in dict.fromkeys(cells.tolist()) if cell]
+    causes = [marker_note(cell) for cell in dict.fromkeys(cells.tolist()) if cell and cell in table.reading.missing]
     table.notes[:] = [note for note in table.notes if note not in causes]
     table.notes.append(" ".join([f"Left out {counted(cells.size, 'row')} with a missing {quoted(target)}.", *causes]))
 
@@ -91,6 +92,8 @@ def read_labels(table: Table, name: str | None, kind: Labels, flag: str = "--tar
     labels = table.words(column) if isinstance(kind, ClassNames) else table.numbers(column)
     if labels is None:
         raise table.not_numbers(column, NUMBERS_ONLY)
+    if flag == "--target" and (is_guess := marks_of(table, name).is_guess).any():
+        labels = np.where(is_guess, "" if isinstance(kind, ClassNames) else np.nan, labels)
     if (
         isinstance(kind, ClassNames)
         and sum("." in text and looks_like_number(text) for text in set(labels.tolist())) > 20
@@ -143,7 +146,7 @@ def _encoded(table: Table, columns: list[Column]) -> Features:
 
 def feature_columns(table: Table, roles: ColumnRoles, *, keep_counters: bool = False) -> list[Column]:
     as_text = {table.find(name, "--column text") for name in table.reading.roles(["text"]).get("text", [])}
-    excluded = {table.find(name, "--drop") for name in roles.drop}
+    excluded = {table.find(name, "--drop") for name in roles.drop} | set(marks_of(table, roles.target).columns)
     if roles.target is not None:
         excluded.add(table.find(roles.target, "--target"))
     if roles.weight is not None:
