@@ -7,7 +7,9 @@ from threadpoolctl import threadpool_limits
 
 import rueless
 import rueless.models
-from rueless.core.threads import in_threads
+from rueless.core.threads import cores, in_threads
+from rueless.order.gaussian.ensemble import Ensemble
+from rueless.order.gaussian.posterior import KernelGeometry
 
 
 def test_results_keep_the_order_of_the_jobs():
@@ -46,3 +48,21 @@ def test_a_large_replay_takes_no_more_threads_than_linear_algebra_may(limit):
     with threadpool_limits(limit):
         rueless.replay_order(points, points[:, 0], model=Watched(), policies=["given", "centroid"])
     assert (threads == {threading.current_thread()}) == (limit == 1)
+
+
+@pytest.mark.parametrize("stop", [{}, {"max_error": 0.2, "tolerance": 1.0}])
+def test_a_small_pool_gets_one_thread_in_a_replay_an_orderer_and_a_live_run(tmp_path, monkeypatch, stop):
+    points, seen = np.random.default_rng(0).normal(size=(12, 1)), set()
+    for owner, name in ((Ensemble, "learn"), (Ensemble, "verdicts"), (KernelGeometry, "complete")):
+        work = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given, work=work: seen.add(cores()) or work(*given))
+    with threadpool_limits(2):
+        rueless.replay_order(points, points[:, 0], policies=["auto"], **stop)
+        rueless.start_run(tmp_path / "run", points, **stop).close()
+        orderer = rueless.Orderer(points, **stop)
+        for _ in range(3):
+            with rueless.open_run(tmp_path / "run") as run:
+                for learner in (orderer, run):
+                    learner.tell(pick := learner.ask(), points[pick.row, 0])
+                    learner.predict()
+        assert (seen, cores()) == ({1}, 2)

@@ -129,7 +129,7 @@ def test_a_sentence_model_knows_words_that_it_has_no_label_for(tmp_path, monkeyp
         run.add(["an old van"])
     with pytest.raises(rueless.InputError, match="could not be loaded"):
         rueless.Orderer(texts, **options | {"embed": tmp_path})
-    monkeypatch.setattr("rueless.order.features.sentences._loaded", None)
+    monkeypatch.setattr("rueless.order.features.reading.model_files", None)
     with rueless.open_run(tmp_path / "run") as run:
         assert run.predict().values[4:].tolist() == ["pet", "road", "road"]
 

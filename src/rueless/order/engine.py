@@ -3,9 +3,9 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from itertools import pairwise
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,22 @@ from rueless.order.stopping.stopper import Stopper
 
 _SPREAD = 8
 _GOLDEN = 0.6180339887
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _within_thread_limit(
+    work: Callable[Concatenate["OrderingEngine", _Arguments], _Result],
+) -> Callable[Concatenate["OrderingEngine", _Arguments], _Result]:
+    """For the methods that put the model to work."""
+
+    @wraps(work)
+    def limited(engine: "OrderingEngine", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        with engine.model.thread_limit(len(engine.features)):
+            return work(engine, *args, **kwargs)
+
+    return limited
 
 
 class OrderingEngine:
@@ -68,15 +84,16 @@ class OrderingEngine:
             if (stage := cohort.frozen) is not None:
                 found[stage.rows], follows_model[stage.rows] = stage.predictions[:, :2], False
         if follows_model.any():
-            found[follows_model] = self._predict_all(np.flatnonzero(follows_model))[:, :2]
+            found[follows_model] = self.predict_all(np.flatnonzero(follows_model))[:, :2]
         return np.flatnonzero(is_open), found[is_open]
 
     def close_cohort(self) -> None:
         """Call it before rows are added, so that a promise that has been made keeps its guesses."""
         if self.stopper is not None:
-            self.stopper.close(self._predict_all)
+            self.stopper.close(self.predict_all)
 
-    def _predict_all(self, rows: Ints) -> Floats:
+    @_within_thread_limit
+    def predict_all(self, rows: Ints) -> Floats:
         return self.predictor.predict_all(rows)
 
     @cached_property
@@ -90,6 +107,7 @@ class OrderingEngine:
             is_current = (memo := stored_memo()) is not None and memo["revisions"] == len(self.screen.revisions)
             self.predictor = self.predictor_after(len(self.screen), memo["model"] if is_current else None)
 
+    @_within_thread_limit
     def predictor_after(self, count: int, model_memo: Any = None) -> Predictor:
         """The model as it stood once so many labels were told."""
         predictor, (rows, lessons) = self.model.start(self.features, self.planner.name), self.screen.lessons(count)
@@ -98,12 +116,14 @@ class OrderingEngine:
             predictor.learn_all(rows[done:], lessons[done:])
         return predictor
 
+    @_within_thread_limit
     def memo(self) -> Any:
         """Plain data that spares `prepare` its slow work, or None."""
         memo = self.predictor.memo() if self.stopper is None else None
         return memo and {"model": memo, "revisions": len(self.screen.revisions)}
 
     @cached_property
+    @_within_thread_limit
     def picker(self) -> Picker | None:
         """None where the policy follows a plan."""
         picker = self.model.picker(self.features, self.weights, self.planner.name, self._random())
@@ -114,6 +134,7 @@ class OrderingEngine:
         return picker
 
     @cached_property
+    @_within_thread_limit
     def plan(self) -> PlannedOrder:
         outlook = PoolProgress.of(self.is_waiting, self.weights)
         if not self.remaining:
@@ -131,10 +152,11 @@ class OrderingEngine:
     def ask(self, count: int, skipped: int = 0) -> Iterator[tuple[int, float, float]]:
         """Take so many rows, or all that may be asked for. Yields each with its prediction and that one's spread."""
         count = min(count, self.to_ask(skipped))
-        for row, number, spread in self._staged(self.stopper, count) if self.stopper else self._predicted(count):
-            self.take(row)
-            self.asked.add(row)
-            yield row, number, spread
+        with self.model.thread_limit(len(self.features)):
+            for row, number, spread in self._staged(self.stopper, count) if self.stopper else self._predicted(count):
+                self.take(row)
+                self.asked.add(row)
+                yield row, number, spread
 
     def _predicted(self, count: int) -> Iterator[tuple[int, float, float]]:
         if count > 1 and not self.planner.is_strict and (not self.told or self.picker is None):
@@ -147,7 +169,7 @@ class OrderingEngine:
     def _staged(self, stopper: Stopper, count: int) -> Iterator[tuple[int, float, float]]:
         plan = (lambda: self.plan.order) if self.follows_plan else None
         for done in range(count):
-            stage, place = stopper.next_place(self.is_waiting, self._predict_all, plan, count - done)
+            stage, place = stopper.next_place(self.is_waiting, self.predict_all, plan, count - done)
             row, (number, spread, _) = int(stage.rows[place]), stage.predictions[place].tolist()
             yield (row, *self.predictor.predict(row)) if math.isnan(number) else (row, number, spread)
 
@@ -174,6 +196,7 @@ class OrderingEngine:
         if self.is_waiting[row]:
             self.is_waiting[row], self.remaining = False, self.remaining - 1
 
+    @_within_thread_limit
     def learn(self, row: int, label: float) -> None:
         self.take(row)
         self.told[row] = label
@@ -205,6 +228,7 @@ class OrderingEngine:
         for row, label in zip(rows[is_known].tolist(), labels[is_known].tolist(), strict=True):
             self.learn(row, label)
 
+    @_within_thread_limit
     def replay(self, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
         """Ask and tell every waiting row. Returns their order, and each one's prediction and spread."""
         screen, known = self.screen, len(self.screen)

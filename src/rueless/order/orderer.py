@@ -16,11 +16,11 @@ from rueless.core.ledger import Ledger
 from rueless.order.choice import chosen_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import Column, appended, columns_of
-from rueless.order.features.encoding import Features, encode, features_of
+from rueless.order.features.encoding import Features, features_of
 from rueless.order.features.frames import own_frame, row_keys, stacked
 from rueless.order.features.guesses import Guesses, checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_flags, checked_weights
-from rueless.order.features.sentences import embedded_columns, sentence_vectors
+from rueless.order.features.reading import text_reading
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames
 from rueless.order.marks import without_guesses
@@ -113,18 +113,17 @@ class Orderer:
         check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
         X, labels = without_guesses(X, labels)
         chosen, self._seed = chosen_model(model), whole_number("seed", seed, least=0)
-        self._labels, self._ledger, self._embed = chosen.labels(), Ledger[int]("p"), embed
+        self._labels, self._ledger = chosen.labels(), Ledger[int]("p")
         is_classes = isinstance(self._labels, ClassNames)
         self._rule = stop_rule(is_classes, max_error, confidence, tolerance, budget, blind_audit)
         self._hides_guesses = self._rule is not None and self._rule.hides_guesses
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
-        size = self._columns[0].values.size if self._columns else 0
+        size = len(self._columns[0].values) if self._columns else 0
         numbers = None if labels is None else self._labels.numbers(labels, size, "labels")
         guessed = checked_guesses(self._labels, guesses, guess_confidence, size)
-        self._embedded = None if embed is None else embedded_columns(self._columns)
-        sentences = self._embedded and sentence_vectors(embed, self._columns, self._embedded)
+        self._reading = text_reading(self._columns, embed)
         features = replace(
-            encode(self._columns, self._embedded, sentences),
+            self._reading.encode(self._columns),
             guesses=guessed,
             frame=own_frame(X) if chosen.takes_frame else None,
         )
@@ -203,20 +202,15 @@ class Orderer:
         """
         check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
         X, labels = without_guesses(X, labels)
-        old, columns, sentences = self._engine, appended(self._columns, X), None
-        rows = range(len(old.features), columns[0].values.size)
-        if self._embedded and old.features.text is not None:
-            new = [Column(name, values[rows.start :]) for name, values in columns]
-            sentences = np.vstack(
-                [np.asarray(old.features.text.sentences), sentence_vectors(self._embed, new, self._embedded)]
-            )
+        old, columns = self._engine, appended(self._columns, X)
+        rows = range(len(old.features), len(columns[0].values))
         guessed = checked_guesses(self._labels, guesses, guess_confidence, len(rows))
         if guessed or old.features.guesses:
             guessed = Guesses(
                 *np.hstack([old.features.guesses or Guesses.none(rows.start), guessed or Guesses.none(len(rows))])
             )
         frame = stacked(old.features.frame, own_frame(X) if old.model.takes_frame else None, columns)
-        features = replace(encode(columns, self._embedded, sentences), guesses=guessed, frame=frame)
+        features = replace(self._reading.encode(columns, old.features), guesses=guessed, frame=frame)
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
         engine = OrderingEngine(

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from operator import call
@@ -16,19 +16,19 @@ from rueless.core.catalogue import PLANNERS
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.seeds import generator
-from rueless.core.threads import cores, in_threads, one_blas_thread
+from rueless.core.threads import cores, in_threads
 from rueless.order.choice import chosen_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import columns_of
-from rueless.order.features.encoding import encode, features_of
+from rueless.order.features.encoding import features_of
 from rueless.order.features.frames import own_frame
 from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_weights
-from rueless.order.features.sentences import embedded_columns, sentence_vectors
+from rueless.order.features.reading import text_reading
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.marks import without_guesses
-from rueless.order.model import Model
+from rueless.order.model import SMALL_POOL, Model
 from rueless.order.planner import Planner
 from rueless.order.screening.notes import by_position
 from rueless.order.stopping.rule import stop_rule
@@ -42,8 +42,6 @@ from rueless.replay.wild_labels import WildFindings, WildRows
 # How often a policy that draws its order is run, by the most rows.
 _DRAWS = ((500, 20), (2_000, 10), (10_000, 4), (np.inf, 2))
 _CHEAP_MODELS = ("linear", "noiseless", "relu")
-# Up to so many rows, more threads slow the Gaussian processes down.
-_SMALL_POOL = 2_000
 
 # The order, each step's prediction and spread, the warnings, and the wild labels.
 _Pass = tuple[Ints, Floats, list[str], WildFindings]
@@ -98,13 +96,11 @@ def replay_order(
 
 def run_here(work: JobSet[OrderReplay], model: Model, rows: int, progress: Progress | None) -> OrderReplay:
     """Do a replay's jobs in this process."""
-    is_gaussian = model.name in ("kernel", "classes")
     # The Gaussian processes spend their time in compiled code, and each run holds 2 kB a row.
-    threads = min(cores(), 2) if is_gaussian and _SMALL_POOL < rows <= 200_000 else 1
-    blas = one_blas_thread() if is_gaussian and rows <= _SMALL_POOL else nullcontext()
+    threads = min(cores(), 2) if model.is_gaussian and SMALL_POOL < rows <= 200_000 else 1
     passes = []
     # Each job swaps the process's handling of warnings, which threads would put back in the wrong order.
-    with blas, warnings.catch_warnings(), closing(in_threads(call, work.jobs, threads)) as results:
+    with warnings.catch_warnings(), closing(in_threads(call, work.jobs, threads)) as results:
         for found in results:
             passes.append(found)
             if progress is not None:
@@ -134,11 +130,7 @@ def divided_order(
     rule = stop_rule(isinstance(kind, ClassNames), **stop)
     usual = ("auto", "random") if rule else ("auto", "random", "given", "centroid")
     planners = lineup(usual if policies is None else policies, Planner, PLANNERS)
-    if embed is None:
-        features = features_of(X)
-    else:
-        names = embedded_columns(columns := columns_of(X))
-        features = encode(columns, names, sentence_vectors(embed, columns, names))
+    features = features_of(X) if embed is None else text_reading(X, embed).encode(columns_of(X))
     chosen.check(*features.matrix.shape)
     labels, weights = kind.numbers(y, len(features), "y"), checked_weights(weights, len(features))
     guessed = checked_guesses(kind, guesses, guess_confidence, len(features))

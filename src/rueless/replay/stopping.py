@@ -85,7 +85,7 @@ def _one_pass(
         if engine.stopper and stages < (stages := len(engine.stopper.stages)) and engine.told:
             left = np.append(rows, np.flatnonzero(engine.is_waiting))
             some = left[evenly_spaced(left.size, _CURVE_ROWS)]
-            loss = losses(engine.predictor.predict_all(some)[:, 0], labels[some]).mean()
+            loss = losses(engine.predict_all(some)[:, 0], labels[some]).mean()
             curve.append((len(engine.told), float(loss) * left.size / unlabelled))
         for row in rows:
             engine.learn(row, labels[row])

@@ -9,6 +9,7 @@ from rueless.formats.tables.writer import unused_name
 from rueless.order.gaussian.committee import Z90
 from rueless.order.marks import GUESS, LABEL, PREFIX, SET_ASIDE
 from rueless.order.predictions import Predictions
+from rueless.runs.ordering.features import whole_cells
 from rueless.runs.ordering.pool import LivePool
 from rueless.runs.sheets import table_of
 
@@ -17,7 +18,10 @@ def results_table(pool: LivePool, found: Predictions, layout: dict[str, Any]) ->
     """The user's columns, then what was asked and predicted, and last every row's label or guess."""
     rows, values = range(pool.size), found.values.tolist()
     target = layout.get("target") or unused_name("label", pool.cells, PREFIX)
-    theirs = {**pool.cells, target: [value if told else None for value, told in zip(values, found.told, strict=True)]}
+    theirs = {
+        **whole_cells(pool),
+        target: [value if told else None for value, told in zip(values, found.told, strict=True)],
+    }
     stages = [(pool.in_hand, "in hand"), (pool.labels, "told"), (pool.skipped, "skipped"), (pool.asks, "pending")]
     places = {row: place for place, row in enumerate(pool.asks, start=1)}
     spread, spreads = ("confidence", found.confidence) if found.std is None else ("std", found.std)

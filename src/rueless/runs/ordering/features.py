@@ -17,10 +17,6 @@ from rueless.order.model import Model
 from rueless.runs.ordering.pool import LivePool
 
 
-def text_names(setup: dict[str, Any]) -> list[str] | None:
-    return stored_reading(setup).names
-
-
 def stored_reading(setup: dict[str, Any]) -> TextReading:
     """A run that began before free text was read goes on without it."""
     if "text" in setup:

@@ -18,7 +18,7 @@ from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import unused_name
-from rueless.order.features.columns import columns_of, is_digits
+from rueless.order.features.columns import abridged_embeddings, columns_of, is_digits
 from rueless.order.features.frames import row_keys
 from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_weights, one_for_each_row
@@ -45,15 +45,19 @@ def rows_of(
     check_aligned(X, labels=labels, weights=weights, keys=keys, guesses=guesses, guess_confidence=guess_confidence)
     X, labels = without_guesses(X, labels)
     columns = columns_of(X, (), missing)
-    size, names = columns[0].values.size if columns else 0, [column.name for column in columns]
+    size, names = len(columns[0].values) if columns else 0, [column.name for column in columns]
     if not size:
         raise InputError("There are no rows, or no columns.")
+    abridged = abridged_embeddings(columns)
     if hasattr(X, "columns"):
         table = read_table(X, ReadOptions())
-        cells = [table.texts(table.names.index(name.strip())).tolist() for name in names]
+        cells = [abridged.get(name) or table.texts(table.names.index(name.strip())).tolist() for name in names]
     else:
         written = (values.astype(TEXT) if is_digits(values) else values for _, values in columns_of(X, names, missing))
-        cells = [list(map(text_of, values.tolist())) for values in written]
+        cells = [
+            abridged.get(name) or list(map(text_of, values.tolist()))
+            for name, values in zip(names, written, strict=True)
+        ]
     if pool_names and len(pool_names) == len(names) and set(pool_names) != set(names):
         names = pool_names
     held = [None] * size if labels is None else _as_stored(labels, size, kind, "labels")
@@ -99,17 +103,11 @@ def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = 
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
     spelt = table.as_written if isinstance(table, TextTable) else table.texts
+    abridged = abridged_embeddings(columns)
     # An earlier output's guesses must not be shown to the labeller.
     outdated = marks_of(table, roles.target).outdated
-    kept = [column for column in range(len(names)) if column not in outdated]
-    lot = RowBatch(
-        [names[each] for each in kept],
-        [spelt(each).tolist() for each in kept],
-        columns,
-        held,
-        read_weights(table, roles.weight),
-        keys,
-    )
+    cells = {name: abridged.get(name) or spelt(at).tolist() for at, name in enumerate(names) if at not in outdated}
+    lot = RowBatch(list(cells), list(cells.values()), columns, held, read_weights(table, roles.weight), keys)
     return _with_guesses(lot, *read_guesses(table, roles, kind), kind)
 
 

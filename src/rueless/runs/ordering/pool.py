@@ -10,7 +10,7 @@ import numpy as np
 from rueless.core.arrays import TEXT, Floats, Ints
 from rueless.core.cells import USUAL_MARKERS
 from rueless.core.checks import without_point
-from rueless.order.features.columns import Column, appended, as_amounts
+from rueless.order.features.columns import Column, appended, as_amounts, is_embedding
 from rueless.order.stopping.stopper import Promised
 from rueless.runs.store.journal import OUTCOMES, Entry
 
@@ -21,7 +21,7 @@ class RowBatch:
 
     Attributes:
         names: Every column of the user's table, to be shown and exported.
-        cells: Each of those columns as text.
+        cells: Each of those columns as text, with any embedding abridged.
         columns: The features.
         labels: Those in hand, and None for the rest.
         is_as_written: False for rows stored by release 0.1, whose numbers have lost their leading zeros, and whose
@@ -151,7 +151,8 @@ class LivePool:
         """A row's cells, with the numbers among its features as numbers."""
         found: dict[str, Any] = {name: cells[row] for name, cells in self.cells.items() if name != without}
         for name, values in self.columns:
-            if name in found and values.dtype.kind == "f" and not any(mark in found[name][1:] for mark in "-/:"):
+            is_number = values.dtype.kind == "f" and not is_embedding(values)
+            if name in found and is_number and not any(mark in found[name][1:] for mark in "-/:"):
                 number = float(values[row])
                 found[name] = (
                     None
@@ -192,7 +193,7 @@ def _read_like(columns: list[Column], lot: RowBatch, keeps_zeros: bool) -> list[
     kinds, cells, found = dict(columns), dict(zip(lot.names, lot.cells, strict=True)), []
     for name, values in lot.columns:
         if name in kinds and kinds[name].dtype == TEXT:
-            is_retyped = values.dtype.kind == "f" and name in cells
+            is_retyped = values.dtype.kind == "f" and not is_embedding(values) and name in cells
             texts = np.where(np.isnan(values), "", np.array(cells[name], TEXT)) if is_retyped else values
             found.append(Column(name, texts))
         elif not keeps_zeros and values.dtype.kind != "f" and all(each.isdigit() for each in values.tolist() if each):

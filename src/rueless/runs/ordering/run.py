@@ -22,11 +22,11 @@ from rueless.decide.round import RoundInputs
 from rueless.formats.tables.table import Table
 from rueless.order.choice import as_model, chosen_model
 from rueless.order.engine import OrderingEngine
-from rueless.order.features.columns import Column, appended, columns_of
-from rueless.order.features.encoding import Features, among, encode
+from rueless.order.features.columns import appended
+from rueless.order.features.encoding import Features, among
 from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.per_row import check_aligned
-from rueless.order.features.sentences import embedded_columns, sentence_vectors
+from rueless.order.features.reading import text_reading
 from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.marks import without_guesses
@@ -42,7 +42,7 @@ from rueless.order.stopping.wording import standing_of
 from rueless.runs.live import Answer, LiveRun, Proposal
 from rueless.runs.ordering.earlier_promises import promised_earlier
 from rueless.runs.ordering.export import results_table
-from rueless.runs.ordering.features import pool_features, text_names
+from rueless.runs.ordering.features import pool_features, stored_reading, stored_sentences
 from rueless.runs.ordering.intake import index_keys, more_rows_in, rows_of
 from rueless.runs.ordering.labels import run_labels
 from rueless.runs.ordering.pool import Asked, LivePool, RowBatch
@@ -88,16 +88,9 @@ def start(
         "keeps_zeros": True,
         "has_index_keys": own_keys is not None,
         "stop": rule and vars(rule),
-        "embed": embed
-        if not isinstance(embed, str | Path)
-        else str(Path(embed).resolve() if Path(embed).is_dir() else embed),
-        "text_names": None
-        if embed is None
-        else embedded_columns(X.columns if isinstance(X, RowBatch) else columns_of(X)),
+        "text": vars(text_reading(X.columns if isinstance(X, RowBatch) else X, embed)),
     }
 
-    if not isinstance(embed, str | Path | None):
-        raise InputError(f"embed is a model's name on Hugging Face, or its folder, not {quoted(embed)}.")
     wild: list[WildLabel] = []
     names: dict[int, str] = {}
 
@@ -357,12 +350,11 @@ class OrderingRun(LiveRun):
         if lot.labels:
             self.labels.numbers(lot.labels, len(lot.labels), "labels")
             columns = appended(pool.columns, lot.columns) if pool.lots else lot.columns
-            self.model.check(*encode(columns, text_names(self.setup)).matrix.shape)
+            reading = stored_reading(self.setup)
+            self.model.check(*reading.features(columns, None).matrix.shape)
             if checked_guesses(self.labels, lot.guesses, lot.guess_confidence, len(lot.labels)):
                 self.model.check_takes_guesses()
-            if self.setup.get("embed"):
-                new = [Column(name, values[pool.size :]) for name, values in columns]
-                lot = replace(lot, sentences=sentence_vectors(self.setup["embed"], new, self.setup["text_names"]))
+            lot = replace(lot, sentences=reading.added_sentences(columns, stored_sentences(pool)))
             if self._has_limit and pool.lots:
                 (engine := self._for_reading()).close_cohort()
                 self._store_promises(engine)
@@ -494,7 +486,7 @@ class OrderingRun(LiveRun):
             self._prepare()
             engine = self._caught_up()
             if engine.remaining and engine.told:
-                engine.predictor.predict(int(engine.is_waiting.argmax()) if engine.stopper else engine.next_row())
+                engine.predict_all(np.array([engine.is_waiting.argmax() if engine.stopper else engine.next_row()]))
         if engine.remaining and self.model.takes_guesses:
             few = among(engine.features, np.arange(min(len(engine.features), _REHEARSED)))
             trial = OrderingEngine(few, np.ones(len(few)), self.model, PLANNERS["auto"](), 0)
