@@ -164,7 +164,11 @@ def test_your_function_gets_the_request_from_the_command_line(write, command, tm
 def test_a_battery_runs_day_after_day_from_the_charge_in_its_request(write, command, tmp_path, problem):
     model = "min\n obj: h1 + h2\nst\n one: c1 - c0 - h1 = 0\n two: c2 - c1 - h2 = 0\n"
     model += "bounds\n -1 <= h1 <= 1\n -1 <= h2 <= 1\n c0 = 0\n c1 <= 2\n c2 <= 2\ngeneral\n h1\nend\n"
-    flags = ("--capacity", 2, "--power", 1) if problem == "battery" else ("--instance", write(model, "battery.lp"))
+    flags = (
+        ("--capacity", 2, "--power", 1, "--end", 0)
+        if problem == "battery"
+        else ("--instance", write(model, "battery.lp"))
+    )
     history = write("date,h1,h2\n2026-01-01,10,30\n2026-01-02,10,30\n")
     command("decide", "start", run := tmp_path / "run", "--problem", problem, *flags, "--history", history)
     for day, (charge, plan) in enumerate([(0, {"h1": 1, "h2": -1}), (2, {"h1": -1, "h2": -1}), (1, {"h2": -1})], 3):

@@ -29,7 +29,7 @@ class Battery(Problem):
         power: The most by which its charge may rise or fall in one slot.
         efficiency: The share of the energy that is left after storing it. The rest is lost on selling.
         start: The charge before the first slot.
-        end: The charge that it must have after the last.
+        end: The charge that it must have after the last. By default it is the charge with which that round starts.
 
     Example:
         >>> Battery(["night", "noon", "evening"], capacity=1, power=1, efficiency=0.9).solve([20, 30, 50]).answer
@@ -48,7 +48,7 @@ class Battery(Problem):
         power: float,
         efficiency: float = 1.0,
         start: float = 0.0,
-        end: float = 0.0,
+        end: float | None = None,
     ) -> None:
         if isinstance(slots, Integral | int):
             self.is_named, slots = False, range(whole_number("slots", slots, least=1, most=MAX_ITEMS))
@@ -57,12 +57,14 @@ class Battery(Problem):
         self._efficiency = positive_number("efficiency", efficiency)
         if self._efficiency > 1:
             raise InputError(f"efficiency is a share of at most 1, such as 0.9 for 90%, not {efficiency:g}.")
+        has_end, end = end is not None, start if end is None else end
         for name, charge in (("start", start), ("end", end)):
             if not (isinstance(charge, Real) and 0 <= float(charge) <= capacity):
                 raise InputError(f"{name} must be a charge from 0 to the capacity, {capacity:g}, not {charge!r}.")
         options = {"capacity": capacity, "power": power, "efficiency": self._efficiency}
         self.arguments = {"slots": self._labels if self.is_named else self.dim, **options}
-        self.arguments |= {"start": float(start), "end": float(end)}
+        self._charges = {"start": float(start), "end": float(end)} if has_end else {"start": float(start)}
+        self.arguments |= self._charges
         power = min(power, capacity)
         if abs(end - start) > self.dim * power * (1 + 1e-12):
             raise InputError(
@@ -79,6 +81,13 @@ class Battery(Problem):
         rises = np.where(np.abs(rises) > power * (1 - 1e-9), np.sign(rises) * power, rises)
         self._bought = np.where(rises < 0, self._efficiency * rises, rises)
         self._power = power
+
+    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+        """A round can start with no more charge than the round before it left."""
+        previous, start = self._charges | (before or {}), (self._charges | (request or {}))["start"]
+        left = previous.get("end", previous["start"])
+        # A charge that is no number is refused when its own round is posed.
+        return {"start": left} if isinstance(left, Real) and isinstance(start, Real) and left < start else {}
 
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
         """In a closed slot the battery rests."""

@@ -81,6 +81,10 @@ class Problem(ABC):
             radius=self.radius,
         )
 
+    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+        """What must change in a round's request, for it to follow on from a round that had the request ``before``."""
+        return {}
+
     @abstractmethod
     def _solve(self, weights: Floats) -> Solution:
         """The weights are finite and within the domain. Equal weights give equal answers."""
