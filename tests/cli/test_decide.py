@@ -49,7 +49,7 @@ def test_partial_late_capped_and_hinted(command, write):
     path = write(HISTORY)
     flags = ["--feedback", "total", "--delay", 1, "--max-calls", 1, "--hints", path]
     printed = command("decide", "replay", path, "--problem", "round-trip", *flags)
-    assert list(printed["policies"]) == ["auto"]
+    assert list(printed["policies"]) == ["auto", "hints"]
     assert (printed["hindsight"], printed["policies"]["auto"]["bound"]) == (12, None)
 
 

@@ -78,6 +78,13 @@ def test_no_gain_is_said_only_where_the_interval_rules_one_out(gain, noise, advi
     assert (verdict.advice, verdict.saving.interval) == (advice, pytest.approx((gain - noise, gain + noise), abs=1e-4))
 
 
+def test_a_table_of_closures_with_only_its_header_closes_nothing(write, command):
+    costs, closed = write("round,a,b\n1,3,1\n2,3,1\n3,1,2\n"), write("round,item\n", "closed.csv")
+    found = command("decide", "replay", costs, "--problem", "choose", "--policy", "last", "--closed", closed)
+    replay = rueless.replay_decisions(rueless.problems.Choose([*"ab"]).oracle(), costs, policies="last", closed=closed)
+    assert found["policies"]["last"]["expected"] == replay.policies["last"].expected == 3 + 1 + 2
+
+
 def test_one_lucky_round_is_no_gain():
     verdict = deciding_verdict({"auto": np.ones(100), "last": np.r_[50, np.ones(99)]}, 1)
     assert (verdict.advice, "rule out luck" in verdict.conclusion) == ("cannot_tell", True)
@@ -111,7 +118,7 @@ def test_partial_feedback_hides_what_was_not_played(feedback):
 def test_hints_are_matched_by_round_and_name(write):
     costs, hints = write("round,bus,train\n1,3,1\n2,2,5\n"), write("round,Train,bus\n1,1,9\n7,1,1\n", "hints.csv")
     replay = rueless.replay_decisions(ORACLE, costs, policies=["forecast", "last"], hints=hints)
-    assert [result.by_round[0] for result in replay.policies.values()] == [1, 3]
+    assert [result.by_round[0] for result in replay.policies.values()] == [1, 3, 1]
     assert "no hint for 1 round" in replay.notes[-1]
 
 

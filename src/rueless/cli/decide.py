@@ -18,7 +18,7 @@ from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
 from rueless.cli.signals import endings_interrupt
 from rueless.cli.solvers import ImportedSolver, own_oracle
-from rueless.cli.tables import open_costs, open_table, switch_cost
+from rueless.cli.tables import open_costs, open_list, open_table, switch_cost
 from rueless.core.errors import InputError
 from rueless.formats.histories.reader import costs_from
 from rueless.parallel.batches import run_all
@@ -54,18 +54,22 @@ def replay(options: Namespace) -> CommandOutput:
             results = run_all(list(_divided(cases, stack)), options.workers, options.scheduler, progress)
         else:
             results = [replay_decisions(**_arguments(options, stack), progress=progress)]
-        # The report asks the solver for the best solution so far, so it is made while a program still runs.
+        # The next decision and the report ask the solver, so they are made while a program still runs.
         page = options.report and page_for(results[0], options.costs)
-    reports = [
-        replay_report(replace(result, notes=tuple(dict.fromkeys([*result.notes, *warned]))), case.costs)
-        for case, result in zip(cases, results, strict=True)
-    ]
+        reports = [replay_report(result, case.costs) for case, result in zip(cases, results, strict=True)]
+    reports = [_with_notes(report, warned) for report in reports]
     if cases[1:]:
         return sweeps.sweep_report(
             cases, "costs", reports, "expected", min if results[0].oracle.sense == "min" else max
         )
     page = page and replace(page, notes=list(dict.fromkeys([*page.notes, *warned])))
-    return with_page(reports[0], page, options, live_decisions(options, results[0].advice, results[0].conclusion))
+    return with_page(reports[0], page, options, live_decisions(options, results[0]))
+
+
+def _with_notes(report: CommandOutput, more: list[str]) -> CommandOutput:
+    (section,) = report.sections
+    notes = list(dict.fromkeys([*section.notes, *more]))
+    return CommandOutput(report.data | {"notes": notes}, [replace(section, notes=notes)])
 
 
 def _check_matrix(rows: int, columns: int) -> None:
@@ -101,7 +105,7 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
     tables: dict[str, Any] = {"costs": history, "features": features, "hints": hints, "current": current}
     tables["requests"] = options.requests and open_table(options.requests, options)
     is_file = options.closed not in (None, UNTIL_SEEN)
-    tables["closed"] = open_table(options.closed, options) if is_file else options.closed
+    tables["closed"] = open_list(options.closed, options) if is_file else options.closed
     tables["switch_cost"] = switch_cost(options, oracle.items or lined_up(history, oracle).items)
     return {"oracle": oracle, "policies": options.policy, **tables, **flags}
 
@@ -114,6 +118,6 @@ def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
         *([f"\n{decision.title}: {decision.lead}", decision.caption] if decision else []),
     ]
     return CommandOutput(
-        replay_json(result),
+        replay_json(result) | {"next": result.next},
         [Section(subject_of(result, source), result.notes, table.rows, table.caption, "\n".join(said))],
     )

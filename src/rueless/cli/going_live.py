@@ -1,49 +1,61 @@
 """The commands that turn a replay into a live run."""
 
+import json
 import re
 import shlex
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from rueless.report.going_live import title_for
 from rueless.report.page import Callout
 
-_OF_REPLAYS = (
-    "--report",
-    "--current",
-    "--hints",
-    "--delay",
-    "--requests",
-    "--closed",
-    "--policy",
-    "--seeds",
-    "--workers",
-    "--scheduler",
-    "--in-hand",
-    "--batch",
-)
+if TYPE_CHECKING:
+    from rueless.replay.decisions import DecisionReplay
+    from rueless.replay.going_live import GoingLive
+
+_OF_REPLAYS = ("report", "current", "delay", "requests", "seeds", "workers", "scheduler", "in_hand", "batch", "policy")
+# A deciding start is given these as its `GoingLive` says.
+_PLANNED = ("feedback", "forecaster", "period", "max_calls", "seed", "switch_cost", "features", "hints", "closed")
 
 
-def live_decisions(options: Namespace, advice: str, conclusion: str) -> Callout:
-    run, advised = _run_name(options.costs), _advised(options, conclusion)
+def live_decisions(options: Namespace, replay: "DecisionReplay") -> Callout:
+    run, live = _run_name(options.costs), replay.going_live
+    assert live is not None
+    # What was read from a file is given as that file.
+    as_typed = {name: getattr(options, name) for name in (*live.past, "switch_cost")}
+    start = [*_kept(options, options.costs, *_PLANNED), *_flags(**live.options | as_typed)]
     # A run remembers how numbers and dates are written, but not these.
-    reading = _flags(sheet=options.sheet, encoding=options.encoding)
-    reading += [word for role, name in options.column for word in ("--column", f"{role}={name}")]
-    ask = ["ask", run, *_flags(solver=options.solver, solver_command=options.solver_command), "--key", "DATE"]
-    if options.requests:
-        ask += ["--from", "A", "--to", "B"] if options.problem == "path" else ["--request", "JSON"]
-    if options.features:
-        ask += ["--features", "FILE", *reading]
+    columns = [f"{role}={name}" for role, name in options.column]
+    reading = _flags(sheet=options.sheet, encoding=options.encoding, column=columns)
+    ask = ["--key", "DATE", *_asked_for(live)]
+    if options.problem is None:
+        ask += _flags(solver=options.solver, solver_command=options.solver_command, time_limit=options.time_limit)
+    if live.each_round:
+        files = {"features": ["FILE"] * len(options.features or ()), "hint": "FILE"}
+        ask += [*_flags(**{name: files[name] for name in live.each_round}), *reading]
     outcome = ["--value", "TOTAL"] if options.feedback == "total" else ["--costs", "FILE", *reading]
-    return Callout(
-        "To go live" if advice == "adopt" else "If you want to try it live all the same",
+    caption = (
         "Run the first command once. Then, in each round, 'ask' gives the decision and 'tell' records the outcome. "
-        "DATE is that round's date, such as 2026-03-04, and FILE holds that round alone, laid out as the history is.",
-        command=_commands(
-            ["decide", "start", run, "--history", options.costs, *_kept(options, options.costs), *advised],
-            ask,
-            ["tell", run, "--key", "DATE", *outcome],
-        ),
+        "DATE is that round's date, and each FILE holds that round, laid out as the same file of the replay is."
     )
+    if live.request or live.closed is not None:
+        caption += " The request and the closed items are those of the last round: give each round its own."
+    commands = _commands(
+        ["decide", "start", run, "--history", options.costs, *start],
+        ["ask", run, *ask],
+        ["tell", run, "--key", "DATE", *outcome],
+    )
+    return Callout(title_for(replay.advice), caption, command=commands)
+
+
+def _asked_for(live: "GoingLive") -> list[str]:
+    request = None if live.request is None else json.dumps(live.request, ensure_ascii=False)
+    return _flags(request=request, closed=None if live.closed is None else ",".join(map(_as_cell, live.closed)))
+
+
+def _as_cell(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
 
 
 def live_pool(options: Namespace, conclusion: str) -> Callout:
@@ -61,8 +73,19 @@ def _commands(*lines: list[str]) -> str:
     return "\n".join(shlex.join(["rueless", *line]) for line in lines)
 
 
-def _flags(**values: str | None) -> list[str]:
-    return [word for name, value in values.items() if value for word in (f"--{name.replace('_', '-')}", value)]
+def _flags(**values: Any) -> list[str]:
+    """A list repeats its flag, and None leaves it out."""
+    words = []
+    for name, value in values.items():
+        for each in value if isinstance(value, list) else [value]:
+            if each is not None:
+                # A value that looks like a flag must be joined to its own.
+                words += [f"{_flag(name)}={each}"] if str(each).startswith("-") else [_flag(name), str(each)]
+    return words
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _advised(options: Namespace, conclusion: str) -> list[str]:
@@ -70,19 +93,18 @@ def _advised(options: Namespace, conclusion: str) -> list[str]:
     policies = [name for name in options.policy or () if name != "random"]
     advised = {"policy": None if "auto" in policies else next(iter(policies), None)}
     advised |= re.findall(r"--(policy|feedback) ([\w-]+)", conclusion)
-    if getattr(options, "feedback", "full") != "full":
-        advised.pop("feedback", None)
     return _flags(**advised)
 
 
-def _kept(options: Namespace, file: str) -> list[str]:
-    """The replay's flags that a start takes too."""
+def _kept(options: Namespace, file: str, *left_out: str) -> list[str]:
+    """The replay's flags that a start takes as they were typed."""
+    dropped = set(map(_flag, (*_OF_REPLAYS, *left_out)))
     kept, words = [], iter(options.line[options.line.index("replay") + 1 :])
     for word in words:
-        if word in _OF_REPLAYS:
+        if word in dropped:
             next(words, None)
         elif word == file and file:
             file = ""
-        elif word != "--json" and word.partition("=")[0] not in _OF_REPLAYS:
+        elif word != "--json" and word.partition("=")[0] not in dropped:
             kept.append(word)
     return kept

@@ -51,7 +51,8 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
     ]
     errors = {name: each.errors for name, each in results.items()}
     if len(errors) > 1:
-        advice, conclusion, *_, saving = deciding_verdict(errors, 1)
+        verdict = deciding_verdict(errors, 1)
+        advice, conclusion, saving = verdict.advice, verdict.conclusion, verdict.saving
     else:
         advice, saving = "cannot_tell", None
         conclusion = "Replay a second policy, such as 'offsets', to see whether this error is low."

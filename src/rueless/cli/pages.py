@@ -32,7 +32,7 @@ def with_page(
     (section,), data = report.sections, report.data
     if step is not None:
         commands = "".join(f"\n  {line}" for line in step.command.splitlines())
-        section = replace(section, conclusion=f"{section.conclusion}\n\n{step.title}:{commands}")
+        section = replace(section, conclusion=f"{section.conclusion}\n\n{step.title}:{commands}\n{step.caption}")
     if options.report is not None and page is not None:
         write_page(replace(page, command=shlex.join(options.line), next_step=step), Path(options.report))
         section, data = (

@@ -35,6 +35,7 @@ class Charges:
         self._charges, self._filled_shares = array("d"), array("f")
         # Of the cost and of the amount played: the part on filled-in cells, and the whole.
         self._on_filled, self._in_all = np.zeros(2), np.zeros(2)
+        self._filled_cells = self._cells = 0
 
     def __len__(self) -> int:
         return len(self._charges)
@@ -56,10 +57,27 @@ class Charges:
             self._on_filled += on_filled
             self._in_all += in_all
             self._filled_shares.append(_share(on_filled, in_all))
+            self._filled_cells += int(np.count_nonzero(is_filled))
+            self._cells += is_filled.size
+
+    def move_last_to(self, round: int) -> None:
+        """Put the latest charge in its place, where its round was told after later ones."""
+        last = len(self) - 1
+        for values in filter(None, (self._charges, self._filled_shares)):
+            values.insert(round, values.pop())
+        self.largest = sorted(
+            cell._replace(round=round if cell.round == last else cell.round + (cell.round >= round))
+            for cell in self.largest
+        )
 
     @property
     def by_round(self) -> Floats:
         return np.frombuffer(self._charges)
+
+    @property
+    def missing_share(self) -> float:
+        """The share of all the cells, played or not, that were filled in."""
+        return self._filled_cells / (self._cells or 1)
 
     @property
     def filled_share(self) -> float:

@@ -1,8 +1,8 @@
 """Replaying a cost history."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,29 +11,28 @@ from rueless.core.arrays import Floats, read_only
 from rueless.core.catalogue import POLICIES
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
-from rueless.core.json_values import as_json
 from rueless.core.wording import counted, quoted
 from rueless.decide.accounting import Summary, regrets
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
-from rueless.decide.round import RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
-from rueless.decide.variant import Variant
 from rueless.formats.blocks import Part, rows_of
 from rueless.formats.histories.gaps import charged_rounds, payable
 from rueless.formats.histories.history import check_first_round, place
 from rueless.parallel.jobs import JobSet, Progress
 from rueless.problems.problem import problem_behind
 from rueless.replay.charges import Charges
-from rueless.replay.evidence import Gaps, supported_verdict
+from rueless.replay.comparison import Hints, simple_rules
+from rueless.replay.evidence import supported_verdict
+from rueless.replay.going_live import GoingLive, going_live, next_decision
 from rueless.replay.inputs import as_history, current_costs, hinted_costs, item_positions, lined_up
 from rueless.replay.known import KnownBefore, known_before
 from rueless.replay.lineup import lineup
 from rueless.replay.player import Player
 from rueless.replay.tabular import Tabular
 from rueless.replay.trace import Trace
-from rueless.replay.variants import best_fixed, requests_of, usual_solution, with_closures
+from rueless.replay.variants import best_fixed, requests_of, usual_solution, with_closures, within_reach
 from rueless.replay.verdicts import CURRENT
 
 
@@ -66,7 +65,6 @@ class Played(NamedTuple):
     result: DecisionResult
     charges: Charges
     notes: Sequence[str] = ()
-    next: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +77,8 @@ class DecisionReplay(Tabular):
         missing: The number of costs that were filled in.
         period: The period that the policies were given.
         hindsight: The total of the solver's answer on the summed costs.
-        policies: The results by name, with ``"current"`` for what was really played.
+        policies: The results by name, with ``"current"`` for what was really played, and ``"hints"`` for solving on the
+            hints alone.
         notes: What was skipped, filled in or assumed, in sentences.
         advice: ``"adopt"`` if ``auto`` (or else the first policy) is clearly better, and ``"no_gain"`` if a gain of
             1% is ruled out.
@@ -91,8 +90,6 @@ class DecisionReplay(Tabular):
         saving: The share that ``auto`` (or else the first policy) saved against the best other policy, or gained if
             the totals are payoffs. It is negative for a loss, and None if nothing can be compared.
         saving_interval: Its 95% interval.
-        next: That policy's decision for the round after the last, as ``solution``, ``items`` and ``expected``. It is
-            made with the last round's ``request`` and ``closed`` items, and with no features.
     """
 
     rounds: int
@@ -109,8 +106,21 @@ class DecisionReplay(Tabular):
     foresight: float | None = None
     saving: float | None = None
     saving_interval: tuple[float, float] | None = None
-    next: dict[str, Any] | None = None
-    is_live: bool = field(default=False, repr=False)
+    find_next: Callable[[], dict[str, Any] | None] = field(repr=False, kw_only=True)
+    going_live: GoingLive | None = field(default=None, repr=False)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether this is the course of a live run, and no replay."""
+        return self.going_live is None
+
+    @cached_property
+    def next(self) -> dict[str, Any] | None:
+        """The first decision of a live run that starts from this history, as ``solution``, ``items`` and ``expected``.
+
+        It is made on first use, with the last round's ``request`` and ``closed`` items, and with no features or hint.
+        """
+        return self.find_next()
 
     def _steps(self) -> dict[str, Any]:
         return {"round": np.arange(self.rounds), **{name: each.by_round for name, each in self.policies.items()}}
@@ -141,8 +151,8 @@ def replay_decisions(
         oracle: The solver, as an `Oracle` or from a problem's ``oracle()``.
         costs: The result of `read_costs`, a path or data frame for it to read, or an array with one row
             a round. Named items are matched by name. A missing cost is charged at its last known value.
-        policies: By default ``auto``, ``last``, ``average``, ``ewma`` and, with a period, ``seasonal``;
-            under total feedback, ``auto`` alone. Each is given the history's length as its horizon.
+        policies: By default ``auto``, ``last``, ``average``, ``ewma`` and, with a period or with times,
+            ``seasonal``; under total feedback, ``auto`` alone. Each has the history's length as its horizon.
         feedback: What each tell reveals, as in `Decider`. The results are still taken on all the costs.
         forecaster: How ``auto`` and ``forecast`` predict each round's costs, as in `Decider`.
         period: The rounds in a cycle of the costs. By default the history's own, if it has regular times.
@@ -158,7 +168,7 @@ def replay_decisions(
             An infinite cost also closes its item.
         switch_cost: As in `Decider`. Every policy pays it, and so does ``current``.
         hints: A forecast of each round's costs, made before that round and shaped like the costs, for the
-            policies that take hints.
+            policies that take hints. They are then also compared with solving on the hints alone.
         current: How much of each item was really used in each round, shaped like the costs.
         seed: The same seed gives the same result.
         progress: Called with the steps done and the steps in all.
@@ -171,80 +181,83 @@ def replay_decisions(
     work = divided_decisions(
         oracle,
         costs,
-        policies,
-        feedback,
-        forecaster,
-        period,
-        max_calls,
-        delay,
-        features,
-        requests,
-        closed,
-        switch_cost,
-        hints,
-        current,
-        seed,
+        policies=policies,
+        feedback=feedback,
+        forecaster=forecaster,
+        period=period,
+        max_calls=max_calls,
+        delay=delay,
+        features=features,
+        requests=requests,
+        closed=closed,
+        switch_cost=switch_cost,
+        hints=hints,
+        current=current,
+        seed=seed,
     )
-    results: list[Played] = []
+    # The last job, the next decision, waits until it is wanted.
+    jobs, results = work.jobs[:-1], list[Played]()
 
     def note(done: int, rounds: int) -> None:
         if progress is not None:
-            progress(len(results) * rounds + done, len(work.jobs) * rounds)
+            progress(len(results) * rounds + done, len(jobs) * rounds)
 
-    results.extend(job(note) for job in work.jobs)
-    return work.join(results)
+    results.extend(job(note) for job in jobs)
+    return work.join([*results, None])
 
 
 def divided_decisions(
     oracle: Oracle,
     costs: Any,
+    *,
     policies: Iterable[str | Policy] | None,
-    feedback: str,
-    forecaster: Any,
-    period: int | None,
-    max_calls: int | None,
     delay: int,
     features: Any,
     requests: Any,
     closed: Any,
-    switch_cost: Any,
     hints: Any,
     current: Any,
-    seed: int,
+    **options: Any,
 ) -> JobSet[DecisionReplay]:
-    """One job a policy, and one for foresight. Every refusal comes before the first round."""
-    history, closed, closing = with_closures(as_history(costs, checked_oracle(oracle)), oracle, closed)
+    """One job a policy, one for foresight, and one for the next decision. Every refusal comes before the first round.
+
+    ``options`` are the arguments of `replay_decisions` that a `Decider` takes too.
+    """
+    given, sign = as_history(costs, checked_oracle(oracle)), loss_sign(oracle)
+    rounds, period = len(given.blocks), given.period if options["period"] is None else options["period"]
+    if policies is None:
+        dated_rounds = 0 if given.origin.dates is None else rounds
+        policies = ["auto", *simple_rules(options["feedback"], period=period, dated_rounds=dated_rounds)]
+    chosen = lineup(policies, Policy, POLICIES)
+    subject = chosen.get("auto", next(iter(chosen.values())))
+    history, is_closed, closing = with_closures(within_reach(given, oracle, chosen.values()), oracle, closed)
     charged, notes = lined_up(history, oracle), [*history.notes, *closing]
     check_first_round(charged)
-    rounds = len(charged.blocks)
     if history.missing:
         notes.append(
             f"{counted(history.missing, 'missing cost')} charged at the item's last known cost or, "
             "before there is one, at that round's median."
         )
-    if period is None and history.period is not None:
-        period = history.period
+    if period != options["period"]:
         notes.append(f"The times suggest a cycle of {period:,} rounds, which is used as the period.")
-    if policies is None:
-        policies = ["auto"] if feedback == "total" else ["auto", *simple_rules(period)]
     delay = whole_number("The delay, which must leave a round to learn from,", delay, least=0, most=max(rounds - 2, 0))
-    chosen = lineup(policies, Policy, POLICIES)
-    options: dict[str, Any] = {"period": period, "horizon": rounds, "max_calls": max_calls, "seed": seed}
-    options |= {"feedback": feedback, "forecaster": forecaster, "switch_cost": switch_cost}
-    engines = [DecidingEngine(oracle, policy=policy, **options) for policy in chosen.values()]
-    sign, (known, more), (requests, asking) = (
-        loss_sign(oracle),
-        known_before(history, oracle, features),
-        requests_of(history, oracle, requests),
-    )
-    known = known._replace(requests=requests, closed=closed.parts if closed else None)
+    (known, more), (requests, asking) = known_before(history, oracle, features), requests_of(history, oracle, requests)
+    known = known._replace(requests=requests, closed=is_closed.parts if is_closed else None)
+    notes += [*more, *asking]
+    if hints is not None:
+        if not any(policy.takes_hints for policy in chosen.values()):
+            raise InputError("None of these policies takes hints. Add 'auto' or 'forecast'.")
+        hinted, more = hinted_costs(hints, history, oracle)
+        known, chosen = known._replace(hints=hinted.parts), chosen | {Hints.name: Hints()}
+        notes += more
+    settings: dict[str, Any] = options | {"period": period, "horizon": rounds}
+    engines = [DecidingEngine(oracle, policy=policy, **settings) for policy in chosen.values()]
     for engine in engines if known.has_variants else ():
         engine.check_takes_requests()
     variants = partial(known.variants, oracle.dim) if known.has_variants else None
     fixed, solution, unbounded = best_fixed(charged, oracle, variants)
-    notes += [*more, *asking, *unbounded]
-    played = hinted = None
-    is_log_of_played = False
+    notes += unbounded
+    played, is_log_of_played = None, False
     if current is not None:
         fees, columns = engines[0].setting.fees, np.argsort(item_positions(history, oracle)).tolist()
         solution = solution if variants is None else usual_solution(charged, oracle, variants())
@@ -254,54 +267,57 @@ def divided_decisions(
             solution,
             None if fees is None else fees[columns],
             sign,
-            closed and closed.with_columns(columns),
+            is_closed and is_closed.with_columns(columns),
         )
         first = "first round" if not delay else f"first {1 + delay} rounds"
         notes += [f"The comparison leaves out the {first}, in which a policy can only guess.", *more]
-    if hints is not None:
-        if not any(policy.takes_hints for policy in chosen.values()):
-            raise InputError("None of these policies takes hints. Add 'auto' or 'forecast'.")
-        hinted, more = hinted_costs(hints, history, oracle)
-        notes += more
-
     hindsight, names = None if fixed is None else float(fixed.sum()), oracle.items or charged.items
+    # A live run closes the hour that a clock change skips even where this replay cannot, since it only learns from it.
+    past = charged if history.missing <= given.missing else lined_up(with_closures(given, oracle, closed)[0], oracle)
+    tables = {"features": known.features or None, "hints": hints, "closed": closed}
+    planned = going_live(oracle, past, known, names, policy=subject, options=options, tables=tables)
+    decide_next = partial(next_decision, oracle, past, known if subject.takes_hints else known.without_hints(), names)
 
-    gaps = Gaps(history.missing / (rounds * oracle.dim), is_log_of_played)
-
-    def join(found: list[Played]) -> DecisionReplay:
-        foresight, by_name = found[-1].result.expected, dict(zip(chosen, found[:-1], strict=True))
+    def join(found: list[Any]) -> DecisionReplay:
+        *by_policy, foreseen, following = found
+        by_name: dict[str, Played] = dict(zip(chosen, by_policy, strict=True))
         results = {name: each.result for name, each in by_name.items()}
         charges = {name: each.charges for name, each in by_name.items()}
         forecasting = [name for name, policy in chosen.items() if policy.takes_hints] or list(chosen)
         if played is not None:
             results[CURRENT], charges[CURRENT] = result_of(oracle, played, hindsight), played
-        verdict, more = supported_verdict(charges, sign, gaps, name_cell, blind=1 + delay)
+        verdict, more = supported_verdict(charges, sign, name_cell, blind=1 + delay, is_log_of_played=is_log_of_played)
         if any(result.trace and result.trace.broke_promise for result in results.values()):
             more.append(broken_promise(solver_name(oracle)))
-        more += by_name[forecasting[0]].notes
-        shape, findings = (rounds, oracle.dim, history.missing, period), (verdict.advice, verdict.conclusion)
-        saving = (verdict.saving.share, verdict.saving.interval) if verdict.saving else (None, None)
-        replay = DecisionReplay(*shape, hindsight, results, (*notes, *more), *findings, oracle, names, foresight)
-        return replace(replay, saving=saving[0], saving_interval=saving[1], next=by_name[verdict.subject].next)
+        live = planned
+        if verdict.rests_on_gaps and options["feedback"] == "full" and "used" in subject.feedbacks:
+            live, following = replace(planned, options=planned.options | {"feedback": "used"}), None
+        return DecisionReplay(
+            rounds=rounds,
+            items=oracle.dim,
+            missing=history.missing,
+            period=period,
+            hindsight=hindsight,
+            policies=results,
+            notes=(*notes, *more, *by_name[forecasting[0]].notes),
+            advice=verdict.advice,
+            conclusion=verdict.conclusion,
+            oracle=oracle,
+            names=names,
+            foresight=foreseen.result.expected,
+            saving=verdict.saving.share if verdict.saving else None,
+            saving_interval=verdict.saving.interval if verdict.saving else None,
+            find_next=partial(decide_next, live) if following is None else following.copy,
+            going_live=live,
+        )
 
     def name_cell(round: int, item: int) -> str:
         return f"{quoted(names[item])} at {place(charged, round, item)}"
 
-    subject = chosen.get("auto", next(iter(chosen.values())))
     job = partial(_played, charged.blocks.parts, history.missing > 0, rounds, delay, hindsight)
-    with_hints = known._replace(hints=hinted.parts if hinted else None)
-    jobs = [
-        partial(
-            job, engine, with_hints if engine.policy.takes_hints else known, names if engine.policy is subject else None
-        )
-        for engine in engines
-    ]
-    return JobSet([*jobs, partial(_foreseen, charged.blocks.parts, rounds, oracle, known)], join)
-
-
-def simple_rules(period: int | None) -> list[str]:
-    """The policies that a user might write themselves, which ``auto`` is compared with."""
-    return ["last", "average", "ewma", *["seasonal"] * (period is not None)]
+    jobs = [partial(job, engine, known if engine.policy.takes_hints else known.without_hints()) for engine in engines]
+    foresee = partial(_foreseen, charged.blocks.parts, rounds, oracle, known)
+    return JobSet([*jobs, foresee, partial(decide_next, planned)], join)
 
 
 def _played(
@@ -312,7 +328,6 @@ def _played(
     hindsight: float | None,
     engine: DecidingEngine,
     known: KnownBefore,
-    names: Sequence[str] | None,
     progress: Progress = lambda done, rounds: None,
 ) -> Played:
     # So that a policy does the same after another as it does alone on a worker.
@@ -321,27 +336,7 @@ def _played(
     player = Player(engine, delay, rounds)
     player.play_all(charged_rounds(rows_of(costs), has_gaps), known.by_round(), lambda done: progress(done, rounds))
     result = result_of(engine.oracle, player.charges, hindsight, engine.summary())
-    following = None if names is None else _next_decision(engine, names, player.variant)
-    return Played(
-        replace(result, seconds=player.seconds, trace=player.trace), player.charges, engine.notes(), following
-    )
-
-
-def _next_decision(engine: DecidingEngine, names: Sequence[str], last: Variant) -> dict[str, Any] | None:
-    is_closed = None if last.closed is None else np.isin(np.arange(last.dim), last.closed)
-    try:
-        ask = engine.fork().ask(RoundInputs(request=last.request, closed=is_closed))[1]
-    except InputError:
-        # A published policy ends at its horizon.
-        return None
-    drawn, forecast = ask.drawn, engine.forecast_of(ask)
-    return {
-        "solution": as_json(drawn.dense() if drawn.answer is None else drawn.answer),
-        "items": {names[item]: each for item, each in zip(drawn.used.tolist(), drawn.amounts.tolist(), strict=True)},
-        "expected": None if forecast is None else drawn.dot(forecast),
-        "request": last.request,
-        "closed": None if last.closed is None else [names[item] for item in last.closed.tolist()],
-    }
+    return Played(replace(result, seconds=player.seconds, trace=player.trace), player.charges, engine.notes())
 
 
 def _foreseen(

@@ -5,7 +5,6 @@ for "no route".
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,24 +25,19 @@ _FEW = 10
 _MOST_NAMED = 5
 
 
-class Gaps(NamedTuple):
-    """The share of a history's cells that are missing, and whether it holds only the costs of what was played."""
-
-    share: float = 0.0
-    is_log_of_played: bool = False
-
-
 def supported_verdict(
     charges: Mapping[str, Charges],
     sign: int,
-    gaps: Gaps,
     name_cell: Callable[[int, int], str],
-    blind: int = 0,
+    *,
+    blind: int,
+    is_log_of_played: bool = False,
     is_live: bool = False,
 ) -> tuple[Advice, list[str]]:
     """The verdict of `deciding_verdict`, as far as the history supports it, and notes.
 
-    ``name_cell`` takes a round and an item, and says where that cost stands.
+    ``name_cell`` takes a round and an item, and says where that cost stands. The first ``blind`` rounds were decided
+    before any cost was known. ``is_log_of_played`` says that the history holds only the costs of what was played.
     """
 
     def verdict_on(rounds: Flags | slice) -> Advice:
@@ -68,12 +62,17 @@ def supported_verdict(
                 f"costs. Without those rounds, {without.finding}."
             )
             verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion)
-    if cause := _guesswork(charges, gaps, verdict):
-        conclusion = (
-            f"No advice can be given. {sentence(cause)}. A replay needs the costs of the items that were not played, "
-            "too. This history can still start a live run: 'rueless decide start RUN --history FILE --feedback used'."
+    if cause := _guesswork(charges, is_log_of_played, verdict):
+        mend = (
+            "Correct those rounds if you learn them. If you never will, start a run with --feedback used"
+            if is_live
+            else "This history can still start a live run: 'rueless decide start RUN --history FILE --feedback used'"
         )
-        verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion, saving=None)
+        conclusion = (
+            f"No advice can be given. {sentence(cause)}. A comparison needs the costs of the items that were not "
+            f"played, too. {mend}."
+        )
+        verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion, saving=None, rests_on_gaps=True)
     return verdict, notes
 
 
@@ -92,11 +91,11 @@ def _extremes(charges: Mapping[str, Charges], name_cell: Callable[[int, int], st
     return np.any(flags, axis=0), share, list(names)
 
 
-def _guesswork(charges: Mapping[str, Charges], gaps: Gaps, verdict: Advice) -> str | None:
+def _guesswork(charges: Mapping[str, Charges], is_log_of_played: bool, verdict: Advice) -> str | None:
     """Why the comparison rests on filled-in cells, if it does."""
-    if not gaps.share:
-        return None
     ours, compared = charges[verdict.subject], [verdict.subject, verdict.rival or verdict.subject]
+    if not ours.missing_share:
+        return None
     too_filled = [name for name in compared if charges[name].filled_share > _MOST_FILLED]
     too_filled += [name for name in charges if charges[name].filled_share > _MOST_FILLED_ELSEWHERE]
     name = too_filled[0] if too_filled else max(charges, key=lambda name: charges[name].filled_share)
@@ -104,10 +103,10 @@ def _guesswork(charges: Mapping[str, Charges], gaps: Gaps, verdict: Advice) -> s
         f"{_percent(charges[name].filled_share)} of the total of {policy_words(name)} "
         "rests on costs that were missing and had to be filled in"
     )
-    if gaps.is_log_of_played:
+    if is_log_of_played:
         return f"the history holds only the costs of what you played, so {rests}"
-    if gaps.share >= _MOST_MISSING:
-        return f"{_percent(gaps.share)} of the history's cells are empty, and {rests}"
+    if ours.missing_share >= _MOST_MISSING:
+        return f"{_percent(ours.missing_share)} of the history's cells are empty, and {rests}"
     if too_filled:
         return rests
     if verdict.is_clear and verdict.rival is not None:

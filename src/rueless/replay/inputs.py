@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -33,10 +34,10 @@ def as_history(costs: Any, oracle: Oracle) -> CostHistory:
     if isinstance(costs, CostHistory):
         return costs
     if is_table(costs):
-        table = read_table(costs, ReadOptions())
+        table = as_table(costs)
         names = {name for column, name in enumerate(table.names) if not _is_default_index(table, column)}
         if names == set(oracle.items or map(str, range(oracle.dim))):
-            table.reading = ReadOptions(columns=[("round", "none")])
+            table.reading = replace(table.reading, columns=[("round", "none")])
         return costs_from(table, directed=has_directions(oracle.items or ()))
     matrix = _matrix(costs, "costs")
     if matrix.shape[1] != oracle.dim:

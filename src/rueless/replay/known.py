@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class KnownBefore(NamedTuple):
     @property
     def has_variants(self) -> bool:
         return self.requests is not None or self.closed is not None
+
+    def without_hints(self) -> Self:
+        return self._replace(hints=None)
 
     def by_round(self) -> Iterator[RoundInputs]:
         """It may go on past the last round."""

@@ -11,7 +11,6 @@ from rueless.core.arrays import Flags, Floats
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.oracle import loss_sign
 from rueless.decide.round import RoundInputs
-from rueless.decide.variant import Variant
 from rueless.formats.histories.gaps import payable
 from rueless.replay.charges import Charges
 from rueless.replay.trace import Trace
@@ -20,13 +19,11 @@ from rueless.replay.trace import Trace
 class Player:
     """Asks and tells an engine round by round, each tell ``delay`` rounds late.
 
-    ``charges`` holds what each round's mixture cost, and ``seconds`` the time of the asks and tells. ``variant`` is
-    the latest round's.
+    ``charges`` holds what each round's mixture cost, and ``seconds`` the time of the asks and tells.
     """
 
     def __init__(self, engine: DecidingEngine, delay: int, rounds: int) -> None:
         self._engine, self._delay = engine, delay
-        self.variant = Variant(engine.oracle.dim)
         self._latest: deque[Floats] = deque(maxlen=delay + 1)
         self._untold: deque[tuple[str, Any]] = deque()
         self.charges, self.seconds, self.trace = Charges(), 0.0, Trace(engine.oracle.dim, rounds)
@@ -62,7 +59,6 @@ class Player:
             used = ask.drawn.used
             self.trace.note_forecast(forecast[used], self._latest[0][used], costs[used])
         self._latest.append(costs)
-        self.variant = ask.variant
         self.trace.cycles = len(ask.phases)
         self.trace.note(ask.mixture.mean, engine.state)
 

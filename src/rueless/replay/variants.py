@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice
+from functools import partial
+from itertools import accumulate, chain, islice
+from operator import ne
 from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Flags, Floats
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
+from rueless.core.slots import slot_starts, slot_times
 from rueless.core.wording import counted, quoted
 from rueless.decide.accounting import Account
+from rueless.decide.closing import can_close
 from rueless.decide.fees import Fees
+from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, loss_sign
 from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.solver import Solver, SolverUsage
@@ -20,20 +25,22 @@ from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.gaps import filled, payable
 from rueless.formats.histories.history import CostHistory, label
 from rueless.formats.histories.requests import closures_in, requests_in
+from rueless.formats.tables.reader import read_list
+from rueless.formats.tables.table import ReadOptions, Table
 from rueless.problems.problem import problem_behind
 from rueless.replay.inputs import as_table, is_table, item_positions
 
 UNTIL_SEEN = "until-seen"
 _SAMPLED_ROUNDS = 25
 
+Request = dict[str, Any] | None
 
-def requests_of(
-    history: CostHistory, oracle: Oracle, given: Any
-) -> tuple[list[dict[str, Any] | None] | None, list[str]]:
+
+def requests_of(history: CostHistory, oracle: Oracle, given: Any) -> tuple[list[Request] | None, list[str]]:
     """Each round's request, and notes."""
-    if given is None:
-        return None, []
     rounds, notes = len(history.blocks), []
+    if given is None:
+        return _following_on(oracle, [None] * rounds) if following(oracle, None, None) else (None, [])
     if is_table(given):
         problem, table = problem_behind(oracle), as_table(given)
         given = requests_in(table, history, problem.request_keys if problem else {})
@@ -43,13 +50,30 @@ def requests_of(
     requests = [in_round(history, round, checked_request, request) for round, request in enumerate(given)]
     if plain := requests.count(None):
         notes.append(f"There is no request for {counted(plain, 'round')}, where the problem is solved as first stated.")
-    return requests, notes
+    requests, more = _following_on(oracle, requests)
+    return requests, notes + more
+
+
+def following(oracle: Oracle, before: Request, request: Request) -> Request:
+    """The request, as far as the round before it allows."""
+    problem = problem_behind(oracle)
+    changes = problem.carried_over(before, request) if problem else {}
+    return checked_request({**(request or {}), **changes}) if changes else request
+
+
+def _following_on(oracle: Oracle, asked: list[Request]) -> tuple[list[Request], list[str]]:
+    requests = list(accumulate(asked, partial(following, oracle)))
+    if changed := sum(map(ne, requests, asked)):
+        return requests, [f"In {counted(changed, 'round')} the start is only the charge that the round before left."]
+    return requests, []
 
 
 def with_closures(
     history: CostHistory, oracle: Oracle, given: Any
 ) -> tuple[CostHistory, BlockMatrix | None, list[str]]:
     """The history with no closed item's cost counted as missing, flags in the oracle's order, and notes."""
+    if is_table(given) and not isinstance(given, Table) and not _is_until_seen(given):
+        given = read_list(given, ReadOptions())
     if given is None and not any(np.isposinf(block).any() for block in history.blocks):
         return history, None, []
     (flags_of, notes), start = _closed_by(history, oracle, given), 0
@@ -63,10 +87,36 @@ def with_closures(
     return replace(history, blocks=costs), closed.with_columns(item_positions(history, oracle)), notes
 
 
+def skipped_cells(history: CostHistory) -> dict[int, Ints]:
+    """For each round in which the clocks went forward, the items that did not exist."""
+    origin = history.origin
+    if origin.dates is None or not origin.zone.names or (slots := slot_starts(history.items)) is None:
+        return {}
+    is_skipped = origin.zone.skips(slot_times(origin.dates.local, slots))
+    return {round: np.flatnonzero(is_skipped[round]) for round in np.flatnonzero(is_skipped.any(axis=1)).tolist()}
+
+
+def within_reach(history: CostHistory, oracle: Oracle, policies: Iterable[Policy]) -> CostHistory:
+    """The same history or, if the hour that a clock change skips cannot be closed, one in which its cost is missing."""
+    skipped, order = skipped_cells(history), np.argsort(item_positions(history, oracle))
+    strictest = min(policies, key=lambda policy: policy.takes_requests)
+    if all(can_close(oracle, strictest, np.sort(order[items])) for items in skipped.values()):
+        return history
+    costs = history.costs.copy()
+    for round, items in skipped.items():
+        costs[round, items] = np.nan
+    note = "This solver or policy cannot leave an item out, so that hour counts as a missing cost instead."
+    return replace(history, blocks=BlockMatrix.of(costs), notes=(*history.notes, note))
+
+
+def _is_until_seen(closed: Any) -> bool:
+    return isinstance(closed, str) and closed == UNTIL_SEEN
+
+
 def _closed_by(history: CostHistory, oracle: Oracle, given: Any) -> tuple[Callable[[int, Floats], Flags], list[str]]:
     """A function that takes the blocks of costs in turn, each with its first round, and flags what is closed."""
     count, notes = len(history.blocks), []
-    if isinstance(given, str) and given == UNTIL_SEEN:
+    if _is_until_seen(given):
         is_seen = np.zeros(len(history.items), dtype=bool)
 
         def unseen(start: int, block: Floats) -> Flags:

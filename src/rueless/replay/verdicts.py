@@ -12,7 +12,7 @@ from rueless.replay.words import order_words, policy_words, sentence
 
 CURRENT = "current"
 
-_FEWEST_ROUNDS = 10
+FEWEST_ROUNDS = 10
 _BLOCKS = 20
 # Relative: a smaller difference is no reason to change a habit, however sure it is.
 _WORTHWHILE = 0.005
@@ -91,6 +91,7 @@ class Advice(NamedTuple):
         subject: The policy that was judged.
         rival: The one that it was judged against, if there is one.
         saving: Against the best other policy.
+        rests_on_gaps: Whether no advice is given because too many of the costs were filled in.
     """
 
     advice: str
@@ -99,6 +100,7 @@ class Advice(NamedTuple):
     subject: str
     rival: str | None = None
     saving: Saving | None = None
+    rests_on_gaps: bool = False
 
     @property
     def is_clear(self) -> bool:
@@ -137,7 +139,7 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, *, blind: int = 
     if CURRENT in others and rule is not None:
         other = rule if rival == CURRENT else CURRENT
         reasons += f" It {did} {savings[other].beside(earns)} {called[other]}."
-    if ours.size < _FEWEST_ROUNDS:
+    if ours.size < FEWEST_ROUNDS:
         advice, headline = "cannot_tell", "It is too early to tell."
         reasons = f"Over {counted(ours.size, 'round')}, {finding}, but with so few rounds any difference may be luck."
     elif saving.lead > 0:
@@ -163,7 +165,7 @@ def ordering_verdict(
     """Judge ``auto``, or else the first policy, against random order, from each one's loss and its error."""
     subjects, best = [name for name in losses if name != "random"], min(losses, key=lambda name: losses[name][0])
     error = "weighted " * is_weighted + ("share of mistakes" if is_classes else "squared error")
-    if rows >= _FEWEST_ROUNDS and losses[best][0] > baseline > 0:
+    if rows >= FEWEST_ROUNDS and losses[best][0] > baseline > 0:
         usual = "commonest class" if is_classes else "mean"
         return (
             f"These columns do not predict the label. In every order tried, the {error} is more than that of always "
@@ -171,7 +173,7 @@ def ordering_verdict(
         )
     if "random" not in losses or not subjects:
         return f"No gain can be stated without random order. The least {error} came from {order_words(best)}."
-    if rows < _FEWEST_ROUNDS:
+    if rows < FEWEST_ROUNDS:
         return f"Replay a larger pool. With {counted(rows, 'row')}, any difference may be luck."
     subject = "auto" if "auto" in subjects else subjects[0]
     (ours, our_error), (random, random_error) = losses[subject], losses["random"]

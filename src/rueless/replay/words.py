@@ -12,6 +12,7 @@ _POLICIES = {
     "average": "choosing by the average of all past {}",
     "ewma": "choosing by a moving average of the {}",
     "seasonal": "choosing by the average {} at the same point of the cycle",
+    "hints": "choosing by your hints",
     "current": "what you really did",
 }
 _ORDERS = {

@@ -10,11 +10,11 @@ from rueless.decide.oracle import loss_sign, solver_name
 from rueless.problems.problem import GraphProblem, problem_behind
 from rueless.replay.decisions import DecisionReplay
 from rueless.replay.words import decision_words, form_of, policy_words, sentence
+from rueless.report.going_live import in_python
 from rueless.report.page import Callout, Chart, Heading, Page, PageTable, Series
 
 _MOST_ITEMS = 12
 _MOST_DRAWN, _MOST_NAMED = 3_000, 80
-_START = 'run = rueless.start_run("live.run", oracle, history=history)\nproposal = run.ask(key="2026-03-04")'
 _PROBLEMS = {
     "Choose": "the best few items",
     "Path": "a route",
@@ -38,9 +38,6 @@ _PROBLEMS = {
 def page(result: DecisionReplay, source: str) -> Page:
     name = "auto" if "auto" in result.policies else next(iter(result.policies))
     parts = [totals(result), *_course(result, name), *_use(result, name), *_theory(result, name)]
-    step = Callout(
-        "To go live", "Start a run from the same history, and ask it for a decision each round.", command=_START
-    )
     return Page(
         subject_of(result, source),
         result.conclusion,
@@ -48,7 +45,7 @@ def page(result: DecisionReplay, source: str) -> Page:
         result.notes,
         findings=findings(result),
         decision=next_decision(result),
-        next_step=None if result.is_live else step,
+        next_step=None if result.going_live is None else in_python(result.going_live, result.advice),
     )
 
 
@@ -84,8 +81,8 @@ def next_decision(result: DecisionReplay) -> Callout | None:
     said += ["It is for the same request as the last round."] * bool(request and not result.is_live)
     if closed := result.next.get("closed"):
         said.append(f"It takes {listed(closed)} to be still closed.")
-    if not result.is_live and any(each.trace and each.trace.features for each in result.policies.values()):
-        said.append("It was made without that round's features, so a live run that has them may decide otherwise.")
+    if result.going_live and (lacking := " and ".join(result.going_live.each_round)):
+        said.append(f"It was made without that round's {lacking}, with which a live run may decide otherwise.")
     words = decision_words(form_of(solver_name(result.oracle)), result.next["solution"], result.next["items"])
     return Callout("The open decision" if result.is_live else "The next decision", " ".join(said), words)
 

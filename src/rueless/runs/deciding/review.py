@@ -1,18 +1,17 @@
 """A deciding run's course so far, in the form of a replay, beside the simple rules."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted, quoted
-from rueless.decide.oracle import loss_sign
+from rueless.core.wording import amount, counted
 from rueless.decide.recorded import point_of
 from rueless.replay.decisions import DecisionReplay, result_of
-from rueless.replay.evidence import Gaps, supported_verdict
 from rueless.replay.trace import Trace
 from rueless.runs.deciding.rivals import Rivals
 from rueless.runs.deciding.run import DecidingRun
-from rueless.runs.live import NOTHING_YET
+from rueless.runs.live import NOTHING_YET, Proposal
 
 
 def review_decisions(run: DecidingRun) -> DecisionReplay:
@@ -32,10 +31,7 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
         own = rival.summary(may_solve=False)
         results[rule] = replace(result, solver_calls=own.solver_calls, switches=own.switches, fees=own.fees)
     if rivals:
-        sign, ids = loss_sign(oracle), list(map(run.id_of, told))
-        verdict, more = supported_verdict(
-            paid, sign, Gaps(), lambda round, item: f"{quoted(run.names[item])} in {ids[round]}", is_live=True
-        )
+        verdict, more = compared.verdict()
         advice, conclusion, saving = verdict.advice, verdict.conclusion, verdict.saving
         notes += more
     else:
@@ -57,30 +53,30 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
     notes += [f"{counted(skipped, 'round')} had to be skipped, and so count nowhere here."] * bool(skipped)
     notes += [f"{counted(len(pending), 'decision')} still waiting for costs, and not counted."] * bool(pending)
     return DecisionReplay(
-        len(told),
-        oracle.dim,
-        gaps,
-        period,
-        summary.hindsight,
-        results,
-        tuple(notes),
-        advice,
-        conclusion,
-        oracle,
-        run.names,
+        rounds=len(told),
+        items=oracle.dim,
+        missing=gaps,
+        period=period,
+        hindsight=summary.hindsight,
+        policies=results,
+        notes=tuple(notes),
+        advice=advice,
+        conclusion=conclusion,
+        oracle=oracle,
+        names=run.names,
         saving=saving.share if saving else None,
         saving_interval=saving.interval if saving else None,
-        next=_open_decision(run),
-        is_live=True,
+        find_next=partial(_open_decision, run.pending()),
     )
 
 
-def _open_decision(run: DecidingRun) -> dict[str, Any] | None:
-    for proposal in run.pending()[-1:]:
-        items, forecast = proposal.items or {}, proposal.forecast
-        expected = None if forecast is None else sum(forecast[name] * each for name, each in items.items())
-        return {"solution": proposal.solution, "items": items, "expected": expected, "request": proposal.request}
-    return None
+def _open_decision(pending: list[Proposal]) -> dict[str, Any] | None:
+    if not pending:
+        return None
+    proposal = pending[-1]
+    items, forecast = proposal.items or {}, proposal.forecast
+    expected = None if forecast is None else sum(forecast[name] * each for name, each in items.items())
+    return {"solution": proposal.solution, "items": items, "expected": expected, "request": proposal.request}
 
 
 def _retraced(run: DecidingRun) -> Trace:

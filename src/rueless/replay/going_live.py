@@ -1,0 +1,114 @@
+"""What a live run must be given to go on from a replay, and the decision with which it then begins."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from rueless.core.catalogue import POLICIES
+from rueless.core.errors import InputError
+from rueless.core.json_values import as_json
+from rueless.decide.engine import DecidingEngine
+from rueless.decide.learner import Policy
+from rueless.decide.oracle import Oracle
+from rueless.decide.round import RoundInputs
+from rueless.formats.histories.gaps import filled
+from rueless.formats.histories.history import CostHistory
+from rueless.problems.problem import problem_behind
+from rueless.replay.known import KnownBefore
+from rueless.replay.variants import Request, following, skipped_cells
+
+_DEFAULTS = {"policy": "auto", "forecaster": "auto", "seed": 0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoingLive:
+    """The commands and the Python in a report are both written from this. The names are those of `start_run`.
+
+    Attributes:
+        options: The options of the start that differ from their defaults.
+        past: The replay's tables that the start takes beside the history: ``features``, ``hints`` and ``closed``.
+        request: That of the next round, if the rounds had any.
+        closed: The items that are still closed. None if none ever was.
+    """
+
+    options: dict[str, Any]
+    past: tuple[str, ...]
+    request: Request
+    closed: list[str] | None
+
+    @property
+    def each_round(self) -> list[str]:
+        """What each ask is to be given anew, by the names of `Run.ask`."""
+        return [name for table, name in (("features", "features"), ("hints", "hint")) if table in self.past]
+
+
+def going_live(
+    oracle: Oracle,
+    history: CostHistory,
+    known: KnownBefore,
+    names: Sequence[str],
+    *,
+    policy: Policy,
+    options: Mapping[str, Any],
+    tables: Mapping[str, Any],
+) -> GoingLive:
+    """``history`` has the oracle's order of items. ``options`` and ``tables`` are the replay's arguments."""
+    is_plain = policy.name in POLICIES and policy == POLICIES[policy.name]()
+    options = {"policy": policy.name if is_plain else policy, **options}
+    if not policy.takes_requests:
+        # These are the published policies, which plan for a number of rounds.
+        options["horizon"] = len(history.blocks)
+    # From a history with gaps, a start may infer another feedback.
+    defaults = _DEFAULTS if history.missing else _DEFAULTS | {"feedback": "full"}
+    last = known.requests[-1] if known.requests else None
+    return GoingLive(
+        options={name: each for name, each in options.items() if not _is_default(each, defaults.get(name))},
+        past=tuple(name for name, table in tables.items() if table is not None),
+        request=following(oracle, last, last),
+        closed=_still_closed(history, known, names),
+    )
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is None or (isinstance(value, str | int) and value == default)
+
+
+def _still_closed(history: CostHistory, known: KnownBefore, names: Sequence[str]) -> list[str] | None:
+    """The hour that a clock change skips is no closure of the user's."""
+    if known.closed is None:
+        return None
+    skipped, rounds = skipped_cells(history), len(history.blocks)
+    if sum(np.count_nonzero(part) for part in known.closed) == sum(map(len, skipped.values())):
+        return None
+    closed = np.flatnonzero(np.asarray(known.closed[-1])[:, -1])
+    return [names[item] for item in np.setdiff1d(closed, skipped.get(rounds - 1, closed[:0])).tolist()]
+
+
+def next_decision(
+    oracle: Oracle, history: CostHistory, known: KnownBefore, names: Sequence[str], live: GoingLive
+) -> dict[str, Any] | None:
+    """The first decision of a run that has learnt from the history, as a start does. None if it can make none."""
+    if problem := problem_behind(oracle):
+        problem.forget()
+    engine = DecidingEngine(oracle, **{"period": history.period, **live.options})
+    is_full = engine.setting.feedback == "full"
+    blocks = filled(history.blocks) if is_full and not history.origin.is_log else history.blocks
+    try:
+        for costs, inputs in zip(chain.from_iterable(blocks), known.by_round(), strict=False):
+            is_unknown = ~np.isfinite(costs)
+            inputs = replace(inputs, request=None, closed=is_unknown if is_full else None)
+            engine.observe(np.where(is_unknown, np.nan, costs), inputs)
+        ask = engine.ask(RoundInputs(request=live.request, closed=np.isin(names, live.closed or ())))[1]
+    except InputError:
+        return None
+    drawn, forecast = ask.drawn, engine.forecast_of(ask)
+    return {
+        "solution": as_json(drawn.dense() if drawn.answer is None else drawn.answer),
+        "items": {names[item]: each for item, each in zip(drawn.used.tolist(), drawn.amounts.tolist(), strict=True)},
+        "expected": None if forecast is None else drawn.dot(forecast),
+        "request": live.request,
+        "closed": live.closed or None,
+    }
