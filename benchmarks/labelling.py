@@ -1,6 +1,7 @@
 """Free text, stopping early, budgets and batches."""
 
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -95,6 +96,41 @@ def stopping(data):
         }
 
 
+def careless_run(learner, labels, seed):
+    """Work through an `Orderer` or a run as a labeller who types back half of the guesses in sight, unread.
+
+    A guess is in sight if it comes with the ask, or if `predict`, and so an export, has it while the row is open.
+    Gives the share of the rows that ends wrong.
+    """
+    random = np.random.default_rng(seed)
+    while picks := learner.ask_batch(20):
+        exported = learner.predict().values
+        for pick in picks:
+            guesses = [each for each in (pick.prediction, exported[pick.row]) if not pd.isna(each)]
+            learner.tell(pick, guesses[0] if guesses and random.random() < 0.5 else labels[pick.row])
+    assert learner.assurance is not None
+    return np.mean(learner.predict().values != labels)
+
+
+def careless_labeller(data):
+    """How many of 200 live runs break a promise of at most 5% error with 95% confidence, on 500 letters."""
+    X, y = (each[:500] for each in pool(data, "letter"))
+    for name, options in (("default", {}), ("guesses shown", {"blind_audit": False})):
+        wrong = []
+        for seed in range(200):
+            with (
+                TemporaryDirectory() as folder,
+                rueless.start_run(f"{folder}/run", X, model="classes", max_error=0.05, seed=seed, **options) as run,
+            ):
+                wrong.append(careless_run(run, y, seed))
+        yield {
+            "run": name,
+            "broken": int(np.sum(np.array(wrong) > 0.05)),
+            "wrong": np.mean(wrong),
+            "most wrong": max(wrong),
+        }
+
+
 def budgets(data):
     """The share of the unlabelled rows guessed wrongly, beside scikit-activeml's margin sampling. Three seeds."""
     from skactiveml import classifier, pool
@@ -156,4 +192,4 @@ def _asks(data, size):
     return sum(times[:2]), median(times)
 
 
-BENCHMARKS = [text_mistakes, stopping, budgets, batches, large_texts]
+BENCHMARKS = [text_mistakes, stopping, careless_labeller, budgets, batches, large_texts]
