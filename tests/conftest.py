@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,35 @@ def serve():
     for server in servers:
         server.terminate()
         assert "Traceback" not in server.communicate()[1]
+
+
+@pytest.fixture
+def api():
+    """An HTTP client of a run's server, within this process."""
+    from fastapi.testclient import TestClient
+
+    from rueless.runs.opening import open_live
+    from rueless.web.app import app_for
+
+    with ExitStack() as stack:
+
+        def connect(path):
+            run = stack.enter_context(closing(open_live(path)))
+            client = stack.enter_context(TestClient(app_for(run), base_url="http://127.0.0.1/api/v1"))
+            # This waits for the server to warm up, which must end before the run is closed.
+            client.get("page/head")
+            return client
+
+        yield connect
+
+
+@pytest.fixture
+def exported(command):
+    """A run's export, as a data frame."""
+    import pandas as pd
+
+    def export(run):
+        command("export", run, "--out", out := run.with_name(f"{run.name}.csv"))
+        return pd.read_csv(out)
+
+    return export

@@ -13,7 +13,7 @@ _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP
 _REPORT = "the .html page to write, with charts"
 _POOL = "one row a case: CSV, TSV, Parquet or xlsx"
 _FEATURES = "what was known before each round: a round column, an item column if by item, and a column a feature"
-_HISTORY_ROLES = "round, item, source, target or cost; round=none if there is none"
+_HISTORY_ROLES = "round, item, source, target, cost, amount or total; round=none if there is none"
 
 
 class _Parser(ArgumentParser):

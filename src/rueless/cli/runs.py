@@ -166,7 +166,7 @@ def export(options: Namespace) -> CommandOutput:
 @contextmanager
 def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator["AnyRun"]:
     with ExitStack() as stack:
-        stack.callback((run := open_live(options.run)).close)
+        stack.callback((run := open_live(options.run, zone=getattr(options, "zone", None))).close)
         if options.solver is not None or options.solver_command is not None:
             if (
                 run.job != "decide"
@@ -294,7 +294,8 @@ def _described(proposal: Proposal, form: str) -> str:
     if proposal.row is None:
         words = decision_words(form, proposal.solution, proposal.items or {}, most=10_000)
         has_own_answer = form == "own" and proposal.solution != np.asarray(proposal.vector).tolist()
-        return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False) if has_own_answer else words}"
+        closed = f"\n  Closed: {listed(proposal.closed)}." if proposal.closed else ""
+        return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False) if has_own_answer else words}{closed}"
     guess = "no prediction yet"
     if proposal.std is not None:
         guess = f"predicted {amount(proposal.prediction)}, with standard deviation {amount(proposal.std)}"

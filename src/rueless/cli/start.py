@@ -26,7 +26,9 @@ def decide(options: Namespace) -> CommandOutput:
 
     check_unused(Path(options.run))
     check_problem_flags(options)
-    settings = {name: getattr(options, name) for name in ("feedback", "forecaster", "horizon", "max_calls", "seed")}
+    settings = {
+        name: getattr(options, name) for name in ("feedback", "forecaster", "horizon", "max_calls", "seed", "zone")
+    }
     settings["_layout"] = {**notations(options), "slots": options.slots, "every": options.every}
     with ExitStack() as stack:
         warned, _ = stack.enter_context(gathered_warnings()), stack.enter_context(progress_bar("Starting"))

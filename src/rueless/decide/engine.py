@@ -17,9 +17,11 @@ from rueless.core.evolve import evolve
 from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
 from rueless.core.wording import quoted
+from rueless.core.zones import Zone
 from rueless.decide.accounting import Account, Summary
 from rueless.decide.calendar import Calendar, Phase
 from rueless.decide.certified import certificate_of, with_new_certificate
+from rueless.decide.clock import with_skipped_closed
 from rueless.decide.costs import round_costs, total_cost
 from rueless.decide.feature_watch import FeatureWatch
 from rueless.decide.fees import Fees, Holding, checked_fees
@@ -84,7 +86,7 @@ class DecidingEngine:
     """Applies the events of a deciding run: an ask, a tell, a skip, an observed round and added items.
 
     An event that fails changes nothing. The options are those of `Decider`, and ``start_solver`` makes the solver for
-    the calls that a policy may make before the first round.
+    the calls that a policy may make before the first round. A live run sets ``zone`` to its time zone.
     """
 
     def __init__(
@@ -126,6 +128,7 @@ class DecidingEngine:
         calendar = Calendar.start(self.setting.period, oracle.dim)
         self.state = EngineState(learner, account, calendar, FeatureWatch(), CostWatch.start(oracle.dim))
         self.asks = Ledger[OpenAsk]("d")
+        self.zone: Zone | None = None
 
     @property
     def observed(self) -> int:
@@ -139,6 +142,8 @@ class DecidingEngine:
 
     def ask(self, inputs: RoundInputs = NO_INPUTS, make_solver: Callable[..., Solver] = Solver) -> tuple[str, OpenAsk]:
         """Decide the next round. Returns the ask's id, and the ask."""
+        if self.policy.takes_requests:
+            inputs = with_skipped_closed(self.oracle, inputs, self.zone)
         before, inputs = self.state.account, self.checked(inputs)
         variant = self.variant_of(inputs)
         if not variant.is_plain:

@@ -26,8 +26,8 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
         path: The file to make. It is never written over.
         subject: An `Oracle` or a problem, to decide; or X, to order.
         **options: Those of `Decider`, and past rounds as ``history`` with their ``features``, as for
-            `replay_decisions`. Or those of `Orderer`, and ``keys``: a name for each row. With ``blind_audit=True``,
-            the rows of an audit come without their guesses.
+            `replay_decisions`, and ``zone``, the name of the time zone in which the run's days begin. Or those of
+            `Orderer`, and ``keys``: a name for each row.
 
     Example:
         >>> import tempfile
@@ -45,7 +45,9 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
         from rueless.runs.deciding import starting as deciding
 
-        _check_options(options, "history features policy feedback forecaster period horizon max_calls seed switch_cost")
+        _check_options(
+            options, "history features policy feedback forecaster period horizon max_calls seed switch_cost zone"
+        )
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
     else:
         from rueless.runs.ordering import run as ordering
@@ -60,7 +62,13 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
 
 
 def open_run(
-    path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None, forecaster: Any = None
+    path: PathLike,
+    *,
+    solver: Any = None,
+    policy: Any = None,
+    model: Any = None,
+    forecaster: Any = None,
+    zone: str | None = None,
 ) -> Run:
     """Go on with a run. A file never names code to load, so what is your own must be given again.
 
@@ -70,12 +78,19 @@ def open_run(
         policy: Your own policy. Built-in ones are stored, with their options.
         model: Your own `models.Estimator`.
         forecaster: Your own regressor, unfitted. The run fits it again on all its rounds.
+        zone: The time zone of a deciding run that does not know it yet, such as ``"Europe/Berlin"``. It is stored.
     """
-    return Run(open_live(path, solver=solver, policy=policy, model=model, forecaster=forecaster))
+    return Run(open_live(path, solver=solver, policy=policy, model=model, forecaster=forecaster, zone=zone))
 
 
 def open_live(
-    path: PathLike, *, solver: Any = None, policy: Any = None, model: Any = None, forecaster: Any = None
+    path: PathLike,
+    *,
+    solver: Any = None,
+    policy: Any = None,
+    model: Any = None,
+    forecaster: Any = None,
+    zone: str | None = None,
 ) -> "AnyRun":
     journal = Journal(Path(path))
     try:
@@ -90,6 +105,8 @@ def open_live(
             run = DecidingRun(journal, setup, solver=solver, policy=policy, forecaster=forecaster)
             with run.transaction(writes=False):
                 run.solver.use(solver)
+            if zone is not None:
+                run.set_zone(zone)
             return run
         from rueless.runs.ordering.run import OrderingRun
 

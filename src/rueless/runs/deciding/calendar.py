@@ -5,18 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, NamedTuple, Self
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from rueless.core.arrays import TEXT
+from rueless.core.arrays import TEXT, Floats
 from rueless.core.cells import NO_MARKERS, BadCell
 from rueless.core.errors import InputError
+from rueless.core.slots import SPANS
+from rueless.core.times import DAY, spelt_time
 from rueless.core.wording import quoted
+from rueless.core.zones import Zone
 from rueless.decide.inputs import checked_time
 from rueless.formats.histories.history import CostHistory
-from rueless.formats.tables.dates import Dates, as_dates, spelt_time
+from rueless.formats.tables.dates import Dates, as_dates
 
-DAY = 86_400
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
 # A column of dates is read one way throughout, so one of these settles the order of day and month beside it.
@@ -66,11 +69,13 @@ class RunCalendar:
         date_format: The format of its first table's dates, if one was given.
         is_day_first: Whether 04/01/2027 is in January. None if nothing has shown it.
         span: The seconds in a round, where the rounds were cut from a series or gathered from a log.
+        zone: The time zones that fit it, if any are known.
     """
 
     date_format: str | None = None
     is_day_first: bool | None = None
     span: int | None = None
+    zone: Zone | None = None
 
     @classmethod
     def of(cls, setup: dict[str, Any]) -> Self:
@@ -78,7 +83,7 @@ class RunCalendar:
         date_format, is_day_first = layout.get("date_format"), layout.get("is_day_first")
         if order := re.match(r"%([dm]).%[dm]", date_format or ""):
             is_day_first = order[1] == "d"
-        span = {"day": DAY, "week": 7 * DAY}.get(layout.get("slots") or layout.get("every"))
+        span = SPANS.get(layout.get("slots") or layout.get("every"))
         return cls(date_format=date_format, is_day_first=is_day_first, span=span)
 
     def time_in(self, text: str | None) -> str | None:
@@ -87,13 +92,16 @@ class RunCalendar:
         return readings[0] if len(readings) == 1 else None
 
     def time_of(self, key: str | None, time: Any) -> Any:
-        """An ask's time, as ISO 8601 text if it was spelt in the run's own way. A key that is a date serves as one."""
+        """An ask's time by the run's clock, in a form that the engine reads. A key that is a date serves as one."""
         text = key if time is None else time
         if len(readings := self._readings(text.strip()) if isinstance(text, str) else []) > 1:
             raise InputError(
                 f"{quoted(text)} could have the day or the month first. Write it as {readings[0]} or as {readings[1]}."
             )
-        return readings[0] if readings else time
+        time = readings[0] if readings else time
+        if time is None or self.zone is None:
+            return time
+        return self.zone.local_time(datetime.fromisoformat(checked_time(time))).isoformat()
 
     def moment_of(self, key: str | None, time: Any) -> Moment | None:
         time = self.time_of(key, time)
@@ -121,6 +129,17 @@ class RunCalendar:
         found = found or _read([text], None)
         # The first and the last year stand for "always" and "never".
         return [] if found is None or found[:4] in ("0001", "9999") else [found]
+
+
+def have_one_clock(ours: Zone, theirs: Zone, when: float) -> bool:
+    """Whether a zone of each shows the same times as the other throughout the year that begins then."""
+    days = when + DAY * np.arange(366.0)
+    clocks = [{_clock(name, days) for name in zone.names} for zone in (ours, theirs)]
+    return not clocks[0].isdisjoint(clocks[1])
+
+
+def _clock(zone: str, instants: Floats) -> tuple[object, ...]:
+    return tuple(datetime.fromtimestamp(each, ZoneInfo(zone)).utcoffset() for each in instants)
 
 
 def _read(texts: list[str], date_format: str | None) -> str | None:

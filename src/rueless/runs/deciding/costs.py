@@ -78,12 +78,21 @@ def _row_of(history: CostHistory, timeline: Timeline, moment: Moment | None, key
 
 def as_first_table(table: Table, run: "DecidingRun") -> Table:
     """A run that began with a series or a raw log takes more of those, as well as tables that name its items."""
-    layout = run.setup["layout"]
+    layout, table = run.setup["layout"], by_its_calendar(table, run)
     if not table.named("item") and set(table.names).isdisjoint(run.names):
         table.reading = replace(table.reading, slots=layout.get("slots"))
     readable = (column for column in range(len(table.names)) if column not in table.unreadable)
     if layout.get("every") and any(looks_like_date(table.cell(0, column)) for column in readable):
         table.reading = replace(table.reading, every=layout["every"])
+    return table
+
+
+def by_its_calendar(table: Table, run: "DecidingRun") -> Table:
+    """Have a table's times read as the run's own are."""
+    with run.transaction(writes=False):
+        zone = run.timeline.zone_for_tables()
+    slots = run.names if run.setup["layout"].get("slots") else ()
+    table.reading = replace(table.reading, zone=zone, slot_names=slots)
     return table
 
 

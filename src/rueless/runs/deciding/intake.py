@@ -12,11 +12,12 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
-from rueless.core.wording import counted, quoted
+from rueless.core.wording import counted, listed, quoted
+from rueless.core.zones import Zone
 from rueless.decide.engine import DecidingEngine
 from rueless.formats.histories.history import CostHistory, check_first_round, place, with_constants
 from rueless.formats.tables.dates import looks_like_date
-from rueless.runs.deciding.calendar import Moment
+from rueless.runs.deciding.calendar import Moment, have_one_clock
 from rueless.runs.deciding.entries import costs_in, given_costs, widened_costs
 from rueless.runs.deciding.filling import count_gaps, with_stand_ins
 from rueless.runs.deciding.repeats import agree, rounds_repeated
@@ -38,18 +39,18 @@ class HistoryIntake:
     solver: RunSolver
     engine: DecidingEngine
 
-    def append(self, costs: Any, features: Any) -> list[Entry]:
+    def append(self, history: CostHistory, features: Any, *, is_list: bool) -> list[Entry]:
         """Store the rounds that are new, and return their entries."""
-        from rueless.replay.inputs import as_history, is_table, lined_up
+        from rueless.replay.inputs import lined_up
         from rueless.replay.known import known_before
 
         nameless, is_full = self.solver.nameless, self.engine.setting.feedback == "full"
-        given = self._with_added_items(as_history(costs, nameless))
+        given = self._with_added_items(history)
         history, known = lined_up(given, nameless, self.solver.oracle), known_before(given, nameless, features)[0]
         rounds, dates = np.where(np.isinf(history.costs), np.nan, history.costs), history.origin.dates
         moments = [Moment.among(dates, round) if dates else None for round in range(len(rounds))]
         # A program that adds each round as a list may well meet the same costs again.
-        is_one_round = len(rounds) == 1 and not (isinstance(costs, CostHistory) or is_table(costs))
+        is_one_round = len(rounds) == 1 and is_list
         repeated = self._repeated(rounds) if history.origin.keys is None and not is_one_round else 0
         held, latest, stored, count = self._held(history, moments), self.timeline.latest(), list[Entry](), 0
         contents = self._filled(history, rounds, moments) if is_full and has_gaps_to_fill(history) else None
@@ -136,8 +137,26 @@ class HistoryIntake:
 
 
 def has_gaps_to_fill(history: CostHistory) -> bool:
-    """What a raw log leaves out was not observed, and so gets no stand-in."""
-    return bool(history.missing) and not history.origin.is_log
+    """What a raw log or a mostly empty table leaves out was not observed, and so gets no stand-in."""
+    return bool(history.missing) and not (history.origin.is_log or history.is_mostly_empty)
+
+
+def on_the_clock(history: CostHistory, zone: Zone | None) -> CostHistory:
+    """With the local times of a run's zone, for a history that may have been read in another."""
+    origin, dates = history.origin, history.origin.dates
+    if zone is None or dates is None or not origin.zone.names:
+        return history
+    if not (origin.slots or origin.is_log):
+        local = (
+            zone.local_times(dates.seconds, np.round(dates.local - dates.seconds)) if dates.has_offsets else dates.local
+        )
+        return replace(history, origin=replace(origin, dates=dates._replace(local=local)))
+    if have_one_clock(zone, origin.zone, float(dates.local[-1])) if zone.names else origin.zone.names != ("UTC",):
+        return history
+    raise InputError(
+        f"{origin.source} was cut into the days of {listed(origin.zone.names)}, which may not be this run's. Add the "
+        "file itself, or name the run's time zone as zone=, both to read_costs and to open_run."
+    )
 
 
 def _key(history: CostHistory, round: int, moment: Moment | None) -> str | None:

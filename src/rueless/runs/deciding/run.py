@@ -14,6 +14,7 @@ from rueless.core.errors import InputError, StorageError
 from rueless.core.json_values import as_json
 from rueless.core.notices import announced_if_slow, logger, progress_notices
 from rueless.core.wording import listed, quoted
+from rueless.core.zones import Zone
 from rueless.decide.costs import is_by_position, round_costs, total_cost
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
@@ -23,9 +24,11 @@ from rueless.decide.recorded import PlaybackSolver, point_of
 from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.variant import closed_among
 from rueless.decide.widening import with_items
-from rueless.formats.tables.table import Table
+from rueless.formats.histories.history import CostHistory
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions, Table
 from rueless.runs.deciding.asking import check_is_repeat, notes_on_features
-from rueless.runs.deciding.calendar import RunCalendar
+from rueless.runs.deciding.calendar import RunCalendar, have_one_clock
 from rueless.runs.deciding.entries import (
     NO_ITEMS,
     as_given,
@@ -39,7 +42,7 @@ from rueless.runs.deciding.entries import (
 )
 from rueless.runs.deciding.export import rounds_table
 from rueless.runs.deciding.filling import count_gaps, gaps_in, refilled, with_stand_ins
-from rueless.runs.deciding.intake import HistoryIntake
+from rueless.runs.deciding.intake import HistoryIntake, on_the_clock
 from rueless.runs.deciding.notes import could_be_wild, doubts_of, learnt_before, standing_notes
 from rueless.runs.deciding.repeats import agree
 from rueless.runs.deciding.solver import RunSolver
@@ -55,8 +58,8 @@ _STATE_PACKAGE = "rueless.decide"
 # How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
 _ATTEMPTS = 5
 _SOLVER_PATIENCE = 3.0
-# The entries that add items are found by this key, which no user can give.
-_ITEMS_KEY = "\titems"
+# The entries that add items, and those that give the time zone, are found by these keys, which no user can give.
+_ITEMS_KEY, _ZONE_KEY = "\titems", "\tzone"
 
 
 class DecidingRun(LiveRun):
@@ -101,7 +104,12 @@ class DecidingRun(LiveRun):
             raise InputError(
                 "labels, weights, keys and guesses are for the rows of a pool. This run takes rounds of costs."
             )
+        from rueless.replay.inputs import is_table
+        from rueless.runs.deciding.costs import as_first_table
+
         self.check_is_named(data[0] if isinstance(data, list | tuple | np.ndarray) and len(data) else None, "costs")
+        if not isinstance(data, Table) and is_table(data):
+            data = as_first_table(read_table(data, ReadOptions()), self)
         with self.transaction():
             return self.observe(data, features)
 
@@ -142,6 +150,25 @@ class DecidingRun(LiveRun):
             self.save()
         return len(items)
 
+    def set_zone(self, name: str) -> None:
+        zone = Zone.named(name)
+        with self.transaction(writes=False):
+            if zone == self.calendar.zone:
+                return
+        with self.transaction():
+            self.store_zone(zone)
+
+    def store_zone(self, zone: Zone) -> None:
+        """A run has one calendar, so its zone can only be settled, and never moved."""
+        ours, latest = self.calendar.zone, self.timeline.latest()
+        if ours and latest > -np.inf and not have_one_clock(ours, zone, latest):
+            raise InputError(
+                f"This run's days are those of {listed(ours.names)}, and cannot become those of {listed(zone.names)}. "
+                "Leave out the zone, since times with an offset are converted, or start a new run."
+            )
+        self.journal.append("zone", list(zone.names), key=_ZONE_KEY)
+        self._look()
+
     def check_is_named(self, values: Any, what: str) -> None:
         """A bare list could be in the user's order of items or in the run's, so it is refused where those differ."""
         if (theirs := self.setup["layout"].get("item_order")) and is_by_position(self.oracle, values):
@@ -168,6 +195,10 @@ class DecidingRun(LiveRun):
 
     def _look(self) -> None:
         self.solver.catch_up([entry.data for entry in self.journal.keyed(_ITEMS_KEY)])
+        zones = self.journal.keyed(_ZONE_KEY)
+        if (zone := Zone(tuple(zones[-1].data)) if zones else None) != self.calendar.zone:
+            self.calendar = replace(self.calendar, zone=zone)
+            self.timeline = Timeline(self.journal, self.calendar)
 
     def _forget(self) -> None:
         self._engine: DecidingEngine | None = None
@@ -272,8 +303,8 @@ class DecidingRun(LiveRun):
         if entries and inputs is not None:
             entries = [entry for entry in entries if entry.key == entries[0].key]
             self.timeline.check_is_time_of(entries[0], self.calendar.moment_of(None, time))
-            asked, again = inputs_of(entries[0], self.date_format), replace(inputs, time=None)
-            check_is_repeat(key or str(time), asked, again, self.oracle, self.names)
+            asked = inputs_of(entries[0], self.date_format)
+            check_is_repeat(key or str(time), asked, inputs, self.oracle, self.calendar.zone)
         return entries
 
     def _dated(self, key: str | None, inputs: RoundInputs) -> RoundInputs:
@@ -297,6 +328,7 @@ class DecidingRun(LiveRun):
     def _solved(
         self, engine: DecidingEngine, count: int, inputs: RoundInputs, marks: dict[str, Any]
     ) -> list[dict[str, Any]]:
+        engine.zone = self.calendar.zone
         asks = [engine.record(inputs) | {"dim": engine.oracle.dim} | marks for _ in range(count)]
         if marks.get("is_same_date"):
             engine.count_as_observed()
@@ -341,7 +373,13 @@ class DecidingRun(LiveRun):
         return []
 
     def observe(self, costs: Any, features: Any = None) -> int:
-        added = HistoryIntake(self.journal, self.timeline, self.solver, self.caught_up()).append(costs, features)
+        from rueless.replay.inputs import as_history, is_table
+
+        history = on_the_clock(as_history(costs, self.nameless), self.timeline.zone_for_tables())
+        if self.calendar.zone is None and history.origin.zone.names:
+            self.store_zone(history.origin.zone)
+        intake = HistoryIntake(self.journal, self.timeline, self.solver, self.caught_up())
+        added = intake.append(history, features, is_list=not (isinstance(costs, CostHistory) or is_table(costs)))
         if added:
             self._refill(self.timeline.after(added[0]))
         self.save()

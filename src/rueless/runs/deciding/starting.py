@@ -7,14 +7,18 @@ from typing import Any
 
 from rueless.core.catalogue import POLICIES
 from rueless.core.errors import InputError
+from rueless.core.zones import Zone
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, solver_name
 from rueless.decide.recorded import Call, RecordingSolver
 from rueless.formats.histories.history import CostHistory
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions
 from rueless.problems.problem import problem_behind
-from rueless.replay.inputs import as_history
+from rueless.replay.inputs import as_history, is_table
 from rueless.runs.deciding.calendar import is_day_first
+from rueless.runs.deciding.intake import has_gaps_to_fill
 from rueless.runs.deciding.run import SNAPSHOT_AT_CLOSE, DecidingRun
 from rueless.runs.deciding.solver import PROMISES
 from rueless.runs.store.journal import Journal
@@ -31,14 +35,16 @@ def start(
     history: Any = None,
     features: Any = None,
     policy: Any = "auto",
+    zone: str | None = None,
     _layout: Any = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it."""
     if features is not None and history is None:
         raise InputError("These features belong to past rounds. Give their costs as the history, or leave them out.")
-    layout = dict(_layout or {})
+    layout, named = dict(_layout or {}), None if zone is None else Zone.named(zone)
     if history is not None:
+        history = read_table(history, ReadOptions(zone=named)) if is_table(history) else history
         history = as_history(history, oracle)
         options["period"] = history.period if options.get("period") is None else options["period"]
         layout |= {"slots": history.origin.slots, "is_day_first": is_day_first(history)}
@@ -69,10 +75,11 @@ def start(
 
     def fill(journal: Journal) -> None:
         journal.append("start", setup)
+        run = DecidingRun(journal, setup, policy=policy, forecaster=forecaster, solver=oracle)
+        if named is not None:
+            run.store_zone(named)
         if history is not None:
-            (run := DecidingRun(journal, setup, policy=policy, forecaster=forecaster, solver=oracle)).observe(
-                history, features
-            )
+            run.observe(history, features)
             run.save(SNAPSHOT_AT_CLOSE)
 
     Journal.create(path, fill)
@@ -81,4 +88,4 @@ def start(
 
 def usual_feedback(history: CostHistory | None) -> str:
     """A history that has only some items' costs in each round shows what the run will be told."""
-    return "used" if history and history.missing and history.origin.is_log else "full"
+    return "used" if history and history.missing and not has_gaps_to_fill(history) else "full"

@@ -11,9 +11,11 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
+from rueless.core.times import DAY
 from rueless.core.wording import quoted
+from rueless.core.zones import Zone
 from rueless.formats.tables.dates import Dates
-from rueless.runs.deciding.calendar import DAY, Moment, RunCalendar
+from rueless.runs.deciding.calendar import Moment, RunCalendar
 from rueless.runs.deciding.entries import given_costs, inputs_of
 from rueless.runs.store.journal import Entry, Journal
 
@@ -56,6 +58,14 @@ class Timeline:
         """The latest local time of any round, or minus infinity."""
         last = next((entry for entry in self._journal.newest_first() if entry.kind in _KINDS), None)
         return -math.inf if last is None else self._latest_at(last)
+
+    def zone_for_tables(self) -> Zone | None:
+        """The run's zone; one without names if its times are local; or None, which reads a table by its own clock."""
+        if self._calendar.zone or (last := next(self.newest_first(), None)) is None or last.moment is None:
+            return self._calendar.zone
+        # Before format 4, a time in UTC was stored as a local one.
+        is_local = last.moment.instant is None and (self._calendar.span or _has_latest(last.entry))
+        return Zone() if is_local else None
 
     def newest_first(self) -> Iterator[Round]:
         waiting: list[tuple[float, int, Round]] = []
@@ -140,8 +150,8 @@ class Timeline:
         return sorted(gaps)[len(gaps) // 3] if len(gaps) >= _LEAST_GAPS else DAY
 
     def _latest_at(self, entry: Entry) -> float:
-        if isinstance(data := entry.data, dict) and "latest" in data:
-            return float(data["latest"])
+        if _has_latest(entry):
+            return float(entry.data["latest"])
         # Entries from before format 4 do not hold it. They all come first.
         if entry.seq not in self._latest_of:
             latest = -math.inf
@@ -149,6 +159,10 @@ class Timeline:
                 if each.kind in _KINDS:
                     latest = self._latest_of[each.seq] = with_moment(latest, self.moment_of(each))
         return self._latest_of[entry.seq]
+
+
+def _has_latest(entry: Entry) -> bool:
+    return isinstance(data := entry.data, dict) and "latest" in data
 
 
 def with_moment(latest: float, moment: Moment | None) -> float:
