@@ -57,7 +57,7 @@ def test_a_jump_that_lasts_is_followed_one_round_later():
 
 def test_spikes_that_keep_coming_are_learnt_and_the_bound_holds():
     chosen, _, decider = decisions(with_cells(0, dict.fromkeys(range(10, 60, 2), 200.0)))
-    assert chosen[30:].count("bus") <= 3
+    assert "bus" not in chosen[30::2]
     assert decider.summary().ratio_regret <= decider.summary().bound
 
 
