@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import rueless
+from rueless.core.catalogue import POLICIES
 from tests.released import recording
 
 FOLDER = Path(__file__).parent / "c6e5887"
@@ -47,7 +48,7 @@ def test_every_flag_key_and_route_remains(part, tmp_path, monkeypatch):
 @pytest.mark.parametrize(("policy", "feedback"), recording.DECIDING)
 def test_seeded_decisions_are_unchanged(policy, feedback, monkeypatch):
     # These costs have a wild spell, whose first round that release believed.
-    for each in (rueless.policies.Auto, rueless.policies.Forecast):
+    for each in (POLICIES["auto"], POLICIES["forecast"]):
         monkeypatch.setattr(each, "doubts_wild_costs", False)
     expected = recorded("seeded")[f"decide {policy} {feedback}"]
     # That release had one forecaster, which is now called quick.

@@ -114,9 +114,13 @@ def journal_of(path):
 
 
 def findings_in(report):
-    """Its text down to the part on how it was made, which has the command line and the times taken."""
-    body = re.sub(r"<(svg|style|footer).*?</\1>", "", report, flags=re.DOTALL)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+    """Its text, without the command that repeats it."""
+    body = re.sub(r"<(svg|style).*?</\1>", "", report, flags=re.DOTALL)
+    return (
+        " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+        .partition(" To repeat this")[0]
+        .removesuffix(f" rueless {rueless.__version__}")
+    )
 
 
 @pytest.mark.parametrize(("seed", "delay"), list(enumerate([0, 0, 1, 3, None, None, None])))
