@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import LARGEST_NUMBER, name_key, without_point
 from rueless.core.errors import InputError
+from rueless.core.times import iso_moment
 from rueless.core.wording import check_unicode, quoted
 from rueless.decide.costs import hint_vector, in_item_order
 from rueless.decide.feature_watch import FeatureWatch
@@ -41,12 +42,9 @@ def checked_inputs(oracle: Oracle, given: RoundInputs, watch: FeatureWatch) -> R
 def checked_time(time: object) -> str:
     """As ISO 8601 text."""
     moment = time.astype("M8[us]").item() if isinstance(time, np.datetime64) else time
-    try:
-        text = moment.isoformat() if isinstance(moment, date) else moment
-        if isinstance(text, str) and 1 < (parsed := datetime.fromisoformat(text.strip().upper())).year < 9999:
-            return parsed.isoformat()
-    except ValueError:
-        pass
+    text = moment.isoformat() if isinstance(moment, date) else moment
+    if isinstance(text, str) and (parsed := iso_moment(text.strip())) and 1 < parsed.year < 9999:
+        return parsed.isoformat()
     raise InputError(
         f"The time {quoted(time)} is not a date. Give a date, a datetime, or text such as 2026-03-04 or "
         "2026-03-04T08:00+01:00."

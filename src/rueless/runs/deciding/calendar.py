@@ -12,20 +12,15 @@ import numpy as np
 from rueless.core.arrays import TEXT, Floats
 from rueless.core.cells import NO_MARKERS, BadCell
 from rueless.core.errors import InputError
-from rueless.core.slots import SPANS
+from rueless.core.slots import SPANS, cut
 from rueless.core.times import DAY, spelt_time
 from rueless.core.wording import quoted
 from rueless.core.zones import Zone
 from rueless.decide.inputs import checked_time
-from rueless.formats.histories.history import CostHistory
+from rueless.formats.histories.log import seconds_in
 from rueless.formats.tables.dates import Dates, as_dates
 
-_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
-# A column of dates is read one way throughout, so one of these settles the order of day and month beside it.
-_EXAMPLES = {True: "13/01/2000", False: "01/13/2000"}
-# 1970 began on a Thursday, and a week begins on a Monday.
-_FIRST_MONDAY = 4 * DAY
 
 
 class Moment(NamedTuple):
@@ -80,10 +75,10 @@ class RunCalendar:
     @classmethod
     def of(cls, setup: dict[str, Any]) -> Self:
         layout = setup["layout"]
+        span = SPANS.get(layout.get("slots")) or seconds_in(layout.get("every") or "") or None
         date_format, is_day_first = layout.get("date_format"), layout.get("is_day_first")
         if order := re.match(r"%([dm]).%[dm]", date_format or ""):
             is_day_first = order[1] == "d"
-        span = SPANS.get(layout.get("slots") or layout.get("every"))
         return cls(date_format=date_format, is_day_first=is_day_first, span=span)
 
     def time_in(self, text: str | None) -> str | None:
@@ -111,24 +106,21 @@ class RunCalendar:
         """Where rounds have a span, every time within it names the round."""
         if self.span is None:
             return moment
-        within = (moment.local - _FIRST_MONDAY) % self.span
+        within = float(cut(np.array([moment.local]), "week")[1][0]) % self.span
         is_by_clock = self.span >= DAY or moment.instant is None
-        return Moment(moment.local - within, None if is_by_clock else (moment.instant or 0.0) - within)
+        return Moment(round(moment.local) - within, None if is_by_clock else round(moment.instant or 0.0) - within)
 
     def _readings(self, text: str | None) -> list[str]:
         if text is None or not any(map(str.isdigit, text)):
             return []
         if self.date_format is None and _COMPACT.fullmatch(text):
             text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
-        found = _read([text], self.date_format) if self.date_format else None
-        if found is None and _DAY_AND_MONTH.match(text):
-            by_order = {order: _read([example, text], None) for order, example in _EXAMPLES.items()}
-            found = None if self.is_day_first is None else by_order[self.is_day_first]
-            if found is None and (readings := list(dict.fromkeys(filter(None, by_order.values())))):
-                return readings
-        found = found or _read([text], None)
+        found = [_read(text, self.date_format, None)] if self.date_format else []
+        if not any(found):
+            orders = (True, False) if self.is_day_first is None else (self.is_day_first,)
+            found = [_read(text, None, is_day_first) for is_day_first in orders]
         # The first and the last year stand for "always" and "never".
-        return [] if found is None or found[:4] in ("0001", "9999") else [found]
+        return [time for time in dict.fromkeys(found) if time and time[:4] not in ("0001", "9999")]
 
 
 def have_one_clock(ours: Zone, theirs: Zone, when: float) -> bool:
@@ -142,22 +134,8 @@ def _clock(zone: str, instants: Floats) -> tuple[object, ...]:
     return tuple(datetime.fromtimestamp(each, ZoneInfo(zone)).utcoffset() for each in instants)
 
 
-def _read(texts: list[str], date_format: str | None) -> str | None:
-    """The last of these texts as a time."""
+def _read(text: str, date_format: str | None, is_day_first: bool | None) -> str | None:
     with suppress(BadCell, ValueError, OverflowError):
-        if dates := as_dates(np.array(texts, TEXT), date_format, NO_MARKERS):
-            return Moment.among(dates, -1).spelt()
-    return None
-
-
-def is_day_first(history: CostHistory) -> bool | None:
-    """Whether the history's dates have the day before the month. None if they do not show it."""
-    labels, dates = history.origin.labels, history.origin.dates
-    if labels is None or dates is None:
-        return None
-    for label, local in zip(labels, dates.local, strict=True):
-        if not (found := _DAY_AND_MONTH.match(label)):
-            return None
-        if int(found[1]) != int(found[2]):
-            return int(found[1]) == datetime.fromtimestamp(local, UTC).day
+        if dates := as_dates(np.array([text], TEXT), date_format, NO_MARKERS, is_day_first):
+            return Moment.among(dates, 0).spelt()
     return None

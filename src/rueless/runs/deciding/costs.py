@@ -40,8 +40,6 @@ def one_round(table: Table, run: "DecidingRun", moment: Moment | None, key: str 
     is_long = bool(
         {"item", "source"} & roles or table.named("item") or (table.named("source") and table.named("target"))
     )
-    if is_long and "cost" not in roles and not table.named("cost"):
-        raise table.error("a table of items needs a column named cost. Name it with --column cost=NAME")
     if "round" not in roles and (set(table.names) <= set(run.names) or not _has_rounds(table)):
         table = _with_round(table) if is_long else table
         table.reading = replace(
@@ -82,7 +80,7 @@ def as_first_table(table: Table, run: "DecidingRun") -> Table:
     if not table.named("item") and set(table.names).isdisjoint(run.names):
         table.reading = replace(table.reading, slots=layout.get("slots"))
     readable = (column for column in range(len(table.names)) if column not in table.unreadable)
-    if layout.get("every") and any(looks_like_date(table.cell(0, column)) for column in readable):
+    if layout.get("every") and (_has_times(table) or any(looks_like_date(table.cell(0, each)) for each in readable)):
         table.reading = replace(table.reading, every=layout["every"])
     return table
 
@@ -92,7 +90,7 @@ def by_its_calendar(table: Table, run: "DecidingRun") -> Table:
     with run.transaction(writes=False):
         zone = run.timeline.zone_for_tables()
     slots = run.names if run.setup["layout"].get("slots") else ()
-    table.reading = replace(table.reading, zone=zone, slot_names=slots)
+    table.reading = replace(table.reading, zone=zone, slot_names=slots, is_day_first=run.calendar.is_day_first)
     return table
 
 
@@ -131,6 +129,10 @@ def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> dict
             raise table.error(f"{quoted(name)} stands twice. Keep one")
         vector[place] = cost
     return dict(zip(names, vector.tolist(), strict=True))
+
+
+def _has_times(table: Table) -> bool:
+    return bool(table.named("time", "timestamp", "date"))
 
 
 def _has_rounds(table: Table) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.formats.histories.exports import LEADING, OWN_PREFIX, TRAILING
 from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
@@ -14,10 +15,6 @@ from rueless.runs.deciding.entries import costs_in, filled_items, widened_costs
 from rueless.runs.live import Proposal
 from rueless.runs.sheets import table_of
 from rueless.runs.store.journal import Entry, Journal
-
-_LEADING = ("id", "key", "asked", "status", "played", "total")
-# These come last, and only where a round has them, so that the other columns keep their places.
-_TRAILING = ("request", "closed", "fee", "time", "filled")
 
 
 def rounds_table(
@@ -38,9 +35,9 @@ def rounds_table(
             rounds.append((cells, costs.tolist() if np.ndim(costs) else [None] * len(items)))
     if not rounds:
         raise InputError("This run has no round yet, so there is nothing to export.")
-    trailing = [name for name in _TRAILING if any(name in cells for cells, _ in rounds)]
-    before, after = ([unused_name(name, items, "run_") for name in names] for names in (_LEADING, trailing))
-    rows = [[*map(cells.get, _LEADING), *costs, *map(cells.get, trailing)] for cells, costs in rounds]
+    trailing = [name for name in TRAILING if any(name in cells for cells, _ in rounds)]
+    before, after = ([unused_name(name, items, OWN_PREFIX) for name in names] for names in (LEADING, trailing))
+    rows = [[*map(cells.get, LEADING), *costs, *map(cells.get, trailing)] for cells, costs in rounds]
     return table_of([*before, *items, *after], rows)
 
 

@@ -147,9 +147,7 @@ def on_the_clock(history: CostHistory, zone: Zone | None) -> CostHistory:
     if zone is None or dates is None or not origin.zone.names:
         return history
     if not (origin.slots or origin.is_log):
-        local = (
-            zone.local_times(dates.seconds, np.round(dates.local - dates.seconds)) if dates.has_offsets else dates.local
-        )
+        local = zone.local_times(dates.seconds, dates.offsets) if dates.has_offsets else dates.local
         return replace(history, origin=replace(origin, dates=dates._replace(local=local)))
     if have_one_clock(zone, origin.zone, float(dates.local[-1])) if zone.names else origin.zone.names != ("UTC",):
         return history

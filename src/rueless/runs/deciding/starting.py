@@ -17,7 +17,6 @@ from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions
 from rueless.problems.problem import problem_behind
 from rueless.replay.inputs import as_history, is_table
-from rueless.runs.deciding.calendar import is_day_first
 from rueless.runs.deciding.intake import has_gaps_to_fill
 from rueless.runs.deciding.run import SNAPSHOT_AT_CLOSE, DecidingRun
 from rueless.runs.deciding.solver import PROMISES
@@ -47,7 +46,12 @@ def start(
         history = read_table(history, ReadOptions(zone=named)) if is_table(history) else history
         history = as_history(history, oracle)
         options["period"] = history.period if options.get("period") is None else options["period"]
-        layout |= {"slots": history.origin.slots, "is_day_first": is_day_first(history)}
+        origin = history.origin
+        layout |= {
+            "slots": origin.slots,
+            "every": origin.every,
+            "is_day_first": origin.dates and origin.dates.is_day_first,
+        }
     options["feedback"] = options.get("feedback") or usual_feedback(history)
     calls: list[Call] = []
     engine = DecidingEngine(oracle, policy=policy, start_solver=partial(RecordingSolver, record=calls), **options)
