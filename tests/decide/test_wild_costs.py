@@ -55,6 +55,13 @@ def test_a_jump_that_lasts_is_followed_one_round_later():
     assert (len(said), decider.notes) == (1, [])
 
 
+def test_where_jumps_have_been_real_the_next_is_followed_at_once_but_a_far_wilder_one_is_not():
+    costs = np.tile([15.3, 18, 21], (60, 1))
+    costs[10:, 2], costs[20:, 1], costs[30:, 0], costs[50, 1] = 400, 300, 500, 30_000
+    chosen = decisions(costs)[0]
+    assert (chosen[30], chosen[31:]) == ("bus", ["bike"] * 29)
+
+
 def test_spikes_that_keep_coming_are_learnt_and_the_bound_holds():
     chosen, _, decider = decisions(with_cells(0, dict.fromkeys(range(10, 60, 2), 200.0)))
     assert "bus" not in chosen[30::2]

@@ -369,7 +369,7 @@ class DecidingEngine:
             name = quoted(self.oracle.items[doubt.item]) if self.oracle.items else f"item {doubt.item}"
             what = f"The value {given} for {name}"
         sentence = f"{what} is far from all its earlier ones, of which the nearest is {nearest}."
-        if self.policy.doubts_wild_costs:
+        if self.policy.doubts_wild_costs and doubt.is_tamed:
             return f"{sentence} It counts in the totals, but is learnt from only if the next one bears it out."
         return sentence
 

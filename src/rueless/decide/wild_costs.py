@@ -18,6 +18,8 @@ _WIDTHS = 3.0
 _LEAST_SEEN = 4
 # An item whose costs keep jumping is believed, so that spikes are learnt, and hostile costs cannot hide.
 _MOST_DOUBTED = 2
+# On some costs, such as latencies, jumps are nearly always real. Waiting for each cost 1.8% on one such history.
+_ENOUGH_CREDIT, _MOST_CREDIT = 2, 4
 _MOST_KEPT = 5
 
 
@@ -28,6 +30,7 @@ class Doubt(NamedTuple):
     item: int | None
     loss: float
     nearest: float
+    is_tamed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,8 @@ class CostWatch:
         seen: How many losses of each item are in its range, counted up to the fewest by which to judge.
         doubted: How often each item has been doubted since a wild loss of its was last believed.
         is_in_doubt: The items whose latest loss was doubted.
+        credit: How many more jumps have lately been borne out than not. With enough, the learner is told a wild loss as
+            it is, unless that is also far beyond every other item's.
         doubts: The latest few that have not been borne out.
     """
 
@@ -46,6 +51,7 @@ class CostWatch:
     seen: NDArray[np.int8]
     doubted: NDArray[np.int8]
     is_in_doubt: Flags
+    credit: int = 0
     doubts: tuple[Doubt, ...] = ()
 
     @classmethod
@@ -78,15 +84,20 @@ class CostWatch:
         kept = [
             each for each in self.doubts if not (is_believed.any() if each.item is None else is_believed[each.item])
         ]
+        verdicts = np.where(is_wild, 1, -1)[is_seen & self.is_in_doubt]
+        credit = int(np.clip(self.credit + verdicts.sum(), 0, _MOST_CREDIT))
         if is_doubted.any():
-            feedback, doubts = _with_losses(feedback, tamed, is_doubted, ask)
-            kept += doubts
+            largest = max(self.high.max(), -self.low.min())
+            is_tamed = is_doubted & ((credit < _ENOUGH_CREDIT) | (np.abs(losses) > _FACTOR * largest))
+            kept += _doubts(feedback, tamed, is_doubted, is_tamed, ask)
+            feedback = _with_losses(feedback, tamed, is_tamed)
         return type(self)(
             low=np.fmin(self.low, tamed),
             high=np.fmax(self.high, tamed),
             seen=seen,
             doubted=np.where(is_believed, np.int8(0), self.doubted + is_doubted),
             is_in_doubt=np.where(is_seen, is_doubted, self.is_in_doubt),
+            credit=credit,
             doubts=tuple(kept[-_MOST_KEPT:]),
         ), feedback
 
@@ -119,12 +130,20 @@ def _by_item(feedback: Feedback, dim: int) -> Floats:
     return losses
 
 
-def _with_losses(feedback: Feedback, tamed: Floats, is_doubted: Flags, ask: str | None) -> tuple[Feedback, list[Doubt]]:
-    played = feedback.played
+def _with_losses(feedback: Feedback, tamed: Floats, is_tamed: Flags) -> Feedback:
     if feedback.losses is None:
-        assert played is not None
-        total = float(np.abs(played.amounts) @ tamed[played.used])
-        return evolve(feedback, total=total), [Doubt(ask, None, feedback.total, total)]
-    losses, items = read_only(np.where(is_doubted, tamed, feedback.losses)), np.flatnonzero(is_doubted)[:_MOST_KEPT]
-    doubts = [Doubt(ask, item, float(feedback.losses[item]), float(tamed[item])) for item in items.tolist()]
-    return evolve(feedback, losses=losses, total=0.0 if played is None else played.dot(losses)), doubts
+        return evolve(feedback, total=_total(feedback, tamed)) if is_tamed.any() else feedback
+    losses = read_only(np.where(is_tamed, tamed, feedback.losses))
+    return evolve(feedback, losses=losses, total=0.0 if feedback.played is None else feedback.played.dot(losses))
+
+
+def _doubts(feedback: Feedback, tamed: Floats, is_doubted: Flags, is_tamed: Flags, ask: str | None) -> list[Doubt]:
+    if (losses := feedback.losses) is None:
+        return [Doubt(ask, None, feedback.total, _total(feedback, tamed), bool(is_tamed.any()))]
+    items = np.flatnonzero(is_doubted)[:_MOST_KEPT].tolist()
+    return [Doubt(ask, item, float(losses[item]), float(tamed[item]), bool(is_tamed[item])) for item in items]
+
+
+def _total(feedback: Feedback, shares: Floats) -> float:
+    assert feedback.played is not None
+    return float(np.abs(feedback.played.amounts) @ shares[feedback.played.used])
