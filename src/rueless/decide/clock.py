@@ -2,31 +2,32 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 
+from rueless.core.arrays import Ints
 from rueless.core.slots import skipped_slots, slot_starts
 from rueless.core.zones import Zone, known_zone
 from rueless.decide.inputs import checked_time
 from rueless.decide.oracle import Oracle
-from rueless.decide.requests import closed_positions
 from rueless.decide.round import RoundInputs
 
 
-def with_skipped_closed(oracle: Oracle, inputs: RoundInputs, zone: Zone | None = None) -> RoundInputs:
-    """An ask's inputs with such slots closed. Without a ``zone``, it goes by that of the ask's time."""
-    if inputs.time is None:
+def skipped_in(oracle: Oracle, time: Any, zone: Zone | None) -> Ints:
+    """The items that do not exist in the round at this time. Without a ``zone``, it goes by that of the time."""
+    if time is not None:
+        moment, items = datetime.fromisoformat(checked_time(time)), oracle.items or ()
+        if (zone or moment.tzinfo) and slot_starts(items) is not None:
+            return skipped_slots(zone or _zone_of(time, moment), moment.replace(tzinfo=UTC).timestamp(), items)
+    return np.empty(0, dtype=np.intp)
+
+
+def with_closed(inputs: RoundInputs, items: Ints) -> RoundInputs:
+    """Checked inputs, with these items closed too."""
+    if not items.size:
         return inputs
-    moment, items = datetime.fromisoformat(checked_time(inputs.time)), oracle.items or ()
-    if (zone is None and moment.tzinfo is None) or slot_starts(items) is None:
-        return inputs
-    zone = zone or _zone_of(inputs.time, moment)
-    if not (skipped := skipped_slots(zone, moment.replace(tzinfo=UTC).timestamp(), items)).size:
-        return inputs
-    is_closed = np.isin(np.arange(oracle.dim), skipped)
-    if (closed := closed_positions(oracle, inputs.closed)) is not None:
-        is_closed[closed] = True
-    return replace(inputs, closed=is_closed)
+    return replace(inputs, closed=items if inputs.closed is None else np.union1d(inputs.closed, items))
 
 
 def _zone_of(time: object, moment: datetime) -> Zone:

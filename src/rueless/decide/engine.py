@@ -21,7 +21,8 @@ from rueless.core.zones import Zone
 from rueless.decide.accounting import Account, Summary
 from rueless.decide.calendar import Calendar, Phase
 from rueless.decide.certified import certificate_of, with_new_certificate
-from rueless.decide.clock import with_skipped_closed
+from rueless.decide.clock import skipped_in, with_closed
+from rueless.decide.closing import can_close
 from rueless.decide.costs import round_costs, total_cost
 from rueless.decide.feature_watch import FeatureWatch
 from rueless.decide.fees import Fees, Holding, checked_fees
@@ -142,9 +143,10 @@ class DecidingEngine:
 
     def ask(self, inputs: RoundInputs = NO_INPUTS, make_solver: Callable[..., Solver] = Solver) -> tuple[str, OpenAsk]:
         """Decide the next round. Returns the ask's id, and the ask."""
-        if self.policy.takes_requests:
-            inputs = with_skipped_closed(self.oracle, inputs, self.zone)
+        skipped = skipped_in(self.oracle, inputs.time, self.zone)
         before, inputs = self.state.account, self.checked(inputs)
+        if skipped.size and can_close(self.oracle, self.policy, skipped):
+            inputs = with_closed(inputs, skipped)
         variant = self.variant_of(inputs)
         if not variant.is_plain:
             self.check_takes_requests()

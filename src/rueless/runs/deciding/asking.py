@@ -9,16 +9,14 @@ import numpy as np
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
 from rueless.core.zones import Zone
-from rueless.decide.clock import with_skipped_closed
+from rueless.decide.clock import skipped_in, with_closed
 from rueless.decide.costs import in_item_order
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.feature_watch import FeatureWatch
 from rueless.decide.inputs import checked_inputs, feature_names
 from rueless.decide.oracle import Oracle
-from rueless.decide.requests import closed_positions
 from rueless.decide.round import Feature, RoundInputs
 from rueless.decide.variant import Variant
-from rueless.runs.deciding.entries import as_given
 
 # A feature by item that had values for this share of the items is expected to have them again.
 _NEARLY_ALL = 0.9
@@ -26,11 +24,9 @@ _NEARLY_ALL = 0.9
 
 def check_is_repeat(name: str, asked: RoundInputs, again: RoundInputs, oracle: Oracle, zone: Zone | None) -> None:
     """``asked`` is what the round was decided on. Features and a hint may be left out of a repeat, but not changed."""
-    again = checked_inputs(oracle, replace(again, time=asked.time), FeatureWatch().given(asked.features))
-    first, second = (
-        Variant(oracle.dim, each.request, closed_positions(oracle, with_skipped_closed(oracle, each, zone).closed))
-        for each in (as_given(asked, oracle.dim), as_given(again, oracle.dim))
-    )
+    again = checked_inputs(oracle, replace(again, time=None), FeatureWatch().given(asked.features))
+    skipped = skipped_in(oracle, asked.time, zone)
+    first, second = (Variant(oracle.dim, each.request, with_closed(each, skipped).closed) for each in (asked, again))
     theirs, ours = asked.features or {}, again.features or {}
     if first.key != second.key:
         names = oracle.items or range(oracle.dim)
