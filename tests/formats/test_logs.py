@@ -92,6 +92,11 @@ TRIPS = pd.DataFrame(
         (TRIPS.assign(time=(TRIPS["time"] - 25_569) * 86_400), None),
         (TRIPS.rename(columns={"time": "left"}), {"round": "left"}),
         (TRIPS.assign(date=["2026-03-19"] * 2 + ["2026-03-20"] * 2, time="08:30:00"), None),
+        (TRIPS.assign(date=["2026-03-19"] * 2 + ["2026-03-20"] * 2, time="08:30"), None),
+        (
+            TRIPS.assign(date=["2026-03-19"] * 2 + ["2026-03-20"] * 2, time=TRIPS["minutes"]).drop(columns="minutes"),
+            None,
+        ),
     ],
 )
 @pytest.mark.parametrize("index", [False, True])

@@ -10,6 +10,9 @@ import pytest
 import rueless
 from rueless.core.slots import skipped_slots
 from rueless.core.zones import Zone
+from rueless.formats.histories.reader import costs_from
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions
 
 HOURS = [f"{hour:02}:00" for hour in range(24)]
 
@@ -127,3 +130,33 @@ def test_an_unknown_zone_and_offsets_of_no_zone_are_refused():
     with pytest.raises(rueless.InputError, match="--zone"):
         rueless.read_costs(mixed, slots="day")
     assert rueless.read_costs(mixed, slots="day", zone="Europe/Berlin").costs[:, 5].tolist() == [5.01, 5.02, 5.03, 5.04]
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_a_typed_column_names_its_zone(is_long):
+    frame = pd.DataFrame({"time": pd.date_range("2026-01-05", periods=4, tz="Europe/Paris"), "a": 1.0, "b": 2.0})
+    history = rueless.read_costs(frame.melt("time", var_name="item", value_name="cost") if is_long else frame)
+    assert history.origin.zone.names == ("Europe/Paris",)
+
+
+def later(history, frame, **options):
+    """A file that is read on an earlier history's clock."""
+    return costs_from(read_table(frame, ReadOptions(zone=history.origin.zone, **options)), directed=False)
+
+
+def test_a_price_is_kept_in_an_hour_that_only_another_fitting_zone_skips():
+    winter = rueless.read_costs(hourly("2026-01-05", "2026-01-08"), slots="day")
+    spring = later(winter, hourly("2026-03-01", "2026-03-31"), slots="day")
+    assert np.argwhere(np.isinf(spring.costs)).tolist() == [[28, 2]]
+
+
+def test_summer_days_in_london_keep_their_dates_after_a_winter_that_looked_like_utc():
+    days = [each.isoformat() for each in pd.date_range("2026-03-20", periods=20, tz="Europe/London")]
+    frame = pd.DataFrame({"date": days, "a": 1.0, "b": 2.0})
+    assert later(rueless.read_costs(frame[:8]), frame[8:]).origin.dates.local[-1] == local("2026-04-08")
+
+
+@pytest.mark.parametrize("days", [["0001-01-01", "2026-01-05"], ["2026-01-05", "9999-12-31"]])
+def test_the_first_and_the_last_year_have_a_zone(days):
+    frame = pd.DataFrame({"date": [f"{day}T12:00+01:00" for day in days], "a": 1.0, "b": 2.0})
+    assert rueless.read_costs(frame).origin.zone.names

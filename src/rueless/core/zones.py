@@ -4,7 +4,7 @@ Instants are seconds since 1970 in UTC. A local time is counted in the same way,
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache, partial
@@ -23,7 +23,8 @@ from rueless.core.wording import choices, quoted
 ASK_FOR_ZONE = "Name the time zone of your days with --zone, such as --zone Europe/Berlin or --zone UTC"
 # Of zones whose clocks agree, one of these is kept if there is one, since people know them.
 _FAMILIAR = ("Europe/Berlin", "Europe/London", "America/New_York", "America/Chicago", "America/Los_Angeles")
-_YEARS_AHEAD = 10
+_DECADE = 3653 * DAY
+_FIRST_INSTANT, _LAST_INSTANT = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2, 9999))
 # No zone changes its clocks twice within a fortnight.
 _PROBES_IN_A_YEAR = 27
 
@@ -35,10 +36,10 @@ class _Change(NamedTuple):
     before: int
     after: int
 
-    def touches(self, local: Floats) -> Flags:
-        """Which local times it skips, or makes come twice."""
-        low, high = sorted((self.instant + self.before, self.instant + self.after))
-        return (low <= local) & (local < high)
+    @property
+    def hour(self) -> tuple[int, int]:
+        """The start and the end of the local times that it skips, or makes come twice."""
+        return self.instant + min(self.before, self.after), self.instant + max(self.before, self.after)
 
 
 @dataclass(frozen=True)
@@ -84,18 +85,20 @@ class Zone:
 
     @classmethod
     def _lasting(cls, names: Sequence[str], times: Floats) -> Self:
-        """One of each group of zones that agree during these times and for years to come."""
-        years = _years(times)
-        return cls(_distinct(names, [*years, *range(years[-1] + 1, min(years[-1] + _YEARS_AHEAD, 9998))]))
+        """One of each group of zones that agree for the last years of these times and for years to come."""
+        first = max(times.min(), times.max() - _DECADE)
+        return cls(Zone(tuple(names)).during(first, times.max() + _DECADE).names)
 
     def during(self, first: float, last: float) -> "Zone":
-        """Only the first zone, if the others agree with it on every hour from one instant to another."""
+        """One of each group of these zones that agree from one instant to another."""
         if len(self.names) < 2:
             return self
-        hours = np.arange(first, last + HOUR, HOUR)
-        first_offsets = _offsets(self.names[0], hours)
-        agree = all((_offsets(name, hours) == first_offsets).all() for name in self.names[1:])
-        return Zone(self.names[:1]) if agree else self
+        years, kept = _years(np.array([first, last])), dict[object, str]()
+        for name in self.names:
+            changes = (change for year in range(years[0], years[-1] + 1) for change in _changes(name, year))
+            clock = _offset(name, first), *(change for change in changes if first < change.instant <= last)
+            kept.setdefault(clock, name)
+        return Zone(tuple(kept.values()))
 
     def local_times(self, instants: Floats, offsets: Floats) -> Floats:
         """What this zone's clocks showed at instants that were written with these offsets.
@@ -107,6 +110,8 @@ class Zone:
             # An offset is taken to be the local one, and midnight in UTC stands for a date.
             if not offsets.any() and (instants % DAY).any():
                 raise InputError(f"These times are in UTC, but the costs have local times. {ASK_FOR_ZONE}.")
+            return instants + offsets
+        if self.names == ("UTC",) and _are_days_in_london(instants, offsets):
             return instants + offsets
         ours = np.array([_offsets(name, instants) for name in self.names])
         if (ours == offsets).all(axis=1).any():
@@ -138,7 +143,8 @@ class Zone:
         years, is_touched = _years(local), np.zeros(local.shape, dtype=bool)
         for change in {change for name in self.names for year in years for change in _changes(name, year)}:
             if (change.after > change.before) == forward:
-                is_touched |= change.touches(local)
+                low, high = change.hour
+                is_touched |= (low <= local) & (local < high)
         return is_touched
 
 
@@ -159,16 +165,14 @@ def _regions() -> tuple[str, ...]:
     return tuple(sorted(names, key=lambda name: (name not in _FAMILIAR, name)))
 
 
-def _distinct(names: Iterable[str], years: Sequence[int]) -> tuple[str, ...]:
-    kept: dict[object, str] = {}
-    for name in names:
-        kept.setdefault(tuple((_offset(name, _new_year(year)), _changes(name, year)) for year in years), name)
-    return tuple(kept.values())
+def _are_days_in_london(instants: Floats, offsets: Floats) -> bool:
+    """A winter there cannot be told from UTC, and the summer's midnights must not fall back into the day before."""
+    return not ((instants + offsets) % DAY).any() and bool((_offsets("Europe/London", instants) == offsets).all())
 
 
 def _is_shown(change: _Change, times: Floats, counts: Ints, step: float) -> bool:
     """Whether a series repeats a time at this change, or lacks exactly the times that it skips."""
-    low, high = sorted((change.instant + change.before, change.instant + change.after))
+    low, high = change.hour
     start, stop = times.searchsorted([low, high])
     if change.after < change.before:
         return bool((counts[start:stop] > 1).any())
@@ -219,6 +223,3 @@ def _changes(name: str, year: int) -> tuple[_Change, ...]:
 
 def _differs(name: str, offset: int, instant: int) -> bool:
     return _offset(name, instant) != offset
-
-
-_FIRST_INSTANT, _LAST_INSTANT = _new_year(2), _new_year(9999)

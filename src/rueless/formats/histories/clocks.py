@@ -59,7 +59,11 @@ def with_skipped_closed(history: CostHistory) -> CostHistory:
     times = slot_times(origin.dates.local, slots)
     if not zone.names and history.missing and np.unique(times[:, 0]).size == len(times):
         zone = Zone.with_changes(times[~np.isnan(history.costs)])
-    if not (is_skipped := zone.skips(times)).any():
+    is_skipped = zone.skips(times)
+    if len(zone.names) > 1:
+        # A cost shows that the hour existed in the zone that is the true one.
+        is_skipped &= np.isnan(history.costs)
+    if not is_skipped.any():
         return history
     days = _days_of(times[is_skipped])
     note = f"The clocks went forward on {days}, a day of 23 hours. The hour that did not exist is closed."

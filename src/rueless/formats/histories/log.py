@@ -10,7 +10,7 @@ from rueless.core.checks import folded
 from rueless.core.slots import cut
 from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import counted, quoted
-from rueless.formats.histories.rounds import RoundLabels, numbers_rows
+from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, numbers_rows
 from rueless.formats.tables.table import Table
 
 _SPAN = re.compile(r"(\d{0,4}) ?(min|minute|h|hour|d|day|w|week)s?")
@@ -65,19 +65,22 @@ def gathering_note(table: Table, rounds: int) -> str:
     )
 
 
-def evident_roles(table: Table, rounds: tuple[int, ...], *, is_settled: bool) -> dict[str, int]:
-    """Those of a log that has, beside its times, just one column of numbers and one or two of names.
-
-    ``is_settled`` says that the user has named the round column, and no column of items.
-    """
-    columns = [column for column in range(len(table.names)) if column not in rounds and not numbers_rows(table, column)]
+def evident_roles(table: Table, named_round: str | None) -> dict[str, int]:
+    """Those of a log that has, beside its times, just one column of numbers and one or two of names."""
     first = next(table.pieces())
-    columns = [column for column in columns if first.is_numeric(column) or first.dates(column) is None]
-    numeric = [column for column in columns if first.costs(column) is not None]
-    names = [column for column in columns if column not in numeric]
+    columns = [
+        column
+        for column in range(len(table.names))
+        if not numbers_rows(table, column) and (first.is_numeric(column) or first.dates(column) is None)
+    ]
+    times = table.named(*ROUND_NAMES, *([] if named_round is None else [folded(named_round)]))
+    numbers = [column for column in columns if first.costs(column) is not None]
+    # Where no other column holds numbers, one called time says how long, and not when.
+    numeric = [column for column in numbers if column not in times] or numbers
+    names = [column for column in columns if column not in numbers and column not in times]
     if len(numeric) != 1 or len(names) not in (1, 2):
-        if rounds and (len(numeric) == 1 or not is_settled):
-            _refuse_unnamed_items(first, rounds, names)
+        if len(numeric) == 1 or named_round is None:
+            _refuse_unnamed_items(first, names)
         return {}
     roles = dict(zip(("source", "target") if names[1:] else ("item",), names, strict=True)) | {"cost": numeric[0]}
     found = ", ".join(f"{quoted(table.names[column])} as the {role}" for role, column in roles.items())
@@ -85,14 +88,14 @@ def evident_roles(table: Table, rounds: tuple[int, ...], *, is_settled: bool) ->
     return roles
 
 
-def _refuse_unnamed_items(table: Table, rounds: tuple[int, ...], columns: list[int]) -> None:
+def _refuse_unnamed_items(table: Table, columns: list[int]) -> None:
     """A column in which every row has one of a few names may well hold the items."""
     for column in columns:
         names = set(table.texts(column).tolist())
         if "" not in names and 1 < len(names) <= table.size / 2:
             raise table.error(
                 "these names may be the log's items. Say which columns to read, as --column item=NAME --column "
-                f"cost=NAME. If each column of numbers is an item, pass --column round={table.names[rounds[0]]}",
+                "cost=NAME. If each column of numbers is an item, name only the times, as --column round=NAME",
                 None,
                 column,
             )

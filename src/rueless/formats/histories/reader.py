@@ -109,7 +109,7 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
         if table.reading.slots is not None:
             raise table.error("--every gathers a log, and --slots cuts a series. Give only one of them")
         if not roles:
-            roles = evident_roles(table, round_columns(table, named.get("round"), set()), is_settled="round" in named)
+            roles = evident_roles(table, named.get("round"))
             cost = roles.pop("cost", cost)
     by_edge = "source" in roles and "target" in roles and "item" not in named
     keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],) if "item" in roles else ()
