@@ -62,8 +62,13 @@ def test_a_whole_day_starts_at_midnight_but_a_listed_night_and_other_names_keep_
     assert rueless.read_costs(pd.DataFrame({"date": ["2026-05-04"], "3": 1.0, "1": 2.0})).items == ("3", "1")
 
 
+def test_times_out_of_order_around_another_name_are_refused():
+    with pytest.raises(rueless.InputError, match="'Baseload' is none"):
+        in_order_of_time(["Baseload", *HOURS[::-1]])
+
+
 @pytest.mark.parametrize("change", [list, reversed], ids=["oldest first", "newest first"])
-def test_a_battery_earns_the_same_whatever_the_order_of_the_rows(command, tmp_path, change):
+def test_a_battery_buys_before_it_sells_whatever_the_order_of_the_rows(command, tmp_path, change):
     prices = {"1:00 AM": 30, "2:00 AM": 10, "10:00 AM": 20, "1:00 PM": 50}
     rows = [f"2026-05-{day:02},{slot},{price}" for day in range(1, 5) for slot, price in prices.items()]
     (path := tmp_path / "prices.csv").write_text("\n".join(["date,item,cost", *change(rows[2:])]))

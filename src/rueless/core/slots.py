@@ -7,7 +7,9 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import folded, name_key
+from rueless.core.errors import InputError
 from rueless.core.times import DAY, HOUR
+from rueless.core.wording import quoted
 from rueless.core.zones import Zone
 
 SPANS = {"day": DAY, "week": 7 * DAY}
@@ -91,9 +93,21 @@ def in_order_of_time(slots: Sequence[str], *, is_listed: bool = True) -> list[st
     if (starts := slot_starts(slots)) is not None:
         order = range(len(slots)) if is_listed and _is_overnight(starts) else np.argsort(starts, kind="stable")
         return [slots[position] for position in order]
+    _refuse_stray_name(slots)
     if len({_NUMBER.sub("0", name_key(slot)) for slot in slots}) > 1:
         return list(slots)
     return sorted(slots, key=lambda slot: [int(number) for number in _NUMBER.findall(slot)])
+
+
+def _refuse_stray_name(slots: Sequence[str]) -> None:
+    """One name such as ``Average`` must not leave the times around it out of order."""
+    starts = {slot: _start(folded(slot)) for slot in slots}
+    times = [start for start in starts.values() if start is not None]
+    if 2 * len(times) > len(slots) and times != sorted(times):
+        stray = next(slot for slot, start in starts.items() if start is None)
+        raise InputError(
+            f"Most slots are times, but {quoted(stray)} is none, so their order is unclear. Rename or delete it."
+        )
 
 
 def _start(name: str) -> int | None:

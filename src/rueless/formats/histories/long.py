@@ -113,7 +113,7 @@ def long_history(
         for blocks, blank, found in ((costs, np.nan, values), (lines, np.int32(-1), line)):
             (block := np.full(shape, blank)).flat[cells] = found
             blocks.append(block)
-    used = (*rounds, *keys, *((prices.value, prices.amount) if prices else ()))
+    used = (*rounds, *keys, *(prices.columns if prices else ()))
     if unused := [name for column, name in enumerate(table.names) if name and column not in used]:
         table.notes.append(f"Columns not used: {listed(unused)}.")
     labels, identities, zone = stamps.labels[firsts], stamps.identities()[firsts], zone_of(stamps, firsts)

@@ -28,6 +28,10 @@ class PriceColumns(NamedTuple):
     amount: int | None = None
     is_total: bool = False
 
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return (self.value,) if self.amount is None else (self.value, self.amount)
+
     def amounts(self, table: Table) -> Floats:
         """1 for each row where there is no such column."""
         if self.amount is None:
@@ -69,13 +73,14 @@ def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> 
     return None if found is None else PriceColumns(found)
 
 
-def played_columns(table: Table, named: Mapping[str, str]) -> PriceColumns | None:
+def played_columns(table: Table, named: Mapping[str, str], found: int | None) -> PriceColumns | None:
     """For a table of what was played. The user's names serve the costs too, whose columns it need not have."""
     columns = [
         *table.named(folded(named.get("amount", "amount"))),
         *table.named("amount"),
         *_quantities(table),
-        *table.named("cost", folded(named.get("cost", "cost"))),
+        *table.named(folded(named.get("cost", "cost"))),
+        *([] if found is None else [found]),
     ]
     if not columns:
         return None

@@ -115,14 +115,15 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
     keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],) if "item" in roles else ()
     if keys and table.reading.slots is not None:
         raise table.error("--slots cuts one series of times and costs, but this table has items. Leave it out")
-    rounds = round_columns(table, named.get("round"), set(roles.values()) if keys else set())
     if not keys and table.reading.slots is None:
         if named.keys() - {"round"}:
             raise table.error(
                 "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"
             )
+        rounds = round_columns(table, named.get("round"), set())
         return wide_history(table, stamps_in(table, rounds) if rounds else None, is_settled="round" in named)
-    prices = played_columns(table, named) if holds_amounts else price_columns(table, named, cost)
+    prices = played_columns(table, named, cost) if holds_amounts else price_columns(table, named, cost)
+    rounds = round_columns(table, named.get("round"), {*roles.values(), *(prices.columns if prices else ())})
     if not keys:
         return slotted_history(table, rounds, prices, holds_amounts=holds_amounts)
     if not rounds:

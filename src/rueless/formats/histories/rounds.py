@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC
 
 import numpy as np
 
 from rueless.core.arrays import TEXT, Flags, Floats, Ints, Texts
 from rueless.core.checks import folded
-from rueless.core.times import DAY, HOUR
+from rueless.core.times import DAY, HOUR, iso_moment
 from rueless.core.wording import counted, quoted
 from rueless.core.zones import Zone
 from rueless.formats.histories.clocks import in_local_time
@@ -181,11 +181,8 @@ def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None
             return Dates(numbers / unit, True, numbers / unit)
     if not (numbers.min() > 19_000_000 and numbers.max() < 22_000_000):
         return None
-    try:
-        days = [datetime.fromisoformat(label).replace(tzinfo=UTC).timestamp() for label in labels.tolist()]
-    except ValueError:
-        return None
-    return _zoneless(np.array(days))
+    days = [iso_moment(label) for label in labels.tolist()]
+    return _zoneless(np.array([day.replace(tzinfo=UTC).timestamp() for day in days if day])) if all(days) else None
 
 
 def _zoneless(seconds: Floats) -> Dates:
