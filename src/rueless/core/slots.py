@@ -70,7 +70,7 @@ def skipped_slots(zone: Zone, start: float, items: Sequence[str]) -> Ints:
 
 def are_slots(items: Sequence[str]) -> bool:
     """Whether the items are evidently times, or numbered parts of a day such as ``slot 7``."""
-    parts = [_NUMBERED_SLOT.fullmatch(folded(item)) for item in items]
+    parts = (_NUMBERED_SLOT.fullmatch(folded(item)) for item in items)
     is_numbered = all(part and (part[1] or len(items) in _SLOTS_IN_A_DAY) for part in parts)
     return is_numbered or slot_starts(items) is not None
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC
+from itertools import islice
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def numbers_rows(table: Table, column: int) -> bool:
     """Whether it holds the row numbers of a data frame. Saved as text, they come first and have no name."""
     if table.is_frame_index(column):
         return True
-    is_leading = all(map(_NO_NAME.fullmatch, table.names[: column + 1]))
+    is_leading = all(map(_NO_NAME.fullmatch, islice(table.names, column + 1)))
     return is_leading and all(np.strings.isdecimal(piece.texts(column)).all() for piece in table.pieces())
 
 
