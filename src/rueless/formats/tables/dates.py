@@ -12,7 +12,6 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints, Texts
 from rueless.core.cells import BadCell, MissingMarkers
 from rueless.core.times import iso_moment, parsed_moment
-from rueless.core.times import spelt_time as spelt_time
 from rueless.core.wording import quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
