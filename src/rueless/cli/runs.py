@@ -29,7 +29,6 @@ from rueless.runs.opening import open_live
 from rueless.runs.sheets import missing_in, notation_of
 
 if TYPE_CHECKING:
-    from rueless.runs.deciding.run import DecidingRun
     from rueless.runs.opening import AnyRun
 
 _MOST_SHOWN = 20
@@ -128,7 +127,7 @@ def add(options: Namespace) -> CommandOutput:
             from rueless.formats.histories.reader import costs_from
 
             history, gaps = (
-                costs_from(_costs_table(options.table, run, options), directed=has_directions(run.names)),
+                costs_from(run.as_costs(_returned(options.table, run, options)), directed=has_directions(run.names)),
                 _gaps(run),
             )
             given, added, noun = len(history.rounds), run.add(history, features=tables), "round"
@@ -200,12 +199,6 @@ def _returned(path: str, run: "AnyRun", options: Namespace) -> Table:
     return table
 
 
-def _costs_table(path: str, run: "DecidingRun", options: Namespace) -> Table:
-    from rueless.runs.deciding.costs import as_first_table
-
-    return as_first_table(_returned(path, run, options), run)
-
-
 def _asked_for(options: Namespace) -> dict[str, Any]:
     request = {} if options.request is None else _json(options.request, "--request")
     for key, end in (("from", options.source), ("to", options.target)):
@@ -238,7 +231,7 @@ def _known_before(run: "AnyRun", options: Namespace, notes: list[str]) -> RoundI
     tables = [_returned(path, run, options) for path in options.features or () if path != "none"]
     features = no_features(run) if options.features == ["none"] else round_features(tables, run, moment, key)
     if options.hint is not None:
-        tables.append(_costs_table(options.hint, run, options))
+        tables.append(run.as_costs(_returned(options.hint, run, options)))
         hint = one_round(tables[-1], run, moment, key)
     notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
     return RoundInputs(time=time, features=features, hint=hint)
@@ -249,7 +242,9 @@ def _told_costs(run: "AnyRun", options: Namespace, notes: list[str]) -> dict[str
 
     if run.job != "decide":
         raise InputError("--costs is for a deciding run, and this one orders a pool.")
-    costs = told_in(table := _costs_table(options.costs, run, options), run, options.id, checked_key(options.key))
+    costs = told_in(
+        table := run.as_costs(_returned(options.costs, run, options)), run, options.id, checked_key(options.key)
+    )
     notes += table.notes
     return costs
 

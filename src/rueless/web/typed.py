@@ -114,10 +114,10 @@ def _as_table(name: str, data: bytes, run: "DecidingRun") -> Iterator[Table]:
 
 
 def _costs_in(name: str, data: bytes, run: "DecidingRun", ask: str) -> tuple[dict[str, str], list[str]]:
-    from rueless.runs.deciding.costs import as_first_table, told_in
+    from rueless.runs.deciding.costs import told_in
 
     with _as_table(name, data, run) as table:
-        costs = told_in(as_first_table(table, run), run, ask, None)
+        costs = told_in(run.as_costs(table), run, ask, None)
     point = notation_of(run.setup["layout"]).point
     given = {name: text_of(cost, point) for name, cost in costs.items() if np.isfinite(cost)}
     return given, list(map(for_the_page, table.notes))

@@ -13,7 +13,6 @@ from rueless.core.wording import choices, quoted
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.histories.rounds import ROUND_NAMES
-from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
@@ -74,26 +73,6 @@ def _row_of(history: CostHistory, timeline: Timeline, moment: Moment | None, key
     return 0
 
 
-def as_first_table(table: Table, run: "DecidingRun") -> Table:
-    """A run that began with a series or a raw log takes more of those, as well as tables that name its items."""
-    layout, table = run.setup["layout"], by_its_calendar(table, run)
-    if not table.named("item") and set(table.names).isdisjoint(run.names):
-        table.reading = replace(table.reading, slots=layout.get("slots"))
-    readable = (column for column in range(len(table.names)) if column not in table.unreadable)
-    if layout.get("every") and (_has_times(table) or any(looks_like_date(table.cell(0, each)) for each in readable)):
-        table.reading = replace(table.reading, every=layout["every"])
-    return table
-
-
-def by_its_calendar(table: Table, run: "DecidingRun") -> Table:
-    """Have a table's times read as the run's own are."""
-    with run.transaction(writes=False):
-        zone = run.timeline.zone_for_tables()
-    slots = run.names if run.setup["layout"].get("slots") else ()
-    table.reading = replace(table.reading, zone=zone, slot_names=slots, is_day_first=run.calendar.is_day_first)
-    return table
-
-
 def fees_in(table: Table, names: Sequence[str]) -> Floats:
     """The switching costs in one wide row or in a table of items. Every item needs one."""
     if not table.named("cost") and (fee := table.named("fee", "switch_cost", "switch cost")):
@@ -129,10 +108,6 @@ def by_name(costs: dict[str, float], names: Sequence[str], table: Table) -> dict
             raise table.error(f"{quoted(name)} stands twice. Keep one")
         vector[place] = cost
     return dict(zip(names, vector.tolist(), strict=True))
-
-
-def _has_times(table: Table) -> bool:
-    return bool(table.named("time", "timestamp", "date"))
 
 
 def _has_rounds(table: Table) -> bool:

@@ -12,7 +12,6 @@ from rueless.formats.histories.features import FeatureSeries, FeatureTable, adde
 from rueless.formats.histories.rounds import RoundLabels
 from rueless.formats.tables.table import Table
 from rueless.runs.deciding.calendar import Moment
-from rueless.runs.deciding.costs import by_its_calendar
 from rueless.runs.deciding.run import DecidingRun
 from rueless.runs.deciding.timeline import Timeline
 
@@ -22,7 +21,7 @@ def round_features(tables: Sequence[Table], run: DecidingRun, moment: Moment | N
     found: dict[str, FeatureSeries] = {}
     items_of: dict[str, list[int]] = {}
     for table in tables:
-        features = FeatureTable(by_its_calendar(table, run), run.names, run.setup["layout"].get("slots"))
+        features = FeatureTable(run.by_calendar(table), run.names, run.setup["layout"].get("slots"))
         rounds = np.zeros(table.size, dtype=np.intp)
         if features.stamps is not None:
             with run.transaction(writes=False):

@@ -46,6 +46,7 @@ from rueless.runs.deciding.intake import HistoryIntake, on_the_clock
 from rueless.runs.deciding.notes import could_be_wild, doubts_of, learnt_before, standing_notes
 from rueless.runs.deciding.repeats import agree
 from rueless.runs.deciding.solver import RunSolver
+from rueless.runs.deciding.tables import cut_as_first
 from rueless.runs.deciding.timeline import Round, Timeline, last_known, with_moment
 from rueless.runs.live import LiveRun, Note, Proposal, Status, warn
 from rueless.runs.store.codec import NotPlain, pack, unpack
@@ -105,11 +106,10 @@ class DecidingRun(LiveRun):
                 "labels, weights, keys and guesses are for the rows of a pool. This run takes rounds of costs."
             )
         from rueless.replay.inputs import is_table
-        from rueless.runs.deciding.costs import as_first_table
 
         self.check_is_named(data[0] if isinstance(data, list | tuple | np.ndarray) and len(data) else None, "costs")
         if not isinstance(data, Table) and is_table(data):
-            data = as_first_table(read_table(data, ReadOptions()), self)
+            data = self.as_costs(read_table(data, ReadOptions()))
         with self.transaction():
             return self.observe(data, features)
 
@@ -149,6 +149,17 @@ class DecidingRun(LiveRun):
             self._look()
             self.save()
         return len(items)
+
+    def by_calendar(self, table: Table) -> Table:
+        """Have a table's times read as the run's own are."""
+        with self.transaction(writes=False):
+            zone = self.timeline.zone_for_tables()
+        slots = self.names if self.setup["layout"].get("slots") else ()
+        table.reading = replace(table.reading, zone=zone, slot_names=slots, is_day_first=self.calendar.is_day_first)
+        return table
+
+    def as_costs(self, table: Table) -> Table:
+        return cut_as_first(self.by_calendar(table), self.setup["layout"], self.names)
 
     def set_zone(self, name: str) -> None:
         zone = Zone.named(name)
