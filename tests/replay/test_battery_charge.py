@@ -53,6 +53,19 @@ def test_the_next_decision_starts_from_what_is_left():
     assert "In 11 rounds the start is only the charge" in replay.notes[0]
 
 
+def test_a_decider_and_a_live_run_go_on_from_what_was_left(tmp_path):
+    oracle = battery(start=4, end=0).oracle()
+    decider = rueless.Decider(oracle)
+    assert [decider.ask().vector.sum() for _ in range(3)] == [-4, 0, 0]
+    rueless.start_run(tmp_path / "run", oracle).close()
+    for day, request, sold in [(1, None, 4), (2, None, 0), (3, {"start": 1}, 1), (4, {"end": 2}, -2), (5, None, 2)]:
+        with rueless.open_run(tmp_path / "run") as run:
+            proposal = run.ask(key=f"2026-01-0{day}", request=request)
+            assert proposal.vector.sum() == -sold
+            assert run.ask(key=f"2026-01-0{day}", request=request).id == proposal.id
+            run.tell(proposal, FLAT[0])
+
+
 @pytest.fixture
 def spring(tmp_path):
     """Twelve days of hourly prices, of which the last has 23 hours."""

@@ -5,10 +5,13 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from fastapi import APIRouter
 
 import rueless
 from rueless.runs.deciding.review import review_decisions
 from rueless.runs.opening import open_live
+from rueless.web.answers import Answers
+from rueless.web.deciding import Deciding
 
 ITEMS = [*"abcd"]
 ORACLE = rueless.problems.Choose(ITEMS).oracle()
@@ -100,6 +103,15 @@ def test_totals_that_rest_on_filled_costs_get_no_verdict_until_they_are_correcte
         for day, row in costs.iterrows():
             run.tell(None, row, key=day.date(), correct=True)
     assert reviewed(path).saving is not None
+
+
+def test_the_page_gives_the_reports_verdict(tmp_path):
+    conclusion = played(path := tmp_path / "run", WEEKLY[:20]).conclusion
+    with closing(open_live(path)) as run:
+        page = Deciding(run, Answers(run), APIRouter())
+        while not (found := page.comparison())["is_done"]:
+            pass
+    assert found["verdict"].endswith(conclusion)
 
 
 def test_a_few_filled_costs_leave_the_verdict(tmp_path):

@@ -47,9 +47,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("costs", nargs="+", metavar="COSTS", help="wide or long histories: CSV, TSV, Parquet or xlsx")
     replay.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
     replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
-    replay.add_argument("--hints", metavar="FILE", help="your own forecasts, shaped like the costs")
     replay.add_argument("--requests", metavar="FILE", help="each round's request: a round column, and a column a key")
-    replay.add_argument("--closed", metavar="FILE", help="a round,item table of closed items; or until-seen")
     replay.add_argument("--report", metavar="FILE", help=_REPORT)
     replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
     _problem_flags(replay)
@@ -213,6 +211,8 @@ def _problem_flags(parser: ArgumentParser) -> None:
 
 def _learning_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("learning").add_argument
+    add("--hints", metavar="FILE", help="your own forecasts of the history's costs, shaped like them")
+    add("--closed", metavar="FILE", help="a round,item table of the history's closed items; or until-seen")
     add("--features", action="append", metavar="FILE", help=f"{_FEATURES}; may be repeated")
     add(
         "--slots", metavar="SPAN", help="day or week: cut one series of time,cost into rounds, with an item a time slot"

@@ -18,7 +18,7 @@ from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
 from rueless.cli.signals import endings_interrupt
 from rueless.cli.solvers import ImportedSolver, own_oracle
-from rueless.cli.tables import open_costs, open_list, open_table, switch_cost
+from rueless.cli.tables import hints_and_closures, open_costs, open_table, switch_cost
 from rueless.core.errors import InputError
 from rueless.formats.histories.reader import costs_from
 from rueless.parallel.batches import run_all
@@ -28,7 +28,6 @@ from rueless.problems.matrix_completion.trace_ball import checked_shape
 from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_decisions
 from rueless.replay.inputs import lined_up
 from rueless.replay.tabular import replay_json
-from rueless.replay.variants import UNTIL_SEEN
 from rueless.report.deciding import findings, next_decision, subject_of, totals
 from rueless.report.writing import page_for
 
@@ -90,7 +89,7 @@ def _divided(cases: list[Namespace], stack: ExitStack) -> Iterator[tuple[str, Jo
 
 def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None) -> dict[str, Any]:
     table, features = open_costs(options.costs, options), [open_table(path, options) for path in options.features or ()]
-    current, hints = (path and open_costs(path, options) for path in (options.current, options.hints))
+    current = options.current and open_costs(options.current, options)
     if options.problem is None:
         history = costs_from(table, directed=options.directed)
         oracle = stack.enter_context(own_oracle(history.items, options))
@@ -102,10 +101,8 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
     flags = {
         flag: getattr(options, flag) for flag in ("feedback", "forecaster", "period", "max_calls", "delay", "seed")
     }
-    tables: dict[str, Any] = {"costs": history, "features": features, "hints": hints, "current": current}
+    tables: dict[str, Any] = {"costs": history, "features": features, "current": current, **hints_and_closures(options)}
     tables["requests"] = options.requests and open_table(options.requests, options)
-    is_file = options.closed not in (None, UNTIL_SEEN)
-    tables["closed"] = open_list(options.closed, options) if is_file else options.closed
     tables["switch_cost"] = switch_cost(options, oracle.items or lined_up(history, oracle).items)
     return {"oracle": oracle, "policies": options.policy, **tables, **flags}
 

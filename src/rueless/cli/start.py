@@ -9,7 +9,7 @@ from typing import Any
 
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
 from rueless.cli.runs import gap_notes
-from rueless.cli.tables import names_in, open_costs, open_table, reading_from, switch_cost
+from rueless.cli.tables import hints_and_closures, names_in, open_costs, open_table, reading_from, switch_cost
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
@@ -43,7 +43,7 @@ def decide(options: Namespace) -> CommandOutput:
             "policy": one_policy(options),
             "period": options.period,
         }
-        start_run(options.run, oracle, **settings).close()
+        start_run(options.run, oracle, **settings, **hints_and_closures(options)).close()
         notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
     with closing(open_live(options.run)) as run, run.transaction(writes=False):
         assert run.job == "decide"

@@ -34,6 +34,14 @@ def open_list(path: str, options: Namespace) -> Table | None:
     return read_list(path, reading_from(options))
 
 
+def hints_and_closures(options: Namespace) -> dict[str, Any]:
+    """Those of a history, as a replay and a start take them."""
+    from rueless.replay.variants import UNTIL_SEEN
+
+    closed = options.closed if options.closed in (None, UNTIL_SEEN) else open_list(options.closed, options)
+    return {"hints": options.hints and open_costs(options.hints, options), "closed": closed}
+
+
 def names_in(text: str) -> list[str]:
     """The names in a flag's value, separated by commas. One that holds a comma goes in double quotes."""
     rows = csv.reader(text.splitlines(), skipinitialspace=True)

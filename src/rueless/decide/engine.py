@@ -34,9 +34,10 @@ from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting
 from rueless.decide.mixture import Mixture, Point, draw
 from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign, solver_name
 from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, call_of, point_of
+from rueless.decide.requests import checked_request
 from rueless.decide.round import NO_INPUTS, RoundInputs
 from rueless.decide.solver import Solver, SolverUsage, broken_promise
-from rueless.decide.variant import Variant
+from rueless.decide.variant import Variant, carried_over
 from rueless.decide.widening import padded, widened, with_items
 from rueless.decide.wild_costs import CostWatch, Doubt
 
@@ -68,6 +69,7 @@ class EngineState:
         asks_for_observed: The asks for a round that had been observed already. They do not move the count on.
         known: Under full feedback, each item's last known loss.
         holding: With a switching cost, the latest decision.
+        request: That of the latest ask.
         added: What was given each time that items were added.
     """
 
@@ -80,6 +82,7 @@ class EngineState:
     asks_for_observed: int = 0
     known: Floats | None = None
     holding: Holding | None = None
+    request: dict[str, Any] | None = None
     added: tuple[Any, ...] = ()
 
 
@@ -147,6 +150,9 @@ class DecidingEngine:
         before, inputs = self.state.account, self.checked(inputs)
         if skipped.size and can_close(self.oracle, self.policy, skipped):
             inputs = with_closed(inputs, skipped)
+        if self.asks.issued and (carried := carried_over(self.oracle, self.state.request, inputs.request)):
+            # What the request itself says, such as a battery's real charge, is believed.
+            inputs = replace(inputs, request=checked_request(carried | (inputs.request or {})))
         variant = self.variant_of(inputs)
         if not variant.is_plain:
             self.check_takes_requests()
@@ -177,9 +183,11 @@ class DecidingEngine:
         _, ask = self.ask(inputs, partial(RecordingSolver, record=calls))
         used = np.flatnonzero(ask.mixture.mean)
         flags = {"broke_promise": self.state.account.usage.broke_promise, "restarts_certificate": restarts}
+        asked_for = checked_request(inputs.request)
         return {
             "hint": None,
             **ask.inputs.given(),
+            **({} if asked_for == ask.inputs.request else {"asked_for": asked_for}),
             "calls": calls,
             "forecast": self.forecast_of(ask),
             "played": call_of(ask.drawn),
@@ -245,9 +253,11 @@ class DecidingEngine:
         losses = self._losses(costs, np.empty(0, dtype=np.intp), self.variant_of(inputs))
         calendar, phases = state.calendar.placed(state.next_round, inputs.time)
         state = evolve(state, calendar=calendar, features=state.features.given(inputs.features))
-        feedback = Feedback(
-            state.next_round, losses, inputs=inputs, phases=phases, variant=self.variant_of(NO_INPUTS).key
+        hint, variant = (
+            None if inputs.hint is None else loss_sign(self.oracle) * inputs.hint,
+            self.variant_of(NO_INPUTS),
         )
+        feedback = Feedback(state.next_round, losses, inputs=inputs, phases=phases, variant=variant.key, hint=hint)
         self.state = evolve(self._taught(state, *self._whole(feedback), None), next_round=state.next_round + 1)
 
     def add_items(self, items: Any) -> None:
@@ -344,6 +354,7 @@ class DecidingEngine:
             calendar=calendar,
             features=self.state.features.given(ask.inputs.features),
             next_round=ask.round + 1,
+            request=ask.inputs.request,
             holding=None if self.setting.fees is None else Holding(ask.drawn, ask.proposed or Mixture([ask.drawn])),
         )
         return self.asks.add(ask)

@@ -88,6 +88,8 @@ class Feedback:
         guessed: Under full feedback, the closed items whose losses were not told. ``losses`` holds the last known one
             for each or, before there is one, the median of the others.
         unknown: Under full feedback, the items of which no earlier round had told a loss. Both are None for no item.
+        hint: For a round that nobody asked about, as in `Turn`.
+        importance: For a forecaster that predicted a round of full feedback, how much each item's error matters.
     """
 
     round: int
@@ -101,6 +103,8 @@ class Feedback:
     variant: str = field(default="", repr=False)
     guessed: Flags | None = field(default=None, repr=False)
     unknown: Flags | None = field(default=None, repr=False)
+    hint: Floats | None = field(default=None, repr=False)
+    importance: Floats | None = field(default=None, repr=False)
 
     @property
     def itemised(self) -> Floats:
@@ -118,7 +122,7 @@ class Feedback:
 
     def as_turn(self) -> Turn:
         """What an ask for this round would have been told, for a round that nobody asked about."""
-        return Turn(self.round, None, 0, inputs=self.inputs, phases=self.phases)
+        return Turn(self.round, self.hint, 0, inputs=self.inputs, phases=self.phases)
 
 
 class Move(NamedTuple):

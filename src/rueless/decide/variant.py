@@ -73,6 +73,14 @@ class FlexibleSolver(ABC):
     def with_items(self, oracle: Oracle, items: Any) -> Oracle:
         """The oracle with more items, which come after its own."""
 
+    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+        """What must change in a round's request, for it to follow on from a round that had the request ``before``."""
+        return {}
+
+
+def carried_over(oracle: Oracle, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+    return oracle.solve.carried_over(before, request) if isinstance(oracle.solve, FlexibleSolver) else {}
+
 
 def posed(oracle: Oracle, variant: Variant) -> Posed:
     if isinstance(oracle.solve, FlexibleSolver):

@@ -30,6 +30,8 @@ class Stated(Protocol):
 
     def oracle(self) -> Oracle: ...
 
+    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]: ...
+
 
 @dataclass(eq=False)
 class ProblemSolver(FlexibleSolver):
@@ -81,6 +83,9 @@ class ProblemSolver(FlexibleSolver):
         grown.solve = replace(solver, earlier=oracle, places=None if (np.diff(places) == 1).all() else places)
         grown.ratio, grown.radius = problem.ratio, problem.radius
         return grown
+
+    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+        return self.problem.carried_over(before, request)
 
     def _arguments(self, request: dict[str, Any]) -> dict[str, Any]:
         keys = self.problem.request_keys

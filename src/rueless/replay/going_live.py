@@ -15,7 +15,7 @@ from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle
 from rueless.decide.round import RoundInputs
 from rueless.formats.histories.gaps import filled
-from rueless.formats.histories.history import CostHistory
+from rueless.formats.histories.history import CostHistory, has_gaps_to_fill
 from rueless.problems.problem import problem_behind
 from rueless.replay.known import KnownBefore
 from rueless.replay.variants import Request, following, skipped_cells
@@ -95,7 +95,7 @@ def next_decision(
         problem.forget()
     engine = DecidingEngine(oracle, **{"period": history.period, **live.options})
     is_full = engine.setting.feedback == "full"
-    blocks = filled(history.blocks) if is_full and not history.origin.is_log else history.blocks
+    blocks = filled(history.blocks) if is_full and has_gaps_to_fill(history) else history.blocks
     try:
         for costs, inputs in zip(chain.from_iterable(blocks), known.by_round(), strict=False):
             is_unknown = ~np.isfinite(costs)

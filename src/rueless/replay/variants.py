@@ -20,7 +20,7 @@ from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, loss_sign
 from rueless.decide.requests import checked_request, closed_positions
 from rueless.decide.solver import Solver, SolverUsage
-from rueless.decide.variant import Variant, posed
+from rueless.decide.variant import Variant, carried_over, posed
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.gaps import filled, payable
 from rueless.formats.histories.history import CostHistory, label
@@ -56,8 +56,7 @@ def requests_of(history: CostHistory, oracle: Oracle, given: Any) -> tuple[list[
 
 def following(oracle: Oracle, before: Request, request: Request) -> Request:
     """The request, as far as the round before it allows."""
-    problem = problem_behind(oracle)
-    changes = problem.carried_over(before, request) if problem else {}
+    changes = carried_over(oracle, before, request)
     return checked_request({**(request or {}), **changes}) if changes else request
 
 

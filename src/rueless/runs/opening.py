@@ -25,9 +25,9 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     Args:
         path: The file to make. It is never written over.
         subject: An `Oracle` or a problem, to decide; or X, to order.
-        **options: Those of `Decider`, and past rounds as ``history`` with their ``features``, as for
-            `replay_decisions`, and ``zone``, the name of the time zone in which the run's days begin. Or those of
-            `Orderer`, and ``keys``: a name for each row.
+        **options: Those of `Decider`, and past rounds as ``history`` with their ``features``, ``hints`` and
+            ``closed`` items, as for `replay_decisions`, and ``zone``, the name of the time zone in which the run's days
+            begin. Or those of `Orderer`, and ``keys``: a name for each row.
 
     Example:
         >>> import tempfile
@@ -46,7 +46,8 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
         from rueless.runs.deciding import starting as deciding
 
         _check_options(
-            options, "history features policy feedback forecaster period horizon max_calls seed switch_cost zone"
+            options,
+            "history features hints closed policy feedback forecaster period horizon max_calls seed switch_cost zone",
         )
         given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
     else:

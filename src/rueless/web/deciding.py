@@ -157,6 +157,7 @@ class Deciding:
             if not rivals.catch_up(_SPELL):
                 return {"is_done": False, "rounds": len(rivals.told)}
             sums = {name: np.append(0.0, np.cumsum(each.by_round)) for name, each in rivals.charges.items()}
+            advice = rivals.verdict()[0] if rivals.engines and rivals.told else None
         (name, ours), *others = sums.items()
         sense, sign, steps = run.oracle.sense, loss_sign(run.oracle), evenly_spaced(ours.size, _MOST_PLOTTED)
         status = run.status()
@@ -164,15 +165,8 @@ class Deciding:
         verdict = f"Over {counted(ours.size - 1, 'round')}, the total is {realized}."
         if realized != expected:
             verdict += f" Some decisions were drawn at random, and without the luck of the draw it would be {expected}."
-        if others:
-            rival, theirs = min(others, key=lambda each: sign * each[1][-1])
-            lead = sign * (theirs[-1] - ours[-1])
-            how = (
-                "level with"
-                if abs(lead) <= 1e-9 * abs(theirs[-1])
-                else f"{spelt(amount(abs(lead)), run)} {'better' if lead > 0 else 'worse'} than"
-            )
-            verdict += f" That is {how} the best simple rule, {policy_words(rival, sense)}."
+        if advice is not None:
+            verdict += f" {advice.conclusion}"
         lines = [(sentence(policy_words(each, sense)), sign * (total - ours)) for each, total in others]
         return {
             "is_done": True,

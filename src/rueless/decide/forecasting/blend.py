@@ -140,8 +140,8 @@ class BlendedMeans(Forecaster, Widening):
         estimates = self.estimates.at(turn.phases)
         return Prediction(self.blend.weights @ estimates, estimates=estimates)
 
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
-        losses, blend = feedback.itemised, self.blend
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
+        losses, importance, blend = feedback.itemised, feedback.importance, self.blend
         asked = None if prediction is None else prediction.estimates
         if asked is not None and importance is not None and len(asked) == self.estimates.count:
             # A late round is fitted on the estimates of its own ask, so the blend learns to see that far.

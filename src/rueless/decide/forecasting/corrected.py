@@ -60,11 +60,11 @@ class CorrectedByFeatures(Forecaster, Widening):
         hint = own.mean + self.unit * np.clip(self.ridge.predict(inputs)[0, :, 0], -MOST_SCALES, MOST_SCALES)
         return self.trust.followed(own, hint)._replace(memo=(own, _AtAsk(inputs, self.unit, hint)))
 
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         if prediction is None and feedback.played is None and feedback.inputs.features:
             prediction = self.predict(feedback.as_turn())
         own, asked = prediction.memo if prediction else (None, None)
-        updated = evolve(self, own=self.own.update(feedback, own, importance))
+        updated = evolve(self, own=self.own.update(feedback, own))
         if not feedback.inputs.features:
             return updated
         phases = feedback.phases if self.features.dim <= MOST_LEARNED_ITEMS else ()

@@ -42,11 +42,10 @@ class Forecaster(ABC):
         """The forecast for this round, or None while nothing is known."""
 
     @abstractmethod
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         """The forecaster after one more round. Rounds may come late and in any order.
 
         Args:
             feedback: What the round revealed.
             prediction: What this forecaster predicted for it at the time, if it did.
-            importance: Under full feedback and with a prediction, how much each item's error matters to the decision.
         """

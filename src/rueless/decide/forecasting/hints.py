@@ -52,10 +52,10 @@ class BlendedHints(Forecaster, Widening):
             self.blend.weights @ hints, None, (own.mean, hints[1], *own.rivals), own.estimates, (own, hints), own.margin
         )
 
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         own, hints = prediction.memo if prediction else (None, None)
-        updated = evolve(self, own=self.own.update(feedback, own, importance))
-        if hints is None or importance is None:
+        updated = evolve(self, own=self.own.update(feedback, own))
+        if hints is None or (importance := feedback.importance) is None:
             return updated
         errors = self.errors.plus(feedback.round, feedback.itemised - hints[1])
         return evolve(updated, blend=self.blend.refitted(hints, feedback.itemised, importance), errors=errors)
@@ -77,10 +77,14 @@ class PartlySeenHints(Forecaster, Widening):
         followed = own if turn.hint is None else self.trust.followed(own, turn.hint)
         return followed._replace(memo=(own, turn.hint))
 
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         own, hint = prediction.memo if prediction else (None, None)
-        trust = self.trust if own is None or hint is None else self.trust.judged(own.mean, hint, feedback)
-        return evolve(self, own=self.own.update(feedback, own), trust=trust)
+        updated = evolve(self, own=self.own.update(feedback, own))
+        if feedback.hint is not None:
+            own, hint = self.own.predict(feedback.as_turn()), feedback.hint
+        if own is None or hint is None:
+            return updated
+        return evolve(updated, trust=self.trust.judged(own.mean, hint, feedback))
 
     def widened(self, setting: Setting) -> Self:
         return evolve(self, own=widened(self.own, setting))

@@ -81,7 +81,7 @@ class ItemKalman(Forecaster, Widening):
             optimistic = np.where(unseen, np.minimum(optimistic, worth), optimistic)
         return Prediction(mean, optimistic)
 
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         # Without a period, the first round shows by its time that the calendar has cycles to offer.
         fresh = self._unseen(self.first.size, self.is_cost, True) if feedback.phases and not self.seasons else self
         return fresh.filtered(feedback)

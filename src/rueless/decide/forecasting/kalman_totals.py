@@ -81,7 +81,7 @@ class TotalKalman(Forecaster, Widening):
         daring = 1 / np.sqrt(1 + _PATIENCE * mean.size / (1 + turn.round))
         return Prediction(mean, mean + daring * spread * _losses(draw))
 
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         if feedback.played is None:
             return self._observing(feedback.itemised)
         if not feedback.played.used.size:

@@ -97,14 +97,14 @@ class Learned(Forecaster, Widening):
             mean = mean + scales * (self.stack.weights @ asked.forecasts)
         return Prediction(mean, None, (blended.mean,), blended.estimates, (blended, asked), _MARGIN)
 
-    def update(self, feedback: Feedback, prediction: Prediction | None, importance: Floats | None = None) -> Self:
+    def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         losses, (blended, asked) = feedback.itemised, prediction.memo if prediction else (None, None)
         recent = self.recent.plus(feedback.round, losses, blended and blended.mean, feedback.first_seen)
-        common, unit = recent.scales()[1], self.unit
+        common, unit, importance = recent.scales()[1], self.unit, feedback.importance
         learned = self if asked is None or importance is None else self._fitted(asked, losses, importance)
         return evolve(
             learned,
-            means=self.means.update(feedback, blended, importance),
+            means=self.means.update(feedback, blended),
             recent=recent,
             features=self.features.plus(feedback.round, feedback.inputs.features, feedback.phases),
             unit=unit + (min(common, 10 * unit) - unit) / min(recent.seen, _UNIT_ROUNDS) if unit > 1e-140 else common,

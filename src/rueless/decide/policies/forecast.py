@@ -134,7 +134,7 @@ class ForecastThenSolve(Learner, Widening):
                     importance[untold] *= 1e-6
         if self.switching is not None and memo is not None:
             learner = evolve(learner, switching=self.switching.learnt(memo.trial, feedback.itemised, importance))
-        return evolve(learner, forecaster=self.forecaster.update(feedback, prediction, importance))
+        return evolve(learner, forecaster=self.forecaster.update(evolve(feedback, importance=importance), prediction))
 
     def widened(self, setting: Setting) -> Self:
         return evolve(

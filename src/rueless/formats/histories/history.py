@@ -108,6 +108,11 @@ class CostHistory:
         return np.concatenate(list(filled(self.blocks)))
 
 
+def has_gaps_to_fill(history: CostHistory) -> bool:
+    """In a live run, what a raw log or a mostly empty table leaves out was not observed, and so gets no stand-in."""
+    return bool(history.missing) and not (history.origin.is_log or history.is_mostly_empty)
+
+
 def check_first_round(history: CostHistory) -> None:
     if not np.isfinite(history.blocks.row(0)).any():
         raise InputError(f"{place(history, 0)}: the first round has no cost at all. Start at a later one.")

@@ -15,7 +15,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
 from rueless.core.zones import Zone
 from rueless.decide.engine import DecidingEngine
-from rueless.formats.histories.history import CostHistory, check_first_round, place, with_constants
+from rueless.formats.histories.history import CostHistory, check_first_round, has_gaps_to_fill, place, with_constants
 from rueless.formats.tables.dates import looks_like_date
 from rueless.runs.deciding.calendar import Moment, have_one_clock
 from rueless.runs.deciding.entries import costs_in, given_costs, widened_costs
@@ -39,14 +39,16 @@ class HistoryIntake:
     solver: RunSolver
     engine: DecidingEngine
 
-    def append(self, history: CostHistory, features: Any, *, is_list: bool) -> list[Entry]:
+    def append(self, history: CostHistory, features: Any, hints: Any, *, is_list: bool) -> list[Entry]:
         """Store the rounds that are new, and return their entries."""
-        from rueless.replay.inputs import lined_up
+        from rueless.replay.inputs import hinted_costs, lined_up
         from rueless.replay.known import known_before
 
         nameless, is_full = self.solver.nameless, self.engine.setting.feedback == "full"
         given = self._with_added_items(history)
         history, known = lined_up(given, nameless, self.solver.oracle), known_before(given, nameless, features)[0]
+        if hints is not None:
+            known = known._replace(hints=hinted_costs(hints, given, nameless)[0].parts)
         rounds, dates = np.where(np.isinf(history.costs), np.nan, history.costs), history.origin.dates
         moments = [Moment.among(dates, round) if dates else None for round in range(len(rounds))]
         # A program that adds each round as a list may well meet the same costs again.
@@ -134,11 +136,6 @@ class HistoryIntake:
         if earlier and history.origin.dates:
             raise _conflict(history, round, earlier[0])
         return True
-
-
-def has_gaps_to_fill(history: CostHistory) -> bool:
-    """What a raw log or a mostly empty table leaves out was not observed, and so gets no stand-in."""
-    return bool(history.missing) and not (history.origin.is_log or history.is_mostly_empty)
 
 
 def on_the_clock(history: CostHistory, zone: Zone | None) -> CostHistory:

@@ -315,6 +315,7 @@ class DecidingRun(LiveRun):
             entries = [entry for entry in entries if entry.key == entries[0].key]
             self.timeline.check_is_time_of(entries[0], self.calendar.moment_of(None, time))
             asked = inputs_of(entries[0], self.date_format)
+            asked = replace(asked, request=entries[0].data.get("asked_for", asked.request))
             check_is_repeat(key or str(time), asked, inputs, self.oracle, self.calendar.zone)
         return entries
 
@@ -383,14 +384,14 @@ class DecidingRun(LiveRun):
                     return doubts_of(self.caught_up(), f"d{subject}")
         return []
 
-    def observe(self, costs: Any, features: Any = None) -> int:
+    def observe(self, costs: Any, features: Any = None, hints: Any = None) -> int:
         from rueless.replay.inputs import as_history, is_table
 
         history = on_the_clock(as_history(costs, self.nameless), self.timeline.zone_for_tables())
         if self.calendar.zone is None and history.origin.zone.names:
             self.store_zone(history.origin.zone)
         intake = HistoryIntake(self.journal, self.timeline, self.solver, self.caught_up())
-        added = intake.append(history, features, is_list=not (isinstance(costs, CostHistory) or is_table(costs)))
+        added = intake.append(history, features, hints, is_list=not (isinstance(costs, CostHistory) or is_table(costs)))
         if added:
             self._refill(self.timeline.after(added[0]))
         self.save()

@@ -8,7 +8,7 @@ from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.decide.oracle import Oracle, checked_oracle
-from rueless.decide.variant import FlexibleSolver, Posed, Variant, posed
+from rueless.decide.variant import FlexibleSolver, Posed, Variant, carried_over, posed
 from rueless.decide.widening import new_names, renamed, with_items
 
 PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
@@ -96,6 +96,9 @@ class RunSolver(FlexibleSolver):
 
     def with_items(self, oracle: Oracle, items: Any) -> Oracle:
         return renamed(oracle, new_names(oracle, items))
+
+    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+        return carried_over(self.real(), before, request)
 
     def refuse(self) -> NoReturn:
         raise InputError(

@@ -12,12 +12,12 @@ from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle, solver_name
 from rueless.decide.recorded import Call, RecordingSolver
-from rueless.formats.histories.history import CostHistory
+from rueless.formats.histories.history import CostHistory, has_gaps_to_fill
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions
 from rueless.problems.problem import problem_behind
 from rueless.replay.inputs import as_history, is_table
-from rueless.runs.deciding.intake import has_gaps_to_fill
+from rueless.replay.variants import with_closures
 from rueless.runs.deciding.run import SNAPSHOT_AT_CLOSE, DecidingRun
 from rueless.runs.deciding.solver import PROMISES
 from rueless.runs.store.journal import Journal
@@ -33,18 +33,21 @@ def start(
     *,
     history: Any = None,
     features: Any = None,
+    hints: Any = None,
+    closed: Any = None,
     policy: Any = "auto",
     zone: str | None = None,
     _layout: Any = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Make the file. Returns what must be given again to open it."""
-    if features is not None and history is None:
-        raise InputError("These features belong to past rounds. Give their costs as the history, or leave them out.")
+    for name, table in (("features", features), ("hints", hints), ("closures", closed)):
+        if table is not None and history is None:
+            raise InputError(f"These {name} belong to past rounds. Give their costs as the history, or leave them out.")
     layout, named = dict(_layout or {}), None if zone is None else Zone.named(zone)
     if history is not None:
         history = read_table(history, ReadOptions(zone=named)) if is_table(history) else history
-        history = as_history(history, oracle)
+        history = with_closures(as_history(history, oracle), oracle, closed)[0]
         options["period"] = history.period if options.get("period") is None else options["period"]
         origin = history.origin
         layout |= {
@@ -83,7 +86,7 @@ def start(
         if named is not None:
             run.store_zone(named)
         if history is not None:
-            run.observe(history, features)
+            run.observe(history, features, hints)
             run.save(SNAPSHOT_AT_CLOSE)
 
     Journal.create(path, fill)
