@@ -370,7 +370,7 @@ class DecidingEngine:
         seen = feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.itemised)
         features, (costs, tamed) = (
             state.features.told(feedback.inputs.features, seen),
-            state.costs.screened(feedback, ask),
+            state.costs.screened(feedback, ask, is_full=state.account.is_full),
         )
         learner = state.learner.learn(tamed if self.policy.doubts_wild_costs else feedback)
         return evolve(state, learner=learner, features=features, costs=costs, known=known)

@@ -69,7 +69,7 @@ class CostWatch:
             is_in_doubt=padded(self.is_in_doubt, dim, False),
         )
 
-    def screened(self, feedback: Feedback, ask: str | None) -> tuple[Self, Feedback]:
+    def screened(self, feedback: Feedback, ask: str | None, *, is_full: bool) -> tuple[Self, Feedback]:
         """The watch after this round, and the feedback with the nearest earlier loss in place of each wild one."""
         losses = _by_item(feedback, self.low.size)
         is_seen, is_wild = ~np.isnan(losses), self._wild(losses)
@@ -87,8 +87,10 @@ class CostWatch:
         verdicts = np.where(is_wild, 1, -1)[is_seen & self.is_in_doubt]
         credit = int(np.clip(self.credit + verdicts.sum(), 0, _MOST_CREDIT))
         if is_doubted.any():
-            largest = max(self.high.max(), -self.low.min())
-            is_tamed = is_doubted & ((credit < _ENOUGH_CREDIT) | (np.abs(losses) > _FACTOR * largest))
+            is_beyond_all = np.abs(losses) > _FACTOR * max(self.high.max(), -self.low.min())
+            # Under partial feedback a true jump may not be seen again, so only a steady item's is held back.
+            is_steady = is_full | (self.high - self.low < np.minimum(np.abs(self.low), np.abs(self.high)))
+            is_tamed = is_doubted & (is_beyond_all | (is_steady & (credit < _ENOUGH_CREDIT)))
             kept += _doubts(feedback, tamed, is_doubted, is_tamed, ask)
             feedback = _with_losses(feedback, tamed, is_tamed)
         return type(self)(
