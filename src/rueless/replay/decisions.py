@@ -230,7 +230,8 @@ def divided_decisions(
         policies = ["auto", *simple_rules(options["feedback"], period=period, dated_rounds=dated_rounds)]
     chosen = lineup(policies, Policy, POLICIES)
     subject = chosen.get("auto", next(iter(chosen.values())))
-    history, is_closed, closing = with_closures(within_reach(given, oracle, chosen.values()), oracle, closed)
+    reachable = within_reach(given, oracle, chosen.values())
+    history, is_closed, closing = with_closures(reachable, oracle, closed)
     charged, notes = lined_up(history, oracle), [*history.notes, *closing]
     check_first_round(charged)
     if history.missing:
@@ -272,8 +273,8 @@ def divided_decisions(
         first = "first round" if not delay else f"first {1 + delay} rounds"
         notes += [f"The comparison leaves out the {first}, in which a policy can only guess.", *more]
     hindsight, names = None if fixed is None else float(fixed.sum()), oracle.items or charged.items
-    # A live run closes the hour that a clock change skips even where this replay cannot, since it only learns from it.
-    past = charged if history.missing <= given.missing else lined_up(with_closures(given, oracle, closed)[0], oracle)
+    # A start only learns from the history, so there the hour that a clock change skips is always closed.
+    past = charged if reachable is given else lined_up(with_closures(given, oracle, closed)[0], oracle)
     tables = {"features": known.features or None, "hints": hints, "closed": closed}
     planned = going_live(oracle, past, known, names, policy=subject, options=options, tables=tables)
     decide_next = partial(next_decision, oracle, past, known if subject.takes_hints else known.without_hints(), names)

@@ -14,6 +14,7 @@ from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.oracle import Oracle
 from rueless.decide.round import RoundInputs
+from rueless.formats.blocks import rows_of
 from rueless.formats.histories.gaps import filled
 from rueless.formats.histories.history import CostHistory, has_gaps_to_fill
 from rueless.problems.problem import problem_behind
@@ -80,11 +81,11 @@ def _still_closed(history: CostHistory, known: KnownBefore, names: Sequence[str]
     """The hour that a clock change skips is no closure of the user's."""
     if known.closed is None:
         return None
-    skipped, rounds = skipped_cells(history), len(history.blocks)
-    if sum(np.count_nonzero(part) for part in known.closed) == sum(map(len, skipped.values())):
-        return None
-    closed = np.flatnonzero(np.asarray(known.closed[-1])[:, -1])
-    return [names[item] for item in np.setdiff1d(closed, skipped.get(rounds - 1, closed[:0])).tolist()]
+    skipped, closed, has_closures = skipped_cells(history), list[int](), False
+    for round, flags in enumerate(chain.from_iterable(rows_of(known.closed))):
+        closed = [item for item in np.flatnonzero(flags).tolist() if item not in skipped.get(round, ())]
+        has_closures |= bool(closed)
+    return [names[item] for item in closed] if has_closures else None
 
 
 def next_decision(
@@ -101,7 +102,8 @@ def next_decision(
             is_unknown = ~np.isfinite(costs)
             inputs = replace(inputs, request=None, closed=is_unknown if is_full else None)
             engine.observe(np.where(is_unknown, np.nan, costs), inputs)
-        ask = engine.ask(RoundInputs(request=live.request, closed=np.isin(names, live.closed or ())))[1]
+        is_closed = np.isin(names, live.closed) if live.closed else None
+        ask = engine.ask(RoundInputs(request=live.request, closed=is_closed))[1]
     except InputError:
         return None
     drawn, forecast = ask.drawn, engine.forecast_of(ask)
