@@ -114,8 +114,8 @@ def test_a_workers_errors_and_warnings_come_back(cluster):
 
     with pytest.warns(rueless.RuelessWarning) as caught:
         swept(solver, [[1, 1], [1, 1]])
-    # One is from the call that finds the best fixed solution here, and one from foresight.
-    assert len(caught) == 3
+    # One is from the call that finds the best fixed solution here, and one each from foresight and the next decision.
+    assert len(caught) == 4
     with pytest.warns(rueless.RuelessWarning), pytest.raises(rueless.SolverError, match=r"^may: .*ZeroDivisionError"):
         swept(solver, [[9, 0], [1, 1]])
     lock = threading.Lock()
