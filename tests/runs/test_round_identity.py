@@ -174,6 +174,23 @@ def test_a_run_in_local_time_asks_once_for_its_zone_and_then_keeps_it(tmp_path, 
     assert "cannot become" in command("add", run, more, "--zone", "UTC", status=2)["message"]
 
 
+def test_a_run_in_utc_asks_for_its_zone_when_londons_midnight_moves(tmp_path, command, write):
+    history = write("time,a,b\n" + "".join(f"2026-03-{day}T00:00Z,1,2\n" for day in range(24, 30)), "history.csv")
+    command("decide", "start", run := tmp_path / "run", "--problem", "choose", "--history", history)
+    assert "--zone" in command("add", run, write("time,a,b\n2026-03-29T23:00Z,1,2\n"), status=2)["message"]
+    assert "--zone" in command("ask", run, "--time", "2026-03-29T23:00Z", status=2)["message"]
+    first = command("ask", run, "--time", "2026-03-29T23:00Z", "--zone", "Europe/London")["proposals"]
+    assert command("ask", run, "--key", "2026-03-30")["proposals"] == first
+
+
+def test_a_berlin_january_is_enough_to_know_the_day_of_23_hours(tmp_path, command, write):
+    command(
+        "decide", "start", run := tmp_path / "run", *BATTERY, "--history", write(series("2026-01-05", "2026-01-08"))
+    )
+    with rueless.open_run(run) as opened:
+        assert [opened.ask(key=f"2026-03-{day}").closed for day in (22, 29)] == [None, ["02:00"]]
+
+
 def test_londons_midnight_in_utc_is_the_round_of_its_own_day(tmp_path):
     days = pd.date_range("2026-03-20", "2026-04-05", tz="Europe/London").tz_convert("UTC")
     with rueless.start_run(

@@ -132,16 +132,18 @@ class Zone:
         return moment.astimezone(timezone(timedelta(seconds=round(local - instant))))
 
     def skips(self, local: Floats) -> Flags:
-        """Which local times do not exist in one of the zones, since its clocks went forward."""
+        """Which local times do not exist in one of the likely zones, since its clocks went forward."""
         return self._touched(local, forward=True)
 
     def repeats(self, local: Floats) -> Flags:
-        """Which local times come twice in one of the zones, since its clocks went back."""
+        """Which local times come twice in one of the likely zones, since its clocks went back."""
         return self._touched(local, forward=False)
 
     def _touched(self, local: Floats, *, forward: bool) -> Flags:
         years, is_touched = _years(local), np.zeros(local.shape, dtype=bool)
-        for change in {change for name in self.names for year in years for change in _changes(name, year)}:
+        # A Berlin January fits Casablanca too, whose clocks change on other days.
+        names = [name for name in self.names if name in _FAMILIAR] or self.names
+        for change in {change for name in names for year in years for change in _changes(name, year)}:
             if (change.after > change.before) == forward:
                 low, high = change.hour
                 is_touched |= (low <= local) & (local < high)

@@ -253,10 +253,8 @@ class DecidingEngine:
         losses = self._losses(costs, np.empty(0, dtype=np.intp), self.variant_of(inputs))
         calendar, phases = state.calendar.placed(state.next_round, inputs.time)
         state = evolve(state, calendar=calendar, features=state.features.given(inputs.features))
-        hint, variant = (
-            None if inputs.hint is None else loss_sign(self.oracle) * inputs.hint,
-            self.variant_of(NO_INPUTS),
-        )
+        hint = None if inputs.hint is None else loss_sign(self.oracle) * inputs.hint
+        variant = self.variant_of(NO_INPUTS)
         feedback = Feedback(state.next_round, losses, inputs=inputs, phases=phases, variant=variant.key, hint=hint)
         self.state = evolve(self._taught(state, *self._whole(feedback), None), next_round=state.next_round + 1)
 
@@ -368,10 +366,8 @@ class DecidingEngine:
 
     def _taught(self, state: EngineState, feedback: Feedback, known: Floats | None, ask: str | None) -> EngineState:
         seen = feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.itemised)
-        features, (costs, tamed) = (
-            state.features.told(feedback.inputs.features, seen),
-            state.costs.screened(feedback, ask, is_full=state.account.is_full),
-        )
+        features = state.features.told(feedback.inputs.features, seen)
+        costs, tamed = state.costs.screened(feedback, ask, is_full=state.account.is_full)
         learner = state.learner.learn(tamed if self.policy.doubts_wild_costs else feedback)
         return evolve(state, learner=learner, features=features, costs=costs, known=known)
 

@@ -15,7 +15,8 @@ from rueless.decide.widening import padded
 _FACTOR = 7.0
 # A wild cost also lies outside the item's range by so many times the range's width.
 _WIDTHS = 3.0
-_LEAST_SEEN = 4
+# The fewest losses by which to judge a new one, and by which to call an item steady.
+_LEAST_SEEN, _STEADY_SEEN = 4, 10
 # An item whose costs keep jumping is believed, so that spikes are learnt, and hostile costs cannot hide.
 _MOST_DOUBTED = 2
 # On some costs, such as latencies, jumps are nearly always real. Waiting for each cost 1.8% on one such history.
@@ -38,7 +39,7 @@ class CostWatch:
     """The range of each item's losses. A wild loss stays out of it, unless the item's next loss bears it out.
 
     Attributes:
-        seen: How many losses of each item are in its range, counted up to the fewest by which to judge.
+        seen: How many losses of each item are in its range, counted up to ten.
         doubted: How often each item has been doubted since a wild loss of its was last believed.
         is_in_doubt: The items whose latest loss was doubted.
         credit: How many more jumps have lately been borne out than not. With enough, the learner is told a wild loss as
@@ -75,7 +76,7 @@ class CostWatch:
         is_seen, is_wild = ~np.isnan(losses), self._wild(losses)
         if feedback.losses is None and not is_wild[is_seen].all():
             is_wild[:] = False
-        seen = np.minimum(self.seen + is_seen, _LEAST_SEEN)
+        seen = np.minimum(self.seen + is_seen, _STEADY_SEEN)
         if not (is_wild.any() or self.is_in_doubt.any()):
             return evolve(self, low=np.fmin(self.low, losses), high=np.fmax(self.high, losses), seen=seen), feedback
         is_believed = is_wild & (self.is_in_doubt | (self.doubted >= _MOST_DOUBTED))
@@ -88,9 +89,10 @@ class CostWatch:
         credit = int(np.clip(self.credit + verdicts.sum(), 0, _MOST_CREDIT))
         if is_doubted.any():
             is_beyond_all = np.abs(losses) > _FACTOR * max(self.high.max(), -self.low.min())
-            # Under partial feedback a true jump may not be seen again, so only a steady item's is held back.
-            is_steady = is_full | (self.high - self.low < np.minimum(np.abs(self.low), np.abs(self.high)))
-            is_tamed = is_doubted & (is_beyond_all | (is_steady & (credit < _ENOUGH_CREDIT)))
+            is_steady = self.high - self.low < np.minimum(np.abs(self.low), np.abs(self.high))
+            # Under partial feedback, a fall is soon checked by playing the item, and a true rise may not be seen again.
+            may_wait = is_full | (is_steady & (self.seen == _STEADY_SEEN) & (losses > self.high))
+            is_tamed = is_doubted & (is_beyond_all | (may_wait & (credit < _ENOUGH_CREDIT)))
             kept += _doubts(feedback, tamed, is_doubted, is_tamed, ask)
             feedback = _with_losses(feedback, tamed, is_tamed)
         return type(self)(

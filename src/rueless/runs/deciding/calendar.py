@@ -65,21 +65,30 @@ class RunCalendar:
         is_day_first: Whether 04/01/2027 is in January. None if nothing has shown it.
         span: The seconds in a round, where the rounds were cut from a series or gathered from a log.
         zone: The time zones that fit it, if any are known.
+        is_zone_named: Whether the user named the zone. Otherwise it was found from the times.
     """
 
     date_format: str | None = None
     is_day_first: bool | None = None
     span: int | None = None
     zone: Zone | None = None
+    is_zone_named: bool = False
 
     @classmethod
-    def of(cls, setup: dict[str, Any]) -> Self:
+    def of(cls, setup: dict[str, Any], zone: dict[str, Any] | None = None) -> Self:
+        """``zone`` is what the run's latest entry of that kind holds."""
         layout = setup["layout"]
         span = SPANS.get(layout.get("slots")) or seconds_in(layout.get("every") or "") or None
         date_format, is_day_first = layout.get("date_format"), layout.get("is_day_first")
         if order := re.match(r"%([dm]).%[dm]", date_format or ""):
             is_day_first = order[1] == "d"
-        return cls(date_format=date_format, is_day_first=is_day_first, span=span)
+        return cls(
+            date_format=date_format,
+            is_day_first=is_day_first,
+            span=span,
+            zone=Zone(tuple(zone["names"])) if zone else None,
+            is_zone_named=bool(zone and zone["is_named"]),
+        )
 
     def time_in(self, text: str | None) -> str | None:
         """The time that a key stands for, as ISO 8601 text. None if it is no date, or could be either of two."""

@@ -51,6 +51,7 @@ class HistoryIntake:
             known = known._replace(hints=hinted_costs(hints, given, nameless)[0].parts)
         rounds, dates = np.where(np.isinf(history.costs), np.nan, history.costs), history.origin.dates
         moments = [Moment.among(dates, round) if dates else None for round in range(len(rounds))]
+        self.timeline.check_keeps_its_day(list(filter(None, moments)))
         # A program that adds each round as a list may well meet the same costs again.
         is_one_round = len(rounds) == 1 and is_list
         repeated = self._repeated(rounds) if history.origin.keys is None and not is_one_round else 0

@@ -28,7 +28,7 @@ from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.runs.deciding.asking import check_is_repeat, notes_on_features
-from rueless.runs.deciding.calendar import RunCalendar, have_one_clock
+from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.deciding.entries import (
     NO_ITEMS,
     as_given,
@@ -164,20 +164,14 @@ class DecidingRun(LiveRun):
     def set_zone(self, name: str) -> None:
         zone = Zone.named(name)
         with self.transaction(writes=False):
-            if zone == self.calendar.zone:
+            if (self.calendar.zone, self.calendar.is_zone_named) == (zone, True):
                 return
         with self.transaction():
-            self.store_zone(zone)
+            self.store_zone(zone, is_named=True)
 
-    def store_zone(self, zone: Zone) -> None:
-        """A run has one calendar, so its zone can only be settled, and never moved."""
-        ours, latest = self.calendar.zone, self.timeline.latest()
-        if ours and latest > -np.inf and not have_one_clock(ours, zone, latest):
-            raise InputError(
-                f"This run's days are those of {listed(ours.names)}, and cannot become those of {listed(zone.names)}. "
-                "Leave out the zone, since times with an offset are converted, or start a new run."
-            )
-        self.journal.append("zone", list(zone.names), key=_ZONE_KEY)
+    def store_zone(self, zone: Zone, *, is_named: bool) -> None:
+        self.timeline.check_fits(zone)
+        self.journal.append("zone", {"names": list(zone.names), "is_named": is_named}, key=_ZONE_KEY)
         self._look()
 
     def check_is_named(self, values: Any, what: str) -> None:
@@ -207,9 +201,8 @@ class DecidingRun(LiveRun):
     def _look(self) -> None:
         self.solver.catch_up([entry.data for entry in self.journal.keyed(_ITEMS_KEY)])
         zones = self.journal.keyed(_ZONE_KEY)
-        if (zone := Zone(tuple(zones[-1].data)) if zones else None) != self.calendar.zone:
-            self.calendar = replace(self.calendar, zone=zone)
-            self.timeline = Timeline(self.journal, self.calendar)
+        if (calendar := RunCalendar.of(self.setup, zones[-1].data if zones else None)) != self.calendar:
+            self.calendar, self.timeline = calendar, Timeline(self.journal, calendar)
 
     def _forget(self) -> None:
         self._engine: DecidingEngine | None = None
@@ -330,6 +323,7 @@ class DecidingRun(LiveRun):
     def _marks(self, count: int, key: str | None, inputs: RoundInputs) -> dict[str, Any]:
         """What an ask's entry says of its place among the rounds, and of an added round that has its time or key."""
         moment = self.calendar.moment_of(key, inputs.time)
+        self.timeline.check_keeps_its_day([moment] if moment else [])
         marks = {"latest": with_moment(self.timeline.latest(), moment)}
         dated = [] if moment is None else self.timeline.at(moment)
         for entry in reversed(dated or (self.journal.keyed(key) if key else [])):
@@ -389,7 +383,7 @@ class DecidingRun(LiveRun):
 
         history = on_the_clock(as_history(costs, self.nameless), self.timeline.zone_for_tables())
         if self.calendar.zone is None and history.origin.zone.names:
-            self.store_zone(history.origin.zone)
+            self.store_zone(history.origin.zone, is_named=False)
         intake = HistoryIntake(self.journal, self.timeline, self.solver, self.caught_up())
         added = intake.append(history, features, hints, is_list=not (isinstance(costs, CostHistory) or is_table(costs)))
         if added:

@@ -11,11 +11,11 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
-from rueless.core.times import DAY
-from rueless.core.wording import quoted
-from rueless.core.zones import Zone
+from rueless.core.times import DAY, HOUR
+from rueless.core.wording import listed, quoted
+from rueless.core.zones import ASK_FOR_ZONE, Zone
 from rueless.formats.tables.dates import Dates
-from rueless.runs.deciding.calendar import Moment, RunCalendar
+from rueless.runs.deciding.calendar import Moment, RunCalendar, have_one_clock
 from rueless.runs.deciding.entries import given_costs, inputs_of
 from rueless.runs.store.journal import Entry, Journal
 
@@ -130,6 +130,30 @@ class Timeline:
             days = (start.local + later) // DAY - start.local // DAY
             is_ours = (days >= 0) & (days < max(round(length / DAY), 1))
         return np.asarray(is_ours & (np.unique(later[is_ours]).size == 1))
+
+    def check_fits(self, zone: Zone) -> None:
+        """A run has one calendar. So its zone can be settled later, but not in a way that moves a stored round."""
+        ours, moments = self._calendar.zone, [round.moment for round in self.newest_first() if round.moment]
+        if ours is None or not moments or have_one_clock(ours, zone, moments[0].local):
+            return
+        instants = np.array([each.local if each.instant is None else each.instant for each in moments])
+        if ours.names != ("UTC",) or (zone.local_times(instants, np.zeros(instants.size)) != instants).any():
+            raise InputError(
+                f"This run's days are those of {listed(ours.names)}, and cannot become those of {listed(zone.names)}. "
+                "Leave out the zone, since times with an offset are converted, or start a new run in that zone."
+            )
+
+    def check_keeps_its_day(self, moments: list[Moment]) -> None:
+        """Daily rounds at London's midnight, written in UTC, move to another day when the clocks change."""
+        if self._calendar.is_zone_named or self._calendar.zone != Zone(("UTC",)):
+            return
+        usual = {round.position % DAY for round in islice(self.newest_first(), _GAPS_SEEN) if round.moment}
+        clocks = usual | {each.local % DAY for each in moments if each.instant is not None}
+        if len(usual) == 1 and clocks == {0, DAY - HOUR} and self._length(None) >= DAY:
+            raise InputError(
+                "The rounds move across midnight in UTC, as when clocks change, so their days are unclear. "
+                f"{ASK_FOR_ZONE}."
+            )
 
     def check_is_time_of(self, ask: Entry, moment: Moment | None) -> None:
         """A key that is asked again must come with a time within its round, or with none."""
