@@ -90,7 +90,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         "--blind-audit",
         action=BooleanOptionalAction,
         default=True,
-        help="hide the guesses of audited rows (default: yes)",
+        help="with --max-error, ask for rows without showing their guesses (default: yes)",
     )
     _seed_flag(start)
     predict = _command(order, "predict", "predict:run", "fill a table's blank labels with guesses, in one step")
@@ -254,7 +254,12 @@ def _labelling_flags(parser: ArgumentParser, *, can_stop: bool = True) -> Any:
     if not can_stop:
         return None
     add = (group := parser.add_argument_group("stopping early")).add_argument
-    add("--max-error", type=_share, metavar="E", help="stop once at most this share of all rows is wrong, such as 0.05")
+    add(
+        "--max-error",
+        type=_share,
+        metavar="E",
+        help="stop once at most this share of the unlabelled rows is wrong, such as 0.05",
+    )
     add("--confidence", type=_share, default=0.95, metavar="C", help="how sure that must be (default: 0.95)")
     add("--tolerance", type=float, metavar="T", help="for amounts: a guess further than this from the truth is wrong")
     add("--budget", type=int, metavar="N", help="stop after so many labels")

@@ -43,7 +43,7 @@ def ask(options: Namespace) -> CommandOutput:
         proposals = run.ask(options.count, options.key, inputs)
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
-        standing = _standing(run)
+        standing, is_hidden = _standing(run), run.job == "order" and run.hides_guesses
     notes += standing * bool(proposals)
     path = shlex.quote(options.run)
     if standing and not proposals:
@@ -60,7 +60,7 @@ def ask(options: Namespace) -> CommandOutput:
         how = "--costs FILE" if is_itemised else "--value V"
         conclusion = f"When you know the outcome, 'rueless tell {path} {proposals[0].id} {how}'."
     form = form_of(run.setup["solver"]) if run.setup.get("problem") else "own"
-    lines = [] if options.out else [_described(each, form) for each in proposals]
+    lines = [] if options.out else [_described(each, form, is_hidden=is_hidden) for each in proposals]
     heading = "\n".join([f"{options.run}: {counted(len(proposals), 'proposal')}.", *lines])
     return _report(heading, notes, conclusion, proposals=[shown(each) for each in proposals])
 
@@ -116,10 +116,6 @@ def add(options: Namespace) -> CommandOutput:
         tables = [_returned(path, run, options) for path in options.features or ()]
         if run.job == "order":
             rows = run.rows_in(table := _returned(options.table, run, options))
-            with run.transaction(writes=False):
-                is_held = not rows.keys and any(rows.cells == lot.cells for lot in run.pool.lots)
-            if is_held:
-                notes.append("The pool had these very rows, and now has them twice. Only a key column prevents that.")
             given, added, noun = len(rows.labels), run.add(rows, features=tables or None), "row"
             notes += table.notes
         else:
@@ -284,14 +280,14 @@ def _check_sheet(path: Path, run: "AnyRun", options: Namespace) -> None:
         check_nothing_is_lost(path, run, table)
 
 
-def _described(proposal: Proposal, form: str) -> str:
+def _described(proposal: Proposal, form: str, *, is_hidden: bool) -> str:
     name = f"{proposal.id} ({proposal.key})" if proposal.key else proposal.id
     if proposal.row is None:
         words = decision_words(form, proposal.solution, proposal.items or {}, most=10_000)
         has_own_answer = form == "own" and proposal.solution != np.asarray(proposal.vector).tolist()
         closed = f"\n  Closed: {listed(proposal.closed)}." if proposal.closed else ""
         return f"\n{name}: {json.dumps(proposal.solution, ensure_ascii=False) if has_own_answer else words}{closed}"
-    guess = "no prediction yet"
+    guess = "the guess is hidden" if is_hidden else "no prediction yet"
     if proposal.std is not None:
         guess = f"predicted {amount(proposal.prediction)}, with standard deviation {amount(proposal.std)}"
     elif proposal.confidence is not None:

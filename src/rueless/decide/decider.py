@@ -100,7 +100,8 @@ class Decider:
 
         Args:
             time: When the round takes place, as a date, a datetime or ISO 8601 text. Daily, weekly and yearly cycles
-                then follow the local calendar, so a holiday or a clock change does not shift them.
+                then follow the local calendar, so a holiday or a clock change does not shift them. If the time has a
+                zone or an offset, an item such as ``"02:00"`` is closed on the day when the clocks skip it.
             features: What you know before the round, by name. Each is a number or a category for the whole round, or
                 one for each item, as a vector or a mapping by name. Any may be missing, and new ones may come later.
             request: What this round alone asks for, such as ``{"from": "depot", "to": "north"}`` for a path. One that
@@ -120,7 +121,8 @@ class Decider:
         """Give a decision's round its costs: a vector, or a mapping or series by item name.
 
         Under ``"used"`` feedback, items that were not played are NaN or left out; any that you do know are
-        learnt from. Under ``"total"`` feedback, ``costs`` is one number.
+        learnt from. Under ``"total"`` feedback, ``costs`` is one number. A cost that is far from all the item's earlier
+        ones is named in a `RuelessWarning`, and counts for little until the next one bears it out.
         """
         key, ask = self._engine.asks.find(decision)
         theirs = decision.mixture if isinstance(decision, Decision) else ask.mixture

@@ -41,7 +41,8 @@ class Proposal:
         key: The row's key if the pool has keys, and otherwise the one given to the ask.
         row: Ordering: the row's position, from 0.
         values: Ordering: its cells by column.
-        prediction: Ordering: as in `Pick`, like ``std`` and ``confidence``, but None where there is none yet.
+        prediction: Ordering: as in `Pick`, like ``std`` and ``confidence``, but None where there is none yet, or
+            where ``max_error`` hides it.
         solution: Deciding: the solver's answer as JSON holds it, or else the vector as a list.
         items: Deciding: how much to use of each item that is used, by name.
         vector: Deciding: the same for every item, in order.

@@ -47,8 +47,10 @@ class Run:
     ) -> Proposal:
         """The next decision or row. An ask with a ``key`` that was used before returns the same proposal again.
 
-        The other arguments are those of `Decider.ask`. A key that is a date also serves as the time. A key that
-        was used with another request, or with other closed items, is refused.
+        The other arguments are those of `Decider.ask`. A key that is a date also serves as the time, and a round is
+        known by its time unless it has a key of another kind. A round that is asked again with another request, other
+        closed items, other features or another hint is refused. So is an ask that has none of the features that the
+        run has learnt from: give those that are not known as None.
         """
         for proposal in self.ask_batch(
             1, key=key, time=time, features=features, request=request, closed=closed, hint=hint
@@ -91,7 +93,8 @@ class Run:
             value: As for `Orderer.tell` or `Decider.tell`.
             key: An ask's key, or a row's. A row may be told by its key without having been asked for.
             correct: Replace a different value told before. Without it, that is refused.
-            fill_gaps: Take a missing cost at the item's last known one, as in a history. The status counts them.
+            fill_gaps: Take a missing cost at the item's last known one, from before that round, as in a history. It
+                stays marked as filled in.
         """
         return self._live.tell(proposal, value, key=key, correct=correct, fill_gaps=fill_gaps)
 
