@@ -18,6 +18,7 @@ FORMS = {
     "dict of lists": lambda rows: {"v": rows.tolist()},
     "dict of an array": lambda rows: {"v": rows},
     "pandas arrays": lambda rows: pd.DataFrame({"v": list(rows)}),
+    "pandas rows of one": lambda rows: pd.DataFrame({"v": rows[:, None].tolist()}),
     "pandas lists": lambda rows: pd.DataFrame({"v": rows.tolist()}),
     "pandas with Arrow": lambda rows: pa.table({"v": list(rows)}).to_pandas(types_mapper=pd.ArrowDtype),
     "pandas series": lambda rows: pd.Series(list(rows)),

@@ -3,6 +3,7 @@
 import unicodedata
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rueless
@@ -54,6 +55,13 @@ def test_a_file_with_one_column_of_texts_is_not_split_at_its_spaces(tmp_path, co
     table = write("text\ncard was declined\napp keeps crashing\nrefund my order\nscreen is frozen\n")
     started = command("order", "start", tmp_path / "run", table, "--model", "classes")
     assert (started["rows"], started["notes"][0]) == (4, "Read as free text, by its words and parts of words: 'text'.")
+
+
+def test_half_an_emoji_in_a_frame_is_spelt_as_its_escape(tmp_path):
+    frame = pd.DataFrame({"text": pd.Series(["so sad \ud83d", "app crashes", "card declined"], dtype=object)})
+    with rueless.start_run(tmp_path / "run", frame) as run:
+        assert "so sad \\ud83d" in [each.values["text"] for each in run.ask_batch(3)]
+    assert frame.text[0] == "so sad \ud83d"
 
 
 def test_a_cut_is_counted():

@@ -85,4 +85,5 @@ def _numbers_in(cell: Any, row: int) -> NDArray[Any] | None:
         numbers = parts if isinstance(parts, np.ndarray) else np.array(parts, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         return None
-    return numbers if numbers.ndim == 1 else None
+    # A model that is given one text returns a matrix of one row.
+    return numbers.ravel() if numbers.size in numbers.shape else None

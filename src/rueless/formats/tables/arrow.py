@@ -12,13 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
+from narwhals.dependencies import is_pandas_dataframe
 
 from rueless.core.arrays import TEXT, Floats, Ints, Texts
 from rueless.core.cells import within_range
 from rueless.core.errors import InputError
 from rueless.core.text_size import TextBudget, check_series
 from rueless.core.times import seconds_of, spelt_duration
-from rueless.core.wording import quoted
+from rueless.core.wording import encodable, quoted
 from rueless.core.zones import known_zone
 from rueless.formats.blocks import block_height
 from rueless.formats.tables.dates import Dates
@@ -212,9 +213,21 @@ def read_parquet(path: Path, reading: ReadOptions) -> ArrowTable:
         return _TallParquet(path, reading)
 
 
+def _encodable(frame: Any) -> Any:
+    """A pandas column of objects may hold half an emoji, which Arrow cannot."""
+    if not is_pandas_dataframe(frame):
+        return frame
+    frame = frame.copy(deep=False)
+    for column in np.flatnonzero(frame.dtypes == np.dtype(object)).tolist():
+        cells = frame.iloc[:, column]
+        if any(isinstance(cell, str) and encodable(cell) != cell for cell in cells):
+            frame.isetitem(column, [encodable(cell) if isinstance(cell, str) else cell for cell in cells])
+    return frame
+
+
 def read_frame(frame: Any, reading: ReadOptions) -> ArrowTable:
     try:
-        collected = nw.from_native(frame).lazy().collect()
+        collected = nw.from_native(_encodable(frame)).lazy().collect()
         for series in collected.iter_columns():
             check_series(f"The data frame, column {quoted(series.name)}", series)
         data = collected.to_arrow()

@@ -23,7 +23,7 @@ from rueless.core.errors import InputError
 from rueless.core.text_size import check_objects, check_series
 from rueless.core.times import as_durations, as_iso_moments, seconds_of, spelt_duration
 from rueless.core.vectors import Vectors, abridged_vectors, as_vectors, spelt_vectors
-from rueless.core.wording import counted, listed, quoted
+from rueless.core.wording import counted, encodable, listed, quoted
 
 MAX_CELLS = 200_000_000
 _PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?")
@@ -174,7 +174,7 @@ def as_text(values: np.ndarray[Any, Any], name: str) -> Texts:
 def _text(value: object) -> str:
     if isinstance(value, np.timedelta64) and not np.isnat(value):
         return spelt_duration(int(value.astype("m8[ns]").astype(np.int64)))
-    text = "" if value is None else str(value).strip()
+    text = "" if value is None else encodable(str(value).strip())
     return "" if text == "NaT" and not isinstance(value, str) else text
 
 
