@@ -39,12 +39,12 @@ def as_graph(edges: Edges, *, nodes: Iterable[object] = (), directed: bool = Fal
 
 
 def route_graph(edges: Edges, *, directed: bool) -> Graph:
-    """For a problem that may be directed. Two directions that are listed without costs may get different ones later."""
+    """For a problem that may be directed. Pairs that are all listed both ways may get different costs later."""
     graph = as_graph(edges, directed=directed)
     if not (graph.directed or isinstance(edges, Graph)) and graph.weights is None:
         ways = _costs_by_way(graph)
-        if both := next((way for way in ways if way[::-1] in ways), None):
-            raise _direction_error(graph, both, "and may get different costs")
+        if len(ways) > 2 and all(way[::-1] in ways for way in ways):
+            raise _direction_error(graph, next(iter(ways)), "as between all the other pairs")
     return graph
 
 
