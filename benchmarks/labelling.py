@@ -113,19 +113,20 @@ def careless_run(learner, labels, seed):
 
 
 def careless_labeller(data):
-    """How many of 200 live runs break a promise of at most 5% error with 95% confidence, on 500 letters."""
-    X, y = (each[:500] for each in pool(data, "letter"))
-    for name, options in (("default", {}), ("guesses shown", {"blind_audit": False})):
+    """How many live runs break a promise of at most 3% error with 95% confidence, on 300 digits."""
+    X, y = (each[:300] for each in pool(data, "digits"))
+    for name, runs, options in (("default", 200, {}), ("guesses shown", 50, {"blind_audit": False})):
         wrong = []
-        for seed in range(200):
+        for seed in range(runs):
             with (
                 TemporaryDirectory() as folder,
-                rueless.start_run(f"{folder}/run", X, model="classes", max_error=0.05, seed=seed, **options) as run,
+                rueless.start_run(f"{folder}/run", X, model="classes", max_error=0.03, seed=seed, **options) as run,
             ):
                 wrong.append(careless_run(run, y, seed))
         yield {
-            "run": name,
-            "broken": int(np.sum(np.array(wrong) > 0.05)),
+            "settings": name,
+            "runs": runs,
+            "broken": int(np.sum(np.array(wrong) > 0.03)),
             "wrong": np.mean(wrong),
             "most wrong": max(wrong),
         }
