@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import rueless
@@ -108,12 +109,25 @@ def test_filling_a_second_column_keeps_its_labels_and_the_first_ones_marks(tmp_p
     assert started(both)[0] == 30
 
 
+def test_a_column_that_was_worked_out_from_guesses_is_no_label(written, started):
+    frame = pd.read_csv(out := written("predict"))
+    frame.assign(short=frame.y.str[:2]).to_csv(out, index=False)
+    assert started(out, target="short")[0] == 30
+
+
+def test_a_run_for_a_new_column_keeps_the_marks_of_a_filled_one(tmp_path, written, started, command):
+    command("order", "start", tmp_path / "new.run", written("predict"), "--target", "size", "--key-column", "k")
+    command("tell", tmp_path / "new.run", "--key", "k70", "--value", 3)
+    command("export", tmp_path / "new.run", "--out", tmp_path / "both.csv")
+    assert started(tmp_path / "both.csv")[0] == 30
+
+
 @pytest.mark.parametrize("by", ["predict", "export"])
 def test_python_takes_no_guess_for_a_label(tmp_path, written, by):
     frame = pd.read_csv(written(by)).drop(columns="k")
     X, labels = frame.drop(columns="y"), frame.value
     clean = rueless.Orderer(POOL[["x"]], model="classes", labels=[*labels[:30], *[None] * 60]).predict()
-    for given in (X, X.to_dict("list")):
+    for given in (X, X.to_dict("list"), pa.Table.from_pandas(X)):
         found = rueless.Orderer(given, model="classes", labels=labels).predict()
         assert (found.told.sum(), found.confidence) == (30, pytest.approx(clean.confidence))
     with rueless.start_run(tmp_path / "run", X, model="classes", labels=labels) as run:

@@ -4,13 +4,15 @@ An export, or the output of ``order predict``, says under ``source`` whether eac
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
+from numpy.typing import NDArray
 
 from rueless.core.arrays import Flags, Ints, Texts
 from rueless.core.checks import folded, name_key
@@ -76,33 +78,51 @@ def marks_in(names: Sequence[str], size: int, cells: Cells, target: int | None) 
 
 def without_guesses(X: Any, labels: Any, name: str = "labels") -> tuple[Any, Any]:
     """A data frame or dict of columns without rueless's own, and the labels with None for each guess."""
-    # Two columns of one name are refused later, in better words.
-    is_plain = not is_pandas_dataframe(X) or X.columns.is_unique
-    frame: Any = nw.from_native(X, pass_through=True) if is_plain else None
-    keys = list(X) if isinstance(X, dict) else frame.columns if isinstance(frame, nw.DataFrame) else []
+    keys = _column_keys(X)
     if "source" not in (_own_name(str(key)) for key in keys):
         return X, labels
-    columns = [np.fromiter(X[key] if isinstance(X, dict) else frame.get_column(key).to_list(), object) for key in keys]
+    frame: Any = X if isinstance(X, dict) else nw.from_native(X)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    size = len(frame[keys[0]] if isinstance(X, dict) else frame)
+
+    @cache
+    def values(column: int) -> NDArray[Any]:
+        if column == len(keys):
+            return one_for_each_row(labels, size, name)
+        return np.fromiter(X[keys[column]] if isinstance(X, dict) else frame.get_column(keys[column]).to_list(), object)
+
+    # The labels stand as one more column, which has no name.
+    names, target = list(map(str, keys)), None
     if labels is not None:
-        columns.append(one_for_each_row(labels, columns[0].size, name))
-    marks = marks_in(
-        [*map(str, keys), ""][: len(columns)],
-        columns[0].size,
-        lambda column, rows: as_text(columns[column][rows], name),
-        target=None if labels is None else len(keys),
-    )
+        names, target = [*names, ""], len(keys)
+    marks = marks_in(names, size, lambda column, rows: as_text(values(column)[rows], name), target)
     for note in marks.notes:
         _log.warning("%s", note)
     if marks.is_guess.any():
-        labels = np.where(marks.is_guess, None, columns[-1])  # type: ignore[call-overload]
-    ours = [keys[column] for column in marks.columns]
+        labels = np.where(marks.is_guess, None, values(len(keys)))  # type: ignore[call-overload]
+    if not (ours := [keys[column] for column in marks.columns]):
+        return X, labels
     if isinstance(X, dict):
         return {key: X[key] for key in keys if key not in ours}, labels
     return frame.drop(ours).to_native(), labels
 
 
+def _column_keys(X: Any) -> list[Any]:
+    """Empty unless X has named columns that fit together. What is wrong with the others is said where they are read."""
+    if isinstance(X, dict):
+        lengths = {len(each) if isinstance(each, Sized) else None for each in X.values()}
+        return list(X) if len(lengths) == 1 and None not in lengths else []
+    if is_pandas_dataframe(X):
+        return list(X.columns) if X.columns.is_unique else []
+    frame = nw.from_native(X, pass_through=True)
+    return frame.collect_schema().names() if isinstance(frame, nw.DataFrame | nw.LazyFrame) else []
+
+
 @dataclass(frozen=True, eq=False)
 class _Marked:
+    """A table's names and cells, with the questions that tell our columns from the user's."""
+
     names: Sequence[str]
     rows: Ints
     cells: Cells
@@ -130,11 +150,11 @@ class _Marked:
 
         spreads = [each for each in self.named(*_SPREADS) if each < after and (each > source or before < 0)]
         columns, value = [source, *spreads], nearest("value")
-        if is_export := None not in (nearest("order"), nearest("prediction")):
+        if self._is_export():
             spread = "confidence" if set(spreads) & set(self.named("value_confidence")) else "std"
             columns += [each for each in map(nearest, ["status", "order", "prediction", spread]) if each is not None]
         # An earlier release wrote no values from 'order predict', so that name may be the user's.
-        if value is not None and (is_export or value == source - 1 or self.copies_of(value, source)):
+        if value is not None and (self._is_export() or value == source - 1 or self.copies_of(value, source)):
             return sorted([*columns, value]), value
         return sorted(columns), None
 
@@ -144,16 +164,20 @@ class _Marked:
         A marked row whose target differs from its value has been corrected. Where that cannot be told, the mark counts.
         """
         if target is None:
-            return np.zeros(self.rows.size, dtype=bool)
+            # An export has its guesses in our columns alone, but 'order predict' has filled one of the user's.
+            has_filled = not self._is_export() and (value is None or self.copies_of(value, source))
+            return None if has_filled else np.zeros(self.rows.size, dtype=bool)
         marks = self._marks(source)
-        is_marked: Flags = (marks == GUESS) & ~_are_blank(self.cells(target, self.rows))
+        is_blank = _are_blank(self.cells(target, self.rows))
+        is_marked: Flags = (marks == GUESS) & ~is_blank
         if value is None:
             return is_marked
         agrees = self._agree(target, value, self.rows, _is_same_but_for_rounding)
         if agrees[marks == LABEL].all():
             return is_marked & agrees
-        is_about_another = agrees[marks == LABEL].mean() < _FEW_CORRECTED and self.copies_of(value, source)
-        return None if is_about_another else is_marked
+        # A target without a blank may have been worked out from the filled column, guesses and all.
+        is_another = is_blank.any() and agrees[marks == LABEL].mean() < _FEW_CORRECTED
+        return None if is_another and self.copies_of(value, source) else is_marked
 
     def copies_of(self, original: int, source: int) -> list[int]:
         """The other columns that hold the same labels, and either the same guesses or none."""
@@ -172,6 +196,9 @@ class _Marked:
             and repeats(column, labelled)
             and (_are_blank(self.cells(column, guessed)).all() or repeats(column, guessed))
         ]
+
+    def _is_export(self) -> bool:
+        return bool(self.named("order") and self.named("prediction"))
 
     def _marks(self, column: int) -> Texts:
         marks = self.cells(column, self.rows)
