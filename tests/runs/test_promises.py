@@ -63,6 +63,7 @@ def test_no_sheet_route_or_export_shows_the_guess_of_an_open_row(tmp_path, comma
         rows = [each["row"] for each in proposals]
         audits |= {each.get("is_audit", False) for each in proposals}
         assert list(pd.read_csv(sheet)) == ["id", *"abc", "answer"]
+        command("skip", path, proposals[-1]["id"])
         command("export", path, "--out", tmp_path / "all.csv")
         assert pd.read_csv(tmp_path / "all.csv").loc[rows, ["prediction", "value"]].isna().all(axis=None)
         live = open_live(path)

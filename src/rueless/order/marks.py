@@ -55,18 +55,25 @@ class Marks:
 def marks_in(names: Sequence[str], size: int, cells: Cells, target: int | None) -> Marks:
     table, found = _Marked(names, np.arange(size), cells), Marks([], [], np.zeros(size, dtype=bool), [])
     sources = [column for column in table.named("source") if table.is_source(column)]
-    for place, source in enumerate(sources):
-        columns, value = table.written_with(source, others=sources[:place] + sources[place + 1 :])
+    written = {source: table.written_with(source, sources) for source in sources}
+    # Of several outputs, each for another column, the one whose values are the target's is the one that marks it.
+    owners = [
+        source
+        for source, (_, value) in written.items()
+        if len(sources) > 1 and value is not None and target in table.copies_of(value, source)
+    ]
+    for source, (columns, value) in written.items():
         if target is not None and target in columns and target != value:
             raise InputError(f"rueless wrote the column {quoted(names[target])}. Name the column of your own labels.")
         columns = [column for column in columns if column != target]
         # Whoever takes our values for the labels has left their own column of labels among the features.
         copies = table.copies_of(target, source) if target is not None and value in (None, target) else []
         found.columns.extend(copies + columns)
-        if (is_guess := table.guesses(source, value, target)) is not None:
-            found.outdated.extend(copies + columns if value == target else columns)
-            found.is_guess[is_guess] = True
-        if is_guess is not None and is_guess.any():
+        if (owners and source not in owners) or (is_guess := table.guesses(source, value, target)) is None:
+            continue
+        found.outdated.extend(copies + columns if value == target else columns)
+        found.is_guess[is_guess] = True
+        if is_guess.any():
             found.notes.append(
                 f"Took {counted(int(is_guess.sum()), 'row')} as unlabelled, since {quoted(names[source])} marks a "
                 f"guess there. To keep one that you have checked, change that mark to {quoted(LABEL)}."
@@ -138,10 +145,10 @@ class _Marked:
         is_mark = np.isin(marks, [LABEL, GUESS, SET_ASIDE])
         return bool(is_mark.any() if self.named(*_SPREADS) else is_mark[marks != ""].all())
 
-    def written_with(self, source: int, *, others: list[int]) -> tuple[list[int], int | None]:
+    def written_with(self, source: int, sources: list[int]) -> tuple[list[int], int | None]:
         """The columns that were written along with this source, and that of the values among them."""
-        before = max((each for each in others if each < source), default=-1)
-        after = min((each for each in others if each > source), default=len(self.names))
+        before = max((each for each in sources if each < source), default=-1)
+        after = min((each for each in sources if each > source), default=len(self.names))
 
         def nearest(name: str) -> int | None:
             # Ours stand after the user's of the same name, and before their source unless they have been moved.

@@ -277,9 +277,9 @@ class OrderingRun(LiveRun):
 
     def _predictions(self) -> Predictions:
         (engine := self._for_reading()).prepare(self._memo)
-        return predictions_of(
-            engine, self.labels, [row for row in self._live.open_rows if self._live.asks[row].is_hidden]
-        )
+        # A skipped row may still be told, so its guess stays hidden too.
+        hidden = [row for row, ask in self._live.asks.items() if ask.is_hidden and row not in self._live.labels]
+        return predictions_of(engine, self.labels, hidden)
 
     def assurance(self) -> Assurance | None:
         with self.transaction(writes=False):
