@@ -27,7 +27,8 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
         subject: An `Oracle` or a problem, to decide; or X, to order.
         **options: Those of `Decider`, and past rounds as ``history`` with their ``features``, ``hints`` and
             ``closed`` items, as for `replay_decisions`, and ``zone``, the name of the time zone in which the run's days
-            begin. Or those of `Orderer`, and ``keys``: a name for each row, by default from a pandas index that does more than count.
+            begin. Or those of `Orderer`, and ``keys``: a name for each row, by default from a pandas index that
+            does more than count.
 
     Example:
         >>> import tempfile
