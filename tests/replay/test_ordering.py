@@ -30,7 +30,8 @@ def test_bad_labels_are_refused(labels, message):
     [(5, 9, "Work through"), (9.5, 10, "Work in any order"), (15, 12, "Prefer a random"), (5, 2, "Keep the file's")],
 )
 def test_the_conclusion_follows_the_losses(auto, given, start):
-    assert ordering_verdict({"auto": (auto, 0), "random": (10, 0.5), "given": (given, 0)}, 100).startswith(start)
+    advice = ordering_verdict({"auto": (auto, 0), "random": (10, 0.5), "given": (given, 0)}, 100)
+    assert advice.conclusion.startswith(start)
 
 
 def test_weights_and_labels_in_hand_decide_what_is_charged():

@@ -59,8 +59,9 @@ def test_a_rule_that_did_better_is_named_beside_what_was_played():
 
 
 def test_an_order_that_did_better_is_named_and_a_useless_model_is_called_so():
-    assert "--policy centroid" in ordering_verdict({"auto": (9.8, 0), "random": (10, 0.5), "centroid": (4, 0)}, 100)
-    assert "do not predict the label" in ordering_verdict({"auto": (0.6, 0)}, 100, True, 0.5)
+    conclusion, policy = ordering_verdict({"auto": (9.8, 0), "random": (10, 0.5), "centroid": (4, 0)}, 100)
+    assert ("--policy centroid" in conclusion, policy) == (True, "centroid")
+    assert "do not predict the label" in ordering_verdict({"auto": (0.6, 0)}, 100, True, 0.5).conclusion
 
 
 def test_payoffs_are_earned_weights_are_named_and_rounding_is_no_regret(tmp_path):

@@ -1,7 +1,6 @@
 """The commands that turn a replay into a live run."""
 
 import json
-import re
 import shlex
 from argparse import Namespace
 from pathlib import Path
@@ -58,9 +57,11 @@ def _as_cell(name: str) -> str:
     return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
 
 
-def live_pool(options: Namespace, conclusion: str) -> Callout:
-    run = _run_name(options.table)
-    start = ["order", "start", run, "NEW_TABLE", *_kept(options, options.table), *_advised(options, conclusion)]
+def live_pool(options: Namespace, advised: str | None) -> Callout:
+    """It starts the ``advised`` policy, or else the one that the replay judged."""
+    run, policies = _run_name(options.table), [name for name in options.policy or () if name != "random"]
+    judged = None if "auto" in policies else next(iter(policies), None)
+    start = ["order", "start", run, "NEW_TABLE", *_kept(options, options.table), *_flags(policy=advised or judged)]
     caption = "Start a run on a table with the same columns, whose labels are blank. Then label it in your browser."
     return Callout("To go live", caption, command=_commands(start, ["serve", run]))
 
@@ -86,14 +87,6 @@ def _flags(**values: Any) -> list[str]:
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def _advised(options: Namespace, conclusion: str) -> list[str]:
-    """The flags that the conclusion recommends, and otherwise the policy that it judged."""
-    policies = [name for name in options.policy or () if name != "random"]
-    advised = {"policy": None if "auto" in policies else next(iter(policies), None)}
-    advised |= re.findall(r"--(policy|feedback) ([\w-]+)", conclusion)
-    return _flags(**advised)
 
 
 def _kept(options: Namespace, file: str, *left_out: str) -> list[str]:

@@ -78,7 +78,7 @@ def replay(options: Namespace) -> CommandOutput:
     if cases[1:]:
         return sweeps.sweep_report(cases, "table", reports, "asked" if options.max_error else "loss", min)
     page = options.report and page_for(results[0], options.table, pool.titles, options.target)
-    return with_page(reports[0], page, options, live_pool(options, results[0].conclusion))
+    return with_page(reports[0], page, options, live_pool(options, results[0].advised))
 
 
 @endings_interrupt()

@@ -61,6 +61,7 @@ class OrderReplay(Tabular):
         notes: What was left out, filled in, set aside or contradicted, in sentences.
         conclusion: What to make of it, in one sentence.
         in_hand: In a replay that stops early, how many labels it began with.
+        advised: The policy that the conclusion recommends in place of the one that it judged, if any.
     """
 
     rows: int
@@ -73,6 +74,7 @@ class OrderReplay(Tabular):
     labels: np.ndarray[Any, Any] = field(repr=False)
     rule: StopRule | None = field(default=None, repr=False)
     in_hand: int = field(default=0, repr=False)
+    advised: str | None = field(default=None, repr=False)
 
     def _steps(self) -> dict[str, Any]:
         columns = {"row": np.arange(self.rows), "label": self.labels.tolist()}

@@ -207,12 +207,16 @@ def compared(
     is_weighted = bool(np.ptp(weights[weights > 0]))
     notes += ("Each row's error is weighted by its weight.",) * is_weighted
     losses = {name: (each.loss, each.loss_se) for name, each in results.items() if name not in misled}
-    conclusion = wild.verdict(misled) or ordering_verdict(
-        losses, next(iter(results.values())).errors.shape[1], is_classes, float(baseline), is_weighted
-    )
+    if warning := wild.verdict(misled):
+        conclusion, advised = warning, None
+    else:
+        rows = next(iter(results.values())).errors.shape[1]
+        conclusion, advised = ordering_verdict(losses, rows, is_classes, float(baseline), is_weighted)
     notes = (*notes, *wild.notes(misled))
     truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
-    return OrderReplay(labels.size, float(baseline), results, gain, interval, notes, conclusion, truths)
+    return OrderReplay(
+        labels.size, float(baseline), results, gain, interval, notes, conclusion, truths, advised=advised
+    )
 
 
 def _result(passes: list[tuple[Ints, Floats]], labels: Floats, weights: Floats, kind: Labels) -> OrderResult:

@@ -155,37 +155,47 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, *, blind: int = 
     return Advice(advice, f"{headline} {reasons}", finding, subject, rival, savings[best])
 
 
+class OrderAdvice(NamedTuple):
+    """What an ordering replay shows, and the ``policy`` to take in place of the one that it judged, if any."""
+
+    conclusion: str
+    policy: str | None = None
+
+
 def ordering_verdict(
     losses: Mapping[str, tuple[float, float]],
     rows: int,
     is_classes: bool = False,
     baseline: float = np.inf,
     is_weighted: bool = False,
-) -> str:
+) -> OrderAdvice:
     """Judge ``auto``, or else the first policy, against random order, from each one's loss and its error."""
     subjects, best = [name for name in losses if name != "random"], min(losses, key=lambda name: losses[name][0])
     error = "weighted " * is_weighted + ("share of mistakes" if is_classes else "squared error")
     if rows >= FEWEST_ROUNDS and losses[best][0] > baseline > 0:
         usual = "commonest class" if is_classes else "mean"
-        return (
+        return OrderAdvice(
             f"These columns do not predict the label. In every order tried, the {error} is more than that of always "
             f"guessing the {usual}. Add columns that bear on it."
         )
     if "random" not in losses or not subjects:
-        return f"No gain can be stated without random order. The least {error} came from {order_words(best)}."
+        return OrderAdvice(
+            f"No gain can be stated without random order. The least {error} came from {order_words(best)}."
+        )
     if rows < FEWEST_ROUNDS:
-        return f"Replay a larger pool. With {counted(rows, 'row')}, any difference may be luck."
+        return OrderAdvice(f"Replay a larger pool. With {counted(rows, 'row')}, any difference may be luck.")
     subject = "auto" if "auto" in subjects else subjects[0]
     (ours, our_error), (random, random_error) = losses[subject], losses["random"]
     if random == 0:
-        return "Work in any order. The labels are predicted without error even in a random one."
+        return OrderAdvice("Work in any order. The labels are predicted without error even in a random one.")
     margin = 2 * float(np.hypot(our_error, random_error))
     noise = max(margin, 2 * _WORTHWHILE * random)
     if best != "random" and losses[best][0] < min((1 - _ONE_RUN) * ours, random - noise):
         how = f"{'Keep' if best == 'given' else 'Take'} {order_words(best)}, with --policy {best}."
-        return (
+        return OrderAdvice(
             f"{how} Its {error} is {_less(losses[best][0], random)} than in random order, and "
-            f"{_less(losses[best][0], ours)} than in {order_words(subject)}."
+            f"{_less(losses[best][0], ours)} than in {order_words(subject)}.",
+            best,
         )
     if ours < random - noise:
         low, high = (min(1 - ours / (random + side * margin), 0.99) for side in (-1, 1))
@@ -197,17 +207,20 @@ def ordering_verdict(
                 if is_ahead
                 else " The file's order does about as well."
             )
-        return (
+        return OrderAdvice(
             f"Work through such a pool in {order_words(subject)}. The {error} is {_less(ours, random)} than in random "
             f"order. Allowing for the luck of the random orders, the saving is between {low:.0%} and "
             f"{high:.0%}.{beside}"
         )
     if ours > random + noise:
-        return (
+        return OrderAdvice(
             f"Prefer a random order here, with --policy random. Its {error} is {_less(random, ours)} than that of "
-            f"{order_words(subject)}."
+            f"{order_words(subject)}.",
+            "random",
         )
-    return f"Work in any order that suits you. On this pool, {order_words(subject)} is level with random order."
+    return OrderAdvice(
+        f"Work in any order that suits you. On this pool, {order_words(subject)} is level with random order."
+    )
 
 
 def _less(smaller: float, larger: float) -> str:
