@@ -131,7 +131,7 @@ def test_python_takes_no_guess_for_a_label(tmp_path, written, by):
         found = rueless.Orderer(given, model="classes", labels=labels).predict()
         assert (found.told.sum(), found.confidence) == (30, pytest.approx(clean.confidence))
     with rueless.start_run(tmp_path / "run", X, model="classes", labels=labels) as run:
-        run.add(X, labels=labels)
+        run.add(X.assign(x=X.x + 1), labels=labels)
         assert (run.status().figures["in_hand"], list(run.ask().values)) == (60, ["x"])
     with pytest.raises(rueless.InputError, match="is a guess"):
         rueless.replay_order(X, labels, model="classes")

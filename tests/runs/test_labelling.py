@@ -107,7 +107,7 @@ def test_a_run_of_the_first_release_goes_on_without_its_text(tmp_path, monkeypat
     with rueless.open_run(tmp_path / "run") as run, run._live.transaction():
         assert run._live.features().text is not None
     monkeypatch.setattr(
-        Journal, "setup", lambda self: {key: each for key, each in setup(self).items() if key != "text_names"}
+        Journal, "setup", lambda self: {key: each for key, each in setup(self).items() if key != "text"}
     )
     with rueless.open_run(tmp_path / "run") as run, run._live.transaction():
         assert run._live.features().text is None

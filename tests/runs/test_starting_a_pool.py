@@ -21,14 +21,20 @@ def test_a_frames_index_gives_the_rows_their_keys(tmp_path, index):
 def test_added_rows_go_by_their_index_or_else_by_their_positions(tmp_path):
     with rueless.start_run(tmp_path / "run", FRAME.set_axis([*"abc"])) as run:
         run.add(FRAME.set_axis([*"def"]))
-        run.add(FRAME)
+        assert [run.add(FRAME + 1), run.add(FRAME + 1)] == [3, 0]
         assert sorted(each.key for each in run.ask_batch(9)) == [*"678abcdef"]
 
 
 @pytest.mark.parametrize("index", [[0, 1, 2], [0, 1, 0]])
 def test_an_index_that_names_no_rows_gives_no_keys(tmp_path, index):
     with rueless.start_run(tmp_path / "run", FRAME.set_axis(index)) as run:
-        assert (run.add(FRAME), run.ask().key) == (3, None)
+        assert (run.add(FRAME + 1), run.ask().key) == (3, None)
+
+
+def test_a_table_without_keys_that_is_added_twice_counts_once(tmp_path, command, write):
+    command("order", "start", run := tmp_path / "run", write("x,y\n1,2\n2,\n"), "--target", "y")
+    more, one = write("x,y\n3,\n4,5\n", "more.csv"), write("x,y\n3,\n", "one.csv")
+    assert [command("add", run, each)["added"] for each in (more, more, one, one)] == [2, 0, 1, 1]
 
 
 def test_a_target_may_be_a_column_that_does_not_exist_yet(tmp_path, command, write):

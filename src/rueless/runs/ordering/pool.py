@@ -59,6 +59,18 @@ class RowBatch:
         columns = [Column(name, values(each)) for name, each in data["columns"]]
         return cls(**{**data, "columns": columns, "is_as_written": is_as_written})
 
+    def repeats(self, earlier: "RowBatch") -> bool:
+        """Whether it is the same table sent again. A single row may well come twice, so it never is."""
+        if len(self.labels) < 2 or (self.cells, self.labels) != (earlier.cells, earlier.labels):
+            return False
+        # The cells show only the start of an embedding.
+        theirs = dict(earlier.columns)
+        return all(
+            np.array_equal(values, theirs.get(name, ()), equal_nan=True)
+            for name, values in self.columns
+            if is_embedding(values)
+        )
+
     def only(self, rows: list[int]) -> "RowBatch":
         def some(values: list[Any]) -> list[Any]:
             return [values[row] for row in rows]

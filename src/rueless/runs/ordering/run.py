@@ -340,9 +340,14 @@ class OrderingRun(LiveRun):
             if isinstance(data, RowBatch)
             else rows_of(data, labels, weights, keys, kind, names, missing, guesses, confidence)
         )
-        if self.setup.get("has_index_keys") and not lot.keys:
+        has_index_keys = self.setup.get("has_index_keys", False)
+        if has_index_keys and not lot.keys:
+            lot = replace(lot, keys=index_keys(data))
+        if not lot.keys and any(map(lot.repeats, pool.lots)):
+            return 0
+        if has_index_keys and not lot.keys:
             # As in an Orderer, rows without an index of their own go by their positions.
-            lot = replace(lot, keys=index_keys(data) or [str(pool.size + row) for row in range(len(lot.labels))])
+            lot = replace(lot, keys=[str(pool.size + row) for row in range(len(lot.labels))])
         if pool.lots and bool(pool.keys) != bool(lot.keys):
             raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
         if lot.keys and pool.lots:
