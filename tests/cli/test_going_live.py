@@ -43,6 +43,14 @@ def test_a_log_of_played_costs_goes_live_under_used_feedback(printed):
     assert printed("decide replay played.csv --problem choose")[0][-2:] == ["--feedback", "used"]
 
 
+def test_a_history_with_an_outage_gets_no_advice_but_goes_live_under_full_feedback(printed, command):
+    outage = COSTS.copy()
+    outage.iloc[10:15] = np.nan
+    outage.to_csv("outage.csv")
+    assert "Give those costs" in command("decide", "replay", "outage.csv", "--problem", "choose")["conclusion"]
+    assert printed("decide replay outage.csv --problem choose")[0][-2:] == ["--feedback", "full"]
+
+
 def test_a_pool_goes_live_in_the_order_that_was_judged(printed):
     COSTS.to_csv("pool.csv", index=False)
     assert "--policy" not in printed("order replay pool.csv --target a --policy auto")[0]

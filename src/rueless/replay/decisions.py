@@ -291,7 +291,7 @@ def divided_decisions(
         if any(result.trace and result.trace.broke_promise for result in results.values()):
             more.append(broken_promise(solver_name(oracle)))
         live = planned
-        if verdict.rests_on_gaps and options["feedback"] == "full" and "used" in subject.feedbacks:
+        if verdict.suits_used_feedback and options["feedback"] == "full" and "used" in subject.feedbacks:
             live, following = replace(planned, options=planned.options | {"feedback": "used"}), None
         return DecisionReplay(
             rounds=rounds,

@@ -16,6 +16,8 @@ from rueless.replay.words import policy_words, sentence
 
 # The share that may be filled in: of the two totals that the advice compares, of any other, and of all the cells.
 _MOST_FILLED, _MOST_FILLED_ELSEWHERE, _MOST_MISSING = 0.1, 0.25, 0.5
+# With this share of the cells missing, gaps are no outage: the user does not get to know every cost.
+_USUALLY_MISSING = 0.2
 # A round is extreme at this many times a policy's usual one.
 _EXTREME = 30.0
 # The share of a policy's total from which its extreme rounds are named, and from which they decide it.
@@ -63,17 +65,24 @@ def supported_verdict(
             )
             verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion)
     if cause := _guesswork(charges, is_log_of_played, verdict):
-        mend = (
-            "Correct those rounds if you learn them. If you never will, start a run with --feedback used"
-            if is_live
-            else "This history can still start a live run: 'rueless decide start RUN --history FILE --feedback used'"
+        is_usual = is_log_of_played or charges[verdict.subject].missing_share > _USUALLY_MISSING
+        verdict = verdict._replace(
+            advice="cannot_tell",
+            conclusion=f"No advice can be given. {sentence(cause)}. {_mend(is_usual=is_usual, is_live=is_live)}.",
+            saving=None,
+            suits_used_feedback=is_usual,
         )
-        conclusion = (
-            f"No advice can be given. {sentence(cause)}. A comparison needs the costs of the items that were not "
-            f"played, too. {mend}."
-        )
-        verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion, saving=None, rests_on_gaps=True)
     return verdict, notes
+
+
+def _mend(*, is_usual: bool, is_live: bool) -> str:
+    """What to do about missing costs, which may be the usual thing or an outage."""
+    if not is_usual:
+        return "Correct those rounds, or wait for more" if is_live else "Give those costs, or a longer history"
+    need = "A comparison needs the costs of the items that were not played, too"
+    if is_live:
+        return f"{need}. If you never learn them, start a run with --feedback used"
+    return f"{need}. This history can still start a live run: 'rueless decide start RUN --history FILE --feedback used'"
 
 
 def _extremes(charges: Mapping[str, Charges], name_cell: Callable[[int, int], str]) -> tuple[Flags, float, list[str]]:

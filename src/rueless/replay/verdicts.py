@@ -91,7 +91,7 @@ class Advice(NamedTuple):
         subject: The policy that was judged.
         rival: The one that it was judged against, if there is one.
         saving: Against the best other policy.
-        rests_on_gaps: Whether no advice is given because too many of the costs were filled in.
+        suits_used_feedback: Whether no advice is given because the rounds usually lack some of their costs.
     """
 
     advice: str
@@ -100,7 +100,7 @@ class Advice(NamedTuple):
     subject: str
     rival: str | None = None
     saving: Saving | None = None
-    rests_on_gaps: bool = False
+    suits_used_feedback: bool = False
 
     @property
     def is_clear(self) -> bool:
