@@ -86,7 +86,7 @@ class Feedback:
         memo: What the learner attached to its `Move` in that round.
         inputs: As in that round's `Turn`, as are ``phases`` and ``variant``.
         guessed: Under full feedback, the closed items whose losses were not told. ``losses`` holds the last known one
-            for each or, before there is one, the median of the others.
+            for each or, before there is one, the median of the others. A wild loss that is held back is guessed too.
         unknown: Under full feedback, the items of which no earlier round had told a loss. Both are None for no item.
         hint: For a round that nobody asked about, as in `Turn`.
         importance: For a forecaster that predicted a round of full feedback, how much each item's error matters.

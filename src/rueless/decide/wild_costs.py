@@ -42,6 +42,7 @@ class CostWatch:
         seen: How many losses of each item are in its range, counted up to ten.
         doubted: How often each item has been doubted since a wild loss of its was last believed.
         is_in_doubt: The items whose latest loss was doubted.
+        phases: Where in the main cycle each item was last doubted. A jump that comes there again is borne out too.
         credit: How many more jumps have lately been borne out than not. With enough, the learner is told a wild loss as
             it is, unless that is also far beyond every other item's.
         doubts: The latest few that have not been borne out.
@@ -52,13 +53,16 @@ class CostWatch:
     seen: NDArray[np.int8]
     doubted: NDArray[np.int8]
     is_in_doubt: Flags
+    phases: Floats
     credit: int = 0
     doubts: tuple[Doubt, ...] = ()
 
     @classmethod
     def start(cls, dim: int) -> Self:
         none = np.zeros(dim, dtype=np.int8)
-        return cls(np.full(dim, np.inf), np.full(dim, -np.inf), none, none, np.zeros(dim, dtype=bool))
+        return cls(
+            np.full(dim, np.inf), np.full(dim, -np.inf), none, none, np.zeros(dim, dtype=bool), np.full(dim, np.nan)
+        )
 
     def widened(self, dim: int) -> Self:
         return evolve(
@@ -68,6 +72,7 @@ class CostWatch:
             seen=padded(self.seen, dim, 0),
             doubted=padded(self.doubted, dim, 0),
             is_in_doubt=padded(self.is_in_doubt, dim, False),
+            phases=padded(self.phases, dim, np.nan),
         )
 
     def screened(self, feedback: Feedback, ask: str | None, *, is_full: bool) -> tuple[Self, Feedback]:
@@ -79,7 +84,8 @@ class CostWatch:
         seen = np.minimum(self.seen + is_seen, _STEADY_SEEN)
         if not (is_wild.any() or self.is_in_doubt.any()):
             return evolve(self, low=np.fmin(self.low, losses), high=np.fmax(self.high, losses), seen=seen), feedback
-        is_believed = is_wild & (self.is_in_doubt | (self.doubted >= _MOST_DOUBTED))
+        phase = feedback.phases[0].share if feedback.phases else np.nan
+        is_believed = is_wild & (self.is_in_doubt | (self.phases == phase) | (self.doubted >= _MOST_DOUBTED))
         is_doubted = is_wild & ~is_believed
         tamed = np.where(is_doubted, np.clip(losses, self.low, self.high), losses)
         kept = [
@@ -95,12 +101,17 @@ class CostWatch:
             is_tamed = is_doubted & (is_beyond_all | (may_wait & (credit < _ENOUGH_CREDIT)))
             kept += _doubts(feedback, tamed, is_doubted, is_tamed, ask)
             feedback = _with_losses(feedback, tamed, is_tamed)
+            if is_full and is_tamed.any():
+                feedback = evolve(
+                    feedback, guessed=is_tamed if feedback.guessed is None else is_tamed | feedback.guessed
+                )
         return type(self)(
             low=np.fmin(self.low, tamed),
             high=np.fmax(self.high, tamed),
             seen=seen,
             doubted=np.where(is_believed, np.int8(0), self.doubted + is_doubted),
             is_in_doubt=np.where(is_seen, is_doubted, self.is_in_doubt),
+            phases=np.where(is_doubted, phase, self.phases),
             credit=credit,
             doubts=tuple(kept[-_MOST_KEPT:]),
         ), feedback
