@@ -136,13 +136,13 @@ class _TallParquet(ArrowTable):
     @property
     def data(self) -> Any:
         with _explained(self._path):
-            return with_named_range(self._parquet.read())
+            return with_named_range(_read(self._parquet))
 
     def _column(self, column: int) -> Any:
         with _explained(self._path):
             name = self._data.field(column).name
             if column < self._stored:
-                return self._parquet.read([name], use_threads=False).column(name)
+                return _read(self._parquet, columns=[name], use_threads=False).column(name)
             blank = pa.table([pa.nulls(self.size)], names=[""], metadata=self._data.schema.metadata)
             return with_named_range(blank).column(name)
 
@@ -187,6 +187,12 @@ def _opened(file: Any) -> Any:
     return pyarrow.parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
+def _read(parquet: Any, **options: Any) -> Any:
+    """Group by group, since pyarrow before 27 cannot read lists of categories from several groups at once."""
+    groups = [parquet.read_row_group(group, **options) for group in range(parquet.num_row_groups)]
+    return pa.concat_tables(groups or [parquet.schema_arrow.empty_table()])
+
+
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
     try:
@@ -209,7 +215,7 @@ def read_parquet(path: Path, reading: ReadOptions) -> ArrowTable:
             reading.check_shape(rows, len(parquet.schema_arrow))
         check_text(path, parquet.metadata, range(parquet.num_row_groups), TextBudget(path, path.stat().st_size))
         if cells <= _MOST_CELLS_AT_ONCE or rows < _FEWEST_ROWS_BY_COLUMN:
-            return ArrowTable(str(path), with_named_range(parquet.read()), reading)
+            return ArrowTable(str(path), with_named_range(_read(parquet)), reading)
         return _TallParquet(path, reading)
 
 

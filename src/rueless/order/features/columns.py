@@ -180,7 +180,7 @@ def _text(value: object) -> str:
 
 def _are_texts(cells: list[Any]) -> bool:
     """Words beside numbers are more likely the cells of one row, unless there is a phrase among them."""
-    words = [cell for cell in cells if isinstance(cell, str) and not looks_like_number(cell)]
+    words = [cell for cell in cells if isinstance(cell, str) and not (cell in USUAL_MARKERS or looks_like_number(cell))]
     has_numbers = any(isinstance(cell, int | float) and cell == cell for cell in cells)
     return any(" " in word for word in words) or (bool(words) and not has_numbers)
 

@@ -11,6 +11,7 @@ from rueless.core.arrays import Floats, Ints, Texts, row_blocks
 from rueless.core.checks import LARGEST_NUMBER, folded, name_key
 from rueless.core.errors import InputError
 from rueless.core.threads import cores, in_threads
+from rueless.core.vectors import Vectors
 from rueless.core.wording import counted, listed, quoted
 from rueless.order.features.columns import Column, check_cells, columns_of, is_digits, is_embedding, settled
 from rueless.order.features.frames import rows_of
@@ -67,7 +68,7 @@ class Features:
 
     @cached_property
     def standardised(self) -> tuple[Floats, Ints]:
-        """Centred rows of mean square norm 1, and for each column its group: the text column, or itself.
+        """Centred rows of mean square norm 1, and for each column its group: the table's column it came from.
 
         Numbers get unit variance first; categories do not, which would magnify the rare ones. An embedding
         is scaled as a whole, and one of d numbers weighs as much as √d columns. Constant columns go. The rest are
@@ -99,6 +100,7 @@ class Features:
             if len(block := columns[own]) == 1:
                 block /= (4 * block[0].std()) ** power / 4
             elif len(block):
+                # Its numbers get their own proportions back.
                 block *= spans[own, None] / spans[own].max()
                 block *= len(block) ** 0.25 / np.sqrt(block.var(axis=1).sum())
         by_content = cmp_to_key(_compared)
@@ -151,7 +153,7 @@ def encode(
     if not columns or not columns[0].values.size:
         raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
     notes: list[str] = []
-    kept: list[tuple[Floats | Ints, int]] = []
+    kept: list[tuple[Floats | Vectors | Ints, int]] = []
     filled: dict[str, int] = {}
     categorical: list[str] = []
     embeddings: list[str] = []
@@ -200,7 +202,7 @@ def encode(
     return Features(_matrix(kept, len(columns[0].values)), sources, is_category, tuple(notes), text)
 
 
-def _matrix(kept: list[tuple[Floats | Ints, int]], rows: int) -> Floats:
+def _matrix(kept: list[tuple[Floats | Vectors | Ints, int]], rows: int) -> Floats:
     width = sum(width for _, width in kept)
     check_cells(rows, width)
     matrix = np.zeros((rows, width), order="F")

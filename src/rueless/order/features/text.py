@@ -147,8 +147,9 @@ class TextKernel:
 
     @cached_property
     def _directions(self) -> NDArray[np.float32]:
+        assert self.sentences is not None
         lengths = np.sqrt(np.where(self.shares_read > 0, self.shares_read, 1.0))
-        return np.asarray(self.sentences / lengths[:, None].astype(np.float32))
+        return np.asarray(self.sentences / lengths[:, None], dtype=np.float32)
 
     @cached_property
     def _sharpness(self) -> float:
