@@ -74,6 +74,24 @@ def test_ordinary_costs_draw_no_word(draw):
     assert decisions(costs.astype(float), policy="last")[1] == []
 
 
+def test_a_gap_that_is_filled_with_a_slip_does_not_bear_it_out(tmp_path):
+    costs = with_cells(0, {30: 1530, 31: np.nan})
+    assert rueless.replay_decisions(CHOICE.oracle(), costs).policies["auto"].by_round[32:].max() < 17
+    with rueless.start_run(tmp_path / "run", CHOICE, history=costs[:30]) as run:
+        for each in costs[30:40]:
+            run.tell(proposal := run.ask(), each, fill_gaps=True)
+            assert proposal.solution == ["bus"]
+
+
+def test_a_slip_in_a_history_is_named(tmp_path, command, write):
+    rows = "".join(f"{round},{1530 if round == 6 else 15.3},18\n" for round in range(8))
+    started = command(
+        "decide", "start", tmp_path / "run", "--problem", "choose", "--history", write(f"round,a,b\n{rows}")
+    )
+    assert "1530 for 'a'" in started["notes"][0]
+    assert "1800 for 'b'" in " ".join(command("add", tmp_path / "run", write("round,a,b\n8,15,1800\n"))["notes"])
+
+
 def test_every_way_to_tell_a_run_names_it_until_it_is_corrected(tmp_path, command, write, api):
     rueless.start_run(path := tmp_path / "run", CHOICE, history=USUAL[:20]).close()
     command("ask", path)

@@ -3,12 +3,15 @@
 import gzip
 import io
 import json
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import rueless
+from rueless.runs.store.journal import Journal
 
 FOLDER = Path(__file__).parent / "d85beb0"
 
@@ -38,6 +41,19 @@ def test_its_rounds_are_known_by_their_times_and_its_gaps_get_their_marks(tmp_pa
         twice = table.loc[14:15, ["train", "bike", "bus"]].assign(time=[f"2026-10-25T02:00+0{n}:00" for n in (2, 1)])
         assert run.add(twice) == 0
         assert run.ask(time="2026-10-25T17:00+01:00").id == "ask-7"
+
+
+def test_a_real_cost_that_looks_like_an_unmarked_stand_in_is_never_replaced(tmp_path, exported):
+    with rueless.start_run(path := tmp_path / "run", rueless.problems.Choose([*"abc"])) as run:
+        run.tell(run.ask(), [25, 30, 40])
+        run.ask()
+    with closing(Journal(path)) as journal, journal.transaction():
+        journal.append("tell", np.array([25.0, 31, 40]), 2)
+        journal.append("gaps", 1, key="\tgaps")
+    with rueless.open_run(path) as run:
+        assert not run.tell("ask-2", {"a": 25, "b": 31}, fill_gaps=True)
+        run.tell("ask-1", [28, 30, 40], correct=True)
+    assert exported(path)["a"].tolist() == [28, 25]
 
 
 def test_a_battery_that_began_each_day_with_free_energy_no_longer_does(tmp_path):

@@ -53,6 +53,12 @@ def test_an_ask_without_any_learnt_feature_is_refused(path, api, features):
         assert run.status().pending == []
 
 
+def test_a_feature_is_not_learnt_from_a_round_that_was_never_told(tmp_path):
+    with rueless.start_run(tmp_path / "run", CHOICE) as run:
+        run.skip(run.ask(features={"rian": 1}))
+        assert run.ask().id == "ask-2"
+
+
 def test_features_may_be_given_as_missing(path, command, write, api):
     command("ask", path, status=2)
     command("ask", path, "--features", "none")
@@ -114,6 +120,8 @@ def test_a_bare_list_is_refused_where_its_order_is_in_doubt(tmp_path, command, w
             ):
                 with pytest.raises(rueless.InputError, match="by name"):
                     use(bare)
+        with pytest.raises(rueless.InputError, match="closed items by name"):
+            run.ask(closed=[True, False, False])
         assert api(path).post("tell", json={"id": proposal.id, "costs": [25, 30, 40]}).status_code == 400
         run.tell(proposal, pd.Series({"train": 25, "bike": 30, "bus": 40}))
         assert run.ask().solution == ["train"]

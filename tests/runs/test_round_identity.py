@@ -39,6 +39,7 @@ def daily(tmp_path, command, write):
         ["--key", "20270104"],
         ["--key", "2027-01-04T00:00"],
         ["--key", "job 17", "--time", "2027-01-04"],
+        ["--time", "2027-01-04T06:00:00Z"],
     ],
     ids=" ".join,
 )
@@ -47,12 +48,43 @@ def test_a_day_is_decided_once_however_it_is_spelt(daily, command, api, write, f
     client = api(daily)
     assert client.post("page/decide", json={"key": "2027-01-04"}).json()["id"] == "ask-1"
     assert client.post("ask", json={"time": "2027-01-04T00:00:00"}).json()["proposals"][0]["id"] == "ask-1"
-    assert client.get("page/record?id=ask-1").json()["round_time"] == "2027-01-04"
+    assert client.get("page/record?id=ask-1").json()["round_time"].startswith("2027-01-04")
     command("tell", daily, "--key", "2027-01-04", "--costs", write("a,b\n3,4\n"))
     assert command("add", daily, write("date,a,b\n2027-01-04,3,4\n"))["added"] == 0
     with rueless.open_run(daily) as run:
         assert run.ask(time=datetime(2027, 1, 4)).id == "ask-1"
         assert (run.status().told, run.status().pending, run.ask(key="2027-04-01").id) == (1, [], "ask-2")
+
+
+def test_a_plain_date_is_the_days_only_round_but_no_hour_of_an_hourly_run(tmp_path):
+    with rueless.start_run(tmp_path / "daily", CHOICE) as run:
+        asks = [
+            {"key": "2027-01-04"},
+            {"time": "2027-01-04T06:00"},
+            {"time": "2027-01-05T06:00"},
+            {"key": "2027-01-05"},
+        ]
+        assert [run.ask(**each).id for each in asks] == ["ask-1", "ask-1", "ask-2", "ask-2"]
+    with rueless.start_run(tmp_path / "hourly", CHOICE) as run:
+        assert len({run.ask(time=hour).id for hour in pd.date_range("2027-01-04", periods=30, freq="h")}) == 30
+
+
+def test_an_earlier_key_shows_whether_the_day_comes_first(tmp_path):
+    with rueless.start_run(tmp_path / "run", CHOICE) as run:
+        assert [run.ask(key=key).id for key in ("31/01/2027", "01/02/2027")] == ["ask-1", "ask-2"]
+    with rueless.open_run(tmp_path / "run") as run:
+        assert [run.ask(key=key).id for key in ("2027-02-01", "02/01/2027")] == ["ask-2", "ask-3"]
+
+
+def test_another_rounds_number_or_row_is_refused(tmp_path, command, write):
+    table = pd.DataFrame({"a": 1, "b": 2}, index=pd.date_range("2027-01-04", periods=2))
+    with rueless.start_run(path := tmp_path / "run", CHOICE) as run:
+        with pytest.raises(rueless.InputError, match="dated '2027-01-04"):
+            run.tell(run.ask(key="2027-01-05"), table.iloc[0])
+        assert run.tell("ask-1", table.iloc[1])
+        run.ask(key=20), run.ask(key=21)
+    command("tell", path, "--key", 21, "--costs", write("round,a,b\n20,1,2\n"), status=2)
+    command("tell", path, "--key", 21, "--costs", write("round,a,b\n21,1,2\n"))
 
 
 def test_one_instant_is_one_round_and_the_hour_that_comes_twice_is_two(tmp_path):
@@ -77,7 +109,7 @@ def test_rounds_with_names_of_their_own_may_share_a_time(tmp_path):
         with pytest.raises(rueless.InputError, match="use a new key"):
             run.ask(time="2027-01-04", closed=["a"])
         assert run.ask(key="one", time="2027-01-04T08:05").id == "ask-1"
-        with pytest.raises(rueless.InputError, match="round of 2027-01-04"):
+        with pytest.raises(rueless.InputError, match="a round at another time"):
             run.ask(key="one", time="2027-01-05")
 
 
@@ -189,6 +221,8 @@ def test_a_berlin_january_is_enough_to_know_the_day_of_23_hours(tmp_path, comman
     )
     with rueless.open_run(run) as opened:
         assert [opened.ask(key=f"2026-03-{day}").closed for day in (22, 29)] == [None, ["02:00"]]
+    assert "fit 'Europe/Berlin'" in command("ask", run, "--key", "2026-03-29")["notes"][0]
+    assert "closed" not in command("ask", run, "--key", "2027-03-28", "--zone", "Africa/Lagos")["proposals"][0]
 
 
 def test_londons_midnight_in_utc_is_the_round_of_its_own_day(tmp_path):

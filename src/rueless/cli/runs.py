@@ -29,6 +29,7 @@ from rueless.runs.opening import open_live
 from rueless.runs.sheets import missing_in, notation_of
 
 if TYPE_CHECKING:
+    from rueless.runs.deciding.run import DecidingRun
     from rueless.runs.opening import AnyRun
 
 _MOST_SHOWN = 20
@@ -43,6 +44,8 @@ def ask(options: Namespace) -> CommandOutput:
         proposals = run.ask(options.count, options.key, inputs)
         if options.out is not None and proposals:
             notes += write_table(sheet_of(run, proposals), Path(options.out))
+        if run.job == "decide" and any(set(each.closed or ()) - set(inputs.closed or ()) for each in proposals):
+            notes += _on_the_clock_change(run)
         standing, is_hidden = _standing(run), run.job == "order" and run.hides_guesses
     notes += standing * bool(proposals)
     path = shlex.quote(options.run)
@@ -223,7 +226,7 @@ def _known_before(run: "AnyRun", options: Namespace, notes: list[str]) -> RoundI
     time, key = options.time, checked_key(options.key)
     if options.date_format is not None:
         time = RunCalendar(date_format=options.date_format).time_in(time or key) or time
-    moment, hint = run.calendar.moment_of(key, time), None
+    moment, hint = run.timeline.calendar.moment_of(key, time), None
     tables = [_returned(path, run, options) for path in options.features or () if path != "none"]
     features = no_features(run) if options.features == ["none"] else round_features(tables, run, moment, key)
     if options.hint is not None:
@@ -243,6 +246,13 @@ def _told_costs(run: "AnyRun", options: Namespace, notes: list[str]) -> dict[str
     )
     notes += table.notes
     return costs
+
+
+def _on_the_clock_change(run: "DecidingRun") -> list[str]:
+    from rueless.runs.deciding.zones import zone_notes
+
+    with run.transaction(writes=False):
+        return zone_notes(run.timeline, run.names)
 
 
 def _standing(run: "AnyRun") -> list[str]:

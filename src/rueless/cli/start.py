@@ -23,6 +23,8 @@ def decide(options: Namespace) -> CommandOutput:
     from rueless.cli.problems import check_problem_flags
     from rueless.decide.forecasting.choice import MOST_LEARNED_ITEMS
     from rueless.problems.problem import problem_behind
+    from rueless.runs.deciding.notes import doubts_of
+    from rueless.runs.deciding.zones import zone_notes
 
     check_unused(Path(options.run))
     check_problem_flags(options)
@@ -48,7 +50,7 @@ def decide(options: Namespace) -> CommandOutput:
     with closing(open_live(options.run)) as run, run.transaction(writes=False):
         assert run.job == "decide"
         period = run.setup["options"]["period"]
-        notes += gap_notes(run.gaps())
+        notes += [*gap_notes(run.gaps()), *doubts_of(run.caught_up()), *zone_notes(run.timeline, run.names)]
         if tables or oracle.dim > MOST_LEARNED_ITEMS:
             notes += run.caught_up().notes()
     if run.feedback != (options.feedback or "full"):

@@ -141,8 +141,8 @@ class Zone:
 
     def _touched(self, local: Floats, *, forward: bool) -> Flags:
         years, is_touched = _years(local), np.zeros(local.shape, dtype=bool)
-        # A Berlin January fits Casablanca too, whose clocks change on other days.
-        names = [name for name in self.names if name in _FAMILIAR] or self.names
+        # Every Berlin January fits Morocco too, whose clocks change around Ramadan.
+        names = [name for name in self.names if name not in ("Africa/Casablanca", "Africa/El_Aaiun")] or self.names
         for change in {change for name in names for year in years for change in _changes(name, year)}:
             if (change.after > change.before) == forward:
                 low, high = change.hour

@@ -225,8 +225,11 @@ class DecidingEngine:
         state = self.state
         self.state = evolve(state, next_round=state.next_round - 1, asks_for_observed=state.asks_for_observed + 1)
 
-    def tell(self, key: str, costs: Any, *, is_news: bool = True) -> None:
-        """Charge an open ask with its costs, and learn from them unless the learner has had them before."""
+    def tell(self, key: str, costs: Any, *, is_news: bool = True, filled: Ints | None = None) -> None:
+        """Charge an open ask with its costs, and learn from them unless the learner has had them before.
+
+        ``filled`` are the items whose costs are only stand-ins.
+        """
         ask, state = self.asks.find(key)[1], self.state
         if self.setting.feedback == "total":
             losses, total = None, loss_sign(self.oracle) * total_cost(self.oracle, costs, ask.drawn)
@@ -238,7 +241,7 @@ class DecidingEngine:
             told = evolve(told, played=ask.drawn, mixture=ask.mixture, total=total, memo=ask.memo)
         told, known = self._whole(told)
         if is_news and (ask.is_proposed or losses is not None):
-            state = self._taught(state, told, known, key)
+            state = self._taught(state, told, known, key, filled)
         account = state.account.charged(ask.variant, told.losses, total, ask.mixture.mean, ask.fees)
         self.state = evolve(state, account=account)
         self.asks.close(key)
@@ -247,7 +250,7 @@ class DecidingEngine:
         """Close an ask whose costs will never be known."""
         self.asks.close(self.asks.find(key)[0])
 
-    def observe(self, costs: Any, inputs: RoundInputs = NO_INPUTS) -> None:
+    def observe(self, costs: Any, inputs: RoundInputs = NO_INPUTS, *, filled: Ints | None = None) -> None:
         """Learn from a round that nobody asked about."""
         state, inputs = self.state, self.checked(inputs)
         losses = self._losses(costs, np.empty(0, dtype=np.intp), self.variant_of(inputs))
@@ -256,7 +259,7 @@ class DecidingEngine:
         hint = None if inputs.hint is None else loss_sign(self.oracle) * inputs.hint
         variant = self.variant_of(NO_INPUTS)
         feedback = Feedback(state.next_round, losses, inputs=inputs, phases=phases, variant=variant.key, hint=hint)
-        self.state = evolve(self._taught(state, *self._whole(feedback), None), next_round=state.next_round + 1)
+        self.state = evolve(self._taught(state, *self._whole(feedback), None, filled), next_round=state.next_round + 1)
 
     def add_items(self, items: Any) -> None:
         """Add items after the others. Every earlier round counts as one in which they were closed."""
@@ -364,10 +367,12 @@ class DecidingEngine:
     def _whole(self, feedback: Feedback) -> tuple[Feedback, Floats | None]:
         return with_gaps_filled(feedback, self.state.known) if self.setting.feedback == "full" else (feedback, None)
 
-    def _taught(self, state: EngineState, feedback: Feedback, known: Floats | None, ask: str | None) -> EngineState:
+    def _taught(
+        self, state: EngineState, feedback: Feedback, known: Floats | None, ask: str | None, filled: Ints | None
+    ) -> EngineState:
         seen = feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.itemised)
         features = state.features.told(feedback.inputs.features, seen)
-        costs, tamed = state.costs.screened(feedback, ask, is_full=state.account.is_full)
+        costs, tamed = state.costs.screened(feedback, ask, filled, is_full=state.account.is_full)
         learner = state.learner.learn(tamed if self.policy.doubts_wild_costs else feedback)
         return evolve(state, learner=learner, features=features, costs=costs, known=known)
 

@@ -61,6 +61,7 @@ class FeatureWatch:
         sizes: How many values each feature has in a round: one, or one for each item.
         missing: How many of its values were missing, since the round in which it first came.
         categories: The first categories of each feature, up to one more than the forecaster tells apart.
+        learnt: The features of the rounds whose costs have been told.
     """
 
     are_categories: dict[str, bool] = field(default_factory=dict)
@@ -68,6 +69,7 @@ class FeatureWatch:
     missing: dict[str, int] = field(default_factory=dict)
     categories: dict[str, frozenset[str]] = field(default_factory=dict)
     moves: dict[str, _Moves] = field(default_factory=dict)
+    learnt: frozenset[str] = frozenset()
 
     def given(self, features: Mapping[str, Feature] | None) -> Self:
         """After a round with these features."""
@@ -91,15 +93,18 @@ class FeatureWatch:
 
     def told(self, features: Mapping[str, Feature] | None, losses: Floats | None) -> Self:
         """After the losses of a round with these features."""
-        if not features or losses is None:
+        if not features:
             return self
+        learnt = self.learnt | (features.keys() & self.are_categories.keys())
+        if losses is None:
+            return evolve(self, learnt=learnt)
         watched, moves = slice(None, None, -(-losses.size // _WATCHED_ITEMS)), dict(self.moves)
         for name, value in features.items():
             if not isinstance(value, str | tuple):
                 values = np.broadcast_to(value, losses.shape)[watched]
                 before = moves.get(name) or _Moves(np.full((2, values.size), np.nan), np.zeros((4, values.size)))
                 moves[name] = before.after(values, losses[watched])
-        return evolve(self, moves=moves)
+        return evolve(self, moves=moves, learnt=learnt)
 
     def leaks(self) -> list[str]:
         """A sentence for each feature that seems to hold the very costs that it should help to forecast."""

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rueless.core.arrays import Flags, Floats, read_only
+from rueless.core.arrays import Flags, Floats, Ints, read_only
 from rueless.core.evolve import evolve
 from rueless.decide.learner import Feedback
 from rueless.decide.widening import padded
@@ -75,46 +75,54 @@ class CostWatch:
             phases=padded(self.phases, dim, np.nan),
         )
 
-    def screened(self, feedback: Feedback, ask: str | None, *, is_full: bool) -> tuple[Self, Feedback]:
-        """The watch after this round, and the feedback with the nearest earlier loss in place of each wild one."""
+    def screened(
+        self, feedback: Feedback, ask: str | None, filled: Ints | None, *, is_full: bool
+    ) -> tuple[Self, Feedback]:
+        """The watch after this round, and the feedback with the nearest earlier loss in place of each wild one.
+
+        A ``filled`` loss is a copy of an earlier one, so it bears nothing out.
+        """
         losses = _by_item(feedback, self.low.size)
         is_seen, is_wild = ~np.isnan(losses), self._wild(losses)
         if feedback.losses is None and not is_wild[is_seen].all():
             is_wild[:] = False
+        if filled is not None:
+            is_seen[filled] = False
         seen = np.minimum(self.seen + is_seen, _STEADY_SEEN)
         if not (is_wild.any() or self.is_in_doubt.any()):
             return evolve(self, low=np.fmin(self.low, losses), high=np.fmax(self.high, losses), seen=seen), feedback
         phase = feedback.phases[0].share if feedback.phases else np.nan
-        is_believed = is_wild & (self.is_in_doubt | (self.phases == phase) | (self.doubted >= _MOST_DOUBTED))
-        is_doubted = is_wild & ~is_believed
-        tamed = np.where(is_doubted, np.clip(losses, self.low, self.high), losses)
+        # A feature may explain a jump, and can be learnt only from jumps that are believed.
+        has_recurred = (self.phases == phase) | (self.doubted >= (1 if feedback.inputs.features else _MOST_DOUBTED))
+        is_believed = is_wild & is_seen & (self.is_in_doubt | has_recurred)
+        is_doubted = is_wild & is_seen & ~is_believed
+        in_range = np.where(is_wild & ~is_believed, np.clip(losses, self.low, self.high), losses)
+        credit = int(np.clip(self.credit + np.where(is_wild, 1, -1)[is_seen & self.is_in_doubt].sum(), 0, _MOST_CREDIT))
+        is_tamed = is_wild & ~is_believed & self._may_wait(losses, credit, is_full=is_full)
         kept = [
             each for each in self.doubts if not (is_believed.any() if each.item is None else is_believed[each.item])
         ]
-        verdicts = np.where(is_wild, 1, -1)[is_seen & self.is_in_doubt]
-        credit = int(np.clip(self.credit + verdicts.sum(), 0, _MOST_CREDIT))
         if is_doubted.any():
-            is_beyond_all = np.abs(losses) > _FACTOR * max(self.high.max(), -self.low.min())
-            is_steady = self.high - self.low < np.minimum(np.abs(self.low), np.abs(self.high))
-            # Under partial feedback, a fall is soon checked by playing the item, and a true rise may not be seen again.
-            may_wait = is_full | (is_steady & (self.seen == _STEADY_SEEN) & (losses > self.high))
-            is_tamed = is_doubted & (is_beyond_all | (may_wait & (credit < _ENOUGH_CREDIT)))
-            kept += _doubts(feedback, tamed, is_doubted, is_tamed, ask)
-            feedback = _with_losses(feedback, tamed, is_tamed)
-            if is_full and is_tamed.any():
-                feedback = evolve(
-                    feedback, guessed=is_tamed if feedback.guessed is None else is_tamed | feedback.guessed
-                )
-        return type(self)(
-            low=np.fmin(self.low, tamed),
-            high=np.fmax(self.high, tamed),
+            kept += _doubts(feedback, in_range, is_doubted, is_tamed, ask)
+        watch = type(self)(
+            low=np.fmin(self.low, in_range),
+            high=np.fmax(self.high, in_range),
             seen=seen,
             doubted=np.where(is_believed, np.int8(0), self.doubted + is_doubted),
             is_in_doubt=np.where(is_seen, is_doubted, self.is_in_doubt),
             phases=np.where(is_doubted, phase, self.phases),
             credit=credit,
             doubts=tuple(kept[-_MOST_KEPT:]),
-        ), feedback
+        )
+        return watch, _with_losses(feedback, in_range, is_tamed, is_full=is_full) if is_tamed.any() else feedback
+
+    def _may_wait(self, losses: Floats, credit: int, *, is_full: bool) -> Flags:
+        """Which of these losses, were they wild, the learner can afford not to know until they are borne out."""
+        is_beyond_all = np.abs(losses) > _FACTOR * max(self.high.max(), -self.low.min())
+        is_steady = self.high - self.low < np.minimum(np.abs(self.low), np.abs(self.high))
+        # Under partial feedback, a fall is soon checked by playing the item, and a true rise may not be seen again.
+        may_wait = is_full | (is_steady & (self.seen == _STEADY_SEEN) & (losses > self.high))
+        return np.asarray(is_beyond_all | (may_wait & (credit < _ENOUGH_CREDIT)))
 
     def _wild(self, losses: Floats) -> Flags:
         is_wild = ((losses < self.low) | (losses > self.high)) & (self.seen >= _LEAST_SEEN)
@@ -145,11 +153,15 @@ def _by_item(feedback: Feedback, dim: int) -> Floats:
     return losses
 
 
-def _with_losses(feedback: Feedback, tamed: Floats, is_tamed: Flags) -> Feedback:
+def _with_losses(feedback: Feedback, tamed: Floats, is_tamed: Flags, *, is_full: bool) -> Feedback:
     if feedback.losses is None:
-        return evolve(feedback, total=_total(feedback, tamed)) if is_tamed.any() else feedback
-    losses = read_only(np.where(is_tamed, tamed, feedback.losses))
-    return evolve(feedback, losses=losses, total=0.0 if feedback.played is None else feedback.played.dot(losses))
+        return evolve(feedback, total=_total(feedback, tamed))
+    losses, guessed = read_only(np.where(is_tamed, tamed, feedback.losses)), feedback.guessed
+    if is_full:
+        guessed = is_tamed if guessed is None else is_tamed | guessed
+    return evolve(
+        feedback, losses=losses, guessed=guessed, total=feedback.played.dot(losses) if feedback.played else 0.0
+    )
 
 
 def _doubts(feedback: Feedback, tamed: Floats, is_doubted: Flags, is_tamed: Flags, ask: str | None) -> list[Doubt]:

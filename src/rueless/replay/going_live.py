@@ -98,10 +98,11 @@ def next_decision(
     is_full = engine.setting.feedback == "full"
     blocks = filled(history.blocks) if is_full and has_gaps_to_fill(history) else history.blocks
     try:
-        for costs, inputs in zip(chain.from_iterable(blocks), known.by_round(), strict=False):
+        rounds = zip(chain.from_iterable(blocks), chain.from_iterable(history.blocks), known.by_round(), strict=False)
+        for costs, given, inputs in rounds:
             is_unknown = ~np.isfinite(costs)
             inputs = replace(inputs, request=None, closed=is_unknown if is_full else None)
-            engine.observe(np.where(is_unknown, np.nan, costs), inputs)
+            engine.observe(np.where(is_unknown, np.nan, costs), inputs, filled=np.flatnonzero(np.isnan(given)))
         is_closed = np.isin(names, live.closed) if live.closed else None
         ask = engine.ask(RoundInputs(request=live.request, closed=is_closed))[1]
     except InputError:

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Player:
     def __init__(self, engine: DecidingEngine, delay: int, rounds: int) -> None:
         self._engine, self._delay = engine, delay
         self._latest: deque[Floats] = deque(maxlen=delay + 1)
-        self._untold: deque[tuple[str, Any]] = deque()
+        self._untold: deque[Callable[[], None]] = deque()
         self.charges, self.seconds, self.trace = Charges(), 0.0, Trace(engine.oracle.dim, rounds)
 
     def play_all(
@@ -39,16 +39,18 @@ class Player:
             self._play(costs, is_filled, given)
             note(len(self.charges))
         while self._untold:
-            self._engine.tell(*self._untold.popleft())
+            self._untold.popleft()()
         self.trace.keep_stage(self._engine.state)
 
     def _play(self, costs: Floats, is_filled: Flags | None, inputs: RoundInputs) -> None:
         started, engine = time.perf_counter(), self._engine
         key, ask = engine.ask(inputs)
         feedback, due = engine.setting.feedback, costs if ask.variant.closed is None else payable(costs)
-        self._untold.append((key, revealed(feedback, costs if feedback == "full" else due, ask.drawn.dense())))
+        told = revealed(feedback, costs if feedback == "full" else due, ask.drawn.dense())
+        filled = None if is_filled is None or feedback == "total" else np.flatnonzero(is_filled)
+        self._untold.append(partial(engine.tell, key, told, filled=filled))
         if len(self._untold) > self._delay:
-            engine.tell(*self._untold.popleft())
+            self._untold.popleft()()
         self.seconds += time.perf_counter() - started
         self.charges.add(due, ask.mixture.mean, is_filled, loss_sign(engine.oracle) * ask.fees.expected)
         if (

@@ -80,7 +80,7 @@ class Deciding:
         engine = run.caught_up()
         # The browser's today may be the server's yesterday or tomorrow.
         days = (str(date.today() + timedelta(shift)) for shift in (-1, 0, 1))
-        dated = [entry.subject for day in days for entry in run.timeline.at(Moment.at(day)) if entry.kind == "ask"]
+        dated = [entry.subject for day in days for entry in run.timeline.at(Moment.at(day), day) if entry.kind == "ask"]
         shown = dict.fromkeys([engine.asks.issued] * bool(engine.asks.issued) + pending[::-1][:_MOST_OPEN] + dated)
         return {
             "items": items,
@@ -129,7 +129,7 @@ class Deciding:
         with run.transaction(writes=False):
             subject = run.subject_of(body.id, None)
             told = run.checked(subject, answer.value) if is_total else run.with_gaps(subject, values)
-            whole, filled = run.whole(subject, told)
+            whole, filled = run.costs.whole(run.journal.about(subject)[0], told)
             ours, record = self._answers.as_json(whole), self._answers.record(subject)
             gaps = [run.names[item] for item in filled]
         if not body.is_checked:

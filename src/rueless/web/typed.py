@@ -83,7 +83,7 @@ def uploaded_features(
 
     with ExitStack() as stack:
         tables = [stack.enter_context(_as_table(*_uploaded(*file), run)) for file in files]
-        return round_features(tables, run, run.calendar.moment_of(key, None), key), [
+        return round_features(tables, run, run.timeline.calendar.moment_of(key, None), key), [
             for_the_page(note) for table in tables for note in table.notes
         ]
 

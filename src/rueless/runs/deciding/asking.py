@@ -66,14 +66,14 @@ def notes_on_features(inputs: RoundInputs, engine: DecidingEngine, previous: Rou
     A value that is given as missing is not left out. ``previous`` is what the round before had.
     """
     watch, oracle = engine.state.features, engine.oracle
-    if not (watch.are_categories and engine.reads_features):
+    if not (watch.learnt and engine.reads_features):
         return []
     checked, given = (
         engine.checked(replace(inputs, hint=None)),
         dict(inputs.features.items() if inputs.features is not None else ()),
     )
     given = {name: given[spelling] for spelling, name in feature_names(given, watch).items()}
-    if len(absent := [name for name in watch.are_categories if name not in given]) == len(watch.are_categories):
+    if len(absent := sorted(watch.learnt - given.keys())) == len(watch.learnt):
         instead = f"has only {listed(given)}" if given else "has no features"
         raise InputError(
             f"This run has learnt from {listed(absent)}, and this ask {instead}. Give those features. If their values "

@@ -1,15 +1,15 @@
 """A live run's calendar: how its keys and times are read, and which times are those of one round."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, NamedTuple, Self
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from rueless.core.arrays import TEXT, Floats
+from rueless.core.arrays import TEXT
 from rueless.core.cells import NO_MARKERS, BadCell
 from rueless.core.errors import InputError
 from rueless.core.slots import SPANS, cut
@@ -20,6 +20,7 @@ from rueless.decide.inputs import checked_time
 from rueless.formats.histories.log import seconds_in
 from rueless.formats.tables.dates import Dates, as_dates
 
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
 
 
@@ -75,20 +76,19 @@ class RunCalendar:
     is_zone_named: bool = False
 
     @classmethod
-    def of(cls, setup: dict[str, Any], zone: dict[str, Any] | None = None) -> Self:
-        """``zone`` is what the run's latest entry of that kind holds."""
-        layout = setup["layout"]
-        span = SPANS.get(layout.get("slots")) or seconds_in(layout.get("every") or "") or None
+    def of(cls, layout: dict[str, Any]) -> Self:
+        span = SPANS.get(layout.get("slots") or "") or seconds_in(layout.get("every") or "") or None
         date_format, is_day_first = layout.get("date_format"), layout.get("is_day_first")
         if order := re.match(r"%([dm]).%[dm]", date_format or ""):
             is_day_first = order[1] == "d"
-        return cls(
-            date_format=date_format,
-            is_day_first=is_day_first,
-            span=span,
-            zone=Zone(tuple(zone["names"])) if zone else None,
-            is_zone_named=bool(zone and zone["is_named"]),
-        )
+        return cls(date_format=date_format, is_day_first=is_day_first, span=span)
+
+    def shown_by(self, keys: Iterable[str]) -> Self:
+        """With the order of day and month, if it is not known yet and a key such as 13/01/2027 shows it."""
+        for found in filter(None, map(_DAY_AND_MONTH.match, keys)) if self.is_day_first is None else ():
+            if max(int(found[1]), int(found[2])) > 12 and self.time_in(found.string):
+                return replace(self, is_day_first=int(found[1]) > 12)
+        return self
 
     def time_in(self, text: str | None) -> str | None:
         """The time that a key stands for, as ISO 8601 text. None if it is no date, or could be either of two."""
@@ -130,17 +130,6 @@ class RunCalendar:
             found = [_read(text, None, is_day_first) for is_day_first in orders]
         # The first and the last year stand for "always" and "never".
         return [time for time in dict.fromkeys(found) if time and time[:4] not in ("0001", "9999")]
-
-
-def have_one_clock(ours: Zone, theirs: Zone, when: float) -> bool:
-    """Whether a zone of each shows the same times as the other throughout the year that begins then."""
-    days = when + DAY * np.arange(366.0)
-    clocks = [{_clock(name, days) for name in zone.names} for zone in (ours, theirs)]
-    return not clocks[0].isdisjoint(clocks[1])
-
-
-def _clock(zone: str, instants: Floats) -> tuple[object, ...]:
-    return tuple(datetime.fromtimestamp(each, ZoneInfo(zone)).utcoffset() for each in instants)
 
 
 def _read(text: str, date_format: str | None, is_day_first: bool | None) -> str | None:

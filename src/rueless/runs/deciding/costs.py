@@ -18,7 +18,6 @@ from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
 from rueless.replay.inputs import by_number, item_positions
 from rueless.runs.deciding.calendar import Moment
-from rueless.runs.deciding.timeline import Timeline
 
 if TYPE_CHECKING:
     from rueless.runs.deciding.run import DecidingRun
@@ -39,24 +38,27 @@ def one_round(table: Table, run: "DecidingRun", moment: Moment | None, key: str 
     is_long = bool(
         {"item", "source"} & roles or table.named("item") or (table.named("source") and table.named("target"))
     )
-    if "round" not in roles and (set(table.names) <= set(run.names) or not _has_rounds(table)):
+    has_rounds = "round" in roles or (not set(table.names) <= set(run.names) and _has_rounds(table))
+    if not has_rounds:
         table = _with_round(table) if is_long else table
         table.reading = replace(
             table.reading, columns=[*table.reading.columns, ("round", table.names[0] if is_long else "none")]
         )
     history = costs_from(table, directed=has_directions(run.names))
     with run.transaction(writes=False):
-        costs = history.blocks.row(_row_of(history, run.timeline, moment, key))
+        costs = history.blocks.row(_row_of(history, run, moment, key, is_labelled=has_rounds))
     is_by_place = not is_long and not any(map(str.isdecimal, history.items))
     if run.nameless.items is None and len(history.items) == run.oracle.dim and (is_by_place or by_number(history)):
         return dict(zip(run.names, costs[item_positions(history, run.nameless)].tolist(), strict=True))
     return by_name(dict(zip(history.items, costs.tolist(), strict=True)), run.names, table)
 
 
-def _row_of(history: CostHistory, timeline: Timeline, moment: Moment | None, key: str | None) -> int:
+def _row_of(
+    history: CostHistory, run: "DecidingRun", moment: Moment | None, key: str | None, *, is_labelled: bool
+) -> int:
     dates, count, source = history.origin.dates, len(history.rounds), history.origin.source
     if dates and moment:
-        if (rows := np.flatnonzero(timeline.rows_of(moment, key, dates))).size == 1:
+        if (rows := np.flatnonzero(run.timeline.rows_of(moment, key, dates))).size == 1:
             return int(rows[0])
         dated = quoted(history.rounds[0]) + (f" to {quoted(history.rounds[-1])}" if count > 1 else "")
         raise InputError(
@@ -65,10 +67,12 @@ def _row_of(history: CostHistory, timeline: Timeline, moment: Moment | None, key
         )
     if count > 1:
         raise InputError(f"{source}: this holds {count:,} rounds, and one is wanted. 'rueless add' takes past rounds.")
-    if dates and timeline.at(Moment.among(dates, 0)):
+    label = history.rounds[0]
+    is_other_number = is_labelled and key and key.isdecimal() and label != key and run.journal.keyed(label)
+    if is_other_number or (dates and run.timeline.at(Moment.among(dates, 0))):
         raise InputError(
-            f"{source} is dated {quoted(history.rounds[0])}, which is another of the run's rounds. Give this round's "
-            "file, or correct the date."
+            f"{source} is for {quoted(label)}, which is another of the run's rounds. Give this round's file, or "
+            "correct its round."
         )
     return 0
 

@@ -56,7 +56,10 @@ def _costs_of(entry: Entry) -> Any:
 
 
 def _filled_before_format_4(journal: Journal, tell: Entry) -> Ints:
-    """Only their number was stored, in the next entry. They were copies of the latest costs, or else the median."""
+    """Only their number was stored, in the next entry. They were copies of the latest costs, or else the median.
+
+    If more costs look so than were filled in, none is marked, since a real cost must never be replaced.
+    """
     after = next(journal.since(tell.seq), None)
     if after is None or after.kind != "gaps" or after.data <= 0:
         return NO_ITEMS
@@ -65,7 +68,7 @@ def _filled_before_format_4(journal: Journal, tell: Entry) -> Ints:
     is_copy = costs == widened_costs(next(rounds, costs * np.nan)[: costs.size], costs.size)
     if np.count_nonzero(is_copy) < after.data:
         is_copy |= costs == np.nanmedian(costs[~is_copy])
-    return np.flatnonzero(is_copy)
+    return np.flatnonzero(is_copy) if np.count_nonzero(is_copy) == after.data else NO_ITEMS
 
 
 def widened_costs(costs: Any, dim: int) -> Any:

@@ -12,17 +12,25 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
-from rueless.core.wording import counted, listed, quoted
-from rueless.core.zones import Zone
+from rueless.core.times import DAY
+from rueless.core.wording import counted, quoted
 from rueless.decide.engine import DecidingEngine
-from rueless.formats.histories.history import CostHistory, check_first_round, has_gaps_to_fill, place, with_constants
+from rueless.formats.histories.history import (
+    CostHistory,
+    check_first_round,
+    has_gaps_to_fill,
+    label,
+    place,
+    with_constants,
+)
 from rueless.formats.tables.dates import looks_like_date
-from rueless.runs.deciding.calendar import Moment, have_one_clock
+from rueless.runs.deciding.calendar import Moment
 from rueless.runs.deciding.entries import costs_in, given_costs, widened_costs
 from rueless.runs.deciding.filling import count_gaps, with_stand_ins
 from rueless.runs.deciding.repeats import agree, rounds_repeated
 from rueless.runs.deciding.solver import RunSolver
 from rueless.runs.deciding.timeline import Timeline, last_known, with_moment
+from rueless.runs.deciding.zones import check_keeps_its_day
 from rueless.runs.live import checked_key, warn
 from rueless.runs.store.journal import Entry, Journal
 
@@ -51,7 +59,7 @@ class HistoryIntake:
             known = known._replace(hints=hinted_costs(hints, given, nameless)[0].parts)
         rounds, dates = np.where(np.isinf(history.costs), np.nan, history.costs), history.origin.dates
         moments = [Moment.among(dates, round) if dates else None for round in range(len(rounds))]
-        self.timeline.check_keeps_its_day(list(filter(None, moments)))
+        check_keeps_its_day(self.timeline, list(filter(None, moments)))
         # A program that adds each round as a list may well meet the same costs again.
         is_one_round = len(rounds) == 1 and is_list
         repeated = self._repeated(rounds) if history.origin.keys is None and not is_one_round else 0
@@ -75,12 +83,13 @@ class HistoryIntake:
 
     def _held(self, history: CostHistory, moments: list[Moment | None]) -> list[list[Entry]]:
         """For each of the history's rounds, the run's rounds that have its time or its label."""
-        by_time = self.timeline.at_each(list(filter(None, moments))) if moments[0] else [[]] * len(moments)
+        spelling = None if any(moment and moment.local % DAY for moment in moments) else label(history, 0)
+        by_time = self.timeline.at_each(list(filter(None, moments)), spelling) if moments[0] else [[]] * len(moments)
         if history.origin.keys is None:
             return by_time
         return [
-            entries or ([] if looks_like_date(label) else self.journal.keyed(label))
-            for label, entries in zip(history.rounds, by_time, strict=True)
+            entries or ([] if looks_like_date(name) else self.journal.keyed(name))
+            for name, entries in zip(history.rounds, by_time, strict=True)
         ]
 
     def _filled(self, history: CostHistory, rounds: Floats, moments: list[Moment | None]) -> Iterator[dict[str, Any]]:
@@ -139,22 +148,6 @@ class HistoryIntake:
         return True
 
 
-def on_the_clock(history: CostHistory, zone: Zone | None) -> CostHistory:
-    """With the local times of a run's zone, for a history that may have been read in another."""
-    origin, dates = history.origin, history.origin.dates
-    if zone is None or dates is None or not origin.zone.names:
-        return history
-    if not (origin.slots or origin.is_log):
-        local = zone.local_times(dates.seconds, dates.offsets) if dates.has_offsets else dates.local
-        return replace(history, origin=replace(origin, dates=dates._replace(local=local)))
-    if have_one_clock(zone, origin.zone, float(dates.local[-1])) if zone.names else origin.zone.names != ("UTC",):
-        return history
-    raise InputError(
-        f"{origin.source} was cut into the days of {listed(origin.zone.names)}, which may not be this run's. Add the "
-        "file itself, or name the run's time zone as zone=, both to read_costs and to open_run."
-    )
-
-
 def _key(history: CostHistory, round: int, moment: Moment | None) -> str | None:
     """A round's label. A date is spelt as in ISO 8601, however the file spelt it."""
     if history.origin.keys is None:
@@ -163,5 +156,5 @@ def _key(history: CostHistory, round: int, moment: Moment | None) -> str | None:
 
 
 def _conflict(history: CostHistory, round: int, held: Entry) -> InputError:
-    label, mend = quoted(history.rounds[round]), "Leave it out" if held.kind == "observe" else "Use tell for it"
-    return InputError(f"{place(history, round)}: the run has round {label}, without these costs. {mend}.")
+    name, mend = quoted(history.rounds[round]), "Leave it out" if held.kind == "observe" else "Use tell for it"
+    return InputError(f"{place(history, round)}: the run has round {name}, without these costs. {mend}.")

@@ -1,5 +1,6 @@
 """What a deciding run says of a tell, and of where it stands."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from rueless.core.wording import counted, quoted
 from rueless.decide.engine import DecidingEngine, EngineState
 from rueless.decide.solver import broken_promise
 from rueless.decide.wild_costs import is_jump
-from rueless.runs.deciding.timeline import Timeline, last_known
+from rueless.runs.deciding.timeline import ROUNDS_SEEN, Timeline, last_known
 from rueless.runs.store.journal import Entry, Journal
 
 
@@ -24,8 +25,9 @@ def could_be_wild(journal: Journal, timeline: Timeline, subject: int, costs: Any
     """A quick look at the journal alone. Only the engine can say that they are."""
     if not np.ndim(costs):
         return True
-    last = last_known(journal, timeline.before(journal.about(subject)[0]), np.flatnonzero(~np.isnan(costs)), costs.size)
-    return bool(is_jump(costs, last).any())
+    before, told = islice(timeline.before(journal.about(subject)[0]), ROUNDS_SEEN), np.flatnonzero(~np.isnan(costs))
+    last = last_known(journal, before, told, costs.size)[told]
+    return bool((is_jump(costs[told], last) | np.isnan(last)).any())
 
 
 def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:

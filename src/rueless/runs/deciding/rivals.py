@@ -119,7 +119,7 @@ class Rivals:
         plays = [(ours.dense()[:dim], fees.expected if is_full else fees.realized)]
         given = as_given(replace(inputs_of(ask, run.date_format), features=None), dim)
         for rival in self.engines.values():
-            rival.zone = run.calendar.zone
+            rival.zone = run.timeline.calendar.zone
             theirs = rival.ask(given if rival.policy.takes_hints else replace(given, hint=None))[1]
             plays.append((theirs.mixture.mean, theirs.fees.expected))
             if ask.data.get("is_same_date"):

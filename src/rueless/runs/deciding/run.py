@@ -8,29 +8,25 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Ints
 from rueless.core.catalogue import POLICIES
 from rueless.core.errors import InputError, StorageError
 from rueless.core.json_values import as_json
 from rueless.core.notices import announced_if_slow, logger, progress_notices
-from rueless.core.wording import listed, quoted
+from rueless.core.wording import quoted
 from rueless.core.zones import Zone
-from rueless.decide.costs import is_by_position, round_costs, total_cost
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.mixture import Point
 from rueless.decide.oracle import Oracle, loss_sign
 from rueless.decide.recorded import PlaybackSolver, point_of
 from rueless.decide.round import NO_INPUTS, RoundInputs
-from rueless.decide.variant import closed_among
 from rueless.decide.widening import with_items
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.runs.deciding.asking import check_is_repeat, notes_on_features
-from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.deciding.entries import (
-    NO_ITEMS,
     as_given,
     costs_in,
     filled_items,
@@ -41,13 +37,15 @@ from rueless.runs.deciding.entries import (
     widened_costs,
 )
 from rueless.runs.deciding.export import rounds_table
-from rueless.runs.deciding.filling import count_gaps, gaps_in, refilled, with_stand_ins
-from rueless.runs.deciding.intake import HistoryIntake, on_the_clock
+from rueless.runs.deciding.filling import count_gaps, gaps_in, refilled
+from rueless.runs.deciding.intake import HistoryIntake
 from rueless.runs.deciding.notes import could_be_wild, doubts_of, learnt_before, standing_notes
 from rueless.runs.deciding.repeats import agree
 from rueless.runs.deciding.solver import RunSolver
 from rueless.runs.deciding.tables import cut_as_first
-from rueless.runs.deciding.timeline import Round, Timeline, last_known, with_moment
+from rueless.runs.deciding.timeline import Round, Timeline, with_moment
+from rueless.runs.deciding.told import ToldCosts
+from rueless.runs.deciding.zones import check_fits, check_keeps_its_day, on_the_clock, zone_for_tables, zone_notes
 from rueless.runs.live import LiveRun, Note, Proposal, Status, warn
 from rueless.runs.store.codec import NotPlain, pack, unpack
 from rueless.runs.store.journal import Entry, Journal
@@ -59,8 +57,8 @@ _STATE_PACKAGE = "rueless.decide"
 # How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
 _ATTEMPTS = 5
 _SOLVER_PATIENCE = 3.0
-# The entries that add items, and those that give the time zone, are found by these keys, which no user can give.
-_ITEMS_KEY, _ZONE_KEY = "\titems", "\tzone"
+# The entries that add items are found by this key, which no user can give.
+_ITEMS_KEY = "\titems"
 
 
 class DecidingRun(LiveRun):
@@ -72,7 +70,6 @@ class DecidingRun(LiveRun):
     def __init__(
         self, journal: Journal, setup: dict[str, Any], *, solver: Any = None, policy: Any = None, forecaster: Any = None
     ) -> None:
-        self.calendar = RunCalendar.of(setup)
         super().__init__(journal, setup)
         self._policy, self.feedback = policy, setup["options"]["feedback"]
         self.date_format: str | None = setup["layout"].get("date_format")
@@ -81,13 +78,24 @@ class DecidingRun(LiveRun):
             raise InputError("A run keeps the forecaster with which it began. Give that one, or leave out forecaster=.")
         self._forecaster = stored or forecaster
         self.solver = RunSolver(setup, solver)
+        self.timeline = Timeline(journal, setup["layout"])
+        self.costs = ToldCosts(
+            journal=journal,
+            timeline=self.timeline,
+            solver=self.solver,
+            feedback=self.feedback,
+            own_order=setup["layout"].get("item_order"),
+        )
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
         self.solver_lock, self._warming = threading.RLock(), threading.Lock()
 
     def ask(self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, note: Note = warn) -> list[Proposal]:
-        self.check_is_named(inputs.hint, "hint")
+        self.costs.check_is_named(inputs.hint, "hint")
         for name, value in inputs.features.items() if hasattr(inputs.features, "items") else ():
-            self.check_is_named(value, f"values of {quoted(name)}")
+            self.costs.check_is_named(value, f"values of {quoted(name)}")
+        closed = inputs.closed
+        if isinstance(closed, list | tuple | np.ndarray) and len(closed) and isinstance(closed[0], bool | np.bool_):
+            self.costs.check_is_named(closed, "closed items")
         return super().ask(count, key, inputs, note)
 
     def add(
@@ -107,11 +115,18 @@ class DecidingRun(LiveRun):
             )
         from rueless.replay.inputs import is_table
 
-        self.check_is_named(data[0] if isinstance(data, list | tuple | np.ndarray) and len(data) else None, "costs")
+        self.costs.check_is_named(
+            data[0] if isinstance(data, list | tuple | np.ndarray) and len(data) else None, "costs"
+        )
         if not isinstance(data, Table) and is_table(data):
             data = self.as_costs(read_table(data, ReadOptions()))
         with self.transaction():
-            return self.observe(data, features)
+            doubts = doubts_of(self.caught_up())
+            added, now = self.observe(data, features), doubts_of(self.caught_up())
+        for doubt in now:
+            if doubt not in doubts:
+                warn(doubt)
+        return added
 
     def status(self) -> Status:
         # An ask may hang, but warming up ends.
@@ -121,10 +136,9 @@ class DecidingRun(LiveRun):
         try:
             with self.transaction(writes=False):
                 (told, skipped, pending), engine = self.journal.standing(), self.caught_up().fork()
-                gaps = self.gaps()
-            return Status(
-                self.job, told, skipped, list(map(self.id_of, pending)), *self._figures_of(engine, is_free, gaps)
-            )
+                gaps, on_zone = self.gaps(), zone_notes(self.timeline, self.names)
+            figures, notes = self._figures_of(engine, is_free, gaps)
+            return Status(self.job, told, skipped, list(map(self.id_of, pending)), figures, notes + on_zone)
         finally:
             if is_free:
                 self.solver_lock.release()
@@ -153,9 +167,11 @@ class DecidingRun(LiveRun):
     def by_calendar(self, table: Table) -> Table:
         """Have a table's times read as the run's own are."""
         with self.transaction(writes=False):
-            zone = self.timeline.zone_for_tables()
+            zone = zone_for_tables(self.timeline)
         slots = self.names if self.setup["layout"].get("slots") else ()
-        table.reading = replace(table.reading, zone=zone, slot_names=slots, is_day_first=self.calendar.is_day_first)
+        table.reading = replace(
+            table.reading, zone=zone, slot_names=slots, is_day_first=self.timeline.calendar.is_day_first
+        )
         return table
 
     def as_costs(self, table: Table) -> Table:
@@ -164,23 +180,11 @@ class DecidingRun(LiveRun):
     def set_zone(self, name: str) -> None:
         zone = Zone.named(name)
         with self.transaction(writes=False):
-            if (self.calendar.zone, self.calendar.is_zone_named) == (zone, True):
+            if (self.timeline.calendar.zone, self.timeline.calendar.is_zone_named) == (zone, True):
                 return
         with self.transaction():
-            self.store_zone(zone, is_named=True)
-
-    def store_zone(self, zone: Zone, *, is_named: bool) -> None:
-        self.timeline.check_fits(zone)
-        self.journal.append("zone", {"names": list(zone.names), "is_named": is_named}, key=_ZONE_KEY)
-        self._look()
-
-    def check_is_named(self, values: Any, what: str) -> None:
-        """A bare list could be in the user's order of items or in the run's, so it is refused where those differ."""
-        if (theirs := self.setup["layout"].get("item_order")) and is_by_position(self.oracle, values):
-            raise InputError(
-                f"Give the {what} by name, as in {{{quoted(theirs[0])}: ...}}. A bare list could be in your order of "
-                f"items, {listed(theirs, most=4)}, or in the run's, {listed(self.names, most=4)}."
-            )
+            check_fits(self.timeline, zone)
+            self.timeline.store_zone(zone, is_named=True)
 
     @property
     def oracle(self) -> Oracle:
@@ -200,14 +204,11 @@ class DecidingRun(LiveRun):
 
     def _look(self) -> None:
         self.solver.catch_up([entry.data for entry in self.journal.keyed(_ITEMS_KEY)])
-        zones = self.journal.keyed(_ZONE_KEY)
-        if (calendar := RunCalendar.of(self.setup, zones[-1].data if zones else None)) != self.calendar:
-            self.calendar, self.timeline = calendar, Timeline(self.journal, calendar)
+        self.timeline.look()
 
     def _forget(self) -> None:
         self._engine: DecidingEngine | None = None
         self._seq, self._saved, self._has_written = 1, 1, False
-        self.timeline = Timeline(self.journal, self.calendar)
 
     def _prepare(self) -> None:
         if not self.solver.is_at_hand:
@@ -256,11 +257,12 @@ class DecidingRun(LiveRun):
                 engine.count_as_observed()
         elif entry.kind == "observe":
             inputs = as_given(inputs_of(entry, self.date_format), engine.oracle.dim)
-            engine.observe(costs_in(self.journal, entry), inputs)
+            engine.observe(costs_in(self.journal, entry), inputs, filled=filled_items(self.journal, entry))
         elif entry.kind == "items":
             engine.add_items(entry.data)
         elif entry.kind in ("tell", "skip") and (costs := self.held(entry.subject)) is not None:
-            engine.tell(f"d{entry.subject}", costs, is_news=self.observed_before(entry.subject, costs) is None)
+            is_news = self.observed_before(entry.subject, costs) is None
+            engine.tell(f"d{entry.subject}", costs, is_news=is_news, filled=filled_items(self.journal, entry))
         elif entry.kind in ("tell", "skip"):
             engine.skip(f"d{entry.subject}")
 
@@ -301,19 +303,24 @@ class DecidingRun(LiveRun):
     def _asked_as(self, key: str | None, inputs: RoundInputs | None = None) -> list[Entry]:
         """A round is known by its key and, unless that is a name of the user's own, by its time."""
         entries, time = super()._asked_as(key), None if inputs is None else inputs.time
-        is_named = key is not None and self.calendar.time_in(key) is None
-        if not (entries or is_named) and (moment := self.calendar.moment_of(key, time)):
-            entries = [entry for entry in self.timeline.at(moment) if entry.kind == "ask"]
+        is_by_key, is_named = bool(entries), key is not None and self.timeline.calendar.time_in(key) is None
+        if not (entries or is_named) and (moment := self.timeline.calendar.moment_of(key, time)):
+            entries = [
+                entry for entry in self.timeline.at(moment, key if time is None else str(time)) if entry.kind == "ask"
+            ]
         if entries and inputs is not None:
             entries = [entry for entry in entries if entry.key == entries[0].key]
-            self.timeline.check_is_time_of(entries[0], self.calendar.moment_of(None, time))
+            if is_by_key and not self.timeline.is_within(entries[0], self.timeline.calendar.moment_of(None, time)):
+                raise InputError(
+                    f"The key {quoted(key)} is that of a round at another time. Use a new key for a new round."
+                )
             asked = inputs_of(entries[0], self.date_format)
             asked = replace(asked, request=entries[0].data.get("asked_for", asked.request))
-            check_is_repeat(key or str(time), asked, inputs, self.oracle, self.calendar.zone)
+            check_is_repeat(key or str(time), asked, inputs, self.oracle, self.timeline.calendar.zone)
         return entries
 
     def _dated(self, key: str | None, inputs: RoundInputs) -> RoundInputs:
-        return replace(inputs, time=self.calendar.time_of(key, inputs.time))
+        return replace(inputs, time=self.timeline.calendar.time_of(key, inputs.time))
 
     def _notes_on_ask(self, inputs: RoundInputs) -> list[str]:
         previous = next(self.timeline.newest_first(), None)
@@ -322,8 +329,8 @@ class DecidingRun(LiveRun):
 
     def _marks(self, count: int, key: str | None, inputs: RoundInputs) -> dict[str, Any]:
         """What an ask's entry says of its place among the rounds, and of an added round that has its time or key."""
-        moment = self.calendar.moment_of(key, inputs.time)
-        self.timeline.check_keeps_its_day([moment] if moment else [])
+        moment = self.timeline.calendar.moment_of(key, inputs.time)
+        check_keeps_its_day(self.timeline, [moment] if moment else [])
         marks = {"latest": with_moment(self.timeline.latest(), moment)}
         dated = [] if moment is None else self.timeline.at(moment)
         for entry in reversed(dated or (self.journal.keyed(key) if key else [])):
@@ -334,7 +341,7 @@ class DecidingRun(LiveRun):
     def _solved(
         self, engine: DecidingEngine, count: int, inputs: RoundInputs, marks: dict[str, Any]
     ) -> list[dict[str, Any]]:
-        engine.zone = self.calendar.zone
+        engine.zone = self.timeline.calendar.zone
         asks = [engine.record(inputs) | {"dim": engine.oracle.dim} | marks for _ in range(count)]
         if marks.get("is_same_date"):
             engine.count_as_observed()
@@ -344,24 +351,25 @@ class DecidingRun(LiveRun):
         numbers = range(engine.asks.issued - len(asks) + 1, engine.asks.issued + 1)
         entries = [self.journal.append("ask", ask, number, key) for number, ask in zip(numbers, asks, strict=True)]
         self._engine, self._seq = engine, entries[-1].seq
+        self.timeline.calendar = self.timeline.calendar.shown_by([key or ""])
         self.save()
         return entries
 
+    def _tell(self, subject: int, value: Any, correct: bool) -> None:
+        """A retry with gaps is no change if its stand-ins are the costs held, which an earlier release did not mark."""
+        if not correct and (held := self.held(subject)) is not None:
+            costs, filled = self.costs.whole(self.journal.about(subject)[0], value)
+            if filled.size and self.is_same(held, costs):
+                return
+        super()._tell(subject, value, correct)
+
     def _store(self, subject: int, data: Any) -> None:
         """Costs get their stand-ins here, and so do the later rounds whose stand-ins they change."""
-        ask, (costs, filled) = self.journal.about(subject)[0], self.whole(subject, data)
+        costs, filled = self.costs.whole(ask := self.journal.about(subject)[0], data)
         more_gaps = filled.size - filled_items(self.journal, ask).size
         super()._store(subject, {"costs": costs, "filled": filled} if filled.size else costs)
         count_gaps(self.journal, more_gaps)
         self._refill(self.timeline.after(ask))
-
-    def whole(self, subject: int, told: Any) -> tuple[Any, Ints]:
-        """Checked costs with a stand-in for each that is missing, and the items that got one."""
-        gaps = (wanted := self.wanted(subject))[np.isnan(told[wanted])] if np.ndim(told) else NO_ITEMS
-        if not gaps.size:
-            return told, gaps
-        before = self.timeline.before(self.journal.about(subject)[0])
-        return with_stand_ins(told, gaps, last_known(self.journal, before, gaps, self.oracle.dim))["costs"], gaps
 
     def _refill(self, rounds: list[Round]) -> None:
         for subject, outcome in list(refilled(self.journal, self.timeline, rounds, self.oracle.dim)):
@@ -381,9 +389,9 @@ class DecidingRun(LiveRun):
     def observe(self, costs: Any, features: Any = None, hints: Any = None) -> int:
         from rueless.replay.inputs import as_history, is_table
 
-        history = on_the_clock(as_history(costs, self.nameless), self.timeline.zone_for_tables())
-        if self.calendar.zone is None and history.origin.zone.names:
-            self.store_zone(history.origin.zone, is_named=False)
+        history = on_the_clock(as_history(costs, self.nameless), zone_for_tables(self.timeline))
+        if self.timeline.calendar.zone is None and history.origin.zone.names:
+            self.timeline.store_zone(history.origin.zone, is_named=False)
         intake = HistoryIntake(self.journal, self.timeline, self.solver, self.caught_up())
         added = intake.append(history, features, hints, is_list=not (isinstance(costs, CostHistory) or is_table(costs)))
         if added:
@@ -419,38 +427,18 @@ class DecidingRun(LiveRun):
     def _named(self, items: Ints) -> list[str]:
         return [self.names[item] for item in items.tolist()]
 
-    def checked(self, subject: int, value: Any) -> Floats | float:
-        if self.feedback != "total" and isinstance(value, int | float):
-            raise InputError("This run learns from each item's own cost, not from a total. Give them as --costs FILE.")
-        self.check_is_named(value, "costs")
-        ask = self.journal.about(subject)[0]
-        played, variant = point_of(self.oracle, ask.data["played"]), variant_in(ask, self.solver.first.dim)
-        if self.feedback == "total":
-            return total_cost(self.oracle, value, played)
-        return round_costs(self.oracle, value, None if self.feedback == "full" else played.used, variant)[: variant.dim]
+    def checked(self, subject: int, value: Any) -> Any:
+        return self.costs.checked(self.journal.about(subject)[0], value)
 
     def with_gaps(self, subject: int, value: Any) -> Any:
         if self.feedback == "total":
             return super().with_gaps(subject, value)
-        self.check_is_named(value, "costs")
-        variant = variant_in(self.journal.about(subject)[0], self.solver.first.dim)
-        costs = round_costs(self.oracle, value, NO_ITEMS, variant)[: variant.dim]
-        if np.isnan(costs).all():
-            raise InputError("No cost was given. If none will ever be known, skip the round.")
-        return costs
+        return self.costs.checked(self.journal.about(subject)[0], value, may_have_gaps=True)
 
     def as_told(self, subject: int) -> Any:
         if np.ndim(held := self.held(subject)):
             return given_costs(self.journal, self.journal.about(subject)[0], held.size)
         return held
-
-    def wanted(self, subject: int) -> Ints:
-        """The items whose costs the tell of this ask must give."""
-        ask = self.journal.about(subject)[0]
-        if self.feedback != "full":
-            return point_of(self.oracle, ask.data["played"]).used
-        closed = closed_among(self.oracle.dim, variant_in(ask, self.solver.first.dim))
-        return np.setdiff1d(np.arange(self.oracle.dim), closed)
 
     def held(self, subject: int) -> Any:
         return told_costs(self.journal, subject)

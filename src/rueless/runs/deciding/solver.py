@@ -57,7 +57,7 @@ class RunSolver(FlexibleSolver):
     def catch_up(self, added: list[Any]) -> None:
         """``added`` holds what was given each time that items were added to the run."""
         if len(added) != len(self._added):
-            self._added, self._real = added, None
+            self._added = added
             names = tuple(str(name) for items in added for name in items)
             self.oracle, self.nameless = (
                 renamed(each, names) if names else each for each in (self.first, self._promised)
@@ -76,7 +76,9 @@ class RunSolver(FlexibleSolver):
 
     def real(self) -> Oracle:
         """The oracle that does the solving, with all the items so far."""
-        if self._real is None:
+        # Another thread may add items while the oracle is being built.
+        added, real = self._added, self._real
+        if real is None or real.dim != self.first.dim + sum(map(len, added)):
             from rueless.runs.store.recipes import problem_of
 
             if not self.is_at_hand:
@@ -86,10 +88,10 @@ class RunSolver(FlexibleSolver):
                 self._solve or problem_of(self._setup["problem"]).oracle().solve,
                 self._takes_request,
             )
-            for items in self._added:
+            for items in added:
                 real = with_items(real, items)
             self._real = real
-        return self._real
+        return real
 
     def posed(self, oracle: Oracle, variant: Variant) -> Posed:
         return posed(self.real(), variant)

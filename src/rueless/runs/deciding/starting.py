@@ -84,7 +84,7 @@ def start(
         journal.append("start", setup)
         run = DecidingRun(journal, setup, policy=policy, forecaster=forecaster, solver=oracle)
         if named is not None:
-            run.store_zone(named, is_named=True)
+            run.timeline.store_zone(named, is_named=True)
         if history is not None:
             run.observe(history, features, hints)
             run.save(SNAPSHOT_AT_CLOSE)

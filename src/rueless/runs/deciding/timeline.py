@@ -4,25 +4,26 @@ import heapq
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import dropwhile, islice, pairwise, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
-from rueless.core.errors import InputError
-from rueless.core.times import DAY, HOUR
-from rueless.core.wording import listed, quoted
-from rueless.core.zones import ASK_FOR_ZONE, Zone
+from rueless.core.times import DAY
+from rueless.core.zones import Zone
 from rueless.formats.tables.dates import Dates
-from rueless.runs.deciding.calendar import Moment, RunCalendar, have_one_clock
+from rueless.runs.deciding.calendar import Moment, RunCalendar
 from rueless.runs.deciding.entries import given_costs, inputs_of
 from rueless.runs.store.journal import Entry, Journal
 
 _KINDS = ("ask", "observe")
-# Two clocks never show one instant further apart than this.
-_SLACK = 2 * DAY
-_GAPS_SEEN, _LEAST_GAPS = 8, 3
+# The entries that give the time zone are found by this key, which no user can give.
+_ZONE_KEY = "\tzone"
+# Without a zone, an instant may be stored by another clock. It is sought this much earlier, among so many rounds.
+_SLACK, _MOST_SOUGHT = 2 * DAY, 50
+ROUNDS_SEEN, _LEAST_GAPS = 9, 3
 _WEEK_KEY, _MONTH_KEY = re.compile(r"\d{4}-?W\d\d", re.IGNORECASE), re.compile(r"(\d{4}[-/]\d\d|\w+[-/ ]\d{4})")
 
 
@@ -41,31 +42,36 @@ class Timeline:
     the last few entries.
     """
 
-    def __init__(self, journal: Journal, calendar: RunCalendar) -> None:
-        self._journal, self._calendar = journal, calendar
+    def __init__(self, journal: Journal, layout: dict[str, Any]) -> None:
+        self._journal, self.calendar = journal, RunCalendar.of(layout)
         self._latest_of: dict[int, float] = {}
+        self._has_read_keys = False
+
+    def look(self) -> None:
+        """Bring the calendar up to date with the journal."""
+        zones = self._journal.keyed(_ZONE_KEY)
+        zone, is_named = (Zone(tuple(zones[-1].data["names"])), zones[-1].data["is_named"]) if zones else (None, False)
+        self.calendar = replace(self.calendar, zone=zone, is_zone_named=is_named)
+        if self.calendar.is_day_first is None and not self._has_read_keys:
+            self.calendar, self._has_read_keys = self.calendar.shown_by(self._journal.keys()), True
+
+    def store_zone(self, zone: Zone, *, is_named: bool) -> None:
+        self._journal.append("zone", {"names": list(zone.names), "is_named": is_named}, key=_ZONE_KEY)
+        self.look()
 
     def moment_of(self, entry: Entry) -> Moment | None:
-        if (time := inputs_of(entry, self._calendar.date_format).time or self._calendar.time_in(entry.key)) is None:
+        if (time := inputs_of(entry, self.calendar.date_format).time or self.calendar.time_in(entry.key)) is None:
             return None
         moment = Moment.at(time)
-        if entry.kind == "observe" and moment.instant is None and (key := self._calendar.time_in(entry.key)):
+        if entry.kind == "observe" and moment.instant is None and (key := self.calendar.time_in(entry.key)):
             # Before format 4, the time was local and the key was in UTC.
             moment = moment if (utc := Moment.at(key).local) == moment.local else Moment(moment.local, utc)
-        return self._calendar.round_at(moment)
+        return self.calendar.round_at(moment)
 
     def latest(self) -> float:
         """The latest local time of any round, or minus infinity."""
         last = next((entry for entry in self._journal.newest_first() if entry.kind in _KINDS), None)
         return -math.inf if last is None else self._latest_at(last)
-
-    def zone_for_tables(self) -> Zone | None:
-        """The run's zone; one without names if its times are local; or None, which reads a table by its own clock."""
-        if self._calendar.zone or (last := next(self.newest_first(), None)) is None or last.moment is None:
-            return self._calendar.zone
-        # Before format 4, a time in UTC was stored as a local one.
-        is_local = last.moment.instant is None and (self._calendar.span or _has_latest(last.entry))
-        return Zone() if is_local else None
 
     def newest_first(self) -> Iterator[Round]:
         waiting: list[tuple[float, int, Round]] = []
@@ -90,36 +96,55 @@ class Timeline:
         """Oldest first."""
         return list(takewhile(lambda round: round.entry.seq != entry.seq, self.newest_first()))[::-1]
 
-    def at(self, moment: Moment) -> list[Entry]:
-        return self.at_each([moment])[0]
+    def at(self, moment: Moment, text: str | None = None) -> list[Entry]:
+        return self.at_each([moment], text)[0]
 
-    def at_each(self, moments: Sequence[Moment]) -> list[list[Entry]]:
-        """For each time, the entries of the rounds that have it, in the journal's order."""
-        moments = [self._calendar.round_at(each) for each in moments]
-        by_clock: dict[float | None, list[tuple[Entry, Moment]]] = {}
-        by_instant: dict[float | None, list[tuple[Entry, Moment]]] = {}
-        for _, entry, moment in self.since(min(each.local for each in moments) - _SLACK):
+    def at_each(self, moments: Sequence[Moment], text: str | None = None) -> list[list[Entry]]:
+        """For each time, the entries of the rounds that have it, in the journal's order.
+
+        Where there is one round a day, a plain date is also the round at any time of that day. ``text`` is how the
+        first of the times was written.
+        """
+        moments, step = [self.calendar.round_at(each) for each in moments], self.calendar.span or self.usual_step()
+        may_be_daily, first = not self.calendar.span and (step or DAY) > 0.8 * DAY, min(each.local for each in moments)
+        by_time: dict[tuple[str, float], list[tuple[Entry, Moment]]] = {}
+        for _, entry, moment in self._near(first - first % DAY if may_be_daily else first, moments[0]):
             if moment is not None:
-                by_clock.setdefault(moment.local, []).append((entry, moment))
-                if moment.instant is not None:
-                    by_instant.setdefault(moment.instant, []).append((entry, moment))
+                for place in _places(moment, may_be_daily):
+                    by_time.setdefault(place, []).append((entry, moment))
+
+        def is_whole_day(moment: Moment, spelling: str | None) -> bool:
+            return may_be_daily and not moment.local % DAY and (step is not None or _is_plain_date(spelling))
+
         return [
             sorted(
                 {
                     entry
-                    for entry, theirs in (*by_clock.get(ours.local, ()), *by_instant.get(ours.instant, ()))
+                    for place in _places(ours, may_be_daily)
+                    for entry, theirs in by_time.get(place, ())
                     if ours.since(theirs) == 0
+                    or is_whole_day(ours, text)
+                    or is_whole_day(theirs, entry.key if entry.kind == "ask" else None)
                 }
             )
             for ours in moments
         ]
+
+    def _near(self, first: float, sought: Moment) -> Iterator[Round]:
+        """The rounds from this local time on, and a few earlier ones if one of those could be the same instant."""
+        more = _MOST_SOUGHT if sought.instant is not None and self.calendar.zone is None else 0
+        for round in self.newest_first():
+            more -= round.position < first
+            if more < 0 or round.position < first - _SLACK:
+                return
+            yield round
 
     def rows_of(self, start: Moment, key: str | None, dates: Dates) -> Flags:
         """Which of a file's times are those of the round that has this start and key.
 
         They are the round's own time or, failing that, the only time that lies within the round.
         """
-        start, length = self._calendar.round_at(start), self._calendar.span or self._length(key)
+        start, length = self.calendar.round_at(start), self.calendar.span or self._length(key)
         later = dates.seconds - start.instant if dates.has_offsets and start.instant else dates.local - start.local
         if (is_ours := later == 0).any():
             return np.asarray(is_ours)
@@ -131,50 +156,28 @@ class Timeline:
             is_ours = (days >= 0) & (days < max(round(length / DAY), 1))
         return np.asarray(is_ours & (np.unique(later[is_ours]).size == 1))
 
-    def check_fits(self, zone: Zone) -> None:
-        """A run has one calendar. So its zone can be settled later, but not in a way that moves a stored round."""
-        ours, moments = self._calendar.zone, [round.moment for round in self.newest_first() if round.moment]
-        if ours is None or not moments or have_one_clock(ours, zone, moments[0].local):
-            return
-        instants = np.array([each.local if each.instant is None else each.instant for each in moments])
-        if ours.names != ("UTC",) or (zone.local_times(instants, np.zeros(instants.size)) != instants).any():
-            raise InputError(
-                f"This run's days are those of {listed(ours.names)}, and cannot become those of {listed(zone.names)}. "
-                "Leave out the zone, since times with an offset are converted, or start a new run in that zone."
-            )
-
-    def check_keeps_its_day(self, moments: list[Moment]) -> None:
-        """Daily rounds at London's midnight, written in UTC, move to another day when the clocks change."""
-        if self._calendar.is_zone_named or self._calendar.zone != Zone(("UTC",)):
-            return
-        usual = {round.position % DAY for round in islice(self.newest_first(), _GAPS_SEEN) if round.moment}
-        clocks = usual | {each.local % DAY for each in moments if each.instant is not None}
-        if len(usual) == 1 and clocks == {0, DAY - HOUR} and self._length(None) >= DAY:
-            raise InputError(
-                "The rounds move across midnight in UTC, as when clocks change, so their days are unclear. "
-                f"{ASK_FOR_ZONE}."
-            )
-
-    def check_is_time_of(self, ask: Entry, moment: Moment | None) -> None:
-        """A key that is asked again must come with a time within its round, or with none."""
-        if moment and (start := self.moment_of(ask)) and not self.rows_of(start, ask.key, moment.as_dates()).any():
-            raise InputError(
-                f"The key {quoted(ask.key)} is that of the round of {start.spelt()}. Use a new key for a new round."
-            )
+    def is_within(self, ask: Entry, moment: Moment | None) -> bool:
+        """False only if the ask has a time, and this one lies outside its round."""
+        start = self.moment_of(ask)
+        return moment is None or start is None or bool(self.rows_of(start, ask.key, moment.as_dates()).any())
 
     def _length(self, key: str | None) -> float:
         """That of the week or month that a key names, or else the usual time from one round to the next."""
         if key and _WEEK_KEY.fullmatch(key):
             return 7 * DAY
-        if key and _MONTH_KEY.fullmatch(key) and (time := self._calendar.time_in(key)):
+        if key and _MONTH_KEY.fullmatch(key) and (time := self.calendar.time_in(key)):
             month = np.datetime64(time, "M")
             return float(((month + 1).astype("M8[s]") - month.astype("M8[s]")).astype(int))
-        latest = [round.position for round in islice(self.newest_first(), _GAPS_SEEN + 1) if round.moment]
+        return self.usual_step() or DAY
+
+    def usual_step(self) -> float | None:
+        """The time from one round to the next, once a few rounds have shown it."""
+        latest = [round.position for round in islice(self.newest_first(), ROUNDS_SEEN) if round.moment]
         gaps = [later - earlier for later, earlier in pairwise(latest) if later != earlier]
-        return sorted(gaps)[len(gaps) // 3] if len(gaps) >= _LEAST_GAPS else DAY
+        return sorted(gaps)[len(gaps) // 3] if len(gaps) >= _LEAST_GAPS else None
 
     def _latest_at(self, entry: Entry) -> float:
-        if _has_latest(entry):
+        if has_latest(entry):
             return float(entry.data["latest"])
         # Entries from before format 4 do not hold it. They all come first.
         if entry.seq not in self._latest_of:
@@ -185,7 +188,17 @@ class Timeline:
         return self._latest_of[entry.seq]
 
 
-def _has_latest(entry: Entry) -> bool:
+def _places(moment: Moment, is_by_day: bool) -> list[tuple[str, float]]:
+    """Two times that may be those of one round have one of these in common."""
+    local = ("local", moment.local // DAY if is_by_day else moment.local)
+    return [local] if moment.instant is None else [local, ("instant", moment.instant)]
+
+
+def _is_plain_date(text: str | None) -> bool:
+    return text is not None and ":" not in text
+
+
+def has_latest(entry: Entry) -> bool:
     return isinstance(data := entry.data, dict) and "latest" in data
 
 
