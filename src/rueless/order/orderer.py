@@ -15,7 +15,8 @@ from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
 from rueless.order.choice import chosen_model
 from rueless.order.engine import OrderingEngine
-from rueless.order.features.columns import Column, appended, columns_of
+from rueless.order.features.appending import appended
+from rueless.order.features.columns import Column, columns_of
 from rueless.order.features.encoding import Features, features_of
 from rueless.order.features.frames import own_frame, row_keys, stacked
 from rueless.order.features.guesses import Guesses, checked_guesses

@@ -12,12 +12,14 @@ import numpy as np
 from rueless.core.arrays import TEXT, Floats
 from rueless.core.cells import BadCell, NumberNotation, Verbatim, as_numbers, looks_like_number
 from rueless.core.checks import folded
+from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.times import as_durations
 from rueless.core.wording import check_unicode, quoted
 from rueless.formats.earlier_output import marks_of
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
+from rueless.runs.accepted_guesses import accepted_guess, accepted_rows, mark_columns
 from rueless.runs.live import Answer, Proposal
 from rueless.runs.ordering.labels import check_is_known
 from rueless.runs.sheet_checks import ReturnedSheet, Sent
@@ -29,7 +31,6 @@ if TYPE_CHECKING:
 
 _OURS = ("id", "key", "prediction", "std", "confidence", "accept_guess", "answer")
 _NO_SHEET = "a sheet of answers needs the columns 'id', or 'key', and 'answer'. 'rueless ask --out' writes one"
-_YES, _NO = ("x", "y", "yes", "ok", "1", "1.0", "true", "✓", "✔", "✅"), ("", "n", "no", "0", "0.0", "false")
 
 
 def sheet_of(run: "AnyRun", proposals: Sequence[Proposal]) -> Table:
@@ -82,8 +83,8 @@ def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
     sheet = _returned(table, run)
     sheet.check()
     sheet.check_guesses(dict(enumerate(texts)))
-    for row in _marked(table, run):
-        guess = _accepted(sheet, row)
+    for row in accepted_rows(table, run):
+        guess = accepted_guess(sheet, row)
         if is_filled[row] and not run.is_same(values[row], guess):
             raise table.error("the guess is accepted, but the answer is another. Delete the mark or the answer", row)
         values[row], is_filled[row] = guess, True
@@ -139,12 +140,14 @@ def _returned(table: Table, run: "AnyRun") -> ReturnedSheet:
             return {}
         asks = [entry for entry in run.journal.about(subject) if entry.kind == "ask"]
         rows = _rows_for(run, run.proposal_of(asks[0])) if asks else []
-        return {each.cells["item"] if items and "item" in each.cells else None: each for each in rows}
+        exact = {each.cells["item"] if items and "item" in each.cells else None: each for each in rows}
+        return {item and item_key(item): each for item, each in exact.items()} | exact
 
     sent = {}
     with run.transaction(writes=False):
         for row, name in enumerate(names if are_ids or table.named("answer") else ()):
-            if found := rows_for(name).get(items[row] if items else None):
+            item = items[row] if items else None
+            if found := rows_for(name).get(item) or rows_for(name).get(item and item_key(item)):
                 sent[row] = found
     return ReturnedSheet(table, sent, keys=("key", _heading(run.setup["layout"].get("key") or "key")))
 
@@ -169,38 +172,6 @@ def _classes(texts: list[str], table: Table, run: "AnyRun") -> list[Verbatim]:
 
     spellings = {text: Verbatim(restored(text)) for text in dict.fromkeys(texts)}
     return [spellings[text] for text in texts]
-
-
-def _mark_columns(table: Table, run: "AnyRun") -> list[int]:
-    """Those headed accept_guess in any spelling. The pool may have its own, which release 0.1 did not rename."""
-    if run.job != "order":
-        return []
-    return [
-        column
-        for column, name in enumerate(table.names)
-        if re.sub(r"[\W_]", "", folded(name)) == "acceptguess"
-        and (name not in run.known_pool.cells or f"pool_{name}" in table.names)
-    ]
-
-
-def _marked(table: Table, run: "AnyRun") -> list[int]:
-    """The rows whose guess is accepted."""
-    rows = []
-    for column in _mark_columns(table, run):
-        for row, mark in enumerate(map(folded, table.texts(column).tolist())):
-            if mark not in _YES + _NO:
-                cause = f"{quoted(mark)} is no mark. Put x here to accept the guess, or another label under 'answer'"
-                raise table.error(cause, row, column)
-            if mark in _YES:
-                rows.append(row)
-    return rows
-
-
-def _accepted(sheet: ReturnedSheet, row: int) -> Any:
-    """The guess as the run made it, since a spreadsheet may have rounded the one that it shows."""
-    if row not in sheet.sent or (guess := sheet.sent[row].cells["prediction"]) is None:
-        raise sheet.table.error("this row has no guess to accept. Give its label under 'answer'", row)
-    return Verbatim(guess) if isinstance(guess, str) else guess
 
 
 def typed_value(text: str, run: "AnyRun", notation: NumberNotation, markers: Sequence[str] | None = None) -> Any:
@@ -273,6 +244,6 @@ def _is_told(table: Table, run: "AnyRun") -> bool:
                 return False
     answered = {answer.proposal for answer in answers}
     return not _returned(table, run).is_edited(
-        answer_columns=[_answer_column(table, run), *_mark_columns(table, run)],
+        answer_columns=[_answer_column(table, run), *mark_columns(table, run)],
         answered={row for row, name in enumerate(names) if name in answered},
     )

@@ -22,12 +22,11 @@ from rueless.core.checks import without_point
 from rueless.core.errors import InputError
 from rueless.core.text_size import check_objects, check_series
 from rueless.core.times import as_durations, as_iso_moments, seconds_of, spelt_duration
-from rueless.core.vectors import Vectors, abridged_vectors, as_vectors, spelt_vectors
-from rueless.core.wording import counted, encodable, listed, quoted
+from rueless.core.vectors import Vectors, abridged_vectors, as_vectors
+from rueless.core.wording import encodable, quoted
 
 MAX_CELLS = 200_000_000
-_PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?")
-_DIGITS = re.compile(r"(-?[0-9]{1,100})?")
+DIGITS = re.compile(r"(-?[0-9]{1,100})?")
 _INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _ONE_A_ROW = "Each column of X must be a list with one value a row, all of one length."
 
@@ -72,7 +71,7 @@ def with_leading_zeros(numbers: Floats, cells: Texts) -> Floats | Texts | Digits
     if not (np.strings.startswith(cells, "0") & (numbers % 1 == 0) & (np.strings.str_len(cells) > 1)).any():
         return numbers
     digits = [without_point(cell) for cell in np.where(np.isnan(numbers), "", cells).tolist()]
-    if not all(map(_DIGITS.fullmatch, distinct := set(digits))) or all(
+    if not all(map(DIGITS.fullmatch, distinct := set(digits))) or all(
         str(int(each)) == each for each in distinct - {""}
     ):
         return numbers
@@ -125,22 +124,7 @@ def columns_of(table: Any, untimed: Collection[str] = (), missing: MissingMarker
             f"has shape {array.shape}.{mend}"
         )
     check_cells(*array.shape)
-    return [_typed(str(position), array[:, position], untimed, missing) for position in range(array.shape[1])]
-
-
-def appended(columns: list[Column], table: Any) -> list[Column]:
-    """The columns with more rows below. They are matched by name or, where either side has none, by position."""
-    names = [column.name for column in columns]
-    more = columns_of(table, [name for name, values in columns if values.dtype == TEXT])
-    by_name = {column.name: column for column in more}
-    positions = list(map(str, range(len(columns))))
-    if len(more) == len(columns) and positions in (names, list(by_name)) and set(names) != set(by_name):
-        by_name = dict(zip(names, more, strict=True))
-    if missing := [name for name in names if name not in by_name]:
-        raise InputError(f"The new rows lack the {'columns' if missing[1:] else 'column'} {listed(missing)}.")
-    if extra := by_name.keys() - set(names):
-        raise InputError(f"The new rows have a column that the pool has not: {listed(sorted(extra))}. Leave it out.")
-    return [_joined(column, by_name[column.name].values) for column in columns]
+    return [typed_column(str(position), array[:, position], untimed, missing) for position in range(array.shape[1])]
 
 
 def check_cells(rows: int, width: int) -> None:
@@ -189,76 +173,21 @@ def _from_dict(name: str, values: Any, untimed: Collection[str], missing: Missin
     has_lists = isinstance(values, list | tuple) and not {list, tuple, np.ndarray}.isdisjoint(map(type, values))
     array = np.fromiter(values, object) if has_lists else as_array(values, "X")
     if array.ndim == 1 and not has_lists:
-        return _typed(name, array, untimed, missing)
+        return typed_column(name, array, untimed, missing)
     if array.ndim and (vectors := _vectors(name, list(array))) is not None:
         return Column(name, vectors)
     raise InputError(_ONE_A_ROW)
-
-
-def _joined_vectors(name: str, values: NDArray[Any], more: NDArray[Any]) -> Column:
-    """New rows may have no vector at all, and so may the pool."""
-    if values.dtype == TEXT and (values != "").any():
-        return Column(name, np.concatenate([values, np.array(spelt_vectors(more), dtype=TEXT)]))
-    shape = (values if is_embedding(values) else more).shape[1:]
-    parts = [np.full((len(each), *shape), np.nan, np.float32) if _is_empty(each) else each for each in (values, more)]
-    if parts[0].shape[1:] != parts[1].shape[1:]:
-        ours, theirs = (
-            f"lists of {counted(each.shape[1], 'number')}" if is_embedding(each) else "single values" for each in parts
-        )
-        raise InputError(
-            f"Column {quoted(name)} holds {ours}, but in the new rows it has {theirs}. "
-            "Make the new ones in the same way as the pool's."
-        )
-    return Column(name, np.concatenate(parts))
-
-
-def _is_empty(values: NDArray[Any]) -> bool:
-    return bool(np.isnan(values).all()) if values.dtype.kind == "f" else not any(values.tolist())
-
-
-def _joined(column: Column, more: NDArray[Any]) -> Column:
-    name, values = column
-    if is_embedding(values) or is_embedding(more):
-        return _joined_vectors(name, values, more)
-    if values.dtype != TEXT and more.dtype == TEXT and (is_digits(values) or not np.isnan(values).all()):
-        more = _as_amounts_or_digits(name, more)
-    if values.dtype.kind == more.dtype.kind:
-        return Column(name, np.concatenate([values, more]))
-    if TEXT not in (values.dtype, more.dtype):
-        cells = np.concatenate([_spelt(each, {}) for each in (values, more)])
-        numbers = np.concatenate([as_amounts(each) for each in (values, more)])
-        return Column(name, with_leading_zeros(numbers, cells))
-    # A few categories, seen alone, can all look like numbers. They take the spelling that the column has.
-    words = values if values.dtype == TEXT else more
-    spellings = {float(text): text for text in set(words.tolist()) if _PLAIN_NUMBER.fullmatch(text)}
-    return Column(name, np.concatenate([_spelt(each, spellings) for each in (values, more)]))
-
-
-def _as_amounts_or_digits(name: str, cells: Texts) -> NDArray[Any]:
-    """New rows of a column of numbers, which came as text."""
-    if (values := _typed(name, cells, (), USUAL_MARKERS).values).dtype != TEXT:
-        return values
-    if word := next((text for text in values.tolist() if not _DIGITS.fullmatch(text)), None):
-        raise InputError(f"Column {quoted(name)} holds numbers, but in the new rows it has {quoted(word)}.")
-    return np.array(values.tolist(), dtype=np.bytes_)
-
-
-def _spelt(values: NDArray[Any], spellings: dict[float, str]) -> Texts:
-    if values.dtype.kind != "f":
-        return values.astype(TEXT)
-    texts = ["" if np.isnan(each) else spellings.get(each, repr(each).removesuffix(".0")) for each in values.tolist()]
-    return np.array(texts, dtype=TEXT)
 
 
 def _from_series(series: nw.Series[Any], untimed: Collection[str], missing: MissingMarkers) -> Column:
     name, dtype = str(series.name), series.dtype
     if dtype.is_integer() and not series.implementation.is_polars():
         # Arrow, also within pandas, refuses a cast that rounds a large integer.
-        return _typed(name, series.to_numpy(), untimed, missing)
+        return typed_column(name, series.to_numpy(), untimed, missing)
     if dtype.is_numeric():
-        return _typed(name, series.cast(nw.Float64).to_numpy(), untimed, missing)
+        return typed_column(name, series.cast(nw.Float64).to_numpy(), untimed, missing)
     if dtype in (nw.Date, nw.Datetime, nw.Duration):
-        return _typed(name, np.asarray(series.to_arrow()), untimed, missing)
+        return typed_column(name, np.asarray(series.to_arrow()), untimed, missing)
     if dtype.is_nested():
         if (vectors := _vectors(name, list(series.to_arrow().to_numpy(zero_copy_only=False)))) is not None:
             return Column(name, vectors)
@@ -272,7 +201,7 @@ def _from_series(series: nw.Series[Any], untimed: Collection[str], missing: Miss
     cells = np.where(series.is_null().to_numpy(), None, series.to_numpy())  # type: ignore[call-overload]
     if dtype in (nw.Categorical, nw.Enum):
         return Column(name, missing.blanked(as_text(cells, place)))
-    return _typed(name, cells, untimed, missing)
+    return typed_column(name, cells, untimed, missing)
 
 
 def _vectors(name: str, cells: list[Any]) -> Vectors | None:
@@ -291,7 +220,7 @@ def _as_seconds(cells: Texts, missing: MissingMarkers) -> Floats | None:
     return as_iso_moments(cells, missing) if durations is None else durations
 
 
-def _typed(name: str, values: np.ndarray[Any, Any], untimed: Collection[str], missing: MissingMarkers) -> Column:
+def typed_column(name: str, values: np.ndarray[Any, Any], untimed: Collection[str], missing: MissingMarkers) -> Column:
     if values.dtype.kind == "c":
         raise InputError(f"Column {quoted(name)} holds complex numbers. Give real ones.")
     if values.dtype.kind in "OUT" and name not in untimed and (vectors := _vectors(name, values.tolist())) is not None:

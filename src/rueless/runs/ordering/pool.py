@@ -10,7 +10,8 @@ import numpy as np
 from rueless.core.arrays import TEXT, Floats, Ints
 from rueless.core.cells import USUAL_MARKERS
 from rueless.core.checks import without_point
-from rueless.order.features.columns import Column, appended, as_amounts, is_embedding
+from rueless.order.features.appending import appended
+from rueless.order.features.columns import Column, as_amounts, is_embedding
 from rueless.order.stopping.stopper import Promised
 from rueless.runs.store.journal import OUTCOMES, Entry
 

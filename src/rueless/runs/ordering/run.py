@@ -22,7 +22,7 @@ from rueless.decide.round import RoundInputs
 from rueless.formats.tables.table import Table
 from rueless.order.choice import as_model, chosen_model
 from rueless.order.engine import OrderingEngine
-from rueless.order.features.columns import appended
+from rueless.order.features.appending import appended
 from rueless.order.features.encoding import Features, among
 from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.per_row import check_aligned
