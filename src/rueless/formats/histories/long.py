@@ -11,6 +11,7 @@ from rueless.core.edge_names import edge_name
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.histories.clocks import with_repeated_hour_averaged
+from rueless.formats.histories.directions import check_directions_agree
 from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.histories.log import gathered, gathering_note, means_by
 from rueless.formats.histories.prices import PriceColumns
@@ -84,6 +85,8 @@ def long_history(
             table.notes.append(f"Left out {counted(count, 'row')} {cause}.")
     if not items:
         raise table.error("no row names an item, or an edge between two different nodes. Check the columns")
+    if len(keys) == 2 and (is_log or has_amounts) and not (directed or holds_amounts):
+        check_directions_agree(table, names, item_of, ((each[:, 1].astype(np.intp), each[:, 3]) for each in entries))
     firsts, round_of = _rounds(table, stamps)
     if is_log:
         table.notes.append(gathering_note(table, firsts.size))
