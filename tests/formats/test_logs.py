@@ -52,6 +52,20 @@ def test_totals_give_the_mean_price_by_amount(columns):
     assert rueless.read_costs(PURCHASES, columns=columns, every="week").costs.tolist() == [[20.5, 12]]
 
 
+@pytest.mark.parametrize("name", ["unit_price", "price per unit", "unit cost", "UnitPrice", "Price/kg (EUR)"])
+def test_a_unit_price_needs_no_flag(name):
+    table = PURCHASES.rename(columns={"cost": name})
+    assert rueless.read_costs(table).costs[1, 1] == pytest.approx((100 * 1000 + 50 * 800) / 150)
+    for other in (table.drop(columns="quantity"), table.assign(quantity="10 kg"), table.assign(total=1)):
+        assert rueless.read_costs(other[:2]).costs[1, 1] == 1000
+
+
+@pytest.mark.parametrize("name", ["price", "price unit", "cost per order"])
+def test_a_price_that_may_be_for_the_row_is_refused(name):
+    with pytest.raises(rueless.InputError, match="for one unit or for the whole row"):
+        rueless.read_costs(PURCHASES.rename(columns={"cost": name}))
+
+
 def test_a_cost_that_is_named_is_for_one_unit():
     assert rueless.read_costs(PURCHASES[:2], columns={"cost": "cost"}).costs[1, 1] == 1000
     weighted = rueless.read_costs(PURCHASES, columns={"cost": "cost", "amount": "quantity"})

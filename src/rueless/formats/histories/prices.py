@@ -18,6 +18,10 @@ _QUANTITY = re.compile(
     r"|kgs?|kilos|lbs|tons|tonnes|lit(re|er)s|gallons|kwh|mwh|boxes|cases|packs|pallets|menge|anzahl|cantidad"
 )
 _NO_QUANTITY = {"per", "price", "cost", "paid", "rate", "tax", "vat", "discount"}
+_UNIT_PRICE = re.compile(
+    r"(unit ?(price|cost)|(price|cost) (each|per (unit|item|piece|kg|lb|ton(ne)?|l|lit(re|er)|gallon|[km]wh)))"
+    r"( (eur|usd|gbp|chf))?"
+)
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![^\W\d_A-Z])")
 
 
@@ -64,6 +68,9 @@ def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> 
         if len(amounts) != 1 or amounts == [given["total"]]:
             raise table.error("a total needs the amount that it paid for. Name that with --column amount=NAME")
         return PriceColumns(given["total"], amounts[0], is_total=True)
+    if found is None and len(prices := _unit_prices(table)) == 1:
+        has_amount = len(amounts) == 1 and next(table.pieces()).costs(amounts[0]) is not None
+        return PriceColumns(prices[0], amounts[0] if has_amount else None)
     if amounts := [each for each in amounts if each != found and not _is_all_ones(table, each)]:
         amount, cost = table.names[amounts[0]], "NAME" if found is None else table.names[found]
         raise table.error(
@@ -85,6 +92,12 @@ def played_columns(table: Table, named: Mapping[str, str], found: int | None) ->
     if not columns:
         return None
     return PriceColumns(columns[0], columns[0] if "amount" in named else None)
+
+
+def _unit_prices(table: Table) -> list[int]:
+    """The columns whose names say that they hold the price of one unit."""
+    names = (re.sub(r"\(.*\)", "", name).replace("/", " per ") for name in table.names)
+    return [column for column, name in enumerate(names) if _UNIT_PRICE.fullmatch(folded(" ".join(_WORD.findall(name))))]
 
 
 def _quantities(table: Table) -> list[int]:
