@@ -29,7 +29,7 @@ def features(history, table):
     return [each.features for each in known.by_round()], " ".join(notes)
 
 
-@pytest.mark.parametrize("more", [{}, {"Unnamed: 0": [4, 9, 2]}])
+@pytest.mark.parametrize("more", [{}, {"Unnamed: 0": [4, 9, 2]}, {"index": [4, 9, 2]}, {"level_0": 1, "index": 2}])
 def test_the_index_that_pandas_saves_is_no_feature_no_request_and_no_item(saved, more):
     history = rueless.read_costs(COSTS)
     frame = pd.DataFrame({**more, "date": DAYS[2:5], "k": [1, 2, 1]}, index=[0, 5, 7])
@@ -40,10 +40,17 @@ def test_the_index_that_pandas_saves_is_no_feature_no_request_and_no_item(saved,
     assert np.array(closures_in(closed, history)).tolist() == [[0, 1, 2], [1, 1, 1]]
 
 
-@pytest.mark.parametrize("name", ["Remarks", "notes", "Driver's comment"])
+@pytest.mark.parametrize("name", ["Remarks", "notes", "Driver's comment", "Notes (internal)", "Comment 2"])
 def test_remarks_are_no_part_of_a_request(saved, name):
     table = saved(pd.DataFrame({"date": DAYS[2:5], "k": [1, 2, None], name: ["", "rush; call Ann", "quiet"]}))
     assert requests_in(table, rueless.read_costs(COSTS), {"k": "k"}) == [{"k": 1}, {"k": 2}, None]
+
+
+def test_a_column_called_index_after_the_date_is_a_feature_unless_it_counts_the_rows(saved):
+    history, frame = rueless.read_costs(COSTS), pd.DataFrame({"date": DAYS[2:5], "k": 1})
+    assert features(history, saved(frame.assign(index=[101, 99, 104])))[0][0] == {"k": 1, "index": 101}
+    found, notes = features(history, saved(frame.assign(index=range(3))))
+    assert (found[0], "Left out as row numbers: 'index'" in notes) == ({"k": 1}, True)
 
 
 def test_a_list_with_only_its_header_lists_nothing(tmp_path):

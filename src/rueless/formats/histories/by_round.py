@@ -9,7 +9,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import folded
 from rueless.core.edge_names import edge_name, has_directions, item_key
 from rueless.core.slots import cut, slot_name
-from rueless.core.wording import choices, counted, quoted
+from rueless.core.wording import choices, counted, listed, quoted
 from rueless.formats.histories.clocks import on_one_clock
 from rueless.formats.histories.history import CostHistory, label
 from rueless.formats.histories.long import names_in
@@ -51,6 +51,8 @@ class RoundTable:
                 self._series, self.stamps = self.stamps, RoundLabels(rounds, self.stamps.labels, starts, days)
         others = [column for column in range(len(table.names)) if column not in (*keys, *rounds)]
         self.columns = [column for column in others if not (numbers_rows(table, column) or self._is_blank(column))]
+        if named := [table.names[column] for column in others if table.names[column] and column not in self.columns]:
+            table.notes.append(f"Left out as row numbers: {listed(named)}.")
 
     def rounds_among(self, history: CostHistory, *, is_sparse: bool = False) -> Ints:
         """Each row's round in the history, or -1 for one that it has left out, or that lies outside its time.

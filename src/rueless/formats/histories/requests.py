@@ -17,7 +17,10 @@ from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.table import Table
 
 _CODE = re.compile(r"0\d.*|\d{16,}")
-_REMARKS = re.compile(r"(?:[\w']+ )*(?:remark|note|comment|memo|description|reason|bemerkung(?:en)?|kommentar)s?")
+_REMARKS = re.compile(
+    r"(?:[\w']+[ /])*(?:remark|note|comment|memo|description|reason|bemerkung(?:en)?|kommentar)s?"
+    r"(?: ?[(\[:].*| - .*|[ .]?\d+)?"
+)
 _FLAGS = {"true", "false", "yes", "no", "y", "n", "x", "open", "closed", ""}
 # The keys of the built-in problems whose values are names, and so stay text however they look.
 _NAMES = ("from", "to", "stops", "terminals", "elements", "customers")

@@ -20,7 +20,7 @@ ROUND_NAMES = ("round", "time", "date", "day", "week", "timestamp")
 
 _SHEET_DAY_OF_1970 = 25_569
 _CLOCK = re.compile(r"\d\d?:\d\d.*")
-_NO_NAME = re.compile(r"(Unnamed: [\d.]+)?")
+_INDEX_NAME = re.compile(r"(Unnamed: [\d.]+|index|level_0)?")
 _NUMBERED = re.compile(r"(\D*)(\d{1,15})(\D*)")
 
 
@@ -69,10 +69,12 @@ def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int
 
 
 def numbers_rows(table: Table, column: int) -> bool:
-    """Whether it holds the row numbers of a data frame. Saved as text, they come first and have no name."""
+    """Whether it holds the row numbers of a data frame. They come first, with no name or one that pandas gave."""
     if table.is_frame_index(column):
         return True
-    is_leading = all(map(_NO_NAME.fullmatch, islice(table.names, column + 1)))
+    if table.names[column] == "index" and (table.texts(column) == np.arange(table.size).astype(TEXT)).all():
+        return True
+    is_leading = all(map(_INDEX_NAME.fullmatch, islice(table.names, column + 1)))
     return is_leading and all(np.strings.isdecimal(piece.texts(column)).all() for piece in table.pieces())
 
 
