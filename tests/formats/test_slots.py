@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import rueless
+from rueless.core.edge_names import item_key
 from rueless.core.slots import in_order_of_time
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.tables.reader import read_table
@@ -106,7 +107,7 @@ def test_a_feed_that_leaves_out_repeated_prices_is_read_whole():
     for repeated in ([3], [10, 11, 12, 13, 14, 15], [24], [60, 61]):
         for row in repeated:
             frame.loc[row, "price"] = frame.loc[row - 1, "price"]
-    frame.loc[5::24, "price"] = frame["price"][4::24].to_numpy()
+    frame.loc[29::24, "price"] = frame["price"][28::24].to_numpy()
     history = cut(frame[frame["price"].diff() != 0])
     assert history.costs.ravel().tolist() == frame["price"].tolist()
 
@@ -116,6 +117,70 @@ def test_a_blank_price_a_long_gap_and_a_closed_market_are_not_filled():
     frame.loc[30, "price"] = np.nan
     assert np.flatnonzero(np.isnan(cut(frame.drop(range(50, 55))).costs)).tolist() == [30, 50, 51, 52, 53, 54]
     assert cut(frame[frame["time"].dt.hour.isin([9, 10, 11, 13, 14])]).items == (*HOURS[9:12], *HOURS[13:15])
+
+
+@pytest.mark.parametrize("hours", [[0, 1, 2, *range(5, 24)], [0, 6, 7, 8, 17, 22]])
+def test_a_time_that_no_day_lists_is_no_item(hours):
+    frame = series("2026-06-01", 14)
+    frame = frame[frame["time"].dt.hour.isin(hours)]
+    history = cut(frame)
+    assert history.items == tuple(HOURS[hour] for hour in hours)
+    assert history.costs.ravel().tolist() == frame["price"].tolist()
+    assert rueless.read_costs(frame[: 7 * len(hours)], slots="week").costs.shape == (1, 7 * len(hours))
+
+
+def test_a_daily_break_does_not_make_a_price_hold_over_an_outage():
+    frame = series("2026-06-01", 14).drop(range(58, 64))
+    assert cut(frame[~frame["time"].dt.hour.isin([3, 4])]).missing == 6
+
+
+def test_a_lone_day_has_the_slots_that_it_leaves_out():
+    assert cut(series("2026-06-01", 1).drop([3, 4])).costs[0, 2:6].tolist() == [2, 2, 2, 5]
+    assert cut(series("2026-03-29", 1)).costs[0, 1:4].tolist() == [1, np.inf, 2]
+
+
+def for_hourly_run(frame):
+    return costs_from(read_table(frame, ReadOptions(slots="day", slot_names=HOURS)), directed=False)
+
+
+def test_an_hour_of_an_hourly_run_has_the_mean_of_its_quarters():
+    quarters = series("2026-06-03", 1, step="15min")
+    day = for_hourly_run(quarters)
+    assert (list(day.items), day.costs[0].tolist()) == (HOURS, [4 * hour + 1.5 for hour in range(24)])
+    assert for_hourly_run(quarters.drop([1, 2])).costs[0, 0] == (0 + 0 + 0 + 3) / 4
+    assert np.isnan(for_hourly_run(quarters[:-1]).costs[0]).tolist() == [False] * 23 + [True]
+    assert for_hourly_run(series("2026-03-29", 1, step="15min")).costs[0, 1:4].tolist() == [5.5, np.inf, 9.5]
+    assert "00:30" in for_hourly_run(quarters[2::4]).items
+
+
+def test_the_slots_after_the_last_price_stay_missing_until_the_last_one_has_a_row():
+    frame = series("2026-06-03", 1)
+    day = for_hourly_run(frame[:22])
+    assert (day.missing, "ends at 21:00" in day.notes[0], "add a row for 23:00" in day.notes[0]) == (2, True, True)
+    assert for_hourly_run(frame.drop(22).replace({"price": {23: 21}})).costs[0, 21:].tolist() == [21] * 3
+
+
+@pytest.mark.parametrize("names", SPELLINGS[1:3], ids=lambda names: names[2])
+def test_a_sheet_may_come_back_with_its_times_respelt(command, tmp_path, names):
+    series("2026-06-01", 3).to_csv(prices := tmp_path / "prices.csv", index=False)
+    run, sheet = tmp_path / "run", tmp_path / "sheet.csv"
+    command("decide", "start", run, "--history", prices, "--slots", "day", "--problem", "choose")
+    command("ask", run, "--key", "2026-06-04", "--out", sheet)
+    filled = pd.read_csv(sheet).assign(item=names, answer=range(24))
+    filled.assign(key="2026-06-09").to_csv(sheet, index=False)
+    assert "is from this run" in str(command("tell", run, "--from", sheet, status=2))
+    filled[::-1].to_csv(sheet, index=False)
+    command("tell", run, "--from", sheet)
+    command("export", run, "--out", export := tmp_path / "export.csv")
+    assert pd.read_csv(export)[HOURS].iloc[-1].tolist() == list(range(24))
+
+
+def test_two_spellings_of_a_time_in_one_table_are_one_item():
+    items = ["08:00", "20:00", "8:00:00", "8 PM"]
+    table = pd.DataFrame({"round": [1, 1, 2, 2], "item": items, "cost": [1, 2, 3, 4]})
+    assert rueless.read_costs(table).costs.tolist() == [[1, 2], [3, 4]]
+    others = ["24:00", "00:00", "8.00", "8:00", "8h", "8:00-9:00", "8:00-10:00"]
+    assert len(set(map(item_key, others))) == len(others)
 
 
 def test_one_hourly_day_fills_the_slots_of_a_quarter_hourly_history():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from rueless.core.checks import name_key
+from rueless.core.slots import clock_key
 
 
 def edge_name(source: object, target: object, directed: bool) -> str:
@@ -23,10 +24,10 @@ def has_directions(items: Iterable[str]) -> bool:
 
 
 def item_key(name: str) -> str:
-    """Equal for two spellings of one item, such as ``A--b`` and ``b -- a``."""
+    """Equal for two spellings of one item, such as ``A--b`` and ``b -- a``, or ``8:00`` and ``08:00:00``."""
     edge = split_edge(name)
     if edge is None:
-        return name_key(name)
+        return clock_key(name)
     ends = [name_key(edge[0]), name_key(edge[1])]
     source, target = ends if edge[2] else sorted(ends)
     return edge_name(source, target, edge[2])

@@ -38,8 +38,19 @@ def cut(local: Floats, span: str) -> tuple[Floats, Floats]:
 def slot_name(within: float, span: str) -> str:
     """Such as ``08:30`` or, within a week, ``Tue 08:30``."""
     day, seconds = divmod(int(within), DAY)
-    clock = f"{seconds // HOUR:02}:{seconds // 60 % 60:02}:{seconds % 60:02}".removesuffix(":00")
-    return clock if span == "day" else f"{_WEEKDAYS[day][:3].title()} {clock}"
+    return _clock(seconds) if span == "day" else f"{_WEEKDAYS[day][:3].title()} {_clock(seconds)}"
+
+
+def clock_key(name: str) -> str:
+    """As `name_key`, and also equal for two spellings of one time, such as ``0:00``, ``00:00:00`` and ``12:00 AM``."""
+    time = _TIME.fullmatch(key := name_key(name))
+    if time is None or not (time["mark"] == ":" or time["half"]):
+        return key
+    return _clock(_seconds(time, time["half"]))
+
+
+def _clock(seconds: int) -> str:
+    return f"{seconds // HOUR:02}:{seconds // 60 % 60:02}:{seconds % 60:02}".removesuffix(":00")
 
 
 def slot_starts(items: Sequence[str]) -> Floats | None:

@@ -35,16 +35,19 @@ class _Series(NamedTuple):
     def times(self) -> Floats:
         return self.dates.local
 
-    def short_gap(self, step: float) -> float:
-        gaps = np.count_nonzero(np.diff(self.times) > max(step, HOUR))
+    def short_gap(self, slots: Floats, step: float, span: str) -> float:
+        """A break that every day has, and so holds no slot, is no sign of a feed that lists only changes."""
+        starts, within = cut(self.times, span)
+        places = starts // SPANS[span] * slots.size + slots.searchsorted(within)
+        gaps = np.count_nonzero((np.diff(self.times) > max(step, HOUR)) & (np.diff(places) > 1))
         has_many_gaps = gaps >= max(3, np.ptp(self.times) / DAY / 4)
         lists_changes = has_many_gaps and (np.diff(self.costs) != 0).all()
         return _SHORT_GAP_BETWEEN_CHANGES if lists_changes else _SHORT_GAP
 
-    def holding(self, times: Floats, step: float) -> tuple[Ints, Flags]:
+    def holding(self, times: Floats, longest: float) -> tuple[Ints, Flags]:
         """For each of the times, the series' latest position by then, and whether the price there still holds."""
         steps = np.diff(self.times)
-        lasts = np.where(steps - step <= self.short_gap(step), steps, 0.0)
+        lasts = np.where(steps <= longest, steps, 0.0)
         # Nothing follows the last price, so it lasts as long as the shortest of those just before it.
         lasts = np.append(lasts, lasts[-4:].min() if lasts.size else 0.0)
         latest = (self.times.searchsorted(times, "right") - 1).clip(0)
@@ -58,10 +61,12 @@ def slotted_history(
     span = one_of("--slots", table.reading.slots, list(SPANS))
     series = _series(table, rounds, prices)
     days, (slots, step) = np.unique(cut(series.times, span)[0]), _slots(table, series, span)
+    parts = _parts_of_known_slots(table, series, slots, step, span)
+    slots = parts.ravel()
     if days.size * slots.size > MAX_CELLS:
         raise table.error(f"{days.size:,} rounds of {slots.size:,} slots are past the limit of {MAX_CELLS:,} costs")
     times = np.add.outer(days, slots)
-    latest, is_held = series.holding(times, step)
+    latest, is_held = series.holding(times, step + series.short_gap(slots, step, span))
     is_skipped = series.zone.skips(times)
     is_held &= ~is_skipped & bool(step) & (not holds_amounts)
     is_given = is_held | (series.times[latest] == times)
@@ -74,10 +79,16 @@ def slotted_history(
     labels = np.array([spelt_time(day) for day in days], dtype=TEXT)
     if not is_whole.all():
         table.notes.append(f"Left out {listed(labels[~is_whole].tolist())}, of which the series covers only a part.")
+    if is_outside[-1, -1] and (days.size == 1 or times[-1, -1] - series.times[-1] <= _SHORT_GAP_BETWEEN_CHANGES):
+        table.notes.append(_early_end(series, slot_name(slots[-1], span), span))
     if held := int(np.count_nonzero(is_held[is_whole])):
         table.notes.append(f"A price holds until the next one over a short gap, which fills {counted(held, 'slot')}.")
     costs = np.where(is_given, series.costs[latest], np.nan)[is_whole]
     lines = np.where(is_given, table.lines[series.rows[latest]], -1)[is_whole]
+    if (count := parts.shape[1]) > 1:
+        costs = costs.reshape(-1, *parts.shape).sum(axis=2) / (1 if holds_amounts else count)
+        lines, slots = lines[:, ::count], parts[:, 0]
+        table.notes.append(f"Each slot has the {'sum' if holds_amounts else 'mean'} of its {count} shorter ones.")
     left_out, days, labels = tuple(days[~is_whole].tolist()), days[is_whole], labels[is_whole]
     dates, items = series.dates.at(days), tuple(slot_name(each, span) for each in slots)
     table.notes.append(f"The series was cut into {counted(days.size, span)} of {counted(slots.size, 'slot')}.")
@@ -134,10 +145,35 @@ def _slots(table: Table, series: _Series, span: str) -> tuple[Floats, float]:
     is_usual = 2 * max(np.count_nonzero(steps == step), np.count_nonzero(np.diff(series.times) == step)) >= slots.size
     if not is_usual or (steps % step).any():
         return slots, 0.0
-    if known is None and steps.max() - step <= series.short_gap(step):
-        # It runs round the clock, so a slot that no day lists has been left out, or skipped by the clocks.
-        return np.arange(slots[0] % step, SPANS[span], step), step
+    if known is None and np.ptp(series.times) <= SPANS[span]:
+        # No other round is there to list a slot that a lone one has left out, or that its clocks skipped.
+        all_slots = np.arange(slots[0] % step, SPANS[span], step)
+        if span == "week":
+            all_slots = all_slots[np.isin(all_slots % DAY, slots % DAY)]
+        if steps.max() - step <= series.short_gap(all_slots, step, span):
+            return all_slots, step
     return slots, step
+
+
+def _parts_of_known_slots(table: Table, series: _Series, slots: Floats, step: float, span: str) -> Floats:
+    """A row for each item, with the starts of its parts. It has several where the series is finer than its history."""
+    known = slot_starts(table.reading.slot_names)
+    if known is not None and step in np.diff(series.times):
+        known = np.unique(known)
+        length = np.diff(known, append=known[0] + SPANS[span]).min()
+        parts = np.add.outer(known, np.arange(0, length, step))
+        if np.isin(slots, parts).all():
+            return parts
+    return slots[:, None]
+
+
+def _early_end(series: _Series, last_slot: str, span: str) -> str:
+    """A file that was cut off looks just like one whose last prices repeat, so only the user can tell."""
+    end = slot_name(cut(series.times[-1:], span)[1][0], span)
+    return (
+        f"The series ends at {end}, before its {span} does. If its feed leaves out a price that equals the one before, "
+        f"add a row for {last_slot} with the last price. Otherwise the file may be cut off."
+    )
 
 
 def _refuse_rare_slots(table: Table, series: _Series, slots: Floats, is_given: Flags, span: str) -> None:
