@@ -175,6 +175,14 @@ def test_a_sheet_may_come_back_with_its_times_respelt(command, tmp_path, names):
     assert pd.read_csv(export)[HOURS].iloc[-1].tolist() == list(range(24))
 
 
+def test_times_with_seconds_are_a_header_above_numbers_but_not_above_durations(tmp_path):
+    (path := tmp_path / "row.csv").write_text("00:00:00,01:00:00\n5,6\n")
+    assert rueless.read_costs(path).costs.tolist() == [[5, 6]]
+    path.write_text("00:10:00,01:00:00\n00:12:00,01:05:00\n")
+    with pytest.raises(rueless.InputError, match="no header"):
+        rueless.read_costs(path)
+
+
 def test_two_spellings_of_a_time_in_one_table_are_one_item():
     items = ["08:00", "20:00", "8:00:00", "8 PM"]
     table = pd.DataFrame({"round": [1, 1, 2, 2], "item": items, "cost": [1, 2, 3, 4]})

@@ -161,7 +161,7 @@ def _parts_of_known_slots(table: Table, series: _Series, slots: Floats, step: fl
     if known is not None and step in np.diff(series.times):
         known = np.unique(known)
         length = np.diff(known, append=known[0] + SPANS[span]).min()
-        parts = np.add.outer(known, np.arange(0, length, step))
+        parts: Floats = np.add.outer(known, np.arange(0, length, step))
         if np.isin(slots, parts).all():
             return parts
     return slots[:, None]

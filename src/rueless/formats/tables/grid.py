@@ -14,7 +14,7 @@ from rueless.core.arrays import TEXT, Ints, Texts
 from rueless.core.cells import MissingMarkers, NumberNotation, looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.text_size import MAX_CELL_TEXT, TextBudget, long_cell
-from rueless.core.times import is_duration
+from rueless.core.times import is_clock, is_duration
 from rueless.core.wording import counted, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.tables.dates import looks_like_date
@@ -167,7 +167,7 @@ def _header_position(rows: list[list[str]], missing: MissingMarkers) -> int | No
 
 
 def _is_header(row: list[str], below: list[list[str]], missing: MissingMarkers) -> bool:
-    """Words throughout, or a word above a column of values, or names that count up as 0, 1, 2 do."""
+    """Words throughout, a word above a column of values, times of day above numbers, or names that count up do."""
     values = [cell for cell in row if _is_value(cell)]
     if not values:
         return not any(cell not in missing and cell in _column(below, at) for at, cell in enumerate(row)) or any(
@@ -175,6 +175,8 @@ def _is_header(row: list[str], below: list[list[str]], missing: MissingMarkers) 
         )
     if any(_heads_values(cell, _column(below, at), missing) for at, cell in enumerate(row)):
         return True
+    if below and all(map(is_clock, values)) and not any(":" in cell for cells in below for cell in cells):
+        return len(values) > 1
     return len(values) > 1 and values in (
         [str(first + at) for at in range(len(values))] for first in (0, int(not row[0]))
     )
