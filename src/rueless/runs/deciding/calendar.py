@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -132,6 +133,7 @@ class RunCalendar:
         return [time for time in dict.fromkeys(found) if time and time[:4] not in ("0001", "9999")]
 
 
+@lru_cache(maxsize=64)
 def _read(text: str, date_format: str | None, is_day_first: bool | None) -> str | None:
     with suppress(BadCell, ValueError, OverflowError):
         if dates := as_dates(np.array([text], TEXT), date_format, NO_MARKERS, is_day_first):

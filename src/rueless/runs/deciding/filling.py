@@ -24,11 +24,12 @@ def with_stand_ins(costs: Floats, gaps: Ints, known: Floats) -> dict[str, Any]:
 
 def refilled(journal: Journal, timeline: Timeline, rounds: list[Round], dim: int) -> Iterator[tuple[int, Any]]:
     """The asks among these consecutive rounds whose stand-ins are out of date, each with its new costs."""
-    gaps_of = {each.entry.seq: filled_items(journal, each.entry) for each in rounds if each.entry.kind == "ask"}
+    entries = [each.entry for each in rounds]
+    gaps_of = {entry.seq: filled_items(journal, entry) for entry in entries if entry.kind == "ask"}
     if not any(gaps.size for gaps in gaps_of.values()):
         return
-    known = last_known(journal, timeline.before(rounds[0].entry), np.concatenate([*gaps_of.values()]), dim)
-    for _, entry, _ in rounds:
+    known = last_known(journal, timeline.before(entries[0]), np.concatenate([*gaps_of.values()]), dim)
+    for entry in entries:
         if np.ndim(given := given_costs(journal, entry, dim)):
             if entry.seq in gaps_of and (gaps := gaps_of[entry.seq]).size:
                 held = costs_in(journal, entry)

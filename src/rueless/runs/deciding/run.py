@@ -70,6 +70,7 @@ class DecidingRun(LiveRun):
     def __init__(
         self, journal: Journal, setup: dict[str, Any], *, solver: Any = None, policy: Any = None, forecaster: Any = None
     ) -> None:
+        self.timeline = Timeline(journal, setup["layout"])
         super().__init__(journal, setup)
         self._policy, self.feedback = policy, setup["options"]["feedback"]
         self.date_format: str | None = setup["layout"].get("date_format")
@@ -78,7 +79,6 @@ class DecidingRun(LiveRun):
             raise InputError("A run keeps the forecaster with which it began. Give that one, or leave out forecaster=.")
         self._forecaster = stored or forecaster
         self.solver = RunSolver(setup, solver)
-        self.timeline = Timeline(journal, setup["layout"])
         self.costs = ToldCosts(
             journal=journal,
             timeline=self.timeline,
@@ -209,6 +209,7 @@ class DecidingRun(LiveRun):
     def _forget(self) -> None:
         self._engine: DecidingEngine | None = None
         self._seq, self._saved, self._has_written = 1, 1, False
+        self.timeline.forget()
 
     def _prepare(self) -> None:
         if not self.solver.is_at_hand:
@@ -351,7 +352,7 @@ class DecidingRun(LiveRun):
         numbers = range(engine.asks.issued - len(asks) + 1, engine.asks.issued + 1)
         entries = [self.journal.append("ask", ask, number, key) for number, ask in zip(numbers, asks, strict=True)]
         self._engine, self._seq = engine, entries[-1].seq
-        self.timeline.calendar = self.timeline.calendar.shown_by([key or ""])
+        self.timeline.note_key(key or "")
         self.save()
         return entries
 

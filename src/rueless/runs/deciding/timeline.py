@@ -31,8 +31,20 @@ class Round(NamedTuple):
     """An ask or an observed round. One without a time has the ``position`` of the latest time before it."""
 
     position: float
-    entry: Entry
+    seq: int
     moment: Moment | None
+    journal: Journal
+
+    @property
+    def entry(self) -> Entry:
+        return self.journal.entry(self.seq)
+
+
+class _Dated(NamedTuple):
+    """A round's own time, and the latest local time of any round up to its entry."""
+
+    moment: Moment | None
+    latest: float
 
 
 class Timeline:
@@ -44,7 +56,7 @@ class Timeline:
 
     def __init__(self, journal: Journal, layout: dict[str, Any]) -> None:
         self._journal, self.calendar = journal, RunCalendar.of(layout)
-        self._latest_of: dict[int, float] = {}
+        self._dated: dict[int, _Dated | None] = {}
         self._has_read_keys = False
 
     def look(self) -> None:
@@ -54,6 +66,15 @@ class Timeline:
         self.calendar = replace(self.calendar, zone=zone, is_zone_named=is_named)
         if self.calendar.is_day_first is None and not self._has_read_keys:
             self.calendar, self._has_read_keys = self.calendar.shown_by(self._journal.keys()), True
+
+    def forget(self) -> None:
+        """Drop what has been read, since entries were rolled back or are now read in another way."""
+        self._dated.clear()
+
+    def note_key(self, key: str) -> None:
+        if (calendar := self.calendar.shown_by([key])) != self.calendar:
+            self.calendar = calendar
+            self.forget()
 
     def store_zone(self, zone: Zone, *, is_named: bool) -> None:
         self._journal.append("zone", {"names": list(zone.names), "is_named": is_named}, key=_ZONE_KEY)
@@ -70,16 +91,16 @@ class Timeline:
 
     def latest(self) -> float:
         """The latest local time of any round, or minus infinity."""
-        last = next((entry for entry in self._journal.newest_first() if entry.kind in _KINDS), None)
-        return -math.inf if last is None else self._latest_at(last)
+        last = next(filter(None, map(self._dated_at, range(self._journal.head(), 1, -1))), None)
+        return -math.inf if last is None else last.latest
 
     def newest_first(self) -> Iterator[Round]:
         waiting: list[tuple[float, int, Round]] = []
-        for entry in self._journal.newest_first():
-            if entry.kind in _KINDS:
-                latest, moment = self._latest_at(entry), self.moment_of(entry)
-                round = Round(latest if moment is None else moment.local, entry, moment)
-                heapq.heappush(waiting, (-round.position, -entry.seq, round))
+        for seq in range(self._journal.head(), 1, -1):
+            if dated := self._dated_at(seq):
+                moment, latest = dated
+                round = Round(latest if moment is None else moment.local, seq, moment, self._journal)
+                heapq.heappush(waiting, (-round.position, -seq, round))
                 while waiting and -waiting[0][0] >= latest:
                     yield heapq.heappop(waiting)[-1]
         yield from (each[-1] for each in sorted(waiting))
@@ -90,11 +111,11 @@ class Timeline:
 
     def before(self, entry: Entry) -> Iterator[Round]:
         """Newest first."""
-        return islice(dropwhile(lambda round: round.entry.seq != entry.seq, self.newest_first()), 1, None)
+        return islice(dropwhile(lambda round: round.seq != entry.seq, self.newest_first()), 1, None)
 
     def after(self, entry: Entry) -> list[Round]:
         """Oldest first."""
-        return list(takewhile(lambda round: round.entry.seq != entry.seq, self.newest_first()))[::-1]
+        return list(takewhile(lambda round: round.seq != entry.seq, self.newest_first()))[::-1]
 
     def at(self, moment: Moment, text: str | None = None) -> list[Entry]:
         return self.at_each([moment], text)[0]
@@ -107,28 +128,22 @@ class Timeline:
         """
         moments, step = [self.calendar.round_at(each) for each in moments], self.calendar.span or self.usual_step()
         may_be_daily, first = not self.calendar.span and (step or DAY) > 0.8 * DAY, min(each.local for each in moments)
-        by_time: dict[tuple[str, float], list[tuple[Entry, Moment]]] = {}
-        for _, entry, moment in self._near(first - first % DAY if may_be_daily else first, moments[0]):
-            if moment is not None:
-                for place in _places(moment, may_be_daily):
-                    by_time.setdefault(place, []).append((entry, moment))
+        by_time: dict[tuple[str, float], list[tuple[Round, Moment]]] = {}
+        for round in self._near(first - first % DAY if may_be_daily else first, moments[0]):
+            if round.moment is not None:
+                for place in _places(round.moment, may_be_daily):
+                    by_time.setdefault(place, []).append((round, round.moment))
 
         def is_whole_day(moment: Moment, spelling: str | None) -> bool:
             return may_be_daily and not moment.local % DAY and (step is not None or _is_plain_date(spelling))
 
-        return [
-            sorted(
-                {
-                    entry
-                    for place in _places(ours, may_be_daily)
-                    for entry, theirs in by_time.get(place, ())
-                    if ours.since(theirs) == 0
-                    or is_whole_day(ours, text)
-                    or is_whole_day(theirs, entry.key if entry.kind == "ask" else None)
-                }
-            )
-            for ours in moments
-        ]
+        def rounds_at(ours: Moment) -> Iterator[Entry]:
+            for round, theirs in (each for place in _places(ours, may_be_daily) for each in by_time.get(place, ())):
+                key = entry.key if (entry := round.entry).kind == "ask" else None
+                if ours.since(theirs) == 0 or is_whole_day(ours, text) or is_whole_day(theirs, key):
+                    yield entry
+
+        return [sorted(set(rounds_at(each))) for each in moments]
 
     def _near(self, first: float, sought: Moment) -> Iterator[Round]:
         """The rounds from this local time on, and a few earlier ones if one of those could be the same instant."""
@@ -176,16 +191,24 @@ class Timeline:
         gaps = [later - earlier for later, earlier in pairwise(latest) if later != earlier]
         return sorted(gaps)[len(gaps) // 3] if len(gaps) >= _LEAST_GAPS else None
 
-    def _latest_at(self, entry: Entry) -> float:
-        if has_latest(entry):
-            return float(entry.data["latest"])
-        # Entries from before format 4 do not hold it. They all come first.
-        if entry.seq not in self._latest_of:
-            latest = -math.inf
-            for each in takewhile(lambda each: each.seq <= entry.seq, self._journal.since(1)):
-                if each.kind in _KINDS:
-                    latest = self._latest_of[each.seq] = with_moment(latest, self.moment_of(each))
-        return self._latest_of[entry.seq]
+    def _dated_at(self, seq: int) -> _Dated | None:
+        """None for an entry that is no round."""
+        if seq not in self._dated:
+            if (entry := self._journal.entry(seq)).kind not in _KINDS:
+                self._dated[seq] = None
+            elif has_latest(entry):
+                self._dated[seq] = _Dated(self.moment_of(entry), entry.data["latest"])
+            else:
+                self._date_up_to(seq)
+        return self._dated[seq]
+
+    def _date_up_to(self, seq: int) -> None:
+        """Entries from before format 4 do not hold the latest time. They all come first."""
+        latest = -math.inf
+        for entry in map(self._journal.entry, range(2, seq + 1)):
+            if entry.kind in _KINDS:
+                latest = with_moment(latest, moment := self.moment_of(entry))
+                self._dated[entry.seq] = _Dated(moment, latest)
 
 
 def _places(moment: Moment, is_by_day: bool) -> list[tuple[str, float]]:

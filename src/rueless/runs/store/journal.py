@@ -150,9 +150,6 @@ class Journal:
     def since(self, seq: int) -> Iterator[Entry]:
         return map(self.entry, range(seq + 1, self.head() + 1))
 
-    def newest_first(self) -> Iterator[Entry]:
-        return map(self.entry, range(self.head(), 0, -1))
-
     def entry(self, seq: int) -> Entry:
         query = "SELECT crc, seq, kind, subject, key, time, data FROM journal NOT INDEXED WHERE seq = ?"
         if (row := self._db.execute(query, seq).fetchone()) is None or row[1] != seq:
