@@ -85,10 +85,16 @@ def tell(options: Namespace) -> CommandOutput:
                 value = typed_value(options.value, run, reading_from(options).notation, options.missing)
             else:
                 value = _told_costs(run, options, notes)
-            given, stored = (
-                1,
-                int(run.tell(options.id, value, key=options.key, correct=options.correct, fill_gaps=options.fill_gaps)),
-            )
+            try:
+                is_new = run.tell(
+                    options.id, value, key=options.key, correct=options.correct, fill_gaps=options.fill_gaps
+                )
+            except InputError as error:
+                if options.costs is not None and np.isnan([*value.values()]).any():
+                    # What was noted in reading the file may say why a cost is missing.
+                    error.args = (" ".join([str(error), *notes]),)
+                raise
+            given, stored = 1, int(is_new)
         notes += gap_notes(_gaps(run) - gaps)
         notes += _standing(run)
         if classes and (new := [name for name in _classes(run) if name not in classes]):
