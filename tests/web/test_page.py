@@ -257,7 +257,7 @@ def test_the_page_follows_commands_and_takes_names_files_and_gaps(commute, serve
     expect(page.locator("dl")).to_have_text("bus11 filled intrain25 bike-3 read from (3)")
     command("tell", commute, "ask-1", "--costs", write("item,cost\nbus,7\nbike,9\n"), "--fill-gaps")
     press(page, "Store")
-    expect(page.locator(".question tbody tr").first).to_have_text("train825")
+    expect(page.locator(".question tbody tr")).to_have_text(["bus711", "train825", "bike9-3"])
     press(page, "Keep the stored one")
     command("ask", commute, "--key", "tuesday")
     expect(page.locator(".round h2")).to_have_text("Round tuesday")
@@ -265,9 +265,13 @@ def test_the_page_follows_commands_and_takes_names_files_and_gaps(commute, serve
     press(page, "Check")
     expect(page.locator(".fields .error")).to_contain_text("'4o' cannot be read")
     page.locator("[type=file]").set_input_files(write("bike,bus,train\n1,2,\n"))
-    expect(page.locator("dl")).to_have_text("bus2 train8 filled inbike1")
+    expect(page.locator("dl")).to_have_text("bus2 train1.5 filled inbike1")
     press(page, "Store")
     expect(page.locator("#comparison")).to_contain_text("2 missing costs")
+    expect(page.locator(".past li").first).to_contain_text("with 1 cost filled in")
+    press(page, "Correct Round tuesday")
+    expect(page.get_by_label("train")).to_have_attribute("placeholder", "filled in as 1.5")
+    expect(page.get_by_label("train")).to_have_value("")
 
 
 def test_a_route_is_shown_in_driving_order_for_todays_request(tmp_path, serve, page):
@@ -336,8 +340,9 @@ def test_a_paste_changes_only_the_fields_that_it_is_for(commute, serve, page, co
     paste(page.locator("textarea"), "tram\t3")
     expect(page.locator(".error")).to_contain_text("does not begin with the name of an item")
     paste(page.locator("textarea"), "date\tbike\n2020-01-01\t5")
+    expect(page.locator(".error")).to_contain_text("is dated '2020-01-01'")
+    paste(page.locator("textarea"), f"date\tbike\n{TODAY}\t5")
     expect(page.locator("dl")).to_have_text("bus7 read from €7train8 read from €8bike5")
-    expect(page.locator(".notes")).to_contain_text("These costs are dated '2020-01-01'")
     press(page, "Change")
     press(page, "Skip this round")
     expect(page.locator(".error")).to_contain_text("Skipping drops the costs that you have typed")
@@ -368,9 +373,12 @@ def test_a_decision_takes_its_features_from_a_file_and_its_totals_are_what_was_p
     expect(page.locator("#comparison")).to_contain_text("the total is 6.5.")
     page.locator("#ask-key").fill("unknown")
     press(page, "Decide")
-    expect(page.locator(".notes").first).to_contain_text("decided without the features")
+    expect(page.locator(".error")).to_contain_text("This run has learnt from 'rain'")
+    page.get_by_label("not known for this round").check()
+    press(page, "Decide")
+    expect(page.locator(".round h2")).to_have_text("Round unknown")
     check_is_usable(page)
-    with rueless.open_run(path) as run, pytest.warns(rueless.RuelessWarning, match="was asked without features"):
+    with rueless.open_run(path) as run, pytest.raises(rueless.InputError, match="other values of 'rain'"):
         run.ask(key="unknown", features={"rain": 1})
 
 

@@ -278,7 +278,7 @@ class LiveRun(ABC):
     def _check_revision(self, subject: int, value: Any, seen: int | None) -> None:
         held = None if seen is None else self.as_told(subject)
         if held is not None and not self.is_same(held, value) and (revision := self.revision(subject)) != seen:
-            raise ConflictError("It has been given another answer elsewhere.", held, revision)
+            raise ConflictError("It has been given another answer elsewhere.", self.held(subject), revision)
 
     def _tell(self, subject: int, value: Any, correct: bool) -> None:
         if (held := self.as_told(subject)) is not None:
