@@ -19,13 +19,15 @@ _WRITTEN = re.compile(r"\[(?:[-+.,\d\se]|nan|inf(?:inity)?)*+\]", re.IGNORECASE)
 _SHOWN = 3
 # Text such as [3, 17] lists codes, unless every list has the same length, and more numbers than this.
 _MOST_CODES = 7
+# Lists of unequal length are a broken embedding only if at least this share of them have one length.
+_NEARLY_ALL = 0.75
 
 
 def as_vectors(cells: Sequence[Any]) -> Vectors | None:
-    """The cells as rows of numbers, or None if they are no lists of numbers. A list may be written out as text.
+    """The cells as rows of numbers, or None if they are no embedding. A list may be written out as text.
 
     Raises:
-        BadCell: The lists differ in length, or a number is out of range.
+        BadCell: A few of the lists differ in length, or a number is out of range.
     """
     lists: dict[int, NDArray[Any]] = {}
     for row, cell in enumerate(cells):
@@ -42,6 +44,10 @@ def as_vectors(cells: Sequence[Any]) -> Vectors | None:
     is_whole_text = all(isinstance(cells[row], str) and "." not in cells[row] for row in lists)
     if is_whole_text and (len(lengths) > 1 or width <= _MOST_CODES):
         return None
+    if len(lengths) > 1:
+        are_codes = width <= _MOST_CODES and all((each % 1 == 0).all() for each in lists.values())
+        if are_codes or lengths[width] < _NEARLY_ALL * len(lists):
+            return None
     is_single = all(each.dtype in (np.float16, np.float32) for each in lists.values())
     vectors = np.full((len(cells), width), np.nan, dtype=np.float32 if is_single else np.float64)
     for row, numbers in lists.items():

@@ -194,7 +194,7 @@ def _from_series(series: nw.Series[Any], untimed: Collection[str], missing: Miss
         if series.is_null().all():
             return Column(name, np.full(len(series), np.nan))
         raise InputError(
-            f"Column {quoted(name)} holds records, or lists of other things than numbers. "
+            f"Column {quoted(name)} holds records, or lists that are no embedding. "
             "Give each of their parts its own column."
         )
     check_series(place := f"X, column {quoted(name)}", series)
