@@ -66,6 +66,8 @@ def test_the_users_columns_with_our_names_stay_theirs(written, started, by):
 EDITS = {
     "a corrected guess": (lambda frame: frame.assign(y=[*frame.y[:89], 1000.0]), 31),
     "a checked guess": (lambda frame: frame.assign(source=[*frame.source[:89], "label"]), 31),
+    "a corrected guess and label": (lambda frame: frame.assign(y=[1.5, *frame.y[1:89], 1000.0]), 31),
+    "a stray word": (lambda frame: frame[["k", "x", "y"]].assign(source=[*frame.source[:89], "hm"]), 30),
     "rounded guesses": (lambda frame: frame.assign(y=frame.y.round(1)), 30),
     "other units": (lambda frame: frame.assign(y=frame.y * 100), 30),
     "no values, as an earlier release wrote it": (lambda frame: frame.drop(columns="value"), 30),
@@ -145,3 +147,44 @@ def test_a_label_that_was_set_aside_is_marked(tmp_path, command):
     for name in ("export.csv", "filled.csv"):
         frame = pd.read_csv(tmp_path / name)
         assert (frame.source.tolist(), frame.y[59]) == (["label"] * 59 + ["set aside"] + ["guess"] * 30, 45300)
+
+
+@pytest.mark.parametrize("model", ["classes", "auto"])
+def test_an_exports_guess_becomes_a_label_by_its_source(tmp_path, written, started, command, model):
+    frame = pd.read_csv(out := written("export", model=model))
+    frame.loc[85:, "source"], frame.loc[0, "y"] = "label", None
+    frame.to_csv(out, index=False)
+    assert started(out, model=model) == (34, ["k", "x"])
+    assert command("tell", tmp_path / "first.run", "--from", out)["stored"] == 5
+    found = rueless.Orderer(frame.drop(columns=["k", "y"]), labels=frame.y, model=model).predict()
+    assert (found.told.sum(), found.values[85:].tolist()) == (34, frame.value[85:].tolist())
+    command("order", "predict", out, "--target", "y", "--model", model, "--out", again := tmp_path / "again.csv")
+    assert pd.read_csv(again).y[85:].tolist() == pytest.approx(frame.value[85:].tolist())
+
+
+def test_merging_two_classes_checks_no_guess(written, started):
+    frame = pd.read_csv(out := written("predict"))
+    frame.assign(y=frame.y.replace("blue", "red")).to_csv(out, index=False)
+    assert started(out)[0] == 30
+
+
+def test_a_class_is_never_taken_as_rounded(written, started):
+    frame = pd.read_csv(out := written("predict")).replace({"red": "1", "green": "1.2", "blue": "3"})
+    frame.loc[frame.index[frame.y == "1"][-1], "y"] = "1.2"
+    frame.to_csv(out, index=False)
+    assert started(out)[0] == 31
+
+
+def test_the_users_order_and_prediction_make_no_export(written, started):
+    assert started(written("predict", order=CODES, prediction="red")) == (30, ["k", "x", "order", "prediction"])
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize(
+    ("labels", "flags"),
+    [(["nan", "eng", "nan"], ("--model", "classes", "--missing", "?")), (["0:10:00", "0:20:30", "1:00:00"], ())],
+)
+def test_filled_durations_and_a_class_named_nan_are_read_back(tmp_path, command, ending, labels, flags):
+    POOL.assign(y=[*np.array(labels)[CODES[:30]], *[None] * 60]).to_csv(table := tmp_path / "pool.csv", index=False)
+    command("order", "predict", table, "--target", "y", *flags, "--out", out := tmp_path / f"out.{ending}")
+    assert command("order", "start", tmp_path / "run", out, "--target", "y", *flags)["in_hand"] == 30

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -135,3 +136,76 @@ def test_a_class_gets_back_the_spelling_that_a_spreadsheet_took(asked, tell, cla
     tell(run, sheet.assign(answer=saved))
     with rueless.open_run(run) as opened:
         assert opened.predict().values[int(sheet.id[0].removeprefix("row-"))] == meant
+
+
+@pytest.mark.parametrize("more", [{}, {"run": 7}])
+def test_the_sheet_of_another_run_on_the_same_table_is_refused(asked, tell, more):
+    (run, ours), (_, theirs) = asked(pool().assign(**more)), asked(pool().assign(**more), name="two")
+    assert list(ours)[-2:] == ["this_run" if more else "run", "answer"]
+    assert "not from this run" in tell(run, theirs.assign(answer="01")[::-1], status=2)["message"]
+    assert tell(run, theirs.drop(columns=theirs.columns[-2]).assign(answer="01"))["stored"] == 6
+
+
+def test_the_sheet_of_a_deciding_run_with_the_same_decision_is_refused(tmp_path, command, write):
+    for name in ("one", "two"):
+        command("decide", "start", tmp_path / name, "--problem", "choose", "--history", write("a,b\n1,2\n1,2\n"))
+    command("ask", tmp_path / "one")
+    command("ask", tmp_path / "two", "--out", sheet := tmp_path / "sheet.csv")
+    pd.read_csv(sheet).assign(answer=3).to_csv(sheet, index=False)
+    assert "not from this run" in command("tell", tmp_path / "one", "--from", sheet, status=2)["message"]
+
+
+def test_a_sheet_without_a_stamp_must_not_show_another_pool(asked, tell):
+    run, sheet = asked(pool())
+    assert "none of this pool's" in tell(run, sheet[["id"]].assign(film="Up", answer="01"), status=2)["message"]
+    assert tell(run, sheet[["id"]].assign(answer="01", by="Ann"))["stored"] == 6
+
+
+def test_one_column_that_was_sorted_with_the_answers_is_refused(asked, tell):
+    run, sheet = asked(pool())
+    sheet.loc[:1, "x"] = sheet.x[[1, 0]].tolist()
+    assert "sorted together" in tell(run, sheet.assign(answer="01"), status=2)["message"]
+
+
+def test_the_only_cell_of_the_only_row_may_be_mended(asked, tell):
+    run, sheet = asked(pool()[["x", "y"]])
+    assert tell(run, sheet[:1].assign(x="99", answer="01"))["stored"] == 1
+
+
+def test_a_confidence_may_come_back_unrounded_as_the_first_release_wrote_it(asked, tell):
+    run, sheet = asked(pool())
+    with rueless.open_run(run) as opened:
+        exact = {each.id: each.confidence for each in opened.pending()}
+    assert tell(run, sheet.drop(columns="run").assign(confidence=sheet.id.map(exact), answer="01"))["stored"] == 6
+
+
+def test_a_round_number_among_long_predictions_was_typed(asked, tell):
+    run, sheet = asked(pool(classes=(1.25, 6.5, 11.75)), model="auto")
+    rounded = sheet.prediction.astype(float).round().astype(int)
+    typed = sheet.assign(prediction=[rounded[0], *sheet.prediction[1:]])
+    assert "under 'answer'" in tell(run, typed, status=2)["message"]
+    assert tell(run, sheet.assign(prediction=rounded))["blank"] == 6
+
+
+@pytest.mark.parametrize("target", ["id", "key", "run", "confidence"])
+def test_the_target_may_have_the_name_of_a_sheets_column(tmp_path, command, tell, target):
+    pool().drop(columns="y").to_csv(table := tmp_path / "pool.csv", index=False)
+    flags = "--target", target, "--model", "classes", "--key-column", "ticket"
+    command("order", "start", run := tmp_path / "run", table, *flags)
+    for batch in range(2):
+        command("ask", run, "--count", 2, "--out", sheet := tmp_path / f"sheet{batch}.csv")
+        assert tell(run, pd.read_csv(sheet).assign(answer=["a", "b"]))["stored"] == 2
+
+
+@pytest.mark.parametrize("addition", ["tab", "comment"])
+def test_a_workbook_with_the_users_notes_is_not_written_over(tmp_path, asked, command, addition):
+    run, _ = asked(pool())
+    for _ in range(2):
+        command("ask", run, "--out", out := tmp_path / "out.xlsx")
+    book = openpyxl.load_workbook(out)
+    if addition == "tab":
+        book.create_sheet("notes")["A1"] = "ask Ann"
+    else:
+        book.active["A2"].comment = openpyxl.comments.Comment("ask Ann", "me")
+    book.save(out)
+    assert "another name" in command("ask", run, "--out", out, status=2)["message"]

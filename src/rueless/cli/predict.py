@@ -6,14 +6,17 @@ from pathlib import Path
 from rueless.cli.order import roles_from
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
 from rueless.cli.tables import open_table
+from rueless.core.arrays import Texts
 from rueless.core.catalogue import MODELS
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
+from rueless.core.times import as_durations, is_clock, spelt_duration
 from rueless.core.wording import counted, quoted
 from rueless.formats.earlier_output import marks_of
 from rueless.formats.pools import read_pool
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.writer import check_destination, unused_name, write_table
+from rueless.order.labels import ClassNames
 from rueless.order.marks import GUESS, PREFIX
 from rueless.order.orderer import Orderer
 from rueless.runs.ordering.export import value_columns
@@ -37,9 +40,14 @@ def run(options: Namespace) -> CommandOutput:
         ours = value_columns(orderer.predict())
     spelt = table.as_written if isinstance(table, TextTable) else table.texts
     columns = [spelt(column).tolist() for column in range(len(table.names))]
-    filled = zip(columns[target], ours["value"], pool.is_known, strict=True)
+    # An accepted guess is known, though its cell is blank.
+    is_given = pool.is_known & ~table.reading.missing.among(table.texts(target))
+    values = ours["value"]
+    if not isinstance(model.labels(), ClassNames):
+        values = _spelt_like(table.texts(target)[is_given], values)
+    filled = zip(columns[target], values, is_given, strict=True)
     # The copy under 'value' shows which guesses have been corrected, if the table comes back.
-    columns[target] = ours["value"] = [cell if is_known else value for cell, value, is_known in filled]
+    columns[target] = ours["value"] = [cell if given else value for cell, value, given in filled]
     outdated = marks_of(table, options.target).outdated
     kept = [column for column in range(len(columns)) if column not in outdated]
     names, columns = [table.names[each] for each in kept], [columns[each] for each in kept]
@@ -62,3 +70,11 @@ def run(options: Namespace) -> CommandOutput:
     return CommandOutput(
         data, [Section(f"{options.table}: {counted(table.size, 'row')}.", notes, conclusion=conclusion)]
     )
+
+
+def _spelt_like(labels: Texts, amounts: list[float]) -> list[float] | list[str]:
+    """Among durations, a guess is written as one too, to the millisecond. A column of both could not be read."""
+    if not labels.size or as_durations(labels) is None:
+        return amounts
+    durations = [spelt_duration(round(seconds * 1_000) * 1_000_000) for seconds in amounts]
+    return [each.removeprefix("0 days ") for each in durations] if is_clock(labels[0]) else durations

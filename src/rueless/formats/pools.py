@@ -89,11 +89,14 @@ def read_labels(table: Table, name: str | None, kind: Labels, flag: str = "--tar
     if name is None:
         return np.full(table.size, np.nan), np.zeros(table.size, dtype=bool)
     column = table.find(name, flag)
-    labels = table.words(column) if isinstance(kind, ClassNames) else table.numbers(column)
-    if labels is None:
-        raise table.not_numbers(column, NUMBERS_ONLY)
-    if flag == "--target" and (is_guess := marks_of(table, name).is_guess).any():
-        labels = np.where(is_guess, "" if isinstance(kind, ClassNames) else np.nan, labels)
+
+    def read(each: int) -> Floats | Texts:
+        if (cells := table.words(each) if isinstance(kind, ClassNames) else table.numbers(each)) is None:
+            raise table.not_numbers(each, NUMBERS_ONLY)
+        return cells
+
+    blank = "" if isinstance(kind, ClassNames) else np.nan
+    labels = marks_of(table, name).labels(column, read, blank) if flag == "--target" else read(column)
     if (
         isinstance(kind, ClassNames)
         and sum("." in text and looks_like_number(text) for text in set(labels.tolist())) > 20

@@ -5,8 +5,8 @@ An export, or the output of ``order predict``, says under ``source`` whether eac
 
 import logging
 from collections.abc import Callable, Sequence, Sized
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -27,11 +27,13 @@ LABEL, GUESS, SET_ASIDE = "label", "guess", "set aside"
 # It goes before the name of one of our columns as often as it takes to make that name new.
 PREFIX = "run_"
 _SPREADS = ("value_confidence", "value_low", "value_high")
+# What an export's column 'status' says of a row with a label, and of one without.
+_LABELLED, _UNLABELLED = ("in hand", "told"), ("skipped", "pending", "waiting")
 _PROBED_ROWS = 20
-# A target that repeats at least this share of the marked labels is the marked column, with corrections.
+# A target that repeats at least this share of the marked labels is a copy of the marked column, with corrections.
 _FEW_CORRECTED = 0.9
 
-# Some rows of one column, as text.
+# Some rows of one column, as text that is empty where a cell is missing.
 Cells = Callable[[int, Ints], Texts]
 
 
@@ -44,23 +46,32 @@ class Marks:
         outdated: Those of them that describe the target. The others mark the guesses in another column, and must stay
             beside it.
         is_guess: The rows whose target holds a guess.
+        accepted: By a column of values, the rows of an export whose guess the user has marked as a label, and whose
+            target is still blank.
     """
 
     columns: list[int]
     outdated: list[int]
     is_guess: Flags
     notes: list[str]
+    accepted: dict[int, Flags] = field(default_factory=dict)
+
+    def labels(self, target: int, read: Callable[[int], NDArray[Any]], blank: Any) -> NDArray[Any]:
+        """The target's cells as ``read`` gives them, without the guesses but for those that were accepted."""
+        labels = read(target)
+        for column, is_accepted in self.accepted.items():
+            labels = np.where(is_accepted, read(column), labels)
+        return np.where(self.is_guess, blank, labels) if self.is_guess.any() else labels
 
 
 def marks_in(names: Sequence[str], size: int, cells: Cells, target: int | None) -> Marks:
     table, found = _Marked(names, np.arange(size), cells), Marks([], [], np.zeros(size, dtype=bool), [])
-    sources = [column for column in table.named("source") if table.is_source(column)]
-    written = {source: table.written_with(source, sources) for source in sources}
+    written = {source: table.written_with(source) for source in table.sources}
     # Of several outputs, each for another column, the one whose values are the target's is the one that marks it.
     owners = [
         source
         for source, (_, value) in written.items()
-        if len(sources) > 1 and value is not None and target in table.copies_of(value, source)
+        if len(written) > 1 and value is not None and target in table.copies_of(value, source)
     ]
     for source, (columns, value) in written.items():
         if target is not None and target in columns and target != value:
@@ -72,7 +83,11 @@ def marks_in(names: Sequence[str], size: int, cells: Cells, target: int | None) 
         if (owners and source not in owners) or (is_guess := table.guesses(source, value, target)) is None:
             continue
         found.outdated.extend(copies + columns if value == target else columns)
+        is_accepted = table.are_accepted(source)
+        is_guess &= ~is_accepted
         found.is_guess[is_guess] = True
+        if target is not None and value is not None and is_accepted.any() and table.fills(source, value, target):
+            found.accepted[value] = is_accepted & (cells(target, table.rows) == "")
         if is_guess.any():
             found.notes.append(
                 f"Took {counted(int(is_guess.sum()), 'row')} as unlabelled, since {quoted(names[source])} marks a "
@@ -103,16 +118,22 @@ def without_guesses(X: Any, labels: Any, name: str = "labels") -> tuple[Any, Any
     names, target = list(map(str, keys)), None
     if labels is not None:
         names, target = [*names, ""], len(keys)
-    marks = marks_in(names, size, lambda column, rows: as_text(values(column)[rows], name), target)
+    marks = marks_in(names, size, lambda column, rows: _as_cells(values(column)[rows], name), target)
     for note in marks.notes:
         _log.warning("%s", note)
-    if marks.is_guess.any():
-        labels = np.where(marks.is_guess, None, values(len(keys)))  # type: ignore[call-overload]
+    if marks.is_guess.any() or marks.accepted:
+        labels = marks.labels(len(keys), values, blank=None)
     if not (ours := [keys[column] for column in marks.columns]):
         return X, labels
     if isinstance(X, dict):
         return {key: X[key] for key in keys if key not in ours}, labels
     return frame.drop(ours).to_native(), labels
+
+
+def _as_cells(values: NDArray[Any], name: str) -> Texts:
+    texts = as_text(values, name)
+    is_text = np.array([isinstance(each, str) for each in values.tolist()], dtype=bool)
+    return np.where(np.isin(texts, ["nan", "<NA>"]) & ~is_text, "", texts)
 
 
 def _column_keys(X: Any) -> list[Any]:
@@ -137,31 +158,28 @@ class _Marked:
     def named(self, *names: str) -> list[int]:
         return [column for column, name in enumerate(self.names) if _own_name(name) in names]
 
-    def is_source(self, column: int) -> bool:
+    @cached_property
+    def sources(self) -> list[int]:
+        return [column for column in self.named("source") if self._is_source(column)]
+
+    def _is_source(self, column: int) -> bool:
         """A user's own column may have that name. Ours is blank in an export made before the first label."""
-        marks = self._marks(column)
+        marks = self._words(column)
         if (marks == "").all():
             return column + 1 in self.named(*_SPREADS)
-        is_mark = np.isin(marks, [LABEL, GUESS, SET_ASIDE])
-        return bool(is_mark.any() if self.named(*_SPREADS) else is_mark[marks != ""].all())
+        is_mark = np.isin(marks[marks != ""], [LABEL, GUESS, SET_ASIDE])
+        return bool(is_mark.any() if self.named(*_SPREADS) else is_mark.mean() > 0.5)
 
-    def written_with(self, source: int, sources: list[int]) -> tuple[list[int], int | None]:
+    def written_with(self, source: int) -> tuple[list[int], int | None]:
         """The columns that were written along with this source, and that of the values among them."""
-        before = max((each for each in sources if each < source), default=-1)
-        after = min((each for each in sources if each > source), default=len(self.names))
-
-        def nearest(name: str) -> int | None:
-            # Ours stand after the user's of the same name, and before their source unless they have been moved.
-            columns = [column for column in self.named(name) if before < column < after]
-            return max(columns, key=lambda column: (column < source, column), default=None)
-
-        spreads = [each for each in self.named(*_SPREADS) if each < after and (each > source or before < 0)]
-        columns, value = [source, *spreads], nearest("value")
-        if self._is_export():
+        spreads, value = self._spreads(source), self._nearest("value", source)
+        columns, is_export = [source, *spreads], self._is_export(source)
+        if is_export:
             spread = "confidence" if set(spreads) & set(self.named("value_confidence")) else "std"
-            columns += [each for each in map(nearest, ["status", "order", "prediction", spread]) if each is not None]
+            others = (self._nearest(name, source) for name in ("status", "order", "prediction", spread))
+            columns += [each for each in others if each is not None]
         # An earlier release wrote no values from 'order predict', so that name may be the user's.
-        if value is not None and (self._is_export() or value == source - 1 or self.copies_of(value, source)):
+        if value is not None and (is_export or value == source - 1 or self.copies_of(value, source)):
             return sorted([*columns, value]), value
         return sorted(columns), None
 
@@ -172,19 +190,36 @@ class _Marked:
         """
         if target is None:
             # An export has its guesses in our columns alone, but 'order predict' has filled one of the user's.
-            has_filled = not self._is_export() and (value is None or self.copies_of(value, source))
+            has_filled = not self._is_export(source) and (value is None or self.copies_of(value, source))
             return None if has_filled else np.zeros(self.rows.size, dtype=bool)
-        marks = self._marks(source)
-        is_blank = _are_blank(self.cells(target, self.rows))
-        is_marked: Flags = (marks == GUESS) & ~is_blank
+        marks, targets = self._marks(source), self.cells(target, self.rows)
+        is_marked: Flags = (marks == GUESS) & (targets != "")
         if value is None:
             return is_marked
-        agrees = self._agree(target, value, self.rows, _is_same_but_for_rounding)
-        if agrees[marks == LABEL].all():
-            return is_marked & agrees
-        # A target without a blank may have been worked out from the filled column, guesses and all.
-        is_another = is_blank.any() and agrees[marks == LABEL].mean() < _FEW_CORRECTED
-        return None if is_another and self.copies_of(value, source) else is_marked
+        agrees = self._agree(target, value, self.rows, self._sameness(source, value))
+        if not self.fills(source, value, target):
+            # A target without a blank may have been worked out from the filled column, guesses and all.
+            is_another = (targets == "").any() and agrees[marks == LABEL].mean() < _FEW_CORRECTED
+            return None if is_another and self.copies_of(value, source) else is_marked
+        # A class that was renamed in all its labels has been renamed in its guesses too, and not checked.
+        values, is_label = self.cells(value, self.rows), marks == LABEL
+        changes = list(zip(values.tolist(), targets.tolist(), strict=True))
+        kept = set(values[is_label & agrees].tolist())
+        renamings = {changes[row] for row in self.rows[is_label].tolist() if changes[row][0] not in kept}
+        is_renamed = np.array([each in renamings for each in changes], dtype=bool)
+        return np.asarray(is_marked & (agrees | is_renamed))
+
+    def fills(self, source: int, value: int, target: int) -> bool:
+        """Whether the values were made for this target: it holds most of their labels, and no other column all."""
+        agrees = self._agree(target, value, self.rows[self._marks(source) == LABEL], self._sameness(source, value))
+        return bool(agrees.all() or (agrees.mean() > 0.5 and not self.copies_of(value, source)))
+
+    def are_accepted(self, source: int) -> Flags:
+        """The rows that were exported without a label, and that the user has marked as one."""
+        status = self._nearest("status", source)
+        if status is None or not self._is_export(source):
+            return np.zeros(self.rows.size, dtype=bool)
+        return np.asarray((self._words(source) == LABEL) & np.isin(self._words(status), _UNLABELLED))
 
     def copies_of(self, original: int, source: int) -> list[int]:
         """The other columns that hold the same labels, and either the same guesses or none."""
@@ -201,15 +236,51 @@ class _Marked:
             if column not in (original, *ours)
             and repeats(column, labelled[:_PROBED_ROWS])
             and repeats(column, labelled)
-            and (_are_blank(self.cells(column, guessed)).all() or repeats(column, guessed))
+            and ((self.cells(column, guessed) == "").all() or repeats(column, guessed))
         ]
 
-    def _is_export(self) -> bool:
-        return bool(self.named("order") and self.named("prediction"))
+    def _stretch(self, source: int) -> range:
+        """The columns between the neighbouring sources."""
+        before = max((each for each in self.sources if each < source), default=-1)
+        return range(before + 1, min((each for each in self.sources if each > source), default=len(self.names)))
 
-    def _marks(self, column: int) -> Texts:
-        marks = self.cells(column, self.rows)
-        return np.where(_are_blank(marks), "", np.strings.lower(marks))
+    def _nearest(self, name: str, source: int) -> int | None:
+        """Ours stand after the user's of the same name, and before their source unless they have been moved."""
+        stretch, is_last = self._stretch(source), source == self.sources[-1]
+        columns = [column for column in self.named(name) if column in stretch and (column < source or is_last)]
+        return max(columns, key=lambda column: (column < source, column), default=None)
+
+    def _spreads(self, source: int) -> list[int]:
+        stretch = self._stretch(source)
+        return [each for each in self.named(*_SPREADS) if each in stretch and (each > source or not stretch.start)]
+
+    def _is_export(self, source: int) -> bool:
+        """The user may have columns of the same names, so their cells must be an export's too."""
+        status, order, prediction, value = (
+            self._nearest(name, source) for name in ("status", "order", "prediction", "value")
+        )
+        if order is None or prediction is None:
+            return False
+        if status is not None and np.isin(self._words(status), _LABELLED + _UNLABELLED).mean() > 0.5:
+            return True
+        unasked = self.rows[(self._words(source) == GUESS) & (self.cells(order, self.rows) == "")]
+        return bool(value is not None and unasked.size and self._agree(prediction, value, unasked, _is_same).all())
+
+    def _sameness(self, source: int, value: int) -> Callable[[str, str], bool]:
+        """Only an amount can be rounded. Without its interval, a class shows in guesses that repeat the labels."""
+        spreads = {_own_name(self.names[each]) for each in self._spreads(source)}
+        marks, values = self._marks(source), self.cells(value, self.rows)
+        is_repeated = set(values[marks == GUESS].tolist()) <= set(values[marks == LABEL].tolist())
+        is_classes = "value_confidence" in spreads if spreads else is_repeated
+        return partial(_is_same_number, may_be_rounded=not is_classes)
+
+    def _words(self, column: int) -> Texts:
+        return np.asarray(np.strings.lower(self.cells(column, self.rows)))
+
+    def _marks(self, source: int) -> Texts:
+        """As they were written. A word that is none of ours makes no label of a guess."""
+        marks = self._words(source)
+        return np.where(np.isin(marks, [LABEL, SET_ASIDE, ""]) & ~self.are_accepted(source), marks, GUESS)
 
     def _agree(self, one: int, other: int, rows: Ints, is_same: Callable[[str, str], bool]) -> Flags:
         pairs = zip(self.cells(one, rows).tolist(), self.cells(other, rows).tolist(), strict=True)
@@ -223,15 +294,11 @@ def _own_name(name: str) -> str:
     return name
 
 
-def _are_blank(cells: Texts) -> Flags:
-    return np.isin(cells, ["", "nan", "<NA>"])
-
-
 def _is_same(one: str, other: str) -> bool:
     return name_key(one) == name_key(other)
 
 
-def _is_same_but_for_rounding(one: str, other: str) -> bool:
+def _is_same_number(one: str, other: str, *, may_be_rounded: bool) -> bool:
     if _is_same(one, other):
         return True
     texts = [each.replace(",", ".") for each in (one, other)]
@@ -239,4 +306,6 @@ def _is_same_but_for_rounding(one: str, other: str) -> bool:
         gap = abs(float(texts[0]) - float(texts[1]))
     except ValueError:
         return False
+    if not may_be_rounded:
+        return gap == 0
     return gap <= 0.501 * 10.0 ** -min(len(each.partition(".")[2].rstrip("0")) for each in texts)

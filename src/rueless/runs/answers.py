@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +18,12 @@ from rueless.core.times import as_durations
 from rueless.core.wording import check_unicode, quoted
 from rueless.formats.earlier_output import marks_of
 from rueless.formats.tables.table import Table
-from rueless.formats.tables.writer import unused_name
+from rueless.formats.tables.writer import has_additions, unused_name
 from rueless.runs.accepted_guesses import accepted_guess, accepted_rows, mark_columns
 from rueless.runs.live import Answer, Proposal
 from rueless.runs.ordering.labels import check_is_known
 from rueless.runs.sheet_checks import ReturnedSheet, Sent
+from rueless.runs.sheet_origin import check_is_of_pool, check_stamps, stamp_heading, stamp_of
 from rueless.runs.sheets import missing_in, notation_of, table_of
 
 if TYPE_CHECKING:
@@ -35,15 +36,17 @@ _NO_SHEET = "a sheet of answers needs the columns 'id', or 'key', and 'answer'. 
 
 def sheet_of(run: "AnyRun", proposals: Sequence[Proposal]) -> Table:
     """A row for each proposal or, where costs are told item by item, for each item whose cost is wanted."""
+    stamp = stamp_of(run)
     with run.transaction(writes=False):
         records = [sent.cells for each in proposals for sent in _rows_for(run, each)]
     names = [name for name in records[0] if name not in _OURS or any(each[name] is not None for each in records)]
     if "prediction" in names:
         names.append("accept_guess")
-    rows = [[*map(each.get, names), None] for each in records]
-    sheet = table_of([*names, "answer"], rows, run.setup["layout"])
+    rows = [[*map(each.get, names), stamp, None] for each in records]
+    # Scripts fill in the last column, so the answers stay there.
+    sheet = table_of([*names, stamp_heading(run), "answer"], rows, run.setup["layout"])
     if takes_words(run):
-        sheet.text_columns.append(len(names))
+        sheet.text_columns.append(len(sheet.names) - 1)
     return sheet
 
 
@@ -62,7 +65,8 @@ def _rows_for(run: "AnyRun", proposal: Proposal) -> list[Sent]:
     cells = {_heading(name): run.known_pool.cells[name][proposal.row] for name in values}
     confidence = proposal.confidence and round(proposal.confidence, 3)
     guess = {"prediction": proposal.prediction, "std": proposal.std, "confidence": confidence}
-    return [Sent(proposal.id, {**named, **cells, **guess}, {_heading(name): each for name, each in values.items()})]
+    numbers = {_heading(name): each for name, each in values.items()} | {"confidence": proposal.confidence}
+    return [Sent(proposal.id, {**named, **cells, **guess}, numbers)]
 
 
 def _heading(name: str) -> str:
@@ -73,12 +77,10 @@ def _heading(name: str) -> str:
 def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
     """The answers, and how many proposals were left blank."""
     column, (names, are_ids) = _answer_column(table, run), _names(table, run)
-    texts = table.words(column).tolist()
-    if run.job == "order":
-        with run.transaction(writes=False):
-            is_guess = marks_of(table, table.names[column], theirs=run.pool.cells).is_guess
-        texts = ["" if each else text for each, text in zip(is_guess, texts, strict=True)]
-    values: list[Any] = _classes(texts, table, run) if takes_words(run) else _numbers(table, column).tolist()
+    texts, values = _answers_under(column, table, run)
+    check_stamps(table, run)
+    if run.job == "order" and are_ids:
+        check_is_of_pool(table, [stamp_heading(run), *map(_heading, run.known_pool.cells)], _OURS)
     is_filled = [bool(text) and value == value for text, value in zip(texts, values, strict=True)]
     sheet = _returned(table, run)
     sheet.check()
@@ -105,8 +107,23 @@ def answers_in(table: Table, run: "AnyRun") -> tuple[list[Answer], int]:
     return answers, len(rows_by_name) - len(answers)
 
 
+def _answers_under(column: int, table: Table, run: "AnyRun") -> tuple[list[str], list[Any]]:
+    """Each row's answer as text, which is empty where it has none, and as a value."""
+    if run.job == "decide":
+        return table.words(column).tolist(), _numbers(table, column).tolist()
+    with run.transaction(writes=False):
+        marks = marks_of(table, table.names[column], theirs=run.pool.cells)
+    texts = marks.labels(column, table.words, blank="").tolist()
+    if takes_words(run):
+        return texts, _classes(texts, table, run)
+    return texts, marks.labels(column, partial(_numbers, table), blank=np.nan).tolist()
+
+
 def _answer_column(table: Table, run: "AnyRun") -> int:
-    columns = table.named("answer") + table.named(folded(run.setup["layout"].get("target") or "answer"))
+    columns, target = table.named("answer"), folded(run.setup["layout"].get("target") or "answer")
+    # In a sheet, such a name is that of the sheet's own column.
+    if not (columns and target in _OURS):
+        columns = [*columns, *table.named(target)]
     columns = [column for column in dict.fromkeys(columns) if any(table.texts(column))] or columns[:1]
     if len(columns) > 1:
         raise table.error(f"both {table.title(columns[0])} and {table.title(columns[1])} hold answers. Keep one")
@@ -118,7 +135,8 @@ def _answer_column(table: Table, run: "AnyRun") -> int:
 def _names(table: Table, run: "AnyRun") -> tuple[list[str], bool]:
     """Each row's id or key, and whether they are ids."""
     key = run.setup["layout"].get("key")
-    ids, keys = table.named("id"), table.named("key") or table.named(str(key).casefold())
+    keys = [each for each in table.named("key") if each != _answer_column(table, run)]
+    ids, keys = table.named("id"), keys or table.named(str(key).casefold())
     if key and ids and not table.texts(ids[0])[0].lower().startswith(run.prefix):
         ids = []
     if not (ids or keys):
@@ -143,13 +161,14 @@ def _returned(table: Table, run: "AnyRun") -> ReturnedSheet:
         exact = {each.cells["item"] if items and "item" in each.cells else None: each for each in rows}
         return {item and item_key(item): each for item, each in exact.items()} | exact
 
-    sent = {}
+    sent, stamp = {}, {stamp_heading(run): stamp_of(run)}
     with run.transaction(writes=False):
         for row, name in enumerate(names if are_ids or table.named("answer") else ()):
             item = items[row] if items else None
             if found := rows_for(name).get(item) or rows_for(name).get(item and item_key(item)):
-                sent[row] = found
-    return ReturnedSheet(table, sent, keys=("key", _heading(run.setup["layout"].get("key") or "key")))
+                sent[row] = found._replace(cells={**found.cells, **stamp})
+    fixed = ["items", "amount"] if run.job == "decide" else [_heading(run.setup["layout"].get("key") or "key")]
+    return ReturnedSheet(table, sent, fixed=("key", *stamp, *fixed))
 
 
 def _classes(texts: list[str], table: Table, run: "AnyRun") -> list[Verbatim]:
@@ -228,14 +247,17 @@ def check_nothing_is_lost(path: Path, run: "AnyRun", table: Table | None) -> Non
     ``table`` is None if the file cannot be read.
     """
     with suppress(InputError):
-        if table is not None and table.named("id") and table.named("answer") and _is_told(table, run):
+        if table is not None and not has_additions(path) and _is_told(table, run):
             return
     raise InputError(
-        f"{path} exists, and may hold what has not been told. Tell it with --from, or give --out another name."
+        f"{path} exists, and may hold what has not been told. Tell its answers with --from. If it holds other "
+        "edits or notes, delete it or give --out another name."
     )
 
 
 def _is_told(table: Table, run: "AnyRun") -> bool:
+    if not (table.named("id") and table.named("answer")):
+        return False
     answers, names = answers_in(table, run)[0], _names(table, run)[0]
     with run.transaction(writes=False):
         for answer in answers:

@@ -33,14 +33,15 @@ class Sent(NamedTuple):
 
 @dataclass
 class ReturnedSheet:
-    """``sent`` has those of the table's rows that belong to a proposal. ``keys`` are the columns that name a row."""
+    """``sent`` has those of the table's rows that belong to a proposal. The ``fixed`` columns may not be mended."""
 
     table: Table
     sent: dict[int, Sent]
-    keys: tuple[str, ...]
+    fixed: tuple[str, ...]
 
     def __post_init__(self) -> None:
         self._texts = cache(lambda column: self.table.texts(column).tolist())
+        self._sent_values = cache(self._values_sent_in)
         self._places = {name: at for at, name in enumerate(self.table.names) if at not in self.table.unreadable}
 
     def check(self) -> None:
@@ -53,9 +54,10 @@ class ReturnedSheet:
         changed = {row: names for row, names in changed.items() if names}
         for row, names in changed.items():
             borne_out = sum(agrees is True for name, agrees in verdicts[row].items() if name != "key")
-            is_mended = len(names) <= borne_out and not set(names) & set(self.keys)
-            if not is_mended or 2 * len(changed) > len(self.sent) or self._is_another(row):
-                sent, name = self.sent[row], names[0]
+            is_much = len(names) > borne_out or len(changed) > max(len(self.sent) / 2, 1)
+            unmendable = [name for name in names if name in self.fixed or self._is_from_another_row(row, name)]
+            if is_much or unmendable:
+                sent, name = self.sent[row], (unmendable or names)[0]
                 raise self.table.error(
                     f"{sent.name} has {quoted(name)} {quoted(sent.cells[name])} in this run, not "
                     f"{quoted(self._text(row, name))}. Check that the sheet is from this run, and that its columns "
@@ -65,9 +67,15 @@ class ReturnedSheet:
 
     def check_guesses(self, answers: Mapping[int, str]) -> None:
         """A label that is typed over a guess would be lost, unless the row's answer repeats it."""
+        # A spreadsheet rounds a whole column alike, so a lone 7 among long numbers was typed.
+        predictions = [self._text(row, name) for row, name in self._guess_cells() if name == "prediction"]
+        rounding = min(map(self._rounding_of, predictions), default=0.0)
         for row, name in self._guess_cells():
             text, guess = self._text(row, name), self.sent[row].cells[name]
-            is_changed = guess is None or self._agrees(text, guess, is_exact=isinstance(guess, str)) is False
+            exact = self.sent[row].numbers.get(name, guess)
+            is_changed = guess is None or self._agrees(text, exact, is_exact=isinstance(guess, str)) is False
+            if name == "prediction" and not answers.get(row):
+                is_changed = is_changed or self._is_off(row, rounding)
             if is_changed and folded(text) != folded(answers.get(row, "")):
                 was = "this cell was empty" if guess is None else f"this cell held {quoted(guess)}"
                 cause = (
@@ -80,12 +88,11 @@ class ReturnedSheet:
         """Whether anything has been typed outside the columns for answers."""
         if any(False in self._verdicts(row, sent).values() for row, sent in self.sent.items()):
             return True
-        for row, name in self._guess_cells():
-            # A label typed over a guess may look like that guess, rounded.
-            number, guess = self.table.reading.notation.number(self._text(row, name)), self.sent[row].cells[name]
-            is_amount = number is not None and isinstance(guess, float)
-            if row not in answered and is_amount and not math.isclose(number or 0.0, guess, rel_tol=1e-6):
-                return True
+        # A label typed over a guess may look like that guess, rounded.
+        if any(
+            self._is_off(row, 0.0) for row, name in self._guess_cells() if name == "prediction" and row not in answered
+        ):
+            return True
         known = {name for sent in self.sent.values() for name in sent.cells}
         for column, name in enumerate(self.table.names):
             texts = self._texts(column)
@@ -112,13 +119,24 @@ class ReturnedSheet:
             if name in self._places and name not in ("id", "item", *GUESS_COLUMNS)
         }
 
-    def _is_another(self, row: int) -> bool:
-        """Whether its cells are those that went out in another row."""
-        for sent in self.sent.values():
-            verdicts = [agrees for name, agrees in self._verdicts(row, sent).items() if name != "key"]
-            if True in verdicts and False not in verdicts:
-                return True
-        return False
+    def _is_from_another_row(self, row: int, name: str) -> bool:
+        """Whether this changed cell holds what went out in another row, as it does after a sort."""
+        return _comparable(self._text(row, name), self.table.reading.notation) in self._sent_values(name)
+
+    def _values_sent_in(self, name: str) -> set[str]:
+        values = (sent.numbers.get(name, sent.cells.get(name)) for sent in self.sent.values())
+        return {_comparable(str(value), NumberNotation()) for value in values if value is not None}
+
+    def _is_off(self, row: int, rounding: float) -> bool:
+        """Whether a predicted amount has changed by more than this, and by more than a narrow column would cut."""
+        number = self.table.reading.notation.number(self._text(row, "prediction"))
+        guess = self.sent[row].cells["prediction"]
+        if number is None or not isinstance(guess, float):
+            return False
+        return not math.isclose(number, guess, rel_tol=1e-5, abs_tol=rounding)
+
+    def _rounding_of(self, text: str) -> float:
+        return 0.51 * 10.0 ** -len(text.partition(self.table.reading.notation.point)[2])
 
     def _agrees(self, text: str, ours: Any, *, is_exact: bool = False) -> bool | None:
         """None where a spreadsheet's respelling could explain a difference.
@@ -132,12 +150,18 @@ class ReturnedSheet:
             return True
         number, value = notation.number(text), NumberNotation().number(ours)
         if number is not None and value is not None:
-            decimals = len(text.partition(notation.point)[2])
-            rounding = 1e-5 * abs(value) if "e" in text.lower() else 0.51 * 10.0**-decimals
+            rounding = 1e-5 * abs(value) if "e" in text.lower() else self._rounding_of(text)
             return math.isclose(number, value, rel_tol=1e-13, abs_tol=rounding)
         if _may_be_one_date(text, ours):
             return None
         return False if is_exact or (number is None) == (value is None) else None
+
+
+def _comparable(text: str, notation: NumberNotation) -> str:
+    """A fraction counts as far as a spreadsheet keeps its digits."""
+    if (number := notation.number(text)) is None:
+        return folded(text.removeprefix("'"))
+    return f"{number:.15g}" if number.is_integer() else f"{number:.6g}"
 
 
 def _may_be_one_date(one: str, other: str) -> bool:

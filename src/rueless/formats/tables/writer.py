@@ -2,6 +2,7 @@
 
 import csv
 import re
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
@@ -49,6 +50,16 @@ def check_streamed_destination(path: Path, source: Path) -> None:
         raise InputError(f"{path}: a plan by partition is written as .parquet, .csv or .tsv.")
     if path.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{path}: this is within the pool's folder, and would become part of it. Write elsewhere.")
+
+
+def has_additions(path: Path) -> bool:
+    """Whether it is a workbook with more than the cells of one tab: another tab, a comment, a picture or a chart."""
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        parts = archive.namelist()
+    tabs = [part for part in parts if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)]
+    return len(tabs) > 1 or any(re.match(r"xl/(comments|threadedComments/|media/|charts/).", part) for part in parts)
 
 
 def check_folder(path: Path) -> None:
