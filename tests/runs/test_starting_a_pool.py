@@ -18,11 +18,11 @@ def test_a_frames_index_gives_the_rows_their_keys(tmp_path, index):
         assert run.add(frame) == 0
 
 
-def test_added_rows_go_by_their_index_or_else_by_their_positions(tmp_path):
+def test_added_rows_go_by_their_index_or_else_get_new_keys(tmp_path):
     with rueless.start_run(tmp_path / "run", FRAME.set_axis([*"abc"])) as run:
         run.add(FRAME.set_axis([*"def"]))
         assert [run.add(FRAME + 1), run.add(FRAME + 1)] == [3, 0]
-        assert sorted(each.key for each in run.ask_batch(9)) == [*"678abcdef"]
+        assert sorted(each.key for each in run.ask_batch(9)) == ["a", "added-6", "added-7", "added-8", *"bcdef"]
 
 
 @pytest.mark.parametrize("index", [[0, 1, 2], [0, 1, 0]])
@@ -54,3 +54,32 @@ def test_an_export_spells_out_a_lone_surrogate(tmp_path, ending, read):
     with rueless.start_run(tmp_path / "run", {"x\udc00": [1, 2]}, model="classes", labels=["a\ud800", None]) as run:
         run.export(out := tmp_path / f"out.{ending}")
     assert read(out)[["x\\udc00", "value"]].to_numpy().tolist() == [[1, "a\\ud800"], [2, "a\\ud800"]]
+
+
+@pytest.mark.parametrize("index", [[1, 2, 3], [0, 4, 5]])
+@pytest.mark.parametrize("added", [[0, 1, 2], [1, 2, 3], [2, 4, 9]])
+def test_an_index_left_over_from_counting_keeps_no_added_row_out(tmp_path, index, added):
+    with rueless.start_run(tmp_path / "run", pd.DataFrame({"c": [*"uuv"]}, index=index)) as run:
+        more = pd.DataFrame({"c": [*"vvu"]}, index=added)
+        assert [run.add(more), run.add(more)] == [3, 0]
+        assert len({each.key for each in run.ask_batch(9)}) == 6
+
+
+def test_a_table_that_has_grown_adds_only_its_new_rows(tmp_path):
+    frame = FRAME.set_axis([70, 50, 90])
+    with rueless.start_run(tmp_path / "run", frame[:2]) as run:
+        assert run.add(frame) == 1
+
+
+def test_the_key_of_an_ask_comes_before_the_index(tmp_path):
+    with rueless.start_run(tmp_path / "run", FRAME.set_axis([2, 0, 1]), policy="given") as run:
+        assert [(each.key, each.row) for each in (run.ask(key="0"), run.ask(key="1"))] == [("0", 0), ("1", 1)]
+        run.tell(None, 5.0, key="1")
+        assert run.predict().told.tolist() == [False, True, False]
+
+
+def test_adding_says_what_is_new_about_the_free_text(tmp_path, command, write):
+    texts = "".join(f"my card was declined {row} times,\n" for row in range(5))
+    command("order", "start", run := tmp_path / "run", write(f"text,y\n{texts}"), "--target", "y")
+    notes = " ".join(command("add", run, write(f"text,y\n{'so long ' * 300},\n", "more.csv"))["notes"])
+    assert ("Cut 1 long text" in notes, "free text" in notes) == (True, False)

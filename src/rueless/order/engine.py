@@ -87,10 +87,15 @@ class OrderingEngine:
             found[follows_model] = self.predict_all(np.flatnonzero(follows_model))[:, :2]
         return np.flatnonzero(is_open), found[is_open]
 
-    def close_cohort(self) -> None:
-        """Call it before rows are added, so that a promise that has been made keeps its guesses."""
+    def freeze_promises(self) -> None:
+        """Call it after new labels, so that a promise which they complete keeps its guesses."""
         if self.stopper is not None:
-            self.stopper.close(self.predict_all)
+            self.stopper.freeze(self.predict_all)
+
+    def close_cohort(self) -> None:
+        """Call it before rows are added, so that they come under no promise that has been made."""
+        if self.stopper is not None:
+            self.stopper.close()
 
     @_within_thread_limit
     def predict_all(self, rows: Ints) -> Floats:

@@ -180,8 +180,7 @@ class Orderer:
             raise InputError("This pick came from another Orderer. Tell the one that was asked.")
         number = self._labels.number(label)
         self._ledger.close(key)
-        self._engine.learn(row, number)
-        self._warn()
+        self._learn(row, number)
 
     def observe(self, row: int, label: Any) -> None:
         """Give the label of a row that nobody asked about. It will not be picked."""
@@ -190,8 +189,7 @@ class Orderer:
             raise InputError(f"Row {row} has its label already.")
         if not self._engine.is_waiting[row]:
             raise InputError(f"Row {row} has been asked for. Give its label to tell, with that pick.")
-        self._engine.learn(row, self._labels.number(label))
-        self._warn()
+        self._learn(row, self._labels.number(label))
 
     def add(
         self, X: Any, *, labels: Any = None, weights: Any = None, guesses: Any = None, guess_confidence: Any = None
@@ -227,6 +225,11 @@ class Orderer:
         self._keys.append((rows.start, row_keys(X, rows.start, len(rows))))
         self._warn()
         return rows
+
+    def _learn(self, row: int, number: float) -> None:
+        self._engine.learn(row, number)
+        self._engine.freeze_promises()
+        self._warn()
 
     def _warn(self) -> None:
         if (screen := self._engine.screen).aside:

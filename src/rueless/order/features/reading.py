@@ -13,9 +13,9 @@ from rueless.core.wording import quoted
 from rueless.order.features.columns import Column, columns_of
 from rueless.order.features.encoding import Features, encode
 from rueless.order.features.model_files import model_files
-from rueless.order.features.scripts import ANY_SCRIPT, WITHOUT_MARKS
+from rueless.order.features.scripts import ANY_SCRIPT, WITHOUT_MARKS, WordRules
 from rueless.order.features.sentence_model import SentenceModel, Sentences, sentence_model
-from rueless.order.features.text import free_text_names, joined_texts, text_cells
+from rueless.order.features.text import TextKernel, free_text_names, joined_texts, text_cells, text_notes
 
 _ROWS_COMPARED = 16
 
@@ -38,7 +38,16 @@ class TextReading:
     is_early: bool = False
 
     def features(self, columns: Sequence[Column], sentences: Sentences | None) -> Features:
-        return encode(columns, self.names, sentences, WITHOUT_MARKS if self.is_early else ANY_SCRIPT)
+        return encode(columns, self.names, sentences, self._rules)
+
+    def notes(self, columns: Sequence[Column], sentences: Sentences | None) -> list[str]:
+        """Those of the features' notes that are about free text."""
+        names = free_text_names(columns, self._rules) if self.names is None else self.names
+        return text_notes(columns, names, TextKernel(joined_texts(columns, names), sentences)) if names else []
+
+    @property
+    def _rules(self) -> WordRules:
+        return WITHOUT_MARKS if self.is_early else ANY_SCRIPT
 
     def encode(self, columns: Sequence[Column], before: Features | None = None) -> Features:
         """The features, with the sentence vectors worked out. ``before`` has those of the first rows."""

@@ -66,9 +66,13 @@ class Stopper:
         self._cohorts.pop(bisect_right(self.promised.ends, stage.pool_size - 1), None)
 
     @property
+    def _spans(self) -> list[range]:
+        return [range(*each) for each in pairwise((0, *self.promised.ends, self._truths.size))]
+
+    @property
     def cohorts(self) -> list[Cohort]:
         """Oldest first. Rows that were added with all their labels make no cohort."""
-        spans = [range(*each) for each in pairwise((0, *self.promised.ends, self._truths.size))]
+        spans = self._spans
         for place, span in enumerate(spans):
             if place not in self._cohorts:
                 self._cohorts[place] = self.cohort_of(span, counts_in_hand=self.promised.counts_in_hand and not place)
@@ -105,12 +109,11 @@ class Stopper:
         counts = [each.needed(self.labels) for each in self.unproven]
         return None if self.rule.max_error is None or None in counts else sum(filter(None, counts))
 
-    def close(self, predict: _Predict) -> None:
-        """Rows are about to be added. If the promise has been made, they get their own, and its guesses stay."""
+    def close(self) -> None:
+        """Rows are about to be added. If the promise has been made, they get their own."""
         last = self.cohorts[-1]
         if last.proof is not None and last.rows.size and last.span.stop not in self.promised.ends:
             self.resume(self.stages, self.promised._replace(ends=(*self.promised.ends, last.span.stop)))
-        self._freeze(predict)
 
     def next_place(
         self, is_waiting: Flags, predict: _Predict, plan: Callable[[], Ints] | None, wanted: int
@@ -119,7 +122,6 @@ class Stopper:
 
         ``plan`` gives the rows of a policy with an order of its own. ``wanted`` is how many will be asked at once.
         """
-        self._freeze(predict)
         cohort = next(each for each in self.unproven if is_waiting[each.span.start : each.span.stop].any())
         if (stage := cohort.stage) is not None and (waits := is_waiting[stage.rows]).any():
             place = int(waits.argmax())
@@ -128,11 +130,14 @@ class Stopper:
         self.add_stage(stage := self._new_stage(cohort, cohort.among(is_waiting), predict, plan, wanted))
         return stage, int(is_waiting[stage.rows].argmax())
 
-    def _freeze(self, predict: _Predict) -> None:
-        """Keep the guesses of each earlier promise that needed no audit, so that the new rows cannot change them."""
+    def freeze(self, predict: _Predict) -> None:
+        """Keep the guesses of each promise that needed no audit, so that no later label or row can change them."""
+        # This count spares nearly every tell the work of judging an audit.
+        blanks = ((np.count_nonzero(np.isnan(self._truths[each.start : each.stop])), len(each)) for each in self._spans)
+        if not any(0 < count <= self.rule.allowed(size) for count, size in blanks):
+            return
         for cohort in self.cohorts:
-            is_earlier = cohort.span.stop in self.promised.ends
-            if is_earlier and cohort.proof is not None and cohort.frozen is None and (rows := cohort.unlabelled).size:
+            if cohort.proof is not None and cohort.frozen is None and (rows := cohort.unlabelled).size:
                 self.add_stage(Stage(rows, predict(rows), cohort.span.stop, None, self.labels, is_final=True))
 
     def _is_hopeless(self, cohort: Cohort, audit: Stage) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,26 @@ def index_keys(X: Any) -> list[str] | None:
         _log.warning("The index of X has repeated or blank labels, so it does not give the rows their keys.")
         return None
     return keys
+
+
+def index_keys_for(X: Any, lot: RowBatch, pool: LivePool) -> list[str] | None:
+    """As `index_keys`, for rows that are added.
+
+    An index of numbers that has no name may be left over from counting another table's rows. It gives no keys if it
+    counts from 1, or if it has one of the pool's keys for another row.
+    """
+    keys = index_keys(X)
+    if keys is None or X.index.name is not None or not all(key.isdecimal() for key in keys):
+        return keys
+    held = ((pool.rows_by_key[key], row) for row, key in enumerate(keys) if key in pool.rows_by_key)
+    is_counting = keys == [str(row + 1) for row in range(len(keys))]
+    return None if is_counting or any(pool.changed_cells(ours, lot, row) for ours, row in held) else keys
+
+
+def invented_keys(pool: LivePool, size: int) -> list[str]:
+    """For rows that bring none to a pool that has keys. No number is one, since a later index might have it."""
+    keys = (f"added-{row}" for row in count(pool.size))
+    return list(islice((key for key in keys if key not in pool.rows_by_key), size))
 
 
 def _as_stored(labels: Any, size: int, kind: Labels, name: str) -> list[Any]:

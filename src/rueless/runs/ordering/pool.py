@@ -176,6 +176,14 @@ class LivePool:
                 )
         return found
 
+    def changed_cells(self, held: int, lot: RowBatch, row: int, without: str | None = None) -> list[str]:
+        """The columns in which a row of the lot differs from one that the pool holds."""
+        return [
+            name
+            for name, cells in zip(lot.names, lot.cells, strict=True)
+            if name != without and name in self.cells and self.cells[name][held].strip() != cells[row].strip()
+        ]
+
     def _asked(self, data: Any) -> Asked:
         if isinstance(data, dict):
             return Asked(**data)

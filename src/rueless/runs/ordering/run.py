@@ -39,11 +39,11 @@ from rueless.order.screening.screen import Screen, WildLabel
 from rueless.order.stopping.rule import Assurance, StopRule, stop_rule
 from rueless.order.stopping.stopper import Promised
 from rueless.order.stopping.wording import standing_of
-from rueless.runs.live import Answer, LiveRun, Proposal
+from rueless.runs.live import Answer, LiveRun, Proposal, warn
 from rueless.runs.ordering.earlier_promises import promised_earlier
 from rueless.runs.ordering.export import results_table
 from rueless.runs.ordering.features import pool_features, stored_reading, stored_sentences
-from rueless.runs.ordering.intake import index_keys, more_rows_in, rows_of
+from rueless.runs.ordering.intake import index_keys, index_keys_for, invented_keys, more_rows_in, rows_of
 from rueless.runs.ordering.labels import run_labels
 from rueless.runs.ordering.pool import Asked, LivePool, RowBatch
 from rueless.runs.ordering.stages import restored_stage, stored_stage
@@ -119,6 +119,7 @@ class OrderingRun(LiveRun):
         super().__init__(journal, setup)
         self._given, self._target = (as_model(model), policy), setup["layout"].get("target")
         self.rule = StopRule(**setup["stop"]) if setup.get("stop") else None
+        self._has_index_keys: bool = setup.get("has_index_keys", False)
 
     def add(
         self,
@@ -134,15 +135,27 @@ class OrderingRun(LiveRun):
         if features is not None:
             raise InputError("Separate features are for a deciding run. A pool's features are its own columns.")
         with self._warning_of_wild_labels(), self.transaction():
-            return self.add_rows(data, labels, weights, keys, guesses, guess_confidence)
+            said = self._text_notes()
+            added = self.add_rows(data, labels, weights, keys, guesses, guess_confidence)
+            notes = [note for note in self._text_notes() if note not in said] if added else []
+        for note in notes:
+            warn(note)
+        return added
+
+    def _text_notes(self) -> list[str]:
+        """They say what part of the pool's free text is not read."""
+        return stored_reading(self.setup).notes(self.pool.columns, stored_sentences(self.pool))
 
     @contextmanager
     def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
-        """The first write to a run of an earlier release records what that release had promised."""
+        """A write records any promise that it completes. The first one records what an earlier release had promised."""
         with super().transaction(writes=writes, waits=waits):
-            if writes and self._has_limit and self.pool.promised is None:
+            has_promises = writes and self._has_limit
+            if has_promises and self.pool.promised is None:
                 self._store_promises(self._for_reading())
             yield
+            if has_promises:
+                self._store_promises(self._for_reading())
 
     @property
     def _has_limit(self) -> bool:
@@ -327,7 +340,8 @@ class OrderingRun(LiveRun):
         return len(stages)
 
     def _store_promises(self, engine: OrderingEngine) -> None:
-        self._store_stages(engine, self.labels, len(self._live.stages))
+        engine.freeze_promises()
+        self._store_stages(engine, self.labels, len(self.pool.stages))
         if engine.stopper is not None and engine.stopper.promised != self._live.promised:
             self.journal.append("promised", engine.stopper.promised._asdict())
 
@@ -340,14 +354,12 @@ class OrderingRun(LiveRun):
             if isinstance(data, RowBatch)
             else rows_of(data, labels, weights, keys, kind, names, missing, guesses, confidence)
         )
-        has_index_keys = self.setup.get("has_index_keys", False)
-        if has_index_keys and not lot.keys:
-            lot = replace(lot, keys=index_keys(data))
+        if self._has_index_keys and not lot.keys:
+            lot = replace(lot, keys=index_keys_for(data, lot, pool))
         if not lot.keys and any(map(lot.repeats, pool.lots)):
             return 0
-        if has_index_keys and not lot.keys:
-            # As in an Orderer, rows without an index of their own go by their positions.
-            lot = replace(lot, keys=[str(pool.size + row) for row in range(len(lot.labels))])
+        if self._has_index_keys and not lot.keys:
+            lot = replace(lot, keys=invented_keys(pool, len(lot.labels)))
         if pool.lots and bool(pool.keys) != bool(lot.keys):
             raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
         if lot.keys and pool.lots:
@@ -379,11 +391,10 @@ class OrderingRun(LiveRun):
         pool = self._live
         if (held := pool.rows_by_key.get(key)) is None:
             return True
-        for name, cells in zip(lot.names, lot.cells, strict=True):
-            if name != self._target and name in pool.cells and pool.cells[name][held].strip() != cells[row].strip():
-                raise InputError(
-                    f"The pool has the key {quoted(key)} already, with another {quoted(name)}. Give it a new key."
-                )
+        if changed := pool.changed_cells(held, lot, row, without=self._target):
+            raise InputError(
+                f"The pool has the key {quoted(key)} already, with another {quoted(changed[0])}. Give it a new key."
+            )
         label = lot.labels[row]
         if label is not None and not (held in pool.labels and self.is_same(pool.labels[held], label)):
             raise InputError(f"The pool has the key {quoted(key)} already, without this label. Use tell for labels.")
@@ -391,9 +402,11 @@ class OrderingRun(LiveRun):
 
     def subject_of(self, proposal: object, key: str | None) -> int:
         if proposal is None and key is not None and (row := self.pool.rows_by_key.get(key)) is not None:
-            if [ask.subject for ask in self._asked_as(key)] not in ([], [row]):
+            if [ask.subject for ask in self._asked_as(key)] in ([], [row]):
+                return row
+            # An index gives way to the keys of asks, unless the row itself went out under this one.
+            if not self._has_index_keys or any(not each.key for each in self.journal.about(row) if each.kind == "ask"):
                 raise InputError(f"{quoted(key)} is the key of one row, and of an ask for another. Give the id.")
-            return row
         if (
             key is None
             and isinstance(proposal, str)
@@ -414,7 +427,7 @@ class OrderingRun(LiveRun):
         hidden = [self.setup["layout"].get(role) for role in ("guess", "guess_confidence")] if asked.is_hidden else []
         return Proposal(
             id=self.id_of(row),
-            key=pool.keys[row] if pool.keys else ask.key,
+            key=pool.keys[row] if pool.keys and not (self._has_index_keys and ask.key) else ask.key,
             row=row,
             values={name: cell for name, cell in pool.values(row, self._target).items() if name not in hidden},
             prediction=prediction,
