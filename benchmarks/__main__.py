@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import os
+import warnings
 from pathlib import Path
 
 from benchmarks import (
@@ -68,6 +69,8 @@ def main():
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"no benchmark {', '.join(unknown)}")
     data = Path(os.environ.get("RUELESS_DATA", "no such folder")).resolve()
+    # Hostile and jammed costs are wild on purpose.
+    warnings.filterwarnings("ignore", "The (value|total) .* is far from all its earlier ones")
     print(machine())
     for name in names:
         benchmark = BENCHMARKS[name]

@@ -129,8 +129,8 @@ class Decider:
         if theirs is not ask.mixture and not np.array_equal(theirs.mean, ask.mixture.mean[: ask.variant.dim]):
             raise InputError("This decision came from another Decider. Tell the one that was asked.")
         self._engine.tell(key, costs)
-        for _, doubt in self._engine.doubts(key):
-            warnings.warn(doubt, RuelessWarning, stacklevel=2)
+        if doubts := self._engine.doubts(key):
+            warnings.warn(" ".join(text for _, text in doubts), RuelessWarning, stacklevel=2)
         self._warn_of_leaks()
 
     def observe(self, costs: Any, *, time: Any = None, features: Any = None, closed: Any = None) -> None:
