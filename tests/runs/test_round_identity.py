@@ -113,11 +113,13 @@ def test_rounds_with_names_of_their_own_may_share_a_time(tmp_path):
             run.ask(key="one", time="2027-01-05")
 
 
-def test_a_key_whose_day_and_month_could_be_swapped_is_refused_unless_the_run_knows_the_order(tmp_path):
+def test_a_key_whose_day_and_month_could_be_swapped_is_refused_unless_the_run_knows_the_order(tmp_path, command):
     with rueless.start_run(tmp_path / "run", CHOICE) as run:
         with pytest.raises(rueless.InputError, match="2027-01-04 or as 2027-04-01"):
             run.ask(key="04/01/2027")
         assert run.ask(key="04/01/2027", time="2027-01-04").id == run.ask(key="2027-01-04").id
+        command("ask", tmp_path / "run", "--key", "05/01/2027", "--date-format", "%d/%m/%Y")
+        assert (run.ask(key="2027-01-05").id, len(run.pending())) == ("ask-2", 2)
 
 
 @pytest.mark.parametrize("ask", [["--key", "2027-01-04"], ["--time", "2027-01-04T08:00"], ["--key", "04/01/2027"]])

@@ -131,10 +131,8 @@ def add(options: Namespace) -> CommandOutput:
             from rueless.core.edge_names import has_directions
             from rueless.formats.histories.reader import costs_from
 
-            history, gaps = (
-                costs_from(run.as_costs(_returned(options.table, run, options)), directed=has_directions(run.names)),
-                _gaps(run),
-            )
+            table, gaps = run.as_costs(_returned(options.table, run, options)), _gaps(run)
+            history = costs_from(table, directed=has_directions(run.names))
             given, added, noun = len(history.rounds), run.add(history, features=tables), "round"
             notes += [f"{table.source}: {note}" for table in tables for note in table.notes]
             notes += [note for note in history.notes if not note.startswith("No round has")]
@@ -223,7 +221,7 @@ def _json(text: str, flag: str) -> dict[str, Any]:
 
 
 def _known_before(run: "AnyRun", options: Namespace, notes: list[str]) -> RoundInputs:
-    if run.job == "order" or not (options.time or options.features or options.hint):
+    if run.job == "order" or not (options.time or options.features or options.hint or options.date_format):
         return RoundInputs(time=options.time, features=options.features, hint=options.hint)
     from rueless.runs.deciding.calendar import RunCalendar
     from rueless.runs.deciding.costs import one_round
@@ -247,9 +245,8 @@ def _told_costs(run: "AnyRun", options: Namespace, notes: list[str]) -> dict[str
 
     if run.job != "decide":
         raise InputError("--costs is for a deciding run, and this one orders a pool.")
-    costs = told_in(
-        table := run.as_costs(_returned(options.costs, run, options)), run, options.id, checked_key(options.key)
-    )
+    table = run.as_costs(_returned(options.costs, run, options))
+    costs = told_in(table, run, options.id, checked_key(options.key))
     notes += table.notes
     return costs
 
