@@ -69,7 +69,7 @@ class FeatureWatch:
     missing: dict[str, int] = field(default_factory=dict)
     categories: dict[str, frozenset[str]] = field(default_factory=dict)
     moves: dict[str, _Moves] = field(default_factory=dict)
-    learnt: frozenset[str] = frozenset()
+    learnt: tuple[str, ...] = ()
 
     def given(self, features: Mapping[str, Feature] | None) -> Self:
         """After a round with these features."""
@@ -95,7 +95,7 @@ class FeatureWatch:
         """After the losses of a round with these features."""
         if not features:
             return self
-        learnt = self.learnt | (features.keys() & self.are_categories.keys())
+        learnt = tuple(sorted({*self.learnt, *(features.keys() & self.are_categories.keys())}))
         if losses is None:
             return evolve(self, learnt=learnt)
         watched, moves = slice(None, None, -(-losses.size // _WATCHED_ITEMS)), dict(self.moves)

@@ -73,7 +73,7 @@ def notes_on_features(inputs: RoundInputs, engine: DecidingEngine, previous: Rou
         dict(inputs.features.items() if inputs.features is not None else ()),
     )
     given = {name: given[spelling] for spelling, name in feature_names(given, watch).items()}
-    if len(absent := sorted(watch.learnt - given.keys())) == len(watch.learnt):
+    if len(absent := [name for name in watch.learnt if name not in given]) == len(watch.learnt):
         instead = f"has only {listed(given)}" if given else "has no features"
         raise InputError(
             f"This run has learnt from {listed(absent)}, and this ask {instead}. Give those features. If their values "
