@@ -115,7 +115,8 @@ def _guesswork(charges: Mapping[str, Charges], is_log_of_played: bool, verdict: 
     if is_log_of_played:
         return f"the history holds only the costs of what you played, so {rests}"
     if ours.missing_share >= _MOST_MISSING:
-        return f"{_percent(ours.missing_share)} of the history's cells are empty, and {rests}"
+        empty = f"{_percent(ours.missing_share)} of the history's cells are empty"
+        return f"{empty}, and {rests}" if charges[name].filled_share else empty
     if too_filled:
         return rests
     if verdict.is_clear and verdict.rival is not None:
