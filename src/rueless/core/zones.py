@@ -100,6 +100,12 @@ class Zone:
             kept.setdefault(clock, name)
         return Zone(tuple(kept.values()))
 
+    def shares_clock(self, other: "Zone", when: float) -> bool:
+        """Whether a zone of each shows the same times as the other throughout the year that begins then."""
+        days = when + DAY * np.arange(366.0)
+        ours, theirs = ({tuple(_offsets(name, days)) for name in zone.names} for zone in (self, other))
+        return not ours.isdisjoint(theirs)
+
     def local_times(self, instants: Floats, offsets: Floats) -> Floats:
         """What this zone's clocks showed at instants that were written with these offsets.
 

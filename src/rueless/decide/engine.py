@@ -370,8 +370,7 @@ class DecidingEngine:
     def _taught(
         self, state: EngineState, feedback: Feedback, known: Floats | None, ask: str | None, filled: Ints | None
     ) -> EngineState:
-        seen = feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.itemised)
-        features = state.features.told(feedback.inputs.features, seen)
+        features = state.features.told(feedback.inputs.features, feedback.unguessed)
         costs, tamed = state.costs.screened(feedback, ask, filled, is_full=state.account.is_full)
         learner = state.learner.learn(tamed if self.policy.doubts_wild_costs else feedback)
         return evolve(state, learner=learner, features=features, costs=costs, known=known)

@@ -113,6 +113,11 @@ class Feedback:
         return self.losses
 
     @property
+    def unguessed(self) -> Floats | None:
+        """``losses``, with NaN for each that is only guessed."""
+        return self.losses if self.guessed is None else np.where(self.guessed, np.nan, self.itemised)
+
+    @property
     def first_seen(self) -> Flags | None:
         """The items of which this round tells the first loss."""
         if self.unknown is None:

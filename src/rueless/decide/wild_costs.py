@@ -145,8 +145,8 @@ def is_jump(costs: Floats, last: Floats) -> Flags:
 
 def _by_item(feedback: Feedback, dim: int) -> Floats:
     """NaN for what was not told. A total is shared among the played items."""
-    if feedback.losses is not None:
-        return feedback.losses if feedback.guessed is None else np.where(feedback.guessed, np.nan, feedback.losses)
+    if (losses := feedback.unguessed) is not None:
+        return losses
     losses = np.full(dim, np.nan)
     if (played := feedback.played) is not None and played.used.size:
         losses[played.used] = feedback.total / np.abs(played.amounts).sum()

@@ -3,7 +3,6 @@
 An export, or the output of ``order predict``, says under ``source`` whether each row's ``value`` is a label or a guess.
 """
 
-import logging
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -17,11 +16,10 @@ from numpy.typing import NDArray
 from rueless.core.arrays import Flags, Ints, Texts
 from rueless.core.checks import folded, name_key
 from rueless.core.errors import InputError
+from rueless.core.notices import logger
 from rueless.core.wording import counted, listed, quoted
 from rueless.order.features.columns import as_text
 from rueless.order.features.per_row import one_for_each_row
-
-_log = logging.getLogger("rueless")
 
 LABEL, GUESS, SET_ASIDE = "label", "guess", "set aside"
 # It goes before the name of one of our columns as often as it takes to make that name new.
@@ -120,7 +118,7 @@ def without_guesses(X: Any, labels: Any, name: str = "labels") -> tuple[Any, Any
         names, target = [*names, ""], len(keys)
     marks = marks_in(names, size, lambda column, rows: _as_cells(values(column)[rows], name), target)
     for note in marks.notes:
-        _log.warning("%s", note)
+        logger.warning("%s", note)
     if marks.is_guess.any() or marks.accepted:
         labels = marks.labels(len(keys), values, blank=None)
     if not (ours := [keys[column] for column in marks.columns]):

@@ -1,6 +1,5 @@
 """The ask and tell loop of the ordering job."""
 
-import logging
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from rueless.core.catalogue import PLANNERS
 from rueless.core.checks import resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
+from rueless.core.notices import logger
 from rueless.order.choice import chosen_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.appending import appended
@@ -30,8 +30,6 @@ from rueless.order.planner import Planner
 from rueless.order.predictions import Predictions, predictions_of
 from rueless.order.screening.notes import warn_of, wild_notes
 from rueless.order.stopping.rule import Assurance, StopRule, stop_rule
-
-_log = logging.getLogger("rueless")
 
 
 @dataclass(frozen=True)
@@ -283,5 +281,5 @@ def new_engine(
 def _noted(features: Features, said: Iterable[str] = ()) -> Features:
     for note in features.notes:
         if note not in said:
-            _log.warning("%s", note)
+            logger.warning("%s", note)
     return features

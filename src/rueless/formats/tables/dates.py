@@ -86,6 +86,11 @@ def looks_like_date(cell: str) -> bool:
     return _DATE_LIKE.fullmatch(cell) is not None
 
 
+def puts_day_first(date_format: str) -> bool | None:
+    """None unless the format begins with the day and the month, in either order."""
+    return order[1] == "d" if (order := re.match(r"%([dm]).%[dm]", date_format)) else None
+
+
 def as_dates(
     cells: Texts, date_format: str | None, missing: MissingMarkers, is_day_first: bool | None = None
 ) -> Dates | None:
@@ -116,7 +121,7 @@ def as_dates(
     is_date = ~np.isnan(seconds)
     is_either = len(readings[0]) == len(readings[-1])
     if date_format is not None:
-        is_day_first = order[1] == "d" if (order := re.match(r"%([dm]).%[dm]", date_format)) else None
+        is_day_first = puts_day_first(date_format)
     elif not is_either:
         is_day_first = best is readings[0]
     elif not (differs := is_date & (readings[0][:, 0] != readings[-1][:, 0])).any():

@@ -19,7 +19,7 @@ from rueless.core.wording import quoted
 from rueless.core.zones import Zone
 from rueless.decide.inputs import checked_time
 from rueless.formats.histories.log import seconds_in
-from rueless.formats.tables.dates import Dates, as_dates
+from rueless.formats.tables.dates import Dates, as_dates, puts_day_first
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
@@ -80,8 +80,8 @@ class RunCalendar:
     def of(cls, layout: dict[str, Any]) -> Self:
         span = SPANS.get(layout.get("slots") or "") or seconds_in(layout.get("every") or "") or None
         date_format, is_day_first = layout.get("date_format"), layout.get("is_day_first")
-        if order := re.match(r"%([dm]).%[dm]", date_format or ""):
-            is_day_first = order[1] == "d"
+        if (by_format := puts_day_first(date_format or "")) is not None:
+            is_day_first = by_format
         return cls(date_format=date_format, is_day_first=is_day_first, span=span)
 
     def shown_by(self, keys: Iterable[str]) -> Self:

@@ -1,13 +1,10 @@
 """A deciding run's time zone: settling it, and keeping later times to it."""
 
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.slots import slot_starts
 from rueless.core.times import DAY, HOUR
@@ -31,7 +28,7 @@ def zone_for_tables(timeline: Timeline) -> Zone | None:
 def check_fits(timeline: Timeline, zone: Zone) -> None:
     """A run has one calendar. So its zone can be settled later, but not in a way that moves a stored round."""
     ours, moments = timeline.calendar.zone, [round.moment for round in timeline.newest_first() if round.moment]
-    if ours is None or not moments or have_one_clock(ours, zone, moments[0].local):
+    if ours is None or not moments or ours.shares_clock(zone, moments[0].local):
         return
     instants = np.array([each.local if each.instant is None else each.instant for each in moments])
     if ours.names != ("UTC",) or (zone.local_times(instants, np.zeros(instants.size)) != instants).any():
@@ -74,20 +71,9 @@ def on_the_clock(history: CostHistory, zone: Zone | None) -> CostHistory:
     if not (origin.slots or origin.is_log):
         local = zone.local_times(dates.seconds, dates.offsets) if dates.has_offsets else dates.local
         return replace(history, origin=replace(origin, dates=dates._replace(local=local)))
-    if have_one_clock(zone, origin.zone, float(dates.local[-1])) if zone.names else origin.zone.names != ("UTC",):
+    if zone.shares_clock(origin.zone, float(dates.local[-1])) if zone.names else origin.zone.names != ("UTC",):
         return history
     raise InputError(
         f"{origin.source} was cut into the days of {listed(origin.zone.names)}, which may not be this run's. Add the "
         "file itself, or name the run's time zone as zone=, both to read_costs and to open_run."
     )
-
-
-def have_one_clock(ours: Zone, theirs: Zone, when: float) -> bool:
-    """Whether a zone of each shows the same times as the other throughout the year that begins then."""
-    days = when + DAY * np.arange(366.0)
-    clocks = [{_clock(name, days) for name in zone.names} for zone in (ours, theirs)]
-    return not clocks[0].isdisjoint(clocks[1])
-
-
-def _clock(zone: str, instants: Floats) -> tuple[object, ...]:
-    return tuple(datetime.fromtimestamp(each, ZoneInfo(zone)).utcoffset() for each in instants)

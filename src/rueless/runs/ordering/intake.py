@@ -1,6 +1,5 @@
 """Rows for a live pool, from Python's objects or from a table."""
 
-import logging
 from dataclasses import replace
 from itertools import count, islice
 from typing import Any
@@ -12,6 +11,7 @@ from rueless.core.cells import USUAL_MARKERS, MissingMarkers
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
+from rueless.core.notices import logger
 from rueless.core.wording import listed, quoted
 from rueless.formats.earlier_output import marks_of
 from rueless.formats.pools import ColumnRoles, feature_columns, read_guesses, read_labels, read_weights
@@ -28,8 +28,6 @@ from rueless.order.marks import without_guesses
 from rueless.runs.live import checked_key
 from rueless.runs.ordering.pool import LivePool, RowBatch
 from rueless.runs.sheets import text_of
-
-_log = logging.getLogger("rueless")
 
 
 def rows_of(
@@ -77,7 +75,7 @@ def index_keys(X: Any) -> list[str] | None:
     if keys == list(map(str, range(len(keys)))):
         return None
     if len(set(keys)) < len(keys) or not all(key and key.isprintable() for key in keys):
-        _log.warning("The index of X has repeated or blank labels, so it does not give the rows their keys.")
+        logger.warning("The index of X has repeated or blank labels, so it does not give the rows their keys.")
         return None
     return keys
 
