@@ -11,10 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rueless import models, policies, problems, research, testing
     from rueless.core.errors import InputError, RuelessError, RuelessWarning, SolverError, StorageError
-    from rueless.decide.accounting import Summary
+    from rueless.decide.bound.accounting import Summary
     from rueless.decide.decider import Decider, Decision
-    from rueless.decide.mixture import Mixture
-    from rueless.decide.oracle import Oracle, Solution
+    from rueless.decide.solving.mixture import Mixture
+    from rueless.decide.solving.oracle import Oracle, Solution
     from rueless.formats.histories.history import CostHistory
     from rueless.formats.histories.reader import read_costs
     from rueless.formats.instances.reader import read_instance
@@ -79,9 +79,9 @@ __all__ = [
 _HOMES = {
     "core.errors": ("InputError", "RuelessError", "RuelessWarning", "SolverError", "StorageError"),
     "decide.decider": ("Decider", "Decision"),
-    "decide.mixture": ("Mixture",),
-    "decide.oracle": ("Oracle", "Solution"),
-    "decide.accounting": ("Summary",),
+    "decide.solving.mixture": ("Mixture",),
+    "decide.solving.oracle": ("Oracle", "Solution"),
+    "decide.bound.accounting": ("Summary",),
     "formats.histories.reader": ("read_costs",),
     "formats.histories.history": ("CostHistory",),
     "formats.instances.reader": ("read_instance",),

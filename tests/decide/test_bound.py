@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rueless
 from benchmarks.duels import duel
-from rueless.decide.certificate import Certificate
+from rueless.decide.bound.certificate import Certificate
 from rueless.decide.projection.corrective import CorrectiveProjection
 from rueless.reproduce.settings import worst_solver
 

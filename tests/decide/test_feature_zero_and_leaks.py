@@ -6,7 +6,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import rueless
-from rueless.decide.feature_watch import FeatureWatch
+from rueless.decide.rounds.feature_watch import FeatureWatch
 
 ITEMS = 12
 

@@ -9,7 +9,7 @@ from benchmarks.feedback import SPELLS, after_spell, hints_for, small_steiner
 from benchmarks.regimes import complete_steiner, jammed
 from rueless.decide.forecasting import kalman_totals
 from rueless.decide.learner import Feedback
-from rueless.decide.mixture import Point
+from rueless.decide.solving.mixture import Point
 from rueless.problems import Choose
 from rueless.replay.player import revealed
 

@@ -11,9 +11,9 @@ from scipy.optimize import linprog
 
 import rueless
 from rueless import research
-from rueless.decide.oracle import loss_cone
 from rueless.decide.projection.extended_oracle import ExtendedOracle
-from rueless.decide.solver import Solver, SolverUsage
+from rueless.decide.solving.oracle import loss_cone
+from rueless.decide.solving.solver import Solver, SolverUsage
 from rueless.reproduce.settings import worst_solver
 
 QUADRATIC = research.Quadratic(np.eye(4) + 0.5 * np.tri(4, k=-1))

@@ -288,7 +288,7 @@ for line in sys.stdin:
 
 def test_keeping_the_last_draw_leaves_each_mixture_as_it_was_on_average():
     from rueless.decide.fees import Holding
-    from rueless.decide.mixture import Point
+    from rueless.decide.solving.mixture import Point
 
     points = [Point(4, np.array([item]), np.ones(1), None, 1.0) for item in range(4)]
     before, now = rueless.Mixture(points[:3], [0.5, 0.3, 0.2]), rueless.Mixture(points[1:], [0.1, 0.5, 0.4])

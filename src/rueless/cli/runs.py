@@ -17,7 +17,7 @@ from rueless.core.cells import NumberNotation
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed, quoted
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import Table

@@ -15,9 +15,9 @@ from rueless.cli.solvers import own_oracle
 from rueless.cli.tables import open_table, reading_from
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
-from rueless.decide.costs import cost_vector
-from rueless.decide.oracle import loss_sign
-from rueless.decide.solver import Solver, SolverUsage
+from rueless.decide.rounds.costs import cost_vector
+from rueless.decide.solving.oracle import loss_sign
+from rueless.decide.solving.solver import Solver, SolverUsage
 from rueless.formats.instances.lines import TextLines
 from rueless.formats.instances.reader import instance_in
 from rueless.formats.instances.tables import column_for, one_round, read_edges

@@ -13,7 +13,7 @@ from typing import Any
 from rueless.cli.signals import endings_interrupt
 from rueless.core.errors import InputError, SolverError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import Oracle
+from rueless.decide.solving.oracle import Oracle
 
 # On a worker: the modules imported for a solver, and for which command.
 _users_modules: dict[str, str] = {}

@@ -8,12 +8,12 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError, RuelessWarning
-from rueless.decide.accounting import Summary
+from rueless.decide.bound.accounting import Summary
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
-from rueless.decide.mixture import Mixture
-from rueless.decide.oracle import Oracle
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.oracle import Oracle
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,28 +18,27 @@ from rueless.core.ledger import Ledger
 from rueless.core.seeds import generator
 from rueless.core.wording import quoted
 from rueless.core.zones import Zone
-from rueless.decide.accounting import Account, Summary
-from rueless.decide.calendar import Calendar, Phase
-from rueless.decide.certified import certificate_of, with_new_certificate
-from rueless.decide.clock import skipped_in, with_closed
-from rueless.decide.closing import can_close
-from rueless.decide.costs import round_costs, total_cost
-from rueless.decide.feature_watch import FeatureWatch
+from rueless.decide.bound.accounting import Account, Summary
 from rueless.decide.fees import Fees, Holding, checked_fees
 from rueless.decide.forecasting.choice import checked_forecaster, forecaster_notes
 from rueless.decide.forecasting.forecaster import forecast_in
-from rueless.decide.gaps import with_gaps_filled
-from rueless.decide.inputs import checked_inputs
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
-from rueless.decide.mixture import Mixture, Point, draw
-from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign, solver_name
-from rueless.decide.recorded import Call, PlaybackSolver, RecordingSolver, call_of, point_of
-from rueless.decide.requests import checked_request
-from rueless.decide.round import NO_INPUTS, RoundInputs
-from rueless.decide.solver import Solver, SolverUsage, broken_promise
-from rueless.decide.variant import Variant, carried_over
+from rueless.decide.rounds.calendar import Calendar, Phase
+from rueless.decide.rounds.checks import checked_inputs
+from rueless.decide.rounds.clock import skipped_in, with_closed
+from rueless.decide.rounds.costs import round_costs, total_cost
+from rueless.decide.rounds.feature_watch import FeatureWatch
+from rueless.decide.rounds.gaps import with_gaps_filled
+from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
+from rueless.decide.rounds.requests import checked_request
+from rueless.decide.rounds.wild_costs import CostWatch, Doubt
+from rueless.decide.solving.closing import can_close
+from rueless.decide.solving.mixture import Mixture, Point, draw
+from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_cone, loss_sign, solver_name
+from rueless.decide.solving.recorded import Call, PlaybackSolver, RecordingSolver, call_of, point_of
+from rueless.decide.solving.solver import Solver, SolverUsage, broken_promise
+from rueless.decide.solving.variant import Variant, carried_over
 from rueless.decide.widening import padded, widened, with_items
-from rueless.decide.wild_costs import CostWatch, Doubt
 
 
 class OpenAsk(NamedTuple):
@@ -200,7 +199,7 @@ class DecidingEngine:
         """Make a recorded ask again. Whatever the learner proposes now, what was played stays as it was."""
         learner, account = self.state.learner, self.state.account
         if recorded.get("restarts_certificate"):
-            learner, account = with_new_certificate(learner), evolve(account, is_stale=True).certified_from_here()
+            learner, account = learner.with_new_certificate(), evolve(account, is_stale=True).certified_from_here()
         played, mean = point_of(self.oracle, recorded["played"]), point_of(self.oracle, recorded["mean"])
         calls = {"record": recorded["calls"], "played": recorded["played"]}
         solver = PlaybackSolver(self.oracle, account.usage, self.setting.max_calls, **calls)
@@ -298,7 +297,7 @@ class DecidingEngine:
 
     def summary(self, *, may_solve: bool = True) -> Summary:
         """The account of the rounds told. Without the solver there is no hindsight, regret or bound."""
-        return self.state.account.summary(self.oracle, certificate_of(self.state.learner), may_solve=may_solve)
+        return self.state.account.summary(self.oracle, self.state.learner.regret_certificate(), may_solve=may_solve)
 
     def fork(self) -> Self:
         """A copy that can go on without changing this engine."""
@@ -322,7 +321,7 @@ class DecidingEngine:
         return replace(self.setting, dim=oracle.dim, items=oracle.items, radius=oracle.radius, fees=fees)
 
     def _with_valid_certificate(self) -> Learner:
-        return with_new_certificate(self.state.learner) if self.state.account.is_stale else self.state.learner
+        return self.state.learner.with_new_certificate() if self.state.account.is_stale else self.state.learner
 
     def _proposal(
         self, learner: Learner, inputs: RoundInputs, variant: Variant, phases: tuple[Phase, ...], solver: Solver

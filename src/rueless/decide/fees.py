@@ -7,9 +7,9 @@ import numpy as np
 from rueless.core.arrays import Floats, read_only
 from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError
-from rueless.decide.costs import item_vector
-from rueless.decide.mixture import Mixture, Point
-from rueless.decide.oracle import Oracle
+from rueless.decide.rounds.costs import item_vector
+from rueless.decide.solving.mixture import Mixture, Point
+from rueless.decide.solving.oracle import Oracle
 
 
 class Fees(NamedTuple):

@@ -3,18 +3,19 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
-from rueless.decide.calendar import Phase
+from rueless.decide.bound.certificate import Certificate
 from rueless.decide.geometry.cones import Cone
-from rueless.decide.mixture import Mixture, Point
-from rueless.decide.round import NO_INPUTS, RoundInputs
-from rueless.decide.solver import Solver
+from rueless.decide.rounds.calendar import Phase
+from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
+from rueless.decide.solving.mixture import Mixture, Point
+from rueless.decide.solving.solver import Solver
 
 FEEDBACKS = ("full", "used", "total")
 
@@ -147,13 +148,30 @@ class Learner(ABC):
 
     Each method returns the next state, so a failure part way leaves the old one whole. Only `propose`
     may call the solver, so a tell cannot fail on the solver's account.
+
+    Attributes:
+        can_rest: Whether it keeps its guarantee when it gets no solver call for a few rounds.
     """
+
+    can_rest: ClassVar[bool] = False
 
     @abstractmethod
     def propose(self, solver: Solver, turn: Turn) -> Move: ...
 
     @abstractmethod
     def learn(self, feedback: Feedback) -> "Learner": ...
+
+    def regret_certificate(self) -> Certificate | None:
+        """The terms of the regret bound so far. None for a learner that proves no bound."""
+        return None
+
+    def with_new_certificate(self) -> Self:
+        """The same learner, with a certificate that covers only its steps from here on."""
+        return self
+
+    def trust_in_parts(self) -> list[float] | None:
+        """Each part's share of the next decision, for a learner that hedges between several."""
+        return None
 
 
 class Policy(ABC):

@@ -12,8 +12,8 @@ from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import check_unicode, quoted
 from rueless.decide.geometry.cones import Cone
-from rueless.decide.oracle import MAX_ITEMS, Oracle, item_names
-from rueless.decide.variant import FlexibleSolver
+from rueless.decide.solving.oracle import MAX_ITEMS, Oracle, item_names
+from rueless.decide.solving.variant import FlexibleSolver
 
 if TYPE_CHECKING:
     from rueless.decide.learner import Setting

@@ -10,7 +10,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import positive_number, whole_number
 from rueless.core.errors import InputError
-from rueless.decide.oracle import MAX_ITEMS, Solution
+from rueless.decide.solving.oracle import MAX_ITEMS, Solution
 from rueless.problems.problem import Problem, unit_free
 
 _MOST_STATES = 20_000_000

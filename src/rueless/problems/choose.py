@@ -8,7 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import one_of, whole_number
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.problem import Problem
 
 

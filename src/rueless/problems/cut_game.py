@@ -8,7 +8,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.max_cut import MAX_NODES, largest_cut
 from rueless.problems.problem import Problem, certified, checked_search, unit_free

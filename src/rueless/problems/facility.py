@@ -12,7 +12,7 @@ from rueless.core.edge_names import split_edge
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.core.wording import listed, quoted
-from rueless.decide.oracle import MAX_ITEMS, Solution, item_names
+from rueless.decide.solving.oracle import MAX_ITEMS, Solution, item_names
 from rueless.problems.graph_input import Edges, as_graph
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
 from rueless.problems.problem_solver import as_list, places_of

@@ -12,7 +12,7 @@ from rueless.core.checks import folded, real_array
 from rueless.core.edge_names import split_edge
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import item_names
+from rueless.decide.solving.oracle import item_names
 from rueless.problems.graph import Graph
 
 # Names, pairs or triples; a networkx or rustworkx graph; or a square matrix.

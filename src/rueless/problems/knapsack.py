@@ -10,7 +10,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER, real_array
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
 
 # Partial packings that one effort may keep, over all its steps.

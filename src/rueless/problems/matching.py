@@ -9,7 +9,7 @@ from scipy.sparse import csgraph, csr_array, hstack
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import one_of
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem
 

@@ -11,7 +11,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.core.threads import one_blas_thread
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free

@@ -12,7 +12,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import one_of, positive_number
 from rueless.core.errors import InputError, NoAnswerError, RuelessWarning, UnsolvableError
 from rueless.core.wording import choices, quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.highs import constraints_of, own_options, row_names
 from rueless.problems.linear.exact import solve_exactly
 from rueless.problems.linear.model import LinearModel, SolveOutcome, is_negligible

@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem
 

@@ -12,8 +12,8 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.decide.costs import cost_vector, first_fault
-from rueless.decide.oracle import Oracle, Solution, item_names
+from rueless.decide.rounds.costs import cost_vector, first_fault
+from rueless.decide.solving.oracle import Oracle, Solution, item_names
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import as_graph
 from rueless.problems.problem_solver import ProblemSolver

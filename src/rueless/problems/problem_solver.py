@@ -11,8 +11,8 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import name_key
 from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.wording import choices, counted, listed, quoted
-from rueless.decide.oracle import Oracle, Solution
-from rueless.decide.variant import FlexibleSolver, Posed, Variant, posed, prohibitive
+from rueless.decide.solving.oracle import Oracle, Solution
+from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, posed, prohibitive
 from rueless.decide.widening import new_names, renamed
 
 

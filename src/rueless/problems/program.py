@@ -10,8 +10,8 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import LARGEST_NUMBER, positive_number
 from rueless.core.errors import InputError, NoAnswerError
 from rueless.core.wording import counted, quoted
-from rueless.decide.oracle import Oracle, Solution
-from rueless.decide.variant import FlexibleSolver, Posed, Variant, prohibitive, request_for
+from rueless.decide.solving.oracle import Oracle, Solution
+from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, prohibitive, request_for
 from rueless.decide.widening import new_names, renamed
 from rueless.problems.child_process import ChildProcess, NoReply
 from rueless.problems.problem import Problem

@@ -10,7 +10,7 @@ from scipy import sparse
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
 from rueless.problems.problem_solver import as_list, places_of
 from rueless.problems.search.covers import cover

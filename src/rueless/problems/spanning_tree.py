@@ -6,7 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import one_of
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem
 

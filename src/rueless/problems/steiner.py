@@ -9,7 +9,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.wording import listed, quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
 from rueless.problems.problem_solver import as_list

@@ -10,7 +10,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems import circuits
 from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free

@@ -14,10 +14,10 @@ from rueless.decide.forecasting.hints import opening
 from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.mixture import Mixture
 from rueless.decide.policies.rules import Average, Ewma, Last, Seasonal
 from rueless.decide.policies.switching import Switching
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import Widening
 from rueless.replay.verdicts import FEWEST_ROUNDS
 

@@ -12,11 +12,11 @@ from rueless.core.catalogue import POLICIES
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
-from rueless.decide.accounting import Summary, regrets
+from rueless.decide.bound.accounting import Summary, regrets
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name
-from rueless.decide.solver import Solver, SolverUsage, broken_promise
+from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_sign, solver_name
+from rueless.decide.solving.solver import Solver, SolverUsage, broken_promise
 from rueless.formats.blocks import Part, rows_of
 from rueless.formats.histories.gaps import charged_rounds, payable
 from rueless.formats.histories.history import check_first_round, place

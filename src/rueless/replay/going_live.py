@@ -12,8 +12,8 @@ from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.oracle import Oracle
 from rueless.formats.blocks import rows_of
 from rueless.formats.histories.gaps import filled
 from rueless.formats.histories.history import CostHistory, has_gaps_to_fill

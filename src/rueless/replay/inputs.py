@@ -14,9 +14,9 @@ from rueless.core.checks import folded
 from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, quoted
-from rueless.decide.costs import first_fault, match_items
 from rueless.decide.fees import Fees
-from rueless.decide.oracle import Oracle
+from rueless.decide.rounds.costs import first_fault, match_items
+from rueless.decide.solving.oracle import Oracle
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.aligned import amounts_played, costs_hinted
 from rueless.formats.histories.gaps import charged_rounds, payable

@@ -10,11 +10,11 @@ from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.times import spelt_time
 from rueless.core.wording import quoted
-from rueless.decide.costs import match_items
-from rueless.decide.inputs import MAX_FEATURES, checked_values
-from rueless.decide.oracle import Oracle
-from rueless.decide.round import NO_INPUTS, RoundInputs
-from rueless.decide.variant import Variant
+from rueless.decide.rounds.checks import MAX_FEATURES, checked_values
+from rueless.decide.rounds.costs import match_items
+from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
+from rueless.decide.solving.oracle import Oracle
+from rueless.decide.solving.variant import Variant
 from rueless.formats.blocks import BlockMatrix, Part, rows_of
 from rueless.formats.histories.clocks import follow
 from rueless.formats.histories.features import FeatureSeries, FeatureTable, added

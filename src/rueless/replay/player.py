@@ -9,8 +9,8 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.decide.engine import DecidingEngine
-from rueless.decide.oracle import loss_sign
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.oracle import loss_sign
 from rueless.formats.histories.gaps import payable
 from rueless.replay.charges import Charges
 from rueless.replay.trace import Trace

@@ -5,11 +5,10 @@ from array import array
 import numpy as np
 
 from rueless.core.arrays import Floats, evenly_spaced
-from rueless.decide.accounting import Account, Summary
-from rueless.decide.certificate import Certificate
-from rueless.decide.certified import certificate_of, trust_of
+from rueless.decide.bound.accounting import Account, Summary
+from rueless.decide.bound.certificate import Certificate
 from rueless.decide.engine import EngineState
-from rueless.decide.oracle import Oracle
+from rueless.decide.solving.oracle import Oracle
 
 _MOST_STAGES = 24
 _MOST_CELLS = 4_000_000
@@ -39,7 +38,7 @@ class Trace:
         self.usage[: mean.size] += mean
         self.calls.append(state.account.usage.calls)
         self.broke_promise = state.account.usage.broke_promise
-        if (trust := trust_of(state.learner)) is not None:
+        if (trust := state.learner.trust_in_parts()) is not None:
             self.caution.append(trust[-1])
 
     def note_forecast(self, forecast: Floats, latest: Floats, costs: Floats) -> None:
@@ -49,7 +48,7 @@ class Trace:
 
     def keep_stage(self, state: EngineState) -> None:
         self.features = tuple(state.features.sizes)
-        if not state.account.why_no_hindsight() and (certificate := certificate_of(state.learner)) is not None:
+        if not state.account.why_no_hindsight() and (certificate := state.learner.regret_certificate()) is not None:
             self._stages.append((state.account, certificate))
 
     def summaries(self, oracle: Oracle) -> list[Summary]:

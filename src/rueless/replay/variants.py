@@ -13,14 +13,14 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.slots import slot_starts, slot_times
 from rueless.core.wording import counted, quoted
-from rueless.decide.accounting import Account
-from rueless.decide.closing import can_close
+from rueless.decide.bound.accounting import Account
 from rueless.decide.fees import Fees
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle, loss_sign
-from rueless.decide.requests import checked_request, closed_positions
-from rueless.decide.solver import Solver, SolverUsage
-from rueless.decide.variant import Variant, carried_over, posed
+from rueless.decide.rounds.requests import checked_request, closed_positions
+from rueless.decide.solving.closing import can_close
+from rueless.decide.solving.oracle import Oracle, loss_sign
+from rueless.decide.solving.solver import Solver, SolverUsage
+from rueless.decide.solving.variant import Variant, carried_over, posed
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.gaps import filled, payable
 from rueless.formats.histories.history import CostHistory, label

@@ -6,7 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, evenly_spaced
 from rueless.core.wording import amount, counted, listed
-from rueless.decide.oracle import loss_sign, solver_name
+from rueless.decide.solving.oracle import loss_sign, solver_name
 from rueless.problems.problem import GraphProblem, problem_behind
 from rueless.replay.decisions import DecisionReplay
 from rueless.replay.words import decision_words, form_of, policy_words, sentence

@@ -7,7 +7,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.seeds import generator
 from rueless.decide.decider import Decider
-from rueless.decide.oracle import Oracle
+from rueless.decide.solving.oracle import Oracle
 from rueless.problems import CutGame, Matrix
 from rueless.replay.decisions import replay_decisions
 from rueless.replay.matrix_completion import replay_completion

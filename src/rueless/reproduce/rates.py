@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.seeds import generator
-from rueless.decide.oracle import Oracle
+from rueless.decide.solving.oracle import Oracle
 from rueless.policies import Barycentric, ContinuousWeights, Garber, Kkl, MirrorFixed, Policy
 from rueless.report.page import Chart, Series
 from rueless.reproduce.finding import Finding, exponent

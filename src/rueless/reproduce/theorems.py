@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.decide.oracle import Oracle
 from rueless.decide.projection.cutting import CuttingPlanes
+from rueless.decide.solving.oracle import Oracle
 from rueless.policies import Barycentric, ContinuousWeights, Kkl, MirrorFixed, Policy
 from rueless.replay.decisions import replay_decisions
 from rueless.reproduce.settings import worst_solver

@@ -15,7 +15,7 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.errors import ConflictError, InputError, RuelessWarning
 from rueless.core.wording import check_unicode, quoted
-from rueless.decide.round import NO_INPUTS, RoundInputs
+from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import check_destination, write_table

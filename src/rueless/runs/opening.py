@@ -40,7 +40,7 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
         True
         7.0
     """
-    from rueless.decide.oracle import Oracle
+    from rueless.decide.solving.oracle import Oracle
 
     check_unused(Path(path))
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):

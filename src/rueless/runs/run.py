@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Any, Self
 
 from rueless.core.errors import InputError
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
 from rueless.runs.live import LiveRun, Proposal, Status
 
 if TYPE_CHECKING:

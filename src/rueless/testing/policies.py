@@ -14,7 +14,7 @@ from rueless.core.checks import resolve
 from rueless.core.errors import InputError, RuelessWarning, SolverError
 from rueless.decide.decider import Decider, Decision
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle
+from rueless.decide.solving.oracle import Oracle
 from rueless.replay.player import revealed
 
 _SOLUTIONS = np.array([[1.0, 1, 0], [1, 0, 1], [0, 1, 1]])

@@ -10,9 +10,9 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import real_array, whole_number
 from rueless.core.errors import InputError, SolverError
 from rueless.core.seeds import generator
-from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, checked_oracle, loss_sign, solver_name, weight_cone
-from rueless.decide.solver import Solver, SolverUsage
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_sign, solver_name, weight_cone
+from rueless.decide.solving.solver import Solver, SolverUsage
 
 _MOST_ENUMERATED = 20
 

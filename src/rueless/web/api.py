@@ -12,7 +12,7 @@ from fastapi.responses import Response
 
 from rueless.core.cells import NumberNotation
 from rueless.core.errors import InputError
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
 from rueless.report.writing import page_for, write_page
 from rueless.runs.answers import typed_value
 from rueless.runs.live import shown

@@ -12,8 +12,8 @@ from rueless.core.catalogue import PROBLEMS
 from rueless.core.edge_names import item_key, split_edge
 from rueless.core.errors import ConflictError, InputError
 from rueless.core.wording import amount, counted, listed
-from rueless.decide.oracle import loss_sign
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.oracle import loss_sign
 from rueless.replay.words import form_of, policy_words, sentence
 from rueless.runs.deciding.calendar import Moment
 from rueless.runs.deciding.features import no_features

@@ -9,11 +9,11 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
-from rueless.decide.calendar import Phase
 from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.running_means import RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import cone_weights
 from rueless.decide.learner import Feedback, Setting, Turn
+from rueless.decide.rounds.calendar import Phase
 from rueless.decide.widening import Widening, padded
 
 _MEMORIES = (0.0, 0.5, 0.8, 0.95, 0.99, 1.0)

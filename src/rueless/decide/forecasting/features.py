@@ -8,11 +8,11 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.core.evolve import evolve
-from rueless.decide.calendar import Phase
-from rueless.decide.feature_watch import MAX_CATEGORIES
 from rueless.decide.forecasting.columns import Columns, joined
 from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans, SeasonalMeans
-from rueless.decide.round import Feature
+from rueless.decide.rounds.calendar import Phase
+from rueless.decide.rounds.feature_watch import MAX_CATEGORIES
+from rueless.decide.rounds.inputs import Feature
 
 _MEMORIES = (0.0, 0.8, 0.99)
 _SEASONAL_MEMORY = 0.8

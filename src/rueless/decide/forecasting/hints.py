@@ -15,8 +15,8 @@ from rueless.decide.forecasting.hint_trust import HintTrust
 from rueless.decide.forecasting.running_means import RunningMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Setting, Turn
-from rueless.decide.mixture import Point
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import Widening, widened
 
 _ERROR_MEMORIES = (0.0, 0.95)

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.decide.calendar import Phase
 from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.kalman import FilterScores, likeliest
 from rueless.decide.geometry.cones import Orthant
 from rueless.decide.learner import Feedback, Setting, Turn
+from rueless.decide.rounds.calendar import Phase
 from rueless.decide.widening import Widening, padded
 
 # Variances are relative to that of the lasting part. The first filter is the one trusted at the start.

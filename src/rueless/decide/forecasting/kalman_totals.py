@@ -12,7 +12,7 @@ from rueless.core.threads import one_blas_thread
 from rueless.decide.forecasting.forecaster import Forecaster, Prediction
 from rueless.decide.forecasting.kalman import FilterScores, likeliest
 from rueless.decide.learner import Feedback, Setting, Turn
-from rueless.decide.mixture import Point
+from rueless.decide.solving.mixture import Point
 from rueless.decide.widening import Widening
 
 # Each filter's memory a round, and its noise variance relative to that of an item's own part.

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.decide.calendar import Phase
 from rueless.decide.forecasting.blend import LATEST, RECENT, SEASONAL, SLOW
 from rueless.decide.forecasting.columns import Columns, joined, named, numbered
 from rueless.decide.forecasting.features import FeatureInputs
 from rueless.decide.forecasting.recent import Edges, RecentLosses
+from rueless.decide.rounds.calendar import Phase
 
 MOST_SCALES = 20.0
 # Up to so many items, each is also regressed on all the others.

@@ -8,7 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, in_cache
 from rueless.core.evolve import evolve
-from rueless.decide.calendar import Phase
+from rueless.decide.rounds.calendar import Phase
 from rueless.decide.widening import padded
 
 # The weight of a guessed loss. It counts only where next to nothing else is known.

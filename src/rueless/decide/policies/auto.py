@@ -7,7 +7,7 @@ from rueless.decide.policies.forecast import Forecast, ForecastThenSolve
 from rueless.decide.policies.hedge import Hedge
 from rueless.decide.policies.mirror import Mirror, mirror_descent
 from rueless.decide.policies.recovery import Recovering
-from rueless.decide.solver import Solver
+from rueless.decide.solving.solver import Solver
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from rueless.decide.forecasting.forecaster import Forecaster, Prediction, foreca
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.mixture import Mixture, Point, side_by_side
 from rueless.decide.policies.optimistic import OptimisticForecast
 from rueless.decide.policies.prohibitive import ProhibitiveCosts
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.policies.switching import Switching, Trial
-from rueless.decide.solver import Solver
-from rueless.decide.variant import most_variants, remembering
+from rueless.decide.solving.mixture import Mixture, Point, side_by_side
+from rueless.decide.solving.solver import Solver
+from rueless.decide.solving.variant import most_variants, remembering
 from rueless.decide.widening import Widening, padded, widened
 
 _REPERTOIRE = 32

@@ -10,13 +10,12 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
-from rueless.decide.certificate import Certificate
-from rueless.decide.certified import CertifiedLearner, certificate_of, with_new_certificate
+from rueless.decide.bound.certificate import Certificate
 from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
-from rueless.decide.mixture import blend
-from rueless.decide.solver import Solver
-from rueless.decide.variant import remembering
+from rueless.decide.solving.mixture import blend
+from rueless.decide.solving.solver import Solver
+from rueless.decide.solving.variant import remembering
 from rueless.decide.widening import Widening, padded, widened
 
 # A learner below this share is left out of the mixture.
@@ -37,7 +36,7 @@ forecast_in.register(_Memo, lambda memo: forecast_in(memo.memos[0]))
 
 
 @dataclass(frozen=True, eq=False)
-class Hedge(CertifiedLearner, Widening):
+class Hedge(Learner, Widening):
     """Plays the mixture of its learners' mixtures, trusting each by its expected loss so far.
 
     Attributes:
@@ -63,7 +62,7 @@ class Hedge(CertifiedLearner, Widening):
         return cls(tuple(learners), tuple(prior), [0.0] * len(learners), fees)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
-        trust = self.trust()
+        trust = self.trust_in_parts()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
         asks = remembering(self.asks, turn.variant, self.asks.get(turn.variant, 0) + 1)
         hedge = evolve(self, learners=learners, asks=asks, trusts_only_first=solver.tally.broke_promise)
@@ -72,7 +71,7 @@ class Hedge(CertifiedLearner, Widening):
             hedge, moves = evolve(hedge, means=means), zip(means, self.means or means, strict=True)
             fees = [float(self.fees @ np.maximum(now - before, 0.0)) for now, before in moves]
         if hedge.trusts_only_first:
-            trust = hedge.trust()
+            trust = hedge.trust_in_parts()
         return Move(hedge, blend(mixtures, trust), _Memo(trust, means, memos, fees))
 
     def learn(self, feedback: Feedback) -> Self:
@@ -95,19 +94,19 @@ class Hedge(CertifiedLearner, Widening):
         means = tuple(padded(mean, setting.dim, 0.0) for mean in self.means)
         return evolve(self, learners=learners, fees=setting.fees, means=means)
 
-    def trust(self) -> list[float]:
+    def trust_in_parts(self) -> list[float]:
         if self.trusts_only_first:
             return [1.0] + [0.0] * (len(self.learners) - 1)
         weights = list(map(mul, self.prior, map(self._discount, self.deficits)))
         weights = [weight if weight >= _NEGLIGIBLE * sum(weights) else 0.0 for weight in weights]
         return [weight / sum(weights) for weight in weights]
 
-    def certificate(self) -> Certificate | None:
+    def regret_certificate(self) -> Certificate | None:
         """Any one learner's serves, since its lag is taken on the mixture really played."""
-        return next(filter(None, map(certificate_of, self.learners)), None)
+        return next(filter(None, (each.regret_certificate() for each in self.learners)), None)
 
     def with_new_certificate(self) -> Self:
-        return evolve(self, learners=tuple(map(with_new_certificate, self.learners)))
+        return evolve(self, learners=tuple(each.with_new_certificate() for each in self.learners))
 
     def _moves(self, solver: Solver, turn: Turn, trust: Sequence[float]) -> list[Move]:
         """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
@@ -121,8 +120,7 @@ class Hedge(CertifiedLearner, Widening):
         moves: dict[int, Move] = {}
         for position in order:
             learner, calls = self.learners[position], solver.calls_left
-            can_rest = isinstance(learner, CertifiedLearner) and learner.can_rest
-            if can_rest and trust[position] < _RESTING and not is_rare_turn:
+            if learner.can_rest and trust[position] < _RESTING and not is_rare_turn:
                 solver.calls_left = 0
                 moves[position], solver.calls_left = learner.propose(solver, turn), calls
                 continue

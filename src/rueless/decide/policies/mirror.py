@@ -8,15 +8,14 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import whole_number
 from rueless.core.evolve import evolve
-from rueless.decide.certificate import Certificate
-from rueless.decide.certified import CertifiedLearner, certificate_of, with_new_certificate
+from rueless.decide.bound.certificate import Certificate
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.mixture import Mixture, Point
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.projection.corrective import ActiveSet, CorrectiveProjection
-from rueless.decide.solver import Solver
-from rueless.decide.variant import most_variants, remembering
+from rueless.decide.solving.mixture import Mixture, Point
+from rueless.decide.solving.solver import Solver
+from rueless.decide.solving.variant import most_variants, remembering
 from rueless.decide.widening import Widening, padded
 
 # The summed slack may reach this share of the summed stability terms.
@@ -55,7 +54,7 @@ def mirror_descent(setting: Setting, options: Mirror) -> Learner:
 
 
 @dataclass(frozen=True, eq=False)
-class _ByVariant(CertifiedLearner, Widening):
+class _ByVariant(Learner, Widening):
     """A descent for each recent request with its closed items, stepped on its own rounds. Their bounds add up.
 
     ``retired`` holds the certificates of the variants from before items were added, which cannot come again.
@@ -78,13 +77,13 @@ class _ByVariant(CertifiedLearner, Widening):
             descents = {**descents, feedback.variant: descent.learn(feedback)}
         return evolve(self, unstarted=self.unstarted.learn(feedback), descents=descents)
 
-    def certificate(self) -> Certificate | None:
+    def regret_certificate(self) -> Certificate | None:
         others = self._certificates()
         return evolve(others.pop("", Certificate()), others=others) if others else None
 
     def with_new_certificate(self) -> Self:
         return evolve(
-            self, descents={key: with_new_certificate(each) for key, each in self.descents.items()}, retired={}
+            self, descents={key: each.with_new_certificate() for key, each in self.descents.items()}, retired={}
         )
 
     def widened(self, setting: Setting) -> Self:
@@ -93,7 +92,9 @@ class _ByVariant(CertifiedLearner, Widening):
         return evolve(self, unstarted=unstarted, descents={}, retired=retired)
 
     def _certificates(self) -> dict[str, Certificate]:
-        return self.retired | {key: found for key, each in self.descents.items() if (found := certificate_of(each))}
+        return self.retired | {
+            key: found for key, each in self.descents.items() if (found := each.regret_certificate())
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +128,7 @@ class _Unstarted(Learner):
 
 
 @dataclass(frozen=True, eq=False)
-class _Descent(CertifiedLearner):
+class _Descent(Learner):
     """Mirror descent under way. Losses wait in ``pending`` until the next ask, so each step ends in a projection."""
 
     can_rest = True
@@ -153,7 +154,7 @@ class _Descent(CertifiedLearner):
             descent = descent.stepped().projected(solver)
         return Move(descent, descent.mixture)
 
-    def certificate(self) -> Certificate:
+    def regret_certificate(self) -> Certificate:
         # The last step needs no projection: its distance to z is dropped from the bound.
         return self.stepped().account if self.can_step() else self.account
 

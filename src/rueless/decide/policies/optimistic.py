@@ -8,9 +8,9 @@ from rueless.decide.forecasting.forecaster import Forecaster
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
-from rueless.decide.mixture import Mixture
 from rueless.decide.policies.switching import Switching
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import Widening, widened
 
 

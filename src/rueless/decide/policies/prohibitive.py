@@ -7,7 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
-from rueless.decide.solver import Solver
+from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import Widening, padded, widened
 
 _PROHIBITIVE = 1000.0

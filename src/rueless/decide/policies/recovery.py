@@ -6,11 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rueless.core.evolve import evolve
-from rueless.decide.certificate import Certificate
-from rueless.decide.certified import CertifiedLearner, certificate_of, trust_of, with_new_certificate
+from rueless.decide.bound.certificate import Certificate
 from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
-from rueless.decide.solver import Solver
+from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import Widening, widened
 
 # A round is wild at this many times the largest loss before it.
@@ -35,7 +34,7 @@ forecast_in.register(_Memo, lambda memo: forecast_in(memo.memo))
 
 
 @dataclass(frozen=True, eq=False)
-class Recovering(CertifiedLearner, Widening):
+class Recovering(Learner, Widening):
     """Wraps a learner, and returns it to its state before a spell of wild losses once that spell is over.
 
     Every learner here sums losses or their squares, so a wild spell would otherwise drown all that follows.
@@ -93,26 +92,26 @@ class Recovering(CertifiedLearner, Widening):
         learner, fresh = widened(self.learner, setting), widened(self.fresh, setting)
         return evolve(self, learner=learner, fresh=fresh, shelved=shelved, calm=0, recent=())
 
-    def trust(self) -> list[float] | None:
-        return trust_of(self.learner)
+    def trust_in_parts(self) -> list[float] | None:
+        return self.learner.trust_in_parts()
 
-    def certificate(self) -> Certificate | None:
-        current = certificate_of(self.learner)
+    def regret_certificate(self) -> Certificate | None:
+        current = self.learner.regret_certificate()
         return current + self.closed if current and self.closed else current or self.closed
 
     def with_new_certificate(self) -> Self:
-        return evolve(self, learner=with_new_certificate(self.learner), closed=None)
+        return evolve(self, learner=self.learner.with_new_certificate(), closed=None)
 
     def recovered(self) -> Self:
         largest = max(map(_size, self.recent))
         learner, peak = self.fresh, 0.0
         if self.shelved and self.shelved.peak / _FALL < largest < self.shelved.peak * _JUMP:
             learner, peak, _ = self.shelved
-        learner = with_new_certificate(learner)
+        learner = learner.with_new_certificate()
         for feedback in self.recent:
             learner = learner.learn(feedback)
         return type(self)(
-            learner, self.fresh, max(peak, largest), recoveries=self.recoveries + 1, closed=self.certificate()
+            learner, self.fresh, max(peak, largest), recoveries=self.recoveries + 1, closed=self.regret_certificate()
         )
 
 

@@ -16,9 +16,9 @@ from rueless.decide.forecasting.forecaster import Prediction
 from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.mixture import Mixture
 from rueless.decide.policies.switching import Switching
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import Widening
 
 

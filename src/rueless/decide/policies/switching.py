@@ -11,8 +11,8 @@ from rueless.decide.fees import fee_of
 from rueless.decide.forecasting.lookahead import Lookahead
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Setting, Turn
-from rueless.decide.mixture import Point
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import padded
 
 _SPANS = np.array([1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0])

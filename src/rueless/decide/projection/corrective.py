@@ -8,8 +8,8 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.compiled import compiled_unless
 from rueless.decide.geometry.cones import Cone, Orthant
-from rueless.decide.mixture import Mixture, Point, side_by_side
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture, Point, side_by_side
+from rueless.decide.solving.solver import Solver
 
 _CORRECTIONS = 30
 

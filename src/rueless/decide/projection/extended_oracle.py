@@ -4,8 +4,8 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.decide.geometry.cones import Cone, cone_weights
-from rueless.decide.mixture import Mixture, Point
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture, Point
+from rueless.decide.solving.solver import Solver
 
 
 class OutsideSpan(Exception):

@@ -12,7 +12,7 @@ from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn, refusal
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.projection.extended_oracle import ExtendedOracle
-from rueless.decide.solver import Solver
+from rueless.decide.solving.solver import Solver
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from rueless.decide.published.assumptions import KnownConstants
 from rueless.decide.published.exploring import ExplorationPlan, Explorer
 from rueless.decide.published.mirror_fixed import Descent, MirrorFixed
 from rueless.decide.published.spanner import Spanner, given_spanner
-from rueless.decide.solver import Solver
+from rueless.decide.solving.solver import Solver
 
 
 @dataclass(frozen=True, kw_only=True)

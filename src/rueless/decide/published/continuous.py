@@ -12,7 +12,7 @@ from rueless.decide.geometry.sampling import HitAndRun
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.projection.cutting import CentreOfGravity
 from rueless.decide.published.assumptions import KnownConstants, LossBound, Normalised, PublishedPolicy, contradiction
-from rueless.decide.solver import Solver
+from rueless.decide.solving.solver import Solver
 
 _MOST_ITEMS = 16
 _WALKERS = 256

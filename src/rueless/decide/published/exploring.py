@@ -10,11 +10,11 @@ from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.decide.geometry.cones import Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn, refusal
-from rueless.decide.mixture import Mixture, blend, draw
 from rueless.decide.projection.extended_oracle import OutsideSpan
 from rueless.decide.published.assumptions import KnownConstants, LossBound, PublishedPolicy, unit_free
 from rueless.decide.published.spanner import MOST_DIMENSIONS, Spanner, generated_spanner
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture, blend, draw
+from rueless.decide.solving.solver import Solver
 
 
 class ExplorationPlan(NamedTuple):

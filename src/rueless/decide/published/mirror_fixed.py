@@ -10,15 +10,14 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import instance_of, positive_number
 from rueless.core.errors import InputError
-from rueless.decide.certificate import Certificate, MapCertificate
-from rueless.decide.certified import CertifiedLearner
+from rueless.decide.bound.certificate import Certificate, MapCertificate
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.geometry.maps import Euclidean, MirrorMap
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn, refusal
-from rueless.decide.mixture import Mixture
 from rueless.decide.projection.cutting import CentreOfGravity, Projection, Task
 from rueless.decide.published.assumptions import KnownConstants, LossBound, PublishedPolicy, unit_free
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.solver import Solver
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class MirrorFixed(PublishedPolicy):
 
 
 @dataclass(frozen=True, eq=False)
-class Descent(CertifiedLearner):
+class Descent(Learner):
     """``point`` is x while there is a ``mixture``, and y, waiting for its projection, while there is none.
 
     ``cone`` holds the losses, in the game's coordinates, and ``radius`` covers the oracle's vectors.
@@ -157,7 +156,7 @@ class Descent(CertifiedLearner):
         rate = rule(Step(self.steps + 1, game.horizon, loss_bound, rise, convexity))
         return positive_number("The step rule's learning rate", rate)
 
-    def certificate(self) -> Certificate:
+    def regret_certificate(self) -> Certificate:
         return self.account
 
     def with_new_certificate(self) -> Self:

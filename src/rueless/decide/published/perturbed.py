@@ -9,8 +9,8 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.decide.geometry.cones import Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.mixture import Mixture
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.solver import Solver
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Setting, Turn
-from rueless.decide.mixture import Mixture
 from rueless.decide.projection.cutting import Ellipsoid
 from rueless.decide.published.assumptions import KnownConstants, LossBound, Normalised, contradiction
 from rueless.decide.published.exploring import ExplorationPlan, Explorer
 from rueless.decide.published.spanner import MOST_DIMENSIONS, Spanner
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.solver import Solver
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,9 +11,9 @@ from scipy.linalg import qr
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError, SolverError
 from rueless.decide.geometry.cones import Cone
-from rueless.decide.mixture import Point
-from rueless.decide.oracle import Solution
-from rueless.decide.solver import Solver
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.solver import Solver
 
 MOST_DIMENSIONS = 50
 

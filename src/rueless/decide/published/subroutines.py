@@ -10,11 +10,11 @@ from rueless.core.checks import instance_of, positive_number, real_array, whole_
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.decide.geometry.maps import Euclidean, MirrorMap
-from rueless.decide.oracle import Oracle, checked_oracle, loss_cone, loss_sign
 from rueless.decide.projection.cutting import CentreOfGravity, Projected, Projection, Task
 from rueless.decide.projection.extended_oracle import ExtendedOracle
 from rueless.decide.published.spanner import MOST_DIMENSIONS, Spanner, generated_spanner
-from rueless.decide.solver import Solver, SolverUsage
+from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_cone, loss_sign
+from rueless.decide.solving.solver import Solver, SolverUsage
 
 
 def project(

@@ -9,7 +9,7 @@ from rueless.core.arrays import Floats, Ints
 from rueless.core.cells import looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.wording import listed
-from rueless.decide.round import Feature
+from rueless.decide.rounds.inputs import Feature
 from rueless.formats.blocks import BlockMatrix, Part, block_height, rows_of
 from rueless.formats.histories.by_round import RoundTable, repeated
 from rueless.formats.histories.rounds import zone_of

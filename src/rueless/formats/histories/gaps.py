@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
-from rueless.decide.gaps import filled_in
+from rueless.decide.rounds.gaps import filled_in
 
 
 def filled(blocks: Iterable[Floats]) -> Iterator[Floats]:

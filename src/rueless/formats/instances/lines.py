@@ -14,7 +14,7 @@ from rueless.core.arrays import Floats
 from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import MAX_ITEMS
+from rueless.decide.solving.oracle import MAX_ITEMS
 from rueless.formats.text import text_lines
 from rueless.problems.graph import Graph
 

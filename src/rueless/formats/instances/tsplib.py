@@ -10,7 +10,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
-from rueless.decide.oracle import MAX_ITEMS
+from rueless.decide.solving.oracle import MAX_ITEMS
 from rueless.formats.instances.distances import DISTANCES, LAYOUTS, as_matrix, entries
 from rueless.formats.instances.instance import Instance
 from rueless.formats.instances.lines import TextLines

@@ -10,7 +10,7 @@ from pathlib import Path
 from rueless.core.errors import InputError
 from rueless.core.text_size import TextBudget, long_cell
 from rueless.core.wording import quoted
-from rueless.decide.oracle import MAX_ITEMS
+from rueless.decide.solving.oracle import MAX_ITEMS
 from rueless.formats.tables.grid import Row, TextTable, check_cells, grid_from, within_budget
 from rueless.formats.tables.table import MAX_CELLS, ReadOptions
 from rueless.formats.text import could_hold, count_marks, is_gzipped, text_lines

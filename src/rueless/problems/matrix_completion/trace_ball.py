@@ -10,7 +10,7 @@ from rueless.core.checks import positive_number, whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.core.threads import one_blas_thread
-from rueless.decide.oracle import Solution
+from rueless.decide.solving.oracle import Solution
 from rueless.problems.problem import Problem
 
 MAX_CELLS = 1_000_000

@@ -9,14 +9,14 @@ import numpy as np
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
 from rueless.core.zones import Zone
-from rueless.decide.clock import skipped_in, with_closed
-from rueless.decide.costs import in_item_order
 from rueless.decide.engine import DecidingEngine
-from rueless.decide.feature_watch import FeatureWatch
-from rueless.decide.inputs import checked_inputs, feature_names
-from rueless.decide.oracle import Oracle
-from rueless.decide.round import Feature, RoundInputs
-from rueless.decide.variant import Variant
+from rueless.decide.rounds.checks import checked_inputs, feature_names
+from rueless.decide.rounds.clock import skipped_in, with_closed
+from rueless.decide.rounds.costs import in_item_order
+from rueless.decide.rounds.feature_watch import FeatureWatch
+from rueless.decide.rounds.inputs import Feature, RoundInputs
+from rueless.decide.solving.oracle import Oracle
+from rueless.decide.solving.variant import Variant
 
 # A feature by item that had values for this share of the items is expected to have them again.
 _NEARLY_ALL = 0.9

@@ -17,7 +17,7 @@ from rueless.core.slots import SPANS, cut
 from rueless.core.times import DAY, spelt_time
 from rueless.core.wording import quoted
 from rueless.core.zones import Zone
-from rueless.decide.inputs import checked_time
+from rueless.decide.rounds.checks import checked_time
 from rueless.formats.histories.log import seconds_in
 from rueless.formats.tables.dates import Dates, as_dates, puts_day_first
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Ints
-from rueless.decide.round import RoundInputs
-from rueless.decide.variant import Variant
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.variant import Variant
 from rueless.decide.widening import padded
 from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.store.journal import OUTCOMES, Entry, Journal

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.decide.gaps import filled_in
+from rueless.decide.rounds.gaps import filled_in
 from rueless.runs.deciding.entries import costs_in, filled_items, given_costs
 from rueless.runs.deciding.timeline import Round, Timeline, last_known
 from rueless.runs.store.journal import Journal

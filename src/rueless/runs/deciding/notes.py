@@ -7,8 +7,8 @@ import numpy as np
 
 from rueless.core.wording import counted, quoted
 from rueless.decide.engine import DecidingEngine, EngineState
-from rueless.decide.solver import broken_promise
-from rueless.decide.wild_costs import is_jump
+from rueless.decide.rounds.wild_costs import is_jump
+from rueless.decide.solving.solver import broken_promise
 from rueless.runs.deciding.timeline import ROUNDS_SEEN, Timeline, last_known
 from rueless.runs.store.journal import Entry, Journal
 

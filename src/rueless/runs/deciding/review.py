@@ -6,7 +6,7 @@ from typing import Any
 
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
-from rueless.decide.recorded import point_of
+from rueless.decide.solving.recorded import point_of
 from rueless.replay.decisions import DecisionReplay, result_of
 from rueless.replay.trace import Trace
 from rueless.runs.deciding.rivals import Rivals

@@ -12,8 +12,8 @@ from rueless.core.wording import quoted
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.fees import Fees
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import loss_sign
-from rueless.decide.recorded import point_of
+from rueless.decide.solving.oracle import loss_sign
+from rueless.decide.solving.recorded import point_of
 from rueless.replay.charges import Charges
 from rueless.replay.comparison import Hints, simple_rules
 from rueless.replay.evidence import supported_verdict

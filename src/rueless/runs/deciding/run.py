@@ -17,10 +17,10 @@ from rueless.core.wording import quoted
 from rueless.core.zones import Zone
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
-from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, loss_sign
-from rueless.decide.recorded import PlaybackSolver, point_of
-from rueless.decide.round import NO_INPUTS, RoundInputs
+from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.oracle import Oracle, loss_sign
+from rueless.decide.solving.recorded import PlaybackSolver, point_of
 from rueless.decide.widening import with_items
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.reader import read_table

@@ -7,8 +7,8 @@ from rueless.core.arrays import Floats
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
-from rueless.decide.oracle import Oracle, checked_oracle
-from rueless.decide.variant import FlexibleSolver, Posed, Variant, carried_over, posed
+from rueless.decide.solving.oracle import Oracle, checked_oracle
+from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, carried_over, posed
 from rueless.decide.widening import new_names, renamed, with_items
 
 PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")

@@ -10,8 +10,8 @@ from rueless.core.errors import InputError
 from rueless.core.zones import Zone
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle, solver_name
-from rueless.decide.recorded import Call, RecordingSolver
+from rueless.decide.solving.oracle import Oracle, solver_name
+from rueless.decide.solving.recorded import Call, RecordingSolver
 from rueless.formats.histories.history import CostHistory, has_gaps_to_fill
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions

@@ -9,9 +9,9 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
-from rueless.decide.costs import is_by_position, round_costs, total_cost
-from rueless.decide.recorded import point_of
-from rueless.decide.variant import closed_among
+from rueless.decide.rounds.costs import is_by_position, round_costs, total_cost
+from rueless.decide.solving.recorded import point_of
+from rueless.decide.solving.variant import closed_among
 from rueless.runs.deciding.entries import NO_ITEMS, variant_in
 from rueless.runs.deciding.filling import with_stand_ins
 from rueless.runs.deciding.solver import RunSolver

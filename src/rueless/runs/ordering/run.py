@@ -18,7 +18,7 @@ from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.core.wording import quoted
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.inputs import RoundInputs
 from rueless.formats.tables.table import Table
 from rueless.order.choice import as_model, chosen_model
 from rueless.order.engine import OrderingEngine

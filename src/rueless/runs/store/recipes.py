@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 from rueless.core.catalogue import PROBLEMS
 from rueless.core.errors import InputError
-from rueless.decide.oracle import Oracle
+from rueless.decide.solving.oracle import Oracle
 from rueless.problems.by_name import build
 from rueless.problems.graph import Graph
 from rueless.problems.highs import model_from, model_parts

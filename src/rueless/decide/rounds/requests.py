@@ -12,7 +12,7 @@ from rueless.core.checks import without_point
 from rueless.core.edge_names import edge_name, has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import check_unicode, choices, quoted
-from rueless.decide.oracle import Oracle
+from rueless.decide.solving.oracle import Oracle
 
 _DEEPEST = 20
 

@@ -14,9 +14,9 @@ from rueless.core.errors import InputError
 from rueless.core.times import seconds_of
 from rueless.core.wording import counted, listed, quoted
 from rueless.decide.geometry.cones import Cone, Orthant
-from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, weight_cone
-from rueless.decide.variant import Variant, closed_among
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.oracle import Oracle, weight_cone
+from rueless.decide.solving.variant import Variant, closed_among
 
 
 def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None, closed: Ints | None = None) -> Floats:

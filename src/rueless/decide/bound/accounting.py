@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, Self
 
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
-from rueless.decide.certificate import Certificate
+from rueless.decide.bound.certificate import Certificate
 from rueless.decide.fees import Fees
-from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, loss_sign
-from rueless.decide.solver import Solver, SolverUsage
-from rueless.decide.variant import Variant, most_variants, posed
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.oracle import Oracle, loss_sign
+from rueless.decide.solving.solver import Solver, SolverUsage
+from rueless.decide.solving.variant import Variant, most_variants, posed
 
 # With more variants than this, they must repeat. Otherwise the best fixed solution for each is just foresight.
 _FEW_VARIANTS = 10

@@ -5,9 +5,9 @@ import numpy as np
 from rueless.core.arrays import Ints
 from rueless.core.errors import InputError, SolverError
 from rueless.decide.learner import Policy
-from rueless.decide.oracle import Oracle, loss_cone, loss_sign
-from rueless.decide.solver import Solver, SolverUsage
-from rueless.decide.variant import Variant
+from rueless.decide.solving.oracle import Oracle, loss_cone, loss_sign
+from rueless.decide.solving.solver import Solver, SolverUsage
+from rueless.decide.solving.variant import Variant
 
 
 def can_close(oracle: Oracle, policy: Policy, items: Ints) -> bool:

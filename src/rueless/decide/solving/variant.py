@@ -14,7 +14,7 @@ from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError, UnsolvableError
 from rueless.decide.geometry.cones import Cone
-from rueless.decide.oracle import Oracle, loss_sign, solver_name, weight_cone
+from rueless.decide.solving.oracle import Oracle, loss_sign, solver_name, weight_cone
 
 MOST_VARIANTS = 100
 _MOST_CELLS = 5_000_000

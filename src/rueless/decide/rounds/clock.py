@@ -9,9 +9,9 @@ import numpy as np
 from rueless.core.arrays import Ints
 from rueless.core.slots import skipped_slots, slot_starts
 from rueless.core.zones import Zone, known_zone
-from rueless.decide.inputs import checked_time
-from rueless.decide.oracle import Oracle
-from rueless.decide.round import RoundInputs
+from rueless.decide.rounds.checks import checked_time
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.oracle import Oracle
 
 
 def skipped_in(oracle: Oracle, time: Any, zone: Zone | None) -> Ints:

@@ -14,11 +14,11 @@ from rueless.core.checks import LARGEST_NUMBER, name_key, without_point
 from rueless.core.errors import InputError
 from rueless.core.times import iso_moment
 from rueless.core.wording import check_unicode, quoted
-from rueless.decide.costs import hint_vector, in_item_order
-from rueless.decide.feature_watch import FeatureWatch
-from rueless.decide.oracle import Oracle
-from rueless.decide.requests import checked_request, closed_positions
-from rueless.decide.round import Feature, RoundInputs
+from rueless.decide.rounds.costs import hint_vector, in_item_order
+from rueless.decide.rounds.feature_watch import FeatureWatch
+from rueless.decide.rounds.inputs import Feature, RoundInputs
+from rueless.decide.rounds.requests import checked_request, closed_positions
+from rueless.decide.solving.oracle import Oracle
 
 MAX_FEATURES = 100
 

@@ -8,10 +8,10 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.core.json_values import as_json
-from rueless.decide.mixture import Point
-from rueless.decide.oracle import Oracle, loss_sign
-from rueless.decide.solver import Solver, SolverUsage
-from rueless.decide.variant import Variant
+from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.oracle import Oracle, loss_sign
+from rueless.decide.solving.solver import Solver, SolverUsage
+from rueless.decide.solving.variant import Variant
 
 # A fingerprint of the weights, then the answer's used items, their amounts, the solver's own answer and its ratio.
 Call = tuple[Floats | None, np.ndarray, Floats, object, float | None]

@@ -8,7 +8,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.geometry.maps import MirrorMap
-from rueless.decide.mixture import Point
+from rueless.decide.solving.mixture import Point
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

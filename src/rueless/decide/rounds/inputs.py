@@ -15,7 +15,7 @@ class RoundInputs:
     """All that an ask is given, in the user's own units.
 
     The same record goes from Python, the command line or HTTP to the engine, the journal and the learner. It first
-    holds the values as they were given. `rueless.decide.inputs.checked_inputs` turns them into plain data.
+    holds the values as they were given. `rueless.decide.rounds.checks.checked_inputs` turns them into plain data.
 
     Attributes:
         hint: The user's forecast of the round's costs.

@@ -16,9 +16,17 @@ from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import BuiltInSolverError, InputError, RuelessError, SolverError
 from rueless.core.evolve import evolve
 from rueless.core.wording import quoted
-from rueless.decide.mixture import Point, side_by_side
-from rueless.decide.oracle import Oracle, Solution, checked_ratio, loss_cone, loss_sign, solver_name, weight_cone
-from rueless.decide.variant import Posed, Variant, closed_among, posed
+from rueless.decide.solving.mixture import Point, side_by_side
+from rueless.decide.solving.oracle import (
+    Oracle,
+    Solution,
+    checked_ratio,
+    loss_cone,
+    loss_sign,
+    solver_name,
+    weight_cone,
+)
+from rueless.decide.solving.variant import Posed, Variant, closed_among, posed
 
 # Relative. MILP solvers stop at a gap of 1e-4 by default, and others round their weights.
 _TOLERANCE = 1e-3

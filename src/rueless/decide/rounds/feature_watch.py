@@ -9,7 +9,7 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.core.wording import counted, listed, quoted
-from rueless.decide.round import Feature
+from rueless.decide.rounds.inputs import Feature
 
 MAX_CATEGORIES = 32
 _WATCHED_ITEMS = 500

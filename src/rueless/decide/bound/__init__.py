@@ -1,0 +1,1 @@
+"""The totals of a run, and the bound on its regret."""
