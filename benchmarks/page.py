@@ -14,8 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import rueless
 from benchmarks.timing import seconds
-from rueless.runs.live import Answer
 from rueless.runs.opening import open_live
+from rueless.runs.views import Answer
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def _labelling(path, rows):
     labels = points[:, :3].argmax(axis=1).tolist()
     rueless.start_run(path, points, model="classes").close()
     run = open_live(path)
-    run.tell_all([Answer(each, None, labels[each.row]) for each in run.ask(rows // 10)], False)
+    run.tell([Answer(value=labels[each.row], proposal=each) for each in run.ask(rows // 10)])
     run.close()
 
     def save():

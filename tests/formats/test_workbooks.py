@@ -12,7 +12,7 @@ import rueless
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions
 from rueless.formats.tables.writer import write_table
-from rueless.runs.sheets import table_of
+from rueless.runs.layout import Layout
 
 
 def by_openpyxl(path, rows):
@@ -115,13 +115,13 @@ PIECES = [
 def test_text_written_to_a_workbook_reads_back_the_same(tmp_path_factory, texts):
     path = tmp_path_factory.mktemp("book") / "texts.xlsx"
     assume(not any(re.search("[\r\x01\x1f]", text) and re.search(r"_x\w{4}[^_]|_x\w{4}_x|<r>", text) for text in texts))
-    write_table(table_of(["size", "note"], [[1, text] for text in ["word", *texts]]), path)
+    write_table(Layout().table_of(["size", "note"], [[1, text] for text in ["word", *texts]]), path)
     assert read_table(path, ReadOptions()).as_written(1).tolist() == ["word", *texts]
 
 
 def test_text_that_the_writer_cannot_escape_is_refused(tmp_path):
     with pytest.raises(rueless.InputError, match="would not keep the text"):
-        write_table(table_of(["note"], [["_x0041\r"]]), tmp_path / "texts.xlsx")
+        write_table(Layout().table_of(["note"], [["_x0041\r"]]), tmp_path / "texts.xlsx")
 
 
 @pytest.mark.parametrize("writer", [by_xlsxwriter, by_openpyxl])

@@ -3,15 +3,12 @@
 import gzip
 import io
 import json
-from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import rueless
-from rueless.runs.store.journal import Journal
 
 FOLDER = Path(__file__).parent / "d85beb0"
 
@@ -44,16 +41,10 @@ def test_its_rounds_are_known_by_their_times_and_its_gaps_get_their_marks(tmp_pa
 
 
 def test_a_real_cost_that_looks_like_an_unmarked_stand_in_is_never_replaced(tmp_path, exported):
-    with rueless.start_run(path := tmp_path / "run", rueless.problems.Choose([*"abc"])) as run:
-        run.tell(run.ask(), [25, 30, 40])
-        run.ask()
-    with closing(Journal(path)) as journal, journal.transaction():
-        journal.append("tell", np.array([25.0, 31, 40]), 2)
-        journal.append("gaps", 1, key="\tgaps")
-    with rueless.open_run(path) as run:
-        assert not run.tell("ask-2", {"a": 25, "b": 31}, fill_gaps=True)
-        run.tell("ask-1", [28, 30, 40], correct=True)
-    assert exported(path)["a"].tolist() == [28, 25]
+    # Its second tell lacked c, and its real cost of a was the same as in the first.
+    with rueless.open_run(path := stored(tmp_path, "ambiguous")) as run:
+        run.tell("ask-1", [28, 30, 41], correct=True)
+    assert exported(path)[["a", "c"]].to_numpy().tolist() == [[28, 41], [25, 40]]
 
 
 def test_a_battery_that_began_each_day_with_free_energy_no_longer_does(tmp_path):

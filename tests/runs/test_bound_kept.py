@@ -33,11 +33,11 @@ def trips():
 def assert_true_bound(run, trips):
     """The regret is worked out from the journal's own record of what was played and told."""
     live, expected, totals = run._live, 0.0, np.zeros(len(EDGES))
-    with live.transaction(writes=False):
-        for entry in live.journal.since(1):
-            if entry.kind == "ask" and (costs := live.held(entry.subject)) is not None:
-                _, used, amounts, *_ = entry.data["mean"]
-                expected, totals = expected + costs[used] @ amounts, totals + costs
+    with live._transaction(writes=False):
+        for entry in live._journal.since(1):
+            if entry.kind == "ask" and (told := live._rounds.told(entry.subject)) is not None:
+                mean = entry.record.ask.mean
+                expected, totals = expected + told.costs[mean.used] @ mean.amounts, totals + told.costs
     figures = run.status().figures
     assert figures["expected"] == pytest.approx(expected)
     assert expected - figures["ratio"] * (trips @ totals).min() <= figures["bound"]

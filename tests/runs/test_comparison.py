@@ -8,9 +8,7 @@ import pytest
 from fastapi import APIRouter
 
 import rueless
-from rueless.runs.deciding.review import review_decisions
 from rueless.runs.opening import open_live
-from rueless.web.answers import Answers
 from rueless.web.deciding import Deciding
 
 ITEMS = [*"abcd"]
@@ -23,7 +21,7 @@ UNFORESEEABLE = pd.DataFrame(RANDOM.uniform(5, 15, (90, 4)), DAYS, ITEMS)
 
 def reviewed(path):
     with closing(open_live(path)) as run:
-        return review_decisions(run)
+        return run.review().replay
 
 
 def played(path, costs, hints=None, delay=0, **options):
@@ -108,7 +106,7 @@ def test_totals_that_rest_on_filled_costs_get_no_verdict_until_they_are_correcte
 def test_the_page_gives_the_reports_verdict(tmp_path):
     conclusion = played(path := tmp_path / "run", WEEKLY[:20]).conclusion
     with closing(open_live(path)) as run:
-        page = Deciding(run, Answers(run), APIRouter())
+        page = Deciding(run, APIRouter())
         while not (found := page.comparison())["is_done"]:
             pass
     assert found["verdict"].endswith(conclusion)

@@ -31,14 +31,18 @@ def test_a_copy_of_a_served_run_holds_every_tell(tmp_path, serve):
 def test_a_long_read_neither_holds_up_a_tell_nor_sees_it(tmp_path):
     with rueless.start_run(path := tmp_path / "run", CHOICE) as run, closing(open_live(path)) as reader:
         proposal = run.ask()
-        with reader.transaction(writes=False):
-            entries = reader.journal.since(0)
+        with reader._transaction(writes=False):
+            entries = reader._journal.since(0)
             next(entries)
             run.tell(proposal, [1, 2])
             run.ask(key="later")
             assert told_in_copy(path) == 1
             assert [entry.kind for entry in entries] == ["ask"]
-            assert (reader.journal.standing(), reader.held(1), reader.journal.keyed("later")) == ((0, 0, [1]), None, [])
+            assert (reader._journal.standing(), reader._rounds.told(1), reader._journal.keyed("later")) == (
+                (0, 0, [1]),
+                None,
+                [],
+            )
         assert reader.status().told == 1
 
 

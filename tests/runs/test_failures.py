@@ -45,10 +45,10 @@ def test_killed_workers_lose_no_tell_and_count_none_twice(tmp_path, job):
 
 def test_a_full_disk_is_named_and_leaves_the_run_whole(path):
     with rueless.open_run(path) as run:
-        run._live.journal._db.execute("PRAGMA max_page_count = 1")
+        run._live._journal._db.execute("PRAGMA max_page_count = 1")
         with pytest.raises(rueless.StorageError, match="disk is full"):
             run.add(np.ones((5000, 1)))
-        run._live.journal._db.execute("PRAGMA max_page_count = 100000")
+        run._live._journal._db.execute("PRAGMA max_page_count = 100000")
         assert (run.status().told, run.status().figures["rows"]) == (5, 40)
         assert run.ask().prediction == 1234.5
 

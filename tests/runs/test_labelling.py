@@ -99,20 +99,6 @@ def test_a_replay_shows_the_labels_needed_beside_random_order(tmp_path, command)
     assert "Labels against remaining error" in (tmp_path / "page.html").read_text()
 
 
-def test_a_run_of_the_first_release_goes_on_without_its_text(tmp_path, monkeypatch):
-    from rueless.runs.store.journal import Journal
-
-    frame, setup = POOL[:20].assign(note=[f"a few words on row {row}" for row in range(20)]), Journal.setup
-    rueless.start_run(tmp_path / "run", frame).close()
-    with rueless.open_run(tmp_path / "run") as run, run._live.transaction():
-        assert run._live.features().text is not None
-    monkeypatch.setattr(
-        Journal, "setup", lambda self: {key: each for key, each in setup(self).items() if key != "text"}
-    )
-    with rueless.open_run(tmp_path / "run") as run, run._live.transaction():
-        assert run._live.features().text is None
-
-
 def test_the_standing_says_why_no_more_rows_are_asked_for(tmp_path):
     with rueless.start_run(tmp_path / "run", np.arange(6.0)[:, None], budget=2) as run:
         first, second = run.ask(), run.ask()

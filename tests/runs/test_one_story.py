@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import rueless
-from rueless.runs.deciding.review import review_decisions
 from rueless.runs.opening import open_live
 from rueless.runs.store.codec import pack
 
@@ -109,8 +108,8 @@ def through_http(path, events, command, api):
 
 def journal_of(path):
     """Without the first entry, which has the run's own identifier, and without the times of writing."""
-    with closing(open_live(path)) as run, run.transaction(writes=False):
-        return [(each.kind, each.subject, each.key, pack(each.data)) for each in run.journal.since(1)]
+    with closing(open_live(path)) as run, run._transaction(writes=False):
+        return [(each.kind, each.subject, each.key, pack(each.record)) for each in run._journal.since(1)]
 
 
 def findings_in(report):
@@ -151,7 +150,7 @@ def test_every_way_ends_with_the_same_journal_totals_and_report(tmp_path, comman
     )
     assert export["filled"].notna().tolist() == np.isnan(costs).any(axis=1).tolist()
     with closing(open_live(paths[0])) as run:
-        live = review_decisions(run)
+        live = run.review().replay
     assert (live.rounds, live.missing, live.hindsight) == (
         replay.rounds,
         replay.missing,

@@ -1,7 +1,8 @@
 """A round is learnt once, by whichever ways it comes."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -9,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rueless
-from rueless.runs.deciding.repeats import rounds_repeated
 
 CHOICE = rueless.problems.Choose(["bus", "train"])
 FLAGS = ["--problem", "choose", "--policy", "average"]
@@ -68,29 +68,42 @@ def test_a_round_that_is_told_and_then_added_under_another_spelling_is_learnt_on
         assert run.add(write("time,bus,train\n2026-03-02T08:00:00,1,2\n2026-03-02T09:00:00,3,4\n")) == 1
 
 
-@pytest.mark.parametrize("rows", ["4,2\n", "4,2\n1,3\n", "4,\n1,3\n2,\n"])
-def test_a_table_without_rounds_that_is_added_twice_is_learnt_once(tmp_path, write, command, rows):
+@pytest.mark.parametrize("rows", ["4,2\n1,3\n", "4,\n1,3\n2,\n"])
+def test_a_table_without_rounds_that_comes_again_is_refused_until_it_has_them(tmp_path, write, command, rows):
     command("decide", "start", path := tmp_path / "run", "--history", write("bus,train\n7,8\n5,9\n"), *FLAGS)
-    table = write("bus,train\n" + rows, "more.csv")
-    assert command("add", path, table, "--column", "round=none")["added"] == rows.count("\n")
-    again = command("add", path, table, "--column", "round=none")
-    assert (again["added"], any("does not learn them twice" in note for note in again["notes"])) == (0, True)
+    table, count = write("bus,train\n" + rows, "more.csv"), rows.count("\n")
+    assert command("add", path, table, "--column", "round=none")["added"] == count
+    assert "has no round column" in command("add", path, table, "--column", "round=none", status=2)["message"]
+    numbered = "".join(f"{10 + place},{row}\n" for place, row in enumerate(rows.splitlines()))
+    assert command("add", path, write("round,bus,train\n" + numbered, "new.csv"))["added"] == count
+    assert command("status", path)["observed"] == 2 + 2 * count
 
 
-def test_a_growing_table_adds_only_its_new_rows(tmp_path):
+def test_a_growing_table_is_refused_and_nothing_of_it_is_learnt(tmp_path):
     costs = np.random.default_rng(0).random((9, 2))
     with rueless.start_run(tmp_path / "run", CHOICE, history=costs[:5]) as run:
         run.tell(run.ask(), costs[5])
-        with pytest.warns(rueless.RuelessWarning, match="6 rounds"):
-            assert run.add(costs) == 3
-        assert run.add([costs[-1], [5, 5]]) == 2
+        with pytest.raises(rueless.InputError, match="begins with 6 rounds"):
+            run.add(costs)
+        assert run.add(costs[6:]) == 3
+        assert run.status().figures["observed"] == 8
 
 
-@given(st.lists(st.integers(0, 2), min_size=1, max_size=6), st.lists(st.integers(0, 2), max_size=12))
-def test_repeated_rounds_are_found_as_by_trying_every_place(table, latest):
-    is_within = any(latest[start : start + len(table)] == table for start in range(len(latest)))
-    overlap = max(length for length in range(len(table) + 1) if not length or latest[-length:] == table[:length])
-    length = len(table) if is_within else overlap
-    expected = length if len(set(table[:length])) > 1 or overlap == len(table) else 0
-    rows = [np.array(each, dtype=float)[:, None] for each in (table, latest)]
-    assert rounds_repeated(*rows, np.array([True])) == expected
+def test_costs_that_stay_the_same_are_new_rounds(tmp_path, write):
+    with rueless.start_run(tmp_path / "run", CHOICE) as run:
+        assert [run.add([costs]) for costs in ([1, 2], [1, 2], [2, 1], [1, 2])] == [1, 1, 1, 1]
+        assert [run.add(write("bus,train\n3,4\n3,4\n")) for _ in range(2)] == [2, 2]
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=5), st.lists(st.integers(0, 2), min_size=1, max_size=8))
+def test_a_table_without_rounds_is_learnt_whole_or_not_at_all(table, history):
+    overlaps = [history[start : start + len(table)] for start in range(len(history))]
+    is_in_doubt = any(each == table[: len(each)] and len(set(each)) > 1 for each in overlaps)
+    rounds = [[[cost, 1] for cost in costs] for costs in (history, table)]
+    with (
+        TemporaryDirectory() as folder,
+        rueless.start_run(f"{folder}/run", CHOICE, policy="last", history=rounds[0]) as run,
+    ):
+        with pytest.raises(rueless.InputError, match="no round column") if is_in_doubt else nullcontext():
+            run.add(rounds[1])
+        assert run.status().figures["observed"] == len(history) + (0 if is_in_doubt else len(table))

@@ -16,6 +16,7 @@ import rueless
 from rueless.cli.main import main
 from rueless.core import notices
 from rueless.runs.deciding import run as deciding
+from rueless.runs.opening import open_live
 
 CHOICE = rueless.problems.Choose([*"abc"])
 
@@ -101,3 +102,24 @@ rueless.start_run(sys.argv[1], rueless.problems.Choose(["a", "b"]), history=[[1,
     assert draft.is_dir()
     rueless.start_run(tmp_path / "run", CHOICE).close()
     assert sorted(each.name for each in tmp_path.iterdir()) == ["other", "run"]
+
+
+def test_the_status_waits_for_a_server_that_is_warming_up(tmp_path, monkeypatch):
+    with rueless.start_run(path := tmp_path / "run", rueless.problems.Choose([*"ab"])) as run:
+        run.tell(run.ask(), [1, 2])
+    live, is_warming = open_live(path), threading.Event()
+    catch_up = live._learner.catch_up
+
+    def slowly():
+        if not is_warming.is_set():
+            is_warming.set()
+            threading.Event().wait(0.3)
+        return catch_up()
+
+    monkeypatch.setattr(deciding, "_SOLVER_PATIENCE", 0.01)
+    monkeypatch.setattr(live._learner, "catch_up", slowly)
+    (warming := threading.Thread(target=live.warm_up)).start()
+    is_warming.wait()
+    assert live.status().figures["hindsight"] == 1
+    warming.join()
+    live.close()

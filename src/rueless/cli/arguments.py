@@ -1,13 +1,18 @@
 """The commands and their flags. Nothing heavy is imported here, so that help comes at once."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Sequence
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NoReturn
 
 from rueless import __version__
-from rueless.core.catalogue import FORECASTERS, MODELS, PLANNERS, POLICIES, PROBLEMS
+from rueless.core.catalogue import PLANNERS, POLICIES, PROBLEMS
 from rueless.core.errors import InputError
+from rueless.core.options import Option, Options
+from rueless.decide import options as deciding
+from rueless.decide.options import DecidingOptions
+from rueless.order import options as ordering
+from rueless.order.options import OrderingOptions
 
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
 _REPORT = "the .html page to write, with charts"
@@ -26,6 +31,15 @@ class _Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+class _Once(Action):
+    """Keeps a flag's value. A second, different one is refused, since only a replay compares several."""
+
+    def __call__(self, parser: ArgumentParser, flags: Namespace, value: Any, flag: str | None = None) -> None:
+        if vars(flags).setdefault("first_values", {}).setdefault(self.dest, value) != value:
+            parser.error(f"give {flag} once")
+        setattr(flags, self.dest, value)
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
@@ -51,7 +65,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--report", metavar="FILE", help=_REPORT)
     replay.add_argument("--delay", type=int, default=0, metavar="N", help="tell each round N rounds late")
     _problem_flags(replay)
-    _learning_flags(replay)
+    _history_flags(replay)
+    _option_flags(replay, "learning", DecidingOptions.table(without=[*deciding.NOT_OF_REPLAYS, "seed"]))
+    _policies_flag(replay, f"{POLICIES} (default: auto, and the simple rules)")
     _sweep_flags(replay)
     _reading_flags(replay, _HISTORY_ROLES)
     start = _command(decide, "start", "start:decide", "begin a live run")
@@ -61,10 +77,11 @@ def parse(arguments: Sequence[str]) -> Namespace:
     )
     start.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
     start.add_argument("--items", metavar="A,B", help="the items' names, where there is no history or instance")
-    start.add_argument("--horizon", type=int, metavar="N", help="the rounds planned, for the published policies")
     _problem_flags(start)
-    _learning_flags(start)
-    _seed_flag(start)
+    _history_flags(start)
+    _option_flags(start, "learning", DecidingOptions.table())
+    # Unless it is given, a start takes it from the history.
+    start.set_defaults(feedback=None)
     _reading_flags(start, _HISTORY_ROLES)
 
     order = _group(jobs, "order", "choose the order in which to predict a pool of rows")
@@ -73,31 +90,29 @@ def parse(arguments: Sequence[str]) -> Namespace:
     replay.add_argument("--in-hand", type=int, default=0, metavar="N", help="start with N random rows' labels known")
     replay.add_argument("--batch", type=int, default=1, metavar="N", help="predict N rows before their labels are told")
     replay.add_argument("table", nargs="+", metavar="TABLE", help=_POOL)
-    _pool_flags(replay, "repeat it to compare several (default: auto, random, given, centroid)")
-    _labelling_flags(replay)
+    _pool_flags(replay)
+    _guess_flags(replay)
+    _option_flags(replay, "ordering", OrderingOptions.table(without=[*ordering.NOT_OF_REPLAYS, "seed"]))
+    _policies_flag(replay, f"{PLANNERS} (default: auto, random, given and centroid)")
     _sweep_flags(replay)
     plan = _command(order, "plan", "order:plan", "write a table's rows in the order in which to do them")
     plan.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
     plan.add_argument("table", metavar="TABLE", help=f"{_POOL}; or a folder of Parquet files, of any size")
-    _pool_flags(plan, "default: auto")
-    _seed_flag(plan)
+    _pool_flags(plan)
+    _option_flags(plan, "ordering", {name: OrderingOptions.table()[name] for name in ("model", "policy", "seed")})
     _cluster_flags(plan.add_argument_group("planning Parquet by partition"))
     start = _command(order, "start", "start_ordering:order", "begin a live run; blank targets are the rows to predict")
     start.add_argument("run", metavar="RUN", help="the file to make")
     start.add_argument("table", metavar="TABLE", help=_POOL)
-    _pool_flags(start, "default: auto")
-    _labelling_flags(start).add_argument(
-        "--blind-audit",
-        action=BooleanOptionalAction,
-        default=True,
-        help="with --max-error, ask for rows without showing their guesses (default: yes)",
-    )
-    _seed_flag(start)
+    _pool_flags(start)
+    _guess_flags(start)
+    _option_flags(start, "ordering", OrderingOptions.table())
     predict = _command(order, "predict", "predict:run", "fill a table's blank labels with guesses, in one step")
     predict.add_argument("table", metavar="TABLE", help=_POOL)
     predict.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
-    _pool_flags(predict, SUPPRESS)
-    _labelling_flags(predict, can_stop=False)
+    _pool_flags(predict)
+    _guess_flags(predict)
+    _option_flags(predict, "predicting", {name: OrderingOptions.table()[name] for name in ("model", "embed")})
     _run_commands(jobs)
     reproduce = _command(jobs, "reproduce", "reproduce:run", "run the experiments on both papers' claims")
     names = "table-1, table-2, projection, perturbed, max-cut, completion, gain, relu or noise (default: all)"
@@ -209,8 +224,40 @@ def _problem_flags(parser: ArgumentParser) -> None:
     )
 
 
-def _learning_flags(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("learning").add_argument
+def _option_flags(parser: ArgumentParser, title: str, options: Mapping[str, Option]) -> None:
+    add = parser.add_argument_group(title).add_argument
+    for name, option in options.items():
+        help = option.help.replace("%", "%%")
+        if isinstance(option.default, bool):
+            help += f" By default it is {'on' if option.default else 'off'}."
+            add(flag_of(name), action=BooleanOptionalAction, default=option.default, help=help)
+        else:
+            help += "" if option.default is None else " The default is %(default)s."
+            add(
+                flag_of(name),
+                action=_Once,
+                type=option.parse,
+                default=option.default,
+                metavar=option.metavar,
+                help=help,
+            )
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def options_among(flags: Namespace, record: type[Options], without: Collection[str] = ()) -> dict[str, Any]:
+    """The values that a command's flags give to a job's options, as keywords."""
+    return {name: value for name in record.table(without) if (value := getattr(flags, name, None)) is not None}
+
+
+def _policies_flag(parser: ArgumentParser, names: str) -> None:
+    parser.add_argument("--policy", action="append", metavar="NAME", help=f"repeat it to compare several: {names}")
+
+
+def _history_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the history").add_argument
     add("--hints", metavar="FILE", help="your own forecasts of the history's costs, shaped like them")
     add("--closed", metavar="FILE", help="a round,item table of the history's closed items; or until-seen")
     add("--features", action="append", metavar="FILE", help=f"{_FEATURES}; may be repeated")
@@ -218,63 +265,21 @@ def _learning_flags(parser: ArgumentParser) -> None:
         "--slots", metavar="SPAN", help="day or week: cut one series of time,cost into rounds, with an item a time slot"
     )
     add("--every", metavar="SPAN", help="day, week, hour or such as 15min: gather a raw log's rows into rounds")
-    add(
-        "--switch-cost",
-        metavar="X|FILE",
-        help="the fee for taking up a unit of an item: a number, or an item,cost table",
-    )
-    add("--policy", action="append", metavar="NAME", help=f"{POLICIES}. Repeat it to compare several")
-    add("--forecaster", default="auto", metavar="NAME", help=f"what predicts the costs: {FORECASTERS}")
-    add("--feedback", metavar="KIND", help="what a round reveals: full (default), used or total")
-    add("--max-calls", type=int, metavar="N", help="the most solver calls in one round")
-    add("--period", type=int, metavar="N", help="rounds in a cycle of the costs (default: from their times)")
 
 
-def _pool_flags(parser: ArgumentParser, policy_hint: str) -> None:
+def _pool_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the pool").add_argument
     add("--target", metavar="COL", help="the column to predict")
     add("--key-column", metavar="COL", help="a column that names the rows, and is no feature")
     add("--drop", action="append", default=[], metavar="COL", help="a column to leave out; may be repeated")
     add("--weight-column", metavar="COL", help="a column that says what each row's error counts for")
-    add("--model", default="auto", metavar="NAME", help=str(MODELS))
-    add(
-        "--policy",
-        action="append",
-        metavar="NAME",
-        help=SUPPRESS if policy_hint == SUPPRESS else f"{PLANNERS}; {policy_hint}",
-    )
     _reading_flags(parser, "text, for a column whose values are categories")
 
 
-def _labelling_flags(parser: ArgumentParser, *, can_stop: bool = True) -> Any:
-    add = parser.add_argument_group("text and guesses").add_argument
-    add("--embed", metavar="MODEL", help="read free text by this sentence model, such as Xenova/all-MiniLM-L6-v2")
-    add("--guess-column", metavar="COL", help="another model's answer for each row")
+def _guess_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("another model's guesses").add_argument
+    add("--guess-column", metavar="COL", help="its answer for each row")
     add("--guess-confidence-column", metavar="COL", help="the chance, from 0 to 1, that it gave each answer")
-    if not can_stop:
-        return None
-    add = (group := parser.add_argument_group("stopping early")).add_argument
-    add(
-        "--max-error",
-        type=_share,
-        metavar="E",
-        help="stop once at most this share of the unlabelled rows is wrong, such as 0.05",
-    )
-    add("--confidence", type=_share, default=0.95, metavar="C", help="how sure that must be (default: 0.95)")
-    add("--tolerance", type=float, metavar="T", help="for amounts: a guess further than this from the truth is wrong")
-    add("--budget", type=int, metavar="N", help="stop after so many labels")
-    return group
-
-
-def _share(text: str) -> float:
-    try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        raise ArgumentTypeError(f"write it as 0.05 or as 5%, not {text!r}") from None
-
-
-def _seed_flag(parser: ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run")
 
 
 def _sweep_flags(parser: ArgumentParser) -> None:

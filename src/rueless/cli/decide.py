@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from rueless.cli import sweeps
+from rueless.cli.arguments import options_among
 from rueless.cli.going_live import live_decisions
-from rueless.cli.matrix_completion import completion_report
+from rueless.cli.matrix_completion import check_matrix_flags, completion_report
 from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.problems import check_problem_flags, problem_over
@@ -20,12 +21,14 @@ from rueless.cli.signals import endings_interrupt
 from rueless.cli.solvers import ImportedSolver, own_oracle
 from rueless.cli.tables import hints_and_closures, open_costs, open_table, switch_cost
 from rueless.core.errors import InputError
+from rueless.decide.options import NOT_OF_REPLAYS, DecidingOptions
 from rueless.formats.histories.reader import costs_from
 from rueless.parallel.batches import run_all
 from rueless.parallel.jobs import JobSet
 from rueless.problems.by_name import parameters
 from rueless.problems.matrix_completion.trace_ball import checked_shape
-from rueless.replay.decisions import DecisionReplay, divided_decisions, replay_decisions
+from rueless.replay.decision_results import DecisionReplay
+from rueless.replay.decisions import divided_decisions, replay_decisions
 from rueless.replay.inputs import lined_up
 from rueless.replay.tabular import replay_json
 from rueless.report.deciding import findings, next_decision, subject_of, totals
@@ -36,15 +39,12 @@ from rueless.report.writing import page_for
 def replay(options: Namespace) -> CommandOutput:
     check_problem_flags(options)
     check_page(options.report)
-    options.feedback = options.feedback or "full"
     cases = sweeps.cases(options, "costs")
     options, is_spread = cases[0], sweeps.is_spread(cases)
     if options.problem == "matrix":
         if is_spread:
             raise InputError("The problem 'matrix' is replayed one file and seed at a time, in one process.")
-        for flag in ("features", "slots", "every", "requests", "closed", "switch_cost"):
-            if getattr(options, flag):
-                raise InputError(f"The problem 'matrix' takes no --{flag.replace('_', '-')}. Leave it out.")
+        check_matrix_flags(options)
         table = open_table(options.costs, options, _check_matrix)
         return completion_report(costs_from(table, directed=False), options)
     with ExitStack() as stack:
@@ -56,19 +56,13 @@ def replay(options: Namespace) -> CommandOutput:
         # The next decision and the report ask the solver, so they are made while a program still runs.
         page = options.report and page_for(results[0], options.costs)
         reports = [replay_report(result, case.costs) for case, result in zip(cases, results, strict=True)]
-    reports = [_with_notes(report, warned) for report in reports]
+    reports = [report.with_notes(warned) for report in reports]
     if cases[1:]:
         return sweeps.sweep_report(
             cases, "costs", reports, "expected", min if results[0].oracle.sense == "min" else max
         )
     page = page and replace(page, notes=list(dict.fromkeys([*page.notes, *warned])))
     return with_page(reports[0], page, options, live_decisions(options, results[0]))
-
-
-def _with_notes(report: CommandOutput, more: list[str]) -> CommandOutput:
-    (section,) = report.sections
-    notes = list(dict.fromkeys([*section.notes, *more]))
-    return CommandOutput(report.data | {"notes": notes}, [replace(section, notes=notes)])
 
 
 def _check_matrix(rows: int, columns: int) -> None:
@@ -98,22 +92,18 @@ def _arguments(options: Namespace, stack: ExitStack, sent_as: str | None = None)
     else:
         problem, history = problem_over(table, options)
         oracle = problem.oracle()
-    flags = {
-        flag: getattr(options, flag) for flag in ("feedback", "forecaster", "period", "max_calls", "delay", "seed")
-    }
+    flags = options_among(options, DecidingOptions, NOT_OF_REPLAYS) | {"delay": options.delay}
     tables: dict[str, Any] = {"costs": history, "features": features, "current": current, **hints_and_closures(options)}
     tables["requests"] = options.requests and open_table(options.requests, options)
     tables["switch_cost"] = switch_cost(options, oracle.items or lined_up(history, oracle).items)
-    return {"oracle": oracle, "policies": options.policy, **tables, **flags}
+    return {"oracle": oracle, "policies": options.policy, **flags, **tables}
 
 
 def replay_report(result: DecisionReplay, source: str) -> CommandOutput:
     table, decision = totals(result), next_decision(result)
-    said = [
-        result.conclusion,
-        *findings(result),
-        *([f"\n{decision.title}: {decision.lead}", decision.caption] if decision else []),
-    ]
+    said = [result.conclusion, *findings(result)]
+    if decision:
+        said += [f"\n{decision.title}: {decision.lead}", decision.caption]
     return CommandOutput(
         replay_json(result) | {"next": result.next},
         [Section(subject_of(result, source), result.notes, table.rows, table.caption, "\n".join(said))],

@@ -6,16 +6,18 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rueless.cli.arguments import flag_of
+from rueless.decide.options import DecidingOptions
 from rueless.report.going_live import title_for
 from rueless.report.page import Callout
 
 if TYPE_CHECKING:
-    from rueless.replay.decisions import DecisionReplay
+    from rueless.replay.decision_results import DecisionReplay
     from rueless.replay.going_live import GoingLive
 
 _OF_REPLAYS = ("report", "current", "delay", "requests", "seeds", "workers", "scheduler", "in_hand", "batch", "policy")
 # A deciding start is given these as its `GoingLive` says.
-_PLANNED = ("feedback", "forecaster", "period", "max_calls", "seed", "switch_cost", "features", "hints", "closed")
+_PLANNED = (*DecidingOptions.table(), "features", "hints", "closed")
 
 
 def live_decisions(options: Namespace, replay: "DecisionReplay") -> Callout:
@@ -79,19 +81,19 @@ def _flags(**values: Any) -> list[str]:
     words = []
     for name, value in values.items():
         for each in value if isinstance(value, list) else [value]:
-            if each is not None:
+            # A flag that is only on or off is among those that are kept as they were typed.
+            if each is not None and not isinstance(each, bool):
                 # A value that looks like a flag must be joined to its own.
-                words += [f"{_flag(name)}={each}"] if str(each).startswith("-") else [_flag(name), str(each)]
+                words += [f"{flag_of(name)}={each}"] if str(each).startswith("-") else [flag_of(name), str(each)]
     return words
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def _kept(options: Namespace, file: str, *left_out: str) -> list[str]:
     """The replay's flags that a start takes as they were typed."""
-    dropped = set(map(_flag, (*_OF_REPLAYS, *left_out)))
+    # A flag that is only on or off has no value after it to drop, and so stays.
+    dropped = {
+        flag_of(name) for name in (*_OF_REPLAYS, *left_out) if not isinstance(getattr(options, name, None), bool)
+    }
     kept, words = [], iter(options.line[options.line.index("replay") + 1 :])
     for word in words:
         if word in dropped:

@@ -4,30 +4,32 @@ from argparse import Namespace
 
 import numpy as np
 
+from rueless.cli.arguments import flag_of
 from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.cli.pages import with_page
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
+from rueless.decide.options import DecidingOptions
 from rueless.formats.histories.history import CostHistory
 from rueless.replay.matrix_completion import replay_completion
 from rueless.replay.verdicts import deciding_verdict
 from rueless.report.page import Chart, Page, PageTable, Series
 
+# These flags do not apply, and must have these values.
 _UNUSED = {
-    "instance": None,
-    "current": None,
-    "hints": None,
+    **dict.fromkeys(("instance", "current", "hints", "features", "slots", "every", "requests", "closed")),
+    **{name: each.default for name, each in DecidingOptions.table(without=("policy", "horizon", "seed")).items()},
     "delay": 0,
-    "feedback": "full",
-    "max_calls": None,
-    "period": None,
 }
 
 
-def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
+def check_matrix_flags(options: Namespace) -> None:
     for flag, default in _UNUSED.items():
         if getattr(options, flag) != default:
-            raise InputError(f"--{flag.replace('_', '-')} does not apply to --problem matrix. Leave it out.")
+            raise InputError(f"{flag_of(flag)} does not apply to --problem matrix. Leave it out.")
+
+
+def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
     if np.isinf(cells.costs).any():
         raise InputError(f"{cells.origin.source}: a cell is infinite, or says 'closed'. Empty it if it is unknown.")
     with progress_bar("Replaying") as progress:
@@ -56,7 +58,9 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
     else:
         advice, saving = "cannot_tell", None
         conclusion = "Replay a second policy, such as 'offsets', to see whether this error is low."
-    notes = [*cells.notes, *[f"{counted(cells.missing, 'empty cell')} left out."] * bool(cells.missing)]
+    notes = list(cells.notes)
+    if cells.missing:
+        notes.append(f"{counted(cells.missing, 'empty cell')} left out.")
     heading = f"{options.costs}: {counted(len(cells.rounds), 'row')} by {counted(len(cells.items), 'column')}."
     legend = f"Each of the {rounds:,} filled cells is predicted, in a seeded order, and costs its absolute error."
     data: dict[str, object] = {
@@ -65,8 +69,6 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
         "missing": cells.missing,
         "period": None,
         "hindsight": None,
-    }
-    data |= {
         "foresight": None,
         "next": None,
         "saving": saving and saving.share,

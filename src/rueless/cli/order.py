@@ -10,23 +10,24 @@ from typing import Any
 import numpy as np
 
 from rueless.cli import sweeps
+from rueless.cli.arguments import options_among
 from rueless.cli.going_live import live_pool
 from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.cli.pages import check_page, with_page
 from rueless.cli.signals import endings_interrupt
-from rueless.cli.tables import open_table, reading_from
+from rueless.cli.tables import open_table, reading_from, roles_from
 from rueless.core.catalogue import MODELS
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
-from rueless.formats.pools import ColumnRoles, PoolTable, read_pool
+from rueless.formats.pools import PoolTable, read_pool
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import check_destination, write_in_order
 from rueless.order import orderer
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.labels import ClassNames
+from rueless.order.options import NOT_OF_REPLAYS, OrderingOptions
 from rueless.order.screening.notes import wild_notes
-from rueless.order.stopping.rule import STOP_OPTIONS
 from rueless.parallel.batches import run_all
 from rueless.parallel.jobs import JobSet
 from rueless.replay.order_results import OrderReplay
@@ -51,19 +52,19 @@ def replay(options: Namespace) -> CommandOutput:
             pools[case.table] = table.notes, pool
 
     def divided(case: Namespace) -> JobSet[OrderReplay]:
-        pool, flags = (
-            pools[case.table][1],
-            {flag: getattr(case, flag) for flag in ("model", "seed", "in_hand", "batch")},
+        pool = pools[case.table][1]
+        return divided_order(
+            pool.features if case.embed is None else pool.columns,
+            pool.labels,
+            policies=case.policy,
+            weights=pool.weights,
+            in_hand=case.in_hand,
+            batch=case.batch,
+            guesses=pool.guesses,
+            guess_confidence=pool.guess_confidence,
+            row_name=partial(_row_name, pool, case),
+            **options_among(case, OrderingOptions, NOT_OF_REPLAYS),
         )
-        name = partial(_row_name, pool, case)
-        flags |= {
-            "guesses": pool.guesses,
-            "guess_confidence": pool.guess_confidence,
-            "embed": case.embed,
-            **stop_options(case),
-        }
-        X = pool.features if case.embed is None else pool.columns
-        return divided_order(X, pool.labels, policies=case.policy, weights=pool.weights, row_name=name, **flags)
 
     with progress_bar("Replaying") as progress:
         if sweeps.is_spread(cases):
@@ -83,7 +84,7 @@ def replay(options: Namespace) -> CommandOutput:
 
 @endings_interrupt()
 def plan(options: Namespace) -> CommandOutput:
-    policy, out = one_policy(options), Path(options.out)
+    policy, out = options.policy, Path(options.out)
     if Path(options.table).is_dir() or options.workers is not None or options.scheduler is not None:
         return _plan_by_partition(options, policy, out)
     check_destination(out, Path(options.table))
@@ -96,7 +97,8 @@ def plan(options: Namespace) -> CommandOutput:
     with progress_bar("Planning"):
         order = orderer.plan(pool.features, **settings)
         estimate = None if follows_labels else estimate_gain(pool.features, **settings)
-    notes += [_NO_TARGET] * (options.target is None)
+    if options.target is None:
+        notes.append(_NO_TARGET)
     if known.any():
         notes.append(f"The {counted(int(known.sum()), 'row')} with a label in hand come first.")
     if not isinstance((model := MODELS[options.model]()).labels(), ClassNames):
@@ -118,20 +120,23 @@ def _plan_by_partition(options: Namespace, policy: str, out: Path) -> CommandOut
 
     if policy != "auto":
         raise InputError("A pool is planned by partition only in the order of auto. Leave out --policy.")
-    roles = ColumnRoles(options.target, options.key_column, options.drop, options.weight_column)
+    roles = roles_from(options)
     settings = reading_from(options), options.model, options.seed, options.workers, options.scheduler
     with progress_bar("Planning") as progress:
         done = plan_by_partition(Path(options.table), out, roles, *settings, progress)
-    notes = [f"Planned in {counted(done.partitions, 'partition')}.", *done.notes, *[_NO_TARGET] * (not options.target)]
-    notes += [_FOLLOWS_LABELS.format(options.model)] * MODELS[options.model]().follows_labels
+    notes = [f"Planned in {counted(done.partitions, 'partition')}.", *done.notes]
+    if not options.target:
+        notes.append(_NO_TARGET)
+    if MODELS[options.model]().follows_labels:
+        notes.append(_FOLLOWS_LABELS.format(options.model))
     return _plan_report(options, policy, done.rows, notes, order=None, estimate=None, partitions=done.partitions)
 
 
 def _plan_report(options: Namespace, policy: str, rows: int, notes: list[str], **more: Any) -> CommandOutput:
     how, out = "easiest to predict first" if policy == "auto" else f"in the order of {policy}", Path(options.out)
     conclusion = f"Work through {out} from the top: it holds every row and column, {how}."
-    data = {"rows": rows, "out": str(out), **more, "notes": notes, "conclusion": conclusion}
-    return CommandOutput(data, [Section(f"{options.table}: {counted(rows, 'row')}.", notes, conclusion=conclusion)])
+    heading = f"{options.table}: {counted(rows, 'row')}."
+    return CommandOutput.of(heading, notes, conclusion, rows=rows, out=str(out), **more)
 
 
 def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, PoolTable]:
@@ -145,37 +150,16 @@ def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, Poo
     return table, read_pool(table, roles_from(options), model.labels(), labelled_only=labelled_only)
 
 
-def roles_from(options: Namespace) -> ColumnRoles:
-    guessed = (getattr(options, flag, None) for flag in ("guess_column", "guess_confidence_column"))
-    return ColumnRoles(options.target, options.key_column, options.drop, options.weight_column, *guessed)
-
-
-def stop_options(options: Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in STOP_OPTIONS}
-
-
 def _row_name(pool: PoolTable, options: Namespace, row: int) -> str:
     return f"the key {quoted(pool.names[row])}" if options.key_column else pool.names[row]
 
 
-def one_policy(options: Namespace) -> str:
-    policy, *others = options.policy or ["auto"]
-    if others:
-        raise InputError("Give --policy once here, or compare several with 'rueless order replay'.")
-    return str(policy)
-
-
 def replay_report(result: OrderReplay, source: str) -> CommandOutput:
+    section = Section(f"{source}: {counted(result.rows, 'row')}.", result.notes, conclusion=result.conclusion)
     if result.rule is not None:
-        section = Section(
-            f"{source}: {counted(result.rows, 'row')}.", result.notes, stopping_table(result), "", result.conclusion
-        )
-        return CommandOutput(replay_json(result), [section])
+        return CommandOutput(replay_json(result), [replace(section, table=stopping_table(result))])
     table = totals(result)
-    section = Section(
-        f"{source}: {counted(result.rows, 'row')}.", result.notes, table.rows, table.caption, result.conclusion
-    )
-    return CommandOutput(replay_json(result), [section])
+    return CommandOutput(replay_json(result), [replace(section, table=table.rows, legend=table.caption)])
 
 
 def _estimated(estimate: GainEstimate) -> str:

@@ -8,8 +8,8 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
-from typing import Any, TextIO
+from dataclasses import dataclass, replace
+from typing import Any, Self, TextIO
 
 from rueless.core.errors import RuelessWarning
 from rueless.core.notices import logger
@@ -30,6 +30,18 @@ class Section:
 class CommandOutput:
     data: dict[str, Any]
     sections: Sequence[Section]
+
+    @classmethod
+    def of(cls, heading: str, notes: list[str], conclusion: str = "", **data: Any) -> Self:
+        """One section without a table. The JSON has ``data``, the notes and the conclusion."""
+        data |= {"notes": notes, "conclusion": conclusion or heading}
+        return cls(data, [Section(heading, notes, conclusion=conclusion)])
+
+    def with_notes(self, more: Sequence[str]) -> Self:
+        """For an output of one section."""
+        (section,) = self.sections
+        notes = list(dict.fromkeys([*section.notes, *more]))
+        return replace(self, data=self.data | {"notes": notes}, sections=[replace(section, notes=notes)])
 
 
 def show(report: CommandOutput, as_json: bool) -> None:

@@ -15,7 +15,7 @@ def report(options: Namespace) -> CommandOutput:
 
     check_page(options.report)
     with opened(options) as run, progress_bar("Reviewing"):
-        page = page_for(run)
+        page = page_for(run.review())
     data = {"notes": list(page.notes), "conclusion": page.conclusion}
     return with_page(CommandOutput(data, [Section(page.subject, conclusion=page.conclusion)]), page, options)
 
@@ -35,8 +35,6 @@ def with_page(
         section = replace(section, conclusion=f"{section.conclusion}\n\n{step.title}:{commands}\n{step.caption}")
     if options.report is not None and page is not None:
         write_page(replace(page, command=shlex.join(options.line), next_step=step), Path(options.report))
-        section, data = (
-            replace(section, notes=[*section.notes, f"Wrote the report {options.report}."]),
-            {**data, "report": options.report},
-        )
+        section = replace(section, notes=[*section.notes, f"Wrote the report {options.report}."])
+        data = {**data, "report": options.report}
     return CommandOutput(data, [section])

@@ -3,9 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from rueless.cli.order import roles_from
-from rueless.cli.output import CommandOutput, Section, gathered_warnings, progress_bar
-from rueless.cli.tables import open_table
+from rueless.cli.output import CommandOutput, gathered_warnings, progress_bar
+from rueless.cli.tables import layout_from, open_table, roles_from
 from rueless.core.arrays import Texts
 from rueless.core.catalogue import MODELS
 from rueless.core.checks import one_of
@@ -19,8 +18,7 @@ from rueless.formats.tables.writer import check_destination, unused_name, write_
 from rueless.order.labels import ClassNames
 from rueless.order.marks import GUESS, PREFIX
 from rueless.order.orderer import Orderer
-from rueless.runs.ordering.export import value_columns
-from rueless.runs.sheets import table_of
+from rueless.order.value_columns import value_columns
 
 
 def run(options: Namespace) -> CommandOutput:
@@ -52,24 +50,15 @@ def run(options: Namespace) -> CommandOutput:
     kept = [column for column in range(len(columns)) if column not in outdated]
     names, columns = [table.names[each] for each in kept], [columns[each] for each in kept]
     names += [unused_name(each, names, PREFIX) for each in ours]
-    layout = {
-        "decimal": options.decimal,
-        "thousands": options.thousands,
-        "separator": getattr(table, "separator", None) or ",",
-    }
-    written = write_table(table_of(names, list(zip(*columns, *ours.values(), strict=True)), layout), out)
-    notes, guessed = (
-        list(dict.fromkeys([*table.notes, *orderer.notes, *warned, *written])),
-        ours["source"].count(GUESS),
-    )
+    rows = list(zip(*columns, *ours.values(), strict=True))
+    written, guessed = write_table(layout_from(options, table).table_of(names, rows), out), ours["source"].count(GUESS)
+    notes = list(dict.fromkeys([*table.notes, *orderer.notes, *warned, *written]))
     conclusion = (
         f"Wrote {out}, with guesses in {counted(guessed, 'row')}. Nothing is promised about them; for a limit on the "
         "errors, use 'rueless order start' with --max-error."
     )
-    data = {"rows": table.size, "guessed": guessed, "out": str(out), "notes": notes, "conclusion": conclusion}
-    return CommandOutput(
-        data, [Section(f"{options.table}: {counted(table.size, 'row')}.", notes, conclusion=conclusion)]
-    )
+    heading = f"{options.table}: {counted(table.size, 'row')}."
+    return CommandOutput.of(heading, notes, conclusion, rows=table.size, guessed=guessed, out=str(out))
 
 
 def _spelt_like(labels: Texts, amounts: list[float]) -> list[float] | list[str]:

@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import invalidate_caches
 from pathlib import Path
@@ -40,13 +40,12 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
 
 
 def _takes_request(solve: Any) -> bool:
-    """Whether its second argument is named request, and has no default that shows it to be something else."""
+    """Whether its second argument is named request."""
     try:
-        second = list(inspect.signature(solve).parameters.values())[1]
-    except (TypeError, ValueError, IndexError):
+        return list(inspect.signature(solve).parameters)[1:2] == ["request"]
+    except (TypeError, ValueError):
+        # Some compiled functions do not show their arguments.
         return False
-    default = second.default
-    return second.name == "request" and (default is second.empty or default is None or isinstance(default, Mapping))
 
 
 class ImportedSolver:

@@ -37,6 +37,12 @@ def positive_number(name: str, value: object) -> float:
     return float(value)
 
 
+def proper_share(name: str, value: object) -> float:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must be a share above 0 and below 1, such as 0.05 for 5%, not {value!r}.")
+    return float(value)
+
+
 def real_array(name: str, value: ArrayLike) -> Floats:
     try:
         return np.array(value, dtype=float)

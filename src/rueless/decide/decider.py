@@ -8,9 +8,10 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError, RuelessWarning
+from rueless.core.options import shows_options
 from rueless.decide.bound.accounting import Summary
 from rueless.decide.engine import DecidingEngine
-from rueless.decide.learner import Policy
+from rueless.decide.options import DecidingOptions
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.mixture import Mixture
 from rueless.decide.solving.oracle import Oracle
@@ -36,24 +37,13 @@ class Decision:
     forecast: Floats | None = field(default=None, repr=False)
 
 
+@shows_options(DecidingOptions)
 class Decider:
     """Says what to play each round, before its costs are known.
 
     Args:
         oracle: The solver, as an `Oracle` or from a problem's ``oracle()``.
-        policy: A name, or an object from `rueless.policies`.
-        feedback: What a tell reveals: every item's cost (``"full"``), the played items' (``"used"``), or
-            just their ``"total"``.
-        forecaster: What predicts the costs under the policies ``auto`` and ``forecast``. The default, ``"auto"``,
-            learns from past costs, the calendar and your features. ``"quick"`` blends running means. A regressor
-            with the methods ``fit`` and ``predict`` takes the place of the boosted trees in ``"auto"``.
-        period: The number of rounds in a cycle of the costs, such as 24 for hourly prices. Every ask and
-            every `observe` is one round. Rounds that have a ``time`` follow the calendar instead.
-        switch_cost: A fee on every unit by which an item's amount rises over the previous decision. It is one number,
-            or one for each item. The first decision pays none.
-        horizon: The number of rounds planned. Only the published policies need it.
-        max_calls: The most solver calls that one ask may make.
-        seed: The same seed gives the same run.
+        **options: Any of the [options of deciding](#options-of-deciding), such as ``feedback`` or ``switch_cost``.
 
     Example:
         >>> decider = Decider(rueless.problems.Choose(["bus", "train", "bike"]).oracle())
@@ -62,30 +52,8 @@ class Decider:
         1
     """
 
-    def __init__(
-        self,
-        oracle: Oracle,
-        *,
-        policy: str | Policy = "auto",
-        feedback: str = "full",
-        forecaster: Any = "auto",
-        period: int | None = None,
-        horizon: int | None = None,
-        max_calls: int | None = None,
-        seed: int = 0,
-        switch_cost: Any = None,
-    ) -> None:
-        self._engine = DecidingEngine(
-            oracle,
-            policy=policy,
-            feedback=feedback,
-            forecaster=forecaster,
-            period=period,
-            horizon=horizon,
-            max_calls=max_calls,
-            seed=seed,
-            switch_cost=switch_cost,
-        )
+    def __init__(self, oracle: Oracle, **options: Any) -> None:
+        self._engine = DecidingEngine(oracle, DecidingOptions.of(options))
         self._leaks: set[str] = set()
 
     @property
@@ -115,7 +83,8 @@ class Decider:
         )
         drawn = ask.drawn
         solution = drawn.dense() if drawn.answer is None else drawn.answer
-        return Decision(key, drawn.dense(), solution, ask.mixture, self._engine.forecast_of(ask))
+        forecast = self._engine.forecast_of(ask)
+        return Decision(key, vector=drawn.dense(), solution=solution, mixture=ask.mixture, forecast=forecast)
 
     def tell(self, decision: Decision | str, costs: Any) -> None:
         """Give a decision's round its costs: a vector, or a mapping or series by item name.

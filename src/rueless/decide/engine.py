@@ -11,7 +11,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.catalogue import POLICIES
-from rueless.core.checks import one_of, resolve, whole_number
+from rueless.core.checks import resolve
 from rueless.core.errors import InputError, RuelessError, RuelessWarning
 from rueless.core.evolve import evolve
 from rueless.core.ledger import Ledger
@@ -20,9 +20,10 @@ from rueless.core.wording import quoted
 from rueless.core.zones import Zone
 from rueless.decide.bound.accounting import Account, Summary
 from rueless.decide.fees import Fees, Holding, checked_fees
-from rueless.decide.forecasting.choice import checked_forecaster, forecaster_notes
+from rueless.decide.forecasting.choice import forecaster_notes
 from rueless.decide.forecasting.forecaster import forecast_in
-from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Policy, Setting, Turn, refusal
+from rueless.decide.learner import Feedback, Learner, Policy, Setting, Turn, refusal
+from rueless.decide.options import DecidingOptions
 from rueless.decide.rounds.calendar import Calendar, Phase
 from rueless.decide.rounds.checks import checked_inputs
 from rueless.decide.rounds.clock import skipped_in, with_closed
@@ -35,7 +36,7 @@ from rueless.decide.rounds.wild_costs import CostWatch, Doubt
 from rueless.decide.solving.closing import can_close
 from rueless.decide.solving.mixture import Mixture, Point, draw
 from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_cone, loss_sign, solver_name
-from rueless.decide.solving.recorded import Call, PlaybackSolver, RecordingSolver, call_of, point_of
+from rueless.decide.solving.recorded import Call, PlaybackSolver, RecordedAsk, RecordingSolver
 from rueless.decide.solving.solver import Solver, SolverUsage, broken_promise
 from rueless.decide.solving.variant import Variant, carried_over
 from rueless.decide.widening import padded, widened, with_items
@@ -85,51 +86,58 @@ class EngineState:
     added: tuple[Any, ...] = ()
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Snapshot:
+    """An engine's whole state. For the built-in policies it is plain data: numbers, text, arrays and records."""
+
+    state: EngineState
+    asks_issued: int
+    open_asks: dict[str, OpenAsk]
+
+
 class DecidingEngine:
     """Applies the events of a deciding run: an ask, a tell, a skip, an observed round and added items.
 
-    An event that fails changes nothing. The options are those of `Decider`, and ``start_solver`` makes the solver for
-    the calls that a policy may make before the first round. A live run sets ``zone`` to its time zone.
+    An event that fails changes nothing. ``start_solver`` makes the solver for the calls that a policy may make before
+    the first round. A live run sets ``zone`` to its time zone.
     """
 
     def __init__(
         self,
         oracle: Oracle,
-        *,
-        policy: str | Policy = "auto",
-        feedback: str = "full",
-        forecaster: Any = "auto",
-        period: int | None = None,
-        horizon: int | None = None,
-        max_calls: int | None = None,
-        seed: int = 0,
-        switch_cost: Any = None,
+        options: DecidingOptions,
         start_solver: Callable[[Oracle, SolverUsage], Solver] = Solver,
     ) -> None:
-        self.oracle = checked_oracle(oracle)
-        self.policy: Policy = resolve("policy", policy, Policy, POLICIES)
+        self.oracle, self.options = checked_oracle(oracle), options
+        self.policy: Policy = resolve("policy", options.policy, Policy, POLICIES)
         self.setting = Setting(
             dim=oracle.dim,
             cone=loss_cone(oracle),
             ratio=oracle.ratio,
             radius=oracle.radius,
-            feedback=one_of("feedback", feedback, FEEDBACKS),
-            forecaster=checked_forecaster(forecaster),
+            feedback=options.feedback,
+            forecaster=options.forecaster,
             items=oracle.items,
             sense=oracle.sense,
-            period=None if period is None else whole_number("period", period, least=1),
-            horizon=None if horizon is None else whole_number("horizon", horizon, least=1, most=10**12),
-            max_calls=None if max_calls is None else whole_number("max_calls", max_calls, least=1),
-            seed=whole_number("seed", seed, least=0),
-            fees=checked_fees(oracle, switch_cost),
+            period=options.period,
+            horizon=options.horizon,
+            max_calls=options.max_calls,
+            seed=options.seed,
+            fees=checked_fees(oracle, options.switch_cost),
         )
-        if feedback not in self.policy.feedbacks:
-            raise refusal(self.policy, f"cannot learn from {feedback} feedback", "Use 'auto'")
+        if options.feedback not in self.policy.feedbacks:
+            raise refusal(self.policy, f"cannot learn from {options.feedback} feedback", "Use 'auto'")
         solver = start_solver(oracle, SolverUsage())
         learner = self.policy.start(self.setting, solver)
-        account = Account(solver.tally, feedback == "full", None if switch_cost is None else Fees())
+        account = Account(solver.tally, options.feedback == "full", None if self.setting.fees is None else Fees())
         calendar = Calendar.start(self.setting.period, oracle.dim)
-        self.state = EngineState(learner, account, calendar, FeatureWatch(), CostWatch.start(oracle.dim))
+        self.state = EngineState(
+            learner=learner,
+            account=account,
+            calendar=calendar,
+            features=FeatureWatch(),
+            costs=CostWatch.start(oracle.dim),
+        )
         self.asks = Ledger[OpenAsk]("d")
         self.zone: Zone | None = None
 
@@ -175,34 +183,34 @@ class DecidingEngine:
         if not self.policy.takes_requests:
             raise refusal(self.policy, "cannot serve a round with a request or closed items", "Use 'auto'")
 
-    def record(self, inputs: RoundInputs) -> dict[str, Any]:
+    def record(self, inputs: RoundInputs) -> RecordedAsk:
         """Ask, and return the plain data from which `repeat` can do so again without the solver."""
         calls: list[Call] = []
         restarts = self.state.account.is_stale
         _, ask = self.ask(inputs, partial(RecordingSolver, record=calls))
         used = np.flatnonzero(ask.mixture.mean)
-        flags = {"broke_promise": self.state.account.usage.broke_promise, "restarts_certificate": restarts}
-        asked_for = checked_request(inputs.request)
-        return {
-            "hint": None,
-            **ask.inputs.given(),
-            **({} if asked_for == ask.inputs.request else {"asked_for": asked_for}),
-            "calls": calls,
-            "forecast": self.forecast_of(ask),
-            "played": call_of(ask.drawn),
-            "mean": (None, used, ask.mixture.mean[used], None, None),
-            **({} if self.setting.fees is None else {"fees": tuple(ask.fees)}),
-            **{name: True for name, is_set in flags.items() if is_set},
-        }
+        return RecordedAsk(
+            inputs=ask.inputs,
+            asked_for=checked_request(inputs.request),
+            dim=self.oracle.dim,
+            calls=calls,
+            played=Call.of(ask.drawn),
+            mean=Call(used=used, amounts=ask.mixture.mean[used]),
+            forecast=self.forecast_of(ask),
+            fees=None if self.setting.fees is None else ask.fees,
+            broke_promise=self.state.account.usage.broke_promise,
+            restarts_certificate=restarts,
+        )
 
-    def repeat(self, recorded: Mapping[str, Any], inputs: RoundInputs) -> tuple[str, OpenAsk]:
+    def repeat(self, recorded: RecordedAsk) -> tuple[str, OpenAsk]:
         """Make a recorded ask again. Whatever the learner proposes now, what was played stays as it was."""
-        learner, account = self.state.learner, self.state.account
-        if recorded.get("restarts_certificate"):
+        learner, account, inputs = self.state.learner, self.state.account, recorded.inputs
+        if recorded.restarts_certificate:
             learner, account = learner.with_new_certificate(), evolve(account, is_stale=True).certified_from_here()
-        played, mean = point_of(self.oracle, recorded["played"]), point_of(self.oracle, recorded["mean"])
-        calls = {"record": recorded["calls"], "played": recorded["played"]}
-        solver = PlaybackSolver(self.oracle, account.usage, self.setting.max_calls, **calls)
+        played, mean = recorded.played.point(self.oracle.dim), recorded.mean.point(self.oracle.dim)
+        solver = PlaybackSolver(
+            self.oracle, account.usage, self.setting.max_calls, record=recorded.calls, played=recorded.played
+        )
         calendar, phases = self.state.calendar.placed(self.state.next_round, inputs.time)
         variant = self.variant_of(inputs)
         try:
@@ -210,13 +218,19 @@ class DecidingEngine:
         except RuelessError:
             # A published policy may give up on stand-in answers.
             ask = OpenAsk(
-                self.state.next_round, inputs, variant, played, Mixture([mean]), is_proposed=False, phases=phases
+                round=self.state.next_round,
+                inputs=inputs,
+                variant=variant,
+                drawn=played,
+                mixture=Mixture([mean]),
+                is_proposed=False,
+                phases=phases,
             )
         if ask.drawn.key != played.key or not np.allclose(ask.mixture.mean, mean.dense(), atol=1e-6):
             ask = ask._replace(drawn=played, mixture=Mixture([mean]), proposed=None)
-        ask = ask._replace(fees=Fees(*recorded.get("fees", ())))
+        ask = ask._replace(fees=recorded.fees or Fees())
         account = evolve(account, is_stale=account.is_stale or solver.gave_stand_in)
-        usage = evolve(solver.real_usage(), broke_promise=solver.tally.broke_promise or "broke_promise" in recorded)
+        usage = evolve(solver.real_usage(), broke_promise=solver.tally.broke_promise or recorded.broke_promise)
         return self._opened(ask, learner, calendar, account, usage), ask
 
     def count_as_observed(self) -> None:
@@ -235,7 +249,7 @@ class DecidingEngine:
         else:
             losses = self._losses(costs, ask.drawn.used, ask.variant)
             total = ask.drawn.dot(losses)
-        told = Feedback(ask.round, losses, None, None, 0.0, None, ask.inputs, ask.phases, ask.variant.key)
+        told = Feedback(ask.round, losses, inputs=ask.inputs, phases=ask.phases, variant=ask.variant.key)
         if ask.is_proposed:
             told = evolve(told, played=ask.drawn, mixture=ask.mixture, total=total, memo=ask.memo)
         told, known = self._whole(told)
@@ -305,16 +319,15 @@ class DecidingEngine:
         fork.asks = replace(self.asks, open=dict(self.asks.open))
         return fork
 
-    def snapshot(self) -> tuple[Any, ...]:
-        """The whole state. For the built-in policies it is plain data: numbers, text, arrays and records of those."""
-        return self.state, self.asks.issued, dict(self.asks.open)
+    def snapshot(self) -> Snapshot:
+        return Snapshot(state=self.state, asks_issued=self.asks.issued, open_asks=dict(self.asks.open))
 
-    def restore(self, snapshot: tuple[Any, ...]) -> None:
+    def restore(self, snapshot: Snapshot) -> None:
         """Go on from a later state of this run."""
-        for items in snapshot[0].added[len(self.state.added) :]:
+        for items in snapshot.state.added[len(self.state.added) :]:
             self.oracle = with_items(self.oracle, items)
             self.setting = self._setting_for(self.oracle)
-        self.state, self.asks.issued, self.asks.open = snapshot[0], snapshot[1], dict(snapshot[2])
+        self.state, self.asks.issued, self.asks.open = snapshot.state, snapshot.asks_issued, dict(snapshot.open_asks)
 
     def _setting_for(self, oracle: Oracle) -> Setting:
         fees = None if self.setting.fees is None else padded(self.setting.fees, oracle.dim)
@@ -331,7 +344,7 @@ class DecidingEngine:
             if not self.policy.takes_hints:
                 raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
             hint = loss_sign(self.oracle) * hint
-        turn = Turn(state.next_round, hint, seed, 0.0, inputs, phases, variant.key)
+        turn = Turn(state.next_round, hint, seed, inputs=inputs, phases=phases, variant=variant.key)
         learner, proposed, memo, drawn = learner.propose(solver, turn)
         solver.check_promise(proposed.points)
         if solver.tally.broke_promise:
@@ -341,7 +354,16 @@ class DecidingEngine:
         mixture = proposed if drawn or state.holding is None else state.holding.kept_in(proposed)
         if drawn is None:
             drawn = mixture.points[0] if len(mixture.points) == 1 else draw(mixture, generator(seed, turn.round))
-        ask = OpenAsk(turn.round, inputs, variant, drawn, mixture, memo, True, phases, proposed)
+        ask = OpenAsk(
+            round=turn.round,
+            inputs=inputs,
+            variant=variant,
+            drawn=drawn,
+            mixture=mixture,
+            memo=memo,
+            phases=phases,
+            proposed=proposed,
+        )
         if state.holding is not None and self.setting.fees is not None:
             ask = ask._replace(fees=state.holding.fees_of(drawn, mixture, self.setting.fees))
         return learner, ask

@@ -1,11 +1,15 @@
 """Which model a pool gets."""
 
+from dataclasses import replace
 from typing import Any
 
 from rueless.core.catalogue import MODELS
 from rueless.core.checks import resolve
+from rueless.order.labels import ClassNames
 from rueless.order.model import Model
 from rueless.order.models.fitting import way_to_learn
+from rueless.order.options import OrderingOptions
+from rueless.order.stopping.rule import stop_rule
 
 
 def as_model(given: Any) -> Any:
@@ -20,3 +24,10 @@ def as_model(given: Any) -> Any:
 def chosen_model(given: Any) -> Model:
     model: Model = resolve("model", as_model(given), Model, MODELS)
     return model
+
+
+def with_model(options: OrderingOptions) -> OrderingOptions:
+    """The options with their model as an object. Those that do not suit its labels are refused, before any work."""
+    model = chosen_model(options.model)
+    stop_rule(options, is_classes=isinstance(model.labels(), ClassNames))
+    return replace(options, model=model)

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial, wraps
 from itertools import pairwise
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -10,13 +11,18 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.catalogue import PLANNERS
+from rueless.core.checks import resolve
 from rueless.core.seeds import generator
+from rueless.order.choice import chosen_model
 from rueless.order.features.encoding import Features
 from rueless.order.geometry import PoolProgress
-from rueless.order.model import Model, Predictor
+from rueless.order.labels import ClassNames
+from rueless.order.model import Predictor
+from rueless.order.options import OrderingOptions
 from rueless.order.pickers import Picker, PlannedOrder
 from rueless.order.planner import Planner
-from rueless.order.stopping.rule import StopRule
+from rueless.order.stopping.rule import stop_rule
 from rueless.order.stopping.stopper import Stopper
 
 _SPREAD = 8
@@ -39,6 +45,14 @@ def _within_thread_limit(
     return limited
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Memo:
+    """Plain data that spares a model its slow work. It is out of date once the screen has made more ``revisions``."""
+
+    model: Any
+    revisions: int
+
+
 class OrderingEngine:
     """One pass through a pool: the rows that wait, the labels so far, and the model's predictions.
 
@@ -47,25 +61,20 @@ class OrderingEngine:
     about an earlier label, the model is built anew.
     """
 
-    def __init__(
-        self,
-        features: Features,
-        weights: Floats,
-        model: Model,
-        planner: Planner,
-        seed: int,
-        run: int = 0,
-        rule: StopRule | None = None,
-    ) -> None:
+    def __init__(self, features: Features, weights: Floats, options: OrderingOptions, run: int = 0) -> None:
+        """``run`` tells apart the passes of a policy that draws its order."""
+        self.features, self.weights, self.options = features, weights, options
+        self.model = chosen_model(options.model)
+        self.planner: Planner = resolve("policy", options.policy, Planner, PLANNERS)
         if features.guesses is not None:
-            model.check_takes_guesses()
-        self.features, self.weights, self.model, self.planner = features, weights, model, planner
-        self._random = partial(generator, seed, run)
+            self.model.check_takes_guesses()
+        self._random = partial(generator, options.seed, run)
         self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
         self.told: dict[int, float] = {}
-        self.screen = model.screen(features)
+        self.screen = self.model.screen(features)
         self.asked: set[int] = set()
-        self.stopper = Stopper(rule, features, (seed, run)) if rule else None
+        rule = stop_rule(options, is_classes=isinstance(self.model.labels(), ClassNames))
+        self.stopper = Stopper(rule, features, (options.seed, run)) if rule else None
 
     def to_ask(self, skipped: int = 0) -> int:
         """How many rows may still be asked for. So many ``skipped`` asks brought no label, and use no budget."""
@@ -105,12 +114,13 @@ class OrderingEngine:
     def predictor(self) -> Predictor:
         return self.predictor_after(len(self.screen))
 
-    def prepare(self, stored_memo: Callable[[], Any]) -> None:
+    def prepare(self, stored_memo: Callable[[], Memo | None]) -> None:
         """Build the model now if it is needed, from a `memo` that was made after some of these same labels."""
         # A run that stops early asks from its stages, and so needs the model only now and then.
         if "predictor" not in vars(self) and self.remaining and self.stopper is None:
-            is_current = (memo := stored_memo()) is not None and memo["revisions"] == len(self.screen.revisions)
-            self.predictor = self.predictor_after(len(self.screen), memo["model"] if is_current else None)
+            memo = stored_memo()
+            model_memo = memo.model if memo and memo.revisions == len(self.screen.revisions) else None
+            self.predictor = self.predictor_after(len(self.screen), model_memo)
 
     @_within_thread_limit
     def predictor_after(self, count: int, model_memo: Any = None) -> Predictor:
@@ -122,10 +132,10 @@ class OrderingEngine:
         return predictor
 
     @_within_thread_limit
-    def memo(self) -> Any:
-        """Plain data that spares `prepare` its slow work, or None."""
+    def memo(self) -> Memo | None:
+        """What `prepare` can begin from, if the model has anything to offer."""
         memo = self.predictor.memo() if self.stopper is None else None
-        return memo and {"model": memo, "revisions": len(self.screen.revisions)}
+        return Memo(model=memo, revisions=len(self.screen.revisions)) if memo else None
 
     @cached_property
     @_within_thread_limit
@@ -243,10 +253,8 @@ class OrderingEngine:
             order = np.array(list(self._picks(labels, batch)))
         # The predictor learns apart from the picking, where it can take many labels at once. It follows the screen's
         # record, so each stretch is learnt as the screen judged it then, and a revision makes a new predictor.
-        lessons, revisions = (
-            screen.first_lessons()[known:],
-            [count - known for count in screen.revisions if count > known],
-        )
+        lessons = screen.first_lessons()[known:]
+        revisions = [count - known for count in screen.revisions if count > known]
         withheld = np.flatnonzero(np.isnan(lessons)).tolist()
         cuts = (
             range(0, order.size, batch) if batch > 1 else [0, *revisions, *withheld, *(each + 1 for each in withheld)]

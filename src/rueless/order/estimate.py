@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.order.features.encoding import features_of
 from rueless.order.features.per_row import check_aligned, checked_flags
 from rueless.order.geometry import PoolProgress
 from rueless.order.model import Model
+from rueless.order.options import OrderingOptions
 from rueless.order.orderer import new_engine
 from rueless.order.planner import Planner
 
@@ -54,7 +54,7 @@ def estimate_gain(
         True
     """
     check_aligned(X, known=known, weights=weights)
-    work = new_engine(features_of(X), model, policy, whole_number("seed", seed, least=0), weights)
+    work = new_engine(features_of(X), weights, OrderingOptions(model=model, policy=policy, seed=seed))
     if work.model.follows_labels:
         raise InputError(f"Under the model '{work.model.name}' the gain turns on the labels. Replay some to see it.")
     outlook = PoolProgress.of(~checked_flags(known, len(work.features), "known"), work.weights)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Ints
-from rueless.core.catalogue import PLANNERS
-from rueless.core.checks import resolve, whole_number
+from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.ledger import Ledger
 from rueless.core.notices import logger
-from rueless.order.choice import chosen_model
+from rueless.core.options import shows_options
+from rueless.order.choice import chosen_model, with_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.appending import appended
 from rueless.order.features.columns import Column, columns_of
@@ -23,13 +23,15 @@ from rueless.order.features.guesses import Guesses, checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_flags, checked_weights
 from rueless.order.features.reading import text_reading
 from rueless.order.gaussian.committee import Z90
+from rueless.order.given import RowValues, aligned
 from rueless.order.labels import ClassNames
 from rueless.order.marks import without_guesses
 from rueless.order.model import Model
+from rueless.order.options import OrderingOptions
 from rueless.order.planner import Planner
 from rueless.order.predictions import Predictions, predictions_of
 from rueless.order.screening.notes import warn_of, wild_notes
-from rueless.order.stopping.rule import Assurance, StopRule, stop_rule
+from rueless.order.stopping.rule import Assurance
 
 
 @dataclass(frozen=True)
@@ -61,26 +63,17 @@ class Pick:
         return self.prediction - Z90 * self.std, self.prediction + Z90 * self.std
 
 
+@shows_options(OrderingOptions)
 class Orderer:
     """Picks the next row of a pool and predicts it, so that the total error is small.
 
     Args:
         X: An array or a data frame. Text columns and missing cells are allowed.
-        model: A name, or an object from `rueless.models`.
-        policy: A name, or an object from `rueless.policies`.
-        seed: The same seed gives the same run.
         labels: The labels in hand: one for each row, and None or NaN for the rows to predict.
         weights: What each row's error counts for. Heavy rows come later, when more is known.
-        max_error: Stop once at most this share of the rows that came without a label is wrong in
-            ``predict().values``, with probability ``confidence``. The least sure rows are then asked for first, and a
-            random audit proves the promise.
-        tolerance: For amounts, how far a guess may be from the truth and still be right. ``max_error`` needs it there.
-        budget: Stop after so many asks, chosen to make the other rows' guesses good.
         guesses: Another model's answer for each row. It is used as far as it proves right.
         guess_confidence: The chance, from 0 to 1, that the other model gave each of its classes.
-        embed: The name of a sentence model on Hugging Face, or its folder, by which to read free text.
-        blind_audit: With ``max_error``, picks come without their guesses. If you turn that off, the promise holds only
-            if the labeller checks every guess that is shown.
+        **options: Any of the [options of ordering](#options-of-ordering), such as ``model`` or ``max_error``.
 
     Example:
         >>> orderer = Orderer([[1.0], [2.0], [3.0]])
@@ -95,38 +88,27 @@ class Orderer:
         self,
         X: Any,
         *,
-        model: str | Model = "auto",
-        policy: str | Planner = "auto",
-        seed: int = 0,
         labels: Any = None,
         weights: Any = None,
-        max_error: float | None = None,
-        confidence: float = 0.95,
-        tolerance: float | None = None,
-        budget: int | None = None,
         guesses: Any = None,
         guess_confidence: Any = None,
-        embed: Any = None,
-        blind_audit: bool = True,
+        **options: Any,
     ) -> None:
-        check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
-        X, labels = without_guesses(X, labels)
-        chosen, self._seed = chosen_model(model), whole_number("seed", seed, least=0)
-        self._labels, self._ledger = chosen.labels(), Ledger[int]("p")
-        is_classes = isinstance(self._labels, ClassNames)
-        self._rule = stop_rule(is_classes, max_error, confidence, tolerance, budget, blind_audit)
-        self._hides_guesses = self._rule is not None and self._rule.hides_guesses
+        given = RowValues(labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+        X, given = aligned(X, given)
+        chosen = with_model(OrderingOptions.of(options))
+        self._labels, self._ledger = chosen.model.labels(), Ledger[int]("p")
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
         size = len(self._columns[0].values) if self._columns else 0
-        numbers = None if labels is None else self._labels.numbers(labels, size, "labels")
+        numbers = None if given.labels is None else self._labels.numbers(given.labels, size, "labels")
         guessed = checked_guesses(self._labels, guesses, guess_confidence, size)
-        self._reading = text_reading(self._columns, embed)
+        self._reading = text_reading(self._columns, chosen.embed)
         features = replace(
             self._reading.encode(self._columns),
             guesses=guessed,
-            frame=own_frame(X) if chosen.takes_frame else None,
+            frame=own_frame(X) if chosen.model.takes_frame else None,
         )
-        self._engine = new_engine(_noted(features), chosen, policy, self._seed, weights, self._rule)
+        self._engine = new_engine(_noted(features), weights, chosen)
         self._keys, self._named = [(0, row_keys(X, 0, size))], set[int]()
         if numbers is not None:
             self._engine.hold(np.arange(size), numbers)
@@ -147,7 +129,8 @@ class Orderer:
 
     def predict(self) -> Predictions:
         """Every row's label or guess. Once there is a promise, the guesses are those that it is about."""
-        return predictions_of(self._engine, self._labels, self._ledger.open.values() if self._hides_guesses else ())
+        hidden = self._ledger.open.values() if self._engine.options.hides_guesses else ()
+        return predictions_of(self._engine, self._labels, hidden)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -197,9 +180,9 @@ class Orderer:
         The next ask plans again and refits, so add rows together where you can. A promise that has been made stands,
         with its values, and the new rows get their own.
         """
-        check_aligned(X, labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
-        X, labels = without_guesses(X, labels)
-        old, columns = self._engine, appended(self._columns, X)
+        given = RowValues(labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+        X, given = aligned(X, given)
+        old, columns, labels = self._engine, appended(self._columns, X), given.labels
         rows = range(len(old.features), len(columns[0].values))
         guessed = checked_guesses(self._labels, guesses, guess_confidence, len(rows))
         if guessed or old.features.guesses:
@@ -210,9 +193,7 @@ class Orderer:
         features = replace(self._reading.encode(columns, old.features), guesses=guessed, frame=frame)
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
-        engine = OrderingEngine(
-            _noted(features, old.features.notes), all_weights, old.model, old.planner, self._seed, 0, self._rule
-        )
+        engine = OrderingEngine(_noted(features, old.features.notes), all_weights, old.options)
         engine.resume(old.told, old.asked)
         old.close_cohort()
         if engine.stopper and old.stopper:
@@ -236,11 +217,12 @@ class Orderer:
     def _picked(self, row: int, number: float, spread: float) -> Pick:
         key = next(keys[row - start] for start, keys in reversed(self._keys) if row >= start)
         key = key.item() if isinstance(key, np.generic) else key
-        if self._hides_guesses:
+        if self._engine.options.hides_guesses:
             number = spread = math.nan
+        id = self._ledger.add(row)
         if isinstance(self._labels, ClassNames):
-            return Pick(self._ledger.add(row), row, self._labels.label(number), None, spread, key)
-        return Pick(self._ledger.add(row), row, number, spread, None, key)
+            return Pick(id, row, prediction=self._labels.label(number), std=None, confidence=spread, row_key=key)
+        return Pick(id, row, prediction=number, std=spread, row_key=key)
 
 
 def plan(
@@ -264,18 +246,16 @@ def plan(
     """
     check_aligned(X, known=known, weights=weights)
     features = X if isinstance(X, Features) else _noted(features_of(without_guesses(X, None)[0]))
-    engine = new_engine(features, model, policy, whole_number("seed", seed, least=0), weights)
+    engine = new_engine(features, weights, OrderingOptions(model=model, policy=policy, seed=seed))
     first = np.flatnonzero(checked_flags(known, len(features), "known"))
     engine.resume({}, first.tolist())
     return np.concatenate([first, engine.plan.order]) if first.size else engine.plan.order
 
 
-def new_engine(
-    features: Features, model: str | Model, policy: str | Planner, seed: int, weights: Any, rule: StopRule | None = None
-) -> OrderingEngine:
-    chosen, planner = chosen_model(model), resolve("policy", policy, Planner, PLANNERS)
-    chosen.check(*features.matrix.shape)
-    return OrderingEngine(features, checked_weights(weights, len(features)), chosen, planner, seed, 0, rule)
+def new_engine(features: Features, weights: Any, options: OrderingOptions) -> OrderingEngine:
+    """An engine for a pool that its model can take, with the weights as a user gave them."""
+    chosen_model(options.model).check(*features.matrix.shape)
+    return OrderingEngine(features, checked_weights(weights, len(features)), options)
 
 
 def _noted(features: Features, said: Iterable[str] = ()) -> Features:

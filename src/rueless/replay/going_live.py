@@ -11,7 +11,7 @@ from rueless.core.catalogue import POLICIES
 from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.decide.engine import DecidingEngine
-from rueless.decide.learner import Policy
+from rueless.decide.options import DecidingOptions
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.oracle import Oracle
 from rueless.formats.blocks import rows_of
@@ -20,8 +20,6 @@ from rueless.formats.histories.history import CostHistory, has_gaps_to_fill
 from rueless.problems.problem import problem_behind
 from rueless.replay.known import KnownBefore
 from rueless.replay.variants import Request, following, skipped_cells
-
-_DEFAULTS = {"policy": "auto", "forecaster": "auto", "seed": 0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,29 +50,27 @@ def going_live(
     known: KnownBefore,
     names: Sequence[str],
     *,
-    policy: Policy,
-    options: Mapping[str, Any],
+    options: DecidingOptions,
     tables: Mapping[str, Any],
 ) -> GoingLive:
-    """``history`` has the oracle's order of items. ``options`` and ``tables`` are the replay's arguments."""
-    is_plain = policy.name in POLICIES and policy == POLICIES[policy.name]()
-    options = {"policy": policy.name if is_plain else policy, **options}
+    """``history`` has the oracle's order of items. ``options`` has the policy that was judged, as an object."""
+    policy = options.policy
     if not policy.takes_requests:
         # These are the published policies, which plan for a number of rounds.
-        options["horizon"] = len(history.blocks)
-    # From a history with gaps, a start may infer another feedback.
-    defaults = _DEFAULTS if history.missing else _DEFAULTS | {"feedback": "full"}
+        options = replace(options, horizon=len(history.blocks))
+    if policy.name in POLICIES and policy == POLICIES[policy.name]():
+        options = replace(options, policy=policy.name)
+    changed = options.changed()
+    if history.missing:
+        # From a history with gaps, a start may infer another feedback.
+        changed["feedback"] = options.feedback
     last = known.requests[-1] if known.requests else None
     return GoingLive(
-        options={name: each for name, each in options.items() if not _is_default(each, defaults.get(name))},
+        options=changed,
         past=tuple(name for name, table in tables.items() if table is not None),
         request=following(oracle, last, last),
         closed=_still_closed(history, known, names),
     )
-
-
-def _is_default(value: Any, default: Any) -> bool:
-    return value is None or (isinstance(value, str | int) and value == default)
 
 
 def _still_closed(history: CostHistory, known: KnownBefore, names: Sequence[str]) -> list[str] | None:
@@ -94,7 +90,7 @@ def next_decision(
     """The first decision of a run that has learnt from the history, as a start does. None if it can make none."""
     if problem := problem_behind(oracle):
         problem.forget()
-    engine = DecidingEngine(oracle, **{"period": history.period, **live.options})
+    engine = DecidingEngine(oracle, DecidingOptions.of({"period": history.period, **live.options}))
     is_full = engine.setting.feedback == "full"
     blocks = filled(history.blocks) if is_full and has_gaps_to_fill(history) else history.blocks
     try:

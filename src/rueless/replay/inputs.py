@@ -69,6 +69,7 @@ def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None)
 def current_costs(
     current: Any,
     history: CostHistory,
+    *,
     solution: Floats | None,
     fees: Floats | None,
     sign: int,
@@ -102,8 +103,7 @@ def current_costs(
         if (unpriced := np.flatnonzero(np.isinf(costs) & (played != 0))).size:
             raise InputError(
                 f"{place(history, len(charges), unpriced[0])}: {quoted(history.items[unpriced[0]])} is closed and "
-                "has no "
-                "cost, but what you played uses it. Give its cost, or correct what was played."
+                "has no cost, but what you played uses it. Give its cost, or correct what was played."
             )
         fee = 0.0 if fees is None or held is None else float(fees @ np.maximum(played - held, 0.0))
         paid, held = paid.plus(Fees(fee, fee, int(held is not None and (played != held).any()))), played

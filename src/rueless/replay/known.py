@@ -10,6 +10,7 @@ from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.times import spelt_time
 from rueless.core.wording import quoted
+from rueless.decide.learner import Policy
 from rueless.decide.rounds.checks import MAX_FEATURES, checked_values
 from rueless.decide.rounds.costs import match_items
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
@@ -35,8 +36,8 @@ class KnownBefore(NamedTuple):
     def has_variants(self) -> bool:
         return self.requests is not None or self.closed is not None
 
-    def without_hints(self) -> Self:
-        return self._replace(hints=None)
+    def for_policy(self, policy: Policy) -> Self:
+        return self if policy.takes_hints else self._replace(hints=None)
 
     def by_round(self) -> Iterator[RoundInputs]:
         """It may go on past the last round."""

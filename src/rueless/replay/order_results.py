@@ -10,7 +10,7 @@ from rueless.order.stopping.rule import StopRule
 from rueless.replay.tabular import Tabular
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class OrderResult:
     """How one policy did. A policy that draws its order is run several times; the arrays are its first run.
 
@@ -35,11 +35,11 @@ class OrderResult:
     loss: float
     loss_se: float
     runs: int
-    coverage: float | None
+    coverage: float | None = None
     order: Ints = field(repr=False)
     predictions: np.ndarray[Any, Any] = field(repr=False)
-    stds: Floats | None = field(repr=False)
-    confidences: Floats | None = field(repr=False)
+    stds: Floats | None = field(default=None, repr=False)
+    confidences: Floats | None = field(default=None, repr=False)
     errors: Floats = field(repr=False)
     asked: float | None = None
     error: float | None = None
@@ -47,7 +47,7 @@ class OrderResult:
     promised: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class OrderReplay(Tabular):
     """What each order would have lost.
 
@@ -67,8 +67,8 @@ class OrderReplay(Tabular):
     rows: int
     baseline: float
     policies: dict[str, OrderResult]
-    gain: float | None
-    gain_interval: tuple[float, float] | None
+    gain: float | None = None
+    gain_interval: tuple[float, float] | None = None
     notes: tuple[str, ...]
     conclusion: str
     labels: np.ndarray[Any, Any] = field(repr=False)

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from operator import call
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -15,9 +15,10 @@ from rueless.core.arrays import Floats, Ints, read_only
 from rueless.core.catalogue import PLANNERS
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, RuelessWarning
+from rueless.core.options import shows_options
 from rueless.core.seeds import generator
 from rueless.core.threads import cores, in_threads
-from rueless.order.choice import chosen_model
+from rueless.order.choice import chosen_model, with_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import columns_of
 from rueless.order.features.encoding import features_of
@@ -29,6 +30,7 @@ from rueless.order.gaussian.committee import Z90
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.marks import without_guesses
 from rueless.order.model import SMALL_POOL, Model
+from rueless.order.options import NOT_OF_REPLAYS, OrderingOptions
 from rueless.order.planner import Planner
 from rueless.order.screening.notes import by_position
 from rueless.order.stopping.rule import stop_rule
@@ -43,55 +45,52 @@ from rueless.replay.wild_labels import WildFindings, WildRows
 _DRAWS = ((500, 20), (2_000, 10), (10_000, 4), (np.inf, 2))
 _CHEAP_MODELS = ("linear", "noiseless", "relu")
 
-# The order, each step's prediction and spread, the warnings, and the wild labels.
-_Pass = tuple[Ints, Floats, list[str], WildFindings]
+
+class _Pass(NamedTuple):
+    """One run of one policy: its order, each step's prediction and spread, its warnings, and the wild labels."""
+
+    order: Ints
+    steps: Floats
+    warnings: list[str]
+    findings: WildFindings
 
 
+@shows_options(OrderingOptions, NOT_OF_REPLAYS)
 def replay_order(
     X: Any,
     y: Any,
     *,
-    model: str | Model = "auto",
     policies: Iterable[str | Planner] | None = None,
-    seed: int = 0,
     weights: Any = None,
     in_hand: int = 0,
     batch: int = 1,
-    max_error: float | None = None,
-    confidence: float = 0.95,
-    tolerance: float | None = None,
-    budget: int | None = None,
     guesses: Any = None,
     guess_confidence: Any = None,
-    embed: Any = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> OrderReplay:
     """Work through a pool in each policy's order, predicting every row from the labels before it.
 
     Args:
         X: An array or a data frame, as for `Orderer`.
         y: Each row's label, by position.
-        model: The model that makes the predictions under every policy.
-        policies: By default ``auto``, ``random``, ``given`` and ``centroid``.
-        seed: The same seed gives the same result.
+        policies: By default ``auto``, ``random``, ``given`` and ``centroid``; and only the first two with
+            ``max_error`` or a ``budget``, which stop the work early.
         weights: What each row's error counts for.
         in_hand: So many rows, drawn at random, are known from the start and not charged.
         batch: So many rows are predicted before their labels are told.
-        max_error: As in `Orderer`, like the six options after it. With it or a ``budget``, the work stops early, and
-            the policies are by default ``auto`` and ``random``.
+        guesses: As in `Orderer`, like ``guess_confidence``.
         progress: Called with the steps done and the steps in all.
+        **options: Any of the [options of ordering](#options-of-ordering) but ``policy`` and ``blind_audit``.
 
     Example:
         >>> X = np.random.default_rng(0).normal(size=(200, 5))
         >>> replay_order(X, X.sum(axis=1), model="noiseless").rows
         200
     """
-    chosen = chosen_model(model)
-    stop = {"max_error": max_error, "confidence": confidence, "tolerance": tolerance, "budget": budget}
-    work = divided_order(
-        X, y, chosen, policies, seed, weights, in_hand, batch, by_position, guesses, guess_confidence, embed, **stop
-    )
-    return run_here(work, chosen, len(y), progress)
+    by_row = {"weights": weights, "guesses": guesses, "guess_confidence": guess_confidence}
+    work = divided_order(X, y, policies=policies, in_hand=in_hand, batch=batch, **by_row, **options)
+    return run_here(work, chosen_model(OrderingOptions.of(options).model), len(y), progress)
 
 
 def run_here(work: JobSet[OrderReplay], model: Model, rows: int, progress: Progress | None) -> OrderReplay:
@@ -111,26 +110,24 @@ def run_here(work: JobSet[OrderReplay], model: Model, rows: int, progress: Progr
 def divided_order(
     X: Any,
     y: Any,
-    model: str | Model,
-    policies: Iterable[str | Planner] | None,
-    seed: int,
-    weights: Any,
-    in_hand: int,
-    batch: int,
-    row_name: Callable[[int], str] = by_position,
+    *,
+    policies: Iterable[str | Planner] | None = None,
+    weights: Any = None,
+    in_hand: int = 0,
+    batch: int = 1,
     guesses: Any = None,
     guess_confidence: Any = None,
-    embed: Any = None,
-    **stop: Any,
+    row_name: Callable[[int], str] = by_position,
+    **given_options: Any,
 ) -> JobSet[OrderReplay]:
-    """One job for each run of each policy. ``row_name`` names a row in the notes."""
+    """`replay_order` as jobs: one for each run of each policy. ``row_name`` names a row in the notes."""
     check_aligned(X, y=y, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
     X, y = without_guesses(X, y, "y")
-    seed, kind = whole_number("seed", seed, least=0), (chosen := chosen_model(model)).labels()
-    rule = stop_rule(isinstance(kind, ClassNames), **stop)
-    usual = ("auto", "random") if rule else ("auto", "random", "given", "centroid")
+    options = with_model(OrderingOptions.of(given_options, NOT_OF_REPLAYS))
+    chosen, kind = options.model, options.model.labels()
+    usual = ("auto", "random") if options.stops_early else ("auto", "random", "given", "centroid")
     planners = lineup(usual if policies is None else policies, Planner, PLANNERS)
-    features = features_of(X) if embed is None else text_reading(X, embed).encode(columns_of(X))
+    features = features_of(X) if options.embed is None else text_reading(X, options.embed).encode(columns_of(X))
     chosen.check(*features.matrix.shape)
     labels, weights = kind.numbers(y, len(features), "y"), checked_weights(weights, len(features))
     guessed = checked_guesses(kind, guesses, guess_confidence, len(features))
@@ -146,43 +143,44 @@ def divided_order(
         raise InputError("Every weight is 0, so no error would count.")
     in_hand = whole_number("in_hand", in_hand, least=0, most=labels.size - 1)
     batch = whole_number("batch", batch, least=1, most=labels.size - 1)
-    known = np.sort(generator(seed, 0, 0).permutation(labels.size)[:in_hand])
-    if rule is not None:
-        start = partial(OrderingEngine, features, weights, chosen, seed=seed, rule=rule)
-        return stopping_jobs(start, planners, rule, labels, kind, known, batch, (*features.notes, *kind.notes))
+    known = np.sort(generator(options.seed, 0, 0).permutation(labels.size)[:in_hand])
+    starts = {
+        name: partial(OrderingEngine, features, weights, replace(options, policy=planner))
+        for name, planner in planners.items()
+    }
+    if rule := stop_rule(options, is_classes=isinstance(kind, ClassNames)):
+        notes = (*features.notes, *kind.notes)
+        return stopping_jobs(starts, rule, labels=labels, kind=kind, known=known, batch=batch, notes=notes)
     draws = next(count for most, count in _DRAWS if labels.size <= most * (10 if chosen.name in _CHEAP_MODELS else 1))
     runs = [(name, run) for name, planner in planners.items() for run in range(draws if planner.is_random else 1)]
 
     def join(found: list[_Pass]) -> OrderReplay:
         passes: dict[str, list[tuple[Ints, Floats]]] = {name: [] for name in planners}
         findings: dict[str, list[WildFindings]] = {name: [] for name in planners}
-        for (name, _), (order, steps, _, finding) in zip(runs, found, strict=True):
-            passes[name].append((order, steps))
-            findings[name].append(finding)
-        notes = (*features.notes, *kind.notes, *dict.fromkeys(note for each in found for note in each[2]))
-        return compared(passes, labels, weights, kind, notes, WildRows(findings, row_name))
+        for (name, _), each in zip(runs, found, strict=True):
+            passes[name].append((each.order, each.steps))
+            findings[name].append(each.findings)
+        notes = (*features.notes, *kind.notes, *dict.fromkeys(note for each in found for note in each.warnings))
+        return compared(passes, labels, weights, kind=kind, notes=notes, wild=WildRows(findings, row_name))
 
-    starts = (partial(OrderingEngine, features, weights, chosen, planners[name], seed, run) for name, run in runs)
-    return JobSet([partial(_one_pass, start, labels, known, batch) for start in starts], join)
+    return JobSet([partial(_one_pass, partial(starts[name], run), labels, known, batch) for name, run in runs], join)
 
 
 def _one_pass(start: Callable[[], OrderingEngine], labels: Floats, known: Ints, batch: int) -> _Pass:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RuelessWarning)
-        (work := start()).hold(known, labels[known])
-        order, steps = work.replay(labels, batch)
-        return (
-            order,
-            steps,
-            [str(warning.message) for warning in caught],
-            WildFindings.of(work.screen, known.size, batch),
-        )
+        engine = start()
+        engine.hold(known, labels[known])
+        order, steps = engine.replay(labels, batch)
+        findings = WildFindings.of(engine.screen, known.size, batch)
+        return _Pass(order, steps, [str(warning.message) for warning in caught], findings)
 
 
 def compared(
     passes: dict[str, list[tuple[Ints, Floats]]],
     labels: Floats,
     weights: Floats,
+    *,
     kind: Labels,
     notes: tuple[str, ...],
     wild: WildRows | None = None,
@@ -205,7 +203,8 @@ def compared(
     else:
         baseline = np.average((labels - np.average(labels, weights=weights)) ** 2, weights=weights / weights.max())
     is_weighted = bool(np.ptp(weights[weights > 0]))
-    notes += ("Each row's error is weighted by its weight.",) * is_weighted
+    if is_weighted:
+        notes += ("Each row's error is weighted by its weight.",)
     losses = {name: (each.loss, each.loss_se) for name, each in results.items() if name not in misled}
     if warning := wild.verdict(misled):
         conclusion, advised = warning, None
@@ -215,7 +214,15 @@ def compared(
     notes = (*notes, *wild.notes(misled))
     truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
     return OrderReplay(
-        labels.size, float(baseline), results, gain, interval, notes, conclusion, truths, advised=advised
+        rows=labels.size,
+        baseline=float(baseline),
+        policies=results,
+        gain=gain,
+        gain_interval=interval,
+        notes=notes,
+        conclusion=conclusion,
+        labels=truths,
+        advised=advised,
     )
 
 
@@ -228,13 +235,20 @@ def _result(passes: list[tuple[Ints, Floats]], labels: Floats, weights: Floats, 
     numbers, spreads = np.full((2, labels.size), np.nan)
     numbers[orders[0]], spreads[orders[0]] = steps[0].T
     order = read_only(np.concatenate([np.setdiff1d(np.arange(labels.size), orders[0]), orders[0]]))
-    figures = float(losses.mean()), _standard_error(losses), losses.size
+    result = partial(
+        OrderResult,
+        loss=float(losses.mean()),
+        loss_se=_standard_error(losses),
+        runs=losses.size,
+        order=order,
+        errors=read_only(errors),
+    )
     if isinstance(kind, ClassNames):
         names = np.fromiter(map(kind.label, numbers), object)
-        return OrderResult(*figures, None, order, read_only(names), None, read_only(spreads), read_only(errors))
+        return result(predictions=read_only(names), confidences=read_only(spreads))
     rounding = 1e-9 * np.abs(labels).max()
     coverage = float((np.abs(misses) <= Z90 * steps[..., 1] + rounding).sum() / max(is_charged.sum(), 1))
-    return OrderResult(*figures, coverage, order, read_only(numbers), read_only(spreads), None, read_only(errors))
+    return result(coverage=coverage, predictions=read_only(numbers), stds=read_only(spreads))
 
 
 def _standard_error(losses: Floats) -> float:

@@ -12,6 +12,7 @@ from rueless.core.checks import one_of, real_array, whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.order.features.encoding import features_of
+from rueless.order.options import OrderingOptions
 from rueless.order.orderer import new_engine, plan
 from rueless.order.planner import Planner
 from rueless.order.spanning.solve import checked_points
@@ -119,7 +120,8 @@ def _relu_loss(pool: Floats, target: Floats, policy: str | Planner, seed: int, a
     if angle is not None:
         basis = spanned(np.array([target, generator(seed, 2).normal(size=target.size)]))[0]
         pool = np.vstack([[math.cos(angle), math.sin(angle)][: len(basis)] @ basis, pool])
-    labels, work = np.maximum(pool @ target, 0.0), new_engine(features_of(pool), "relu", policy, seed, None)
+    labels = np.maximum(pool @ target, 0.0)
+    work = new_engine(features_of(pool), None, OrderingOptions(model="relu", policy=policy, seed=seed))
     if angle is not None:
         work.learn(0, labels[0])
     order, steps = work.replay(labels)

@@ -9,7 +9,6 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints, evenly_spaced, read_only
 from rueless.order.engine import OrderingEngine
 from rueless.order.labels import ClassNames, Labels
-from rueless.order.planner import Planner
 from rueless.order.stopping.rule import StopRule
 from rueless.parallel.jobs import JobSet
 from rueless.replay.order_results import OrderReplay, OrderResult
@@ -28,23 +27,26 @@ class _Pass(NamedTuple):
 
 
 def stopping_jobs(
-    start: Callable[..., OrderingEngine],
-    planners: Mapping[str, Planner],
+    starts: Mapping[str, Callable[[int], OrderingEngine]],
     rule: StopRule,
+    *,
     labels: Floats,
     kind: Labels,
     known: Ints,
     batch: int,
     notes: tuple[str, ...],
 ) -> JobSet[OrderReplay]:
-    """An audit is drawn at random, so on a small pool each policy runs several times."""
+    """``starts`` makes each policy's engine for a run. An audit is drawn at random, so a small pool gets several."""
     is_classes, draws = isinstance(kind, ClassNames), 3 if labels.size <= 2_000 else 1
     counts_rows = is_classes or rule.tolerance is not None
     losses = partial(_losses, rule, counts_rows)
 
     def join(found: list[_Pass]) -> OrderReplay:
-        passes = {name: found[draws * place : draws * (place + 1)] for place, name in enumerate(planners)}
-        results = {name: _result(each, labels, known.size, kind, rule, losses) for name, each in passes.items()}
+        passes = {name: found[draws * place : draws * (place + 1)] for place, name in enumerate(starts)}
+        results = {
+            name: _result(each, labels, in_hand=known.size, kind=kind, rule=rule, losses=losses)
+            for name, each in passes.items()
+        }
         usual = np.bincount(labels.astype(np.intp)).argmax() if is_classes else labels.mean()
         baseline = float(losses(np.full(labels.size, usual), labels).mean())
         verdict = StoppingVerdict(
@@ -54,8 +56,6 @@ def stopping_jobs(
             rows=labels.size,
             baseline=baseline,
             policies=results,
-            gain=None,
-            gain_interval=None,
             notes=notes,
             conclusion=verdict.on(results),
             labels=np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels,
@@ -63,7 +63,7 @@ def stopping_jobs(
             in_hand=known.size,
         )
 
-    engines = (partial(start, planner=planner, run=run) for planner in planners.values() for run in range(draws))
+    engines = (partial(start, run) for start in starts.values() for run in range(draws))
     return JobSet([partial(_one_pass, engine, labels, known, batch, losses) for engine in engines], join)
 
 
@@ -99,6 +99,7 @@ def _one_pass(
 def _result(
     passes: list[_Pass],
     labels: Floats,
+    *,
     in_hand: int,
     kind: Labels,
     rule: StopRule,
@@ -112,7 +113,6 @@ def _result(
         loss=float(means.mean()),
         loss_se=float(means.std(ddof=1) / np.sqrt(means.size)) if means.size > 1 else 0.0,
         runs=len(passes),
-        coverage=None,
         order=read_only(order),
         predictions=np.fromiter(map(kind.label, values), object) if isinstance(kind, ClassNames) else values,
         stds=None if is_classes else spreads,

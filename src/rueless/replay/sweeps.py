@@ -1,6 +1,5 @@
 """Many replays at once: every policy on every case under every seed."""
 
-import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
 from typing import Any, TypeVar
@@ -57,10 +56,7 @@ def sweep(
         raise InputError("A sweep takes seeds, as seeds=[0, 1, 2], in place of seed.")
     check_cluster(workers, scheduler)
     seeds = checked_seeds(seeds)
-    works, keys = [], [(name, seed) for name in cases for seed in seeds]
-    for name, seed in keys:
-        bound = inspect.signature(replay).bind(*cases[name], seed=seed, **options)
-        bound.apply_defaults()
-        del bound.arguments["progress"]
-        works.append((name, named(name, partial(_DIVIDED[replay], **bound.arguments))))
+    keys = [(name, seed) for name in cases for seed in seeds]
+    divided = partial(_DIVIDED[replay], **options)
+    works = [(name, named(name, partial(divided, *cases[name], seed=seed))) for name, seed in keys]
     return dict(zip(keys, run_all(works, workers, scheduler, progress), strict=True))

@@ -36,9 +36,9 @@ def order_words(name: str) -> str:
     return _ORDERS.get(name, f"the order {name}")
 
 
-def form_of(solver: str) -> str:
+def form_of(solver: str | None) -> str:
     """How a decision is shown: as ``stops`` in order, as a ``schedule``, or as a ``list`` of items."""
-    return _FORMS.get(solver, "list")
+    return _FORMS.get(solver or "", "list")
 
 
 def decision_words(form: str, solution: Any, items: dict[str, float], most: int = 60) -> str:
@@ -46,13 +46,13 @@ def decision_words(form: str, solution: Any, items: dict[str, float], most: int 
     if form == "stops":
         parts, joint = list(map(str, solution)), " → "
     elif form == "schedule":
-        parts, joint = (
-            [f"{slot}: {'buy' if each > 0 else 'sell'} {amount(abs(each))}" for slot, each in items.items()],
-            "; ",
-        )
+        parts = [f"{slot}: {'buy' if each > 0 else 'sell'} {amount(abs(each))}" for slot, each in items.items()]
+        joint = "; "
     else:
         parts, joint = [name if each == 1 else f"{name} × {amount(each)}" for name, each in items.items()], ", "  # noqa: RUF001
-    return joint.join([*parts[:most], *[f"and {len(parts) - most:,} more"] * (len(parts) > most)]) or "Do nothing"
+    if len(parts) > most:
+        parts[most:] = [f"and {len(parts) - most:,} more"]
+    return joint.join(parts) or "Do nothing"
 
 
 def sentence(text: str) -> str:

@@ -8,7 +8,7 @@ from rueless.core.arrays import Floats, evenly_spaced
 from rueless.core.wording import amount, counted, listed
 from rueless.decide.solving.oracle import loss_sign, solver_name
 from rueless.problems.problem import GraphProblem, problem_behind
-from rueless.replay.decisions import DecisionReplay
+from rueless.replay.decision_results import DecisionReplay
 from rueless.replay.words import decision_words, form_of, policy_words, sentence
 from rueless.report.going_live import in_python
 from rueless.report.page import Callout, Chart, Heading, Page, PageTable, Series

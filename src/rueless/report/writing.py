@@ -9,6 +9,7 @@ from rueless import __version__
 from rueless.core.errors import InputError
 from rueless.formats.tables.writer import check_folder, drafted
 from rueless.report.page import Chart, Page
+from rueless.runs.views import Review
 
 if TYPE_CHECKING:
     from rueless import DecisionReplay, OrderReplay, Run
@@ -24,12 +25,11 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None, 
     """``names`` are those of a pool's rows, and ``target`` that of its labels."""
     from rueless import DecisionReplay, OrderReplay, Run
     from rueless.report import deciding, ordering, stopping
-    from rueless.runs.live import LiveRun
 
-    run: Any = result._live if isinstance(result, Run) else result  # noqa: SLF001 (Run hides its journal from users)
-    if isinstance(run, LiveRun):
-        source, target = run.journal.path.name, run.setup["layout"].get("target")
-        result, names = _reviewed(run)
+    if isinstance(result, Run):
+        result = result.review()
+    if isinstance(result, Review):
+        return page_for(result.replay, result.source, result.row_names, result.target)
     if isinstance(result, DecisionReplay):
         return deciding.page(result, source or "The history")
     if isinstance(result, OrderReplay) and result.rule is not None:
@@ -39,13 +39,6 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None, 
     raise InputError(
         f"A report is made from the result of a replay, or from a run; not from a {type(result).__name__}."
     )
-
-
-def _reviewed(run: Any) -> tuple[Any, Sequence[str] | None]:
-    from rueless.runs.deciding.review import review_decisions
-    from rueless.runs.ordering.review import review_order
-
-    return (review_decisions(run), None) if run.job == "decide" else review_order(run)
 
 
 def check_destination(path: Path) -> None:

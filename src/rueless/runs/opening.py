@@ -1,20 +1,19 @@
 """Starting and opening runs. Each job's code is loaded only for its own runs."""
 
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rueless.core.checks import one_of
 from rueless.core.errors import InputError
+from rueless.runs.layout import Layout
 from rueless.runs.run import Run
 from rueless.runs.store.journal import Journal, check_unused
 
 if TYPE_CHECKING:
-    from rueless.runs.deciding.run import DecidingRun
-    from rueless.runs.ordering.run import OrderingRun
+    from rueless.runs.run import AnyRun
 
-    # A test of ``job`` tells the type checker which of the two a run is.
-    AnyRun = DecidingRun | OrderingRun
+__all__ = ["check_unused", "open_live", "open_run", "start_run"]
 
 PathLike = str | os.PathLike[str]
 
@@ -25,10 +24,10 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     Args:
         path: The file to make. It is never written over.
         subject: An `Oracle` or a problem, to decide; or X, to order.
-        **options: Those of `Decider`, and past rounds as ``history`` with their ``features``, ``hints`` and
-            ``closed`` items, as for `replay_decisions`, and ``zone``, the name of the time zone in which the run's days
-            begin. Or those of `Orderer`, and ``keys``: a name for each row, by default from a pandas index that
-            does more than count.
+        **options: To decide: the [options of deciding](#options-of-deciding); past rounds as ``history``, with their
+            ``features``, ``hints`` and ``closed`` items, as for `replay_decisions`; and ``zone``, the name of the time
+            zone in which the run's days begin. To order: the arguments of `Orderer`, and ``keys``, a name for each
+            row, by default from a pandas index that does more than count.
 
     Example:
         >>> import tempfile
@@ -46,21 +45,16 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     if isinstance(subject, Oracle) or callable(getattr(subject, "oracle", None)):
         from rueless.runs.deciding import starting as deciding
 
-        _check_options(
-            options,
-            "history features hints closed policy feedback forecaster period horizon max_calls seed switch_cost zone",
-        )
-        given = deciding.start(Path(path), subject if isinstance(subject, Oracle) else subject.oracle(), **options)
-    else:
-        from rueless.runs.ordering import run as ordering
+        oracle = subject if isinstance(subject, Oracle) else subject.oracle()
+        chosen = deciding.start(Path(path), oracle, Layout(), **options)
+        return open_run(path, solver=oracle, policy=chosen.policy, forecaster=chosen.forecaster)
+    from rueless.order.given import RowValues
+    from rueless.order.options import OrderingOptions
+    from rueless.runs.ordering import starting as ordering
 
-        _check_options(
-            options,
-            "model policy seed labels weights keys guesses guess_confidence embed max_error confidence tolerance "
-            "budget blind_audit",
-        )
-        given = ordering.start(Path(path), subject, **options)
-    return open_run(path, **given)
+    given = RowValues(**{each.name: options.pop(each.name, None) for each in fields(RowValues)})
+    ordering.start(Path(path), subject, given, settings := OrderingOptions.of(options))
+    return open_run(path, model=settings.model, policy=settings.policy)
 
 
 def open_run(
@@ -94,30 +88,30 @@ def open_live(
     forecaster: Any = None,
     zone: str | None = None,
 ) -> "AnyRun":
+    """As `open_run`, but it gives the run of the file's own job."""
     journal = Journal(Path(path))
     try:
         with journal.transaction(writes=False):
-            setup = journal.setup()
-        foreign = {"solver": solver, "forecaster": forecaster} if setup["job"] == "order" else {"model": model}
-        for name in [name for name, given in foreign.items() if given is not None]:
-            raise InputError(f"{path} is a run of '{setup['job']}', which takes no {name}.")
-        if setup["job"] == "decide":
-            from rueless.runs.deciding.run import DecidingRun
+            setup = journal.entry(1).record
+        if setup.job == "order":
+            from rueless.runs.ordering.run import OrderingRun
 
-            run = DecidingRun(journal, setup, solver=solver, policy=policy, forecaster=forecaster)
-            with run.transaction(writes=False):
-                run.solver.use(solver)
-            if zone is not None:
-                run.set_zone(zone)
-            return run
-        from rueless.runs.ordering.run import OrderingRun
+            _check_not_given(path, setup.job, solver=solver, forecaster=forecaster)
+            return OrderingRun(journal, setup, model=model, policy=policy)
+        from rueless.runs.deciding.run import DecidingRun
 
-        return OrderingRun(journal, setup, model=model, policy=policy)
+        _check_not_given(path, setup.job, model=model)
+        run = DecidingRun(journal, setup, solver=solver, policy=policy, forecaster=forecaster)
+        run.use_solver(solver)
+        if zone is not None:
+            run.set_zone(zone)
+        return run
     except BaseException:
         journal.close()
         raise
 
 
-def _check_options(options: dict[str, Any], known: str) -> None:
-    for name in options.keys() - {"_layout"}:
-        one_of("option", name, known.split())
+def _check_not_given(path: PathLike, job: str, **foreign: Any) -> None:
+    for name, given in foreign.items():
+        if given is not None:
+            raise InputError(f"{path} is a run of '{job}', which takes no {name}.")

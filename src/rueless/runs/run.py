@@ -5,13 +5,27 @@ from typing import TYPE_CHECKING, Any, Self
 
 from rueless.core.errors import InputError
 from rueless.decide.rounds.inputs import RoundInputs
-from rueless.runs.live import LiveRun, Proposal, Status
+from rueless.runs.views import Answer, Proposal, Review, Status
 
 if TYPE_CHECKING:
     from rueless.order.predictions import Predictions
     from rueless.order.stopping.rule import Assurance
+    from rueless.runs.deciding.run import DecidingRun
+    from rueless.runs.ordering.run import OrderingRun
+
+    # A test of ``job`` tells the type checker which of the two a run is.
+    AnyRun = DecidingRun | OrderingRun
 
 __all__ = ["Proposal", "Run", "Status"]
+
+NO_SEPARATE_FEATURES = "Separate features are for a deciding run. A pool's features are its own columns."
+
+
+def for_items(run: "AnyRun") -> "DecidingRun":
+    """The run, if items can be added to it."""
+    if run.job == "order":
+        raise InputError("Items belong to a deciding run, and this one orders a pool. Add rows as a table.")
+    return run
 
 
 class Run:
@@ -23,7 +37,7 @@ class Run:
         job: ``"decide"`` or ``"order"``.
     """
 
-    def __init__(self, live: LiveRun) -> None:
+    def __init__(self, live: "AnyRun") -> None:
         self._live, self.job = live, live.job
 
     def __enter__(self) -> Self:
@@ -52,10 +66,9 @@ class Run:
         closed items, other features or another hint is refused. So is an ask that has none of the features that the
         run has learnt from: give those that are not known as None.
         """
-        for proposal in self.ask_batch(
-            1, key=key, time=time, features=features, request=request, closed=closed, hint=hint
-        ):
-            return proposal
+        inputs = RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed)
+        if proposals := self._live.ask(1, key, inputs):
+            return proposals[0]
         raise InputError(
             "Every row has been asked for or has a label, or no more labels are needed. Add more, or check the "
             "status before you ask."
@@ -96,7 +109,8 @@ class Run:
             fill_gaps: Take a missing cost at the item's last known one, from before that round, as in a history. It
                 stays marked as filled in.
         """
-        return self._live.tell(proposal, value, key=key, correct=correct, fill_gaps=fill_gaps)
+        answer = Answer(value=value, proposal=proposal, key=key, fills_gaps=fill_gaps)
+        return self._live.tell([answer], correct=correct) == 1
 
     def skip(self, proposal: Proposal | str) -> None:
         """Give up on an ask. Its row is not offered again, and it may still be told."""
@@ -111,14 +125,16 @@ class Run:
 
     def predict(self) -> "Predictions":
         """Every row's label or guess, as from `Orderer.predict`."""
-        found: Predictions = self._live.predict()
-        return found
+        if self._live.job == "decide":
+            raise InputError(
+                "Only an ordering run has rows to predict. A proposal's forecast holds the costs expected."
+            )
+        return self._live.predict()
 
     @property
     def assurance(self) -> "Assurance | None":
         """The promise that ``max_error`` asked for, once it has been made."""
-        found: Assurance | None = self._live.assurance()
-        return found
+        return self._live.assurance() if self._live.job == "order" else None
 
     def export(self, path: str | os.PathLike[str]) -> list[str]:
         """Write every row or round to a .csv, .tsv, .parquet or .xlsx file, and return notes.
@@ -129,7 +145,7 @@ class Run:
 
     def add_items(self, items: Any) -> int:
         """Add items to a deciding run, as `Decider.add_items` does. Returns how many were new."""
-        return self._live.add_items(items)
+        return for_items(self._live).add_items(items)
 
     def add(
         self,
@@ -144,16 +160,22 @@ class Run:
     ) -> int:
         """Add rows to a pool, or past rounds of costs to a deciding run. Returns how many were new.
 
-        A row whose key, or a round whose date, the run holds already with the same content is passed over. So are
-        rounds without labels that repeat the run's latest rounds, with a warning. The rounds may have ``features``,
-        as in `replay_decisions`.
+        A row whose key, or a round whose date, the run holds already with the same content is passed over. Rounds
+        without labels are refused if they begin with some of the run's latest rounds. The rounds may have
+        ``features``, as in `replay_decisions`.
         """
-        return self._live.add(
-            data,
-            labels=labels,
-            weights=weights,
-            keys=keys,
-            features=features,
-            guesses=guesses,
-            guess_confidence=guess_confidence,
-        )
+        if self._live.job == "decide":
+            if any(each is not None for each in (labels, weights, keys, guesses, guess_confidence)):
+                raise InputError(
+                    "labels, weights, keys and guesses are for the rows of a pool. This run takes rounds of costs."
+                )
+            return self._live.add(data, features)
+        from rueless.order.given import RowValues
+
+        if features is not None:
+            raise InputError(NO_SEPARATE_FEATURES)
+        given = RowValues(labels=labels, weights=weights, keys=keys, guesses=guesses, guess_confidence=guess_confidence)
+        return self._live.add(data, given)
+
+    def review(self) -> Review:
+        return self._live.review()

@@ -10,17 +10,15 @@ import numpy as np
 from fastapi import APIRouter, Query
 from fastapi.responses import Response
 
-from rueless.core.cells import NumberNotation
 from rueless.core.errors import InputError
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.report.writing import page_for, write_page
-from rueless.runs.answers import typed_value
-from rueless.runs.live import shown
-from rueless.web.answers import Answers
+from rueless.runs.run import for_items
+from rueless.runs.views import Answer, shown, status_json
 from rueless.web.bodies import Ask, Items, Proposals, Skip, Status, Tell, Told
 
 if TYPE_CHECKING:
-    from rueless.runs.opening import AnyRun
+    from rueless.runs.run import AnyRun
 
 _TYPES = {
     ".csv": "text/csv",
@@ -31,13 +29,13 @@ _TYPES = {
 _drawing = threading.Lock()
 
 
-def api_for(run: "AnyRun", answers: Answers) -> APIRouter:
+def api_for(run: "AnyRun") -> APIRouter:
     api = APIRouter()
 
     def typed(value: Any) -> Any:
         if isinstance(value, dict):
             return {item: _cost(item, cost, run) for item, cost in value.items()}
-        return typed_value(value, run, NumberNotation()) if isinstance(value, str) else value
+        return run.typed_value(value) if isinstance(value, str) else value
 
     @api.post("/ask", response_model=Proposals, response_model_exclude_unset=True)
     def ask(body: Ask) -> Any:
@@ -56,10 +54,9 @@ def api_for(run: "AnyRun", answers: Answers) -> APIRouter:
             raise InputError("Give either value or costs.")
         value = typed(body.value if body.costs is None else body.costs)
         notes: list[str] = []
-        stored = run.tell(
-            body.id, value, key=body.key, correct=body.correct, fill_gaps=body.fill_gaps, note=notes.append
-        )
-        return Told(stored=stored, notes=notes)
+        answer = Answer(value=value, proposal=body.id, key=body.key, fills_gaps=body.fill_gaps)
+        stored = run.tell([answer], correct=body.correct, notify=notes.append)
+        return Told(stored=bool(stored), notes=notes)
 
     @api.post("/skip")
     def skip(body: Skip) -> dict[str, str]:
@@ -70,17 +67,12 @@ def api_for(run: "AnyRun", answers: Answers) -> APIRouter:
     @api.post("/items")
     def add_items(body: Items) -> dict[str, int]:
         """Add items to a deciding run. It is safe to send again."""
-        return {"added": run.add_items(body.items)}
+        return {"added": for_items(run).add_items(body.items)}
 
     @api.get("/status", response_model=Status)
     def status() -> Any:
         """Where the run stands."""
-        found = vars(run.status())
-        return {
-            **{name: each for name, each in found.items() if name != "figures"},
-            **found["figures"],
-            "run": run.identity,
-        }
+        return status_json(run.status(), run.identity)
 
     @api.get("/pending", response_model=Proposals, response_model_exclude_unset=True)
     def pending() -> Any:
@@ -92,8 +84,8 @@ def api_for(run: "AnyRun", answers: Answers) -> APIRouter:
         search: str = "", offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int, Query(ge=1, le=500)] = 50
     ) -> Any:
         """Every answer and skip, newest first. Each word of the search must be in its id, key, cells or label."""
-        with run.transaction(writes=False):
-            return answers.page(search, offset, limit)
+        found = run.answers(search, slice(offset, offset + limit))
+        return {"total": found.total, "answers": [each.as_json() for each in found.answers]}
 
     @api.get("/export")
     def export(format: Literal["csv", "xlsx"] = "csv") -> Response:
@@ -104,7 +96,7 @@ def api_for(run: "AnyRun", answers: Answers) -> APIRouter:
     def report() -> Response:
         """The file that 'rueless report' writes."""
         with _drawing:
-            return _download("report.html", lambda path: write_page(page_for(run), path))
+            return _download("report.html", lambda path: write_page(page_for(run.review()), path))
 
     return api
 
@@ -118,6 +110,6 @@ def _download(name: str, write: Callable[[Path], object]) -> Response:
 
 def _cost(item: str, cost: Any, run: "AnyRun") -> Any:
     try:
-        return typed_value(cost, run, NumberNotation()) if isinstance(cost, str) else np.nan if cost is None else cost
+        return run.typed_value(cost) if isinstance(cost, str) else np.nan if cost is None else cost
     except InputError as error:
         raise InputError(f"{item}: {error}") from None

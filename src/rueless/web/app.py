@@ -13,14 +13,13 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from rueless.core.errors import InputError, LockedError, RuelessError
-from rueless.web.answers import Answers
+from rueless.core.notes import without_flags
 from rueless.web.api import api_for
 from rueless.web.desk import desk_for
 from rueless.web.guard import Guard, failure
-from rueless.web.typed import for_the_page
 
 if TYPE_CHECKING:
-    from rueless.runs.opening import AnyRun
+    from rueless.runs.run import AnyRun
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -32,20 +31,22 @@ class _OtherRun(InputError):
 def app_for(run: "AnyRun", *, token: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from elsewhere.
     app = FastAPI(title="rueless", version="1", docs_url=None, redoc_url=None)
-    answers, identity = Answers(run), run.identity
 
     async def is_this_run(request: Request) -> None:
         given: Any = None
         with suppress(ValueError, AttributeError, RecursionError):
             given = (await request.json()).get("run") if request.method == "POST" else request.query_params.get("run")
-        if given not in (None, identity):
+        if given not in (None, run.identity):
             raise _OtherRun("This address now serves another run, so nothing was stored.")
 
-    guards = [Depends(is_this_run), *[Depends(HTTPBearer(auto_error=False))] * bool(token)]
-    app.include_router(api_for(run, answers), prefix="/api/v1", dependencies=guards)
-    app.include_router(desk_for(run, answers), prefix="/api/v1/page", dependencies=guards, include_in_schema=False)
+    guards = [Depends(is_this_run)]
+    if token:
+        # This only describes the token in openapi.json. The guard checks it.
+        guards.append(Depends(HTTPBearer(auto_error=False)))
+    app.include_router(api_for(run), prefix="/api/v1", dependencies=guards)
+    app.include_router(desk_for(run), prefix="/api/v1/page", dependencies=guards, include_in_schema=False)
     app.mount("/page", StaticFiles(directory=_PAGE))
-    items = run.setup.get("oracle", {}).get("dim", 0)
+    items = len(run.names) if run.job == "decide" else 0
     app.add_middleware(Guard, token=token, hosts=hosts, most_bytes=2**20 + 1024 * items)
 
     @app.get("/", include_in_schema=False)
@@ -55,7 +56,7 @@ def app_for(run: "AnyRun", *, token: str | None = None, hosts: Sequence[str] = (
     @app.exception_handler(RuelessError)
     def refused(request: Request, error: RuelessError) -> Response:
         status = 400 if isinstance(error, InputError) else 503 if isinstance(error, LockedError) else 500
-        message = for_the_page(str(error)) if request.url.path.startswith("/api/v1/page") else str(error)
+        message = without_flags(error) if request.url.path.startswith("/api/v1/page") else str(error)
         return failure(409 if isinstance(error, _OtherRun) else status, error.code, message)
 
     @app.exception_handler(RequestValidationError)

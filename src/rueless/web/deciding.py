@@ -1,30 +1,24 @@
 """The page's routes for a deciding run."""
 
-from datetime import date, timedelta
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from fastapi import APIRouter
 
 from rueless.core.arrays import evenly_spaced
-from rueless.core.catalogue import PROBLEMS
-from rueless.core.edge_names import item_key, split_edge
+from rueless.core.edge_names import split_edge
 from rueless.core.errors import ConflictError, InputError
+from rueless.core.notes import without_flags
 from rueless.core.wording import amount, counted, listed
-from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.oracle import loss_sign
 from rueless.replay.words import form_of, policy_words, sentence
-from rueless.runs.deciding.calendar import Moment
-from rueless.runs.deciding.features import no_features
-from rueless.runs.deciding.rivals import Rivals
 from rueless.runs.deciding.run import DecidingRun
-from rueless.runs.live import Answer
-from rueless.web.answers import Answers
+from rueless.runs.views import Answer
 from rueless.web.bodies import Body
-from rueless.web.typed import for_the_page, number_in, pasted_costs, spelt, uploaded_costs, uploaded_features
+from rueless.web.typed import number_in, pasted_costs, spelt, uploaded_costs, uploaded_features
 
-_MOST_OPEN, _MOST_PLOTTED = 20, 200
+_MOST_PLOTTED = 200
 # The comparison is worked out in short spells, so that it holds up no save.
 _SPELL = 0.3
 
@@ -64,8 +58,8 @@ class Costs(Body):
 class Deciding:
     """Costs are read and shown first, and stored only when they come back checked."""
 
-    def __init__(self, run: DecidingRun, answers: Answers, desk: APIRouter) -> None:
-        self._run, self._answers = run, answers
+    def __init__(self, run: DecidingRun, desk: APIRouter) -> None:
+        self._run = run
         for path, route in (("/decide", self.decide), ("/read", self.read), ("/costs", self.costs)):
             desk.post(path)(route)
         desk.get("/comparison")(self.comparison)
@@ -73,24 +67,18 @@ class Deciding:
     def note_alive(self, tab: str) -> None:
         """All tabs share the same rounds."""
 
-    def state(self, pending: list[int]) -> dict[str, Any]:
-        run, problem = self._run, self._run.setup["problem"]
-        places = {item_key(name): place for place, name in enumerate(run.setup["layout"].get("item_order", ()))}
-        items = sorted(run.names, key=lambda name: places.get(item_key(name), len(places))) if places else run.names
-        engine = run.caught_up()
-        # The browser's today may be the server's yesterday or tomorrow.
-        days = (str(date.today() + timedelta(shift)) for shift in (-1, 0, 1))
-        dated = [entry.subject for day in days for entry in run.timeline.at(Moment.at(day), day) if entry.kind == "ask"]
-        shown = dict.fromkeys([engine.asks.issued] * bool(engine.asks.issued) + pending[::-1][:_MOST_OPEN] + dated)
+    def state(self) -> dict[str, Any]:
+        run, overview = self._run, self._run.overview()
         return {
-            "items": items,
-            "nodes": sorted({end for edge in map(split_edge, items) if edge for end in edge[:2]}),
+            **overview.counts._asdict(),
+            "items": overview.items,
+            "nodes": sorted({end for edge in map(split_edge, overview.items) if edge for end in edge[:2]}),
             "feedback": run.feedback,
             "noun": "cost" if run.oracle.sense == "min" else "payoff",
-            "features": listed(features) if (features := engine.state.features.are_categories) else None,
-            "form": form_of(run.setup["solver"]) if problem else "list",
-            "request_keys": list(getattr(PROBLEMS[problem["name"]], "request_keys", ())) if problem else None,
-            "rounds": list(map(self._answers.record, shown)),
+            "features": listed(overview.features) or None,
+            "form": form_of(run.problem),
+            "request_keys": overview.request_keys,
+            "rounds": [each.as_json() for each in overview.rounds],
         }
 
     def decide(self, body: Decide) -> Any:
@@ -98,11 +86,11 @@ class Deciding:
         if not body.key.strip():
             raise InputError("Give the round a date or a name.")
         run = self._run
-        features, notes = uploaded_features([(file.name, file.text) for file in body.features or ()], run, body.key)
+        inputs, notes = uploaded_features([(file.name, file.text) for file in body.features or ()], run, body.key)
         if body.is_without_features:
-            features = no_features(run) | features
-        inputs = RoundInputs(features=features or None, request=body.request, closed=body.closed)
-        return {"id": run.ask(1, body.key, inputs, notes.append)[0].id, "notes": notes}
+            inputs = replace(inputs, features=run.missing_features() | (inputs.features or {}) or None)
+        proposal = run.ask(1, body.key, replace(inputs, request=body.request, closed=body.closed), notes.append)[0]
+        return {"id": proposal.id, "notes": list(map(without_flags, notes))}
 
     def read(self, body: Table) -> Any:
         if body.name is None:
@@ -117,7 +105,8 @@ class Deciding:
             try:
                 if text.strip():
                     values[name], is_unusual = number_in(text, run)
-                    unusual += [name] * is_unusual
+                    if is_unusual:
+                        unusual.append(name)
             except InputError as error:
                 errors[name] = str(error)
         if errors:
@@ -125,48 +114,32 @@ class Deciding:
         if not values:
             raise InputError("Nothing has been entered yet. If it will never be known, skip the round.")
         is_total = run.feedback == "total"
-        answer = Answer(body.id, None, values.get("") if is_total else values, "", body.revision, not is_total)
-        with run.transaction(writes=False):
-            subject = run.subject_of(body.id, None)
-            told = run.checked(subject, answer.value) if is_total else run.with_gaps(subject, values)
-            whole, filled = run.costs.whole(run.journal.about(subject)[0], told)
-            ours, record = self._answers.as_json(whole), self._answers.record(subject)
-            gaps = [run.names[item] for item in filled]
+        value = values.get("") if is_total else values
+        answer = Answer(value=value, proposal=body.id, revision=body.revision, fills_gaps=not is_total)
+        preview = run.preview(answer)
         if not body.is_checked:
-            total = ours if is_total else sum(ours[name] * each for name, each in record["items"].items())
-            total += loss_sign(run.oracle) * (record["fee"] or 0.0)
-            return {
-                "check": {"costs": {"": ours} if is_total else ours, "gaps": gaps, "unusual": unusual, "total": total}
-            }
+            costs = {"": preview.costs} if is_total else preview.costs
+            return {"check": {"costs": costs, "gaps": preview.filled, "unusual": unusual, "total": preview.total}}
         notes: list[str] = []
         try:
-            run.tell_all([answer._replace(note=notes.append)], False)
+            run.tell([answer], notify=notes.append)
         except ConflictError as conflict:
-            return {
-                "conflict": {
-                    "theirs": self._answers.as_json(conflict.held),
-                    "ours": ours,
-                    "revision": conflict.revision,
-                }
-            }
-        return {"stored": list(map(for_the_page, notes))}
+            return {"conflict": {"theirs": conflict.held, "ours": preview.costs, "revision": conflict.revision}}
+        return {"stored": list(map(without_flags, notes))}
 
     def comparison(self) -> Any:
-        run, rivals = self._run, self._rivals
-        with run.solver_lock:
-            if not rivals.catch_up(_SPELL):
-                return {"is_done": False, "rounds": len(rivals.told)}
-            sums = {name: np.append(0.0, np.cumsum(each.by_round)) for name, each in rivals.charges.items()}
-            advice = rivals.verdict()[0] if rivals.engines and rivals.told else None
-        (name, ours), *others = sums.items()
+        run, found = self._run, self._run.compare(_SPELL)
+        (name, ours), *others = ((name, np.append(0.0, np.cumsum(each))) for name, each in found.by_round.items())
+        if not found.is_done:
+            return {"is_done": False, "rounds": ours.size - 1}
         sense, sign, steps = run.oracle.sense, loss_sign(run.oracle), evenly_spaced(ours.size, _MOST_PLOTTED)
         status = run.status()
         realized, expected = (spelt(amount(each), run) for each in (status.figures["realized"], ours[-1]))
         verdict = f"Over {counted(ours.size - 1, 'round')}, the total is {realized}."
         if realized != expected:
             verdict += f" Some decisions were drawn at random, and without the luck of the draw it would be {expected}."
-        if advice is not None:
-            verdict += f" {advice.conclusion}"
+        if found.conclusion is not None:
+            verdict += f" {found.conclusion}"
         lines = [(sentence(policy_words(each, sense)), sign * (total - ours)) for each, total in others]
         return {
             "is_done": True,
@@ -175,9 +148,5 @@ class Deciding:
             "is_saving": bool(others),
             "lines": [{"name": each, "values": line[steps].tolist()} for each, line in lines or [(name, ours)]],
             "regret": status.figures["regret"],
-            "notes": list(map(for_the_page, status.notes)),
+            "notes": list(map(without_flags, status.notes)),
         }
-
-    @cached_property
-    def _rivals(self) -> Rivals:
-        return Rivals(self._run)

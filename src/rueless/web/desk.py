@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any
 from fastapi import APIRouter, Depends
 
 from rueless.core.errors import RuelessError
-from rueless.runs.sheets import notation_of
-from rueless.web.answers import Answers
 
 if TYPE_CHECKING:
-    from rueless.runs.opening import AnyRun
+    from rueless.runs.run import AnyRun
 
 
-def desk_for(run: "AnyRun", answers: Answers) -> APIRouter:
+def desk_for(run: "AnyRun") -> APIRouter:
     def warm_up() -> None:
         # Whatever fails here fails again at the first ask, where it can be shown.
         with suppress(RuelessError):
@@ -25,30 +23,25 @@ def desk_for(run: "AnyRun", answers: Answers) -> APIRouter:
     if run.job == "order":
         from rueless.web.labelling import Labelling
 
-        job: Any = Labelling(run, answers, desk)
+        job: Any = Labelling(run, desk)
     else:
         from rueless.web.deciding import Deciding
 
-        job = Deciding(run, answers, desk)
+        job = Deciding(run, desk)
 
     @desk.get("/head")
     def head(tab: str = "") -> Any:
         """Rises with every change to the run, so that a page can tell when to look again."""
         job.note_alive(tab)
-        with run.transaction(writes=False):
-            return {"run": run.identity, "head": run.journal.head()}
+        return {"run": run.identity, "head": run.head()}
 
     @desk.get("/state")
     def state() -> Any:
-        with run.transaction(writes=False):
-            told, skipped, pending = run.journal.standing()
-            counts = {"told": told, "skipped": skipped, "open": len(pending), "head": run.journal.head()}
-            about = {"run": run.identity, "name": run.journal.path.name, "job": run.job}
-            return {**about, "point": notation_of(run.setup["layout"]).point, **counts, **job.state(pending)}
+        about = {"run": run.identity, "name": run.path.name, "job": run.job, "point": run.layout.notation.point}
+        return about | job.state()
 
     @desk.get("/record")
     def record(id: str) -> Any:
-        with run.transaction(writes=False):
-            return answers.record(run.subject_of(id, None))
+        return run.answer(id).as_json()
 
     return desk

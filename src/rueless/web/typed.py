@@ -1,4 +1,4 @@
-"""Reading what a person typed, pasted or uploaded on the page, and speaking back in the page's own terms."""
+"""Reading what a person typed, pasted or uploaded on the page."""
 
 import base64
 import re
@@ -6,49 +6,40 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rueless.core.cells import NumberNotation, looks_like_number
+from rueless.core.cells import looks_like_number
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
+from rueless.core.notes import without_flags
 from rueless.core.wording import quoted
-from rueless.formats.tables.reader import read_table
-from rueless.formats.tables.table import ReadOptions, Table
-from rueless.runs.answers import typed_value
-from rueless.runs.sheets import missing_in, notation_of, text_of
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.formats.tables.table import Table
+from rueless.runs.layout import text_of
 
 if TYPE_CHECKING:
     from rueless.runs.deciding.run import DecidingRun
-    from rueless.runs.opening import AnyRun
+    from rueless.runs.run import AnyRun
 
-_OF_COMMANDS = re.compile(r"(?<![\w'])--[a-z]|'rueless |\w=\.\.\.")
 _PLAIN = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _POINT_OF_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
 _NAMED = re.compile(r"(.*?)\s*[\t;,:= ]\s*(\S*)")
 
 
-def for_the_page(message: str) -> str:
-    """Without its advice on flags and commands, which the page does not have."""
-    first, *rest = re.split(r"(?<=[.?]) (?=[A-Z'])", message)
-    if found := _OF_COMMANDS.search(first):
-        first = re.sub(r"[:,;][^:,;]*$", "", first[: found.start()]).rstrip(" ,") + "."
-    return " ".join([first, *(each for each in rest if not _OF_COMMANDS.search(each))])
-
-
 def spelt(number: str, run: "AnyRun") -> str:
     """A number that is written with a decimal point, as the run's tables write it."""
-    has_comma = notation_of(run.setup["layout"]).point == ","
+    has_comma = run.layout.notation.point == ","
     return number.replace(",", "").replace(".", ",") if has_comma else number
 
 
 def number_in(text: str, run: "AnyRun") -> tuple[float, bool]:
     """The number, and whether it was written in a way that might have been meant otherwise."""
-    text, point = text.strip(), notation_of(run.setup["layout"]).point
+    text, point = text.strip(), run.layout.notation.point
     is_unusual = not _PLAIN.fullmatch(text) or (point == "," and bool(_POINT_OF_THOUSANDS.fullmatch(text)))
     try:
-        return typed_value(text, run, NumberNotation()), is_unusual
+        return run.typed_value(text), is_unusual
     except InputError:
         raise InputError(f"{quoted(text)} cannot be read as a number. Write it like 1234{point}5.") from None
 
@@ -75,17 +66,11 @@ def uploaded_costs(name: str, content: str, run: "DecidingRun", ask: str) -> tup
     return _costs_in(*_uploaded(name, content), run, ask)
 
 
-def uploaded_features(
-    files: Sequence[tuple[str, str]], run: "DecidingRun", key: str
-) -> tuple[dict[str, Any], list[str]]:
+def uploaded_features(files: Sequence[tuple[str, str]], run: "DecidingRun", key: str) -> tuple[RoundInputs, list[str]]:
     """The features of the round ``key`` in these files, each a name and its content, and notes."""
-    from rueless.runs.deciding.features import round_features
-
     with ExitStack() as stack:
         tables = [stack.enter_context(_as_table(*_uploaded(*file), run)) for file in files]
-        return round_features(tables, run, run.timeline.calendar.moment_of(key, None), key), [
-            for_the_page(note) for table in tables for note in table.notes
-        ]
+        return run.inputs_in(key, None, features=tables), [note for table in tables for note in table.notes]
 
 
 def _uploaded(name: str, content: str) -> tuple[str, bytes]:
@@ -103,21 +88,17 @@ def _uploaded(name: str, content: str) -> tuple[str, bytes]:
 @contextmanager
 def _as_table(name: str, data: bytes, run: "DecidingRun") -> Iterator[Table]:
     """Read as the run's first table was. A refusal within the block does not name the temporary file."""
-    layout: dict[str, Any] = run.setup["layout"]
-    reading = ReadOptions(notation=notation_of(layout), date_format=run.date_format, missing=missing_in(layout))
     with TemporaryDirectory() as folder:
         (path := Path(folder) / name).write_bytes(data)
         try:
-            yield read_table(path, reading)
+            yield run.layout.read(path)
         except InputError as error:
             raise InputError(str(error).replace(str(path), "The table")) from None
 
 
 def _costs_in(name: str, data: bytes, run: "DecidingRun", ask: str) -> tuple[dict[str, str], list[str]]:
-    from rueless.runs.deciding.costs import told_in
-
     with _as_table(name, data, run) as table:
-        costs = told_in(run.as_costs(table), run, ask, None)
-    point = notation_of(run.setup["layout"]).point
+        costs = run.costs_in(table, ask)
+    point = run.layout.notation.point
     given = {name: text_of(cost, point) for name, cost in costs.items() if np.isfinite(cost)}
-    return given, list(map(for_the_page, table.notes))
+    return given, list(map(without_flags, table.notes))

@@ -1,8 +1,7 @@
 """What a user knows of a round before it is decided."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from rueless.core.arrays import Floats
@@ -31,11 +30,6 @@ class RoundInputs:
     features: Any = None
     request: Any = None
     closed: Any = None
-
-    @classmethod
-    def stored_in(cls, entry: Mapping[str, Any]) -> Self:
-        """The inputs in a journal's entry. One that an earlier release wrote lacks those that came later."""
-        return cls(**{each.name: entry.get(each.name) for each in fields(cls)})
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

@@ -1,28 +1,75 @@
 """Solvers that record their answers and play them back, so that a run can be rebuilt without its real solver."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, Self
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints
 from rueless.core.evolve import evolve
 from rueless.core.json_values import as_json
+from rueless.decide.fees import Fees
+from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.oracle import Oracle, loss_sign
 from rueless.decide.solving.solver import Solver, SolverUsage
 from rueless.decide.solving.variant import Variant
 
-# A fingerprint of the weights, then the answer's used items, their amounts, the solver's own answer and its ratio.
-Call = tuple[Floats | None, np.ndarray, Floats, object, float | None]
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Call:
+    """One answer of the solver, as plain data. The first four attributes are those of `Point`.
+
+    Attributes:
+        fingerprint: Two numbers by which to know the weights that it answered.
+    """
+
+    used: Ints
+    amounts: Floats
+    answer: Any = None
+    ratio: float | None = None
+    fingerprint: Floats | None = None
+
+    @classmethod
+    def of(cls, point: Point, fingerprint: Floats | None = None) -> Self:
+        answer = as_json(point.answer)
+        return cls(used=point.used, amounts=point.amounts, answer=answer, ratio=point.ratio, fingerprint=fingerprint)
+
+    def point(self, dim: int) -> Point:
+        return Point(dim, self.used, self.amounts, self.answer, self.ratio)
 
 
-def call_of(point: Point, fingerprint: Floats | None = None) -> Call:
-    return fingerprint, point.used, point.amounts, as_json(point.answer), point.ratio
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RecordedAsk:
+    """All that the engine needs to make an ask again without the solver.
 
+    Attributes:
+        inputs: What the round was decided on.
+        asked_for: The request as the user gave it, before the previous round's state was carried into it.
+        dim: The number of items at the time.
+        played: The decision, and ``mean`` the mean of the mixture from which it was drawn.
+        forecast: The cost that the policy expected of each item.
+        fees: What the switch to this decision cost. None without a switching cost.
+        broke_promise: Whether the solver had been caught breaking the promise of its ratio.
+        restarts_certificate: Whether the learner's certificate began anew with this ask.
+    """
 
-def point_of(oracle: Oracle, call: Call) -> Point:
-    return Point(oracle.dim, *call[1:])
+    inputs: RoundInputs
+    asked_for: dict[str, Any] | None = None
+    dim: int
+    calls: list[Call]
+    played: Call
+    mean: Call
+    forecast: Floats | None = None
+    fees: Fees | None = None
+    broke_promise: bool = False
+    restarts_certificate: bool = False
+
+    @property
+    def variant(self) -> Variant:
+        return Variant(self.dim, self.inputs.request, self.inputs.closed)
 
 
 class RecordingSolver(Solver):
@@ -41,8 +88,8 @@ class RecordingSolver(Solver):
         self._record = record
 
     def _answer(self, losses: Floats) -> Point:
-        self._record.append(call_of(super()._answer(losses), _fingerprint(self._sign * losses)))
-        return point_of(self._oracle, self._record[-1])
+        self._record.append(Call.of(super()._answer(losses), _fingerprint(self._sign * losses)))
+        return self._record[-1].point(self._oracle.dim)
 
 
 class PlaybackSolver(Solver):
@@ -71,7 +118,7 @@ class PlaybackSolver(Solver):
 
     def real_usage(self) -> SolverUsage:
         """What the real solver had done by the end of that round, whatever the learner has asked now."""
-        ratios = [self._before.ratio, *(call[4] for call in self._record)]
+        ratios = [self._before.ratio, *(call.ratio for call in self._record)]
         known = [ratio for ratio in ratios if ratio is not None]
         worst = (max if self._sign > 0 else min)(known) if known == ratios else None
         return evolve(self.tally, calls=self._before.calls + len(self._record), ratio=worst)
@@ -80,10 +127,10 @@ class PlaybackSolver(Solver):
         fingerprint = _fingerprint(loss_sign(self._oracle) * losses)
         for place, call in enumerate(self._unused):
             # Another machine may round the same weights differently.
-            if (np.abs(fingerprint - np.asarray(call[0])) <= 1e-7 * fingerprint[0]).all():
-                return point_of(self._oracle, self._unused.pop(place))
+            if (np.abs(fingerprint - np.asarray(call.fingerprint)) <= 1e-7 * fingerprint[0]).all():
+                return self._unused.pop(place).point(self._oracle.dim)
         self.gave_stand_in = True
-        known = (point_of(self._oracle, call) for call in (*self._record, self._played) if call is not None)
+        known = (call.point(self._oracle.dim) for call in (*self._record, self._played) if call is not None)
         return min(known, key=lambda point: point.dot(losses))
 
 

@@ -28,14 +28,15 @@ class TextReading:
         names: The columns of free text. None where they follow from the cells.
         model: The sentence model's folder or its name on Hugging Face, with the ``revision`` and ``digest`` of its
             `ModelFiles`. None where the text is read by n-grams.
-        is_early: Whether the run was stored before its reading was. It then reads as it did at the time.
+        joins_columns: Whether the sentence model reads the start of all the columns' text as one, and words are told
+            apart without combining marks. Such a reading has no digest.
     """
 
     names: list[str] | None = None
     model: str | None = None
     revision: str | None = None
     digest: str | None = None
-    is_early: bool = False
+    joins_columns: bool = False
 
     def features(self, columns: Sequence[Column], sentences: Sentences | None) -> Features:
         return encode(columns, self.names, sentences, self._rules)
@@ -47,7 +48,7 @@ class TextReading:
 
     @property
     def _rules(self) -> WordRules:
-        return WITHOUT_MARKS if self.is_early else ANY_SCRIPT
+        return WITHOUT_MARKS if self.joins_columns else ANY_SCRIPT
 
     def encode(self, columns: Sequence[Column], before: Features | None = None) -> Features:
         """The features, with the sentence vectors worked out. ``before`` has those of the first rows."""
@@ -59,12 +60,9 @@ class TextReading:
         """The vectors of the rows that come after the ``known`` ones. Each column has its own stretch of a vector."""
         if self.model is None:
             return None
-        files, names, start = (
-            model_files(self.model, self.revision),
-            self.names or [],
-            0 if known is None else len(known),
-        )
-        if self.is_early and known is not None:
+        files, names = model_files(self.model, self.revision), self.names or []
+        start = 0 if known is None else len(known)
+        if self.joins_columns and known is not None:
             return self._as_known(sentence_model(files), joined_texts(columns, names), known)
         if files.digest != self.digest:
             raise self._changed()
@@ -72,7 +70,7 @@ class TextReading:
         return np.hstack(by_column) / np.float32(len(by_column) ** 0.5)
 
     def _as_known(self, model: SentenceModel, texts: list[str], known: Sentences) -> Sentences:
-        """An early run has no digest. Its model is the one that gives the vectors which it holds."""
+        """Without a digest, the right model is the one that gives the vectors which the pool holds."""
         rows = evenly_spaced(len(known), _ROWS_COMPARED)
         again = model.opening_vectors([texts[row] for row in rows])
         if again.shape[1] != known.shape[1] or np.linalg.norm(again - known[rows], axis=1).max() > 0.01:

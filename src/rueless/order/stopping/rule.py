@@ -2,16 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats
-from rueless.core.checks import positive_number, whole_number
 from rueless.core.errors import InputError
-
-STOP_OPTIONS = ("max_error", "confidence", "tolerance", "budget")
+from rueless.order.options import OrderingOptions
 
 
 @dataclass(frozen=True)
@@ -36,23 +32,14 @@ class Assurance:
     rows: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StopRule:
-    """The options of `Orderer` that end the work early."""
+    """The options that end the work early, once they are known to suit the labels."""
 
     max_error: float | None
     confidence: float
     tolerance: float | None
     budget: int | None
-    blind_audit: bool = True
-
-    @property
-    def hides_guesses(self) -> bool:
-        """The promise takes labels as true, so a guess that a labeller repeats unread would make it false.
-
-        That holds before the audit as much as in it, since the audit does not check the labels.
-        """
-        return self.blind_audit and self.max_error is not None
 
     def allowed(self, rows: int) -> int:
         """How many rows may end wrong."""
@@ -63,32 +50,16 @@ class StopRule:
         return np.asarray(~(np.abs(guesses - truths) <= (self.tolerance or 0.0)))
 
 
-def stop_rule(
-    is_classes: bool,
-    max_error: Any = None,
-    confidence: Any = 0.95,
-    tolerance: Any = None,
-    budget: Any = None,
-    blind_audit: Any = True,
-) -> StopRule | None:
-    for name, share, example in (("max_error", max_error, "0.05 for 5%"), ("confidence", confidence, "0.95 for 95%")):
-        if (share is not None or name == "confidence") and not (isinstance(share, Real) and 0 < float(share) < 1):
-            raise InputError(f"{name} must be a share above 0 and below 1, such as {example}, not {share!r}.")
-    if tolerance is not None and is_classes:
-        raise InputError("A tolerance is for amounts. A class is either right or wrong, so leave it out.")
-    if max_error is None and budget is None:
-        if tolerance is not None or confidence != 0.95:
-            raise InputError("A tolerance or a confidence belongs to a limit on errors. Give max_error too.")
+def stop_rule(options: OrderingOptions, *, is_classes: bool) -> StopRule | None:
+    if not options.stops_early:
         return None
-    if max_error is not None and tolerance is None and not is_classes:
+    if options.tolerance is not None and is_classes:
+        raise InputError("A tolerance is for amounts. A class is either right or wrong, so leave it out.")
+    if options.max_error is not None and options.tolerance is None and not is_classes:
         raise InputError(
             "For amounts, max_error needs a tolerance: how far a guess may be from the truth and still be right. If "
             "the labels are classes, use the model 'classes'."
         )
     return StopRule(
-        None if max_error is None else float(max_error),
-        float(confidence),
-        None if tolerance is None else positive_number("tolerance", tolerance),
-        None if budget is None else whole_number("budget", budget, least=1),
-        bool(blind_audit),
+        max_error=options.max_error, confidence=options.confidence, tolerance=options.tolerance, budget=options.budget
     )

@@ -1,4 +1,4 @@
-"""What a live ask must bring: the features that the run has learnt from and, if it is repeated, the same inputs."""
+"""What a live ask must bring: values by name, the features that were learnt from and, in a repeat, the same inputs."""
 
 import json
 from dataclasses import replace
@@ -14,15 +14,41 @@ from rueless.decide.rounds.checks import checked_inputs, feature_names
 from rueless.decide.rounds.clock import skipped_in, with_closed
 from rueless.decide.rounds.costs import in_item_order
 from rueless.decide.rounds.feature_watch import FeatureWatch
-from rueless.decide.rounds.inputs import Feature, RoundInputs
+from rueless.decide.rounds.inputs import NO_INPUTS, Feature, RoundInputs
 from rueless.decide.solving.oracle import Oracle
 from rueless.decide.solving.variant import Variant
+from rueless.runs.deciding.asks import DecidingAsks
+from rueless.runs.deciding.timeline import Timeline
+from rueless.runs.views import Proposal
 
 # A feature by item that had values for this share of the items is expected to have them again.
 _NEARLY_ALL = 0.9
 
 
-def check_is_repeat(name: str, asked: RoundInputs, again: RoundInputs, oracle: Oracle, zone: Zone | None) -> None:
+def check_are_named(asks: DecidingAsks, inputs: RoundInputs) -> None:
+    asks.check_is_named(inputs.hint, "hint")
+    if hasattr(inputs.features, "items"):
+        for name, value in inputs.features.items():
+            asks.check_is_named(value, f"values of {quoted(name)}")
+    closed = inputs.closed
+    if isinstance(closed, list | tuple | np.ndarray) and len(closed) and isinstance(closed[0], bool | np.bool_):
+        asks.check_is_named(closed, "closed items")
+
+
+def asked_before(asks: DecidingAsks, key: str | None, inputs: RoundInputs) -> list[Proposal]:
+    """The proposals that this round has had already, if any. It is refused if they were made on other inputs."""
+    if not (entries := asks.asked_as(key, inputs.time)):
+        return []
+    first, timeline = entries[0], asks.rounds.timeline
+    is_by_key = key is not None and first.key == key
+    if is_by_key and not timeline.is_within(first, timeline.calendar.moment_of(None, inputs.time)):
+        raise InputError(f"The key {quoted(key)} is that of a round at another time. Use a new key for a new round.")
+    asked = replace(first.record.inputs, request=first.record.ask.asked_for)
+    _check_is_repeat(key or str(inputs.time), asked, inputs, asks.rounds.oracle, timeline.calendar.zone)
+    return [asks.proposal_of(entry) for entry in entries if entry.key == first.key]
+
+
+def _check_is_repeat(name: str, asked: RoundInputs, again: RoundInputs, oracle: Oracle, zone: Zone | None) -> None:
     """``asked`` is what the round was decided on. Features and a hint may be left out of a repeat, but not changed."""
     again = checked_inputs(oracle, replace(again, time=None), FeatureWatch().given(asked.features))
     skipped = skipped_in(oracle, asked.time, zone)
@@ -60,18 +86,17 @@ def _is_missing(value: Any) -> bool:
     return value is None or value != value
 
 
-def notes_on_features(inputs: RoundInputs, engine: DecidingEngine, previous: RoundInputs) -> list[str]:
+def notes_on_features(inputs: RoundInputs, engine: DecidingEngine, timeline: Timeline) -> list[str]:
     """Refuses an ask that seems to have lost its features, and names those that another ask leaves out.
 
-    A value that is given as missing is not left out. ``previous`` is what the round before had.
+    A value that is given as missing is not left out.
     """
     watch, oracle = engine.state.features, engine.oracle
     if not (watch.learnt and engine.reads_features):
         return []
-    checked, given = (
-        engine.checked(replace(inputs, hint=None)),
-        dict(inputs.features.items() if inputs.features is not None else ()),
-    )
+    checked = engine.checked(replace(inputs, hint=None, time=None))
+    given = {} if inputs.features is None else dict(inputs.features.items())
+    previous = next((each.entry.record.inputs for each in timeline.newest_first()), NO_INPUTS)
     given = {name: given[spelling] for spelling, name in feature_names(given, watch).items()}
     if len(absent := [name for name in watch.learnt if name not in given]) == len(watch.learnt):
         instead = f"has only {listed(given)}" if given else "has no features"

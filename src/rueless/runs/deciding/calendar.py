@@ -20,6 +20,7 @@ from rueless.core.zones import Zone
 from rueless.decide.rounds.checks import checked_time
 from rueless.formats.histories.log import seconds_in
 from rueless.formats.tables.dates import Dates, as_dates, puts_day_first
+from rueless.runs.layout import Layout
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d\d")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
@@ -77,16 +78,18 @@ class RunCalendar:
     is_zone_named: bool = False
 
     @classmethod
-    def of(cls, layout: dict[str, Any]) -> Self:
-        span = SPANS.get(layout.get("slots") or "") or seconds_in(layout.get("every") or "") or None
-        date_format, is_day_first = layout.get("date_format"), layout.get("is_day_first")
+    def of(cls, layout: Layout) -> Self:
+        span = SPANS.get(layout.slots or "") or seconds_in(layout.every or "") or None
+        date_format, is_day_first = layout.date_format, layout.is_day_first
         if (by_format := puts_day_first(date_format or "")) is not None:
             is_day_first = by_format
         return cls(date_format=date_format, is_day_first=is_day_first, span=span)
 
     def shown_by(self, keys: Iterable[str]) -> Self:
         """With the order of day and month, if it is not known yet and a key such as 13/01/2027 shows it."""
-        for found in filter(None, map(_DAY_AND_MONTH.match, keys)) if self.is_day_first is None else ():
+        if self.is_day_first is not None:
+            return self
+        for found in filter(None, map(_DAY_AND_MONTH.match, keys)):
             if max(int(found[1]), int(found[2])) > 12 and self.time_in(found.string):
                 return replace(self, is_day_first=int(found[1]) > 12)
         return self
@@ -112,6 +115,11 @@ class RunCalendar:
         time = self.time_of(key, time)
         return None if time is None else Moment.at(checked_time(time))
 
+    def stored_round(self, key: str | None, time: str | None) -> Moment | None:
+        """When the round takes place that was stored with this key and this checked time."""
+        time = time or self.time_in(key)
+        return None if time is None else self.round_at(Moment.at(time))
+
     def round_at(self, moment: Moment) -> Moment:
         """Where rounds have a span, every time within it names the round."""
         if self.span is None:
@@ -129,8 +137,11 @@ class RunCalendar:
         if not any(found):
             orders = (True, False) if self.is_day_first is None else (self.is_day_first,)
             found = [_read(text, None, is_day_first) for is_day_first in orders]
-        # The first and the last year stand for "always" and "never".
-        return [time for time in dict.fromkeys(found) if time and time[:4] not in ("0001", "9999")]
+        return [time for time in dict.fromkeys(found) if time]
+
+
+def with_moment(latest: float, moment: Moment | None) -> float:
+    return latest if moment is None else max(latest, moment.local)
 
 
 @lru_cache(maxsize=64)

@@ -14,7 +14,6 @@ from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.times import DAY
 from rueless.core.wording import counted, quoted
-from rueless.decide.engine import DecidingEngine
 from rueless.formats.histories.history import (
     CostHistory,
     check_first_round,
@@ -24,128 +23,156 @@ from rueless.formats.histories.history import (
     with_constants,
 )
 from rueless.formats.tables.dates import looks_like_date
-from rueless.runs.deciding.calendar import Moment
-from rueless.runs.deciding.entries import costs_in, given_costs, widened_costs
-from rueless.runs.deciding.filling import count_gaps, with_stand_ins
-from rueless.runs.deciding.repeats import agree, rounds_repeated
-from rueless.runs.deciding.solver import RunSolver
-from rueless.runs.deciding.timeline import Timeline, last_known, with_moment
-from rueless.runs.deciding.zones import check_keeps_its_day
-from rueless.runs.live import checked_key, warn
-from rueless.runs.store.journal import Entry, Journal
+from rueless.replay.inputs import as_history, hinted_costs, lined_up
+from rueless.replay.known import known_before
+from rueless.runs.asks import checked_key
+from rueless.runs.deciding.asks import DecidingAsks
+from rueless.runs.deciding.calendar import Moment, with_moment
+from rueless.runs.deciding.filling import with_stand_ins
+from rueless.runs.deciding.learner import RunLearner
+from rueless.runs.deciding.records import Costs, PastRound
+from rueless.runs.deciding.rounds import NO_ITEMS, Rounds
+from rueless.runs.deciding.zones import check_keeps_its_day, on_the_clock, zone_for_tables
+from rueless.runs.live import warn
+from rueless.runs.store.entries import Entry
 
-# An unlabelled table is compared with this many times as many of the run's latest rounds.
+# A table without a round column is compared with this many times as many of the run's latest rounds.
 _LOOK_BACK = 20
 
 
-@dataclass(frozen=True)
-class HistoryIntake:
-    """Writes past rounds into a run's journal, within the run's transaction."""
+def add_history(asks: DecidingAsks, learner: RunLearner, costs: Any, *, features: Any, hints: Any = None) -> int:
+    """Store the rounds that are new, within a transaction, and return how many there are."""
+    rounds, timeline = asks.rounds, asks.rounds.timeline
+    given = on_the_clock(as_history(costs, rounds.solver.nameless), zone_for_tables(timeline))
+    if timeline.calendar.zone is None and given.origin.zone.names:
+        timeline.store_zone(given.origin.zone, is_named=False)
+    engine, nameless, given = learner.catch_up(), rounds.solver.nameless, _with_added_items(given, rounds)
+    history, known = lined_up(given, nameless, rounds.oracle), known_before(given, nameless, features)[0]
+    if hints is not None:
+        known = known._replace(hints=hinted_costs(hints, given, nameless)[0].parts)
+    intake, latest, stored, gaps = _Intake.of(history, rounds), timeline.latest(), [], 0
+    for round, (new, inputs) in enumerate(zip(intake.new_costs(), known.by_round(), strict=False)):
+        if new is None:
+            continue
+        moment, closed = intake.moments[round], np.isnan(new.costs) if rounds.feedback == "full" else None
+        inputs = engine.checked(replace(inputs, time=moment and moment.spelt(), closed=closed))
+        latest, gaps = with_moment(latest, moment), gaps + new.filled.size
+        record = PastRound(costs=new.costs, filled=new.filled, inputs=inputs, latest=latest)
+        stored.append(rounds.journal.append("observe", record, key=_key(history, round, moment)))
+    rounds.count_gaps(gaps)
+    if stored:
+        asks.refill_after(stored[0])
+    learner.save()
+    return len(stored)
 
-    journal: Journal
-    timeline: Timeline
-    solver: RunSolver
-    engine: DecidingEngine
 
-    def append(self, history: CostHistory, features: Any, hints: Any, *, is_list: bool) -> list[Entry]:
-        """Store the rounds that are new, and return their entries."""
-        from rueless.replay.inputs import hinted_costs, lined_up
-        from rueless.replay.known import known_before
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Intake:
+    """A history beside the run's rounds. ``costs`` has NaN for a closed item too, and ``moments`` each row's time."""
 
-        nameless, is_full = self.solver.nameless, self.engine.setting.feedback == "full"
-        given = self._with_added_items(history)
-        history, known = lined_up(given, nameless, self.solver.oracle), known_before(given, nameless, features)[0]
-        if hints is not None:
-            known = known._replace(hints=hinted_costs(hints, given, nameless)[0].parts)
-        rounds, dates = np.where(np.isinf(history.costs), np.nan, history.costs), history.origin.dates
-        moments = [Moment.among(dates, round) if dates else None for round in range(len(rounds))]
-        check_keeps_its_day(self.timeline, list(filter(None, moments)))
-        # A program that adds each round as a list may well meet the same costs again.
-        is_one_round = len(rounds) == 1 and is_list
-        repeated = self._repeated(rounds) if history.origin.keys is None and not is_one_round else 0
-        held, latest, stored, count = self._held(history, moments), self.timeline.latest(), list[Entry](), 0
-        contents = self._filled(history, rounds, moments) if is_full and has_gaps_to_fill(history) else None
-        for round, (costs, moment, inputs) in enumerate(zip(rounds, moments, known.by_round(), strict=False)):
-            content = next(contents) if contents else {"costs": costs}
-            if history.origin.is_log and held[round]:
-                content = {"costs": self._rest_of_round(history, round, costs, held[round])}
-                if np.isnan(content["costs"]).all():
-                    continue
-            elif round < repeated or not self._is_new(history, round, costs, held[round]):
-                continue
-            closed = np.isnan(content["costs"]) if is_full else None
-            inputs = self.engine.checked(replace(inputs, time=moment and moment.spelt(), closed=closed))
-            content |= {**inputs.given(), "latest": (latest := with_moment(latest, moment))}
-            stored.append(self.journal.append("observe", content, key=_key(history, round, moment)))
-            count += len(content.get("filled", ()))
-        count_gaps(self.journal, count)
-        return stored
+    history: CostHistory
+    rounds: Rounds
+    costs: Floats
+    moments: list[Moment | None]
 
-    def _held(self, history: CostHistory, moments: list[Moment | None]) -> list[list[Entry]]:
+    @classmethod
+    def of(cls, history: CostHistory, rounds: Rounds) -> "_Intake":
+        costs, dates = np.where(np.isinf(history.costs), np.nan, history.costs), history.origin.dates
+        moments = [Moment.among(dates, round) if dates else None for round in range(len(costs))]
+        check_keeps_its_day(rounds.timeline, list(filter(None, moments)))
+        return cls(history=history, rounds=rounds, costs=costs, moments=moments)
+
+    def new_costs(self) -> Iterator[Costs | None]:
+        """For each of the history's rounds, what the run has yet to learn of it, if anything."""
+        history = self.history
+        if history.origin.keys is None:
+            self._check_is_no_repeat()
+        if self.rounds.feedback == "full" and has_gaps_to_fill(history):
+            whole = self._filled()
+        else:
+            whole = (Costs(costs=each, filled=NO_ITEMS) for each in self.costs)
+        for round, (held, costs) in enumerate(zip(self._held(), whole, strict=True)):
+            if held and history.origin.is_log:
+                yield self._rest_of_round(round, held)
+            elif any(self.rounds.agrees(self.costs[round], each) for each in held):
+                yield None
+            elif held and history.origin.dates:
+                # A date stands for one round, but a number may start again in each file.
+                raise _conflict(history, round, held[0])
+            else:
+                yield costs
+
+    def _held(self) -> list[list[Entry[Any]]]:
         """For each of the history's rounds, the run's rounds that have its time or its label."""
-        spelling = None if any(moment and moment.local % DAY for moment in moments) else label(history, 0)
-        by_time = self.timeline.at_each(list(filter(None, moments)), spelling) if moments[0] else [[]] * len(moments)
+        history, moments = self.history, list(filter(None, self.moments))
+        spelling = None if any(moment.local % DAY for moment in moments) else label(history, 0)
+        by_time = self.rounds.timeline.at_each(moments, spelling) if moments else [[] for _ in self.moments]
         if history.origin.keys is None:
             return by_time
         return [
-            entries or ([] if looks_like_date(name) else self.journal.keyed(name))
+            entries or ([] if looks_like_date(name) else self.rounds.journal.keyed(name))
             for name, entries in zip(history.rounds, by_time, strict=True)
         ]
 
-    def _filled(self, history: CostHistory, rounds: Floats, moments: list[Moment | None]) -> Iterator[dict[str, Any]]:
+    def _filled(self) -> Iterator[Costs]:
         """Each round with its stand-ins. An item's last known cost may be the history's or the run's."""
-        journal, dim, is_gap = self.journal, rounds.shape[1], np.isnan(history.costs)
-        times = [moment.local if moment else math.inf for moment in moments]
-        between = deque(self.timeline.since(times[0]))
-        before = islice(self.timeline.newest_first(), len(between), None)
-        if np.isnan(known := last_known(journal, before, np.flatnonzero(is_gap.any(axis=0)), dim)).all():
-            check_first_round(history)
-        for costs, gaps, time in zip(rounds, map(np.flatnonzero, is_gap), times, strict=True):
+        rounds, is_gap = self.rounds, np.isnan(self.history.costs)
+        times = [moment.local if moment else math.inf for moment in self.moments]
+        between = deque(rounds.timeline.since(times[0]))
+        before = islice(rounds.timeline.newest_first(), len(between), None)
+        if np.isnan(known := rounds.last_known(before, np.flatnonzero(is_gap.any(axis=0)))).all():
+            check_first_round(self.history)
+        for costs, gaps, time in zip(self.costs, map(np.flatnonzero, is_gap), times, strict=True):
             while between and between[0].position < time:
-                theirs = given_costs(journal, between.popleft().entry, dim)
+                theirs = rounds.given_costs(between.popleft().entry)
                 known = known if theirs is None else np.where(np.isnan(theirs), known, theirs)
-            yield with_stand_ins(costs, gaps, known) if gaps.size else {"costs": costs}
+            yield with_stand_ins(costs, gaps, known)
             known = np.where(np.isnan(costs), known, costs)
 
-    def _rest_of_round(self, history: CostHistory, round: int, costs: Floats, earlier: list[Entry]) -> Floats:
+    def _rest_of_round(self, round: int, earlier: list[Entry[Any]]) -> Costs | None:
         """A log may end partway through a round. The next one then brings the items that had no cost yet."""
-        held = [widened_costs(costs_in(self.journal, each), costs.size) for each in earlier]
-        if not all(isinstance(each, np.ndarray) for each in held):
-            raise _conflict(history, round, earlier[0])
-        known = np.fmax.reduce(held)
+        held = [costs for costs in map(self.rounds.whole_costs, earlier) if costs is not None]
+        if len(held) < len(earlier):
+            raise _conflict(self.history, round, earlier[0])
+        known, costs = np.fmax.reduce(held), self.costs[round]
         if differing := int(np.count_nonzero(np.abs(known - costs) > 0)):
             warn(
-                f"The run had learnt round {quoted(history.rounds[round])} already. For {counted(differing, 'item')} "
-                "the log now gives another cost in that round, which is not learnt."
+                f"The run had learnt round {quoted(self.history.rounds[round])} already. For "
+                f"{counted(differing, 'item')} the log now gives another cost in that round, which is not learnt."
             )
-        return np.where(np.isnan(known), costs, np.nan)
+        rest = np.where(np.isnan(known), costs, np.nan)
+        return None if np.isnan(rest).all() else Costs(costs=rest, filled=NO_ITEMS)
 
-    def _with_added_items(self, history: CostHistory) -> CostHistory:
-        """Rounds from before an item was added need no column for it."""
-        added = (self.solver.oracle.items or ())[self.solver.first.dim :]
-        held = set(map(item_key, history.items)) if added else set()
-        absent = [name for name in added if item_key(name) not in held]
-        return with_constants(history, dict.fromkeys(absent, np.inf)) if absent else history
+    def _check_is_no_repeat(self) -> None:
+        """Without a round column, nothing shows whether rows like the run's own rounds are new or are sent again.
 
-    def _repeated(self, rounds: Floats) -> int:
-        given = (given_costs(self.journal, each.entry, rounds.shape[1]) for each in self.timeline.newest_first())
-        latest = list(islice(filter(np.ndim, given), _LOOK_BACK * len(rounds)))[::-1]
-        # A run of an earlier release may hold a stand-in for a gap at the table's start, without a mark.
-        columns = ~np.isnan(rounds[0])
-        if repeated := rounds_repeated(rounds, latest, columns) if columns.any() else 0:
-            warn(
-                f"The table has no round column, and begins with {counted(repeated, 'round')} whose costs the run has "
-                "learnt already. It does not learn them twice. If they are new, give the table a column of dates."
-            )
-        return repeated
+        Costs may stay the same by nature, so it takes two different rows to raise the doubt.
+        """
+        columns, count = ~np.isnan(self.costs[0]), len(self.costs)
+        theirs = [row[columns].tobytes() for row in self.costs]
+        if len(set(theirs)) == 1:
+            return
+        given = (self.rounds.given_costs(each.entry) for each in self.rounds.timeline.newest_first())
+        ours = [*islice((row[columns].tobytes() for row in given if row is not None), _LOOK_BACK * count)][::-1]
+        for start, first in enumerate(ours):
+            if (
+                first == theirs[0]
+                and (some := ours[start : start + count]) == theirs[: len(some)]
+                and len(set(some)) > 1
+            ):
+                raise InputError(
+                    f"{self.history.origin.source} has no round column, and begins with {counted(len(some), 'round')} "
+                    "whose costs the run has learnt already. Leave out those that it has. If they are all new, give "
+                    "the table a column of dates or of round numbers."
+                )
 
-    def _is_new(self, history: CostHistory, round: int, costs: Floats, earlier: list[Entry]) -> bool:
-        """A date stands for one round. A number may start again in each file."""
-        if any(agree(widened_costs(costs_in(self.journal, each), costs.size), costs) for each in earlier):
-            return False
-        if earlier and history.origin.dates:
-            raise _conflict(history, round, earlier[0])
-        return True
+
+def _with_added_items(history: CostHistory, rounds: Rounds) -> CostHistory:
+    """Rounds from before an item was added need no column for it."""
+    added = (rounds.oracle.items or ())[rounds.solver.first.dim :]
+    held = set(map(item_key, history.items)) if added else set()
+    absent = [name for name in added if item_key(name) not in held]
+    return with_constants(history, dict.fromkeys(absent, np.inf)) if absent else history
 
 
 def _key(history: CostHistory, round: int, moment: Moment | None) -> str | None:
@@ -155,6 +182,6 @@ def _key(history: CostHistory, round: int, moment: Moment | None) -> str | None:
     return moment.spelt() if moment and looks_like_date(history.rounds[round]) else checked_key(history.rounds[round])
 
 
-def _conflict(history: CostHistory, round: int, held: Entry) -> InputError:
+def _conflict(history: CostHistory, round: int, held: Entry[Any]) -> InputError:
     name, mend = quoted(history.rounds[round]), "Leave it out" if held.kind == "observe" else "Use tell for it"
     return InputError(f"{place(history, round)}: the run has round {name}, without these costs. {mend}.")

@@ -1,32 +1,44 @@
 """What a deciding run says of a tell, and of where it stands."""
 
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
-from rueless.decide.engine import DecidingEngine, EngineState
+from rueless.decide.engine import DecidingEngine
 from rueless.decide.rounds.wild_costs import is_jump
 from rueless.decide.solving.solver import broken_promise
-from rueless.runs.deciding.timeline import ROUNDS_SEEN, Timeline, last_known
-from rueless.runs.store.journal import Entry, Journal
+from rueless.runs.deciding.asks import DecidingAsks
+from rueless.runs.deciding.learner import RunLearner, engine_id
+from rueless.runs.deciding.rounds import Rounds
+from rueless.runs.deciding.timeline import ROUNDS_SEEN
 
 
-def learnt_before(observed: Entry, *, differs: bool) -> str:
-    although = ", although they differ from those in the history" if differs else ""
-    return (
-        f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These costs "
-        f"count only in the totals{although}."
-    )
+def notes_on_tell(asks: DecidingAsks, learner: RunLearner, subject: int) -> list[str]:
+    rounds, costs = asks.rounds, asks.as_told(subject)
+    if (observed := rounds.observed_before(subject, costs)) is not None:
+        differs = np.ndim(costs) and not rounds.agrees(costs, observed)
+        although = ", although they differ from those in the history" if differs else ""
+        return [
+            f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These costs "
+            f"count only in the totals{although}."
+        ]
+    # Most tells need not bring the learner up to date, and one that lacks the user's own policy cannot.
+    if _could_be_wild(rounds, subject, costs):
+        with suppress(InputError):
+            return doubts_of(learner.catch_up(), engine_id(subject))
+    return []
 
 
-def could_be_wild(journal: Journal, timeline: Timeline, subject: int, costs: Any) -> bool:
+def _could_be_wild(rounds: Rounds, subject: int, costs: Any) -> bool:
     """A quick look at the journal alone. Only the engine can say that they are."""
     if not np.ndim(costs):
         return True
-    before, told = islice(timeline.before(journal.about(subject)[0]), ROUNDS_SEEN), np.flatnonzero(~np.isnan(costs))
-    last = last_known(journal, before, told, costs.size)[told]
+    before, told = islice(rounds.timeline.before(rounds.ask(subject)), ROUNDS_SEEN), np.flatnonzero(~np.isnan(costs))
+    last = rounds.last_known(before, told)[told]
     return bool((is_jump(costs[told], last) | np.isnan(last)).any())
 
 
@@ -40,9 +52,13 @@ def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:
     ]
 
 
-def standing_notes(state: EngineState, gaps: int, solver_name: str) -> list[str]:
-    notes = []
-    if gaps:
+def standing_notes(rounds: Rounds, engine: DecidingEngine, *, is_solver_free: bool = True) -> list[str]:
+    notes, state = [*engine.notes(), *doubts_of(engine)], engine.state
+    if not rounds.solver.is_at_hand:
+        notes.append("Give the solver to see the regret.")
+    elif not is_solver_free:
+        notes.append("The regret is left out, because the solver is busy with an ask.")
+    if gaps := rounds.gaps():
         notes.append(
             f"{counted(gaps, 'missing cost')} had to be filled in, mostly with the item's last known cost. An export "
             "names them in its column 'filled'."
@@ -53,7 +69,7 @@ def standing_notes(state: EngineState, gaps: int, solver_name: str) -> list[str]
             "history. Such a round is learnt once, but its costs were known when it was decided."
         )
     if state.account.usage.broke_promise:
-        notes.append(broken_promise(solver_name))
+        notes.append(broken_promise(rounds.setup.solver))
     if state.account.is_full and (reason := state.account.why_no_hindsight()):
         notes.append(reason)
     return notes

@@ -6,25 +6,26 @@ from typing import Any
 
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted
-from rueless.decide.solving.recorded import point_of
-from rueless.replay.decisions import DecisionReplay, result_of
+from rueless.replay.decision_results import DecisionReplay, result_of
 from rueless.replay.trace import Trace
+from rueless.runs.deciding.asks import DecidingAsks
+from rueless.runs.deciding.learner import RunLearner, apply
+from rueless.runs.deciding.notes import standing_notes
 from rueless.runs.deciding.rivals import Rivals
-from rueless.runs.deciding.run import DecidingRun
-from rueless.runs.live import NOTHING_YET, Proposal
+from rueless.runs.deciding.rounds import Rounds
+from rueless.runs.views import NOTHING_YET, Proposal
 
 
-def review_decisions(run: DecidingRun) -> DecisionReplay:
-    """The simple rules are asked and told at the same moments as the run was."""
-    name, oracle, period = run.setup["policy"]["name"], run.oracle, run.setup["options"]["period"]
-    is_full = run.feedback == "full"
-    (compared := Rivals(run)).catch_up()
+def review_decisions(asks: DecidingAsks, learner: RunLearner) -> DecisionReplay:
+    """Within a transaction. The simple rules are asked and told at the same moments as the run was."""
+    rounds, engine = asks.rounds, learner.catch_up()
+    name, oracle, is_full = rounds.setup.policy_name, rounds.oracle, rounds.feedback == "full"
+    if not (summary := engine.summary(may_solve=rounds.solver.is_at_hand)).rounds:
+        raise InputError(NOTHING_YET)
+    compared, notes, counts = Rivals(asks), standing_notes(rounds, engine), asks.counts()
+    compared.catch_up()
     rivals, paid, told = compared.engines, compared.charges, compared.told
-    with run.solver_lock, run.transaction(writes=False):
-        (figures, notes), summary = run.figures(), run.caught_up().summary(may_solve=run.solver.is_at_hand)
-        if not summary.rounds:
-            raise InputError(NOTHING_YET)
-        trace, gaps, (_, skipped, pending) = _retraced(run), run.gaps(), run.journal.standing()
+    trace = _retraced(rounds, learner)
     results = {name: replace(result_of(oracle, paid[name], summary.hindsight, summary), trace=trace)}
     for rule, rival in rivals.items():
         result = result_of(oracle, paid[rule], summary.hindsight)
@@ -46,27 +47,29 @@ def review_decisions(run: DecidingRun) -> DecisionReplay:
     if amount(summary.realized) != amount(expected := results[name].expected):
         notes.append(
             f"Some decisions were drawn at random. They came to {amount(summary.realized)}. Without the luck of the "
-            "draw "
-            f"that would be {amount(expected)}, which is the total that is compared here."
+            f"draw that would be {amount(expected)}, which is the total that is compared here."
         )
-    notes += [f"It also learnt from {counted(figures['observed'], 'past round')}."] * bool(figures["observed"])
-    notes += [f"{counted(skipped, 'round')} had to be skipped, and so count nowhere here."] * bool(skipped)
-    notes += [f"{counted(len(pending), 'decision')} still waiting for costs, and not counted."] * bool(pending)
+    if engine.observed:
+        notes.append(f"It also learnt from {counted(engine.observed, 'past round')}.")
+    if counts.skipped:
+        notes.append(f"{counted(counts.skipped, 'round')} had to be skipped, and so count nowhere here.")
+    if counts.open:
+        notes.append(f"{counted(counts.open, 'decision')} still waiting for costs, and not counted.")
     return DecisionReplay(
         rounds=len(told),
         items=oracle.dim,
-        missing=gaps,
-        period=period,
+        missing=rounds.gaps(),
+        period=rounds.setup.options.period,
         hindsight=summary.hindsight,
         policies=results,
         notes=tuple(notes),
         advice=advice,
         conclusion=conclusion,
         oracle=oracle,
-        names=run.names,
+        names=rounds.names,
         saving=saving.share if saving else None,
         saving_interval=saving.interval if saving else None,
-        find_next=partial(_open_decision, run.pending()),
+        find_next=partial(_open_decision, asks.pending()),
     )
 
 
@@ -79,13 +82,12 @@ def _open_decision(pending: list[Proposal]) -> dict[str, Any] | None:
     return {"solution": proposal.solution, "items": items, "expected": expected, "request": proposal.request}
 
 
-def _retraced(run: DecidingRun) -> Trace:
-    engine, trace = run.new_engine(), Trace(run.oracle.dim, run.caught_up().asks.issued)
-    for entry in run.journal.since(1):
-        run.apply(entry, engine)
+def _retraced(rounds: Rounds, learner: RunLearner) -> Trace:
+    engine, trace = learner.new_engine(), Trace(rounds.oracle.dim, learner.catch_up().asks.issued)
+    for entry in rounds.journal.since(1):
+        apply(rounds, entry, engine)
         if entry.kind == "ask":
-            trace.note(
-                point_of(run.oracle, entry.data["mean" if run.feedback == "full" else "played"]).dense(), engine.state
-            )
+            ask = entry.record.ask
+            trace.note((ask.mean if rounds.feedback == "full" else ask.played).point(ask.dim).dense(), engine.state)
     trace.keep_stage(engine.state)
     return trace

@@ -1,481 +1,326 @@
-"""A live deciding run: the engine, kept in step with a journal of asks, costs and past rounds."""
+"""A live deciding run. It takes the locks and opens the transactions, within which the other modules here work."""
 
 import threading
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any, Literal
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from rueless.core.arrays import Ints
-from rueless.core.catalogue import POLICIES
+from rueless.core.edge_names import has_directions
 from rueless.core.errors import InputError, StorageError
 from rueless.core.json_values import as_json
-from rueless.core.notices import announced_if_slow, logger, progress_notices
-from rueless.core.wording import quoted
+from rueless.core.notices import announced_if_slow, logger
 from rueless.core.zones import Zone
-from rueless.decide.engine import DecidingEngine
-from rueless.decide.learner import Policy
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
-from rueless.decide.solving.mixture import Point
-from rueless.decide.solving.oracle import Oracle, loss_sign
-from rueless.decide.solving.recorded import PlaybackSolver, point_of
+from rueless.decide.solving.oracle import Oracle
 from rueless.decide.widening import with_items
 from rueless.formats.histories.history import CostHistory
-from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
-from rueless.runs.deciding.asking import check_is_repeat, notes_on_features
-from rueless.runs.deciding.entries import (
-    as_given,
-    costs_in,
-    filled_items,
-    given_costs,
-    inputs_of,
-    told_costs,
-    variant_in,
-    widened_costs,
-)
+from rueless.runs.asks import checked_count, checked_key
+from rueless.runs.deciding import views
+from rueless.runs.deciding.asking import asked_before, check_are_named, notes_on_features
+from rueless.runs.deciding.asks import DecidingAsks
+from rueless.runs.deciding.calendar import RunCalendar
+from rueless.runs.deciding.draft import DraftAsk
 from rueless.runs.deciding.export import rounds_table
-from rueless.runs.deciding.filling import count_gaps, gaps_in, refilled
-from rueless.runs.deciding.intake import HistoryIntake
-from rueless.runs.deciding.notes import could_be_wild, doubts_of, learnt_before, standing_notes
-from rueless.runs.deciding.repeats import agree
-from rueless.runs.deciding.solver import RunSolver
-from rueless.runs.deciding.tables import cut_as_first
-from rueless.runs.deciding.timeline import Round, Timeline, with_moment
-from rueless.runs.deciding.told import ToldCosts
-from rueless.runs.deciding.zones import check_fits, check_keeps_its_day, on_the_clock, zone_for_tables, zone_notes
-from rueless.runs.live import LiveRun, Note, Proposal, Status, warn
-from rueless.runs.store.codec import NotPlain, pack, unpack
-from rueless.runs.store.journal import Entry, Journal
-from rueless.runs.store.parts import rebuilt
+from rueless.runs.deciding.learner import SNAPSHOT_AT_CLOSE, RunLearner
+from rueless.runs.deciding.notes import doubts_of, notes_on_tell, standing_notes
+from rueless.runs.deciding.records import ITEMS_KEY, AddedItems
+from rueless.runs.deciding.rounds import Rounds
+from rueless.runs.deciding.setup import DecidingSetup
+from rueless.runs.deciding.sheets import CostSheets
+from rueless.runs.deciding.zones import check_fits, zone_notes
+from rueless.runs.layout import NO_FLAGS
+from rueless.runs.live import LiveRun, Notify, warn
+from rueless.runs.store.journal import Journal
+from rueless.runs.views import Answer, FoundAnswers, Proposal, Review, Status, searched
 
-# Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
-_SNAPSHOT_EVERY, SNAPSHOT_AT_CLOSE = 200, 4
-_STATE_PACKAGE = "rueless.decide"
+if TYPE_CHECKING:
+    from rueless.runs.deciding.rivals import Rivals
+
 # How often an ask starts again because the run changed while the solver worked. Then it makes the others wait.
 _ATTEMPTS = 5
 _SOLVER_PATIENCE = 3.0
-# The entries that add items are found by this key, which no user can give.
-_ITEMS_KEY = "\titems"
 
 
 class DecidingRun(LiveRun):
-    """A run of the deciding job. Only an ask and the regret need the solver."""
+    """Only an ask and the regret need the solver. What reads a history is imported on use, since most commands do not.
+
+    Attributes:
+        problem: The name of the class of its built-in problem. None for the user's own solver.
+    """
 
     job: Literal["decide"] = "decide"
-    prefix = "ask-"
+    _asks: DecidingAsks
 
     def __init__(
-        self, journal: Journal, setup: dict[str, Any], *, solver: Any = None, policy: Any = None, forecaster: Any = None
+        self, journal: Journal, setup: DecidingSetup, *, solver: Any = None, policy: Any = None, forecaster: Any = None
     ) -> None:
-        self.timeline = Timeline(journal, setup["layout"])
-        super().__init__(journal, setup)
-        self._policy, self.feedback = policy, setup["options"]["feedback"]
-        self.date_format: str | None = setup["layout"].get("date_format")
-        stored = setup.get("forecaster", "auto")
-        if forecaster is not None and stored != (forecaster if isinstance(forecaster, str) else None):
-            raise InputError("A run keeps the forecaster with which it began. Give that one, or leave out forecaster=.")
-        self._forecaster = stored or forecaster
-        self.solver = RunSolver(setup, solver)
-        self.costs = ToldCosts(
-            journal=journal,
-            timeline=self.timeline,
-            solver=self.solver,
-            feedback=self.feedback,
-            own_order=setup["layout"].get("item_order"),
-        )
+        self._rounds = Rounds(journal, setup, solver)
+        super().__init__(DecidingAsks(self._rounds), setup.identity, setup.layout)
+        self._learner = RunLearner(self._rounds, policy=policy, forecaster=forecaster)
+        self.feedback, self.problem = setup.options.feedback, setup.solver if setup.problem else None
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
-        self.solver_lock, self._warming = threading.RLock(), threading.Lock()
+        self._solver_lock, self._warming = threading.RLock(), threading.Lock()
+        self._searched_text = cache(partial(views.searched_text, self._asks))
 
-    def ask(self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, note: Note = warn) -> list[Proposal]:
-        self.costs.check_is_named(inputs.hint, "hint")
-        for name, value in inputs.features.items() if hasattr(inputs.features, "items") else ():
-            self.costs.check_is_named(value, f"values of {quoted(name)}")
-        closed = inputs.closed
-        if isinstance(closed, list | tuple | np.ndarray) and len(closed) and isinstance(closed[0], bool | np.bool_):
-            self.costs.check_is_named(closed, "closed items")
-        return super().ask(count, key, inputs, note)
+    @property
+    def oracle(self) -> Oracle:
+        """It states the solver's promises, and has every item that the run has seen added."""
+        return self._rounds.oracle
 
-    def add(
-        self,
-        data: Any,
-        *,
-        labels: Any = None,
-        weights: Any = None,
-        keys: Any = None,
-        features: Any = None,
-        guesses: Any = None,
-        guess_confidence: Any = None,
-    ) -> int:
-        if any(each is not None for each in (labels, weights, keys, guesses, guess_confidence)):
-            raise InputError(
-                "labels, weights, keys and guesses are for the rows of a pool. This run takes rounds of costs."
-            )
-        from rueless.replay.inputs import is_table
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._rounds.names
 
-        self.costs.check_is_named(
-            data[0] if isinstance(data, list | tuple | np.ndarray) and len(data) else None, "costs"
-        )
-        if not isinstance(data, Table) and is_table(data):
-            data = self.as_costs(read_table(data, ReadOptions()))
-        with self.transaction():
-            doubts = doubts_of(self.caught_up())
-            added, now = self.observe(data, features), doubts_of(self.caught_up())
-        for doubt in now:
-            if doubt not in doubts:
-                warn(doubt)
+    def use_solver(self, solver: Any, *, takes_request: bool | None = None) -> None:
+        with self._transaction(writes=False):
+            self._rounds.solver.use(solver, takes_request=takes_request)
+
+    def close(self) -> None:
+        try:
+            if self._learner.wants_snapshot:
+                with suppress(StorageError), self._transaction(waits=False):
+                    self._learner.save(SNAPSHOT_AT_CLOSE)
+        finally:
+            self._forget()
+            super().close()
+
+    def ask(
+        self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, notify: Notify = warn
+    ) -> list[Proposal]:
+        check_are_named(self._asks, inputs)
+        count, key = checked_count(count), checked_key(key)
+        # The slow part of opening is done before the other processes are made to wait.
+        with self._transaction(writes=False):
+            if proposals := asked_before(self._asks, key, inputs):
+                return proposals
+            if not self._rounds.solver.is_at_hand:
+                self._rounds.solver.refuse()
+            notes = notes_on_features(inputs, self._learner.catch_up(), self._rounds.timeline)
+        with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self._solver_lock:
+            proposals = self._decide(count, key, inputs)
+        for note in notes:
+            notify(note)
+        return proposals
+
+    def _decide(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:
+        """The solver works outside any transaction, so that a slow or hung one holds up no tell."""
+        asks, new_draft = self._asks, partial(DraftAsk, self._rounds, self._learner, count, key, inputs)
+        for _ in range(_ATTEMPTS):
+            with self._transaction(writes=False):
+                if proposals := asked_before(asks, key, inputs):
+                    return proposals
+                draft = new_draft()
+            draft.solve()
+            with self._transaction():
+                if draft.is_current:
+                    return list(map(asks.proposal_of, draft.store()))
+            logger.info("The run changed while the solver worked, so the ask starts again.")
+        with self._transaction():
+            if proposals := asked_before(asks, key, inputs):
+                return proposals
+            draft = new_draft()
+            draft.solve()
+            return list(map(asks.proposal_of, draft.store()))
+
+    def tell(self, answers: Iterable[Answer], *, correct: bool = False, notify: Notify = warn) -> int:
+        """Store all the answers, or none. Returns how many were new."""
+        with self._transaction():
+            is_new = self._asks.tell(answers, correct=correct)
+        # A warning may be raised as an error, which must not undo the tell.
+        with self._transaction(writes=False):
+            notes = [note for subject in is_new for note in notes_on_tell(self._asks, self._learner, subject)]
+        for note in notes:
+            notify(note)
+        return sum(is_new.values())
+
+    def add(self, costs: Any, features: Any = None) -> int:
+        """Learn from past rounds. Returns how many were new."""
+        from rueless.replay.inputs import as_table, is_table
+        from rueless.runs.deciding.intake import add_history
+        from rueless.runs.deciding.tables import cut_as_first
+
+        if isinstance(costs, list | tuple | np.ndarray) and len(costs):
+            self._asks.check_is_named(costs[0], "costs")
+        table = as_table(costs) if is_table(costs) else None
+        with self._transaction():
+            before = doubts_of(self._learner.catch_up())
+            history = costs if table is None else cut_as_first(table, self._rounds)
+            added = add_history(self._asks, self._learner, history, features=features)
+            doubts = [doubt for doubt in doubts_of(self._learner.catch_up()) if doubt not in before]
+        for doubt in doubts:
+            warn(doubt)
         return added
+
+    def add_items(self, items: Any) -> int:
+        """Returns how many were new."""
+        items = as_json(dict(items) if hasattr(items, "keys") else items if isinstance(items, str) else list(items))
+        solver = self._rounds.solver
+        with self._transaction():
+            if items and not (items := solver.not_held(items)):
+                return 0
+            # Whatever would refuse the items does so here, before they are stored.
+            with_items(solver.real() if solver.is_at_hand else solver.nameless, items)
+            self._learner.catch_up().fork().add_items(items)
+            self._journal.append("items", AddedItems(items=items), key=ITEMS_KEY)
+            self._catch_up()
+            self._learner.save()
+        return len(items)
+
+    def set_zone(self, name: str) -> None:
+        zone, timeline = Zone.named(name), self._rounds.timeline
+        with self._transaction(writes=False):
+            if timeline.calendar.is_zone_named and timeline.calendar.zone == zone:
+                return
+        with self._transaction():
+            check_fits(timeline, zone)
+            timeline.store_zone(zone, is_named=True)
 
     def status(self) -> Status:
         # An ask may hang, but warming up ends.
         with self._warming:
             pass
-        is_free = self.solver_lock.acquire(timeout=_SOLVER_PATIENCE)
+        is_free = self._solver_lock.acquire(timeout=_SOLVER_PATIENCE)
         try:
-            with self.transaction(writes=False):
-                (told, skipped, pending), engine = self.journal.standing(), self.caught_up().fork()
-                gaps, on_zone = self.gaps(), zone_notes(self.timeline, self.names)
-            figures, notes = self._figures_of(engine, is_free, gaps)
-            return Status(self.job, told, skipped, list(map(self.id_of, pending)), figures, notes + on_zone)
+            with self._transaction(writes=False):
+                status, engine = self._asks.status(self.job), self._learner.catch_up().fork()
+                notes = standing_notes(self._rounds, engine, is_solver_free=is_free)
+                notes += zone_notes(self._rounds.timeline, self.names)
+            summary = engine.summary(may_solve=is_free and self._rounds.solver.is_at_hand)
         finally:
             if is_free:
-                self.solver_lock.release()
-
-    def close(self) -> None:
-        try:
-            if self._has_written or self._seq - self._saved >= _SNAPSHOT_EVERY:
-                with suppress(StorageError), self.transaction(waits=False):
-                    self.save(SNAPSHOT_AT_CLOSE)
-        finally:
-            self._forget()
-            super().close()
-
-    def add_items(self, items: Any) -> int:
-        items = as_json(dict(items) if hasattr(items, "keys") else items if isinstance(items, str) else list(items))
-        with self.transaction():
-            if items and not (items := self.solver.not_held(items)):
-                return 0
-            with_items(self.solver.real() if self.solver.is_at_hand else self.nameless, items)
-            self.caught_up().fork().add_items(items)
-            self.journal.append("items", items, key=_ITEMS_KEY)
-            self._look()
-            self.save()
-        return len(items)
-
-    def by_calendar(self, table: Table) -> Table:
-        """Have a table's times read as the run's own are."""
-        with self.transaction(writes=False):
-            zone = zone_for_tables(self.timeline)
-        slots = self.names if self.setup["layout"].get("slots") else ()
-        table.reading = replace(
-            table.reading, zone=zone, slot_names=slots, is_day_first=self.timeline.calendar.is_day_first
-        )
-        return table
-
-    def as_costs(self, table: Table) -> Table:
-        return cut_as_first(self.by_calendar(table), self.setup["layout"], self.names)
-
-    def set_zone(self, name: str) -> None:
-        zone = Zone.named(name)
-        with self.transaction(writes=False):
-            if (self.timeline.calendar.zone, self.timeline.calendar.is_zone_named) == (zone, True):
-                return
-        with self.transaction():
-            check_fits(self.timeline, zone)
-            self.timeline.store_zone(zone, is_named=True)
-
-    @property
-    def oracle(self) -> Oracle:
-        return self.solver.oracle
-
-    @property
-    def nameless(self) -> Oracle:
-        return self.solver.nameless
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.oracle.items or self._numbers
-
-    @cached_property
-    def _numbers(self) -> tuple[str, ...]:
-        return tuple(map(str, range(self.oracle.dim)))
-
-    def _look(self) -> None:
-        self.solver.catch_up([entry.data for entry in self.journal.keyed(_ITEMS_KEY)])
-        self.timeline.look()
-
-    def _forget(self) -> None:
-        self._engine: DecidingEngine | None = None
-        self._seq, self._saved, self._has_written = 1, 1, False
-        self.timeline.forget()
-
-    def _prepare(self) -> None:
-        if not self.solver.is_at_hand:
-            self.solver.refuse()
-        self.caught_up()
-
-    def new_engine(self) -> DecidingEngine:
-        """The engine as it stood at the start."""
-        policy = rebuilt("policy", self.setup["policy"], self._policy, Policy, POLICIES)
-        start_solver = partial(PlaybackSolver, record=self.setup["calls"])
-        if self._forecaster is None:
-            raise InputError("This run has your own regressor. Give it again: open_run(path, forecaster=...).")
-        options = {
-            **self.setup["options"],
-            "forecaster": self._forecaster,
-            "switch_cost": self.setup.get("switch_cost"),
-        }
-        return DecidingEngine(self.solver.first, policy=policy, start_solver=start_solver, **options)
-
-    def caught_up(self) -> DecidingEngine:
-        """The engine after the journal's last entry."""
-        is_fresh = self._engine is None
-        if self._engine is None:
-            self._engine = self.new_engine()
-            if snapshot := self.journal.snapshot():
-                self._seq = self._saved = snapshot[0]
-                self._engine.restore(unpack(snapshot[1], _STATE_PACKAGE))
-        engine, first, head = self._engine, self._seq, self.journal.head()
-        note = progress_notices("Bringing the learner up to date with the run's entries")
-        for entry in self.journal.since(first) if first < head else ():
-            if entry.kind == "correct" and not is_fresh:
-                break
-            self.apply(entry, engine)
-            self._seq = entry.seq
-            note(entry.seq - first, head - first)
-        else:
-            return engine
-        self._forget()
-        return self.caught_up()
-
-    def apply(self, entry: Entry, engine: DecidingEngine) -> None:
-        """Give the engine one entry. A correction takes the place of the tell or skip that it mends."""
-        if entry.kind == "ask":
-            engine.repeat(ask := entry.data, inputs_of(entry, self.date_format))
-            if ask.get("is_same_date"):
-                engine.count_as_observed()
-        elif entry.kind == "observe":
-            inputs = as_given(inputs_of(entry, self.date_format), engine.oracle.dim)
-            engine.observe(costs_in(self.journal, entry), inputs, filled=filled_items(self.journal, entry))
-        elif entry.kind == "items":
-            engine.add_items(entry.data)
-        elif entry.kind in ("tell", "skip") and (costs := self.held(entry.subject)) is not None:
-            is_news = self.observed_before(entry.subject, costs) is None
-            engine.tell(f"d{entry.subject}", costs, is_news=is_news, filled=filled_items(self.journal, entry))
-        elif entry.kind in ("tell", "skip"):
-            engine.skip(f"d{entry.subject}")
-
-    def observed_before(self, subject: int, costs: Any) -> Entry | None:
-        """The added round that this ask's costs would repeat. A date stands for one round; a number may start again."""
-        if "observed" not in (marks := self.journal.about(subject)[0].data):
-            return None
-        observed = self.journal.entry(marks["observed"])
-        return observed if marks["is_same_date"] or self._agree(costs, observed) else None
-
-    def save(self, least: int = _SNAPSHOT_EVERY) -> None:
-        engine, self._has_written = self.caught_up(), True
-        if self._seq - self._saved >= least:
-            # A state that holds objects of the user's own cannot be stored, and is rebuilt from the journal.
-            with suppress(NotPlain):
-                self.journal.save_snapshot(self._seq, pack(engine.snapshot(), _STATE_PACKAGE))
-                self._saved = self._seq
-
-    def _new_proposals(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:
-        """The solver works outside any transaction, so that a slow or hung one holds up no tell."""
-        with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self.solver_lock:
-            for _ in range(_ATTEMPTS):
-                with self.transaction(writes=False):
-                    if entries := self._asked_as(key, inputs):
-                        return list(map(self.proposal_of, entries))
-                    engine, head, marks = self.caught_up().fork(), self._seq, self._marks(count, key, inputs)
-                asks = self._solved(engine, count, self._dated(key, inputs), marks)
-                with self.transaction():
-                    if self.journal.head() == head:
-                        return list(map(self.proposal_of, self._stored(engine, asks, key)))
-                logger.info("The run changed while the solver worked, so the ask starts again.")
-            return super()._new_proposals(count, key, inputs)
-
-    def _ask(self, count: int, key: str | None, inputs: RoundInputs) -> list[Entry]:
-        engine, marks = self.caught_up(), self._marks(count, key, inputs)
-        return self._stored(engine, self._solved(engine, count, self._dated(key, inputs), marks), key)
-
-    def _asked_as(self, key: str | None, inputs: RoundInputs | None = None) -> list[Entry]:
-        """A round is known by its key and, unless that is a name of the user's own, by its time."""
-        entries, time = super()._asked_as(key), None if inputs is None else inputs.time
-        is_by_key, is_named = bool(entries), key is not None and self.timeline.calendar.time_in(key) is None
-        if not (entries or is_named) and (moment := self.timeline.calendar.moment_of(key, time)):
-            entries = [
-                entry for entry in self.timeline.at(moment, key if time is None else str(time)) if entry.kind == "ask"
-            ]
-        if entries and inputs is not None:
-            entries = [entry for entry in entries if entry.key == entries[0].key]
-            if is_by_key and not self.timeline.is_within(entries[0], self.timeline.calendar.moment_of(None, time)):
-                raise InputError(
-                    f"The key {quoted(key)} is that of a round at another time. Use a new key for a new round."
-                )
-            asked = inputs_of(entries[0], self.date_format)
-            asked = replace(asked, request=entries[0].data.get("asked_for", asked.request))
-            check_is_repeat(key or str(time), asked, inputs, self.oracle, self.timeline.calendar.zone)
-        return entries
-
-    def _dated(self, key: str | None, inputs: RoundInputs) -> RoundInputs:
-        return replace(inputs, time=self.timeline.calendar.time_of(key, inputs.time))
-
-    def _notes_on_ask(self, inputs: RoundInputs) -> list[str]:
-        previous = next(self.timeline.newest_first(), None)
-        before = NO_INPUTS if previous is None else inputs_of(previous.entry, self.date_format)
-        return notes_on_features(replace(inputs, time=None), self.caught_up(), before)
-
-    def _marks(self, count: int, key: str | None, inputs: RoundInputs) -> dict[str, Any]:
-        """What an ask's entry says of its place among the rounds, and of an added round that has its time or key."""
-        moment = self.timeline.calendar.moment_of(key, inputs.time)
-        check_keeps_its_day(self.timeline, [moment] if moment else [])
-        marks = {"latest": with_moment(self.timeline.latest(), moment)}
-        dated = [] if moment is None else self.timeline.at(moment)
-        for entry in reversed(dated or (self.journal.keyed(key) if key else [])):
-            if entry.kind == "observe" and count == 1:
-                return marks | {"observed": entry.seq, "is_same_date": bool(dated)}
-        return marks
-
-    def _solved(
-        self, engine: DecidingEngine, count: int, inputs: RoundInputs, marks: dict[str, Any]
-    ) -> list[dict[str, Any]]:
-        engine.zone = self.timeline.calendar.zone
-        asks = [engine.record(inputs) | {"dim": engine.oracle.dim} | marks for _ in range(count)]
-        if marks.get("is_same_date"):
-            engine.count_as_observed()
-        return asks
-
-    def _stored(self, engine: DecidingEngine, asks: list[dict[str, Any]], key: str | None) -> list[Entry]:
-        numbers = range(engine.asks.issued - len(asks) + 1, engine.asks.issued + 1)
-        entries = [self.journal.append("ask", ask, number, key) for number, ask in zip(numbers, asks, strict=True)]
-        self._engine, self._seq = engine, entries[-1].seq
-        self.timeline.note_key(key or "")
-        self.save()
-        return entries
-
-    def _tell(self, subject: int, value: Any, correct: bool) -> None:
-        """A retry with gaps is no change if its stand-ins are the costs held, which an earlier release did not mark."""
-        if not correct and (held := self.held(subject)) is not None:
-            costs, filled = self.costs.whole(self.journal.about(subject)[0], value)
-            if filled.size and self.is_same(held, costs):
-                return
-        super()._tell(subject, value, correct)
-
-    def _store(self, subject: int, data: Any) -> None:
-        """Costs get their stand-ins here, and so do the later rounds whose stand-ins they change."""
-        costs, filled = self.costs.whole(ask := self.journal.about(subject)[0], data)
-        more_gaps = filled.size - filled_items(self.journal, ask).size
-        super()._store(subject, {"costs": costs, "filled": filled} if filled.size else costs)
-        count_gaps(self.journal, more_gaps)
-        self._refill(self.timeline.after(ask))
-
-    def _refill(self, rounds: list[Round]) -> None:
-        for subject, outcome in list(refilled(self.journal, self.timeline, rounds, self.oracle.dim)):
-            super()._store(subject, outcome)
-
-    def _notes_on_tell(self, subject: int) -> list[str]:
-        with self.transaction(writes=False):
-            costs = self.as_told(subject)
-            if (observed := self.observed_before(subject, costs)) is not None:
-                return [learnt_before(observed, differs=bool(np.ndim(costs)) and not self._agree(costs, observed))]
-            # Most tells need not bring the learner up to date, and one that lacks the user's own policy cannot.
-            if could_be_wild(self.journal, self.timeline, subject, costs):
-                with suppress(InputError):
-                    return doubts_of(self.caught_up(), f"d{subject}")
-        return []
-
-    def observe(self, costs: Any, features: Any = None, hints: Any = None) -> int:
-        from rueless.replay.inputs import as_history, is_table
-
-        history = on_the_clock(as_history(costs, self.nameless), zone_for_tables(self.timeline))
-        if self.timeline.calendar.zone is None and history.origin.zone.names:
-            self.timeline.store_zone(history.origin.zone, is_named=False)
-        intake = HistoryIntake(self.journal, self.timeline, self.solver, self.caught_up())
-        added = intake.append(history, features, hints, is_list=not (isinstance(costs, CostHistory) or is_table(costs)))
-        if added:
-            self._refill(self.timeline.after(added[0]))
-        self.save()
-        return len(added)
+                self._solver_lock.release()
+        return replace(status, figures={"observed": engine.observed, **vars(summary)}, notes=notes)
 
     def gaps(self) -> int:
         """How many of the costs are stand-ins for missing ones."""
-        return gaps_in(self.journal)
+        with self._transaction(writes=False):
+            return self._rounds.gaps()
 
-    def _agree(self, costs: Any, observed: Entry) -> bool:
-        return agree(*(widened_costs(each, self.oracle.dim) for each in (costs, costs_in(self.journal, observed))))
+    def zone_notes(self) -> list[str]:
+        with self._transaction(writes=False):
+            return zone_notes(self._rounds.timeline, self.names)
 
-    def proposal_of(self, ask: Entry) -> Proposal:
-        variant = variant_in(ask, self.solver.first.dim)
-        played = Point(variant.dim, *ask.data["played"][1:])
-        items = dict(zip(self._named(played.used), played.amounts.tolist(), strict=True))
-        solution = played.dense().tolist() if played.answer is None else played.answer
-        costs = ask.data.get("forecast")
-        forecast = None if costs is None else dict(zip(self.names, costs.tolist(), strict=False))
-        return Proposal(
-            id=self.id_of(ask.subject),
-            key=ask.key,
-            solution=solution,
-            items=items,
-            vector=played.dense(),
-            forecast=forecast,
-            request=variant.request,
-            closed=None if variant.closed is None else self._named(variant.closed),
-        )
+    def learner_notes(self) -> list[str]:
+        """What there is to say of wild costs, the forecaster and the features."""
+        with self._transaction(writes=False):
+            engine = self._learner.catch_up()
+            return [*doubts_of(engine), *engine.notes()]
 
-    def _named(self, items: Ints) -> list[str]:
-        return [self.names[item] for item in items.tolist()]
+    def typed_value(self, text: str, reading: ReadOptions = NO_FLAGS) -> float:
+        return self.layout.typed_number(text, reading)
 
-    def checked(self, subject: int, value: Any) -> Any:
-        return self.costs.checked(self.journal.about(subject)[0], value)
+    def time_in(self, text: str | None, date_format: str) -> str | None:
+        """The time that a key or a typed time stands for under another format than the run's, if any."""
+        return RunCalendar(date_format=date_format).time_in(text and text.strip())
 
-    def with_gaps(self, subject: int, value: Any) -> Any:
+    def history_in(self, table: Table) -> CostHistory:
+        from rueless.formats.histories.reader import costs_from
+        from rueless.runs.deciding.tables import cut_as_first
+
+        with self._transaction(writes=False):
+            return costs_from(cut_as_first(table, self._rounds), directed=has_directions(self.names))
+
+    def costs_in(self, table: Table, proposal: str | None, key: str | None = None) -> dict[str, float]:
+        """The costs that a table gives for the round of an ask, by name."""
+        from rueless.runs.deciding.tables import round_costs
+
         if self.feedback == "total":
-            return super().with_gaps(subject, value)
-        return self.costs.checked(self.journal.about(subject)[0], value, may_have_gaps=True)
+            raise InputError("This run learns from each decision's total alone. Give it as --value.")
+        with self._transaction(writes=False):
+            ask = self._rounds.ask(self._asks.subject_of(proposal, checked_key(key)))
+            return round_costs(table, self._rounds, self._rounds.timeline.moment_of(ask), ask.key)
 
-    def as_told(self, subject: int) -> Any:
-        if np.ndim(held := self.held(subject)):
-            return given_costs(self.journal, self.journal.about(subject)[0], held.size)
-        return held
+    def inputs_in(
+        self, key: str | None, time: str | None, *, features: Sequence[Table] = (), hint: Table | None = None
+    ) -> RoundInputs:
+        """The features and the hint that these tables give for the round with this key or time."""
+        if not features and hint is None:
+            return RoundInputs(time=time)
+        from rueless.runs.deciding.tables import round_costs, round_features
 
-    def held(self, subject: int) -> Any:
-        return told_costs(self.journal, subject)
+        with self._transaction(writes=False):
+            moment = self._rounds.timeline.calendar.moment_of(key := checked_key(key), time)
+            values = round_features(features, self._rounds, moment, key)
+            hinted = None if hint is None else round_costs(hint, self._rounds, moment, key)
+        return RoundInputs(time=time, features=values or None, hint=hinted)
 
-    def is_same(self, one: Any, other: Any) -> bool:
-        return np.array_equal(one, other, equal_nan=True)
+    def missing_features(self) -> dict[str, None]:
+        """Every feature that the run has been given, as missing."""
+        with self._transaction(writes=False):
+            return dict.fromkeys(self._learner.catch_up().state.features.are_categories)
 
-    def figures(self) -> tuple[dict[str, Any], list[str]]:
-        return self._figures_of(self.caught_up(), True, self.gaps())
+    def answer(self, id: str) -> views.RoundAnswer:
+        with self._transaction(writes=False):
+            return views.round_answer(self._asks, self._asks.subject_of(id, None))
 
-    def _figures_of(self, engine: DecidingEngine, is_solver_free: bool, gaps: int) -> tuple[dict[str, Any], list[str]]:
-        notes = [*engine.notes(), *doubts_of(engine)]
-        if not self.solver.is_at_hand:
-            notes.append("Give the solver to see the regret.")
-        elif not is_solver_free:
-            notes.append("The regret is left out, because the solver is busy with an ask.")
-        notes += standing_notes(engine.state, gaps, self.setup["solver"])
-        summary = engine.summary(may_solve=is_solver_free and self.solver.is_at_hand)
-        return {"observed": engine.observed, **vars(summary)}, notes
+    def answers(self, search: str, page: slice) -> FoundAnswers:
+        """The rounds that were told or skipped, newest first."""
 
-    def cost_of(self, ask: Entry) -> float | None:
-        costs = self.held(ask.subject)
-        if costs is None:
-            return None
-        fee = loss_sign(self.oracle) * ask.data.get("fees", (0.0,))[0]
-        return float((point_of(self.oracle, ask.data["played"]).dot(costs) if np.ndim(costs) else costs) + fee)
+        def text_of(subject: int) -> str:
+            return f"{self._searched_text(subject)} {'told' if is_told[subject] else 'skipped'}"
+
+        with self._transaction(writes=False):
+            is_told = self._journal.outcomes()
+            found = searched(sorted(is_told, reverse=True), search, text_of)
+            return FoundAnswers(len(found), [views.round_answer(self._asks, subject) for subject in found[page]])
+
+    def overview(self) -> views.RoundsOverview:
+        with self._transaction(writes=False):
+            return views.overview_of(self._asks, self._learner.catch_up())
+
+    def preview(self, answer: Answer) -> views.CostsPreview:
+        with self._transaction(writes=False):
+            return views.preview_of(self._asks, answer)
+
+    def compare(self, seconds: float) -> views.Comparison:
+        """Work for about so long on the comparison with the simple rules. The next call goes on from there."""
+        with self._solver_lock, self._transaction(writes=False):
+            rivals = self._rivals
+            is_done = rivals.catch_up(seconds)
+            conclusion = rivals.verdict()[0].conclusion if is_done and rivals.engines and rivals.told else None
+            by_round = {name: each.by_round.copy() for name, each in rivals.charges.items()}
+        return views.Comparison(is_done=is_done, by_round=by_round, conclusion=conclusion)
+
+    def review(self) -> Review:
+        from rueless.runs.deciding.review import review_decisions
+
+        with self._solver_lock, self._transaction(writes=False):
+            return Review(replay=review_decisions(self._asks, self._learner), source=self.path.name)
 
     def warm_up(self) -> None:
-        with self._warming, self.solver_lock:
-            with self.transaction(writes=False):
-                engine = self.caught_up().fork()
-            # The user's own solver is not called without need, and a problem may need a request.
+        """Load and compile what the first asks and tells will need. It stores nothing."""
+        with self._warming, self._solver_lock:
+            with self._transaction(writes=False):
+                engine = self._learner.catch_up().fork()
+            # The user's own solver is not called without need.
+            if self.problem is None:
+                return
+            # A problem may need a request.
             with suppress(InputError):
-                for _ in range(2 * (self.setup["problem"] is not None)):
+                for _ in range(2):
                     key, ask = engine.ask()
                     engine.tell(key, ask.drawn.amounts.sum() if self.feedback == "total" else np.ones(self.oracle.dim))
 
+    @cached_property
+    def _rivals(self) -> "Rivals":
+        from rueless.runs.deciding.rivals import Rivals
+
+        return Rivals(self._asks)
+
+    def _catch_up(self) -> None:
+        self._rounds.catch_up()
+
+    def _forget(self) -> None:
+        self._learner.forget()
+        self._rounds.timeline.forget()
+
+    def _sheets(self) -> CostSheets:
+        return CostSheets(self._asks)
+
     def _exported(self) -> Table:
-        return rounds_table(self.journal, self.names, self.proposal_of, self.cost_of)
+        return rounds_table(self._asks)

@@ -10,8 +10,7 @@ from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Oracle, checked_oracle
 from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, carried_over, posed
 from rueless.decide.widening import new_names, renamed, with_items
-
-PROMISES = ("dim", "items", "ratio", "sense", "radius", "improper")
+from rueless.runs.deciding.setup import DecidingSetup
 
 
 class RunSolver(FlexibleSolver):
@@ -23,32 +22,30 @@ class RunSolver(FlexibleSolver):
         nameless: As ``oracle``, but it has names only if the run's own oracle had.
     """
 
-    def __init__(self, setup: dict[str, Any], given: Any) -> None:
-        self._setup, self.__qualname__, self._added = setup, setup["solver"], list[Any]()
-        if setup["domain"] is None and not isinstance(given, Oracle):
+    def __init__(self, setup: DecidingSetup, given: Any) -> None:
+        self._setup, self.__qualname__, self._added = setup, setup.solver, list[Any]()
+        if setup.domain is None and not isinstance(given, Oracle):
             raise InputError("This run's costs lie in a cone. Give its Oracle again: open_run(path, solver=...).")
-        self.nameless = self._promised = Oracle(self, domain=setup["domain"] or given.domain, **setup["oracle"])
+        self.nameless = self._promised = Oracle(self, domain=setup.domain or given.domain, **vars(setup.promises))
         self.oracle = self.first = copy.copy(self.nameless)
-        self.first.items = self.nameless.items or setup["numbering"]
+        self.first.items = self.nameless.items or setup.numbering
         self._solve: Any = None
         self._real: Oracle | None = None
-        self._takes_request: bool = setup.get("takes_request", False)
+        self._takes_request = setup.takes_request
 
     def __call__(self, weights: Floats) -> Any:
         return self.posed(self.oracle, Variant(weights.size)).solve(weights)
 
     @property
     def is_at_hand(self) -> bool:
-        return self._solve is not None or self._setup["problem"] is not None
+        return self._solve is not None or self._setup.problem is not None
 
     def use(self, given: Any, *, takes_request: bool | None = None) -> None:
         """Take the user's solver, as its `Oracle` or just its function."""
         if given is not None and not callable(given):
-            for name in PROMISES:
-                if getattr(checked_oracle(given), name) not in (
-                    getattr(self._promised, name),
-                    getattr(self.nameless, name),
-                ):
+            for name in vars(self._setup.promises):
+                promised = getattr(self._promised, name), getattr(self.nameless, name)
+                if getattr(checked_oracle(given), name) not in promised:
                     raise InputError(f"This is not the run's solver: its {name} differs from that at the start.")
             given, takes_request = given.solve, given.takes_request
         self._takes_request = self._takes_request if takes_request is None else takes_request
@@ -79,15 +76,8 @@ class RunSolver(FlexibleSolver):
         # Another thread may add items while the oracle is being built.
         added, real = self._added, self._real
         if real is None or real.dim != self.first.dim + sum(map(len, added)):
-            from rueless.runs.store.recipes import problem_of
-
-            if not self.is_at_hand:
-                self.refuse()
             real = copy.copy(self._promised)
-            real.solve, real.takes_request = (
-                self._solve or problem_of(self._setup["problem"]).oracle().solve,
-                self._takes_request,
-            )
+            real.solve, real.takes_request = self._solve or self._built_in(), self._takes_request
             for items in added:
                 real = with_items(real, items)
             self._real = real
@@ -102,8 +92,15 @@ class RunSolver(FlexibleSolver):
     def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
         return carried_over(self.real(), before, request)
 
+    def _built_in(self) -> Any:
+        from rueless.runs.deciding.recipes import problem_of
+
+        if self._setup.problem is None:
+            self.refuse()
+        return problem_of(self._setup.problem).oracle().solve
+
     def refuse(self) -> NoReturn:
         raise InputError(
-            f"This run has your own solver, {quoted(self._setup['solver'])}, and a run never loads code by itself. "
+            f"This run has your own solver, {quoted(self._setup.solver)}, and a run never loads code by itself. "
             "Give it again, as --solver or --solver-command, or as open_run(path, solver=...)."
         )

@@ -1,6 +1,7 @@
 """Making the file of a deciding run."""
 
 import uuid
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from rueless.core.errors import InputError
 from rueless.core.zones import Zone
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
+from rueless.decide.options import DecidingOptions
 from rueless.decide.solving.oracle import Oracle, solver_name
 from rueless.decide.solving.recorded import Call, RecordingSolver
 from rueless.formats.histories.history import CostHistory, has_gaps_to_fill
@@ -18,81 +20,78 @@ from rueless.formats.tables.table import ReadOptions
 from rueless.problems.problem import problem_behind
 from rueless.replay.inputs import as_history, is_table
 from rueless.replay.variants import with_closures
-from rueless.runs.deciding.run import SNAPSHOT_AT_CLOSE, DecidingRun
-from rueless.runs.deciding.solver import PROMISES
+from rueless.runs.deciding.asks import DecidingAsks
+from rueless.runs.deciding.intake import add_history
+from rueless.runs.deciding.learner import SNAPSHOT_AT_CLOSE, RunLearner
+from rueless.runs.deciding.recipes import recipe_of
+from rueless.runs.deciding.rounds import Rounds
+from rueless.runs.deciding.setup import DecidingSetup, Promises
+from rueless.runs.layout import Layout
 from rueless.runs.store.journal import Journal
 from rueless.runs.store.parts import described
-from rueless.runs.store.recipes import recipe_of
-
-_OPTIONS = ("feedback", "period", "horizon", "max_calls", "seed")
 
 
 def start(
     path: Path,
     oracle: Oracle,
+    layout: Layout,
+    /,
     *,
     history: Any = None,
     features: Any = None,
     hints: Any = None,
     closed: Any = None,
-    policy: Any = "auto",
     zone: str | None = None,
-    _layout: Any = None,
-    **options: Any,
-) -> dict[str, Any]:
-    """Make the file. Returns what must be given again to open it."""
+    **given: Any,
+) -> DecidingOptions:
+    """Make the file. The keywords are those of `start_run`."""
     for name, table in (("features", features), ("hints", hints), ("closures", closed)):
         if table is not None and history is None:
             raise InputError(f"These {name} belong to past rounds. Give their costs as the history, or leave them out.")
-    layout, named = dict(_layout or {}), None if zone is None else Zone.named(zone)
+    named_zone = None if zone is None else Zone.named(zone)
+    given = {name: value for name, value in given.items() if value is not None}
+    options = DecidingOptions.of(given)
     if history is not None:
-        history = read_table(history, ReadOptions(zone=named)) if is_table(history) else history
+        history = read_table(history, ReadOptions(zone=named_zone)) if is_table(history) else history
         history = with_closures(as_history(history, oracle), oracle, closed)[0]
-        options["period"] = history.period if options.get("period") is None else options["period"]
-        origin = history.origin
-        layout |= {
-            "slots": origin.slots,
-            "every": origin.every,
-            "is_day_first": origin.dates and origin.dates.is_day_first,
-        }
-    options["feedback"] = options.get("feedback") or usual_feedback(history)
+        feedback, origin = given.get("feedback") or _usual_feedback(history), history.origin
+        options = replace(options, feedback=feedback, period=options.period or history.period)
+        is_day_first = origin.dates.is_day_first if origin.dates else None
+        layout = replace(layout, slots=origin.slots, every=origin.every, is_day_first=is_day_first)
     calls: list[Call] = []
-    engine = DecidingEngine(oracle, policy=policy, start_solver=partial(RecordingSolver, record=calls), **options)
-    forecaster = engine.setting.forecaster
-    setup = {
-        "job": "decide",
-        "id": uuid.uuid4().hex,
-        "oracle": {name: getattr(oracle, name) for name in PROMISES},
-        "domain": oracle.domain if isinstance(oracle.domain, str) else None,
-        "solver": solver_name(oracle),
-        "problem": recipe_of(oracle),
+    engine = DecidingEngine(oracle, options, partial(RecordingSolver, record=calls))
+    has_own_forecaster = not isinstance(options.forecaster, str)
+    setup = DecidingSetup(
+        identity=uuid.uuid4().hex,
+        options=replace(
+            options,
+            policy=described("policy", options.policy, Policy, POLICIES),
+            forecaster="auto" if has_own_forecaster else options.forecaster,
+            switch_cost=engine.setting.fees,
+        ),
+        has_own_forecaster=has_own_forecaster,
+        promises=Promises(**{each.name: getattr(oracle, each.name) for each in fields(Promises)}),
+        domain=oracle.domain if isinstance(oracle.domain, str) else None,
+        solver=solver_name(oracle),
+        takes_request=oracle.takes_request,
+        problem=recipe_of(oracle),
         # An instance that only numbers its items may count from 1, as its answers do.
-        "numbering": None if oracle.items else getattr(problem_behind(oracle), "items", None),
-        "layout": layout,
-        "policy": described("policy", policy, Policy, POLICIES),
-        "options": {name: getattr(engine.setting, name) for name in _OPTIONS},
-        # None stands for a regressor of the user's own.
-        "forecaster": forecaster if isinstance(forecaster, str) else None,
-        "calls": calls,
-        "takes_request": oracle.takes_request,
-        "switch_cost": engine.setting.fees,
-    }
-
-    given = {"solver": oracle, "policy": policy, "forecaster": forecaster}
-
-    def fill(journal: Journal) -> None:
+        numbering=None if oracle.items else getattr(problem_behind(oracle), "items", None),
+        calls=calls,
+        layout=layout,
+    )
+    with Journal.created(path) as journal:
         journal.append("start", setup)
-        run = DecidingRun(journal, setup, policy=policy, forecaster=forecaster, solver=oracle)
-        if named is not None:
-            run.timeline.store_zone(named, is_named=True)
+        rounds = Rounds(journal, setup, oracle)
+        if named_zone is not None:
+            rounds.timeline.store_zone(named_zone, is_named=True)
         if history is not None:
-            run.observe(history, features, hints)
-            run.save(SNAPSHOT_AT_CLOSE)
+            learner = RunLearner(rounds, policy=options.policy, forecaster=options.forecaster)
+            add_history(DecidingAsks(rounds), learner, history, features=features, hints=hints)
+            learner.save(SNAPSHOT_AT_CLOSE)
+    return options
 
-    Journal.create(path, fill)
-    return given
 
-
-def usual_feedback(history: CostHistory | None) -> str:
+def _usual_feedback(history: CostHistory) -> str:
     """A history that has only some items' costs in each round shows what the run will be told."""
-    return "used" if history and history.missing and not has_gaps_to_fill(history) else "full"
+    return "used" if history.missing and not has_gaps_to_fill(history) else "full"

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.arrays import Flags
 from rueless.core.times import DAY
 from rueless.core.zones import Zone
 from rueless.formats.tables.dates import Dates
 from rueless.runs.deciding.calendar import Moment, RunCalendar
-from rueless.runs.deciding.entries import given_costs, inputs_of
-from rueless.runs.store.journal import Entry, Journal
+from rueless.runs.deciding.records import ZONE_KEY, AskedRound, PastRound, RunZone
+from rueless.runs.store.entries import Entry
+from rueless.runs.store.journal import Journal
 
-_KINDS = ("ask", "observe")
-# The entries that give the time zone are found by this key, which no user can give.
-_ZONE_KEY = "\tzone"
+RoundEntry = Entry[AskedRound] | Entry[PastRound]
+
 # Without a zone, an instant may be stored by another clock. It is sought this much earlier, among so many rounds.
 _SLACK, _MOST_SOUGHT = 2 * DAY, 50
 ROUNDS_SEEN, _LEAST_GAPS = 9, 3
@@ -36,7 +36,7 @@ class Round(NamedTuple):
     journal: Journal
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> RoundEntry:
         return self.journal.entry(self.seq)
 
 
@@ -54,15 +54,15 @@ class Timeline:
     the last few entries.
     """
 
-    def __init__(self, journal: Journal, layout: dict[str, Any]) -> None:
-        self._journal, self.calendar = journal, RunCalendar.of(layout)
+    def __init__(self, journal: Journal, calendar: RunCalendar) -> None:
+        self._journal, self.calendar = journal, calendar
         self._dated: dict[int, _Dated | None] = {}
         self._has_read_keys = False
 
-    def look(self) -> None:
+    def catch_up(self) -> None:
         """Bring the calendar up to date with the journal."""
-        zones = self._journal.keyed(_ZONE_KEY)
-        zone, is_named = (Zone(tuple(zones[-1].data["names"])), zones[-1].data["is_named"]) if zones else (None, False)
+        zones: list[Entry[RunZone]] = self._journal.keyed(ZONE_KEY)
+        zone, is_named = (Zone(zones[-1].record.names), zones[-1].record.is_named) if zones else (None, False)
         self.calendar = replace(self.calendar, zone=zone, is_zone_named=is_named)
         if self.calendar.is_day_first is None and not self._has_read_keys:
             self.calendar, self._has_read_keys = self.calendar.shown_by(self._journal.keys()), True
@@ -77,17 +77,11 @@ class Timeline:
             self.forget()
 
     def store_zone(self, zone: Zone, *, is_named: bool) -> None:
-        self._journal.append("zone", {"names": list(zone.names), "is_named": is_named}, key=_ZONE_KEY)
-        self.look()
+        self._journal.append("zone", RunZone(names=zone.names, is_named=is_named), key=ZONE_KEY)
+        self.catch_up()
 
-    def moment_of(self, entry: Entry) -> Moment | None:
-        if (time := inputs_of(entry, self.calendar.date_format).time or self.calendar.time_in(entry.key)) is None:
-            return None
-        moment = Moment.at(time)
-        if entry.kind == "observe" and moment.instant is None and (key := self.calendar.time_in(entry.key)):
-            # Before format 4, the time was local and the key was in UTC.
-            moment = moment if (utc := Moment.at(key).local) == moment.local else Moment(moment.local, utc)
-        return self.calendar.round_at(moment)
+    def moment_of(self, entry: RoundEntry) -> Moment | None:
+        return self.calendar.stored_round(entry.key, entry.record.inputs.time)
 
     def latest(self) -> float:
         """The latest local time of any round, or minus infinity."""
@@ -109,18 +103,18 @@ class Timeline:
         """Oldest first."""
         return list(takewhile(lambda round: round.position >= local, self.newest_first()))[::-1]
 
-    def before(self, entry: Entry) -> Iterator[Round]:
+    def before(self, entry: RoundEntry) -> Iterator[Round]:
         """Newest first."""
         return islice(dropwhile(lambda round: round.seq != entry.seq, self.newest_first()), 1, None)
 
-    def after(self, entry: Entry) -> list[Round]:
+    def after(self, entry: RoundEntry) -> list[Round]:
         """Oldest first."""
         return list(takewhile(lambda round: round.seq != entry.seq, self.newest_first()))[::-1]
 
-    def at(self, moment: Moment, text: str | None = None) -> list[Entry]:
+    def at(self, moment: Moment, text: str | None = None) -> list[Entry[Any]]:
         return self.at_each([moment], text)[0]
 
-    def at_each(self, moments: Sequence[Moment], text: str | None = None) -> list[list[Entry]]:
+    def at_each(self, moments: Sequence[Moment], text: str | None = None) -> list[list[Entry[Any]]]:
         """For each time, the entries of the rounds that have it, in the journal's order.
 
         Where there is one round a day, a plain date is also the round at any time of that day. ``text`` is how the
@@ -137,13 +131,13 @@ class Timeline:
         def is_whole_day(moment: Moment, spelling: str | None) -> bool:
             return may_be_daily and not moment.local % DAY and (step is not None or _is_plain_date(spelling))
 
-        def rounds_at(ours: Moment) -> Iterator[Entry]:
+        def rounds_at(ours: Moment) -> Iterator[RoundEntry]:
             for round, theirs in (each for place in _places(ours, may_be_daily) for each in by_time.get(place, ())):
                 key = entry.key if (entry := round.entry).kind == "ask" else None
                 if ours.since(theirs) == 0 or is_whole_day(ours, text) or is_whole_day(theirs, key):
                     yield entry
 
-        return [sorted(set(rounds_at(each))) for each in moments]
+        return [_in_order(rounds_at(each)) for each in moments]
 
     def _near(self, first: float, sought: Moment) -> Iterator[Round]:
         """The rounds from this local time on, and a few earlier ones if one of those could be the same instant."""
@@ -171,7 +165,7 @@ class Timeline:
             is_ours = (days >= 0) & (days < max(round(length / DAY), 1))
         return np.asarray(is_ours & (np.unique(later[is_ours]).size == 1))
 
-    def is_within(self, ask: Entry, moment: Moment | None) -> bool:
+    def is_within(self, ask: RoundEntry, moment: Moment | None) -> bool:
         """False only if the ask has a time, and this one lies outside its round."""
         start = self.moment_of(ask)
         return moment is None or start is None or bool(self.rows_of(start, ask.key, moment.as_dates()).any())
@@ -194,21 +188,15 @@ class Timeline:
     def _dated_at(self, seq: int) -> _Dated | None:
         """None for an entry that is no round."""
         if seq not in self._dated:
-            if (entry := self._journal.entry(seq)).kind not in _KINDS:
-                self._dated[seq] = None
-            elif has_latest(entry):
-                self._dated[seq] = _Dated(self.moment_of(entry), entry.data["latest"])
-            else:
-                self._date_up_to(seq)
+            entry = self._journal.entry(seq)
+            is_round = entry.kind in ("ask", "observe")
+            self._dated[seq] = _Dated(self.moment_of(entry), entry.record.latest) if is_round else None
         return self._dated[seq]
 
-    def _date_up_to(self, seq: int) -> None:
-        """Entries from before format 4 do not hold the latest time. They all come first."""
-        latest = -math.inf
-        for entry in map(self._journal.entry, range(2, seq + 1)):
-            if entry.kind in _KINDS:
-                latest = with_moment(latest, moment := self.moment_of(entry))
-                self._dated[entry.seq] = _Dated(moment, latest)
+
+def _in_order(entries: Iterator[RoundEntry]) -> list[Entry[Any]]:
+    by_seq: dict[int, Entry[Any]] = {entry.seq: entry for entry in entries}
+    return [by_seq[seq] for seq in sorted(by_seq)]
 
 
 def _places(moment: Moment, is_by_day: bool) -> list[tuple[str, float]]:
@@ -219,20 +207,3 @@ def _places(moment: Moment, is_by_day: bool) -> list[tuple[str, float]]:
 
 def _is_plain_date(text: str | None) -> bool:
     return text is not None and ":" not in text
-
-
-def has_latest(entry: Entry) -> bool:
-    return isinstance(data := entry.data, dict) and "latest" in data
-
-
-def with_moment(latest: float, moment: Moment | None) -> float:
-    return latest if moment is None else max(latest, moment.local)
-
-
-def last_known(journal: Journal, rounds: Iterator[Round], items: Ints, dim: int) -> Floats:
-    """The last cost that was really given for each of these items, in rounds that come newest first. NaN for none."""
-    known = np.full(dim, np.nan)
-    while np.isnan(known[items]).any() and (round := next(rounds, None)):
-        if np.ndim(costs := given_costs(journal, round.entry, dim)):
-            known = np.where(np.isnan(known), costs, known)
-    return known

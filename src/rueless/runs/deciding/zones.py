@@ -12,7 +12,7 @@ from rueless.core.wording import listed
 from rueless.core.zones import ASK_FOR_ZONE, Zone
 from rueless.formats.histories.history import CostHistory
 from rueless.runs.deciding.calendar import Moment
-from rueless.runs.deciding.timeline import ROUNDS_SEEN, Timeline, has_latest
+from rueless.runs.deciding.timeline import ROUNDS_SEEN, Timeline
 
 
 def zone_for_tables(timeline: Timeline) -> Zone | None:
@@ -20,8 +20,7 @@ def zone_for_tables(timeline: Timeline) -> Zone | None:
     calendar = timeline.calendar
     if calendar.zone or (last := next(timeline.newest_first(), None)) is None or last.moment is None:
         return calendar.zone
-    # Before format 4, a time in UTC was stored as a local one.
-    is_local = last.moment.instant is None and (calendar.span or has_latest(last.entry))
+    is_local = last.moment.instant is None and (calendar.span or not last.entry.record.may_be_utc)
     return Zone() if is_local else None
 
 

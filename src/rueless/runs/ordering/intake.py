@@ -1,72 +1,71 @@
-"""Rows for a live pool, from Python's objects or from a table."""
+"""Adding rows to a live pool, without holding any row twice."""
 
 from dataclasses import replace
 from itertools import count, islice
 from typing import Any
 
-import numpy as np
-
-from rueless.core.arrays import TEXT
-from rueless.core.cells import USUAL_MARKERS, MissingMarkers
-from rueless.core.checks import folded
 from rueless.core.errors import InputError
-from rueless.core.json_values import as_json
 from rueless.core.notices import logger
-from rueless.core.wording import listed, quoted
-from rueless.formats.earlier_output import marks_of
-from rueless.formats.pools import ColumnRoles, feature_columns, read_guesses, read_labels, read_weights
-from rueless.formats.tables.grid import TextTable
-from rueless.formats.tables.reader import read_table
-from rueless.formats.tables.table import ReadOptions, Table
-from rueless.formats.tables.writer import unused_name
-from rueless.order.features.columns import abridged_embeddings, columns_of, is_digits
+from rueless.core.wording import quoted
+from rueless.order.features.appending import appended
 from rueless.order.features.frames import row_keys
 from rueless.order.features.guesses import checked_guesses
-from rueless.order.features.per_row import check_aligned, checked_weights, one_for_each_row
-from rueless.order.labels import ClassNames, Labels
-from rueless.order.marks import without_guesses
-from rueless.runs.live import checked_key
-from rueless.runs.ordering.pool import LivePool, RowBatch
-from rueless.runs.sheets import text_of
+from rueless.order.given import RowValues
+from rueless.runs.ordering.asks import OrderingAsks
+from rueless.runs.ordering.batches import rows_of
+from rueless.runs.ordering.learner import RunLearner
+from rueless.runs.ordering.pool import LivePool
+from rueless.runs.ordering.records import RowBatch
 
 
-def rows_of(
-    X: Any,
-    labels: Any,
-    weights: Any,
-    keys: Any,
-    kind: Labels,
-    pool_names: list[str] | None,
-    missing: MissingMarkers = USUAL_MARKERS,
-    guesses: Any = None,
-    guess_confidence: Any = None,
-) -> RowBatch:
-    check_aligned(X, labels=labels, weights=weights, keys=keys, guesses=guesses, guess_confidence=guess_confidence)
-    X, labels = without_guesses(X, labels)
-    columns = columns_of(X, (), missing)
-    size, names = len(columns[0].values) if columns else 0, [column.name for column in columns]
-    if not size:
-        raise InputError("There are no rows, or no columns.")
-    abridged = abridged_embeddings(columns)
-    if hasattr(X, "columns"):
-        table = read_table(X, ReadOptions())
-        cells = [abridged.get(name) or table.texts(table.names.index(name.strip())).tolist() for name in names]
-    else:
-        written = (values.astype(TEXT) if is_digits(values) else values for _, values in columns_of(X, names, missing))
-        cells = [
-            abridged.get(name) or list(map(text_of, values.tolist()))
-            for name, values in zip(names, written, strict=True)
-        ]
-    if pool_names and len(pool_names) == len(names) and set(pool_names) != set(names):
-        names = pool_names
-    held = [None] * size if labels is None else _as_stored(labels, size, kind, "labels")
-    if keys is not None:
-        keys = [checked_key("" if key is None else key) for key in one_for_each_row(keys, size, "keys").tolist()]
-        if len(set(keys)) < size:
-            repeated = next(key for row, key in enumerate(keys) if keys.index(key) < row)
-            raise InputError(f"The key {quoted(repeated)} stands twice. Give every row its own.")
-    lot = RowBatch(names, cells, columns, held, checked_weights(weights, size), keys)
-    return _with_guesses(lot, guesses, guess_confidence, kind)
+def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues) -> int:
+    """Store the rows that are new, within a transaction, and return how many there are. X may be a `RowBatch`."""
+    pool, setup, model = asks.pool, asks.setup, asks.model
+    if not isinstance(lot := X, RowBatch):
+        names, missing = list(pool.cells) if pool.lots and setup.roles is None else None, setup.layout.markers()
+        lot = rows_of(X, given, asks.new_labels(missing), names, missing)
+    if setup.has_index_keys and not lot.keys:
+        lot = replace(lot, keys=_index_keys_for(X, lot, pool))
+    if not lot.keys and any(map(lot.repeats, pool.lots)):
+        return 0
+    if setup.has_index_keys and not lot.keys:
+        lot = replace(lot, keys=_invented_keys(pool, len(lot.labels)))
+    if pool.lots and bool(pool.keys) != bool(lot.keys):
+        raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
+    if lot.keys and pool.lots:
+        lot = lot.only([row for row, key in enumerate(lot.keys) if _is_new(asks, lot, row, key)])
+    if not (size := len(lot.labels)):
+        return 0
+    # Whatever would refuse the rows does so here, before they are stored.
+    kind, columns = asks.number_labels(), appended(pool.columns, lot.columns) if pool.lots else lot.columns
+    kind.numbers(lot.labels, size, "labels")
+    model.check(*setup.text.features(columns, None).matrix.shape)
+    if checked_guesses(kind, lot.guesses, lot.guess_confidence, size):
+        model.check_takes_guesses()
+    lot = replace(lot, sentences=setup.text.added_sentences(columns, pool.sentences))
+    if pool.lots:
+        learner.store_promises(closes=True)
+    asks.journal.drop_snapshots(0)
+    asks.journal.append("rows", lot)
+    asks.catch_up()
+    if setup.options.policy.name == "optimal":
+        # It alone refuses a pool for its size, and only when it plans.
+        learner.store_plan()
+    return size
+
+
+def _is_new(asks: OrderingAsks, lot: RowBatch, row: int, key: str) -> bool:
+    pool = asks.pool
+    if (held := pool.rows_by_key.get(key)) is None:
+        return True
+    if changed := pool.changed_cells(held, lot, row, without=asks.roles.target):
+        raise InputError(
+            f"The pool has the key {quoted(key)} already, with another {quoted(changed[0])}. Give it a new key."
+        )
+    label = lot.labels[row]
+    if label is not None and not (held in pool.labels and asks.is_same(pool.labels[held], label)):
+        raise InputError(f"The pool has the key {quoted(key)} already, without this label. Use tell for labels.")
+    return False
 
 
 def index_keys(X: Any) -> list[str] | None:
@@ -80,7 +79,7 @@ def index_keys(X: Any) -> list[str] | None:
     return keys
 
 
-def index_keys_for(X: Any, lot: RowBatch, pool: LivePool) -> list[str] | None:
+def _index_keys_for(X: Any, lot: RowBatch, pool: LivePool) -> list[str] | None:
     """As `index_keys`, for rows that are added.
 
     An index of numbers that has no name may be left over from counting another table's rows. It gives no keys if it
@@ -94,58 +93,7 @@ def index_keys_for(X: Any, lot: RowBatch, pool: LivePool) -> list[str] | None:
     return None if is_counting or any(pool.changed_cells(ours, lot, row) for ours, row in held) else keys
 
 
-def invented_keys(pool: LivePool, size: int) -> list[str]:
+def _invented_keys(pool: LivePool, size: int) -> list[str]:
     """For rows that bring none to a pool that has keys. No number is one, since a later index might have it."""
     keys = (f"added-{row}" for row in count(pool.size))
     return list(islice((key for key in keys if key not in pool.rows_by_key), size))
-
-
-def _as_stored(labels: Any, size: int, kind: Labels, name: str) -> list[Any]:
-    numbers = kind.numbers(labels, size, name)
-    given = one_for_each_row(labels, size, name) if isinstance(kind, ClassNames) else numbers
-    return [None if np.isnan(number) else as_json(label) for number, label in zip(numbers, given, strict=True)]
-
-
-def _with_guesses(lot: RowBatch, guesses: Any, confidence: Any, kind: Labels) -> RowBatch:
-    if (checked := checked_guesses(kind, guesses, confidence, len(lot.labels))) is None:
-        return lot
-    stored = _as_stored(guesses, len(lot.labels), kind, "guesses")
-    return replace(lot, guesses=stored, guess_confidence=None if confidence is None else checked.confidence)
-
-
-def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = True) -> RowBatch:
-    columns, (labels, is_known) = (
-        feature_columns(table, roles, keep_counters=not is_first),
-        read_labels(table, roles.target, kind),
-    )
-    held = [as_json(label) if known else None for label, known in zip(labels.tolist(), is_known, strict=True)]
-    keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
-    names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
-    spelt = table.as_written if isinstance(table, TextTable) else table.texts
-    abridged = abridged_embeddings(columns)
-    # An earlier output's guesses must not be shown to the labeller.
-    outdated = marks_of(table, roles.target).outdated
-    cells = {name: abridged.get(name) or spelt(at).tolist() for at, name in enumerate(names) if at not in outdated}
-    lot = RowBatch(list(cells), list(cells.values()), columns, held, read_weights(table, roles.weight), keys)
-    return _with_guesses(lot, *read_guesses(table, roles, kind), kind)
-
-
-def more_rows_in(table: Table, pool: LivePool, layout: dict[str, Any], kind: Labels) -> RowBatch:
-    """The columns play the parts that they had in the first table, however these few rows would look alone."""
-    columns, known = pool.columns, {folded(name): name for name in pool.cells}
-    table.names = tuple(name if name in pool.cells else known.get(folded(name), name) for name in table.names)
-    needed = [*(name for name, _ in columns), *filter(None, map(layout.get, ("key", "weight")))]
-    if missing := [name for name in needed if name not in table.names]:
-        raise table.error(
-            f"the pool has columns that this lacks: {listed(missing)}. Add them; a feature's cells may be empty"
-        )
-    target = layout.get("target") if layout.get("target") in table.names else None
-    ours = [table.names[column] for column in marks_of(table, target).columns]
-    if extra := [name for name in table.names if name and name not in pool.cells and name not in ours]:
-        table.notes.append(f"Kept for the export, but no features: {listed(extra)}.")
-    texts = [("text", name) for name, values in columns if values.dtype == TEXT]
-    table.reading = replace(table.reading, columns=texts)
-    guessed = [name if (name := layout.get(role)) in table.names else None for role in ("guess", "guess_confidence")]
-    unused = [name for name in table.names if name not in needed and name != target]
-    roles = ColumnRoles(target, layout.get("key"), unused, layout.get("weight"), *guessed)
-    return rows_in(table, roles, kind, is_first=False)

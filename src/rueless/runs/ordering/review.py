@@ -7,51 +7,63 @@ import numpy as np
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.order.engine import OrderingEngine
-from rueless.order.planners.baselines import Random
 from rueless.replay.order_results import OrderReplay
 from rueless.replay.ordering import compared
-from rueless.runs.live import NOTHING_YET
-from rueless.runs.ordering.run import OrderingRun
+from rueless.runs.ordering.asks import OrderingAsks
+from rueless.runs.ordering.figures import scored_rows, stopping_of
+from rueless.runs.ordering.learner import RunLearner
+from rueless.runs.views import NOTHING_YET
 
 
-def review_order(run: OrderingRun) -> tuple[OrderReplay, list[str]]:
-    """The result on the rows that have labels, and their names. Random order is replayed only on a finished pool."""
-    with run.transaction(writes=False):
-        pool, kind, scored, standing = run.pool, run.labels, run.scored(), run.stopping()[1]
+class Course:
+    """What a report needs of a run. It is read within a transaction, so that the slow `replay` can come after it."""
+
+    def __init__(self, asks: OrderingAsks, learner: RunLearner) -> None:
+        pool, kind, scored = asks.pool, asks.number_labels(), scored_rows(asks, learner)
         if not pool.labels:
             raise InputError(NOTHING_YET)
-        rows, left, skipped = np.array(sorted(pool.labels)), pool.size - len(pool.labels), pool.given_up
-        labels, weights = np.array([kind.number(pool.labels[row]) for row in rows.tolist()]), pool.weights[rows]
-        order = np.searchsorted(rows, [row for row, _, _ in scored])
-        steps = np.array([(kind.number(pool.asks[row].prediction), spread) for row, _, spread in scored])
-        features, is_wild = run.features(), np.isin(rows, [each.row for each in run.wild()])
-        names = [pool.keys[row] if pool.keys else f"row {row + 1}" for row in rows.tolist()]
-    notes = [*features.notes, *kind.notes]
-    notes += [f"{counted(skipped, 'row')} had to be skipped, and so count nowhere here."] * bool(skipped)
-    so_far = f"{rows.size:,} of the {pool.size:,} rows have a label"
-    if not scored:
-        conclusion = f"It is too early to judge the guesses. {so_far}, but none had been guessed beforehand."
-        return OrderReplay(
-            rows.size, np.nan, {}, None, None, tuple(notes), " ".join([conclusion, *standing]), labels
-        ), names
-    passes = {run.setup["policy"]["name"]: [(order, steps)]}
-    if not left and not standing and "random" not in passes:
-        passes["random"], known = [], np.setdiff1d(np.arange(rows.size), order)
-        for draw in range(10 if rows.size <= 2_000 else 3):
-            engine = OrderingEngine(features, weights, run.model, Random(), run.setup["seed"], draw)
-            engine.hold(known, labels[known])
-            passes["random"].append(engine.replay(labels))
-        notes.append("Random order is told each label at once, so it has an advantage over asks made in batches.")
-    charged = weights * ~is_wild
-    result = compared(passes, labels, charged if charged.any() else (~is_wild).astype(float), kind, tuple(notes))
-    if standing:
-        shown = " The errors shown here are those on the rows that were asked for."
-        shown += " Rueless asks for the rows that it is least sure of, so expect fewer among the others." * (
-            "auto" in passes
-        )
-        return replace(result, conclusion=standing[0] + shown * bool(left)), names
-    if left:
-        rest = f", and {skipped:,} of the others were skipped" * bool(skipped)
-        unfinished = f"No gain can be stated until every row has its label. {so_far}{rest}. The hardest rows come last."
-        return replace(result, conclusion=unfinished), names
-    return result, names
+        rows, self._kind, self._standing = sorted(pool.labels), kind, stopping_of(asks, learner).standing
+        self.row_names = [pool.keys[row] if pool.keys else f"row {row + 1}" for row in rows]
+        self._size, self._skipped, self._policy = pool.size, pool.given_up, asks.setup.options.policy.name
+        self._labels, self._weights = np.array([kind.number(pool.labels[row]) for row in rows]), pool.weights[rows]
+        self._order = np.searchsorted(rows, [each.row for each in scored])
+        self._steps = np.array([(kind.number(pool.asks[each.row].prediction), each.spread) for each in scored])
+        self._features, self._at_random = learner.features(), learner.options_with("random")
+        self._is_wild = np.isin(rows, [each.row for each in learner.find_wild()])
+
+    def replay(self) -> OrderReplay:
+        """The result on the rows that have labels. Random order is replayed only on a finished pool."""
+        labels, notes = self._labels, [*self._features.notes, *self._kind.notes]
+        if self._skipped:
+            notes.append(f"{counted(self._skipped, 'row')} had to be skipped, and so count nowhere here.")
+        so_far, is_finished = f"{labels.size:,} of the {self._size:,} rows have a label", labels.size == self._size
+        if not self._order.size:
+            conclusion = f"It is too early to judge the guesses. {so_far}, but none had been guessed beforehand."
+            if self._standing:
+                conclusion += f" {self._standing}"
+            return OrderReplay(
+                rows=labels.size, baseline=np.nan, policies={}, notes=tuple(notes), conclusion=conclusion, labels=labels
+            )
+        passes = {self._policy: [(self._order, self._steps)]}
+        if is_finished and not self._standing and "random" not in passes:
+            passes["random"], known = [], np.setdiff1d(np.arange(labels.size), self._order)
+            for draw in range(10 if labels.size <= 2_000 else 3):
+                engine = OrderingEngine(self._features, self._weights, self._at_random, draw)
+                engine.hold(known, labels[known])
+                passes["random"].append(engine.replay(labels))
+            notes.append("Random order is told each label at once, so it has an advantage over asks made in batches.")
+        charged = self._weights * ~self._is_wild
+        weights = charged if charged.any() else (~self._is_wild).astype(float)
+        result = compared(passes, labels, weights, kind=self._kind, notes=tuple(notes))
+        if is_finished:
+            return replace(result, conclusion=self._standing or result.conclusion)
+        return replace(result, conclusion=self._unfinished(so_far))
+
+    def _unfinished(self, so_far: str) -> str:
+        if self._standing is None:
+            rest = f", and {self._skipped:,} of the others were skipped" if self._skipped else ""
+            return f"No gain can be stated until every row has its label. {so_far}{rest}. The hardest rows come last."
+        said = f"{self._standing} The errors shown here are those on the rows that were asked for."
+        if self._policy == "auto":
+            said += " Rueless asks for the rows that it is least sure of, so expect fewer among the others."
+        return said

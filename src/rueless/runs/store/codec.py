@@ -1,11 +1,19 @@
-"""Storing plain data as bytes: a line of JSON, then the arrays' contents. Reading calls nothing that it names."""
+"""Storing plain data as bytes: a line of JSON, then the arrays' contents.
+
+Reading makes only records of the classes in `RECORDS` and, for a snapshot, objects of one package of our own.
+"""
 
 import json
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
+
+from rueless.core.arrays import TEXT
+from rueless.core.errors import InputError
+from rueless.runs.store.entries import RECORDS
 
 _COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
@@ -36,13 +44,17 @@ def pack(value: Any, package: str | None = None) -> bytes:
             return tree(value.item())
         if id(value) in met:
             return ["again", met[id(value)][0]]
-        if kind is np.ndarray and value.dtype.kind in "biuf":
+        if kind is np.ndarray and value.dtype == TEXT:
+            found = ["texts", value.tolist()]
+        elif kind is np.ndarray and value.dtype.kind in "biufS":
             layout = "F" if np.isfortran(value) else "C"
             found = ["array", value.dtype.str, value.shape, layout, size]
             chunks.append(value.tobytes(layout))
             size += value.nbytes
         elif package and kind.__module__.startswith(f"{package}."):
             found = ["object", f"{kind.__module__}:{kind.__name__}", tree(_attributes(value))]
+        elif _record_class(kind.__name__) is kind:
+            found = ["record", kind.__name__, tree(_attributes(value))]
         else:
             raise NotPlain(kind.__name__)
         met[id(value)] = len(met), value
@@ -72,6 +84,10 @@ def unpack(data: bytes, package: str | None = None) -> Any:
             dtype, shape, layout, start = parts
             cells = np.frombuffer(data, dtype, np.prod(shape, dtype=int), end + 1 + start)
             met.append(cells.reshape(shape, order=layout).copy(layout))
+        elif tag == "texts":
+            met.append(np.array(parts[0], TEXT))
+        elif tag == "record":
+            met.append(_record(parts[0], value(parts[1])))
         else:
             met.append(_instance(parts[0], package, value(parts[1])))
         return met[-1]
@@ -79,11 +95,29 @@ def unpack(data: bytes, package: str | None = None) -> Any:
     return value(json.loads(data[:end]))
 
 
+def holds_record(data: bytes) -> bool:
+    return data.startswith(b'["record",')
+
+
+@cache
+def _record_class(name: str) -> Any:
+    return RECORDS.get(name)
+
+
+def _record(name: str, attributes: dict[str, Any]) -> Any:
+    try:
+        return _record_class(name)(**attributes)
+    except TypeError:
+        raise InputError(
+            "This run holds what only a newer rueless can read. Upgrade rueless. The file is untouched."
+        ) from None
+
+
 def _attributes(record: Any) -> Any:
     """Of a dataclass only the fields, so that what it has cached is left out."""
     if is_dataclass(record):
         return {each.name: getattr(record, each.name) for each in fields(record)}
-    return tuple(record) if isinstance(record, tuple) else dict(vars(record))
+    return record._asdict() if hasattr(record, "_asdict") else dict(vars(record))
 
 
 def _instance(name: str, package: str | None, attributes: Any) -> Any:
@@ -91,7 +125,7 @@ def _instance(name: str, package: str | None, attributes: Any) -> Any:
     if not isinstance(kind, type) or f"{kind.__module__}:{kind.__name__}" != name:
         raise NotPlain(name)
     if issubclass(kind, tuple):
-        return tuple.__new__(kind, attributes)
+        return kind(**attributes)
     made: Any = object.__new__(kind)
     vars(made).update(attributes)
     return made

@@ -16,18 +16,18 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from rueless.core.atomic_files import clear_abandoned_drafts, draft_folder
 from rueless.core.errors import InputError, StorageError
 from rueless.formats.tables.writer import check_folder
-from rueless.runs.store.codec import pack, unpack
+from rueless.runs.store.codec import holds_record, pack, unpack
 from rueless.runs.store.database import Database
+from rueless.runs.store.entries import Entry, PackedEntry, Record
 
-FORMAT = 4
-OUTCOMES = ("tell", "skip", "correct")
+FORMAT = 5
 _APPLICATION = int.from_bytes(b"Rues")
 # A file's schema is compared with these, letter by letter.
 _SCHEMA = (
@@ -49,23 +49,19 @@ _TWINS = (
 )
 
 
-class Entry(NamedTuple):
-    """One event in a run. ``subject`` is the ask's number in a deciding run, and the row in an ordering one."""
+class Standing(NamedTuple):
+    """How many subjects are told, how many are skipped, and which are pending, oldest first."""
+
+    told: int
+    skipped: int
+    pending: list[int]
+
+
+class PackedSnapshot(NamedTuple):
+    """A learner's state after the entry ``seq``."""
 
     seq: int
-    kind: str
-    subject: Any
-    key: str | None
-    time: str
     packed: bytes
-
-    @property
-    def data(self) -> Any:
-        return unpack(self.packed)
-
-    @property
-    def crc(self) -> int:
-        return zlib.crc32(self.packed, zlib.crc32(ascii(self[:-1]).encode()))
 
 
 class Journal:
@@ -88,8 +84,9 @@ class Journal:
             raise
 
     @classmethod
-    def create(cls, path: Path, fill: Callable[["Journal"], None]) -> None:
-        """The file appears whole or not at all, and never in place of another."""
+    @contextmanager
+    def created(cls, path: Path) -> Iterator[Self]:
+        """A new journal to fill. Its file appears whole when the block ends, or not at all, and replaces no other."""
         check_unused(path)
         marks = f"PRAGMA application_id = {_APPLICATION}", f"PRAGMA user_version = {FORMAT}"
         try:
@@ -99,7 +96,7 @@ class Journal:
                         ";".join(["BEGIN", *marks, *_SCHEMA, *_TWINS, "COMMIT; PRAGMA journal_mode = WAL"])
                     )
                 with closing(cls(draft, path)) as journal, journal.transaction():
-                    fill(journal)
+                    yield journal
                 _publish(draft, path)
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"{path} could not be made: {error}. Check the space and the permissions.") from error
@@ -132,13 +129,14 @@ class Journal:
         finally:
             self._last_read = None
 
-    def append(self, kind: str, data: Any, subject: int | None = None, key: str | None = None) -> Entry:
-        entry = Entry(self.head() + 1, kind, subject, key, datetime.now(UTC).isoformat(timespec="seconds"), pack(data))
+    def append(self, kind: str, record: Record, subject: int | None = None, key: str | None = None) -> Entry[Record]:
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        entry = PackedEntry(seq=self.head() + 1, kind=kind, subject=subject, key=key, time=time, packed=pack(record))
         if self._version < FORMAT:
-            # Each format only adds to what an entry may hold, so the earlier entries stay as they are.
+            # The earlier entries stay as they are, and are upgraded each time that they are read.
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
         self._db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", *entry[:-1], entry.crc, entry.packed)
-        return entry
+        return self._opened(entry)
 
     def head(self) -> int:
         """The number of the last entry."""
@@ -147,24 +145,24 @@ class Journal:
         last = self._agreed("SELECT seq FROM journal {} ORDER BY seq DESC LIMIT 1", "NOT INDEXED", "INDEXED BY by_seq")
         return int(last[0][0]) if last else 0
 
-    def since(self, seq: int) -> Iterator[Entry]:
+    def since(self, seq: int) -> Iterator[Entry[Any]]:
         return map(self.entry, range(seq + 1, self.head() + 1))
 
-    def entry(self, seq: int) -> Entry:
+    def entry(self, seq: int) -> Entry[Any]:
+        return self._opened(self.packed_entry(seq))
+
+    def packed_entry(self, seq: int) -> PackedEntry:
         query = "SELECT crc, seq, kind, subject, key, time, data FROM journal NOT INDEXED WHERE seq = ?"
         if (row := self._db.execute(query, seq).fetchone()) is None or row[1] != seq:
             raise self._db.damaged(f"entry {seq} is missing")
-        if not isinstance((entry := Entry(*row[1:])).packed, bytes) or entry.crc != row[0]:
+        if not isinstance((entry := PackedEntry(*row[1:])).packed, bytes) or entry.crc != row[0]:
             raise self._db.damaged(f"entry {seq} fails its checksum")
         return entry
 
-    def setup(self) -> dict[str, Any]:
-        return dict(self.entry(1).data)
-
-    def about(self, subject: int) -> list[Entry]:
+    def about(self, subject: int) -> list[Entry[Any]]:
         return self._found("subject", subject)
 
-    def keyed(self, key: str) -> list[Entry]:
+    def keyed(self, key: str) -> list[Entry[Any]]:
         return self._found("key", key)
 
     def keys(self) -> list[str]:
@@ -179,18 +177,17 @@ class Journal:
         """For each subject that was told or skipped, whether it was told."""
         return {subject: bool(is_told) for subject, is_told, is_skipped in self._subjects() if is_told or is_skipped}
 
-    def standing(self) -> tuple[int, int, list[int]]:
-        """How many subjects are told, how many are skipped, and which are pending, oldest first."""
+    def standing(self) -> Standing:
         rows = self._subjects()
         pending = [subject for subject, is_told, is_skipped in rows if not (is_told or is_skipped)]
         told = sum(is_told for _, is_told, _ in rows)
-        return told, len(rows) - told - len(pending), pending
+        return Standing(told=told, skipped=len(rows) - told - len(pending), pending=pending)
 
-    def snapshot(self) -> tuple[int, bytes] | None:
+    def snapshot(self) -> PackedSnapshot | None:
         """The newest that is whole and was made by this very code."""
         query = "SELECT seq, crc, data FROM snapshots WHERE build = ? AND seq <= ? ORDER BY seq DESC"
         with closing(self._db.execute(query, _build(), self.head())) as rows:
-            return next(((seq, data) for seq, crc, data in rows if _is_whole(data, crc, seq)), None)
+            return next((PackedSnapshot(seq, data) for seq, crc, data in rows if _is_whole(data, crc, seq)), None)
 
     def save_snapshot(self, seq: int, data: bytes) -> None:
         """Older ones thin out with age. They let a correction start from shortly before the tell that it mends."""
@@ -205,6 +202,19 @@ class Journal:
     def drop_snapshots(self, since: int) -> None:
         self._db.execute("DELETE FROM snapshots WHERE seq >= ?", since)
 
+    def _opened(self, entry: PackedEntry) -> Entry[Any]:
+        read = partial(self._record_in, entry)
+        return Entry(seq=entry.seq, kind=entry.kind, subject=entry.subject, key=entry.key, time=entry.time, read=read)
+
+    def _record_in(self, entry: PackedEntry) -> Any:
+        return unpack(entry.packed) if holds_record(entry.packed) else self._upgrade(entry)
+
+    @cached_property
+    def _upgrade(self) -> Callable[[PackedEntry], Any]:
+        from rueless.runs.store.upgrade import upgrade_for
+
+        return upgrade_for(self)
+
     def _subjects(self) -> list[Any]:
         query = """
             SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal {}
@@ -212,7 +222,7 @@ class Journal:
         """
         return self._indexed(query, "subject")
 
-    def _found(self, column: str, value: object) -> list[Entry]:
+    def _found(self, column: str, value: object) -> list[Entry[Any]]:
         rows = self._indexed(
             f"SELECT seq FROM journal {{}} WHERE {column} = ? AND +seq <= ? ORDER BY seq", column, value
         )

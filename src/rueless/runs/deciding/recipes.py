@@ -11,41 +11,44 @@ from rueless.problems.by_name import build
 from rueless.problems.graph import Graph
 from rueless.problems.highs import model_from, model_parts
 from rueless.problems.problem import Problem, problem_behind
+from rueless.runs.deciding.setup import Argument, Recipe
 from rueless.runs.store.codec import NotPlain, pack, unpack
 
 _GRAPH = ("nodes", "tails", "heads", "directed", "names", "places")
 
 
-def recipe_of(oracle: Oracle) -> dict[str, Any] | None:
+def recipe_of(oracle: Oracle) -> Recipe | None:
     """None for the user's own solver, and for a problem that plain data cannot make again."""
     problem = problem_behind(oracle)
     name = next((name for name, kind in PROBLEMS.items() if type(problem) is kind), None)
     if name is None or problem is None or (arguments := problem.arguments) is None:
         return None
     try:
-        recipe = unpack(pack({"name": name, "arguments": {key: _plain(key, each) for key, each in arguments.items()}}))
-        return dict(recipe) if problem_of(recipe).items == problem.items else None
+        plain = {key: _plain(key, each) for key, each in arguments.items()}
+        recipe: Recipe = unpack(pack(Recipe(name=name, arguments=plain)))
+        return recipe if problem_of(recipe).items == problem.items else None
     except (NotPlain, InputError):
         return None
 
 
-def problem_of(recipe: dict[str, Any]) -> Problem:
-    return build(recipe["name"], {key: _argument(*each) for key, each in recipe["arguments"].items()})
+def problem_of(recipe: Recipe) -> Problem:
+    return build(recipe.name, {key: _made(each) for key, each in recipe.arguments.items()})
 
 
-def _plain(key: str, value: Any) -> tuple[str, Any]:
+def _plain(key: str, value: Any) -> Argument:
     if isinstance(value, Graph):
-        return "graph", {name: getattr(value, name) for name in _GRAPH}
+        return Argument("graph", {name: getattr(value, name) for name in _GRAPH})
     if key == "model":
-        return "model", model_parts(value)
+        return Argument("model", model_parts(value))
     if isinstance(value, csr_array):
-        return "sparse", (value.data, value.indices, value.indptr, value.shape)
-    return "plain", value
+        return Argument("sparse", {name: getattr(value, name) for name in ("data", "indices", "indptr", "shape")})
+    return Argument("plain", value)
 
 
-def _argument(form: str, value: Any) -> Any:
+def _made(argument: Argument) -> Any:
+    form, value = argument.form, argument.value
     if form == "graph":
         return Graph(**value)
     if form == "sparse":
-        return csr_array(value[:3], shape=value[3])
+        return csr_array((value["data"], value["indices"], value["indptr"]), shape=value["shape"])
     return model_from(value) if form == "model" else value

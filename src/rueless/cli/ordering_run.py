@@ -1,0 +1,67 @@
+"""``ask``, ``tell`` and ``add`` on an ordering run."""
+
+import shlex
+from argparse import Namespace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rueless.cli.output import CommandOutput
+from rueless.cli.run_steps import ask_run, asked, passed_over, table_for, tell_run
+from rueless.core.errors import InputError
+from rueless.core.wording import amount, counted, listed
+from rueless.decide.rounds.inputs import RoundInputs
+from rueless.runs.run import NO_SEPARATE_FEATURES
+from rueless.runs.views import Proposal
+
+if TYPE_CHECKING:
+    from rueless.runs.ordering.run import OrderingRun
+
+
+def ask(run: "OrderingRun", options: Namespace) -> CommandOutput:
+    notes: list[str] = []
+    # The run refuses any of these, by name.
+    inputs = RoundInputs(time=options.time, features=options.features, hint=options.hint)
+    proposals, standing = ask_run(run, options, inputs, notes), run.standing()
+    if proposals:
+        if standing:
+            notes.append(standing)
+        describe = partial(_described, is_hidden=run.hides_guesses)
+        return asked(options, proposals, notes, describe=describe, outcome_flag="--value V")
+    conclusion = "No row is left to ask for. 'rueless status' lists any that wait for a tell."
+    if standing:
+        path = shlex.quote(options.run)
+        conclusion = f"{standing} To write every row's label or guess, run 'rueless export {path} --out FILE'."
+    return CommandOutput.of(f"{options.run}: 0 proposals.", notes, conclusion, proposals=[])
+
+
+def tell(run: "OrderingRun", options: Namespace) -> CommandOutput:
+    if options.costs is not None:
+        raise InputError("--costs is for a deciding run, and this one orders a pool.")
+    classes = run.classes()
+    output, notes = tell_run(run, options), list[str]()
+    if standing := run.standing():
+        notes.append(standing)
+    if classes and (new := [name for name in run.classes() if name not in classes]):
+        notes.append(f"Classes not met before: {listed(new)}. If one is a slip, tell it again with --correct.")
+    return output.with_notes(notes)
+
+
+def add(run: "OrderingRun", options: Namespace) -> CommandOutput:
+    if options.features:
+        raise InputError(NO_SEPARATE_FEATURES)
+    rows = run.rows_in(table := table_for(run, options.table, options))
+    added = run.add(rows)
+    notes = [*table.notes, *passed_over(len(rows.labels) - added, "row")]
+    return CommandOutput.of(f"{options.run}: added {counted(added, 'row')}.", notes, added=added)
+
+
+def _described(proposal: Proposal, *, is_hidden: bool) -> str:
+    guess = "the guess is hidden" if is_hidden else "no prediction yet"
+    if proposal.std is not None:
+        guess = f"predicted {amount(proposal.prediction)}, with standard deviation {amount(proposal.std)}"
+    elif proposal.confidence is not None:
+        guess = f"predicted {proposal.prediction}, with confidence {proposal.confidence:.0%}"
+    values = ", ".join(
+        f"{column} = {'' if value is None else value}" for column, value in (proposal.values or {}).items()
+    )
+    return f"{guess}\n  {values}"

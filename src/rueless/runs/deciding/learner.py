@@ -1,0 +1,110 @@
+"""A deciding run's engine, kept in step with the journal. Snapshots spare it learning every round again."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from rueless.core.catalogue import POLICIES
+from rueless.core.errors import InputError
+from rueless.core.notices import progress_notices
+from rueless.decide.engine import DecidingEngine
+from rueless.decide.learner import Policy
+from rueless.decide.solving.recorded import PlaybackSolver
+from rueless.runs.deciding.rounds import Rounds, as_given
+from rueless.runs.store.codec import NotPlain, pack, unpack
+from rueless.runs.store.entries import Entry
+from rueless.runs.store.parts import rebuilt
+
+# Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
+SNAPSHOT_EVERY, SNAPSHOT_AT_CLOSE = 200, 4
+_STATE_PACKAGE = "rueless.decide"
+
+
+class RunLearner:
+    """Its methods are called within a transaction. ``policy`` and ``forecaster`` are the user's own, if given."""
+
+    def __init__(self, rounds: Rounds, *, policy: Any, forecaster: Any) -> None:
+        self._rounds, self._policy = rounds, policy
+        stored = None if rounds.setup.has_own_forecaster else rounds.setup.options.forecaster
+        if forecaster is not None and stored != (forecaster if isinstance(forecaster, str) else None):
+            raise InputError("A run keeps the forecaster with which it began. Give that one, or leave out forecaster=.")
+        self._forecaster = stored or forecaster
+        self.forget()
+
+    def forget(self) -> None:
+        self._engine: DecidingEngine | None = None
+        # The last entries that the engine and the newest snapshot have taken in.
+        self._seq = self._saved = 1
+        self._has_written = False
+
+    @property
+    def wants_snapshot(self) -> bool:
+        """Whether closing is worth a write. It is not for a process that has only read a few entries."""
+        return self._has_written or self._seq - self._saved >= SNAPSHOT_EVERY
+
+    def new_engine(self) -> DecidingEngine:
+        """The engine as it stood at the start."""
+        setup = self._rounds.setup
+        policy = rebuilt("policy", setup.options.policy, self._policy, Policy, POLICIES)
+        if self._forecaster is None:
+            raise InputError("This run has your own regressor. Give it again: open_run(path, forecaster=...).")
+        options = replace(setup.options, policy=policy, forecaster=self._forecaster)
+        return DecidingEngine(self._rounds.solver.first, options, partial(PlaybackSolver, record=setup.calls))
+
+    def catch_up(self) -> DecidingEngine:
+        """Bring the engine up to the journal's last entry, and return it."""
+        journal, is_fresh = self._rounds.journal, self._engine is None
+        if self._engine is None:
+            self._engine = self.new_engine()
+            if snapshot := journal.snapshot():
+                self._seq = self._saved = snapshot.seq
+                self._engine.restore(unpack(snapshot.packed, _STATE_PACKAGE))
+        first, head = self._seq, journal.head()
+        note = progress_notices("Bringing the learner up to date with the run's entries")
+        for entry in map(journal.entry, range(first + 1, head + 1)):
+            if entry.kind == "correct" and not is_fresh:
+                # The engine may have learnt the costs that this replaces.
+                self.forget()
+                return self.catch_up()
+            apply(self._rounds, entry, self._engine)
+            self._seq = entry.seq
+            note(entry.seq - first, head - first)
+        return self._engine
+
+    def adopt(self, engine: DecidingEngine) -> None:
+        """Go on with a fork of the engine that has made the journal's latest asks."""
+        self._engine, self._seq = engine, self._rounds.journal.head()
+
+    def save(self, least: int = SNAPSHOT_EVERY) -> None:
+        """Store a snapshot, if so many entries have come since the last."""
+        engine, self._has_written = self.catch_up(), True
+        if self._seq - self._saved >= least:
+            # A state that holds objects of the user's own cannot be stored, and is rebuilt from the journal.
+            with suppress(NotPlain):
+                self._rounds.journal.save_snapshot(self._seq, pack(engine.snapshot(), _STATE_PACKAGE))
+                self._saved = self._seq
+
+
+def apply(rounds: Rounds, entry: Entry[Any], engine: DecidingEngine) -> None:
+    """Give an engine one entry. A correction takes the place of the tell or skip that it mends."""
+    if entry.kind == "ask":
+        engine.repeat(entry.record.ask)
+        if entry.record.is_same_date:
+            engine.count_as_observed()
+    elif entry.kind == "observe":
+        past = entry.record
+        engine.observe(past.costs, as_given(past.inputs, engine.oracle.dim), filled=past.filled)
+    elif entry.kind == "items":
+        engine.add_items(entry.record.items)
+    elif entry.kind in ("tell", "skip"):
+        if (told := rounds.told(entry.subject)) is None:
+            engine.skip(engine_id(entry.subject))
+        else:
+            is_news = rounds.observed_before(entry.subject, told.costs) is None
+            engine.tell(engine_id(entry.subject), told.costs, is_news=is_news, filled=told.filled)
+
+
+def engine_id(subject: int) -> str:
+    """The id by which the engine knows an ask."""
+    return f"d{subject}"

@@ -1,0 +1,66 @@
+"""How an ordering run stands: the errors of its guesses so far, and how near it is to its promise."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rueless.order.gaussian.committee import Z90
+from rueless.order.stopping.wording import standing_of
+from rueless.runs.ordering.asks import OrderingAsks
+from rueless.runs.ordering.learner import RunLearner
+
+
+class Scored(NamedTuple):
+    """A row that was predicted and then told. ``miss`` is its error or, for a class, 1 if the guess was wrong."""
+
+    row: int
+    miss: float
+    spread: float | None
+
+
+class Stopping(NamedTuple):
+    """Where a run that stops early stands, as figures of its status and in words. Other runs have neither."""
+
+    figures: dict[str, Any]
+    standing: str | None
+
+
+def scored_rows(asks: OrderingAsks, learner: RunLearner) -> list[Scored]:
+    """Wild labels are left out."""
+    pool, scored = asks.pool, []
+    rows = pool.labels.keys() - {each.row for each in learner.find_wild()}
+    number = lru_cache(None, typed=True)(asks.new_labels().number)
+    for row, ask in pool.asks.items():
+        if (guess := ask.prediction) is None or row not in rows:
+            continue
+        if not asks.is_of_classes:
+            scored.append(Scored(row, guess - pool.labels[row], ask.spread))
+        # A number between two classes is no guess of either.
+        elif not isinstance(guess, float) or guess.is_integer():
+            scored.append(Scored(row, float(number(guess) != number(pool.labels[row])), ask.spread))
+    return scored
+
+
+def error_figures(asks: OrderingAsks, learner: RunLearner) -> dict[str, Any]:
+    pool, (rows, misses, spreads) = asks.pool, np.array(scored_rows(asks, learner), dtype=float).reshape(-1, 3).T
+    weights, has_intervals = pool.weights[rows.astype(np.intp)], rows.size and not asks.is_of_classes
+    return {
+        "rows": pool.size,
+        "in_hand": len(pool.in_hand),
+        "remaining": pool.unasked,
+        "loss": float(np.average(misses**2, weights=weights)) if weights.any() else None,
+        "coverage": float((np.abs(misses) <= Z90 * spreads).mean()) if has_intervals else None,
+    }
+
+
+def stopping_of(asks: OrderingAsks, learner: RunLearner) -> Stopping:
+    if not asks.setup.options.stops_early or (stopper := (engine := learner.engine_for_guesses()).stopper) is None:
+        return Stopping({}, None)
+    pool, promise = asks.pool, stopper.assurance()
+    remaining = engine.to_ask(pool.given_up)
+    figures = {"remaining": remaining, "labels_needed": stopper.needed(), "assurance": promise and vars(promise)}
+    told = (ask for row, ask in pool.asks.items() if row in pool.labels)
+    shown = sum(not ask.is_hidden and ask.prediction is not None for ask in told)
+    standing = standing_of(stopper, to_ask=remaining, open_asks=len(pool.open_rows), skipped=pool.given_up, shown=shown)
+    return Stopping(figures, standing)

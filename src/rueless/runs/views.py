@@ -1,0 +1,168 @@
+"""The plain records that pass between a run and Python, the commands or the page."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rueless.core.arrays import Floats
+from rueless.core.checks import folded
+
+NOTHING_YET = "This run has nothing to report yet. Tell it the outcome of a prediction or a decision first."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """An ask as the run recorded it. The other job's attributes are None.
+
+    Attributes:
+        id: Names it in a tell.
+        key: The row's key if the pool has keys, and otherwise the one given to the ask.
+        row: Ordering: the row's position, from 0.
+        values: Ordering: its cells by column.
+        prediction: Ordering: as in `Pick`, like ``std`` and ``confidence``, but None where there is none yet, or
+            where ``max_error`` hides it.
+        solution: Deciding: the solver's answer as JSON holds it, or else the vector as a list.
+        items: Deciding: how much to use of each item that is used, by name.
+        vector: Deciding: the same for every item, in order.
+        forecast: Deciding: the cost that the policy expected of each item, by name. None as in `Decision`.
+        request: Deciding: the round's request, if it had one.
+        closed: Deciding: the round's closed items, if it had any.
+        is_audit: Ordering: True if the row was drawn at random to check the guesses.
+    """
+
+    id: str
+    key: str | None
+    row: int | None = None
+    values: dict[str, Any] | None = None
+    prediction: Any = None
+    std: float | None = None
+    confidence: float | None = None
+    solution: Any = None
+    items: dict[str, float] | None = None
+    vector: Floats | None = field(default=None, repr=False, compare=False)
+    forecast: dict[str, float] | None = field(default=None, repr=False, compare=False)
+    request: dict[str, Any] | None = None
+    closed: list[str] | None = None
+    is_audit: bool | None = None
+
+
+def shown(proposal: Proposal) -> dict[str, Any]:
+    """The attributes that belong to the proposal's job, as the command line and HTTP give them."""
+    names = (
+        ("solution", "items", "forecast")
+        if proposal.row is None
+        else ("row", "values", "prediction", "std", "confidence")
+    )
+    given = [name for name in ("request", "closed", "is_audit") if getattr(proposal, name) is not None]
+    return {name: getattr(proposal, name) for name in ("id", "key", *names, *given)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """One value to tell.
+
+    Attributes:
+        proposal: The ask that it is for, or that ask's id. It is None where ``key`` names the ask.
+        place: Where the value stands in a file. It leads the message if the value is refused.
+        revision: With it, the value replaces one that was told before, if that is the one which its sender saw.
+        fills_gaps: Whether some of a round's costs may be missing.
+    """
+
+    value: Any
+    proposal: Any = None
+    key: object = None
+    place: str = ""
+    revision: int | None = None
+    fills_gaps: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """Where a run stands.
+
+    Attributes:
+        job: ``"decide"`` or ``"order"``.
+        told: How many tells it holds. A correction is not one more.
+        skipped: How many asks were skipped.
+        pending: The ids that wait for their tell, oldest first.
+        figures: Ordering: ``rows``, ``in_hand``, ``remaining``, ``loss`` and ``coverage``; if it stops early, also
+            ``labels_needed`` and ``assurance``. Deciding: ``observed`` and the attributes of `Summary`.
+        notes: What deserves a look, in sentences.
+    """
+
+    job: str
+    told: int
+    skipped: int
+    pending: list[str]
+    figures: dict[str, Any]
+    notes: list[str]
+
+
+def status_json(status: Status, identity: str) -> dict[str, Any]:
+    """As the command line and HTTP give it, with the figures among the other keys."""
+    return (
+        {name: value for name, value in vars(status).items() if name != "figures"} | {"run": identity} | status.figures
+    )
+
+
+class Counts(NamedTuple):
+    """How many asks are told, skipped and open. ``head`` rises with every change to the run."""
+
+    told: int
+    skipped: int
+    open: int
+    head: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastAnswer:
+    """An ask, or a label in hand, with what has become of it.
+
+    Attributes:
+        proposal: As `shown` gives it.
+        status: ``"told"``, ``"skipped"`` or ``"pending"``.
+        value: The label, the total, or the costs by name.
+        revision: How often it has been told, skipped or corrected.
+        time: When its latest entry was stored.
+    """
+
+    proposal: dict[str, Any]
+    title: str
+    status: str
+    value: Any
+    revision: int
+    time: str | None
+
+    def as_json(self) -> dict[str, Any]:
+        return self.proposal | {name: value for name, value in vars(self).items() if name != "proposal"}
+
+
+class FoundAnswers(NamedTuple):
+    """One page of the answers that a search found, and how many it found in all."""
+
+    total: int
+    answers: list[PastAnswer]
+
+
+def searched(subjects: list[int], search: str, text_of: Callable[[int], str]) -> list[int]:
+    """Those whose folded text holds every word of the search."""
+    if not (words := folded(search).split()):
+        return subjects
+    texts = ((subject, text_of(subject)) for subject in subjects)
+    return [subject for subject, text in texts if all(word in text for word in words)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """A run's course so far, for its report.
+
+    Attributes:
+        replay: That course in the form of a replay's result.
+        source: The name of the run's file.
+        row_names: Those of a pool's rows that have labels, and ``target`` the name of the labels.
+    """
+
+    replay: Any
+    source: str
+    row_names: Sequence[str] | None = None
+    target: str | None = None
