@@ -47,6 +47,14 @@ def test_a_real_cost_that_looks_like_an_unmarked_stand_in_is_never_replaced(tmp_
     assert exported(path)[["a", "c"]].to_numpy().tolist() == [[28, 41], [25, 40]]
 
 
+def test_a_key_in_the_last_year_stays_a_name(tmp_path, exported):
+    # Its first round has the key 9999-12-31, and its second 2026-01-01.
+    with rueless.open_run(path := stored(tmp_path, "never")) as run:
+        assert not run.tell(None, [1, 2], key="9999-12-31")
+        run.tell(run.ask(key="2026-01-02"), [5, None], fill_gaps=True)
+    assert exported(path)["b"].tolist() == [2, 4, 4]
+
+
 def test_a_battery_that_began_each_day_with_free_energy_no_longer_does(tmp_path):
     with rueless.open_run(stored(tmp_path, "battery")) as run:
         assert run.ask(key="2026-03-30").vector.sum() == pytest.approx(-4)

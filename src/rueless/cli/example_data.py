@@ -105,7 +105,8 @@ def _tickets(random: np.random.Generator) -> Iterator[tuple[str, Rows]]:
         return str(random.choice(choices.split("|")))
 
     def ticket(team: str) -> str:
-        aside = f" and {phrase(_TOPICS[phrase('|'.join(_TOPICS))])}" * (random.random() < 0.1)
+        other_topic = phrase(_TOPICS[phrase("|".join(_TOPICS))])
+        aside = f" and {other_topic}" if random.random() < 0.1 else ""
         return f"{phrase(_OPENINGS)} {phrase(_TOPICS[team])}{aside}. {phrase(_ENDINGS)}".strip()
 
     teams = [phrase("|".join(_TOPICS)) for _ in range(2_000)]

@@ -80,7 +80,8 @@ def _flags(**values: Any) -> list[str]:
     """A list repeats its flag, and None leaves it out."""
     words = []
     for name, value in values.items():
-        for each in value if isinstance(value, list) else [value]:
+        repeats = value if isinstance(value, list) else [value]
+        for each in repeats:
             # A flag that is only on or off is among those that are kept as they were typed.
             if each is not None and not isinstance(each, bool):
                 # A value that looks like a flag must be joined to its own.

@@ -8,6 +8,7 @@ from rueless.cli.arguments import flag_of
 from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.cli.pages import with_page
 from rueless.core.errors import InputError
+from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
 from rueless.decide.options import DecidingOptions
 from rueless.formats.histories.history import CostHistory
@@ -57,7 +58,7 @@ def completion_report(cells: CostHistory, options: Namespace) -> CommandOutput:
         advice, conclusion, saving = verdict.advice, verdict.conclusion, verdict.saving
     else:
         advice, saving = "cannot_tell", None
-        conclusion = "Replay a second policy, such as 'offsets', to see whether this error is low."
+        conclusion = Conclusion("Replay a second policy, such as 'offsets', to see whether this error is low.")
     notes = list(cells.notes)
     if cells.missing:
         notes.append(f"{counted(cells.missing, 'empty cell')} left out.")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rueless.cli.output import CommandOutput, Section, progress_bar
 from rueless.core.checks import one_of, whole_number
+from rueless.core.notes import Conclusion
 from rueless.core.threads import one_blas_thread
 from rueless.report.drawing import svg
 from rueless.report.page import Chart, Heading, Page
@@ -25,10 +26,9 @@ def run(options: Namespace) -> CommandOutput:
             (folder / f"{name}.svg").write_text(svg(finding.charts, stands_alone=True), "utf-8")
             (folder / f"{name}.json").write_text(json.dumps(finding.plain(), indent=1), "utf-8")
     failed = [name for name, finding in findings.items() if not finding.holds]
-    conclusion = f"The measurements are consistent with {len(names) - len(failed)} of {len(names)} claims"
-    conclusion += (
-        f"; for {', '.join(failed)}, read why not." if failed else "; the verdicts say where a rate is not seen."
-    )
+    rest = f"for {', '.join(failed)}, read why not" if failed else "the verdicts say where a rate is not seen"
+    held = len(names) - len(failed)
+    conclusion = Conclusion(f"The measurements are consistent with {held} of {len(names)} claims; {rest}.")
     parts: list[Chart | Heading] = []
     for finding in findings.values():
         parts += [Heading(finding.claim, finding.verdict), *finding.charts]

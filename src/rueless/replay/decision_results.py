@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, read_only
+from rueless.core.notes import Conclusion
 from rueless.decide.bound.accounting import Summary, regrets
 from rueless.decide.solving.oracle import Oracle
 from rueless.replay.charges import Charges
@@ -71,7 +72,7 @@ class DecisionReplay(Tabular):
     policies: dict[str, DecisionResult]
     notes: tuple[str, ...]
     advice: str
-    conclusion: str
+    conclusion: Conclusion
     oracle: Oracle = field(repr=False)
     names: tuple[str, ...] = field(repr=False)
     foresight: float | None = None

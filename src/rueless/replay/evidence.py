@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from rueless.core.arrays import Flags
+from rueless.core.notes import Conclusion
 from rueless.core.wording import counted
 from rueless.replay.charges import Charges
 from rueless.replay.verdicts import Advice, deciding_verdict
@@ -50,25 +51,28 @@ def supported_verdict(
     is_extreme, share, cells = _extremes(charges, name_cell)
     if share >= _NOTABLE and not is_extreme.all():
         count, without = int(is_extreme.sum()), verdict_on(~is_extreme)
+        others = "; and others" if max(count, len(cells)) > _MOST_NAMED else ""
         notes.append(
             f"Extreme costs in {counted(count, 'round')} make up {_percent(share)} of one policy's total: "
-            f"{'; '.join(cells[:_MOST_NAMED])}{'; and others' * (max(count, len(cells)) > _MOST_NAMED)}."
+            f"{'; '.join(cells[:_MOST_NAMED])}{others}."
         )
         if np.allclose(paid := [each.by_round[is_extreme] for each in charges.values()], paid[0], 1e-9, 0) and paid[1:]:
             notes.append("Every policy paid them alike, so the conclusion leaves those rounds out.")
             verdict = without
         elif (share >= _DECISIVE or without.advice != verdict.advice) and (count <= _FEW or not verdict.is_clear):
-            conclusion = (
-                f"No advice can be given. Extreme costs in {counted(count, 'round')} decide the totals, such "
+            conclusion = Conclusion(
+                "No advice can be given.",
+                f"Extreme costs in {counted(count, 'round')} decide the totals, such "
                 f"as {cells[0]}. If such a number only stands for a closed item, put in what running into it really "
-                f"costs. Without those rounds, {without.finding}."
+                f"costs. Without those rounds, {without.finding}.",
             )
             verdict = verdict._replace(advice="cannot_tell", conclusion=conclusion)
     if cause := _guesswork(charges, is_log_of_played, verdict):
         is_usual = is_log_of_played or charges[verdict.subject].missing_share > _USUALLY_MISSING
+        mend = _mend(is_usual=is_usual, is_live=is_live)
         verdict = verdict._replace(
             advice="cannot_tell",
-            conclusion=f"No advice can be given. {sentence(cause)}. {_mend(is_usual=is_usual, is_live=is_live)}.",
+            conclusion=Conclusion("No advice can be given.", f"{sentence(cause)}. {mend}."),
             saving=None,
             suits_used_feedback=is_usual,
         )

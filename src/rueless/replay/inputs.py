@@ -10,7 +10,6 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.checks import folded
 from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, quoted
@@ -22,7 +21,6 @@ from rueless.formats.histories.aligned import amounts_played, costs_hinted
 from rueless.formats.histories.gaps import charged_rounds, payable
 from rueless.formats.histories.history import CostHistory, Origin, place, with_items
 from rueless.formats.histories.reader import costs_from
-from rueless.formats.histories.rounds import ROUND_NAMES
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.replay.charges import Charges
@@ -35,8 +33,7 @@ def as_history(costs: Any, oracle: Oracle) -> CostHistory:
         return costs
     if is_table(costs):
         table = as_table(costs)
-        names = {name for column, name in enumerate(table.names) if not _is_default_index(table, column)}
-        if names == set(oracle.items or map(str, range(oracle.dim))):
+        if set(table.names) == set(oracle.items or map(str, range(oracle.dim))):
             table.reading = replace(table.reading, columns=[("round", "none")])
         return costs_from(table, directed=has_directions(oracle.items or ()))
     matrix = _matrix(costs, "costs")
@@ -45,12 +42,6 @@ def as_history(costs: Any, oracle: Oracle) -> CostHistory:
     items = oracle.items or tuple(map(str, range(oracle.dim)))
     origin = Origin("costs", "row", BlockMatrix.of(np.arange(len(matrix))[:, None]), first=0)
     return CostHistory(BlockMatrix.of(matrix), items, None, (), origin)
-
-
-def _is_default_index(table: Table, column: int) -> bool:
-    """Whether it numbers a frame's rows from 0, under a name that does not make it the round."""
-    is_index = table.size > 0 and table.is_frame_index(column)
-    return is_index and table.cell(0, column) == "0" and folded(table.names[column]) not in ROUND_NAMES
 
 
 def lined_up(history: CostHistory, oracle: Oracle, naming: Oracle | None = None) -> CostHistory:

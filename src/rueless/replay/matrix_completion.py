@@ -27,7 +27,10 @@ def replay_completion(
     table: Floats, policies: Sequence[str] | None, *, radius: float | None, seed: int, progress: Progress
 ) -> dict[str, CompletionResult]:
     """Each policy predicts the filled cells in one seeded order, and is told each one afterwards."""
-    policies = policies or ["auto", "offsets", "column-mean", *["frank-wolfe"] * (radius is not None)]
+    if not policies:
+        policies = ["auto", "offsets", "column-mean"]
+        if radius is not None:
+            policies.append("frank-wolfe")
     games = {policy: MatrixGame(*table.shape, policy=policy, radius=radius) for policy in policies}
     cells = generator(whole_number("seed", seed, least=0)).permutation(np.argwhere(~np.isnan(table))).tolist()
     results: dict[str, CompletionResult] = {}

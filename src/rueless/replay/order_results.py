@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.notes import Conclusion
 from rueless.order.stopping.rule import StopRule
 from rueless.replay.tabular import Tabular
 
@@ -70,7 +71,7 @@ class OrderReplay(Tabular):
     gain: float | None = None
     gain_interval: tuple[float, float] | None = None
     notes: tuple[str, ...]
-    conclusion: str
+    conclusion: Conclusion
     labels: np.ndarray[Any, Any] = field(repr=False)
     rule: StopRule | None = field(default=None, repr=False)
     in_hand: int = field(default=0, repr=False)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rueless.core.notes import Conclusion
 from rueless.core.wording import amount
 from rueless.order.stopping.rule import StopRule
 from rueless.order.stopping.wording import claim_of
@@ -25,7 +26,7 @@ class StoppingVerdict:
     baseline: float
     counts_rows: bool
 
-    def on(self, results: Mapping[str, OrderResult]) -> str:
+    def on(self, results: Mapping[str, OrderResult]) -> Conclusion:
         name = "auto" if "auto" in results else next(iter(results))
         ours, random = results[name], results.get("random") if name != "random" else None
         if ours.promised == 1:
@@ -41,7 +42,7 @@ class StoppingVerdict:
                 sentences.append(f"The budget ran out before the promise could be made{_how_often(ours)}.")
         if random is not None:
             sentences.append(self._on_random(random, is_beside_a_promise=ours.promised == 1))
-        return " ".join(sentences)
+        return Conclusion(*sentences)
 
     @property
     def _unlabelled(self) -> int:

@@ -10,6 +10,7 @@ import narwhals.stable.v2 as nw
 
 from rueless.core.checks import one_of
 from rueless.core.errors import InputError
+from rueless.core.notes import Conclusion
 from rueless.core.wording import amount
 
 
@@ -17,7 +18,7 @@ class Tabular(ABC):
     """The base of both replays' results, which shows their figures as a table."""
 
     policies: dict[str, Any]
-    conclusion: str
+    conclusion: Conclusion
 
     def to_frame(self, *, steps: bool = False, library: str = "pandas") -> Any:
         """A data frame with a row for each policy or, with ``steps``, for each round or row.

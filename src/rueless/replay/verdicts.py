@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from rueless.core.arrays import Floats
+from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
 from rueless.replay.words import order_words, policy_words, sentence
 
@@ -86,7 +87,7 @@ class Advice(NamedTuple):
 
     Attributes:
         advice: As in `DecisionReplay`.
-        conclusion: The advice and its reasons, in sentences. The first is the headline.
+        conclusion: The advice and its reasons, in sentences.
         finding: The comparison alone, as part of a sentence.
         subject: The policy that was judged.
         rival: The one that it was judged against, if there is one.
@@ -95,7 +96,7 @@ class Advice(NamedTuple):
     """
 
     advice: str
-    conclusion: str
+    conclusion: Conclusion
     finding: str
     subject: str
     rival: str | None = None
@@ -122,7 +123,10 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, *, blind: int = 
         finding = f"{we} {did} {amount(-ours.sum() if earns and sign > 0 else ours.sum())}"
         mend = "To see whether to switch, give what you really played as --current"
         return Advice(
-            "cannot_tell", f"There is nothing to compare with. {sentence(finding)}. {mend}.", finding, subject
+            "cannot_tell",
+            Conclusion("There is nothing to compare with.", f"{sentence(finding)}. {mend}."),
+            finding,
+            subject,
         )
     savings = {name: saving_of(ours, by_round[name], sign, blind) for name in others}
     best = rival = others[0]
@@ -152,13 +156,13 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, *, blind: int = 
         reasons += " The rounds are too uneven to rule out luck, so a longer history is needed."
     else:
         advice, headline = "no_gain", f"Expect no gain from {we} here."
-    return Advice(advice, f"{headline} {reasons}", finding, subject, rival, savings[best])
+    return Advice(advice, Conclusion(headline, reasons), finding, subject=subject, rival=rival, saving=savings[best])
 
 
 class OrderAdvice(NamedTuple):
     """What an ordering replay shows, and the ``policy`` to take in place of the one that it judged, if any."""
 
-    conclusion: str
+    conclusion: Conclusion
     policy: str | None = None
 
 
@@ -171,31 +175,32 @@ def ordering_verdict(
 ) -> OrderAdvice:
     """Judge ``auto``, or else the first policy, against random order, from each one's loss and its error."""
     subjects, best = [name for name in losses if name != "random"], min(losses, key=lambda name: losses[name][0])
-    error = "weighted " * is_weighted + ("share of mistakes" if is_classes else "squared error")
+    error = "share of mistakes" if is_classes else "squared error"
+    if is_weighted:
+        error = f"weighted {error}"
     if rows >= FEWEST_ROUNDS and losses[best][0] > baseline > 0:
         usual = "commonest class" if is_classes else "mean"
-        return OrderAdvice(
-            f"These columns do not predict the label. In every order tried, the {error} is more than that of always "
-            f"guessing the {usual}. Add columns that bear on it."
-        )
+        reasons = f"In every order tried, the {error} is more than that of always guessing the {usual}."
+        return _advice("These columns do not predict the label.", reasons, "Add columns that bear on it.")
     if "random" not in losses or not subjects:
-        return OrderAdvice(
-            f"No gain can be stated without random order. The least {error} came from {order_words(best)}."
+        return _advice(
+            "No gain can be stated without random order.", f"The least {error} came from {order_words(best)}."
         )
     if rows < FEWEST_ROUNDS:
-        return OrderAdvice(f"Replay a larger pool. With {counted(rows, 'row')}, any difference may be luck.")
+        return _advice("Replay a larger pool.", f"With {counted(rows, 'row')}, any difference may be luck.")
     subject = "auto" if "auto" in subjects else subjects[0]
     (ours, our_error), (random, random_error) = losses[subject], losses["random"]
     if random == 0:
-        return OrderAdvice("Work in any order. The labels are predicted without error even in a random one.")
+        return _advice("Work in any order.", "The labels are predicted without error even in a random one.")
     margin = 2 * float(np.hypot(our_error, random_error))
     noise = max(margin, 2 * _WORTHWHILE * random)
     if best != "random" and losses[best][0] < min((1 - _ONE_RUN) * ours, random - noise):
         how = f"{'Keep' if best == 'given' else 'Take'} {order_words(best)}, with --policy {best}."
-        return OrderAdvice(
-            f"{how} Its {error} is {_less(losses[best][0], random)} than in random order, and "
+        return _advice(
+            how,
+            f"Its {error} is {_less(losses[best][0], random)} than in random order, and "
             f"{_less(losses[best][0], ours)} than in {order_words(subject)}.",
-            best,
+            policy=best,
         )
     if ours < random - noise:
         low, high = (min(1 - ours / (random + side * margin), 0.99) for side in (-1, 1))
@@ -207,20 +212,24 @@ def ordering_verdict(
                 if is_ahead
                 else " The file's order does about as well."
             )
-        return OrderAdvice(
-            f"Work through such a pool in {order_words(subject)}. The {error} is {_less(ours, random)} than in random "
-            f"order. Allowing for the luck of the random orders, the saving is between {low:.0%} and "
-            f"{high:.0%}.{beside}"
+        return _advice(
+            f"Work through such a pool in {order_words(subject)}.",
+            f"The {error} is {_less(ours, random)} than in random order.",
+            f"Allowing for the luck of the random orders, the saving is between {low:.0%} and {high:.0%}.{beside}",
         )
     if ours > random + noise:
-        return OrderAdvice(
-            f"Prefer a random order here, with --policy random. Its {error} is {_less(random, ours)} than that of "
-            f"{order_words(subject)}.",
-            "random",
+        return _advice(
+            "Prefer a random order here, with --policy random.",
+            f"Its {error} is {_less(random, ours)} than that of {order_words(subject)}.",
+            policy="random",
         )
-    return OrderAdvice(
-        f"Work in any order that suits you. On this pool, {order_words(subject)} is level with random order."
+    return _advice(
+        "Work in any order that suits you.", f"On this pool, {order_words(subject)} is level with random order."
     )
+
+
+def _advice(headline: str, *reasons: str, policy: str | None = None) -> OrderAdvice:
+    return OrderAdvice(Conclusion(headline, *reasons), policy)
 
 
 def _less(smaller: float, larger: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from rueless.core.arrays import Floats
+from rueless.core.notes import Conclusion
 from rueless.core.wording import listed
 from rueless.order.screening.notes import wild_notes
 from rueless.order.screening.screen import Screen, WildLabel
@@ -61,19 +62,26 @@ class WildRows:
                 errors[name][run, sorted({step for row in self._wild for step in found.steps.get(row, ())})].sum()
                 for run, found in enumerate(runs)
             )
-            names += [name] * bool(owed > _MISLED_SHARE * errors[name].sum())
+            if owed > _MISLED_SHARE * errors[name].sum():
+                names.append(name)
         return names
 
-    def verdict(self, misled: Sequence[str]) -> str | None:
+    def verdict(self, misled: Sequence[str]) -> Conclusion | None:
         """The conclusion, where the policies cannot be compared."""
         if self._subject not in misled and "random" not in misled:
             return None
-        names = ", ".join(map(self._name, list(self._wild)[:3])) + " and the others noted" * (len(self._wild) > 3)
-        return (
+        names = ", ".join(map(self._name, list(self._wild)[:3]))
+        if len(self._wild) > 3:
+            names += " and the others noted"
+        return Conclusion(
             f"Correct or remove the label of {names}, then replay again: it decides too much of the totals to advise."
         )
 
     def notes(self, misled: Sequence[str]) -> list[str]:
         notes = wild_notes(list(self._wild.values()), self._name, "No policy is charged for that row. Check it.")
-        spoilt = f"Much of the loss of {listed(misled)} arose before a wild label could be told from the others."
-        return notes + [f"{spoilt} The conclusion does not rest on that loss."] * bool(misled)
+        if misled:
+            notes.append(
+                f"Much of the loss of {listed(misled)} arose before a wild label could be told from the others. The "
+                "conclusion does not rest on that loss."
+            )
+        return notes

@@ -62,7 +62,7 @@ def findings(result: DecisionReplay) -> list[str]:
     lead = sign * (ours.expected - result.foresight)
     if lead <= 1e-9 * abs(ours.expected):
         return ["Knowing each round in advance would have gained nothing more."]
-    fees = " and paying no fees" * (ours.fees is not None)
+    fees = "" if ours.fees is None else " and paying no fees"
     noun, way = _as_gain(result, ours.expected)
     return [
         f"Its total {noun} is {amount(way * ours.expected)}. Perfect foresight, knowing each round's {_noun(result)}s "
@@ -78,7 +78,8 @@ def next_decision(result: DecisionReplay) -> Callout | None:
     if expected is not None:
         noun, way = _as_gain(result, expected)
         said.append(f"Its expected {noun} is {amount(way * expected)}.")
-    said += ["It is for the same request as the last round."] * bool(request and not result.is_live)
+    if request and not result.is_live:
+        said.append("It is for the same request as the last round.")
     if closed := result.next.get("closed"):
         said.append(f"It takes {listed(closed)} to be still closed.")
     if result.going_live and (lacking := " and ".join(result.going_live.each_round)):
@@ -90,15 +91,21 @@ def next_decision(result: DecisionReplay) -> Callout | None:
 def totals(result: DecisionReplay) -> PageTable:
     sign, noun = loss_sign(result.oracle), _noun(result)
     has_fees = any(each.fees is not None for each in result.policies.values())
-    rows = [["way of deciding", f"total {noun}", f"{noun} a round", *["switches", "fees"] * has_fees]]
+    rows = [["way of deciding", f"total {noun}", f"{noun} a round"]]
+    if has_fees:
+        rows[0] += ["switches", "fees"]
     for name, each in sorted(result.policies.items(), key=lambda pair: sign * pair[1].expected):
         rows.append([_called(result, name), amount(each.expected), amount(each.expected / result.rounds)])
-        rows[-1] += [f"{each.switches or 0:,}", amount(each.fees or 0.0)] * has_fees
+        if has_fees:
+            rows[-1] += [f"{each.switches or 0:,}", amount(each.fees or 0.0)]
     caption = f"A round is one decision. The best comes first: {'less' if sign > 0 else 'more'} is better."
     if any(each.trace and each.trace.features for each in result.policies.values()):
         caption += " The simple rules make no use of your features."
-    caption += " A negative cost is a profit." * any(sign > 0 > each.expected for each in result.policies.values())
-    return PageTable("Totals", rows, caption + " The totals include the fees for switching." * has_fees)
+    if sign > 0 and any(each.expected < 0 for each in result.policies.values()):
+        caption += " A negative cost is a profit."
+    if has_fees:
+        caption += " The totals include the fees for switching."
+    return PageTable("Totals", rows, caption)
 
 
 def _noun(result: DecisionReplay) -> str:
@@ -134,14 +141,18 @@ def _use(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | Head
     usage, noun = trace.usage / len(trace.calls), _noun(result)
     if most := [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]:
         rows = [[result.names[item], f"{usage[item]:.3g}"] for item in most]
-        caption = "A negative amount is sold." * (form_of(solver_name(result.oracle)) == "schedule")
+        caption = "A negative amount is sold." if form_of(solver_name(result.oracle)) == "schedule" else ""
         yield PageTable("The items used most", [["item", "how much is used in an average round"], *rows], caption)
     yield from _map(result, policy_words(name, result.oracle.sense), usage)
     ours, latest, count = trace.misses.tolist()
     if count:
-        sources = [f"past {noun}s", *["their cycles in time"] * bool(trace.cycles)]
-        sources += [f"your features {listed(trace.features, most=12)}"] * bool(trace.features)
-        aside = " A forecast that errs more can still rank the items better, which is what counts." * (ours >= latest)
+        sources, aside = [f"past {noun}s"], ""
+        if trace.cycles:
+            sources.append("their cycles in time")
+        if trace.features:
+            sources.append(f"your features {listed(trace.features, most=12)}")
+        if ours >= latest:
+            aside = " A forecast that errs more can still rank the items better, which is what counts."
         yield Heading(
             "How good the forecasts were",
             f"Each decision was made on a forecast, which drew on {' and '.join(sources)}. On the items that were "
@@ -168,7 +179,7 @@ def _theory(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | H
         rows.append([f"{_called(result, each)} ({each})", *figures, f"{found.solver_calls:,}"])
     is_loose = ours.bound is not None and ours.bound > np.abs(ours.by_round).sum()
     yield PageTable(
-        "By policy", rows, "Here the bound is larger than the total itself, so it says little." * bool(is_loose)
+        "By policy", rows, "Here the bound is larger than the total itself, so it says little." if is_loose else ""
     )
     if ours.trace is None or result.rounds < 2:
         return
@@ -182,7 +193,7 @@ def _theory(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | H
         caption = (
             f"The solver's answers are within a factor of {amount(ratio)} of the best, and the bound allows for that."
         )
-        yield Chart("Regret and its bound", "round", "regret", series, caption * (ratio != 1))
+        yield Chart("Regret and its bound", "round", "regret", series, "" if ratio == 1 else caption)
     if caution := ours.trace.caution:
         series = [Series.along("the forecast", 1 - np.array(caution)), Series.along("the cautious learner", caution)]
         caption = "The cautious learner, which carries the bound, takes over when the forecasts keep failing."

@@ -35,15 +35,17 @@ def page(result: OrderReplay, source: str, names: Sequence[str] | None, target: 
 def totals(result: OrderReplay) -> PageTable:
     random, is_classes = result.policies.get("random"), result.labels.dtype == object
     error = "share of mistakes" if is_classes else "mean squared error"
-    rows = [["order", error, *["gain"] * bool(random)]]
+    rows = [["order", error, "gain"] if random else ["order", error]]
     for name, each in sorted(result.policies.items(), key=lambda pair: pair[1].loss):
         rows.append([sentence(order_words(name)), amount(each.loss)])
-        rows[-1] += [f"{random.loss / each.loss:,.2f}" if each.loss else ""] if random else []
+        if random:
+            rows[-1].append(f"{random.loss / each.loss:,.2f}" if each.loss else "")
     caption = (
         "Each row is predicted from the labels of the rows before it. Less error is better; always guessing the "
         f"{'commonest class' if is_classes else 'mean'} would score {amount(result.baseline)}."
     )
-    caption += " The gain is random order's error divided by this order's, and about 1.1 is usual." * bool(random)
+    if random:
+        caption += " The gain is random order's error divided by this order's, and about 1.1 is usual."
     return PageTable("Totals", rows, caption)
 
 
@@ -59,7 +61,8 @@ def _curves(result: OrderReplay, subject: str) -> Chart:
             )
         )
     caption = "Ordering puts off errors, so judge by the right-hand end."
-    caption += " The band spans all the random orders tried." * any(each.band is not None for each in series)
+    if any(each.band is not None for each in series):
+        caption += " The band spans all the random orders tried."
     return Chart(
         "Error so far", "rows done", "mistakes" if result.labels.dtype == object else "squared error", series, caption
     )
@@ -69,7 +72,7 @@ def _amounts(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Cha
     labels, shown = result.labels, rows[evenly_spaced(rows.size, _MOST_DOTS)]
     ends = [labels.min(), labels.max()]
     series = [Series("a row", labels[shown], ours.predictions[shown], "dots"), Series("no error", ends, ends, "guide")]
-    sampled = f"An even sample of {shown.size:,} rows." * (shown.size < rows.size)
+    sampled = f"An even sample of {shown.size:,} rows." if shown.size < rows.size else ""
     yield Chart("Predictions against the truth", "label", "prediction", series, sampled)
     assert ours.stds is not None
     misses = np.abs(ours.predictions - labels)[rows] - 1e-9 * np.abs(labels).max()
@@ -108,10 +111,8 @@ def _worst(
         return amount(value) if ours.confidences is None else str(value)
 
     errors, places = np.zeros(result.rows), np.zeros(result.rows, np.intp)
-    errors[picks], places[picks] = (
-        ours.errors[0] * (1 if ours.confidences is None else ours.confidences[picks]),
-        np.arange(picks.size),
-    )
+    errors[picks] = ours.errors[0] * (1 if ours.confidences is None else ours.confidences[picks])
+    places[picks] = np.arange(picks.size)
     rows = [["row", "label", "prediction", "place in the order"]]
     for row in charged[np.argsort(-errors[charged], kind="stable")[:_MOST_ROWS]].tolist():
         if errors[row]:

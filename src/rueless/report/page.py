@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rueless.core.arrays import evenly_spaced
+from rueless.core.notes import Conclusion
 
 MOST_POINTS = 400
 
@@ -72,10 +73,10 @@ class Callout:
 
 @dataclass(frozen=True)
 class Page:
-    """The first sentence of the ``conclusion`` is its headline, and ``findings`` follow the rest of it."""
+    """``findings`` follow the ``conclusion``."""
 
     subject: str
-    conclusion: str
+    conclusion: Conclusion
     parts: Sequence[Chart | PageTable | Heading]
     notes: Sequence[str] = ()
     command: str = ""

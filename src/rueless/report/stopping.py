@@ -10,10 +10,8 @@ _WORDS = {"auto": "rueless: the least sure rows first", "random": "Rows in rando
 
 
 def page(result: OrderReplay, source: str, target: str | None) -> Page:
-    subject, scale = (
-        f"{source}: labelling {quoted(target) if target else 'a pool'}, in {counted(result.rows, 'row')}.",
-        100 if _counts_rows(result) else 1,
-    )
+    subject = f"{source}: labelling {quoted(target) if target else 'a pool'}, in {counted(result.rows, 'row')}."
+    scale = 100 if _counts_rows(result) else 1
     curves = {name: np.asarray(each.curve) for name, each in result.policies.items()}
     series = [Series(_WORDS.get(name, name), curve[:, 0], scale * curve[:, 1]) for name, curve in curves.items()]
     if result.rule and result.rule.max_error:

@@ -42,10 +42,12 @@ class Timed:
     Attributes:
         latest: The latest local time of any round up to this one, in seconds since 1970, or minus infinity.
         may_be_utc: Whether its time could be in UTC although it has no offset.
+        is_key_a_name: Whether its key stands for no time, however much it looks like a date.
     """
 
     latest: float
     may_be_utc: bool = False
+    is_key_a_name: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

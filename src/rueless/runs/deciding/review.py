@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from rueless.core.errors import InputError
+from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
 from rueless.replay.decision_results import DecisionReplay, result_of
 from rueless.replay.trace import Trace
@@ -43,7 +44,7 @@ def review_decisions(asks: DecidingAsks, learner: RunLearner) -> DecisionReplay:
             else "what other decisions would have come to is not known"
         )
         total = f"{amount(summary.realized)} over {counted(len(told), 'round')}"
-        conclusion = f"There is nothing to compare with. The run comes to {total}; {why}."
+        conclusion = Conclusion("There is nothing to compare with.", f"The run comes to {total}; {why}.")
     if amount(summary.realized) != amount(expected := results[name].expected):
         notes.append(
             f"Some decisions were drawn at random. They came to {amount(summary.realized)}. Without the luck of the "

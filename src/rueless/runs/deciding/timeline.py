@@ -81,7 +81,7 @@ class Timeline:
         self.catch_up()
 
     def moment_of(self, entry: RoundEntry) -> Moment | None:
-        return self.calendar.stored_round(entry.key, entry.record.inputs.time)
+        return self.calendar.stored_round(None if entry.record.is_key_a_name else entry.key, entry.record.inputs.time)
 
     def latest(self) -> float:
         """The latest local time of any round, or minus infinity."""

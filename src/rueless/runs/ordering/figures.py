@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rueless.core.notes import Conclusion
 from rueless.order.gaussian.committee import Z90
 from rueless.order.stopping.wording import standing_of
 from rueless.runs.ordering.asks import OrderingAsks
@@ -23,7 +24,7 @@ class Stopping(NamedTuple):
     """Where a run that stops early stands, as figures of its status and in words. Other runs have neither."""
 
     figures: dict[str, Any]
-    standing: str | None
+    standing: Conclusion | None
 
 
 def scored_rows(asks: OrderingAsks, learner: RunLearner) -> list[Scored]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.core.notes import Conclusion
 from rueless.core.wording import counted
 from rueless.order.engine import OrderingEngine
 from rueless.replay.order_results import OrderReplay
@@ -38,9 +39,8 @@ class Course:
             notes.append(f"{counted(self._skipped, 'row')} had to be skipped, and so count nowhere here.")
         so_far, is_finished = f"{labels.size:,} of the {self._size:,} rows have a label", labels.size == self._size
         if not self._order.size:
-            conclusion = f"It is too early to judge the guesses. {so_far}, but none had been guessed beforehand."
-            if self._standing:
-                conclusion += f" {self._standing}"
+            reason = f"{so_far}, but none had been guessed beforehand."
+            conclusion = Conclusion("It is too early to judge the guesses.", reason, self._standing)
             return OrderReplay(
                 rows=labels.size, baseline=np.nan, policies={}, notes=tuple(notes), conclusion=conclusion, labels=labels
             )
@@ -59,11 +59,12 @@ class Course:
             return replace(result, conclusion=self._standing or result.conclusion)
         return replace(result, conclusion=self._unfinished(so_far))
 
-    def _unfinished(self, so_far: str) -> str:
+    def _unfinished(self, so_far: str) -> Conclusion:
         if self._standing is None:
             rest = f", and {self._skipped:,} of the others were skipped" if self._skipped else ""
-            return f"No gain can be stated until every row has its label. {so_far}{rest}. The hardest rows come last."
-        said = f"{self._standing} The errors shown here are those on the rows that were asked for."
-        if self._policy == "auto":
-            said += " Rueless asks for the rows that it is least sure of, so expect fewer among the others."
-        return said
+            reasons = f"{so_far}{rest}. The hardest rows come last."
+            return Conclusion("No gain can be stated until every row has its label.", reasons)
+        said = self._standing.followed_by("The errors shown here are those on the rows that were asked for.")
+        if self._policy != "auto":
+            return said
+        return said.followed_by("Rueless asks for the rows that it is least sure of, so expect fewer among the others.")

@@ -101,7 +101,7 @@ class OrderingRun(LiveRun):
         asks, learner = self._asks, self._learner
         with self._transaction(writes=False):
             figures, stopping = error_figures(asks, learner), stopping_of(asks, learner)
-            notes = [stopping.standing] if stopping.standing else []
+            notes: list[str] = [stopping.standing] if stopping.standing else []
             notes += asks.number_labels().notes
             notes += wild_notes(learner.find_wild(), asks.row_name, f"It does not count in the loss. {MEND_A_SLIP}")
             return replace(asks.status(self.job), figures=figures | stopping.figures, notes=notes)

@@ -141,7 +141,8 @@ class _Deciding:
         inputs = RoundInputs(**_of_fields(RoundInputs, data))
         if data.keys().isdisjoint(("costs", "forecast")):
             # Format 1 held no time, but its key may be a date.
-            return replace(inputs, time=RunCalendar(date_format=self._layout.date_format).time_in(entry.key))
+            calendar = RunCalendar(date_format=self._layout.date_format)
+            return replace(inputs, time=calendar.time_in(self._dated_key(entry)))
         if (
             entry.kind == "observe"
             and "latest" not in data
@@ -160,14 +161,21 @@ class _Deciding:
 
     def _timed(self, entry: PackedEntry, data: Any) -> dict[str, Any]:
         """The fields of `Timed`. Before format 4, a time in UTC was stored as a local one."""
+        is_key_a_name = self._dated_key(entry) != entry.key
         if isinstance(data, dict) and "latest" in data:
-            return {"latest": data["latest"]}
+            return {"latest": data["latest"], "is_key_a_name": is_key_a_name}
         for earlier in map(self._journal.packed_entry, range(len(self._latest), entry.seq + 1)):
             moment = None
             if earlier.kind in ("ask", "observe"):
-                moment = self._calendar.stored_round(earlier.key, self._inputs(earlier, unpack(earlier.packed)).time)
+                time = self._inputs(earlier, unpack(earlier.packed)).time
+                moment = self._calendar.stored_round(self._dated_key(earlier), time)
             self._latest.append(with_moment(self._latest[-1], moment))
-        return {"latest": self._latest[entry.seq], "may_be_utc": True}
+        return {"latest": self._latest[entry.seq], "may_be_utc": True, "is_key_a_name": is_key_a_name}
+
+    def _dated_key(self, entry: PackedEntry) -> str | None:
+        """A key in the first or the last year, such as 9999-12-31, was taken as a name."""
+        could_be = entry.key is not None and ("0001" in entry.key or "9999" in entry.key)
+        return None if could_be and (self._calendar.time_in(entry.key) or "")[:4] in ("0001", "9999") else entry.key
 
     def _filled(self, tell: PackedEntry, costs: Any) -> Ints:
         """Format 3 stored only their number, in the next entry. They were copies of the latest costs, or the median.
