@@ -12,6 +12,8 @@ plugins:
         python:
           paths: [src]
           options:
+            # A name that `__init__.pyi` imports as itself is public.
+            extensions: [griffe_public_redundant_aliases]
             show_source: false
             show_bases: false
             show_root_heading: true

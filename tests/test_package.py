@@ -23,6 +23,11 @@ def test_public_names_are_documented_with_examples_that_run(name):
         assert not doctest.DocTestRunner().run(example).failed
 
 
+def test_the_public_names_are_listed_and_no_other_is_loaded():
+    assert {"Decider", "problems", "start_run"} < set(dir(rueless)) == set(rueless.__all__)
+    assert not hasattr(rueless, "Deciders")
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, rueless.cli.dispatch, rueless.cli.signals; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
@@ -31,6 +36,5 @@ def test_help_imports_nothing_heavy():
 def test_no_two_files_import_each_other():
     graph = grimp.build_graph("rueless", cache_dir=None)
     pairs = {(module, other) for module in graph.modules for other in graph.find_modules_directly_imported_by(module)}
-    # The top of the package names the public classes for type checkers, and loads them only on use.
     assert len(pairs) > 1_000
-    assert sorted(pair for pair in pairs if pair[::-1] in pairs and "rueless" not in pair) == []
+    assert sorted(pair for pair in pairs if pair[::-1] in pairs) == []
