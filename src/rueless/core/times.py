@@ -15,14 +15,16 @@ HOUR, DAY = 3600, 86_400
 _NANOSECONDS = 10**9
 _SECONDS = r"(?P<seconds>\d{1,12})(?:\.(?P<fraction>\d{1,9}))?"
 _CLOCK = rf"(?P<hours>\d{{1,9}}):(?P<minutes>[0-5]\d):(?=[0-5]\d(?!\d)){_SECONDS}"
-# As pandas and Python print them, where only the days carry a sign; as a clock shows them; and as in ISO 8601.
+# Durations as pandas and Python print them, where only the days carry a sign; as a clock shows them; and as in
+# ISO 8601. Neither numpy nor the standard library reads any of these.
 _WITH_DAYS = re.compile(rf"(?P<days>-?\d{{1,9}}) days?(?:,? \+?{_CLOCK})?")
-_BARE_CLOCK = re.compile(rf"(?P<sign>-)?{_CLOCK}")
-_ISO = re.compile(
-    rf"(?P<sign>-)?P(?=.*T\d)(?:(?P<days>\d{{1,9}})D)?T(?:(?P<hours>\d{{1,9}})H)?(?:(?P<minutes>\d{{1,9}})M)?"
-    rf"(?:{_SECONDS}S)?|(?P<back>-)?P(?P<only_days>\d{{1,9}})D"
+_BARE_CLOCK = re.compile(rf"-?{_CLOCK}")
+_PERIOD = re.compile(
+    rf"-?P(?=T?\d)(?:(?P<days>\d{{1,9}})D)?"
+    rf"(?:T(?=\d)(?:(?P<hours>\d{{1,9}})H)?(?:(?P<minutes>\d{{1,9}})M)?(?:{_SECONDS}S)?)?"
 )
 _END_OF_DAY = re.compile(r"(?<=[ T])24(?=:00(?::00(?:\.0+)?)?(?![:.\d]))")
+# ISO 8601 also allows 20260131, which in a column of features is a number.
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:.*)?")
 
 
@@ -43,15 +45,27 @@ def spelt_duration(nanoseconds: int) -> str:
     whole, fraction = divmod(nanoseconds, _NANOSECONDS)
     days, rest = divmod(whole, DAY)
     clock = f"{rest // 3600:02}:{rest // 60 % 60:02}:{rest % 60:02}"
-    return f"{days} days {'+' * (days < 0)}{clock}" + f".{fraction:09}".rstrip("0").rstrip(".")
+    sign = "+" if days < 0 else ""
+    decimals = f".{fraction:09}".rstrip("0") if fraction else ""
+    return f"{days} days {sign}{clock}{decimals}"
 
 
 def iso_moment(text: str) -> datetime | None:
-    """None unless the text is a date, perhaps with a time, as in ISO 8601."""
-    return parsed_moment(text.upper(), datetime.fromisoformat)
+    """Read a date, perhaps with a time, as in ISO 8601. None for any other text."""
+    return _moment(text.upper(), datetime.fromisoformat)
 
 
-def parsed_moment(text: str, parse: Callable[[str], datetime]) -> datetime | None:
+def formatted_moment(text: str, form: str) -> datetime | None:
+    """Read a date in a format of `datetime.strptime`. None for any other text."""
+    return _moment(text, lambda each: datetime.strptime(each, form))
+
+
+def seconds_since_1970(moment: datetime) -> float:
+    """A moment without an offset is counted as if it were in UTC."""
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _moment(text: str, parse: Callable[[str], datetime]) -> datetime | None:
     """None if ``parse`` cannot read the text. The time 24:00, which Python refuses, is the next day's midnight."""
     try:
         if "24:00" in text and _END_OF_DAY.search(text):
@@ -67,44 +81,45 @@ def spelt_time(seconds: float) -> str:
 
 
 def is_clock(cell: str) -> bool:
-    """``08:30:00`` may be a duration or a time of day."""
+    """Whether the cell is like ``08:30:00``, which may be a duration or a time of day."""
     return _BARE_CLOCK.fullmatch(cell) is not None
 
 
 def is_duration(cell: str) -> bool:
-    """True for one that has a clock in it. ``P1D`` or ``2 days`` could be a name."""
+    """Whether the cell is a duration with a clock in it. ``P1D`` or ``2 days`` could be a name."""
     return ":" in cell and _duration(cell) is not None
 
 
 def as_durations(cells: Texts, missing: MissingMarkers = USUAL_MARKERS) -> Floats | None:
     """Seconds, NaN where missing. None unless every other cell is a duration or a clock's time."""
+    return _column_of(_duration, cells, missing)
+
+
+def as_iso_moments(cells: Texts, missing: MissingMarkers) -> Floats | None:
+    """Seconds since 1970, NaN where missing. None unless every other cell is a date as in ISO 8601."""
+    return _column_of(_iso_seconds, cells, missing)
+
+
+def _column_of(read: Callable[[str], float | None], cells: Texts, missing: MissingMarkers) -> Floats | None:
     seconds = np.full(cells.size, np.nan)
     for row, cell in enumerate(cells):
         if cell not in missing:
-            if (value := _duration(cell)) is None:
+            if (value := read(cell)) is None:
                 return None
             seconds[row] = value
     return seconds
 
 
-def as_iso_moments(cells: Texts, missing: MissingMarkers) -> Floats | None:
-    """Seconds since 1970, NaN where missing. None unless every other cell is a date as in ISO 8601."""
-    moments: list[datetime | None] = []
-    for cell in cells:
-        if cell in missing:
-            moments.append(None)
-        elif _ISO_DAY.fullmatch(cell) and (moment := iso_moment(cell)):
-            moments.append(moment)
-        else:
-            return None
-    return np.array([each.replace(tzinfo=each.tzinfo or UTC).timestamp() if each else np.nan for each in moments])
+def _iso_seconds(cell: str) -> float | None:
+    moment = iso_moment(cell) if _ISO_DAY.fullmatch(cell) else None
+    return None if moment is None else seconds_since_1970(moment)
 
 
 def _duration(cell: str) -> float | None:
-    if not (found := _WITH_DAYS.fullmatch(cell) or _BARE_CLOCK.fullmatch(cell) or _ISO.fullmatch(cell)):
+    if not (found := _WITH_DAYS.fullmatch(cell) or _BARE_CLOCK.fullmatch(cell) or _PERIOD.fullmatch(cell)):
         return None
     parts = found.groupdict("")
-    units = {"days": DAY, "only_days": DAY, "hours": 3600, "minutes": 60, "seconds": 1}
+    units = {"days": DAY, "hours": HOUR, "minutes": 60, "seconds": 1}
     whole = sum(int(parts.get(name) or 0) * seconds for name, seconds in units.items())
     total = whole * _NANOSECONDS + int(parts["fraction"].ljust(9, "0"))
     whole, rest = divmod(abs(total), _NANOSECONDS)

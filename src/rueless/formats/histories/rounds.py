@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from datetime import UTC
 from itertools import islice
 
 import numpy as np
 
 from rueless.core.arrays import TEXT, Flags, Floats, Ints, Texts
 from rueless.core.checks import folded
-from rueless.core.times import DAY, HOUR, iso_moment
+from rueless.core.times import DAY, HOUR, iso_moment, seconds_since_1970
 from rueless.core.wording import counted, quoted
 from rueless.core.zones import Zone
 from rueless.formats.histories.clocks import in_local_time
@@ -185,7 +184,7 @@ def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None
     if not (numbers.min() > 19_000_000 and numbers.max() < 22_000_000):
         return None
     days = [iso_moment(label) for label in labels.tolist()]
-    return _zoneless(np.array([day.replace(tzinfo=UTC).timestamp() for day in days if day])) if all(days) else None
+    return _zoneless(np.array([seconds_since_1970(day) for day in days if day])) if all(days) else None
 
 
 def _zoneless(seconds: Floats) -> Dates:

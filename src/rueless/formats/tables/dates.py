@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints, Texts
 from rueless.core.cells import BadCell, MissingMarkers
-from rueless.core.times import iso_moment, parsed_moment
+from rueless.core.times import formatted_moment, iso_moment, seconds_since_1970
 from rueless.core.wording import quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -67,7 +67,7 @@ class Dates(NamedTuple):
 
 
 class _Parser:
-    """Tries its formats with the last one that fitted first, since a column seldom changes format."""
+    """Reads a date in any of many formats. The last that fitted is tried first, since a column seldom changes it."""
 
     def __init__(self, days: tuple[str, ...]) -> None:
         self.formats = [day + clock for day in (*days, *_PLAIN_DAYS) for clock in _CLOCKS]
@@ -76,7 +76,7 @@ class _Parser:
         if moment := iso_moment(text):
             return moment
         for position, form in enumerate(self.formats):
-            if moment := _strptime(text.replace(",", ""), form):
+            if moment := formatted_moment(text.replace(",", ""), form):
                 self.formats.insert(0, self.formats.pop(position))
                 return moment
         return None
@@ -87,25 +87,27 @@ def looks_like_date(cell: str) -> bool:
 
 
 def puts_day_first(date_format: str) -> bool | None:
-    """None unless the format begins with the day and the month, in either order."""
+    """Whether a format has the day before the month. None unless it begins with those two."""
     return order[1] == "d" if (order := re.match(r"%([dm]).%[dm]", date_format)) else None
 
 
 def as_dates(
     cells: Texts, date_format: str | None, missing: MissingMarkers, is_day_first: bool | None = None
 ) -> Dates | None:
-    """None for a column that is not mostly dates. ``is_day_first`` settles one that could be read either way.
+    """Read a column of dates. None for a column that is not mostly dates.
+
+    ``is_day_first`` settles one that could have the day or the month first.
 
     Raises:
         BadCell: One cell is no date, or day and month cannot be told apart.
     """
     start = [text for text in cells[:200].tolist() if text not in missing]
-    told = date_format is not None and any(_strptime(text, date_format) for text in start[:20])
+    told = date_format is not None and any(formatted_moment(text, date_format) for text in start[:20])
     if not told and 2 * sum(map(looks_like_date, start)) <= len(start):
         return None
     parsers: list[Callable[[str], datetime | None]] = [_Parser(_DAY_FIRST), _Parser(_MONTH_FIRST)]
     if date_format is not None:
-        parsers = [lambda text: _strptime(text, date_format) or iso_moment(text)]
+        parsers = [lambda text: formatted_moment(text, date_format) or iso_moment(text)]
     elif not any(parser(text) for parser in parsers for text in list(dict.fromkeys(start))[:5]):
         return None
     readings = [_until_failure(parser, cells, missing) for parser in parsers]
@@ -139,7 +141,8 @@ def as_dates(
             bad,
             f"only one of {quoted(cells[bad])} and {quoted(cells[first])} has a time zone. Give all times one, or none",
         )
-    return Dates(seconds.copy(), bool(has_offset[first]), seconds + np.nan_to_num(offsets), is_day_first)
+    local = seconds + np.nan_to_num(offsets)
+    return Dates(seconds.copy(), has_offsets=bool(has_offset[first]), local=local, is_day_first=is_day_first)
 
 
 def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missing: MissingMarkers) -> Floats:
@@ -152,10 +155,6 @@ def _until_failure(parser: Callable[[str], datetime | None], cells: Texts, missi
         if (moment := parser(text)) is None:
             return None
         offset = np.nan if (shift := moment.utcoffset()) is None else shift.total_seconds()
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), offset
+        return seconds_since_1970(moment), offset
 
     return np.fromiter(takewhile(bool, map(read, cells)), (np.float64, 2))
-
-
-def _strptime(text: str, form: str) -> datetime | None:
-    return parsed_moment(text, lambda each: datetime.strptime(each, form))

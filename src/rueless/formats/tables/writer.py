@@ -17,6 +17,7 @@ from rueless.core.atomic_files import draft_folder
 from rueless.core.cells import BadCell, looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
+from rueless.core.times import iso_moment
 from rueless.core.vectors import as_vectors
 from rueless.core.wording import counted, quoted
 from rueless.formats.tables.grid import TextTable
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # What a number type cannot hold: a leading zero or plus, an id of 16 digits or more, a unit, a duration.
 _MORE_THAN_A_NUMBER = re.compile(r"-?0\d|\+|-?\d{16,}$|.*[%$€£¥₹:dP]")
+# What a date type holds without loss: a day that a sheet can count, perhaps with a time in whole seconds.
+_PLAIN_DATE = re.compile(r"(19|2\d)\d\d-\d\d-\d\d( (?!24)\d\d:\d\d:\d\d(\.0+)?)?")
 _CONTROL = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 # xlsxwriter misses an escape that shares an underscore with its neighbour, and may take <r>...</r> for its own markup.
 _MISWRITTEN = re.compile(rf"_x[0-9A-Fa-f]{{4}}(?:_x[0-9A-Fa-f]{{4}}|{_CONTROL})|^<r>.*</r>$", re.DOTALL)
@@ -240,12 +243,10 @@ def _typed(table: Table, column: int) -> list[Any]:
             is_whole = (numbers[present] % 1 == 0).all() and (np.abs(numbers[present]) < 2**53).all()
             kind = int if is_whole else float
             return [kind(number) if text else None for number, text in zip(numbers, texts, strict=True)]
-    for form, parse in ((r"", date.fromisoformat), (r"( \d\d:\d\d:\d\d(\.0+)?)?", datetime.fromisoformat)):
-        if all(re.fullmatch(rf"(19|2\d)\d\d-\d\d-\d\d{form}", text) for text in texts if text):
-            try:
-                return [parse(text) if text else None for text in texts]
-            except ValueError:
-                break
+    if all(_PLAIN_DATE.fullmatch(text) and iso_moment(text) for text in texts if text):
+        moments = list(map(iso_moment, texts))
+        has_times = any(":" in text for text in texts)
+        return moments if has_times else [moment.date() if moment else None for moment in moments]
     return [text or None for text in table.as_written(column).tolist()]
 
 
