@@ -1,4 +1,4 @@
-"""Array types."""
+"""Array types, and ways to go through a large array in parts."""
 
 from typing import Any, TypeVar
 
@@ -29,12 +29,12 @@ def in_cache(size: int, cells_each: int = 1) -> list[slice]:
 
 
 def row_blocks(matrix: Floats) -> list[slice]:
-    """About a million cells each, to share among threads. All but the last have a multiple of 128 rows."""
+    """Blocks of rows to share among threads, of about a million cells. All but the last have a multiple of 128 rows."""
     height = 128 * max(8_192 // matrix.shape[1], 1)
     return [slice(start, start + height) for start in range(0, len(matrix), height)]
 
 
 def read_only(array: _Array) -> _Array:
-    """Lock an array that both a learner and its caller hold."""
+    """Lock an array against writing, so that it can be handed out without a copy."""
     array.flags.writeable = False
     return array

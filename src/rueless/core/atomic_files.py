@@ -13,7 +13,7 @@ _PREFIX = ".rueless-draft-"
 
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
-    """It is removed when the block ends. If the process is killed, the next draft in that place removes it."""
+    """Make a hidden folder in ``parent`` for the block. If the process is killed, the next draft there removes it."""
     clear_abandoned_drafts(parent)
     with ExitStack() as stack:
         while True:
@@ -35,7 +35,7 @@ def clear_abandoned_drafts(parent: Path) -> None:
 
 
 def _lock(folder: Path, stack: ExitStack, *, waits: bool) -> None:
-    """The system releases the lock when the process ends, however it ends."""
+    """Mark a folder as in use. The system releases the lock when the process ends, however it ends."""
     if sys.platform == "win32":
         raise OSError("folders cannot be locked")
     import fcntl

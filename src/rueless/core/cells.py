@@ -92,7 +92,7 @@ class MissingMarkers:
         return cells
 
     def without_sentinels(self, values: Floats, notation: NumberNotation) -> Floats:
-        """A marker such as -999 stands for that number, however it is written or stored."""
+        """The values, with NaN for each that equals a marker such as -999, however it is written or stored."""
         if not self._has_numbers:
             return values
         sentinels = [each for text in self._texts if (each := notation.number(text)) is not None]
@@ -100,7 +100,7 @@ class MissingMarkers:
 
 
 class Verbatim(str):
-    """Text that a reader has found to be a value, though it may look like one of the usual markers."""
+    """Text that is known to be a value, though it may look like a missing cell, as the class ``NA`` does."""
 
     __slots__ = ()
 
@@ -115,12 +115,11 @@ NO_MARKERS = MissingMarkers([])
 
 
 def markers_of(texts: str | Iterable[str] | None) -> MissingMarkers:
-    """What the user gave in place of the usual markers, if anything."""
+    """The markers of a missing cell that the user gave, or else the usual ones."""
     if texts is None:
         return USUAL_MARKERS
-    return MissingMarkers(
-        map(str, texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else [str(texts)]
-    )
+    is_several = isinstance(texts, Iterable) and not isinstance(texts, str)
+    return MissingMarkers(map(str, texts) if is_several else [str(texts)])
 
 
 def as_numbers(cells: Texts, notation: NumberNotation, missing: MissingMarkers = USUAL_MARKERS) -> Floats | None:
@@ -192,6 +191,7 @@ def _refuse_mixed_units(texts: list[str], distinct: list[str]) -> None:
 
 
 def _cause(cell: str, notation: NumberNotation) -> str:
+    """Why the cell cannot be read as a number, with any flags that would make it one."""
     if not looks_like_number(cell):
         return f"{quoted(cell)} is not a number. Correct the cell, or empty it if the value is unknown"
     readings: dict[float, str] = {}
@@ -200,9 +200,8 @@ def _cause(cell: str, notation: NumberNotation) -> str:
             value = NumberNotation(decimal, thousands).number(cell)
             if value is not None:
                 flags = [f"--decimal '{decimal}'"] if decimal == "," or notation.point == "," else []
-                flags += [f'--thousands "{thousands}"' if thousands == "'" else f"--thousands '{thousands}'"] * bool(
-                    thousands
-                )
+                if thousands:
+                    flags.append(f"--thousands {thousands!r}")
                 readings.setdefault(value, " ".join(flags))
     if not readings:
         return f"{quoted(cell)} is not a plain number. Correct the cell, or empty it if the value is unknown"

@@ -17,19 +17,20 @@ _calls_to_interpret = ContextVar("calls to interpret", default=0)
 
 
 def compiled(function: _Function) -> _Function:
-    """Within it, ``np.random`` is numba's own generator, and leaves numpy's alone."""
+    """Compile a function on its first call. Within it, ``np.random`` is numba's generator, and leaves numpy's alone."""
     return cast(_Function, _LazilyCompiled(function, {}))
 
 
 def compiled_sums(function: _Function) -> _Function:
-    """Sums may be taken in any order, which lets them use vector instructions."""
+    """As `compiled`, but sums may be taken in any order, which lets them use vector instructions."""
     return cast(_Function, _LazilyCompiled(function, _SUMS))
 
 
 def compiled_unless(is_slight: Callable[..., bool], *, is_strict: bool = False) -> Callable[[_Function], _Function]:
-    """``is_slight`` takes the same arguments, and says that Python would do the call at once.
+    """As `compiled_sums`, but within `short_lived`, small calls run as plain Python, which saves loading numba.
 
-    It is compiled as by `compiled_sums`, unless it ``is_strict``: then both forms round alike.
+    ``is_slight`` takes the function's own arguments, and says whether a call is that small. With ``is_strict``, sums
+    keep their order, so that both forms round alike.
     """
     options = {"error_model": "numpy"} if is_strict else _SUMS
     return cast(Any, partial(_LazilyCompiled, options=options, is_slight=is_slight))  # type: ignore[no-any-return]
@@ -37,7 +38,7 @@ def compiled_unless(is_slight: Callable[..., bool], *, is_strict: bool = False) 
 
 @contextmanager
 def short_lived() -> Iterator[None]:
-    """For a process that will end soon: its first slight calls are interpreted, which may round differently."""
+    """In a process that ends soon, run the first small calls of `compiled_unless` in Python. Rounding may differ."""
     token = _calls_to_interpret.set(100)
     try:
         yield

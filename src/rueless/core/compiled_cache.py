@@ -11,7 +11,7 @@ from rueless.core.notices import logger
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
-    """Damaged machine code could crash the process, or compute something else."""
+    """Stores machine code with a checksum, since damaged code could crash the process or compute something else."""
 
     def reduce(self, compiled: Any) -> tuple[int, bytes]:
         data = serialize.dumps(super().reduce(compiled))

@@ -1,6 +1,6 @@
 """How an edge is written as an item."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rueless.core.checks import name_key
 from rueless.core.slots import clock_key
@@ -31,3 +31,10 @@ def item_key(name: str) -> str:
     ends = [name_key(edge[0]), name_key(edge[1])]
     source, target = ends if edge[2] else sorted(ends)
     return edge_name(source, target, edge[2])
+
+
+def item_positions(names: Iterable[str], items: Sequence[str]) -> list[int]:
+    """Where each name stands among the items, as it is spelt or else by its `item_key`. -1 where it does not."""
+    exact = {item: position for position, item in enumerate(items)}
+    alike = {item_key(item): position for item, position in exact.items()}
+    return [exact.get(name, alike.get(item_key(name), -1)) for name in names]

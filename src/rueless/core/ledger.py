@@ -12,7 +12,7 @@ Ticket = TypeVar("Ticket")
 
 @dataclass
 class Ledger(Generic[Ticket]):
-    """Hands out ids, and keeps for each open one the ticket that its tell will need."""
+    """Gives each ask an id, and keeps its ticket until it is told. A ticket is whatever the tell needs to know."""
 
     prefix: str
     issued: int = 0

@@ -36,7 +36,7 @@ def long_cell(place: object, mend: str = "Shorten it") -> InputError:
 
 
 def check_repeats(source: str, counts: Iterable[tuple[Any, int]]) -> None:
-    """``counts`` pairs each distinct value of a column in memory with the number of cells that hold it."""
+    """Refuse a column that repeats too much long text. ``counts`` pairs each distinct value with its cells' number."""
     lengths = [(len(value), count) for value, count in counts if isinstance(value, str | bytes)]
     budget = TextBudget(source, sum(length for length, _ in lengths))
     budget.spend(sum(length * count for length, count in lengths), sum(count for _, count in lengths))
@@ -49,7 +49,7 @@ def check_objects(source: str, values: list[Any]) -> None:
 
 
 def check_series(source: str, series: Any) -> None:
-    """A narwhals series, whose cells may share one text as a category, a view or a Python object."""
+    """As `check_repeats`, for a narwhals series, whose cells may share one text as a category, a view or an object."""
     import narwhals.stable.v2 as nw
 
     if series.implementation.is_pandas_like() and series.to_native().dtype == object:

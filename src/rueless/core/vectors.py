@@ -63,12 +63,12 @@ def as_vectors(cells: Sequence[Any]) -> Vectors | None:
 
 
 def spelt_vectors(vectors: Vectors) -> list[str]:
-    """Each in full, as `as_vectors` reads it."""
+    """Each vector as text in full, as `as_vectors` reads it."""
     return ["" if np.isnan(vector).all() else str(vector.tolist()) for vector in vectors]
 
 
 def abridged_vectors(vectors: Vectors) -> list[str]:
-    """Each in a few characters, for people to read."""
+    """Each vector in a few characters, for people to read."""
     rest = f", and {vectors.shape[1] - _SHOWN:,} more" if vectors.shape[1] > _SHOWN else ""
     starts = (", ".join(f"{number:.4g}" for number in start) for start in vectors[:, :_SHOWN].tolist())
     return ["" if np.isnan(vector).all() else f"[{start}{rest}]" for vector, start in zip(vectors, starts, strict=True)]

@@ -13,7 +13,7 @@ def quoted(value: object) -> str:
 
 
 def check_unicode(text: str) -> None:
-    """Python holds an undecodable byte of a command line, or half of a JSON surrogate pair, as a lone surrogate."""
+    """Refuse a lone surrogate, which is how Python holds an undecodable byte of a command, or half a JSON pair."""
     try:
         text.encode()
     except UnicodeEncodeError as error:
@@ -43,7 +43,7 @@ def amount(value: float) -> str:
 
 
 def choices(wrong: object, known: Sequence[str]) -> str:
-    """The mend for a name that matched nothing."""
+    """What to tell a user whose name matched nothing: the closest known name, and then the list."""
     close = get_close_matches(str(wrong), known[:10_000], n=1)
     guess = f"Did you mean {quoted(close[0])}? " if close else ""
     return f"{guess}Choose from {listed(known, most=16)}."

@@ -174,7 +174,7 @@ def _regions() -> tuple[str, ...]:
 
 
 def _are_days_in_london(instants: Floats, offsets: Floats) -> bool:
-    """A winter there cannot be told from UTC, and the summer's midnights must not fall back into the day before."""
+    """Whether these are midnights in London. Its winter looks like UTC, in which its summer days would begin early."""
     return not ((instants + offsets) % DAY).any() and bool((_offsets("Europe/London", instants) == offsets).all())
 
 
@@ -188,7 +188,7 @@ def _is_shown(change: _Change, times: Floats, counts: Ints, step: float) -> bool
 
 
 def _years(times: Floats) -> list[int]:
-    """Those in which the times fall, as far as Python can count them."""
+    """The years in which the times fall, as far as Python can count them."""
     days = np.unique(times // DAY).astype("M8[D]")
     years: list[int] = np.unique((days.astype("M8[Y]").astype(int) + 1970).clip(2, 9998)).tolist()
     return years
@@ -200,7 +200,7 @@ def _new_year(year: int) -> int:
 
 @cache
 def _rules(name: str) -> ZoneInfo:
-    """`ZoneInfo` itself keeps only the last few zones."""
+    """Cached here, since `ZoneInfo` itself keeps only the last few zones."""
     return ZoneInfo(name)
 
 
@@ -219,7 +219,7 @@ def _offsets(name: str, instants: Floats) -> Floats:
 
 @cache
 def _changes(name: str, year: int) -> tuple[_Change, ...]:
-    """`zoneinfo` does not list them, so they are found by bisection."""
+    """A zone's clock changes in a year. `zoneinfo` does not list them, so they are found by bisection."""
     probes = np.linspace(_new_year(year), _new_year(year + 1), _PROBES_IN_A_YEAR + 1, dtype=np.int64).tolist()
     changes = []
     for (start, before), (stop, after) in pairwise((probe, _offset(name, probe)) for probe in probes):

@@ -29,41 +29,42 @@ class BlockMatrix:
     """Numbers or text in blocks of rows, which a `SpillFile` keeps. It is read block by block, or column by column."""
 
     def __init__(self, width: int, blocks: Iterable[NDArray[Any]] = ()) -> None:
-        self.width, self.parts, self._heights, self._shelf = width, list[Part](), list[int](), SpillFile()
+        self.width, self.parts, self._spill = width, list[Part](), SpillFile()
         for block in blocks:
             self.append(block)
 
     @classmethod
     def of(cls, matrix: NDArray[Any], height: int = 0) -> Self:
-        """A matrix that is in memory already, where it lies."""
+        """Wrap a matrix that is in memory already, without a copy."""
         height = height or max(BLOCK_CELLS // max(matrix.shape[1], 1), 1)
         blocks = np.split(matrix, range(height, len(matrix), height))
-        return cls._made(matrix.shape[1], [block.T for block in blocks], list(map(len, blocks)))
+        return cls._made(matrix.shape[1], [block.T for block in blocks])
 
     @classmethod
     def of_columns(cls, columns: Iterable[Floats], rows: int, most_columns: int) -> Self:
         if (height := block_height(most_columns)) >= rows or 8 * rows * most_columns <= IN_MEMORY_BYTES:
             return cls.of(np.array(list(columns)).reshape(-1, rows).T)
-        shelf, blocks = SpillFile(), [slice(start, start + height) for start in range(0, rows, height)]
-        starts = np.array([shelf.write(column[block] for block in blocks) for column in columns])
-        heights = [len(range(rows)[block]) for block in blocks]
-        parts = [SpilledMatrix(shelf, *each, np.dtype(np.float64)) for each in zip(starts.T, heights, strict=True)]
-        return cls._made(len(starts), parts, heights)
+        spill, blocks = SpillFile(), [slice(start, start + height) for start in range(0, rows, height)]
+        starts = np.array([spill.write(column[block] for block in blocks) for column in columns])
+        parts = [
+            SpilledMatrix(spill, starts[:, number], length=len(range(rows)[block]), kind=np.dtype(np.float64))
+            for number, block in enumerate(blocks)
+        ]
+        return cls._made(len(starts), parts)
 
     def append(self, block: NDArray[Any]) -> None:
         if len(block):
-            self.parts.append(self._shelf.keep(block.T))
-            self._heights.append(len(block))
+            self.parts.append(self._spill.keep(block.T))
 
     def __len__(self) -> int:
-        return sum(self._heights)
+        return sum(map(_height, self.parts))
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return rows_of(self.parts)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle must outlive the shelf's file."""
-        return {**vars(self), "parts": list(map(np.asarray, self.parts)), "_shelf": SpillFile()}
+        """A pickle holds the blocks themselves, since it must outlive the temporary file."""
+        return {**vars(self), "parts": list(map(np.asarray, self.parts)), "_spill": SpillFile()}
 
     def whole(self) -> NDArray[Any]:
         return np.concatenate([np.asarray(part).T for part in self.parts])
@@ -77,25 +78,30 @@ class BlockMatrix:
         )
 
     def row(self, position: int) -> NDArray[Any]:
-        block = int(np.searchsorted(np.cumsum(self._heights), position, side="right"))
-        return np.asarray(self.parts[block])[:, position - sum(self._heights[:block])]
+        heights = list(map(_height, self.parts))
+        block = int(np.searchsorted(np.cumsum(heights), position, side="right"))
+        return np.asarray(self.parts[block])[:, position - sum(heights[:block])]
 
     def with_columns(self, positions: Sequence[int]) -> Self:
         if list(positions) == list(range(self.width)):
             return self
-        return self._made(len(positions), [part[list(positions)] for part in self.parts], self._heights)
+        return self._made(len(positions), [part[list(positions)] for part in self.parts])
 
     def with_rows(self, start: int, stop: int) -> Self:
-        parts, heights = list[Part](), []
-        for part, height in zip(self.parts, self._heights, strict=True):
+        parts = list[Part]()
+        for part in self.parts:
+            height = _height(part)
             if kept := range(height)[max(start, 0) : max(stop, 0)]:
                 parts.append(part if len(kept) == height else np.asarray(part)[:, kept.start : kept.stop])
-                heights.append(len(kept))
             start, stop = start - height, stop - height
-        return self._made(self.width, parts, heights)
+        return self._made(self.width, parts)
 
     @classmethod
-    def _made(cls, width: int, parts: Sequence[Part], heights: list[int]) -> Self:
+    def _made(cls, width: int, parts: Sequence[Part]) -> Self:
         blocks = cls(width)
-        blocks.parts, blocks._heights = list(parts), list(heights)
+        blocks.parts = list(parts)
         return blocks
+
+
+def _height(part: Part) -> int:
+    return part.length if isinstance(part, SpilledMatrix) else int(part.shape[1])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Texts
-from rueless.core.cells import USUAL_MARKERS, BadCell, Verbatim, looks_like_number
+from rueless.core.cells import USUAL_MARKERS, Verbatim, looks_like_number
 from rueless.core.errors import InputError
 from rueless.core.vectors import Vectors, as_vectors
 from rueless.core.wording import counted, quoted
@@ -32,11 +32,15 @@ class ColumnRoles:
     guess_confidence: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class PoolTable:
-    """``labels`` holds numbers, or for classes text. ``is_known`` says which of them are not missing.
+    """A pool's rows, as read from a table.
 
-    ``names`` has each row's key or line, and ``titles`` its key or number.
+    Attributes:
+        names: Each row's key, or else its line.
+        titles: Each row's key, or else its number.
+        labels: Numbers or, for classes, text.
+        is_known: Which labels are not missing.
     """
 
     names: list[str]
@@ -56,7 +60,7 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
         raise table.error(f"a replay needs the column to predict. Name it, as --target {quoted(table.names[-1])}")
     labels, is_known = read_labels(table, roles.target, kind)
     columns, weights = feature_columns(table, roles), read_weights(table, roles.weight)
-    guessed = read_guesses(table, roles, kind)
+    guesses, confidence = read_guesses(table, roles, kind)
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = keys or [table.line(row) for row in range(is_known.size)]
     titles = keys or [f"row {row + 1}" for row in np.flatnonzero(is_known | (not labelled_only)).tolist()]
@@ -65,14 +69,24 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
     if labelled_only and not is_known.all():
         _note_left_out(table, str(roles.target), ~is_known)
         columns = [Column(name, values[is_known]) for name, values in columns]
-        guessed = (
-            None if guessed[0] is None else guessed[0][is_known],
-            None if guessed[1] is None else guessed[1][is_known],
-        )
+        guesses = None if guesses is None else guesses[is_known]
+        confidence = None if confidence is None else confidence[is_known]
         names = [names[row] for row in np.flatnonzero(is_known)]
         labels, weights, is_known = labels[is_known], weights[is_known], is_known[is_known]
+    try:
+        features = encode(columns)
+    except InputError as error:
+        raise table.error(str(error)) from None
     return PoolTable(
-        names, _encoded(table, columns), labels, is_known, weights, columns, *guessed, names if keys else titles
+        names=names,
+        titles=names if keys else titles,
+        features=features,
+        columns=columns,
+        labels=labels,
+        is_known=is_known,
+        weights=weights,
+        guesses=guesses,
+        guess_confidence=confidence,
     )
 
 
@@ -88,22 +102,19 @@ def read_labels(table: Table, name: str | None, kind: Labels, flag: str = "--tar
     """The labels, and which are not missing."""
     if name is None:
         return np.full(table.size, np.nan), np.zeros(table.size, dtype=bool)
-    column = table.find(name, flag)
+    column, are_classes = table.find(name, flag), isinstance(kind, ClassNames)
 
     def read(each: int) -> Floats | Texts:
-        if (cells := table.words(each) if isinstance(kind, ClassNames) else table.numbers(each)) is None:
-            raise table.not_numbers(each, NUMBERS_ONLY)
-        return cells
+        return table.words(each) if are_classes else table.required_numbers(each, NUMBERS_ONLY)
 
-    blank = "" if isinstance(kind, ClassNames) else np.nan
+    blank = "" if are_classes else np.nan
     labels = marks_of(table, name).labels(column, read, blank) if flag == "--target" else read(column)
-    if (
-        isinstance(kind, ClassNames)
-        and sum("." in text and looks_like_number(text) for text in set(labels.tolist())) > 20
-    ):
-        raise table.error("these are amounts, not classes. Leave out --model classes", None, column)
-    if isinstance(kind, ClassNames) and any(text and text in USUAL_MARKERS for text in set(labels.tolist())):
-        labels = np.array([Verbatim(text) for text in labels.tolist()], dtype=object)
+    if are_classes:
+        classes = set(labels.tolist())
+        if sum("." in text and looks_like_number(text) for text in classes) > 20:
+            raise table.error("these are amounts, not classes. Leave out --model classes", column=column)
+        if any(text and text in USUAL_MARKERS for text in classes):
+            labels = np.array([Verbatim(text) for text in labels.tolist()], dtype=object)
     try:
         return labels, ~np.isnan(kind.numbers(labels, labels.size, "labels"))
     except BadLabel as bad:
@@ -122,8 +133,7 @@ def read_guesses(table: Table, roles: ColumnRoles, kind: Labels) -> tuple[Floats
     if roles.guess_confidence is None:
         return guesses, None
     column = table.find(roles.guess_confidence, "--guess-confidence-column")
-    if (chances := table.numbers(column)) is None:
-        raise table.not_numbers(column, "Give a chance from 0 to 1, or empty the cell")
+    chances = table.required_numbers(column, "Give a chance from 0 to 1, or empty the cell")
     if (bad := np.flatnonzero((chances < 0) | (chances > 1))).size:
         raise table.error("a confidence is a chance from 0 to 1, such as 0.9 or 90%", int(bad[0]), column)
     return guesses, chances
@@ -133,29 +143,22 @@ def read_weights(table: Table, name: str | None) -> Floats:
     if name is None:
         return np.ones(table.size)
     column = table.find(name, "--weight-column")
-    if (weights := table.numbers(column)) is None:
-        raise table.not_numbers(column, "Give each row a weight of at least 0")
+    weights = table.required_numbers(column, "Give each row a weight of at least 0")
     if (bad := np.flatnonzero(~(weights >= 0))).size:
         raise table.error("the weight is missing or negative. Give each row one of at least 0", int(bad[0]), column)
     return weights
 
 
-def _encoded(table: Table, columns: list[Column]) -> Features:
-    try:
-        return encode(columns)
-    except InputError as error:
-        raise table.error(str(error)) from None
-
-
 def feature_columns(table: Table, roles: ColumnRoles, *, keep_counters: bool = False) -> list[Column]:
     as_text = {table.find(name, "--column text") for name in table.reading.roles(["text"]).get("text", [])}
     excluded = {table.find(name, "--drop") for name in roles.drop} | set(marks_of(table, roles.target).columns)
-    if roles.target is not None:
-        excluded.add(table.find(roles.target, "--target"))
-    if roles.weight is not None:
-        excluded.add(table.find(roles.weight, "--weight-column"))
-    for name, flag in ((roles.guess, "--guess-column"), (roles.guess_confidence, "--guess-confidence-column")):
-        excluded |= set() if name is None else {table.find(name, flag)}
+    named = {
+        "--target": roles.target,
+        "--weight-column": roles.weight,
+        "--guess-column": roles.guess,
+        "--guess-confidence-column": roles.guess_confidence,
+    }
+    excluded.update(table.find(name, flag) for flag, name in named.items() if name is not None)
     if roles.key is not None:
         excluded.add(_key_column(table, roles.key))
     columns = []
@@ -177,13 +180,11 @@ def _counts_up(values: Floats | Vectors | Texts | Digits) -> bool:
 
 def _values(table: Table, column: int) -> Floats | Vectors | Texts | Digits:
     try:
-        return _typed_values(table, column)
-    except BadCell as bad:
-        error = table.error(bad.cause, bad.position, column)
-    except InputError as refusal:
-        error = refusal
-    name = table.names[column]
-    raise InputError(f"{error} If the column holds categories, pass --column {quoted(f'text={name}')}.")
+        with table.placing_errors(column):
+            return _typed_values(table, column)
+    except InputError as error:
+        role = quoted(f"text={table.names[column]}")
+        raise InputError(f"{error} If the column holds categories, pass --column {role}.") from None
 
 
 def _typed_values(table: Table, column: int) -> Floats | Vectors | Texts | Digits:

@@ -19,17 +19,20 @@ IN_MEMORY_BYTES = 32_000_000
 
 
 class SpillFile:
-    """The file lasts as long as the object that made it. A copy in another process reads the same file."""
+    """A temporary file for the arrays that memory has no room for.
+
+    The file lasts as long as the object that made it. A copy in another process reads the same file.
+    """
 
     def __init__(self) -> None:
         self._room, self._path = IN_MEMORY_BYTES, ""
 
     def keep(self, rows: NDArray[Any]) -> "NDArray[Any] | SpilledMatrix":
         self._room -= rows.nbytes
-        return rows if self._room >= 0 else SpilledMatrix(self, self.write(rows), rows.shape[1], rows.dtype)
+        return rows if self._room >= 0 else SpilledMatrix(self, self.write(rows), length=rows.shape[1], kind=rows.dtype)
 
     def write(self, arrays: Iterable[NDArray[Any]]) -> Ints:
-        """Returns where each one starts."""
+        """Append the arrays to the file, and return where each one starts."""
         try:
             if not self._path:
                 handle, self._path = tempfile.mkstemp(prefix="rueless-")
@@ -67,9 +70,9 @@ class SpillFile:
 
 @dataclass(frozen=True, eq=False)
 class SpilledMatrix:
-    """A matrix in a shelf's file. Indexing by a list picks rows, and `numpy.asarray` reads them."""
+    """A matrix in a `SpillFile`. Indexing by a list picks rows, and `numpy.asarray` reads them."""
 
-    shelf: SpillFile
+    file: SpillFile
     starts: Ints
     length: int
     kind: np.dtype[Any]
@@ -78,4 +81,4 @@ class SpilledMatrix:
         return replace(self, starts=self.starts[rows])
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
-        return self.shelf.read(self.starts, self.length, self.kind)
+        return self.file.read(self.starts, self.length, self.kind)

@@ -14,6 +14,7 @@ from rueless.core.wording import quoted
 from rueless.formats.tables.table import MAX_BYTES
 
 MAX_LINE = 50_000_000
+# gzip shrinks nothing by more than this factor.
 _BEST_PACKING = 1_032
 
 
@@ -29,7 +30,7 @@ def opening(path: Path) -> Iterator[None]:
         if path.suffix.lower() in (".bz2", ".xz", ".zst", ".7z"):
             raise InputError(f"{path}: of packed files, only .gz is read. Unpack it.")
         if path.stat().st_size > MAX_BYTES:
-            folder = " 'rueless order plan' takes a folder of any size." * (path.suffix.lower() == ".parquet")
+            folder = " 'rueless order plan' takes a folder of any size." if path.suffix.lower() == ".parquet" else ""
             raise InputError(f"{path}: the file is past the limit of {MAX_BYTES:,} bytes. Split it.{folder}")
         if is_gzipped(path) and could_hold(path, MAX_BYTES) and _unpacks_past_the_limit(path):
             raise InputError(

@@ -6,7 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import folded
-from rueless.core.edge_names import has_directions, item_key
+from rueless.core.edge_names import has_directions, item_positions
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix
@@ -70,10 +70,8 @@ def _aligned(
 
 
 def _columns(other: CostHistory, history: CostHistory) -> list[int]:
-    exact = {item: column for column, item in enumerate(history.items)}
-    alike = {item_key(item): column for column, item in enumerate(history.items)}
-    columns = [exact.get(item, alike.get(item_key(item), -1)) for item in other.items]
-    source = other.origin.source
+    """Where each of the other file's items stands among the history's."""
+    columns, source = item_positions(other.items, history.items), other.origin.source
     if unknown := [item for item, column in zip(other.items, columns, strict=True) if column < 0]:
         raise InputError(f"{source}: the costs have no item {listed(unknown)}. Name the items as the costs do.")
     if len(set(columns)) < len(columns):
@@ -83,7 +81,7 @@ def _columns(other: CostHistory, history: CostHistory) -> list[int]:
 
 
 def _rows(other: CostHistory, history: CostHistory, may_skip_rounds: bool) -> Ints:
-    """By the rounds' labels where both files have them, and by position where either has none. -1 for no row."""
+    """The other file's row for each round, or -1. They match by label where both have labels, or else by position."""
     ours, theirs, source = history.origin.keys, other.origin.keys, other.origin.source
     if history.origin.dates and other.origin.dates:
         ours, theirs = on_one_clock(history.origin.dates, other.origin.dates)
@@ -99,8 +97,9 @@ def _rows(other: CostHistory, history: CostHistory, may_skip_rounds: bool) -> In
         raise InputError(f"{source}: round labels repeat, so both files must list the same rounds in one order.")
     rows = np.fromiter((row_of.get(key, -1) for key in ours), np.intp)
     if rows.min() < 0 and not may_skip_rounds:
+        round = int(rows.argmin())
         raise InputError(
-            f"{source}: there is no round {quoted(label(history, round := int(rows.argmin())))}, which has costs at "
+            f"{source}: there is no round {quoted(label(history, round))}, which has costs at "
             f"{place(history, round)}. Give what was played in every round."
         )
     return rows

@@ -7,13 +7,13 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import folded
-from rueless.core.edge_names import edge_name, has_directions, item_key
+from rueless.core.edge_names import has_directions, item_positions
 from rueless.core.slots import cut, slot_name
 from rueless.core.wording import choices, counted, listed, quoted
 from rueless.formats.histories.clocks import on_one_clock
 from rueless.formats.histories.history import CostHistory, label
-from rueless.formats.histories.long import names_in
 from rueless.formats.histories.rounds import RoundLabels, numbers_rows, round_columns, stamps_in
+from rueless.formats.histories.spelling import item_named, names_in
 from rueless.formats.tables.table import Table
 
 
@@ -47,8 +47,8 @@ class RoundTable:
             starts, within = cut(dates.local, slots)
             if within.any():
                 self.item_of = self._items_in([(slot_name(each, slots),) for each in within], rounds[0])
-                days = dates.at(starts)
-                self._series, self.stamps = self.stamps, RoundLabels(rounds, self.stamps.labels, starts, days)
+                self._series = self.stamps
+                self.stamps = RoundLabels(rounds, self.stamps.labels, values=starts, dates=dates.at(starts))
         others = [column for column in range(len(table.names)) if column not in (*keys, *rounds)]
         self.columns = [column for column in others if not (numbers_rows(table, column) or self._is_blank(column))]
         if named := [table.names[column] for column in others if table.names[column] and column not in self.columns]:
@@ -74,8 +74,9 @@ class RoundTable:
         elif keys.dtype == their_keys.dtype == float and (is_sparse or 0 in rounds):
             self._pass_over(rounds, their_keys, their_keys > keys.max())
         if rounds.min() == -2:
+            row = int(rounds.argmin())
             raise table.error(
-                f"the costs have no round {quoted(stamps.labels[row := int(rounds.argmin())])}; theirs go from "
+                f"the costs have no round {quoted(stamps.labels[row])}; theirs go from "
                 f"{quoted(label(history, 0))} to {quoted(label(history, count - 1))}. Correct the row, or delete it",
                 row,
                 stamps.columns[0],
@@ -107,12 +108,10 @@ class RoundTable:
 
     def _items_in(self, names: list[tuple[str, ...]], column: int) -> Ints:
         """Each row's item, or -1 for an edge from a node to itself."""
-        exact = {item: place for place, item in enumerate(self._items)}
-        alike, is_directed = {item_key(item): place for item, place in exact.items()}, has_directions(self._items)
-        places = {}
-        for name in dict.fromkeys(names):
-            item = name[0] if len(name) == 1 else edge_name(name[0], name[1], is_directed)
-            places[name] = exact.get(item, alike.get(item_key(item), -1))
+        is_directed = has_directions(self._items)
+        spelt = {name: item_named(name, is_directed) for name in dict.fromkeys(names)}
+        places = dict(zip(spelt, item_positions(spelt.values(), self._items), strict=True))
+        for name, item in spelt.items():
             if places[name] < 0 and name != (name[0], name[0]):
                 cause = f"the costs have no item {quoted(item)}. {choices(item, self._items)}"
                 raise self._table.error(cause, names.index(name), column)
@@ -121,12 +120,12 @@ class RoundTable:
     def _is_blank(self, column: int) -> bool:
         table = self._table
         if not table.names[column] and (table.texts(column) != "").any():
-            raise table.error("these values have no name. Name the column, or delete it", None, column)
+            raise table.error("these values have no name. Name the column, or delete it", column=column)
         return not table.names[column]
 
 
 def _round_columns(table: Table, taken: set[int]) -> tuple[int, ...]:
-    """Beside a column that names the round more exactly, a day or a week is a feature."""
+    """As `round_columns`, but beside a column that names the round more exactly, a day or a week is a feature."""
     for exact, rough in (
         (("round", "timestamp"), ("date", "time", "day", "week")),
         (("date", "time"), ("day", "week")),

@@ -18,7 +18,7 @@ from rueless.formats.tables.table import Table
 
 
 def on_one_clock(ours: Dates, theirs: Dates) -> tuple[Floats, Floats]:
-    """Both as instants, or both as local times where only one of them has offsets."""
+    """Two files' times in comparable form: as instants, or as local times where only one of them has offsets."""
     return (ours.seconds, theirs.seconds) if ours.has_offsets == theirs.has_offsets else (ours.local, theirs.local)
 
 
@@ -72,7 +72,7 @@ def with_skipped_closed(history: CostHistory) -> CostHistory:
 
 
 def with_repeated_hour_averaged(
-    table: Table, zone: Zone, starts: Floats, items: Sequence[str], cells: Ints, costs: Floats
+    table: Table, zone: Zone, *, starts: Floats, items: Sequence[str], cells: Ints, costs: Floats
 ) -> Floats:
     """Where the items are times of day, one that comes twice as the clocks go back has the mean of its two costs.
 

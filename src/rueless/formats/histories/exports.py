@@ -36,7 +36,7 @@ def costs_exported(table: Table) -> Table:
     cells = np.stack([table.texts(column) for column in range(len(LEADING), end)], axis=1)
     for name, mark in (("filled", ""), ("closed", "closed")):
         if name in own:
-            _mark(table, own[name], items, cells, mark)
+            _mark(table, own[name], items=items, cells=cells, mark=mark)
     labels = [own[name] for name in ("key", "time") if name in own and (table.texts(own[name])[rows] != "").all()][:1]
     cells = np.column_stack([*map(table.texts, labels), cells])[rows]
     names = [table.names[column] for column in labels]
@@ -54,7 +54,7 @@ def _holds_costs(table: Table, column: int) -> bool:
     return table.dates(column) is None and table.costs(column) is not None
 
 
-def _mark(table: Table, column: int, items: tuple[str, ...], cells: Texts, mark: str) -> None:
+def _mark(table: Table, column: int, *, items: tuple[str, ...], cells: Texts, mark: str) -> None:
     """Write the mark over the costs of the items that a column lists in each row."""
     # A text file guards a name that looks like a formula with an apostrophe.
     places = {name: place for place, item in enumerate(items) for name in (item.removeprefix("'"), item)}

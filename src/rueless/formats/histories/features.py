@@ -46,10 +46,8 @@ class FeatureTable(RoundTable):
         super().__init__(table, items, slots)
         if not self.columns:
             raise table.error(f"no column holds a feature; the columns are {listed(table.names)}. Add one")
-        if (
-            self.item_of is None
-            and len(named := {table.names[each] for each in self.columns} & set(items)) == len(items) > 1
-        ):
+        named = {table.names[each] for each in self.columns} & set(items)
+        if self.item_of is None and len(named) == len(items) > 1:
             table.notes.append(
                 f"The columns {listed(sorted(named))} are named like the items, but each is taken as one feature of "
                 "the whole round. For a feature by item, give a row to each item, with its name in a column 'item'."
@@ -57,10 +55,8 @@ class FeatureTable(RoundTable):
 
     def series(self, rounds: Ints, count: int) -> dict[str, FeatureSeries]:
         """Each feature over ``count`` rounds. ``rounds`` gives each row's, or -1 for a row to leave out."""
-        is_by_item, item_of = (
-            self.item_of is not None,
-            np.zeros_like(rounds) if self.item_of is None else self.item_of,
-        )
+        is_by_item = self.item_of is not None
+        item_of = np.zeros_like(rounds) if self.item_of is None else self.item_of
         width, rows = len(self._items) if is_by_item else 1, np.flatnonzero((rounds >= 0) & (item_of >= 0))
         cells = rounds[rows] * width + item_of[rows]
         if (repeats := repeated(cells)).size:
@@ -69,13 +65,14 @@ class FeatureTable(RoundTable):
         found = {}
         for column in self.columns:
             values, categories = self._values(column)
-            (matrix := np.full((count, width), np.nan)).flat[cells] = values[rows]
+            matrix = np.full((count, width), np.nan)
+            matrix.flat[cells] = values[rows]
             blocks = np.split(matrix, range(block_height(width), count, block_height(width)))
             found[self._table.names[column]] = FeatureSeries(BlockMatrix(width, blocks).parts, categories, is_by_item)
         return found
 
     def _check_repeats(self, rows: Ints, cells: Ints, repeats: Ints) -> None:
-        """A series may have one hour twice, on the night when the clocks go back."""
+        """Refuse two rows for one cell, unless they are the hour that comes twice when the clocks go back."""
         table = self._table
         series = self._series
         if series and series.dates and zone_of(series, rows).repeats(series.dates.local[rows[repeats]]).all():

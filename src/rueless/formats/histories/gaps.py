@@ -27,5 +27,5 @@ def charged_rounds(blocks: Iterable[Floats], has_gaps: bool) -> Iterator[tuple[F
 
 
 def payable(costs: Floats) -> Floats:
-    """With 0 for the closed items, which no decision uses."""
+    """The costs with 0 for the closed items, which no decision uses."""
     return np.where(np.isinf(costs), 0.0, costs)

@@ -109,7 +109,7 @@ class CostHistory:
 
 
 def has_gaps_to_fill(history: CostHistory) -> bool:
-    """In a live run, what a raw log or a mostly empty table leaves out was not observed, and so gets no stand-in."""
+    """Whether a live run fills in the missing costs. What a raw log or a mostly empty table lacks was not observed."""
     return bool(history.missing) and not (history.origin.is_log or history.is_mostly_empty)
 
 

@@ -43,7 +43,7 @@ def gathered(table: Table, stamps: RoundLabels | None) -> RoundLabels:
 
 
 def means_by(groups: Ints, values: Floats, count: int, weights: Floats | None = None) -> Floats:
-    """NaN for a group without a value. It is infinite, for closed, only if it has no finite one.
+    """The mean of each group's finite values. Without any, it is infinite if the item was closed, and otherwise NaN.
 
     A group whose weights are all 0 gets its plain mean.
     """
@@ -66,7 +66,7 @@ def gathering_note(table: Table, rounds: int) -> str:
 
 
 def evident_roles(table: Table, named_round: str | None) -> dict[str, int]:
-    """Those of a log that has, beside its times, just one column of numbers and one or two of names."""
+    """The columns by role, where a log has, beside its times, just one column of numbers and one or two of names."""
     first = next(table.pieces())
     columns = [
         column
@@ -89,13 +89,12 @@ def evident_roles(table: Table, named_round: str | None) -> dict[str, int]:
 
 
 def _refuse_unnamed_items(table: Table, columns: list[int]) -> None:
-    """A column in which every row has one of a few names may well hold the items."""
+    """Refuse to pass over a column in which every row has one of a few names, since those may well be the items."""
     for column in columns:
         names = set(table.texts(column).tolist())
         if "" not in names and 1 < len(names) <= table.size / 2:
             raise table.error(
                 "these names may be the log's items. Say which columns to read, as --column item=NAME --column "
                 "cost=NAME. If each column of numbers is an item, name only the times, as --column round=NAME",
-                None,
-                column,
+                column=column,
             )

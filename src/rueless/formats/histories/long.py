@@ -1,27 +1,25 @@
 """A history with one row for each item in each round. It is read piece by piece, in any order of rows."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints, Texts
-from rueless.core.edge_names import edge_name
-from rueless.core.wording import counted, listed, quoted
+from rueless.core.wording import counted, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.histories.clocks import with_repeated_hour_averaged
 from rueless.formats.histories.directions import check_directions_agree
-from rueless.formats.histories.history import CostHistory, Origin
+from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.log import gathered, gathering_note, means_by
 from rueless.formats.histories.prices import PriceColumns
-from rueless.formats.histories.rounds import RoundLabels, period_of, stamps_in, zone_of
-from rueless.formats.histories.spelling import one_spelling
+from rueless.formats.histories.rounds import RoundLabels, history_of, stamps_in
+from rueless.formats.histories.spelling import item_named, names_in
 from rueless.formats.spill import SpilledMatrix, SpillFile
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import MAX_CELLS, Table
 
-_WHOLE = re.compile(r"\d+\.0")
+# In place of an item's position, for a row from a node to itself, and for one without a name.
 _LOOP, _BLANK = -1, -2
 
 
@@ -66,14 +64,14 @@ def long_history(
     directed: bool,
     holds_amounts: bool,
 ) -> CostHistory:
-    """``keys`` is the item column, or the source and target columns. Without ``prices``, each row counts 1.
+    """Read a long table. ``keys`` is the item column, or the source and target columns.
 
-    In a log, and in a table of purchases, an item may have several rows in a round. Their costs are averaged, and
-    their amounts are added up.
+    Without ``prices``, each row counts 1. In a log, and in a table of purchases, an item may have several rows in a
+    round. Their costs are averaged, and their amounts are added up.
     """
     round_cells, item_cells = _DistinctRows(table, rounds), _DistinctRows(table, keys)
     has_amounts = prices is not None and prices.amount is not None
-    entries = BlockMatrix(4 + has_amounts, _entries(table, round_cells, item_cells, prices))
+    entries = BlockMatrix(5 if has_amounts else 4, _entries(table, round_cells, item_cells, prices))
     stamps = stamps_in(round_cells.closed(), tuple(range(len(rounds))), table.stored_zone(rounds[0]))
     if is_log := table.reading.every is not None:
         stamps = gathered(table, stamps)
@@ -95,9 +93,9 @@ def long_history(
             f"{firsts.size:,} rounds of {len(items):,} items are past the limit of {MAX_CELLS:,} costs. "
             "Check that the rows of one round share one label"
         )
-    layout, height = _LongLayout(stamps.labels, round_of, names, item_of), block_height(len(items))
+    layout = _LongLayout(labels=stamps.labels, round_of=round_of, names=names, item_of=item_of)
+    height = block_height(len(items))
     costs, lines = BlockMatrix(len(items)), BlockMatrix(len(items))
-    dates = stamps.dates and stamps.dates.among(firsts)
     for start, some in zip(range(0, firsts.size, height), _by_block(entries, layout, height), strict=True):
         shape = min(height, firsts.size - start), len(items)
         round_cell, item_cell, line = some[:, :3].T.astype(np.intp)
@@ -109,32 +107,19 @@ def long_history(
             weights = np.abs(np.nan_to_num(some[:, 4])) if has_amounts else None
             values = means_by(cells, values, shape[0] * shape[1], weights)[cells]
         elif _conflicts(values, cells).size:
-            if dates is not None:
-                starts = dates.local[start : start + height]
-                values = with_repeated_hour_averaged(table, stamps.zone, starts, items, cells, values)
-            _refuse_conflicts(table, layout, some, values, cells)
+            if stamps.dates is not None:
+                starts = stamps.dates.local[firsts[start : start + height]]
+                values = with_repeated_hour_averaged(
+                    table, stamps.zone, starts=starts, items=items, cells=cells, costs=values
+                )
+            _refuse_conflicts(table, layout, entries=some, values=values, cells=cells)
         for blocks, blank, found in ((costs, np.nan, values), (lines, np.int32(-1), line)):
-            (block := np.full(shape, blank)).flat[cells] = found
+            block = np.full(shape, blank)
+            block.flat[cells] = found
             blocks.append(block)
     used = (*rounds, *keys, *(prices.columns if prices else ()))
-    if unused := [name for column, name in enumerate(table.names) if name and column not in used]:
-        table.notes.append(f"Columns not used: {listed(unused)}.")
-    labels, identities, zone = stamps.labels[firsts], stamps.identities()[firsts], zone_of(stamps, firsts)
-    origin = Origin(table.source, table.unit, lines, labels=labels, keys=identities, dates=dates, zone=zone)
-    return CostHistory(costs, tuple(items), period_of(stamps, firsts), tuple(table.notes), origin)
-
-
-def names_in(table: Table, keys: tuple[int, ...], *, may_be_blank: bool = False) -> list[tuple[str, ...]]:
-    columns: list[list[str]] = [(table.words if may_be_blank else table.texts)(column).tolist() for column in keys]
-    for column, names in zip(keys, columns, strict=True):
-        if "" in names and not may_be_blank:
-            raise table.error("the name is missing. Fill it in, or delete the row", names.index(""), column)
-    # A column with a gap in it comes out of a data frame as 2.0, beside another's 2.
-    columns = [
-        [name[:-2] for name in each] if all(map(_WHOLE.fullmatch, filter(None, each))) else each for each in columns
-    ]
-    spelling = one_spelling((name for names in columns for name in names), table.notes)
-    return list(zip(*(map(spelling.__getitem__, names) for names in columns), strict=True))
+    table.note_unused(column for column in range(len(table.names)) if column not in used)
+    return history_of(table, stamps, firsts, items=items, costs=costs, lines=lines)
 
 
 def _entries(
@@ -163,13 +148,13 @@ def _excerpt(table: Table, columns: tuple[int, ...], cells: Texts, lines: Ints) 
 
 def _by_block(entries: BlockMatrix, layout: _LongLayout, height: int) -> Iterator[Floats]:
     """The entries that hold a cost, for each block of so many rounds in turn."""
-    shelf = SpillFile()
+    spill = SpillFile()
     shares = [list[Floats | SpilledMatrix]() for _ in range(layout.round_of.max() // height + 1)]
     for some in entries:
         some = some[(layout.item_of[some[:, 1].astype(np.intp)] >= 0) & ~np.isnan(some[:, 3])]
         blocks = layout.round_of[some[:, 0].astype(np.intp)] // height
         for block in np.unique(blocks).tolist():
-            shares[block].append(shelf.keep(some[blocks == block].T))
+            shares[block].append(spill.keep(some[blocks == block].T))
     for share in shares:
         yield np.hstack([np.empty((entries.width, 0)), *map(np.asarray, share)]).T
 
@@ -187,12 +172,12 @@ def _items(names: list[tuple[str, ...]], directed: bool) -> tuple[list[str], Int
             numbers[name] = numbers[name[::-1]]
         else:
             numbers[name] = len(items)
-            items.append(name[0] if len(name) == 1 else edge_name(name[0], name[1], directed))
+            items.append(item_named(name, directed))
     return items, np.array([numbers[name] for name in names], dtype=np.intp)
 
 
 def _rounds(table: Table, stamps: RoundLabels) -> tuple[Ints, Ints]:
-    """The first stamp of each round, oldest first, and each stamp's round."""
+    """The position of each round's first label, oldest round first, and each label's round."""
     values = stamps.values
     if values is None:
         table.notes.append("The rounds are neither numbers nor dates, so they are taken as first met.")
@@ -208,7 +193,7 @@ def _conflicts(values: Floats, cells: Ints) -> Ints:
     return np.flatnonzero(values != values[first[inverse]])
 
 
-def _refuse_conflicts(table: Table, layout: _LongLayout, entries: Floats, values: Floats, cells: Ints) -> None:
+def _refuse_conflicts(table: Table, layout: _LongLayout, *, entries: Floats, values: Floats, cells: Ints) -> None:
     """An item may be given twice in a round only at one cost."""
     if not (conflicts := _conflicts(values, cells)).size:
         return

@@ -7,8 +7,8 @@ from rueless.core.checks import folded
 from rueless.core.wording import quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.histories.history import CostHistory, Origin
-from rueless.formats.histories.long import names_in
-from rueless.formats.histories.rounds import find_stamps
+from rueless.formats.histories.rounds import round_columns, stamps_in
+from rueless.formats.histories.spelling import names_in
 from rueless.formats.instances.tables import columns_for
 from rueless.formats.tables.table import MAX_CELLS, Table
 from rueless.problems import CutGame
@@ -28,10 +28,9 @@ def cut_rounds(table: Table, *, effort: int, seed: int) -> tuple[CutGame, CostHi
     if len(pairs) * len(game.items) > MAX_CELLS:
         raise table.error(f"{len(pairs):,} rounds of {len(game.items):,} items are past the limit of {MAX_CELLS:,}")
     named = [name for role, name in table.reading.columns if folded(role) == "round"]
-    stamps = find_stamps(table, named[-1] if named else None, {*ends, apart})
-    rows = (
-        np.arange(len(pairs)) if stamps is None or stamps.values is None else np.argsort(stamps.values, kind="stable")
-    )
+    rounds = round_columns(table, named[-1] if named else None, {*ends, apart})
+    times = stamps_in(table, rounds).values if rounds else None
+    rows = np.arange(len(pairs)) if times is None else np.argsort(times, kind="stable")
     truths, height = table.texts(apart).tolist(), block_height(len(game.items))
 
     def payoffs(row: int) -> Floats:
@@ -41,5 +40,5 @@ def cut_rounds(table: Table, *, effort: int, seed: int) -> tuple[CutGame, CostHi
 
     blocks = (np.array(list(map(payoffs, some))) for some in np.split(rows, range(height, rows.size, height)))
     notes = (*table.notes, "Each row is a round, which pays 1 if the cut played is right about its pair.")
-    origin = Origin(table.source, table.unit, BlockMatrix.of(table.lines[rows, None]), (rows + 1).astype(TEXT))
-    return game, CostHistory(BlockMatrix(len(game.items), blocks), game.items, None, notes, origin)
+    origin = Origin(table.source, table.unit, BlockMatrix.of(table.lines[rows, None]), labels=(rows + 1).astype(TEXT))
+    return game, CostHistory(BlockMatrix(len(game.items), blocks), game.items, period=None, notes=notes, origin=origin)

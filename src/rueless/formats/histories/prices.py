@@ -26,7 +26,7 @@ _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![^\W\d_A-Z])")
 
 
 class PriceColumns(NamedTuple):
-    """``value`` is the cost of one unit or, if ``is_total``, that of the row's whole ``amount``."""
+    """The columns that give a row's cost. ``value`` is for one unit or, if ``is_total``, for the whole ``amount``."""
 
     value: int
     amount: int | None = None
@@ -37,15 +37,11 @@ class PriceColumns(NamedTuple):
         return (self.value,) if self.amount is None else (self.value, self.amount)
 
     def amounts(self, table: Table) -> Floats:
-        """1 for each row where there is no such column."""
-        if self.amount is None:
-            return np.ones(table.size)
-        if (amounts := table.numbers(self.amount)) is None:
-            raise table.not_numbers(self.amount)
-        return amounts
+        """Each row's amount, which is 1 where there is no such column."""
+        return np.ones(table.size) if self.amount is None else table.required_numbers(self.amount)
 
     def unit_costs(self, table: Table) -> Floats:
-        """NaN for a total without an amount, and infinity for a closed item."""
+        """Each row's cost for one unit: NaN for a total without an amount, and infinity for a closed item."""
         if (values := table.costs(self.value)) is None:
             raise table.not_numbers(self.value)
         if not self.is_total:
@@ -55,7 +51,9 @@ class PriceColumns(NamedTuple):
 
 
 def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> PriceColumns | None:
-    """``named`` are the user's columns by role, and ``found`` is the column that seems to hold the costs, if any.
+    """Choose the columns that give the costs.
+
+    ``named`` are the user's columns by role, and ``found`` is the column that seems to hold the costs, if any.
 
     Raises:
         InputError: There is a quantity, and the user has not said whether the costs are per unit.
@@ -81,7 +79,7 @@ def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> 
 
 
 def played_columns(table: Table, named: Mapping[str, str], found: int | None) -> PriceColumns | None:
-    """For a table of what was played. The user's names serve the costs too, whose columns it need not have."""
+    """Choose the column of amounts in a table of what was played. It need not have every column that is ``named``."""
     columns = [
         *table.named(folded(named.get("amount", "amount"))),
         *table.named("amount"),
@@ -116,7 +114,7 @@ def _is_all_ones(table: Table, column: int) -> bool:
 
 
 def _has_numbers(table: Table, column: int) -> bool:
-    """Also with a unit, as in ``10 kg``."""
+    """Whether a cell starts with a number. A unit may follow, as in ``10 kg``."""
     return any(cell[:1].isdigit() for cell in next(table.pieces()).texts(column).tolist())
 
 

@@ -78,7 +78,11 @@ def read_costs(
     return with_slots_in_order(costs_from(read_table(source, reading), directed=directed), is_listed=True)
 
 
-def costs_from(table: Table, *, directed: bool) -> CostHistory:
+def costs_from(table: Table, *, directed: bool, notes_empty_items: bool = True) -> CostHistory:
+    """The costs in a table that is open already, which may be a run's export.
+
+    ``notes_empty_items`` warns of items that have no cost in any round. Turn it off for rounds that continue a run.
+    """
     if is_export(table):
         table = costs_exported(table)
     history = with_skipped_closed(history_from(table, directed=directed))
@@ -89,7 +93,8 @@ def costs_from(table: Table, *, directed: bool) -> CostHistory:
     if not is_seen.any():
         raise table.error("every cost is missing. Check the export, and that formulas were saved with their values")
     notes = list(history.notes)
-    if never := [history.items[item] for item in np.flatnonzero(~is_seen)]:
+    if notes_empty_items and not is_seen.all():
+        never = [history.items[item] for item in np.flatnonzero(~is_seen)]
         notes.append(f"No round has a cost for {listed(never)}. Delete what does not exist, or it may be chosen.")
     if start := int(np.concatenate(is_filled).argmax()):
         notes.append(f"Left out the first {counted(start, 'round')}, without any cost.")
@@ -98,7 +103,10 @@ def costs_from(table: Table, *, directed: bool) -> CostHistory:
 
 
 def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -> CostHistory:
-    """``holds_amounts`` is for a table of what was played, whose value column may be missing."""
+    """Read a table as wide, as long, or as one series, whichever its columns and the user's options show.
+
+    ``holds_amounts`` is for a table of what was played, whose value column may be missing.
+    """
     named = {role: names[-1] for role, names in table.reading.roles(_ROLES).items()}
     roles: dict[str, int] = {}
     for role in ("item", "source", "target"):

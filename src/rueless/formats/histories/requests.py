@@ -69,18 +69,16 @@ def closures_in(table: Table, history: CostHistory) -> tuple[Ints, Ints]:
             raise table.error(
                 "every row of this table closes its item, but this column may say otherwise. Keep only the rows of "
                 "closed items, and delete the column",
-                None,
-                column,
+                column=column,
             )
-    if rows.columns:
-        table.notes.append(f"Columns not used: {listed(table.names[column] for column in rows.columns)}.")
+    table.note_unused(rows.columns)
     rounds = rows.rounds_among(history, is_sparse=True)
     is_kept = (rounds >= 0) & (rows.item_of >= 0)
     return rounds[is_kept], rows.item_of[is_kept]
 
 
 def _values(table: Table, column: int, *, are_names: bool) -> list[Any]:
-    """None for an empty cell. If any cell is a list, all are."""
+    """A column's cells as a request holds them, with None for an empty one. If any cell is a list, all are."""
     cells: list[str] = table.words(column).tolist()
     if any(cell.startswith(("{", "[")) for cell in cells):
         return [_from_json(table, cell, row, column) for row, cell in enumerate(cells)]
@@ -89,11 +87,7 @@ def _values(table: Table, column: int, *, are_names: bool) -> list[Any]:
         if are_names or not all(_is_number(part) or not part for each in parts for part in each):
             return [[part for part in each if part] or None for each in parts]
         # An empty place among numbers is a limit that does not exist.
-        notation = table.reading.notation
-        numbers = [
-            [_number(table, part, notation.number(part), row, column) for part in each]
-            for row, each in enumerate(parts)
-        ]
+        numbers = [[_number(table, part, row, column) for part in each] for row, each in enumerate(parts)]
         return [None if not cell else each for cell, each in zip(cells, numbers, strict=True)]
     if are_names or any(map(_CODE.fullmatch, cells)) or (found := table.numbers(column)) is None:
         return [cell or None for cell in cells]
@@ -104,7 +98,8 @@ def _is_number(cell: str) -> bool:
     return looks_like_number(cell) and not _CODE.fullmatch(cell)
 
 
-def _number(table: Table, cell: str, number: float | None, row: int, column: int) -> float | None:
+def _number(table: Table, cell: str, row: int, column: int) -> float | None:
+    number = table.reading.notation.number(cell)
     if cell and number is None:
         raise table.error(f"{quoted(cell)} cannot be read as a number. Check --decimal and --thousands", row, column)
     return number

@@ -1,6 +1,7 @@
 """The round column of a history: which rows belong together, in what order, and with what period."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -11,7 +12,9 @@ from rueless.core.checks import folded
 from rueless.core.times import DAY, HOUR, iso_moment, seconds_since_1970
 from rueless.core.wording import counted, quoted
 from rueless.core.zones import Zone
+from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.clocks import in_local_time
+from rueless.formats.histories.history import CostHistory, Origin
 from rueless.formats.tables.dates import Dates, looks_like_date
 from rueless.formats.tables.table import Table
 
@@ -39,14 +42,29 @@ class RoundLabels:
     zone: Zone = field(default_factory=Zone)
 
     def identities(self) -> Floats | Texts:
-        """Equal for two spellings of one round."""
+        """For each row, a value that is equal for two spellings of one round."""
         if self.values is None or self.are_ranks:
             return np.array([*map(folded, self.labels.tolist())], dtype=TEXT)
         return self.values
 
 
-def find_stamps(table: Table, named: str | None, taken: set[int]) -> RoundLabels | None:
-    return stamps_in(table, columns) if (columns := round_columns(table, named, taken)) else None
+def history_of(
+    table: Table,
+    stamps: RoundLabels | None,
+    rows: Ints,
+    *,
+    items: Sequence[str],
+    costs: BlockMatrix,
+    lines: BlockMatrix,
+) -> CostHistory:
+    """Put a history together. ``rows`` has the position of each round among the ``stamps``."""
+    origin, period = Origin(table.source, table.unit, lines), None
+    if stamps is not None:
+        dates = stamps.dates and stamps.dates.among(rows)
+        labels, keys = stamps.labels[rows], stamps.identities()[rows]
+        origin = replace(origin, labels=labels, keys=keys, dates=dates, zone=zone_of(stamps, rows))
+        period = _period(stamps, rows)
+    return CostHistory(costs, tuple(items), period=period, notes=tuple(table.notes), origin=origin)
 
 
 def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int, ...]:
@@ -56,7 +74,7 @@ def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int
     columns = [column for column in table.named(*ROUND_NAMES) if column not in taken]
     columns = [column for column in columns if not table.is_frame_index(column)] or columns
     if len(columns) <= 1:
-        return tuple(columns) or _unannounced(table, taken)
+        return tuple(columns) or _lone_dates(table, taken)
     days = [column for column in columns if looks_like_date(table.cell(0, column))]
     clocks = [column for column in columns if _CLOCK.fullmatch(table.cell(0, column))]
     if len(columns) == 2 and len(days) == len(clocks) == 1:
@@ -78,7 +96,10 @@ def numbers_rows(table: Table, column: int) -> bool:
 
 
 def stamps_in(table: Table, columns: tuple[int, ...], stored_zone: str | None = None) -> RoundLabels:
-    """``stored_zone`` is for an excerpt of a table, which no longer knows the zone stored with its column."""
+    """Read each row's round from one column, or from a day's and a clock's.
+
+    ``stored_zone`` is for an excerpt of a table, which no longer knows the zone stored with its column.
+    """
     stamps = _stamps(table, columns[0]) if len(columns) == 1 else _day_and_clock(table, *columns)
     if stamps.dates is None:
         return stamps
@@ -127,7 +148,7 @@ def rows_in_order(table: Table, stamps: RoundLabels) -> Ints:
     return first
 
 
-def period_of(stamps: RoundLabels, rows: Ints) -> int | None:
+def _period(stamps: RoundLabels, rows: Ints) -> int | None:
     """Rounds in a day, a week or a year, where the times are regular and cover two such cycles."""
     if stamps.dates is None or rows.size < 3:
         return None
@@ -159,13 +180,14 @@ def _stamps(table: Table, column: int) -> RoundLabels:
             column,
         )
     if dates := table.dates(column):
-        return RoundLabels((column,), labels, dates.seconds, dates)
+        return RoundLabels((column,), labels, values=dates.seconds, dates=dates)
     numbers = table.numbers(column)
     if numbers is not None and numbers.max() >= 2**53 and np.strings.isdecimal(labels).all():
         _, ranks = np.unique(np.array([*map(int, labels.tolist())], dtype=object), return_inverse=True)
         return RoundLabels((column,), labels, ranks.astype(np.float64), are_ranks=True)
     if numbers is not None:
-        return RoundLabels((column,), labels, numbers, _numbers_as_dates(folded(table.names[column]), labels, numbers))
+        dates = _numbers_as_dates(folded(table.names[column]), labels, numbers)
+        return RoundLabels((column,), labels, values=numbers, dates=dates)
     parts = [_NUMBERED.fullmatch(label) for label in labels.tolist()]
     if len({part and (folded(part[1]), folded(part[3])) for part in parts}) == 1 and parts[0]:
         return RoundLabels((column,), labels, np.array([float(part[2]) for part in parts if part]))
@@ -173,14 +195,14 @@ def _stamps(table: Table, column: int) -> RoundLabels:
 
 
 def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None:
-    """20240131, a spreadsheet's day number, or (milli)seconds since 1970."""
+    """Read numbers that are dates: 20240131, a spreadsheet's day number, or (milli)seconds since 1970."""
     if name == "round":
         return None
     if name != "week" and numbers.min() > 30_000 and numbers.max() < 70_000:
         return _zoneless(np.round((numbers - _SHEET_DAY_OF_1970) * DAY))
     for unit in (1, 1000):
         if 5e8 * unit < numbers.min() and numbers.max() < 4e9 * unit:
-            return Dates(numbers / unit, True, numbers / unit)
+            return Dates(numbers / unit, has_offsets=True, local=numbers / unit)
     if not (numbers.min() > 19_000_000 and numbers.max() < 22_000_000):
         return None
     days = [iso_moment(label) for label in labels.tolist()]
@@ -188,21 +210,21 @@ def _numbers_as_dates(name: str, labels: Texts, numbers: Floats) -> Dates | None
 
 
 def _zoneless(seconds: Floats) -> Dates:
-    return Dates(seconds, False, seconds)
+    return Dates(seconds, has_offsets=False, local=seconds)
 
 
 def _day_and_clock(table: Table, day: int, clock: int) -> RoundLabels:
     days = _stamps(table, day)
     clocks = table.dates(clock, on_day="1970-01-01")
     if days.dates is None or clocks is None:
-        raise table.error("the dates and times cannot be joined. Choose one with --column round=NAME", None, clock)
+        raise table.error("the dates and times cannot be joined. Choose one with --column round=NAME", column=clock)
     seconds = days.dates.seconds + clocks.seconds
     labels = np.strings.add(np.strings.add(days.labels, " "), table.texts(clock))
     dates = days.dates._replace(seconds=seconds, has_offsets=clocks.has_offsets, local=days.dates.local + clocks.local)
-    return RoundLabels((day, clock), labels, seconds, dates)
+    return RoundLabels((day, clock), labels, values=seconds, dates=dates)
 
 
-def _unannounced(table: Table, taken: set[int]) -> tuple[int, ...]:
+def _lone_dates(table: Table, taken: set[int]) -> tuple[int, ...]:
     """A lone column of dates can be no item's costs, so it is the rounds whatever its name."""
     dated = [
         column for column in range(len(table.names)) if column not in taken and looks_like_date(table.cell(0, column))

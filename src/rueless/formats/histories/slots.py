@@ -1,5 +1,6 @@
 """One series of times and costs, cut into a round a day or a week, with an item for each time slot."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,10 @@ from rueless.core.wording import counted, listed, quoted
 from rueless.core.zones import ASK_FOR_ZONE, Zone
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.clocks import note_repeated_hour
-from rueless.formats.histories.history import CostHistory, Origin
+from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.log import means_by
 from rueless.formats.histories.prices import PriceColumns
-from rueless.formats.histories.rounds import RoundLabels, numbers_rows, period_of, rows_in_order, stamps_in, zone_of
+from rueless.formats.histories.rounds import RoundLabels, history_of, numbers_rows, rows_in_order, stamps_in, zone_of
 from rueless.formats.tables.dates import Dates
 from rueless.formats.tables.table import MAX_CELLS, Table
 
@@ -36,7 +37,10 @@ class _Series(NamedTuple):
         return self.dates.local
 
     def short_gap(self, slots: Floats, step: float, span: str) -> float:
-        """A break that every day has, and so holds no slot, is no sign of a feed that lists only changes."""
+        """The longest gap over which a price holds. It is longer for a feed that lists a price only when it changes.
+
+        A break that every day has, and so holds no slot, is no sign of such a feed.
+        """
         starts, within = cut(self.times, span)
         places = starts // SPANS[span] * slots.size + slots.searchsorted(within)
         gaps = np.count_nonzero((np.diff(self.times) > max(step, HOUR)) & (np.diff(places) > 1))
@@ -57,21 +61,23 @@ class _Series(NamedTuple):
 def slotted_history(
     table: Table, rounds: tuple[int, ...], prices: PriceColumns | None, *, holds_amounts: bool
 ) -> CostHistory:
-    """An amount, unlike a price, does not hold until the next one."""
+    """Cut a series into rounds. A price holds until the next one over a short gap, but an amount played does not."""
     span = one_of("--slots", table.reading.slots, list(SPANS))
     series = _series(table, rounds, prices)
     days, (slots, step) = np.unique(cut(series.times, span)[0]), _slots(table, series, span)
-    parts = _parts_of_known_slots(table, series, slots, step, span)
+    parts = _parts_of_known_slots(table, series, slots, step=step, span=span)
     slots = parts.ravel()
     if days.size * slots.size > MAX_CELLS:
         raise table.error(f"{days.size:,} rounds of {slots.size:,} slots are past the limit of {MAX_CELLS:,} costs")
     times = np.add.outer(days, slots)
     latest, is_held = series.holding(times, step + series.short_gap(slots, step, span))
     is_skipped = series.zone.skips(times)
-    is_held &= ~is_skipped & bool(step) & (not holds_amounts)
+    is_held &= ~is_skipped
+    if holds_amounts or not step:
+        is_held[:] = False
     is_given = is_held | (series.times[latest] == times)
     if not table.reading.slot_names:
-        _refuse_rare_slots(table, series, slots, is_given, span)
+        _refuse_rare_slots(table, series, slots, is_given=is_given, span=span)
     is_outside = ((times < series.times[0]) | (times > series.times[-1])) & ~is_given & ~is_skipped
     is_whole = ~is_outside.any(axis=1) | (days.size == 1)
     if not is_whole.any():
@@ -89,22 +95,11 @@ def slotted_history(
         costs = costs.reshape(-1, *parts.shape).sum(axis=2) / (1 if holds_amounts else count)
         lines, slots = lines[:, ::count], parts[:, 0]
         table.notes.append(f"Each slot has the {'sum' if holds_amounts else 'mean'} of its {count} shorter ones.")
-    left_out, days, labels = tuple(days[~is_whole].tolist()), days[is_whole], labels[is_whole]
-    dates, items = series.dates.at(days), tuple(slot_name(each, span) for each in slots)
-    table.notes.append(f"The series was cut into {counted(days.size, span)} of {counted(slots.size, 'slot')}.")
-    origin = Origin(
-        table.source,
-        table.unit,
-        BlockMatrix.of(lines),
-        labels=labels,
-        keys=days,
-        dates=dates,
-        left_out=left_out,
-        slots=span,
-        zone=series.zone,
-    )
-    period = period_of(RoundLabels(rounds, labels, days, dates), np.arange(days.size))
-    return CostHistory(BlockMatrix.of(costs), items, period, tuple(table.notes), origin)
+    rows, items = np.flatnonzero(is_whole), [slot_name(each, span) for each in slots]
+    table.notes.append(f"The series was cut into {counted(rows.size, span)} of {counted(slots.size, 'slot')}.")
+    stamps = RoundLabels(rounds, labels, values=days, dates=series.dates.at(days), zone=series.zone)
+    history = history_of(table, stamps, rows, items=items, costs=BlockMatrix.of(costs), lines=BlockMatrix.of(lines))
+    return replace(history, origin=replace(history.origin, left_out=tuple(days[~is_whole].tolist()), slots=span))
 
 
 def _series(table: Table, rounds: tuple[int, ...], prices: PriceColumns | None) -> _Series:
@@ -118,7 +113,8 @@ def _series(table: Table, rounds: tuple[int, ...], prices: PriceColumns | None) 
     times, first, inverse = np.unique(np.round(stamps.dates.local[rows]), return_index=True, return_inverse=True)
     note_repeated_hour(table, times[np.bincount(inverse) > 1])
     zone = zone_of(stamps, rows[~np.isnan(costs[rows])])
-    return _Series(stamps.dates.at(times), means_by(inverse, costs[rows], times.size), rows[first], zone)
+    means = means_by(inverse, costs[rows], times.size)
+    return _Series(dates=stamps.dates.at(times), costs=means, rows=rows[first], zone=zone)
 
 
 def _lone_series(table: Table, rounds: tuple[int, ...]) -> PriceColumns:
@@ -155,7 +151,7 @@ def _slots(table: Table, series: _Series, span: str) -> tuple[Floats, float]:
     return slots, step
 
 
-def _parts_of_known_slots(table: Table, series: _Series, slots: Floats, step: float, span: str) -> Floats:
+def _parts_of_known_slots(table: Table, series: _Series, slots: Floats, *, step: float, span: str) -> Floats:
     """A row for each item, with the starts of its parts. It has several where the series is finer than its history."""
     known = slot_starts(table.reading.slot_names)
     if known is not None and step in np.diff(series.times):
@@ -168,7 +164,7 @@ def _parts_of_known_slots(table: Table, series: _Series, slots: Floats, step: fl
 
 
 def _early_end(series: _Series, last_slot: str, span: str) -> str:
-    """A file that was cut off looks just like one whose last prices repeat, so only the user can tell."""
+    """The note on a series that ends early. Only the user can tell a file that was cut off from prices that repeat."""
     end = slot_name(cut(series.times[-1:], span)[1][0], span)
     return (
         f"The series ends at {end}, before its {span} does. If its feed leaves out a price that equals the one before, "
@@ -176,7 +172,7 @@ def _early_end(series: _Series, last_slot: str, span: str) -> str:
     )
 
 
-def _refuse_rare_slots(table: Table, series: _Series, slots: Floats, is_given: Flags, span: str) -> None:
+def _refuse_rare_slots(table: Table, series: _Series, slots: Floats, *, is_given: Flags, span: str) -> None:
     counts, within = is_given.sum(axis=0), cut(series.times, span)[1]
     is_rare = np.isin(within, slots[2 * counts < counts.max() - 1])
     if is_rare.any():

@@ -1,7 +1,6 @@
 """A history with one row a round and one column an item."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +11,9 @@ from rueless.core.edge_names import edge_name, split_edge
 from rueless.core.times import as_durations, is_clock, is_duration
 from rueless.core.wording import listed
 from rueless.formats.blocks import BlockMatrix
-from rueless.formats.histories.history import CostHistory, Origin
+from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.log import gathered, gathering_note, means_by
-from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, numbers_rows, period_of, rows_in_order, zone_of
+from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, history_of, numbers_rows, rows_in_order
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
 
@@ -22,7 +21,7 @@ _SUMMARIES = ("total", "sum", "grand total", "average", "mean")
 
 
 def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) -> CostHistory:
-    """``is_settled`` says that the user has named the round column, or said that there is none."""
+    """Read a wide table. ``is_settled`` says that the user has named the round column, or said that there is none."""
     round_of = None
     if table.reading.every is None:
         rows = np.arange(table.size) if stamps is None else rows_in_order(table, stamps)
@@ -39,19 +38,13 @@ def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) 
             if stamps is None and not is_settled:
                 _refuse_hidden_rounds(table, column, values)
             if not table.names[column]:
-                raise table.error("these numbers have no name. Name the item, or delete the column", None, column)
+                raise table.error("these numbers have no name. Name the item, or delete the column", column=column)
             found.append(column)
             yield values[rows] if round_of is None else means_by(round_of, values, rows.size)
 
     costs = BlockMatrix.of_columns(columns(), rows.size, len(table.names))
     items = _with_one_spelling([table.names[column] for column in found], table.notes)
-    origin, period = Origin(table.source, table.unit, BlockMatrix.of(table.lines[rows, None])), None
-    if stamps is not None:
-        dates = stamps.dates and stamps.dates.among(rows)
-        labels, keys = stamps.labels[rows], stamps.identities()[rows]
-        origin = replace(origin, labels=labels, keys=keys, dates=dates, zone=zone_of(stamps, rows))
-        period = period_of(stamps, rows)
-    return CostHistory(costs, tuple(items), period, tuple(table.notes), origin)
+    return history_of(table, stamps, rows, items=items, costs=costs, lines=BlockMatrix.of(table.lines[rows, None]))
 
 
 def _item_columns(table: Table, stamps: RoundLabels | None) -> Iterator[tuple[int, Floats]]:
@@ -77,9 +70,10 @@ def _item_columns(table: Table, stamps: RoundLabels | None) -> Iterator[tuple[in
 
 
 def _times_of_day(table: Table, rounds: tuple[int, ...]) -> set[int]:
-    """Beside costs that are plain numbers, ``08:30:00`` says when, and not how long.
+    """The columns that hold times of day, and so are no items.
 
-    That is not so for a column that goes past 24 hours, or stays under one.
+    Beside costs that are plain numbers, ``08:30:00`` says when, and not how long. That is not so for a column that
+    goes past 24 hours, or stays under one.
     """
     others = (column for column in range(len(table.names)) if column not in rounds and column not in table.unreadable)
     firsts = {column: table.cell(0, column) for column in others}
@@ -101,7 +95,7 @@ def _times_of_day(table: Table, rounds: tuple[int, ...]) -> set[int]:
 
 
 def _costs(table: Table, column: int) -> Floats | None:
-    """None for remarks. An edge, or a column with any number in it, is an item however many words it has."""
+    """A column's costs, or None for remarks. An edge, or a column with any number in it, is never remarks."""
     values = table.costs(column)
     if values is None:
         has_number = any(looks_like_number(cell) or is_duration(cell) for cell in set(table.texts(column).tolist()))
@@ -111,19 +105,18 @@ def _costs(table: Table, column: int) -> Floats | None:
 
 
 def _refuse_falling_index(table: Table) -> None:
-    indexes = [column for column, name in enumerate(table.names) if name and numbers_rows(table, column)]
-    for column in indexes if table.size > 1 else ():
-        if int(table.cell(1, column)) < int(table.cell(0, column)):
+    for column, name in enumerate(table.names):
+        is_index = name and table.size > 1 and numbers_rows(table, column)
+        if is_index and int(table.cell(1, column)) < int(table.cell(0, column)):
             raise table.error(
-                f"this index counts down, so the rows may be newest first. Pass --column round={table.names[column]} "
+                f"this index counts down, so the rows may be newest first. Pass --column round={name} "
                 "if it is the round, or --column round=none to take the rows as they stand",
-                None,
-                column,
+                column=column,
             )
 
 
 def _refuse_hidden_rounds(table: Table, column: int, values: Floats) -> None:
-    """A first column that always rises, or any that counts by one, may be rounds or costs."""
+    """Refuse a first column that always rises, or any that counts by one, since it may be rounds or costs."""
     steps = np.diff(np.where(np.isinf(values), np.nan, values))
     rises = column == 0 and steps.size and (steps > 0).all()
     counts = steps.size >= 4 and abs(steps[0]) == 1 and (steps == steps[0]).all()
@@ -132,13 +125,12 @@ def _refuse_hidden_rounds(table: Table, column: int, values: Floats) -> None:
         raise table.error(
             f"it {'only rises' if rises else 'counts by one'}, so it may be the round and not an item's cost. "
             f"{mend} if it is the round, or pass --column round=none if it is a cost",
-            None,
-            column,
+            column=column,
         )
 
 
 def _with_one_spelling(items: list[str], notes: list[str]) -> list[str]:
-    """``A--b`` and ``a--c`` share a node, unless some edge shows that A and a are two."""
+    """Spell each node one way: ``A--b`` and ``a--c`` share one, unless some edge shows that A and a are two."""
     edges = {item: edge for item in items if (edge := split_edge(item))}
     found: list[str] = []
     spelling = one_spelling((end for edge in edges.values() for end in edge[:2]), found)

@@ -62,7 +62,9 @@ LAYOUTS = ("FULL_MATRIX", *_TRIANGLES)
 
 
 def entries(layout: str, size: int) -> int:
-    return size**2 if layout == "FULL_MATRIX" else size * (size - 1) // 2 + size * ("DIAG" in layout)
+    if layout == "FULL_MATRIX":
+        return size**2
+    return size * (size + 1) // 2 if "DIAG" in layout else size * (size - 1) // 2
 
 
 def as_matrix(layout: str, size: int, values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What a reader finds in a file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 
@@ -18,6 +18,7 @@ class Instance:
 
     summary: str
     arguments: Mapping[str, Any]
+    _: KW_ONLY
     weights: Any = None
     notes: list[str] = field(default_factory=list)
     is_named: bool = True

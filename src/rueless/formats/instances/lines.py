@@ -118,10 +118,10 @@ class EdgeLines:
         self._lines, self._nodes, self._ends, self._costs = lines, nodes, array("q"), array("d")
 
     def add(self, words: list[str], *, has_cost: bool = True) -> None:
-        if len(words) != 2 + has_cost:
+        count, form = (3, "two nodes and a cost") if has_cost else (2, "two nodes")
+        if len(words) != count:
             raise self._lines.error(
-                f"an edge is two nodes{' and a cost' * has_cost}, not {quoted(' '.join(words))}. Complete the line "
-                "if the file was cut short"
+                f"an edge is {form}, not {quoted(' '.join(words))}. Complete the line if the file was cut short"
             )
         self._ends.extend((self.node(words[0]) - 1, self.node(words[1]) - 1))
         self._costs.append(self._lines.real(words[2]) if has_cost else 1.0)
@@ -133,4 +133,4 @@ class EdgeLines:
         if declared is not None:
             self._lines.check_count(declared, len(self._costs), "arcs" if directed else "edges")
         tails, heads = np.array(self._ends, dtype=np.intp).reshape(-1, 2).T.copy()
-        return Graph(range(1, self._nodes + 1), tails, heads, directed, np.array(self._costs))
+        return Graph(range(1, self._nodes + 1), tails, heads, directed=directed, weights=np.array(self._costs))

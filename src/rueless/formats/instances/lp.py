@@ -27,7 +27,7 @@ class LpRewriter:
 
     def __init__(self, path: Path) -> None:
         self.names: dict[str, str] = {}
-        self.notes: dict[str, None] = {}
+        self.notes: list[str] = []
         self._path = path
         self._plains: dict[str, str] = {}
 
@@ -43,7 +43,7 @@ class LpRewriter:
                 yield TOKEN.sub(self._plain, line) if "[" in line or PLAIN_NAME.search(line) else line
 
     def check_variables(self, names: Sequence[str], unused: Sequence[str]) -> None:
-        """In this format every misspelt name is a new variable."""
+        """Refuse names that look like slips, since in this format every misspelt name is a new variable."""
         spellings, known = Counter(map(_letters, names)), set(names)
         slips = [name for name in names if _SLIP.search(_BRACKETED.sub("", name))]
         slips += [name for name in unused if known.issuperset(name.split(",")) and "," in name]
@@ -54,7 +54,7 @@ class LpRewriter:
                 "spaces between names, and write terms as '0.5 x', without brackets or semicolons."
             )
         if unused:
-            self.notes[f"These variables are in no constraint and have no cost: {listed(unused)}."] = None
+            self.notes.append(f"These variables are in no constraint and have no cost: {listed(unused)}.")
 
     def _plain(self, match: re.Match[str]) -> str:
         if "[" not in match[0] and not PLAIN_NAME.search(match[0]):

@@ -35,7 +35,9 @@ def read_model(path: Path, encoding: str | None) -> Instance:
             copy.write_text(TOKEN.sub(_magnified, copy.read_text("utf-8")), "utf-8")
             magnified, errors, warned = _parsed(copy, infinite_bound=np.inf)
     if faults := errors + [warning for warning in warned if not _HARMLESS.search(warning)]:
-        raise InputError(_explained(path, faults[0].replace(str(copy), "the file"), file))
+        line = re.search(r"--> .*:(\d+):\d+", faults[0])
+        place = f"{path}, line {line[1]}" if line else path
+        raise InputError(f"{place}: {_explained(faults[0].replace(str(copy), 'the file'), file)}")
     if not highs.getNumCol():
         raise InputError(f"{path}: the model has no variables.")
     configure(highs, {})
@@ -46,7 +48,7 @@ def read_model(path: Path, encoding: str | None) -> Instance:
     linear = highs.getLp()
     names = [_with_own_names(name, file) for name in linear.col_names_]
     if (crossed := np.flatnonzero(np.greater(linear.col_lower_, linear.col_upper_))).size:
-        is_semi = any("Semi" in each.name for each in linear.integrality_[crossed[0] :][:1])
+        is_semi = bool(linear.integrality_) and "Semi" in linear.integrality_[crossed[0]].name
         raise InputError(
             f"{path}: {'' if is_semi else 'the model is infeasible: '}the upper bound of {quoted(names[crossed[0]])} "
             "is below its lower one, which is 0 unless given."
@@ -60,7 +62,7 @@ def read_model(path: Path, encoding: str | None) -> Instance:
     for column, name in enumerate(names):
         check(highs.passColName(column, name))
     sizes = f"{counted(highs.getNumCol(), 'variable')} and {counted(highs.getNumRow(), 'constraint')}"
-    notes = [*file.notes, *(_explained(path, warning, file).partition(": ")[2] for warning in warned[:5])]
+    notes = [*file.notes, *(_explained(warning, file) for warning in warned[:5])]
     return Instance(f"{kind.upper()}, {sizes}", {"model": highs}, notes=notes)
 
 
@@ -72,7 +74,9 @@ def _parsed(path: Path, *, infinite_bound: float) -> tuple[highspy.Highs, list[s
     highs.cbLogging.subscribe(lambda event: said.get(event.data_out.log_type.name, []).append(event.message))
     has_failed = highs.readModel(str(path)) == highspy.HighsStatus.kError
     highs.cbLogging.clear()
-    return highs, said["kError"] or ["this is no model"] * has_failed, said["kWarning"]
+    if has_failed and not said["kError"]:
+        said["kError"].append("this is no model")
+    return highs, said["kError"], said["kWarning"]
 
 
 def _magnified(token: re.Match[str]) -> str:
@@ -107,8 +111,9 @@ def _with_own_names(text: str, file: LpRewriter | MpsRewriter) -> str:
     return PLAIN_NAME.sub(lambda plain: file.names.get(plain[0], plain[0]), text)
 
 
-def _explained(path: Path, message: str, file: LpRewriter | MpsRewriter) -> str:
+def _explained(message: str, file: LpRewriter | MpsRewriter) -> str:
+    """HiGHS's message as one sentence, with the file's own names."""
     message = _with_own_names(message, file)
     cause = re.sub(r"^(ERROR|WARNING):\s*", "", message.strip().splitlines()[0]).removesuffix(": ignored")
-    line, mend = re.search(r"--> .*:(\d+):\d+", message), re.search(r"= help: (.*)", message)
-    return f"{path}{f', line {line[1]}' if line else ''}: {cause}{f'; {mend[1]}' if mend else ''}."
+    mend = re.search(r"= help: (.*)", message)
+    return f"{cause}; {mend[1]}." if mend else f"{cause}."

@@ -17,11 +17,14 @@ _COMMENT = re.compile(r"\s\$(\s.*)?$")
 
 
 class MpsRewriter:
-    """Rows and columns get plain numbered names, so that a space or a keyword in one cannot mislead the parser."""
+    """Checks an MPS file's lines, and rewrites them for HiGHS.
+
+    Rows and columns get plain numbered names, so that a space or a keyword in one cannot mislead the parser.
+    """
 
     def __init__(self, path: Path) -> None:
         self.names: dict[str, str] = {}
-        self.notes: dict[str, None] = {}
+        self.notes: list[str] = []
         self._path, self._line, self._objective, self._sense = path, 0, "", ""
         self._is_commented_max = False
         self._rows: dict[str, str] = {}
@@ -38,7 +41,7 @@ class MpsRewriter:
 
     @property
     def semi_integers(self) -> list[int]:
-        """HiGHS keeps only the later of a column's two marks, as an integer and as semi-continuous."""
+        """The columns marked both as integers and as semi-continuous, of which HiGHS keeps only the later mark."""
         both = self._wholes & self._semis
         return [column for column, name in enumerate(self._columns) if name in both]
 
@@ -68,11 +71,11 @@ class MpsRewriter:
         if self._objective and not self._has_objective:
             raise InputError(f"{self._path}: OBJNAME is {quoted(self._objective)}, but no N row has that name.")
         if self._unbounded:
-            self.notes["An integer variable with no bound is taken as 0 or 1."] = None
+            self.notes.append("An integer variable with no bound is taken as 0 or 1.")
         if self._is_commented_max and not self._sense:
-            self.notes["It maximises, as its comment *SENSE says."] = None
+            self.notes.append("It maximises, as its comment *SENSE says.")
         if free := [name for name, plain in self._rows.items() if not plain]:
-            self.notes[f"The objective is {quoted(self._objective)}. Other N rows are left out: {listed(free)}."] = None
+            self.notes.append(f"The objective is {quoted(self._objective)}. Other N rows are left out: {listed(free)}.")
 
     def _entries(self, section: str, words: list[str], line: str) -> Iterator[str]:
         if section in _SENSE_SECTIONS:
@@ -151,13 +154,14 @@ class MpsRewriter:
         yield f" {kind} {self._only_set('BOUNDS', rest[0])} {self._columns[rest[1]]} {value}"
 
     def _only_set(self, section: str, name: str) -> str:
-        """Solvers differ on a second set: some skip it, and some merge it."""
+        """Refuse a second set in a section, since some solvers skip it and some merge it."""
         if (first := self._sets.setdefault(section, name)) != name:
             raise self._error(f"{section} has two sets, {quoted(first)} and {quoted(name)}. Keep one, under one name")
         return "SET"
 
     def _plain(self, name: str) -> str:
-        self.names[plain := f"n_{len(self.names)}_"] = name
+        plain = f"n_{len(self.names)}_"
+        self.names[plain] = name
         return plain
 
     def _number(self, word: str) -> str:

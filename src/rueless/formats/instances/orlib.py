@@ -42,7 +42,7 @@ def _cover(lines: TextLines, *, by_column: bool) -> Instance:
             sets[number if by_column else each].append(each if by_column else number)
     summary = f"OR-Library, {counted(rows, 'row')} and {counted(columns, 'column')}"
     arguments = {"sets": sets, "elements": range(1, rows + 1)}
-    return Instance(summary, arguments, np.array(costs), is_named=False)
+    return Instance(summary, arguments, weights=np.array(costs), is_named=False)
 
 
 def read_facility(lines: TextLines) -> Instance:
@@ -62,4 +62,5 @@ def read_facility(lines: TextLines) -> Instance:
     links = Graph(names, np.tile(np.arange(sites), customers), np.repeat(sites + np.arange(customers), sites))
     summary = f"OR-Library, {counted(sites, 'site')} and {counted(customers, 'customer')}"
     notes = ["Capacities and demands are left out: any open site may serve any number of customers."]
-    return Instance(summary, {"sites": names[:sites], "links": links}, np.concatenate(costs), notes, is_named=False)
+    arguments = {"sites": names[:sites], "links": links}
+    return Instance(summary, arguments, weights=np.concatenate(costs), notes=notes, is_named=False)

@@ -48,7 +48,8 @@ def _titled(lines: TextLines) -> Instance:
         raise lines.error("below its title, the file must give 'n ITEMS' and 'c CAPACITY'")
     lines.check_count(lines.size(header["n"], "items"), len(items), "items")
     instance = _knapsack(items, lines.real(header["c"]))
-    instance.notes.extend(["The file holds several instances, and this is the first."] * bool(lines.peek()))
+    if lines.peek():
+        instance.notes.append("The file holds several instances, and this is the first.")
     return instance
 
 
@@ -63,6 +64,5 @@ def _item(lines: TextLines, words: list[str]) -> list[float]:
 def _knapsack(items: list[list[float]], capacity: float) -> Instance:
     values, sizes = zip(*items, strict=True)
     summary = f"Pisinger, {counted(len(items), 'item')} and a capacity of {amount(capacity)}"
-    return Instance(
-        summary, {"sizes": dict(enumerate(sizes, start=1)), "capacity": capacity}, np.array(values), is_named=False
-    )
+    arguments = {"sizes": dict(enumerate(sizes, start=1)), "capacity": capacity}
+    return Instance(summary, arguments, weights=np.array(values), is_named=False)

@@ -14,8 +14,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import choices, counted, quoted
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.instances import tables
-from rueless.formats.instances.dimacs import read_dimacs
-from rueless.formats.instances.gset import read_gset
+from rueless.formats.instances.edge_lists import read_dimacs, read_gset
 from rueless.formats.instances.instance import Instance
 from rueless.formats.instances.lines import TextLines
 from rueless.formats.instances.orlib import read_cover, read_facility
@@ -61,7 +60,8 @@ def read_instance(
         raise InputError(
             f"The problem {problem!r} has no option {quoted(min(unknown))}. {choices(min(unknown), known)}"
         )
-    reading = ReadOptions(sheet, encoding, NumberNotation(decimal, thousands), None, [*(columns or {}).items()])
+    notation = NumberNotation(decimal, thousands)
+    reading = ReadOptions(sheet=sheet, encoding=encoding, notation=notation, columns=[*(columns or {}).items()])
     return problem_from(instance_in(source, problem, reading, directed=directed), problem, options, source)
 
 
@@ -91,7 +91,7 @@ def instance_in(source: Any, name: str, reading: ReadOptions, *, directed: bool)
 
 
 def _from_text(path: Path, name: str, encoding: str | None) -> Instance | None:
-    """None for a table."""
+    """Read a file in the format that its ending and its first words show. None if it is a table."""
     parts, suffix = made_of(name), plain_suffix(path)
     if parts == "model":
         from rueless.formats.instances.models import read_model
@@ -132,12 +132,15 @@ def _from_table(table: Table, name: str, directed: bool) -> Instance:
             cells = costs_from(table, directed=False)
             rows, columns = cells.costs.shape
             summary = f"a table, {counted(rows, 'row')} by {counted(columns, 'column')}"
-            return Instance(summary, {"rows": rows, "columns": columns}, cells.costs.ravel(), [*cells.notes])
+            return Instance(
+                summary, {"rows": rows, "columns": columns}, weights=cells.costs.ravel(), notes=[*cells.notes]
+            )
     costs = tables.one_round(table)
     try:
-        return Instance(f"a table, {counted(len(costs), 'item')}", from_names(name, [*costs]) or {}, costs, table.notes)
+        arguments = from_names(name, [*costs]) or {}
     except InputError as error:
         raise table.error(str(error)) from None
+    return Instance(f"a table, {counted(len(costs), 'item')}", arguments, weights=costs, notes=table.notes)
 
 
 def _with_graph_for(instance: Instance, name: str, directed: bool) -> Instance:

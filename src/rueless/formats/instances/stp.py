@@ -49,7 +49,7 @@ def read_stp(lines: TextLines) -> Instance:
 
 
 def _places(lines: TextLines, size: int) -> Floats | None:
-    """They are only drawn, so a section that does not place every node in the plane is passed over."""
+    """The nodes' coordinates. They are only drawn, so a section that does not put them all in the plane is skipped."""
     given = {rest[0]: rest[1:] for keyword, rest in _section(lines) if keyword == "dd" and len(rest) == 3}
     try:
         return np.array([given[str(node)] for node in range(1, size + 1)], dtype=float)

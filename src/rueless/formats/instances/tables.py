@@ -8,9 +8,9 @@ import numpy as np
 from rueless.core.arrays import Floats
 from rueless.core.checks import folded
 from rueless.core.wording import counted, listed, quoted
-from rueless.formats.histories.long import names_in
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.histories.rounds import ROUND_NAMES
+from rueless.formats.histories.spelling import names_in
 from rueless.formats.instances.instance import Instance
 from rueless.formats.tables.table import Table
 from rueless.problems.graph_input import as_graph
@@ -107,7 +107,8 @@ def read_sets(table: Table) -> Instance:
     if len(sets) == table.size and (lists := [name for name, (each,) in sets.items() if _LIST.search(each)]):
         cause = f"{quoted(sets[lists[0]][0])} looks like a list. Give each element of a set its own row"
         raise table.error(cause, firsts[lists[0]], columns[1])
-    return Instance(f"a table, {counted(len(sets), 'set')}", {"sets": sets}, costs[list(firsts.values())], table.notes)
+    weights = costs[list(firsts.values())]
+    return Instance(f"a table, {counted(len(sets), 'set')}", {"sets": sets}, weights=weights, notes=table.notes)
 
 
 def read_sizes(table: Table) -> Instance:
@@ -116,11 +117,12 @@ def read_sizes(table: Table) -> Instance:
     names = range(1, table.size + 1) if item is None else _distinct(table, item)
     sizes = dict(zip(names, _numbers(table, size).tolist(), strict=True))
     values = _costs(table, (size,) if item is None else (item, size), "value")
-    return Instance(f"a table, {counted(len(sizes), 'item')}", {"sizes": sizes}, values, table.notes, item is not None)
+    summary = f"a table, {counted(len(sizes), 'item')}"
+    return Instance(summary, {"sizes": sizes}, weights=values, notes=table.notes, is_named=item is not None)
 
 
 def _costs(table: Table, keys: tuple[int, ...], role: str) -> Floats:
-    """1 for each row where there is no column of numbers that could hold them."""
+    """Each row's cost or value. They are all 1 where there is no column of numbers that could hold them."""
     stamps = [column for column in table.named(*ROUND_NAMES) if column != column_for(table, role)]
     if column_for(table, role) is not None and any(_repeats_keys(table, keys, column) for column in stamps):
         raise table.error("it has several rounds, so it is a history. Use 'rueless decide replay', or keep one round")
@@ -142,13 +144,9 @@ def _repeats_keys(table: Table, keys: tuple[int, ...], stamp: int) -> bool:
 
 
 def _numbers(table: Table, column: int) -> Floats:
-    values = table.numbers(column)
-    if values is None:
-        raise table.not_numbers(column, "Give a number")
-    if np.isnan(values).any():
-        raise table.error(
-            "the number is missing. Fill it in, or delete the row", int(np.isnan(values).argmax()), column
-        )
+    values = table.required_numbers(column, "Give a number")
+    if (is_missing := np.isnan(values)).any():
+        raise table.error("the number is missing. Fill it in, or delete the row", int(is_missing.argmax()), column)
     return values
 
 
@@ -165,12 +163,10 @@ def _is_square(table: Table) -> bool:
 
 
 def _square(table: Table, directed: bool) -> Instance:
-    """A row is where an edge starts, and an empty cell is no edge."""
+    """A square table of costs. A row is where an edge starts, and an empty cell is no edge."""
     nodes, triples = _distinct(table, 0), []
     for target in nodes:
-        column = table.named(folded(target))[-1]
-        if (costs := table.numbers(column)) is None:
-            raise table.not_numbers(column)
+        costs = table.required_numbers(table.named(folded(target))[-1])
         triples += [
             (source, target, cost)
             for source, cost in zip(nodes, costs, strict=True)

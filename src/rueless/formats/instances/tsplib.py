@@ -46,7 +46,8 @@ class _TsplibFile:
 def read_tsplib(lines: TextLines) -> Instance:
     file = _parsed(lines)
     kind = file.value("TYPE", _TYPES, "TSP")
-    file.notes += ["The file ends on a digit, without EOF. Check that it is not cut short."] * lines.ends_mid_line
+    if lines.ends_mid_line:
+        file.notes.append("The file ends on a digit, without EOF. Check that it is not cut short.")
     if kind == "TOUR":
         raise InputError(f"{lines.path}: this is a tour, not an instance. Give its instance, and this file as --tour.")
     if kind == "CVRP":
@@ -56,9 +57,8 @@ def read_tsplib(lines: TextLines) -> Instance:
     if rule in DISTANCES and np.median(np.asarray(graph.weights)) < 5:
         file.notes.append("TSPLIB rounds distances to whole numbers, and these are small. Scale the coordinates up.")
     fixed = _pairs(file, "FIXED_EDGES_SECTION", "EDGE_LIST")
-    file.notes += [f"It has {counted(len(fixed), 'fixed edge')}, which only the problem 'tour' must take."] * bool(
-        fixed
-    )
+    if fixed:
+        file.notes.append(f"It has {counted(len(fixed), 'fixed edge')}, which only the problem 'tour' must take.")
     return Instance(f"TSPLIB {kind}, {rule}", {"edges": graph, "fixed": fixed}, notes=file.notes)
 
 
@@ -120,7 +120,8 @@ def _read_section(file: _TsplibFile, name: str) -> None:
             raise lines.error(f"{name} does not end in -1. Check that the file is not cut short")
         file.lists[name] = [group for group in groups if group]
     else:
-        file.notes += [f"Skipped the section {quoted(name)}."] * (name not in _HARMLESS)
+        if name not in _HARMLESS:
+            file.notes.append(f"Skipped the section {quoted(name)}.")
         for _ in _rows(lines):
             pass
 
@@ -145,7 +146,7 @@ def _graph(file: _TsplibFile, rule: str, *, directed: bool) -> Graph:
     needed = {"edges": "EDGE_DATA_SECTION", "EXPLICIT": "EDGE_WEIGHT_SECTION"}.get(rule, "NODE_COORD_SECTION")
     if not {"edges": needed in file.lists, "EXPLICIT": file.matrix is not None}.get(rule, bool(file.points)):
         raise InputError(f"{path}: there is no {needed}. Check that the file is not cut short.")
-    if size * (size - 1) > MAX_ITEMS * (2 - directed):
+    if size * (size - 1) // (1 if directed else 2) > MAX_ITEMS:
         raise InputError(f"{path}: the arcs between {size:,} nodes are past the limit of {MAX_ITEMS:,} items.")
     names = sorted(file.points) or range(1, size + 1)
     nodes = range(names[0], names[0] + size) if names[-1] - names[0] == size - 1 else names
@@ -157,7 +158,7 @@ def _graph(file: _TsplibFile, rule: str, *, directed: bool) -> Graph:
         tails, heads = np.unique(ends if directed else np.sort(ends), axis=0).T
     else:
         tails, heads = np.nonzero(~np.eye(size, dtype=bool)) if directed else np.triu_indices(size, 1)
-    graph = Graph(nodes, tails, heads, directed, np.ones(tails.size))
+    graph = Graph(nodes, tails, heads, directed=directed, weights=np.ones(tails.size))
     if rule in DISTANCES:
         (axes, distance), points = DISTANCES[rule], [file.points[node] for node in nodes]
         if {*map(len, points)} != {axes}:

@@ -36,11 +36,12 @@ _NANOSECONDS_IN = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
 class ArrowTable(Table):
-    """``first`` is the number of its first row."""
+    """A table that Arrow holds. Messages number its rows from ``first``, since it may be a piece of a larger one."""
 
     def __init__(self, source: str, data: Any, reading: ReadOptions, first: int = 1) -> None:
         self._data, self._first = data, first
-        super().__init__(source, column_names(data.schema), data.num_rows, "row", reading)
+        names = ["" if is_unnamed_index(name) else name.strip() for name in data.schema.names]
+        super().__init__(source, names, size=data.num_rows, unit="row", reading=reading)
 
     @property
     def data(self) -> Any:
@@ -49,10 +50,6 @@ class ArrowTable(Table):
     @cached_property
     def lines(self) -> Ints:
         return np.arange(self._first, self._first + self.size)
-
-    def texts(self, column: int) -> Texts:
-        trimmed: Texts = np.strings.strip(_texts(self._column(column)))
-        return trimmed
 
     def as_written(self, column: int) -> Texts:
         return _texts(self._column(column))
@@ -123,7 +120,7 @@ class ArrowTable(Table):
 
 
 class _TallParquet(ArrowTable):
-    """It holds only its first row, and reads a column or a piece when that is wanted."""
+    """A Parquet file too large to load. It holds only its first row, and reads a column or a piece when wanted."""
 
     def __init__(self, path: Path, reading: ReadOptions) -> None:
         # Opening takes time for every column, so the file stays open.
@@ -152,10 +149,6 @@ class _TallParquet(ArrowTable):
                 yield from self._parquet.iter_batches(height, [group], use_threads=False)
 
 
-def column_names(schema: Any) -> list[str]:
-    return ["" if is_unnamed_index(name) else name.strip() for name in schema.names]
-
-
 def _texts(values: Any) -> Texts:
     if pa.types.is_duration(values.type):
         ticks, unit = values.cast(pa.int64()).to_pylist(), _NANOSECONDS_IN[values.type.unit]
@@ -169,11 +162,7 @@ def _texts(values: Any) -> Texts:
         )
         return np.concatenate([np.array(part.fill_null("").to_pylist(), dtype=TEXT) for part in parts])
     except pa.ArrowException:
-        return _spelt(values)
-
-
-def _spelt(values: Any) -> Texts:
-    return np.array(["" if value is None else str(value) for value in values.to_pylist()], dtype=TEXT)
+        return np.array(["" if value is None else str(value) for value in values.to_pylist()], dtype=TEXT)
 
 
 @contextmanager
@@ -183,12 +172,12 @@ def parquet_file(path: Path) -> Iterator[Any]:
 
 
 def _opened(file: Any) -> Any:
-    """Without a buffer, it would read each column of a row group whole. Nanoseconds overflow in 2262."""
+    # Without a buffer, pyarrow reads each column of a row group whole. Times in nanoseconds overflow in 2262.
     return pyarrow.parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
 def _read(parquet: Any, **options: Any) -> Any:
-    """Group by group, since pyarrow before 27 cannot read lists of categories from several groups at once."""
+    """Read one row group at a time, since pyarrow before 27 cannot read lists of categories from several at once."""
     groups = [parquet.read_row_group(group, **options) for group in range(parquet.num_row_groups)]
     return pa.concat_tables(groups or [parquet.schema_arrow.empty_table()])
 
@@ -220,7 +209,7 @@ def read_parquet(path: Path, reading: ReadOptions) -> ArrowTable:
 
 
 def _encodable(frame: Any) -> Any:
-    """A pandas column of objects may hold half an emoji, which Arrow cannot."""
+    """The frame with lone surrogates escaped. A pandas column of objects may hold half an emoji, and Arrow cannot."""
     if not is_pandas_dataframe(frame):
         return frame
     frame = frame.copy(deep=False)

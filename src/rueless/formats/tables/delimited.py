@@ -35,7 +35,7 @@ def read_delimited(path: Path, reading: ReadOptions) -> TextTable:
     rows = _rows(path, chain(sample, lines), separator)
     if is_gzipped(path):
         rows = within_budget(rows, TextBudget(path, path.stat().st_size))
-    grid = grid_from(str(path), rows, reading, separator)
+    grid = grid_from(str(path), rows, reading, separator=separator)
     if separator == ";" and reading.notation.decimal is None and reading.notation.thousands is None:
         _refuse_doubtful_points(grid)
     return grid
@@ -53,7 +53,7 @@ def _sample(path: Path, lines: Iterator[str]) -> list[str]:
 
 
 def _check_size(path: Path, sample: list[str], separator: str, reading: ReadOptions) -> None:
-    """Counting the separators is far quicker than reading the cells. Runs of spaces would mislead it."""
+    """Refuse too large a table by counting its separators, which is quick. Runs of spaces would mislead the count."""
     if separator != " " and (reading.check_shape is not None or could_hold(path, MAX_CELLS)):
         check_cells(path, cells := count_marks(path, f"{separator}\n".encode(), MAX_CELLS))
         if reading.check_shape is not None and sample:
@@ -67,7 +67,8 @@ def _regular_rows(lines: list[str], separator: str) -> int:
     widths: Counter[int] = Counter()
     try:
         for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            widths[len(cells) - (len(cells) > 2 and not cells[-1].strip())] += 1
+            ends_in_separator = len(cells) > 2 and not cells[-1].strip()
+            widths[len(cells) - 1 if ends_in_separator else len(cells)] += 1
     except csv.Error:
         return 0
     return max((count for width, count in widths.items() if width > 1), default=0)

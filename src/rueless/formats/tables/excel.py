@@ -17,7 +17,7 @@ from rueless.core.errors import InputError
 from rueless.core.text_size import TextBudget
 from rueless.core.times import spelt_duration
 from rueless.core.wording import choices, counted, listed, quoted
-from rueless.formats.tables.grid import Row, TextTable, grid_from, within_budget
+from rueless.formats.tables.grid import Row, TextTable, UnknownValue, grid_from, within_budget
 from rueless.formats.tables.table import MAX_BYTES, ReadOptions
 from rueless.formats.tables.workbook import Place, Workbook, unescaped
 
@@ -58,9 +58,9 @@ def _grid(path: Path, workbook: Workbook, sheet: Any, reading: ReadOptions) -> T
         for row, column in sorted(formulas.uncalculated)
     }
     try:
-        grid = grid_from(source, _rows(path, sheet, reading), reading, None, faults)
+        grid = grid_from(source, _rows(path, sheet, reading), reading, faults=faults)
     except InputError as error:
-        if not faults or str(error) in faults.values():
+        if not faults or isinstance(error, UnknownValue):
             raise
         raise InputError(f"{error} The cause may be this: {next(iter(faults.values()))}") from None
     if formulas.doubtful:
@@ -97,7 +97,7 @@ def _sheets(path: Path, book: Any, reading: ReadOptions) -> list[Any]:
 
 
 def _holds_table(path: Path, sheet: Any, reading: ReadOptions) -> bool:
-    """Two rows have a number beside another cell."""
+    """Whether two rows have a number beside another cell."""
     rows = (cells for _, cells in _rows(path, sheet, reading) if sum(map(bool, cells)) > 1)
     return len(list(islice((cells for cells in rows if any(map(looks_like_number, cells))), 2))) == 2
 

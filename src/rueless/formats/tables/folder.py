@@ -26,7 +26,10 @@ _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
 
 @dataclass(frozen=True)
 class RowGroup:
-    """``first`` is its first row's number in the file. ``keys`` are the columns named by folders, as ``year=2026``."""
+    """One row group of one Parquet file, which is the least that can be read by itself.
+
+    ``first`` is its first row's number in the file. ``keys`` are the columns named by folders, as ``year=2026``.
+    """
 
     path: Path
     index: int
@@ -35,7 +38,7 @@ class RowGroup:
     keys: dict[str, str | None]
 
     def tables(self, schema: Any, reading: ReadOptions, height: int) -> Iterator[ArrowTable]:
-        """The limit on long text holds for each ``height`` rows of the pool, which are in memory together."""
+        """Its rows, piece by piece. The limit on long text is for ``height`` rows, which are in memory together."""
         first = self.first
         with readable(self.path), parquet_file(self.path) as parquet:
             group = parquet.metadata.row_group(self.index)
@@ -72,7 +75,7 @@ def row_groups(source: Path) -> tuple[Any, list[RowGroup], list[str]]:
         first = 1
         for index in range(metadata.num_row_groups):
             if rows := metadata.row_group(index).num_rows:
-                groups.append(RowGroup(path.absolute(), index, first, rows, keys))
+                groups.append(RowGroup(path.absolute(), index=index, first=first, rows=rows, keys=keys))
             first += rows
         if first > 1:
             # A column without a value has whatever type its writer fell back on.
@@ -87,8 +90,8 @@ def row_groups(source: Path) -> tuple[Any, list[RowGroup], list[str]]:
     for name in groups[0].keys:
         is_whole = all(_WHOLE.fullmatch(group.keys.get(name) or "0") for group in groups)
         schema = schema.set(schema.get_field_index(name), pa.field(name, pa.int64() if is_whole else pa.string()))
-    note = f"Skipped {counted(len(skipped), 'file')} as no Parquet: {listed(skipped, most=4)}."
-    return fit_to_reorder(schema, written), groups, [note] * bool(skipped)
+    notes = [f"Skipped {counted(len(skipped), 'file')} as no Parquet: {listed(skipped, most=4)}."] if skipped else []
+    return fit_to_reorder(schema, written), groups, notes
 
 
 def _files(source: Path) -> tuple[list[Path], list[str]]:
@@ -109,7 +112,7 @@ def _files(source: Path) -> tuple[list[Path], list[str]]:
 
 
 def _walk(source: Path) -> Iterator[Path]:
-    """As with Spark and Dask, a name that starts with _ or . holds no data."""
+    """The files under a folder. As with Spark and Dask, a name that starts with _ or . holds no data."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot read the folder: {error.strerror}.") from error
@@ -139,7 +142,7 @@ def _empty_columns(metadata: Any) -> set[str]:
 
 
 def _united(schemas: dict[Any, Path]) -> Any:
-    """An index that only some of the files have is left out."""
+    """The schema that fits them all. An index that only some of the files have is left out."""
     shared = set.intersection(*(set(schema.names) for schema in schemas))
     united, first = None, next(iter(schemas.values()))
     for schema, path in schemas.items():

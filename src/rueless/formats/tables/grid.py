@@ -27,39 +27,39 @@ _CHUNK_CELLS = 50_000
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
+class UnknownValue(InputError):
+    """The value of a cell cannot be known, as that of a formula which was never calculated."""
+
+
 class TextTable(Table):
-    """``cells`` are as the file has them, untrimmed. ``separator`` is None for a sheet."""
+    """A table whose cells are text, untrimmed as a delimited file or a sheet has them. A sheet has no ``separator``."""
 
     def __init__(
         self,
         source: str,
         names: Sequence[str],
+        *,
         cells: BlockMatrix,
         lines: BlockMatrix,
         reading: ReadOptions,
         separator: str | None,
     ) -> None:
-        super().__init__(source, names, len(cells), _unit(separator), reading)
+        super().__init__(source, names, size=len(cells), unit=_unit(separator), reading=reading)
         self.cells, self._lines, self.separator = cells, lines, separator
 
     @classmethod
     def of(
         cls, source: str, names: Sequence[str], cells: Texts, lines: Ints, reading: ReadOptions, separator: str | None
     ) -> Self:
-        return cls(
-            source,
-            names,
-            BlockMatrix.of(cells, len(cells)),
-            BlockMatrix.of(lines[:, None], len(cells)),
-            reading,
-            separator,
-        )
+        """From a matrix of text in memory, and each row's line."""
+        blocks, numbers = BlockMatrix.of(cells, len(cells)), BlockMatrix.of(lines[:, None], len(cells))
+        return cls(source, names, cells=blocks, lines=numbers, reading=reading, separator=separator)
 
     @classmethod
     def made_from(cls, table: Table, names: Sequence[str], cells: Texts, lines: Ints) -> Self:
         """Some of a table's texts, sharing its notes. Typed numbers are spelt plainly, whatever the flags say."""
         reading = table.reading if isinstance(table, TextTable) else replace(table.reading, notation=NumberNotation())
-        grid = cls.of(table.source, names, cells, lines, reading, getattr(table, "separator", None))
+        grid = cls.of(table.source, names, cells, lines, reading=reading, separator=getattr(table, "separator", None))
         grid.notes = table.notes
         return grid
 
@@ -71,10 +71,6 @@ class TextTable(Table):
     def _top(self) -> Texts:
         return self.cells.row(0)
 
-    def texts(self, column: int) -> Texts:
-        trimmed: Texts = np.strings.strip(self.as_written(column))
-        return trimmed
-
     def as_written(self, column: int) -> Texts:
         if column in self.unreadable:
             raise InputError(self.unreadable[column])
@@ -85,7 +81,7 @@ class TextTable(Table):
 
     def pieces(self) -> Iterator[Table]:
         for cells, lines in zip(self.cells, self._lines, strict=True):
-            piece = self.of(self.source, self.names, cells, lines[:, 0], self.reading, self.separator)
+            piece = self.of(self.source, self.names, cells, lines[:, 0], reading=self.reading, separator=self.separator)
             piece.unreadable = self.unreadable
             yield piece
 
@@ -94,10 +90,11 @@ def grid_from(
     source: str,
     rows: Iterable[Row],
     reading: ReadOptions,
-    separator: str | None,
+    *,
+    separator: str | None = None,
     faults: Mapping[tuple[int, int], str] | None = None,
 ) -> TextTable:
-    """Skip empty rows, titles above the header, a totals row, and unnamed empty columns.
+    """Find the table in the rows. Empty rows, titles above the header, a totals row and blank columns are skipped.
 
     ``faults`` has a refusal for each cell whose value is unknown, by line and by column from 0. It is raised when the
     cell's column is read, or at once if the cell is in no row and column of the table, and was not skipped.
@@ -128,21 +125,20 @@ def grid_from(
     ]
     if len(kept) < len(names):
         names, cells = [names[column] for column in kept], cells.with_columns(kept)
-    grid = TextTable(source, names, cells, lines, reading, separator)
+    grid = TextTable(source, names, cells=cells, lines=lines, reading=reading, separator=separator)
     grid.notes += notes
-    body, places = (
-        set(grid.lines.tolist() if faults else ()),
-        {column: at for at, column in enumerate(kept if faults else ())},
-    )
-    for (line, column), fault in (faults or {}).items():
-        if line in body and column in places:
-            grid.unreadable.setdefault(places[column], fault)
-        elif line not in skipped:
-            raise InputError(fault)
+    if faults:
+        body, places = set(grid.lines.tolist()), {column: at for at, column in enumerate(kept)}
+        for (line, column), fault in faults.items():
+            if line in body and column in places:
+                grid.unreadable.setdefault(places[column], fault)
+            elif line not in skipped:
+                raise UnknownValue(fault)
     return grid
 
 
 def within_budget(rows: Iterable[Row], budget: TextBudget) -> Iterator[Row]:
+    """The same rows, which are refused once a cell or all their text is past its limit."""
     for row in rows:
         budget.spend(size := len("".join(row[1])), len(row[1]))
         if size > MAX_CELL_TEXT and max(map(len, row[1])) > MAX_CELL_TEXT:
@@ -167,19 +163,16 @@ def _header_position(rows: list[list[str]], missing: MissingMarkers) -> int | No
 
 
 def _is_header(row: list[str], below: list[list[str]], missing: MissingMarkers) -> bool:
-    """Words throughout, a word above a column of values, times of day above numbers, or names that count up do."""
-    values = [cell for cell in row if _is_value(cell)]
-    if not values:
-        return not any(cell not in missing and cell in _column(below, at) for at, cell in enumerate(row)) or any(
-            _heads_values(cell, _column(below, at), missing) for at, cell in enumerate(row)
-        )
+    """A header has a word above a column of values, only words, times of day above numbers, or names that count up."""
     if any(_heads_values(cell, _column(below, at), missing) for at, cell in enumerate(row)):
         return True
+    values = [cell for cell in row if _is_value(cell)]
+    if not values:
+        return not any(cell not in missing and cell in _column(below, at) for at, cell in enumerate(row))
     if below and all(map(is_clock, values)) and not any(":" in cell for cells in below for cell in cells):
         return len(values) > 1
-    return len(values) > 1 and values in (
-        [str(first + at) for at in range(len(values))] for first in (0, int(not row[0]))
-    )
+    first = 0 if row[0] or values[0] == "0" else 1
+    return len(values) > 1 and values == [str(first + at) for at in range(len(values))]
 
 
 def _heads_values(cell: str, column: list[str], missing: MissingMarkers) -> bool:

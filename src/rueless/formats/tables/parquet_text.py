@@ -15,7 +15,10 @@ _FEWEST_AT_ONCE = 16
 
 
 def check_text(path: Path, metadata: Any, groups: Iterable[int], budget: TextBudget) -> None:
-    """The footer states the size of plain text. Text that a dictionary or a shared prefix repeats must be counted."""
+    """Refuse these row groups if their text is past the budget.
+
+    The footer states the size of plain text. Text that a dictionary or a shared prefix repeats must be counted.
+    """
     schema = [metadata.schema.column(at) for at in range(metadata.num_columns)]
     texts = [at for at, column in enumerate(schema) if column.physical_type.endswith("BYTE_ARRAY")]
     with path.open("rb") as file:

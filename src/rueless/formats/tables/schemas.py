@@ -19,13 +19,13 @@ def numbers_the_rows(field: Any) -> bool:
 
 
 def has_its_range(table: Any) -> bool:
-    """An Arrow table keeps the rule for pandas' index even after it has lost rows, and the rule is then wrong."""
+    """Whether the range that pandas noted as the index still fits. Arrow keeps that note when a table loses rows."""
     rules = [each for each in (table.schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(each, dict)]
     return all(len(range(each["start"], each["stop"], each["step"])) == table.num_rows for each in rules)
 
 
 def with_named_range(table: Any, first: int = 0) -> Any:
-    """pandas keeps evenly spaced ids as a rule, which holds only for the rows as they stand. This spells them out.
+    """Add a named index as a column. pandas stores evenly spaced ids as a range, which reordering the rows would break.
 
     ``first`` is the position of the table's first row in its file.
     """
@@ -37,7 +37,7 @@ def with_named_range(table: Any, first: int = 0) -> Any:
 
 
 def fit_to_reorder(schema: Any, source: Any) -> Any:
-    """With pandas' notes from ``source`` on the columns that have kept their type, and without a range index."""
+    """The schema, with pandas' notes from ``source`` on the columns that kept their type, and with no range index."""
     if (notes := source.pandas_metadata) is None:
         return schema.remove_metadata()
     kept = {each.name for each in source if each.name in schema.names and schema.field(each.name).type == each.type}

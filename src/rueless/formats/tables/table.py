@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,7 +20,7 @@ from rueless.core.cells import (
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
 from rueless.core.times import as_durations, is_duration
-from rueless.core.wording import choices, quoted
+from rueless.core.wording import choices, listed, quoted
 from rueless.core.zones import Zone
 from rueless.formats.tables.dates import Dates, as_dates
 
@@ -27,6 +28,7 @@ MAX_BYTES = 1_000_000_000
 MAX_CELLS = 200_000_000
 _CLOSED = ("closed", "inf", "+inf", "infinity", "+infinity", "∞")
 IN_SECONDS = "Durations are counted in seconds."
+_GIVE_A_NUMBER = "Give a number, or empty the cell if it is unknown"
 
 
 class NoRows(InputError):
@@ -35,15 +37,16 @@ class NoRows(InputError):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user has said about a file. ``columns`` pairs a role with a column's name.
+    """What the user has said about a file.
 
-    ``check_shape`` may refuse so many rows and columns before they are read. It is not called for a workbook.
-    ``slots`` is the span, a day or a week, into whose time slots a series of costs is cut. ``every`` is the span of
-    the rounds into which a raw log is gathered.
-
-    ``zone`` is the time zone on whose clock the rounds are read. None takes the file's own clock. ``slot_names`` are
-    the slots of the history that a series goes with, where there is one. ``is_day_first`` settles dates that could be
-    read either way.
+    Attributes:
+        columns: Pairs of a role and the name of the column that has it.
+        check_shape: May refuse so many rows and columns before they are read. It is not called for a workbook.
+        slots: The span, a day or a week, into whose time slots a series of costs is cut.
+        every: The span of the rounds into which a raw log is gathered.
+        is_day_first: Settles dates that could have the day or the month first.
+        zone: The time zone on whose clock the rounds are read. None takes the file's own clock.
+        slot_names: The slots of the history that a series goes with, where there is one.
     """
 
     sheet: str | None = None
@@ -81,7 +84,7 @@ class Table(ABC):
         unreadable: The refusal for each column that cannot be read, as one with a formula that has no result.
     """
 
-    def __init__(self, source: str, names: Sequence[str], size: int, unit: str, reading: ReadOptions) -> None:
+    def __init__(self, source: str, names: Sequence[str], *, size: int, unit: str, reading: ReadOptions) -> None:
         self.source, self.size, self.unit, self.reading = source, size, unit, reading
         self.names = tuple(names)
         self.notes: list[str] = []
@@ -96,9 +99,9 @@ class Table(ABC):
                     f"columns {first_at[name] + 1} and {column + 1} are both named {quoted(name)}. Rename or delete one"
                 )
 
-    @abstractmethod
     def texts(self, column: int) -> Texts:
         """The cells as trimmed text."""
+        return np.strings.strip(self.as_written(column))
 
     @abstractmethod
     def as_written(self, column: int) -> Texts:
@@ -144,6 +147,10 @@ class Table(ABC):
         """Name the markers among cells that were taken as missing."""
         self.note_once(marker_note(cell) for cell in dict.fromkeys(cells) if cell)
 
+    def note_unused(self, columns: Iterable[int]) -> None:
+        if names := [self.names[column] for column in columns if self.names[column]]:
+            self.notes.append(f"Columns not used: {listed(names)}.")
+
     def words(self, column: int) -> Texts:
         """The cells as trimmed text, empty where missing."""
         words = self.reading.missing.blanked(texts := self.texts(column))
@@ -165,6 +172,12 @@ class Table(ABC):
                 cause += f". If this {self.unit} holds units or a second header, delete it"
             raise self.error(cause, bad.position, column) from None
 
+    def required_numbers(self, column: int, mend: str = _GIVE_A_NUMBER) -> Floats:
+        """As `numbers`, but a column of words is refused, with ``mend`` as the advice."""
+        if (numbers := self.numbers(column)) is None:
+            raise self.not_numbers(column, mend)
+        return numbers
+
     def costs(self, column: int) -> Floats | None:
         """As `numbers`, with infinity where a cell says that its item was closed."""
         refusal = None
@@ -175,16 +188,16 @@ class Table(ABC):
             refusal = error
         texts, missing = self.texts(column), self.reading.missing
         is_closed = np.isin(np.strings.lower(texts), _CLOSED) & ~missing.among(texts)
-        if refusal and not is_closed.any():
-            raise refusal
-        try:
-            notation = NumberNotation() if self.is_numeric(column) else self.reading.notation
-            numbers = self._parsed(np.where(is_closed, "", texts), notation) if is_closed.any() else None
-        except BadCell as bad:
-            raise self.error(bad.cause, bad.position, column) from None
+        if not is_closed.any():
+            if refusal:
+                raise refusal
+            return None
+        notation = NumberNotation() if self.is_numeric(column) else self.reading.notation
+        with self.placing_errors(column):
+            numbers = self._parsed(np.where(is_closed, "", texts), notation)
         return None if numbers is None else np.where(is_closed, np.inf, numbers)
 
-    def not_numbers(self, column: int, mend: str = "Give a number, or empty the cell if it is unknown") -> InputError:
+    def not_numbers(self, column: int, mend: str = _GIVE_A_NUMBER) -> InputError:
         """The error for a column of words where numbers are needed."""
         cells = enumerate(self.texts(column).tolist())
         words = [(row, cell) for row, cell in cells if cell not in self.reading.missing and not looks_like_number(cell)]
@@ -193,13 +206,19 @@ class Table(ABC):
 
     def dates(self, column: int, *, on_day: str | None = None) -> Dates | None:
         """The cells as moments in time, or None where they are something else. Clock times need a day."""
-        try:
+        with self.placing_errors(column):
             if on_day is not None:
                 return as_dates(np.strings.add(f"{on_day} ", self.texts(column)), None, NO_MARKERS)
             texts = self.texts(column)
             if dates := as_dates(texts, self.reading.date_format, self.reading.missing, self.reading.is_day_first):
                 self.note_markers(texts[np.isnan(dates.seconds)].tolist())
             return dates
+
+    @contextmanager
+    def placing_errors(self, column: int) -> Iterator[None]:
+        """Turn a `BadCell` of this column into an error that names the file, the line and the column."""
+        try:
+            yield
         except BadCell as bad:
             raise self.error(bad.cause, bad.position, column) from None
 

@@ -31,7 +31,7 @@ class Formulas(NamedTuple):
 
 
 class Workbook(ExcelReader):
-    """Its cells hold their results, and their text is still escaped as in the file: see `unescaped`."""
+    """Opens a workbook. A formula's cell holds its result, and text is escaped as in the file: see `unescaped`."""
 
     def __init__(self, path: Path, file: IO[bytes]) -> None:
         super().__init__(file, read_only=True, data_only=True)
@@ -39,10 +39,12 @@ class Workbook(ExcelReader):
         self._with_formulas = {name for name in self.valid_files if name.endswith(".xml") and self._scanned(name)}
 
     def read_strings(self) -> None:
-        """openpyxl's own drops the escapes of underscores, after which a literal ``_x000D_`` looks like an escape."""
+        """Load the shared texts. openpyxl unescapes underscores, which turns a literal ``_x000D_`` into an escape."""
         parts = [each.PartName for each in self.package.Override if each.ContentType == SHARED_STRINGS]
+        if not parts:
+            return
         budget = TextBudget(self._path, self._path.stat().st_size)
-        for item in self._elements(parts[0][1:], _ITEM) if parts else ():
+        for item in self._elements(parts[0][1:], _ITEM):
             runs = [each.text or "" for each in (*item.findall(_TEXT), *item.findall(f"{_RUN}/{_TEXT}"))]
             # Each run has its own escapes, so none may form where two meet.
             text = "".join(map(unescaped, runs)).replace("_", "_x005F_") if runs[1:] else "".join(runs)
@@ -50,8 +52,9 @@ class Workbook(ExcelReader):
             self.shared_strings.append(text)
 
     def formulas(self, title: str) -> Formulas:
-        """A program that cannot calculate stores no result, or stores 0 and asks for a calculation on opening.
+        """Find the formulas of a sheet that were never calculated.
 
+        A program that cannot calculate stores no result, or stores 0 and asks for a calculation on opening.
         Some let their user supply the results, which shows in a column as a result other than 0.
         """
         part = next(link.target for sheet, link in self.parser.find_sheets() if sheet.name == title)
@@ -100,7 +103,7 @@ class Workbook(ExcelReader):
 
 
 def unescaped(text: str) -> str:
-    """A workbook writes a control character as ``_x000D_``, and a character beyond 16 bits as two such."""
+    """The text that a workbook means. It writes a control character as ``_x000D_``, and an emoji as two such."""
     if "_x" not in text:
         return text
     return unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

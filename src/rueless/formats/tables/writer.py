@@ -3,7 +3,7 @@
 import csv
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from itertools import chain
@@ -72,7 +72,7 @@ def check_folder(path: Path) -> None:
 
 @contextmanager
 def drafted(path: Path) -> Iterator[Path]:
-    """Where to write, so that the file appears whole or not at all."""
+    """Give a place to write to, and then move that file to ``path``, so that it appears whole or not at all."""
     with draft_folder(path.parent) as folder:
         yield (draft := folder / path.name)
         draft.replace(path)
@@ -80,34 +80,33 @@ def drafted(path: Path) -> Iterator[Path]:
 
 def write_in_order(table: Table, order: Ints, path: Path) -> list[str]:
     """Write the rows in ``order`` behind a first column that counts from 1, and return notes."""
-    return _write(table, order, [unused_name("order", table.names, "planned_")], path)
+    return _write(table, order, unused_name("order", table.names, "planned_"), path)
 
 
 def write_pieces(pieces: Iterable["ArrowTable"], path: Path) -> list[str]:
     """As `write_in_order`, for rows that come in order, a piece at a time."""
     pieces = iter(pieces)
     pieces = chain([first := next(pieces)], pieces)
-    heading = [unused_name("order", first.names, "planned_")]
+    counter = unused_name("order", first.names, "planned_")
     with drafted(path) as draft:
         if path.suffix.lower() != ".parquet":
             rows = chain.from_iterable(_text_rows(piece, np.arange(piece.size)) for piece in pieces)
-            return _write_rows(first, rows, heading, draft)
+            return _write_rows(first, rows, counter, draft)
         import pyarrow as pa
         import pyarrow.parquet
 
-        schema, done = first.data.schema.insert(0, pa.field(heading[0], pa.int64())), 0
+        schema, done = first.data.schema.insert(0, pa.field(counter, pa.int64())), 0
         # Measurements seldom repeat, and trying a dictionary on them takes most of the time.
         repeating = [each.name for each in first.data.schema if not pa.types.is_floating(each.type)]
         with draft.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=repeating) as writer:
             for piece in pieces:
-                writer.write_table(
-                    piece.data.add_column(0, schema[0], [np.arange(done, done := done + piece.size) + 1])
-                )
+                writer.write_table(piece.data.add_column(0, schema[0], [done + 1 + np.arange(piece.size)]))
+                done += piece.size
     return []
 
 
 def write_table(table: Table, path: Path) -> list[str]:
-    return _write(table, np.arange(table.size), [], path)
+    return _write(table, np.arange(table.size), None, path)
 
 
 def unused_name(name: str, names: Iterable[str], prefix: str) -> str:
@@ -117,14 +116,21 @@ def unused_name(name: str, names: Iterable[str], prefix: str) -> str:
     return name
 
 
-def _write(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
-    """``heading`` names the counting column, if there is one."""
+def _write(table: Table, order: Ints, counter: str | None, path: Path) -> list[str]:
+    """``counter`` names a first column that counts the rows from 1, if there is to be one."""
     with drafted(path) as draft:
-        return _WRITERS[path.suffix.lower()](table, order, heading, draft)
+        return _WRITERS[path.suffix.lower()](table, order, counter, draft)
 
 
-def _write_delimited(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
-    return _write_rows(table, _text_rows(table, order), heading, path)
+def _lines(table: Table, rows: Iterable[Sequence[Any]], counter: str | None) -> Iterator[Sequence[Any]]:
+    """The header and then the rows, each behind its number if there is a counting column."""
+    yield table.names if counter is None else [counter, *table.names]
+    for number, cells in enumerate(rows, start=1):
+        yield cells if counter is None else [number, *cells]
+
+
+def _write_delimited(table: Table, order: Ints, counter: str | None, path: Path) -> list[str]:
+    return _write_rows(table, _text_rows(table, order), counter, path)
 
 
 def _text_rows(table: Table, order: Ints) -> Iterator[tuple[str, ...]]:
@@ -133,18 +139,16 @@ def _text_rows(table: Table, order: Ints) -> Iterator[tuple[str, ...]]:
         yield from zip(*(cells[order[part]].tolist() for cells in columns), strict=True)
 
 
-def _write_rows(table: Table, texts: Iterable[tuple[str, ...]], heading: list[str], path: Path) -> list[str]:
+def _write_rows(table: Table, texts: Iterable[tuple[str, ...]], counter: str | None, path: Path) -> list[str]:
     is_semicolons = isinstance(table, TextTable) and table.separator == ";"
     separator = "\t" if path.suffix.lower() == ".tsv" else ";" if is_semicolons else ","
-    rows = ([str(number)] * len(heading) + [*cells] for number, cells in enumerate(texts, start=1))
     guarded = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
-        for part in ([[*heading, *table.names]], rows):
-            for row in part:
-                risky = [_would_run(cell) for cell in row]
-                guarded += sum(risky)
-                writer.writerow("'" + cell if guard else cell for cell, guard in zip(row, risky, strict=True))
+        for row in _lines(table, texts, counter):
+            risky = [_would_run(str(cell)) for cell in row]
+            guarded += sum(risky)
+            writer.writerow("'" + cell if guard else cell for cell, guard in zip(row, risky, strict=True))
     if not guarded:
         return []
     return [
@@ -158,7 +162,7 @@ def _would_run(cell: str) -> bool:
     return len(text) > 1 and text.startswith(_FORMULA_STARTS) and not looks_like_number(text)
 
 
-def _write_parquet(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+def _write_parquet(table: Table, order: Ints, counter: str | None, path: Path) -> list[str]:
     import pyarrow as pa
     import pyarrow.parquet
 
@@ -167,20 +171,19 @@ def _write_parquet(table: Table, order: Ints, heading: list[str], path: Path) ->
 
     if isinstance(table, ArrowTable):
         data = table.data
-        data = data.cast(
-            fit_to_reorder(pa.schema([plain(each, keeps_categories=True) for each in data.schema]), data.schema)
-        )
+        schema = pa.schema([plain(each, keeps_categories=True) for each in data.schema])
+        data = data.cast(fit_to_reorder(schema, data.schema))
     else:
-        data = pa.table(
-            [_lists(table, column) or _typed(table, column) for column in range(len(table.names))], names=table.names
-        )
-    data = data.take(order).add_column(0, heading[0], [np.arange(1, order.size + 1)]) if heading else data
+        columns = [_lists(table, column) or _typed(table, column) for column in range(len(table.names))]
+        data = pa.table(columns, names=table.names)
+    if counter is not None:
+        data = data.take(order).add_column(0, counter, [np.arange(1, order.size + 1)])
     with path.open("wb") as file:
         pyarrow.parquet.write_table(data, file)
     return []
 
 
-def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> list[str]:
+def _write_excel(table: Table, order: Ints, counter: str | None, path: Path) -> list[str]:
     import xlsxwriter
 
     if order.size >= _SHEET_ROWS or len(table.names) >= _SHEET_COLUMNS:
@@ -192,16 +195,13 @@ def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> l
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         plain, text = book.add_format(), book.add_format({"num_format": "@"})
         for column in table.text_columns:
-            sheet.set_column(len(heading) + column, len(heading) + column, None, text)
-        rows = (
-            [number] * len(heading) + [cells[row] for cells in columns]
-            for number, row in enumerate(order.tolist(), start=1)
-        )
-        header: list[Any] = [*heading, *table.names]
-        for number, values in enumerate([header, *rows]):
+            place = column if counter is None else column + 1
+            sheet.set_column(place, place, None, text)
+        rows = ([cells[row] for cells in columns] for row in order.tolist())
+        for number, values in enumerate(_lines(table, rows, counter)):
             for column, value in enumerate(values):
                 if isinstance(value, str):
-                    _write_text(sheet, number, column, value, plain, path)
+                    _write_text(sheet, number, column, value, plain=plain, path=path)
                 elif isinstance(value, date):
                     sheet.write_datetime(number, column, value, moment if isinstance(value, datetime) else day)
                 elif value is not None:
@@ -210,7 +210,7 @@ def _write_excel(table: Table, order: Ints, heading: list[str], path: Path) -> l
     return []
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, plain: Any, path: Path) -> None:
+def _write_text(sheet: Any, row: int, column: int, text: str, *, plain: Any, path: Path) -> None:
     if len(text) > _SHEET_TEXT:
         raise InputError(f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet.")
     if not _MISWRITTEN.search(text):
@@ -250,7 +250,7 @@ def _typed(table: Table, column: int) -> list[Any]:
     return [text or None for text in table.as_written(column).tolist()]
 
 
-_WRITERS: dict[str, Callable[[Table, Ints, list[str], Path], list[str]]] = {
+_WRITERS: dict[str, Callable[[Table, Ints, str | None, Path], list[str]]] = {
     ".csv": _write_delimited,
     ".tsv": _write_delimited,
     ".parquet": _write_parquet,
