@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 from rueless import InputError, read_costs
+from rueless.formats.histories.reader import costs_from
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions
 
 WIDE = "date,bus,train\n2024-01-13,1.5,2\n2024-01-14,3,4.25\n2024-01-15,0.5,6\n"
 COSTS = [[1.5, 2], [3, 4.25], [0.5, 6]]
@@ -194,3 +197,10 @@ def test_a_file_past_the_limit_is_refused(write, monkeypatch):
     monkeypatch.setattr("rueless.formats.text.MAX_BYTES", 10)
     with pytest.raises(InputError, match="past the limit"):
         read_costs(write(WIDE))
+
+
+@pytest.mark.parametrize("is_noted", [True, False])
+def test_the_note_on_an_item_without_costs_can_be_left_out(write, is_noted):
+    table = read_table(write("round,a,b\n1,4,\n2,3,\n"), ReadOptions())
+    notes = costs_from(table, directed=False, notes_empty_items=is_noted).notes
+    assert ["'b'" in note for note in notes] == ([True] if is_noted else [])

@@ -50,12 +50,13 @@ class _LazilyCompiled:
     def __init__(self, function: Any, options: dict[str, Any], is_slight: Callable[..., bool] | None = None) -> None:
         self._function, self._options, self._is_slight = function, options, is_slight
 
-    def __call__(self, *arguments: Any) -> Any:
-        if "numba" not in sys.modules and _calls_to_interpret.get() and self._is_slight and self._is_slight(*arguments):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        may_interpret = "numba" not in sys.modules and _calls_to_interpret.get()
+        if may_interpret and self._is_slight and self._is_slight(*arguments, **keywords):
             _calls_to_interpret.set(_calls_to_interpret.get() - 1)
             with np.errstate(all="ignore"):
-                return self.interpreted(*arguments)
-        return self.compiled(*arguments)
+                return self.interpreted(*arguments, **keywords)
+        return self.compiled(*arguments, **keywords)
 
     @cached_property
     def interpreted(self) -> Any:

@@ -71,7 +71,7 @@ class Battery(Problem):
                 f"The charge cannot get from {start:g} to {end:g} in {self.dim:,} slots at a power of {power:g}."
             )
         self.radius = power * math.sqrt(self.dim)
-        levels = _levels(self.dim, capacity, power, float(start), float(end))
+        levels = _levels(self.dim, capacity=capacity, power=power, start=float(start), end=float(end))
         self._first, self._last = (int(np.abs(levels - charge).argmin()) for charge in (start, end))
         # Staying comes first, so that it wins a tie. At most four levels lie within one slot's power on either side.
         steps = np.array(sorted(range(-4, 5), key=abs))
@@ -108,7 +108,7 @@ class Battery(Problem):
         return Solution(bought, answer={self._labels[slot]: float(bought[slot]) for slot in np.flatnonzero(bought)})
 
 
-def _levels(slots: int, capacity: float, power: float, start: float, end: float) -> Floats:
+def _levels(slots: int, *, capacity: float, power: float, start: float, end: float) -> Floats:
     """The charges that an optimal plan needs.
 
     With each slot's direction fixed the problem is linear. At a vertex, every charge lies a whole number of slots at

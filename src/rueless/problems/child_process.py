@@ -21,7 +21,7 @@ class NoReply(Exception):
 
 
 class ChildProcess:
-    """Each pipe has its own thread, so that a full one cannot stall the wait for an answer."""
+    """A program to exchange lines with. Each pipe has its own thread, so that a full one cannot stall an answer."""
 
     def __init__(self, arguments: Sequence[str], longest_line: int) -> None:
         pipe = subprocess.PIPE

@@ -22,7 +22,7 @@ def metric_ratio(size: int, directed: bool) -> float:
 
 
 def first_order(distances: Floats, directed: bool, *, is_exact: bool = True) -> Ints:
-    """Christofides (1976) or, if directed, Frieze, Galbiati and Maffioli (1982).
+    """An order with a proven ratio, by Christofides (1976) or, if directed, Frieze, Galbiati and Maffioli (1982).
 
     Unless ``is_exact``, a large pairing tries only near neighbours, which gives up the proof.
     """
@@ -30,11 +30,12 @@ def first_order(distances: Floats, directed: bool, *, is_exact: bool = True) -> 
     return np.array(list(dict.fromkeys(euler_walk(links, directed))), dtype=np.intp)
 
 
-def shortened(distances: Floats, order: Ints, directed: bool, effort: int, seed: int) -> Ints:
+def shortened(distances: Floats, order: Ints, *, directed: bool, effort: int, seed: int) -> Ints:
     """An order that is no longer, and starts at node 0."""
     if effort and order.size > 2:
-        order, kicks = order.copy(), effort * order.size * min(1 + order.size // 20, 10) * (1 + 3 * directed)
-        shorten(distances, _nearest(distances), order, not directed, kicks, seed)
+        order = order.copy()
+        kicks = effort * order.size * min(1 + order.size // 20, 10) * (4 if directed else 1)
+        shorten(distances, _nearest(distances), order, symmetric=not directed, kicks=kicks, seed=seed)
     return np.roll(order, -int(order.argmin()))
 
 
@@ -95,6 +96,7 @@ def _cycle_covers(distances: Floats) -> list[tuple[int, int]]:
     while nodes.size > 1:
         successor = _successors(distances[np.ix_(nodes, nodes)])
         links.extend(zip(nodes.tolist(), nodes[successor].tolist(), strict=True))
+        # scipy's connected_components would double the time of a small round trip.
         seen, kept = set(), []
         for node in range(nodes.size):
             if node not in seen:

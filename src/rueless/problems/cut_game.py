@@ -45,7 +45,7 @@ class CutGame(Problem):
         if pair is None:
             raise InputError(f"{quoted(a)} and {quoted(b)} are not one of this game's pairs.")
         payoffs = np.zeros(len(self.items))
-        payoffs[2 * pair + (not apart)] = 1.0
+        payoffs[2 * pair if apart else 2 * pair + 1] = 1.0
         return payoffs
 
     def _solve(self, weights: Floats) -> Solution:

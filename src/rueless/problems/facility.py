@@ -14,8 +14,7 @@ from rueless.core.seeds import generator
 from rueless.core.wording import listed, quoted
 from rueless.decide.solving.oracle import MAX_ITEMS, Solution, item_names
 from rueless.problems.graph_input import Edges, as_graph
-from rueless.problems.problem import Problem, certified, checked_search, unit_free
-from rueless.problems.problem_solver import as_list, places_of
+from rueless.problems.problem import Problem, as_list, certified, checked_search, places_of, unit_free
 
 _BOUND_STEPS = 60
 # Costs passed over by one effort's descents, on a large instance.

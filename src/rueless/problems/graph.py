@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import name_key
 from rueless.core.edge_names import edge_name
 from rueless.core.errors import InputError
@@ -51,15 +51,14 @@ class Graph:
         return self.names or tuple(self.named(np.arange(self.tails.size)))
 
     def named(self, edges: Ints) -> list[str]:
-        """The second of two parallel edges is ``a--b (2)``."""
+        """These edges' names. The second of two parallel edges is ``a--b (2)``."""
         if self.names:
             return [self.names[edge] for edge in edges.tolist()]
         nodes, copies = self.nodes, self._copies
+        ends = zip(edges.tolist(), self.tails[edges].tolist(), self.heads[edges].tolist(), strict=True)
         return [
             edge_name(nodes[tail], nodes[head], self.directed) + (f" ({copies[edge]})" if edge in copies else "")
-            for edge, tail, head in zip(
-                *(each.tolist() for each in (edges, self.tails[edges], self.heads[edges])), strict=True
-            )
+            for edge, tail, head in ends
         ]
 
     def numbers(self, wanted: Sequence[object]) -> Ints:
@@ -94,7 +93,7 @@ class Graph:
         return Arcs(np.searchsorted(tails[order], np.arange(self.size + 1)), heads[order], edges[order])
 
     def matrix(self, weights: Floats) -> csr_array:
-        """Of parallel arcs, the lightest. Being sparse, it keeps a weight of 0 as an edge."""
+        """The weights as a sparse matrix, which keeps a weight of 0 as an edge. Of parallel arcs, the lightest."""
         (starts, heads, edges), (_, firsts) = self.arcs, self._pairs
         values = weights[edges]
         if firsts.size < edges.size:
@@ -116,15 +115,22 @@ class Graph:
         _, labels = csgraph.connected_components(self.matrix(np.ones(self.tails.size)), connection="strong")
         return labels.astype(np.intp)
 
+    def uncut_groups(self, is_open: Flags) -> Ints:
+        """For each node, its group. Closed edges may not be cut, so the nodes that they join stay together."""
+        groups = self.among(np.flatnonzero(~is_open)).components()
+        if not groups.any():
+            raise InputError("A closed edge cannot be cut, and the closed edges join all the nodes. Open some of them.")
+        return groups
+
     def check_connected(self, solution: str, nodes: Ints | None = None) -> None:
         nodes = np.arange(self.size) if nodes is None else nodes
         components = self.components()[nodes]
         if (is_apart := components != components[0]).any():
             stranded = self.nodes[int(nodes[is_apart.argmax()])]
+            back = " and back" if self.directed else ""
             raise InputError(
                 f"No {solution} exists: no walk leads from {quoted(self.nodes[int(nodes[0])])} to {quoted(stranded)}"
-                f"{' and back' * self.directed}. Add the edges that join them, and check that each node has one "
-                "spelling."
+                f"{back}. Add the edges that join them, and check that each node has one spelling."
             )
 
     def check_size(self, solution: str, most: int) -> None:
@@ -144,12 +150,11 @@ class Graph:
         nodes, numbers = list(self.nodes), []
         for node in more.nodes:
             numbers.append(exact.get(node, alike.setdefault(name_key(node), len(nodes))))
-            nodes += [node] * (numbers[-1] == len(nodes))
-        tails, heads = (
-            np.append(*ends)
-            for ends in ((self.tails, np.take(numbers, more.tails)), (self.heads, np.take(numbers, more.heads)))
-        )
-        return type(self)(nodes, tails, heads, self.directed, names=(*self.items, *more.items))
+            if numbers[-1] == len(nodes):
+                nodes.append(node)
+        tails = np.append(self.tails, np.take(numbers, more.tails))
+        heads = np.append(self.heads, np.take(numbers, more.heads))
+        return type(self)(nodes, tails, heads, directed=self.directed, names=(*self.items, *more.items))
 
     def undirected(self) -> Self | None:
         """The same graph with one edge for each two opposite arcs, if all pair up at equal costs."""
@@ -167,7 +172,7 @@ class Graph:
         return bool(self._copies)
 
     def pair_keys(self) -> Ints:
-        """Equal for parallel edges."""
+        """For each edge, a number that is equal for parallel edges."""
         ends = (self.tails, self.heads) if self.directed else np.sort([self.tails, self.heads], axis=0)
         return np.asarray(ends[0] * self.size + ends[1])
 

@@ -20,7 +20,7 @@ Edges = Any
 
 
 def as_graph(edges: Edges, *, nodes: Iterable[object] = (), directed: bool = False) -> Graph:
-    """``directed`` speaks for pairs, triples and matrices, unless their costs differ by direction."""
+    """The graph of these edges. Pairs, triples and matrices are directed if told so, or if the two ways differ."""
     if isinstance(edges, Graph):
         graph = edges
     elif sparse.issparse(edges) or _is_square(edges):
@@ -39,7 +39,10 @@ def as_graph(edges: Edges, *, nodes: Iterable[object] = (), directed: bool = Fal
 
 
 def route_graph(edges: Edges, *, directed: bool) -> Graph:
-    """For a problem that may be directed. Pairs that are all listed both ways may get different costs later."""
+    """As `as_graph`, for a problem that may be directed.
+
+    Undirected pairs that are all listed both ways are refused, since the two ways may get different costs later.
+    """
     graph = as_graph(edges, directed=directed)
     if not (graph.directed or isinstance(edges, Graph)) and graph.weights is None:
         ways = _costs_by_way(graph)
@@ -59,7 +62,7 @@ def undirected_graph(edges: Edges, solution: str, nodes: Iterable[object] = ()) 
 
 
 def _is_square(edges: Edges) -> bool:
-    """Two pairs or three triples are square too, but have no diagonal of zeros or gaps."""
+    """Whether it is a matrix. Two pairs or three triples are square too, but have no diagonal of zeros or gaps."""
     if not (isinstance(edges, np.ndarray) and edges.dtype.kind in "iuf" and edges.ndim == 2):
         return False
     rows, columns = edges.shape
@@ -82,7 +85,7 @@ def _from_matrix(matrix: Any, directed: bool) -> Graph:
                 "A 0 off the diagonal of a dense matrix may be a free edge or none. If it is none, pass "
                 "scipy.sparse.csr_array(matrix); if it is free, list every edge as (a, b, cost)."
             )
-    graph = Graph(range(matrix.shape[0]), tails, heads, True, real_array("Costs", values))
+    graph = Graph(range(matrix.shape[0]), tails, heads, directed=True, weights=real_array("Costs", values))
     if directed:
         return graph
     # One triangle is the usual short form of a symmetric matrix.
@@ -135,7 +138,7 @@ def _from_list(edges: Edges, nodes: Iterable[object], directed: bool) -> Graph:
 
 
 def _differs_by_direction(graph: Graph) -> bool:
-    """If the two directions of a pair were taken for parallel edges, the cheaper one would serve for both."""
+    """Whether a pair's two ways differ in cost. Taken for parallel edges, the cheaper one would serve for both."""
     ways = _costs_by_way(graph)
     uneven = next((way for way, costs in ways.items() if ways.get(way[::-1], costs) != costs), None)
     if uneven is not None and any(way[::-1] not in ways for way in ways):
@@ -190,4 +193,4 @@ def _from_triples(triples: list[tuple[Any, Any, Any]], nodes: Iterable[object], 
         weights = None if any(cost is None for cost in costs) else np.array(costs, dtype=float)
     except (TypeError, ValueError):
         weights = None
-    return Graph(ordered, tails, heads, directed, weights)
+    return Graph(ordered, tails, heads, directed=directed, weights=weights)

@@ -38,7 +38,7 @@ def configure(solver: Any, options: Mapping[str, Any]) -> None:
 
 
 def own_options(solver: Any) -> dict[str, Any]:
-    """Those that the user has changed, and that steer the search."""
+    """The options that the user has changed, and that steer the search."""
     import highspy
 
     options, usual = solver.getOptions(), highspy.HighsOptions()
@@ -56,11 +56,11 @@ def matrix_of(linear: Any) -> csr_array:
 def constraints_of(linear: Any) -> LinearModel:
     kinds = np.array([kind.name for kind in linear.integrality_] or ["kContinuous"] * linear.num_col_)
     return LinearModel(
-        matrix_of(linear),
-        np.array([linear.row_lower_, linear.row_upper_]),
-        np.array([linear.col_lower_, linear.col_upper_]),
-        np.isin(kinds, ("kInteger", "kSemiInteger")),
-        np.isin(kinds, ("kSemiContinuous", "kSemiInteger")),
+        matrix=matrix_of(linear),
+        row_bounds=np.array([linear.row_lower_, linear.row_upper_]),
+        bounds=np.array([linear.col_lower_, linear.col_upper_]),
+        is_whole=np.isin(kinds, ("kInteger", "kSemiInteger")),
+        is_semi=np.isin(kinds, ("kSemiContinuous", "kSemiInteger")),
     )
 
 

@@ -48,11 +48,11 @@ class Knapsack(Problem):
         if not (isinstance(capacity, numbers.Real) and 0 <= float(capacity) <= LARGEST_NUMBER):
             raise InputError(f"The capacity must be a finite number of 0 or more, not {capacity!r}.")
         # 0.1 and 0.2 fit into 0.3.
-        self._capacity: float = float(capacity) * (1 + 1e-12 * bool((self._sizes % 1).any()))
+        self._capacity: float = float(capacity) * (1 + 1e-12 if (self._sizes % 1).any() else 1)
         self.domain = domain
         sizes = dict(zip(self._labels, self._sizes.tolist(), strict=True)) if self.is_named else self._sizes
         self.arguments = {"sizes": sizes, "capacity": float(capacity), "domain": domain, "effort": effort}
-        self._effort: int = checked_search(effort, 0)[0]
+        self._effort: int = checked_search(effort)[0]
         self.radius = math.sqrt(max(np.count_nonzero(np.sort(self._sizes).cumsum() <= self._capacity), 1))
 
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:

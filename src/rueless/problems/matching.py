@@ -83,7 +83,8 @@ def best_pairs(tails: Ints, heads: Ints, losses: Floats, *, largest: bool) -> tu
     """The matching of least loss, by Edmonds's blossoms; among those with most edges, if ``largest``."""
     # The routine maximises over whole numbers of 128 bits.
     scaled = np.rint(-losses / (np.abs(losses).max(initial=0.0) or 1.0) * 2.0**96)
-    scores = [int(score) + 2**97 * largest for score in scaled.tolist()]
+    bonus = 2**97 if largest else 0
+    scores = [int(score) + bonus for score in scaled.tolist()]
     graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
     graph.extend_from_weighted_edge_list(list(zip(tails.tolist(), heads.tolist(), scores, strict=True)))
     found = rustworkx.max_weight_matching(graph, max_cardinality=largest, weight_fn=int)

@@ -8,7 +8,6 @@ from scipy.linalg import eigvalsh
 from scipy.sparse import csr_array
 
 from rueless.core.arrays import Flags, Floats, Ints
-from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.core.threads import one_blas_thread
 from rueless.decide.solving.oracle import Solution
@@ -52,10 +51,7 @@ class MaxCut(GraphProblem):
 
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
         """A closed edge may not be cut, so its two ends become one node."""
-        groups = self.graph.among(np.flatnonzero(~is_open)).components()
-        if not groups.any():
-            raise InputError("A closed edge cannot be cut, and the closed edges join all the nodes. Open some of them.")
-        return self._copy(_groups=groups), np.arange(self.dim)
+        return self._copy(_groups=self.graph.uncut_groups(is_open)), np.arange(self.dim)
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self.graph, unit_free(weights)
@@ -77,26 +73,29 @@ def largest_cut(graph: Graph, weights: Floats, effort: int, seed: int) -> tuple[
     matrix = csr_array((arcs[2], heads, starts), shape=(size, size))
     vectors = random.normal(size=(size, min(math.isqrt(2 * size) + 1, _MOST_RANK)))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    relax(*arcs, vectors, min(10 + work // 10, 500), 1e-6 * float(np.abs(arcs[2]).sum()))
+    relax(*arcs, vectors, sweeps=min(10 + work // 10, 500), tolerance=1e-6 * float(np.abs(arcs[2]).sum()))
     rounded = np.where(vectors @ random.normal(size=(vectors.shape[1], _HYPERPLANES)) < 0, -1.0, 1.0)
     found = [rounded[:, _best_column(matrix, rounded)].copy()]
-    anneal(*arcs, found[0], 0.0, 0, seed)
+    anneal(*arcs, found[0], heat=0.0, sweeps=0, seed=seed)
     # About where a graph with these weights freezes.
     heat = 0.4 * math.sqrt(arcs[2] @ arcs[2] / size)
     for run in range(2 * effort):
         found.append(found[0].copy())
-        anneal(*arcs, found[-1], heat, min(3 * size, 1 + work, 5_000), (seed + run) % 2**32)
+        anneal(*arcs, found[-1], heat=heat, sweeps=min(3 * size, 1 + work, 5_000), seed=(seed + run) % 2**32)
     sides = found[_best_column(matrix, np.array(found).T)]
     return sides == sides[0], _upper_bound(matrix, vectors)
 
 
 def _best_column(matrix: csr_array, sides: Floats) -> int:
-    """A cut weighs (Σ A − sᵀAs)/4."""
+    """The column of ``sides`` with the heaviest cut. A cut weighs (Σ A − sᵀAs)/4."""
     return int((sides * (matrix @ sides)).sum(axis=0).argmin())
 
 
 def _upper_bound(matrix: csr_array, vectors: Floats) -> float:
-    """For any diagonal Y, and D of degrees, sᵀAs ≥ λ·ΣD − ΣY, where λ is the least eigenvalue of A + Y against D."""
+    """A weight that no cut exceeds, from the dual of the relaxation.
+
+    For any diagonal Y, and D of degrees, sᵀAs ≥ λ·ΣD − ΣY, where λ is the least eigenvalue of A + Y against D.
+    """
     positive = float(matrix.data[matrix.data > 0].sum()) / 2
     if len(vectors) > _MOST_CERTIFIED_NODES or not positive:
         return positive

@@ -17,8 +17,7 @@ from rueless.problems.highs import constraints_of, own_options, row_names
 from rueless.problems.linear.exact import solve_exactly
 from rueless.problems.linear.model import LinearModel, SolveOutcome, is_negligible
 from rueless.problems.linear.scaling import is_delicate
-from rueless.problems.problem import Problem, certified
-from rueless.problems.problem_solver import places_of
+from rueless.problems.problem import Problem, certified, places_of
 
 if TYPE_CHECKING:
     import highspy
@@ -101,14 +100,14 @@ class Milp(Problem):
         self._stated: LinearModel = constraints_of(linear)
         self._rows: list[str] = row_names(linear)
         self._model: LinearModel = self._stated.normalised()
-        reach = np.abs([linear.col_lower_, linear.col_upper_]).max(axis=0)[self._columns]
-        self.radius = float(np.linalg.norm(reach)) if 0 < reach.max() < np.inf else None
-        self._loosest: str = self.items[int(reach.argmax())]
+        bounds = self._stated.bounds[:, self._columns]
+        self.radius = _radius(bounds)
+        self._loosest: str = self.items[int(np.abs(bounds).max(axis=0).argmax())]
         self.ratio = 1.0 if self._model.is_linear else None
         self._time_limit: float = positive_number("time_limit", time_limit)
         self._gap: float = 0.0 if self._model.is_linear else float(gap)
         self._options: dict[str, Any] = own_options(model)
-        self._starts_exactly: bool = is_delicate(self._model) and (count <= _FEW_VARIABLES or self.ratio is None)
+        self._starts_exactly: bool = _starts_exactly(self._model)
         self.forget()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -125,21 +124,17 @@ class Milp(Problem):
         if (needed := closed[((bounds[0] > 0) | (bounds[1] < 0))[closed] & ~stated.is_semi[closed]]).size:
             raise InputError(f"The variable {quoted(self._names[needed[0]])} is closed, but its bounds do not allow 0.")
         bounds[:, closed] = 0.0
-        model, reach = (
-            replace(stated, bounds=bounds, row_bounds=row_bounds).normalised(),
-            np.abs(bounds[:, self._columns]).max(axis=0),
-        )
-        radius = float(np.linalg.norm(reach)) if 0 < reach.max() < np.inf else None
-        is_exact = is_delicate(model) and (len(self._names) <= _FEW_VARIABLES or not model.is_linear)
-        return self._copy(_model=model, radius=radius, _starts_exactly=is_exact), np.arange(self.dim)
+        model = replace(stated, bounds=bounds, row_bounds=row_bounds).normalised()
+        radius = _radius(bounds[:, self._columns])
+        return self._copy(_model=model, radius=radius, _starts_exactly=_starts_exactly(model)), np.arange(self.dim)
 
     def _solve(self, weights: Floats) -> Solution:
         costs = np.zeros(len(self._names))
         costs[self._columns] = weights if self.sense == "min" else -weights
         status, values, gap = self._outcome(costs)
-        is_best = values is not None and is_negligible(gap, costs, values)
         if values is None:
             raise self._failure(status)
+        is_best = is_negligible(gap, costs, values)
         amounts, ratio = values[self._columns], 1.0 if is_best else None
         if not is_best and gap < np.inf:
             objective = float(weights @ amounts)
@@ -157,7 +152,7 @@ class Milp(Problem):
         return Solution(amounts, answer=answer, ratio=ratio)
 
     def _outcome(self, costs: Floats) -> SolveOutcome:
-        """Exact arithmetic comes first where HiGHS is likely to err, and last where its answer has no proof."""
+        """Solve the model. Exact arithmetic comes first where HiGHS is likely to err, and last where it fails."""
         from rueless.problems.linear.checked import CheckedHighs
 
         if self._starts_exactly and (exact := self._exactly(costs, _QUICK_WORK)):
@@ -169,7 +164,7 @@ class Milp(Problem):
         return found if found.status in ("late", "solved") else self._exactly(costs, _MOST_WORK) or found
 
     def _exactly(self, costs: Floats, most_work: int) -> SolveOutcome | None:
-        """What once was too little work is not tried again, or each round would wait for it."""
+        """None if that takes too much work. What once was too little is not tried again, or each round would wait."""
         if most_work > self._too_little_work and (outcome := solve_exactly(self._model, costs, most_work)):
             return outcome
         self._too_little_work = max(self._too_little_work, most_work)
@@ -193,6 +188,17 @@ class Milp(Problem):
                 "constraints a little room."
             )
         return UnsolvableError(f"No answer to the model could be proven, nor that it has none. {_RESCALE}")
+
+
+def _radius(bounds: Floats) -> float | None:
+    """The largest norm of values within these bounds, unless that is 0 or infinite."""
+    reach = np.abs(bounds).max(axis=0)
+    return float(np.linalg.norm(reach)) if 0 < reach.max() < np.inf else None
+
+
+def _starts_exactly(model: LinearModel) -> bool:
+    """Whether to try exact arithmetic before HiGHS."""
+    return is_delicate(model) and (model.is_whole.size <= _FEW_VARIABLES or not model.is_linear)
 
 
 def _with_limits(limits: Floats, changes: Any, names: list[str], noun: str) -> Floats:

@@ -40,9 +40,9 @@ class Path(GraphProblem):
             raise InputError(f"The path starts and ends at {quoted(source)}. Name two different nodes.")
         matrix = graph.matrix(np.ones(graph.tails.size))
         if self._target not in csgraph.breadth_first_order(matrix, self._source, return_predecessors=False):
+            other = ", or check their directions" if graph.directed else ""
             raise InputError(
-                f"Node {quoted(target)} cannot be reached from {quoted(source)}. Add the edges that join them"
-                f"{', or check their directions' * graph.directed}."
+                f"Node {quoted(target)} cannot be reached from {quoted(source)}. Add the edges that join them{other}."
             )
 
     def _solve(self, weights: Floats) -> Solution:

@@ -1,22 +1,24 @@
-"""What a built-in problem provides."""
+"""What every problem provides, and the solver through which a `Decider` calls it."""
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
-from rueless.core.checks import whole_number
-from rueless.core.errors import InputError
-from rueless.core.wording import quoted
+from rueless.core.checks import name_key, whole_number
+from rueless.core.errors import InputError, UnsolvableError
+from rueless.core.wording import choices, counted, listed, quoted
 from rueless.decide.rounds.costs import cost_vector, first_fault
 from rueless.decide.solving.oracle import Oracle, Solution, item_names
+from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, posed, prohibitive
+from rueless.decide.widening import new_names, renamed
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import as_graph
-from rueless.problems.problem_solver import ProblemSolver
 
 MAX_EFFORT = 1_000
 
@@ -62,9 +64,8 @@ class Problem(ABC):
             raise InputError("This problem came without costs. Pass solve() one weight for each item.")
         # Millions of names take longer to spell than the problem to solve, so they wait until they are needed.
         nameless = Oracle(self._solve, dim=self.dim, domain=self.domain)
-        if not (
-            isinstance(weights, np.ndarray) and weights.shape == (self.dim,) and weights.dtype == float
-        ) or first_fault(nameless, weights):
+        is_vector = isinstance(weights, np.ndarray) and weights.shape == (self.dim,) and weights.dtype == float
+        if not is_vector or first_fault(nameless, weights):
             weights = cost_vector(Oracle(self._solve, items=self.items, domain=self.domain), weights)
         found = self._solve(np.array(weights))
         return Solution(found.vector, answer=found.answer, ratio=found.ratio or self.ratio)
@@ -72,7 +73,7 @@ class Problem(ABC):
     def oracle(self) -> Oracle:
         """The problem as `Decider` and `replay_decisions` take it."""
         return Oracle(
-            ProblemSolver(self, self._solve, self._restricted, self._extended),
+            ProblemSolver(self, solve=self._solve, restricted=self._restricted, extended=self._extended),
             dim=self.dim,
             items=self.items if self.is_named else None,
             ratio=self.ratio,
@@ -87,7 +88,7 @@ class Problem(ABC):
 
     @abstractmethod
     def _solve(self, weights: Floats) -> Solution:
-        """The weights are finite and within the domain. Equal weights give equal answers."""
+        """A good solution for weights that are finite and within the domain. Equal weights must give equal answers."""
 
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> "tuple[Problem, Ints] | None":
         """The problem of one round, with its request and only open items, and the positions of those items.
@@ -107,7 +108,8 @@ class Problem(ABC):
         return type(self)(**{**(self.arguments or {}), **changes})
 
     def _copy(self, **attributes: Any) -> Self:
-        vars(changed := copy.copy(self)).update(attributes)
+        changed = copy.copy(self)
+        vars(changed).update(attributes)
         return changed
 
     def _labels_at(self, items: Ints) -> list[Any]:
@@ -128,6 +130,86 @@ class Problem(ABC):
     def _selection(self, chosen: Flags, ratio: float | None = None) -> Solution:
         answer = [self._labels[item] for item in np.flatnonzero(chosen).tolist()]
         return Solution(chosen.astype(float), answer=answer, ratio=ratio)
+
+
+@dataclass(eq=False)
+class ProblemSolver(FlexibleSolver):
+    """A problem's solver, as its oracle holds it. For a request or closed items, it solves a smaller problem.
+
+    Attributes:
+        solve: The problem's `Problem._solve`.
+        restricted: Its `Problem._restricted`.
+        extended: Its `Problem._extended`.
+        earlier: The oracle from before the latest items were added.
+        places: Each of the oracle's items among the problem's, where the problem keeps another order.
+    """
+
+    problem: Problem
+    solve: Callable[[Floats], Solution]
+    restricted: Callable[[dict[str, Any], Flags], tuple[Problem, Ints] | None]
+    extended: Callable[[Any], Problem]
+    earlier: Oracle | None = None
+    places: Ints | None = None
+
+    def __post_init__(self) -> None:
+        self.__qualname__ = type(self.problem).__name__
+
+    def __call__(self, weights: Floats) -> Solution:
+        return self.solve(weights)
+
+    def posed(self, oracle: Oracle, variant: Variant) -> Posed:
+        if self.earlier is not None and variant.dim < oracle.dim:
+            return posed(self.earlier, variant)
+        if variant.is_plain and self.places is None:
+            return Posed(self.solve, dim=oracle.dim, ratio=oracle.ratio, radius=oracle.radius)
+        is_open = np.ones(oracle.dim, dtype=bool)
+        if variant.closed is not None:
+            is_open[variant.closed] = False
+        ours = np.arange(oracle.dim) if self.places is None else np.argsort(self.places)
+        arguments = self._arguments(variant.request or {})
+        try:
+            found = self.restricted(arguments, is_open[ours])
+        except InputError as error:
+            closed = "" if variant.closed is None else f", with {counted(variant.closed.size, 'item')} closed"
+            raise UnsolvableError(f"This round cannot be decided{closed}. {error}") from None
+        if found is None:
+            return Posed(
+                partial(self._avoiding, oracle, variant), dim=oracle.dim, ratio=oracle.ratio, radius=oracle.radius
+            )
+        part, items = found
+        return Posed(partial(_within, part, ours[items]), dim=oracle.dim, ratio=part.ratio, radius=part.radius)
+
+    def with_items(self, oracle: Oracle, items: Any) -> Oracle:
+        grown, problem = renamed(oracle, new_names(oracle, items)), self.extended(items)
+        place = {name: position for position, name in enumerate(problem.items)}
+        places, solver = np.array([place[name] for name in grown.items or ()]), problem.oracle().solve
+        assert isinstance(solver, ProblemSolver)
+        grown.solve = replace(solver, earlier=oracle, places=None if (np.diff(places) == 1).all() else places)
+        grown.ratio, grown.radius = problem.ratio, problem.radius
+        return grown
+
+    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+        return self.problem.carried_over(before, request)
+
+    def _arguments(self, request: dict[str, Any]) -> dict[str, Any]:
+        keys = self.problem.request_keys
+        if unknown := [key for key in request if key not in keys]:
+            takes = f"It takes {listed(keys)}" if keys else "It takes only closed items"
+            raise UnsolvableError(f"The problem {self.__qualname__} has no request key {quoted(unknown[0])}. {takes}.")
+        return {keys[key]: value for key, value in request.items()}
+
+    def _avoiding(self, oracle: Oracle, variant: Variant, weights: Floats) -> Solution:
+        found = self.solve(prohibitive(oracle, variant, weights))
+        if variant.closed is not None and np.asarray(found.vector)[variant.closed].any():
+            raise UnsolvableError("No solution was found that avoids the closed items. Open some of them.")
+        return found
+
+
+def _within(part: Problem, items: Ints, weights: Floats) -> Solution:
+    """Solve a problem on some of the items, and give its vector over all of them."""
+    found, vector = part.solve(weights[items]), np.zeros(weights.size)
+    vector[items] = found.vector
+    return replace(found, vector=vector)
 
 
 def problem_behind(oracle: Oracle) -> Problem | None:
@@ -162,7 +244,7 @@ class GraphProblem(Problem):
         return self._remade(edges=self.graph.joined(more))
 
     def _using(self, edges: Ints, answer: Any = None, ratio: float | None = None) -> Solution:
-        """An edge counts as often as it is listed. The answer is by default the edges' names."""
+        """The solution that uses each edge as often as it is listed. The answer is by default the edges' names."""
         answer = self.graph.named(np.sort(edges)) if answer is None else answer
         return Solution(np.bincount(edges, minlength=self.dim).astype(float), answer=answer, ratio=ratio)
 
@@ -170,7 +252,8 @@ class GraphProblem(Problem):
         return [self.graph.nodes[number] for number in numbers]
 
 
-def checked_search(effort: int, seed: int) -> tuple[int, int]:
+def checked_search(effort: int, seed: int = 0) -> tuple[int, int]:
+    """The effort and the seed of a local search."""
     # The compiled generator takes 32 bits.
     return whole_number("effort", effort, least=0, most=MAX_EFFORT), whole_number("seed", seed, least=0) % 2**32
 
@@ -190,3 +273,20 @@ def certified(objective: float, bound: float, proven: float | None = None, *, se
         return proven
     better = min if sense == "min" else max
     return float(better(objective / bound, proven or objective / bound))
+
+
+def as_list(value: Any) -> list[Any]:
+    """In a request, one value may stand for a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
+def places_of(wanted: list[Any], known: Sequence[object], noun: str) -> Ints:
+    """Where each name of a request stands among those that the problem knows."""
+    names = [str(each) for each in known]
+    exact, alike = ({key(name): place for place, name in enumerate(names)} for key in (str, name_key))
+    if not wanted:
+        raise InputError(f"The request names no {noun}. Name at least one.")
+    for name in map(str, wanted):
+        if name not in exact and name_key(name) not in alike:
+            raise InputError(f"There is no {noun} {quoted(name)}. {choices(name, names)}")
+    return np.array([exact.get(name, alike.get(name_key(name))) for name in map(str, wanted)], dtype=np.intp)

@@ -143,7 +143,7 @@ class Program(Problem):
 
 
 class _ProgramSolver(FlexibleSolver):
-    """A program may ignore the request, so its closed items also get a prohibitive weight."""
+    """A `Program` as its oracle holds it. It may ignore the request, so closed items also get a prohibitive weight."""
 
     def __init__(self, program: Program, answer: Callable[[tuple[str, ...], dict[str, Any]], Solution]) -> None:
         self.problem, self._answer, self.__qualname__ = program, answer, "Program"
@@ -158,7 +158,7 @@ class _ProgramSolver(FlexibleSolver):
             call = {"weights": weights.tolist()} | ({"request": request} if request else {})
             return self._answer(oracle.items or self.problem.items, call)
 
-        return Posed(solve, oracle.dim, oracle.ratio, oracle.radius)
+        return Posed(solve, dim=oracle.dim, ratio=oracle.ratio, radius=oracle.radius)
 
     def with_items(self, oracle: Oracle, items: Any) -> Oracle:
         return renamed(oracle, new_names(oracle, items))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -12,8 +13,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.decide.solving.oracle import Solution
 from rueless.problems import circuits
 from rueless.problems.graph_input import Edges, route_graph
-from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
-from rueless.problems.problem_solver import as_list
+from rueless.problems.problem import GraphProblem, Problem, as_list, certified, checked_search, unit_free
 
 MAX_NODES = 2_000
 
@@ -54,7 +54,8 @@ class RoundTrip(GraphProblem):
         # The norm of a doubled spanning tree. A directed walk may use one arc many times.
         self.radius = None if graph.directed else 2 * math.sqrt(graph.size - 1)
         self.arguments = {"edges": graph, "directed": directed, "effort": effort, "seed": seed}
-        self.arguments |= {} if stops is None else {"stops": stops}
+        if stops is not None:
+            self.arguments["stops"] = stops
 
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints] | None:
         return super()._restricted({key: as_list(value) for key, value in changes.items()}, is_open)
@@ -79,17 +80,17 @@ class RoundTrip(GraphProblem):
         if self.radius is not None and np.linalg.norm(uses := np.bincount(edges)) > self.radius:
             edges = self._without_detours(uses, weights)
             ends = zip(graph.tails[edges].tolist(), graph.heads[edges].tolist(), strict=True)
-            walk = circuits.euler_walk(list(ends), False, walk[0])
+            walk = circuits.euler_walk(list(ends), directed=False, start=walk[0])
         return self._using(edges, self._nodes(walk), certified(float(weights[edges].sum()), bound, self.ratio))
 
     def _stops(self, distances: Floats) -> tuple[Ints, float]:
         """The order of the first visits, and a lower bound. The slow, proven pairing waits until the bound needs it."""
         directed = self.graph.directed
+        search = partial(circuits.shortened, distances, directed=directed, effort=self._effort, seed=self._seed)
         if not self._effort:
-            return circuits.shortened(distances, circuits.first_order(distances, directed), directed, 0, 0), 0.0
+            return search(circuits.first_order(distances, directed)), 0.0
         for is_exact in (False, True):
-            stops = circuits.first_order(distances, directed, is_exact=is_exact)
-            stops = circuits.shortened(distances, stops, directed, self._effort, self._seed)
+            stops = search(circuits.first_order(distances, directed, is_exact=is_exact))
             bound = circuits.lower_bound(distances, length := circuits.length(distances, stops), directed)
             if directed or length <= 1.5 * bound:
                 break

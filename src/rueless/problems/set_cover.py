@@ -11,8 +11,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 from rueless.decide.solving.oracle import Solution
-from rueless.problems.problem import Problem, certified, checked_search, unit_free
-from rueless.problems.problem_solver import as_list, places_of
+from rueless.problems.problem import Problem, as_list, certified, checked_search, places_of, unit_free
 from rueless.problems.search.covers import cover
 
 # Entries passed over by one effort's steps, on a large instance.
@@ -52,7 +51,8 @@ class SetCover(Problem):
                 f"No set covers element {listed(wanted[row] for row in bare)}. Add it to a set, or leave it out."
             )
         self._table, self._elements, by_set = table, wanted, table.tocsc()
-        self._lists = [each.astype(np.intp) for each in (by_set.indptr, by_set.indices, table.indptr, table.indices)]
+        self._by_set = by_set.indptr.astype(np.intp), by_set.indices.astype(np.intp)
+        self._by_element = table.indptr.astype(np.intp), table.indices.astype(np.intp)
         harmonic = (1 / np.arange(1, np.diff(by_set.indptr).max() + 1)).sum()
         self.ratio = float(min(harmonic, np.diff(table.indptr).max()))
         # No set of an answer is spare, and an optimum needs no spare one.
@@ -79,9 +79,8 @@ class SetCover(Problem):
 
     def _solve(self, weights: Floats) -> Solution:
         weights, chosen = unit_free(weights), np.zeros(weights.size, dtype=np.intp)
-        starts, members, owner_starts, owners = self._lists
-        steps = self._effort * min(20 + weights.size // 3, 500, 10 + _WORK // (members.size + 20 * weights.size))
-        bound = cover(starts, members, owner_starts, owners, weights, chosen, steps, self._seed)
+        steps = self._effort * min(20 + weights.size // 3, 500, 10 + _WORK // (self._table.nnz + 20 * weights.size))
+        bound = cover(self._by_set, self._by_element, weights, best=chosen, steps=steps, seed=self._seed)
         return self._selection(chosen > 0, certified(float(weights @ chosen), bound, self.ratio))
 
 

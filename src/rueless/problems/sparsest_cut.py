@@ -8,7 +8,6 @@ from scipy.linalg import eigh
 from scipy.sparse import csgraph, csr_array
 
 from rueless.core.arrays import Flags, Floats, Ints
-from rueless.core.errors import InputError
 from rueless.core.threads import one_blas_thread
 from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
@@ -33,13 +32,12 @@ class SparsestCut(GraphProblem):
     def __init__(self, edges: Edges, *, effort: int = 1) -> None:
         super().__init__(graph := undirected_graph(edges, "cut"))
         graph.check_size("sparsest cut", MAX_NODES)
-        self._effort, _ = checked_search(effort, 0)
+        self._effort, _ = checked_search(effort)
         self.radius = math.sqrt(graph.tails.size if graph.has_parallels else graph.size - 1) / (graph.size - 1)
         self.arguments = {"edges": graph, "effort": effort}
 
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
-        if not self.graph.among(np.flatnonzero(~is_open)).components().any():
-            raise InputError("A closed edge cannot be cut, and the closed edges join all the nodes. Open some of them.")
+        self.graph.uncut_groups(is_open)  # It refuses a round in which no cut is left.
         return self._copy(_is_closed=~is_open), np.arange(self.dim)
 
     def _solve(self, weights: Floats) -> Solution:
@@ -54,8 +52,10 @@ class SparsestCut(GraphProblem):
             links = csr_array((weights[edges], heads, starts), shape=(size, size)).toarray().astype(float, copy=False)
             degrees = links.sum(axis=1)
             values, vectors = _smoothest(np.diag(degrees) - links, min(1 + 3 * self._effort, size - 1))
-            sides += [*map(self._swept, vectors.T, [weights] * values.size), np.arange(size) == degrees.argmin()]
-            sides += [_descended(links, side) for side in sides] if self._effort else []
+            sides += [self._swept(vector, weights) for vector in vectors.T]
+            sides.append(np.arange(size) == degrees.argmin())
+            if self._effort:
+                sides += [_descended(links, side) for side in sides]
             bound = max(bound, (values[0] - 1e-14 * size * degrees.max()) / size)
         side = min(sides, key=lambda side: float(weights @ self._vector(side)))
         vector, smaller = self._vector(side), side if (2 * side.sum(), not side[0]) <= (size, False) else ~side

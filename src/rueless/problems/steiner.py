@@ -11,8 +11,7 @@ from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.wording import listed, quoted
 from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
-from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
-from rueless.problems.problem_solver import as_list
+from rueless.problems.problem import GraphProblem, Problem, as_list, certified, checked_search, unit_free
 from rueless.problems.search.trees import bridged, pruned, rebuild, regions
 
 # Edges passed over by one effort's trials, on a large graph.
@@ -76,16 +75,17 @@ class Steiner(GraphProblem):
                 "The problem 'steiner' needs the nodes to join, as --terminals a,b,c, or in each round's request."
             )
         graph, weights = self.graph, unit_free(weights)
-        distance, previous, nearest = regions(*graph.arcs, weights, self._terminals)
+        distance, previous, nearest = regions(graph.arcs, weights, self._terminals)
         bridges = np.flatnonzero(nearest[graph.tails] != nearest[graph.heads])
         tails, heads = graph.tails[bridges], graph.heads[bridges]
         lengths = distance[tails] + weights[bridges] + distance[heads]
-        visited, span = bridged(tails, heads, lengths, lengths.argsort(kind="stable"), previous, nearest)
+        order = lengths.argsort(kind="stable")
+        visited, span = bridged(tails, heads, lengths, order=order, previous=previous, nearest=nearest)
         # Spanning those nodes afresh, then cutting bare branches, can only make the tree cheaper.
-        used = pruned(*graph.arcs, weights, self._terminals, visited)
+        used = pruned(graph.arcs, weights, self._terminals, allowed=visited)
         if self._effort and self.ratio > 1:
             size = int(used.sum())
             trials = min(size * min(size // 4 + 1, 20), 1 + _WORK // (weights.size + 10 * graph.size))
-            rebuild(*graph.arcs, weights, self._terminals, used, self._effort * trials, self._seed)
+            rebuild(graph.arcs, weights, self._terminals, used=used, trials=self._effort * trials, seed=self._seed)
         tree = np.flatnonzero(used)
         return self._using(tree, ratio=certified(float(weights[tree].sum()), span / self.ratio, self.ratio))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,8 +14,7 @@ from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Solution
 from rueless.problems import circuits
 from rueless.problems.graph_input import Edges, route_graph
-from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
-from rueless.problems.problem_solver import as_list
+from rueless.problems.problem import GraphProblem, Problem, as_list, certified, checked_search, unit_free
 
 MAX_NODES = 4_000
 _MOST_PROVEN_NODES = 1_200
@@ -68,7 +68,8 @@ class Tour(GraphProblem):
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
         graph = self.graph
         stops = graph.stops(as_list(changes["stops"])) if changes else np.arange(graph.size)
-        (place := np.full(graph.size, -1))[stops] = np.arange(stops.size)
+        place = np.full(graph.size, -1)
+        place[stops] = np.arange(stops.size)
         edges = np.flatnonzero(is_open & (place[graph.tails] >= 0) & (place[graph.heads] >= 0))
         tails, heads = place[graph.tails[edges]], place[graph.heads[edges]]
         part = replace(graph.among(edges), nodes=self._nodes(stops), places=None, tails=tails, heads=heads)
@@ -105,12 +106,12 @@ class Tour(GraphProblem):
             # One fault costs more than a whole valid tour.
             penalty = 2 * circuits.length(distances, valid) or 1.0
             costs = np.where(self._faults > 0, penalty, np.minimum(distances, penalty) + penalty * self._faults)
-        search = directed, self._effort, self._seed
-        order = circuits.shortened(costs, circuits.first_order(costs, directed, is_exact=is_exact), *search)
+        search = partial(circuits.shortened, costs, directed=directed, effort=self._effort, seed=self._seed)
+        order = search(circuits.first_order(costs, directed, is_exact=is_exact))
         if valid is not None and not (
             self._is_valid(order) and circuits.length(costs, order) <= circuits.length(costs, valid)
         ):
-            order = circuits.shortened(costs, valid, *search)
+            order = search(valid)
         bound = circuits.lower_bound(costs, circuits.length(costs, order), directed)
         return order, bound + penalty * self._fixed_steps * (1 - 1e-12)
 
@@ -138,7 +139,8 @@ class Tour(GraphProblem):
             )
         order = circuits.first_order(faults, graph.directed, is_exact=False)
         for seed in range(_EFFORT_TO_FIND_ANY):
-            if self._is_valid(order := circuits.shortened(faults, order, graph.directed, 1 + 200 // graph.size, seed)):
+            order = circuits.shortened(faults, order, directed=graph.directed, effort=1 + 200 // graph.size, seed=seed)
+            if self._is_valid(order):
                 return order
         fixed = " and takes the fixed ones" if self._fixed_steps else ""
         raise InputError(

@@ -93,7 +93,7 @@ class CheckedHighs:
             self._in_use = setting
 
     def _in_best_unit(self, costs: Floats) -> SolveOutcome:
-        """The unit of cost that suits HiGHS depends on the answer, so it is found by trial."""
+        """Solve in the unit of cost that suits HiGHS. That depends on the answer, so it is found by trial."""
         sizes = np.abs(costs[costs != 0])
         unit, best = float(np.median(sizes)) / _RESOLVED if sizes.size else 1.0, SolveOutcome("unsure")
         for _ in range(_MOST_UNITS):
@@ -130,7 +130,8 @@ class CheckedHighs:
         if self._latest is not None and not is_linear:
             check(highs.setSolution(costs.size, self._columns, self._latest))
         # For a linear model the limit counts all calls together.
-        check(highs.setOptionValue("time_limit", self._seconds_left() + highs.getRunTime() * is_linear))
+        spent = highs.getRunTime() if is_linear else 0.0
+        check(highs.setOptionValue("time_limit", self._seconds_left() + spent))
         if highs.run() == highspy.HighsStatus.kError:
             check(highs.clearSolver())
         return highs.getModelStatus()
@@ -163,7 +164,7 @@ class CheckedHighs:
         return values, gap
 
     def _without_optimum(self, costs: Floats) -> SolveOutcome:
-        """A model is unbounded if it has a solution, and a direction that saves cost and that no limit stops."""
+        """Check a verdict of "unbounded": the model needs a solution, and a direction that saves cost without end."""
         model, blank = self._model, np.zeros(costs.size)
         if not self.is_trusted:
             return SolveOutcome("unsure")
@@ -178,9 +179,8 @@ class CheckedHighs:
             bounds=np.where(np.isinf(model.bounds), np.sign(model.bounds), 0.0),
         )
         ray = self._relaxed(directions, costs)
-        return SolveOutcome(
-            "unbounded" if ray is not None and not is_negligible(-float(costs @ ray), costs, ray) else "unsure"
-        )
+        saves = ray is not None and not is_negligible(-float(costs @ ray), costs, ray)
+        return SolveOutcome("unbounded" if saves else "unsure")
 
     def _relaxed(self, model: LinearModel, costs: Floats) -> Floats | None:
         """The best values if none had to be whole."""
@@ -193,7 +193,10 @@ class CheckedHighs:
 
 
 def _objective_size(costs: Floats, values: Floats) -> float:
-    """Where its terms cancel, it is still resolved to 13 digits of them. With no terms, the least cost must be seen."""
+    """The size that HiGHS must resolve to nine digits.
+
+    Where the objective's terms cancel, it is still resolved to 13 digits of them. With no terms, it is the least cost.
+    """
     size = max(abs(costs @ values), 1e-4 * (np.abs(costs) @ np.abs(values)))
     return float(size or np.abs(costs[costs != 0]).min(initial=np.inf))
 

@@ -24,9 +24,10 @@ class SolveOutcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """Each of the two bounds is a row of lower limits above a row of upper ones.
+    """A model's constraints: ``matrix @ values`` must lie within ``row_bounds``, and the values within ``bounds``.
 
-    A semi-continuous variable may also be 0, which lies outside its bounds.
+    Each of the two bounds is a row of lower limits above a row of upper ones. A semi-continuous variable may also be 0,
+    which lies outside its bounds.
     """
 
     matrix: csr_array
@@ -54,8 +55,9 @@ class LinearModel:
         return np.where(self.is_semi, [self.bounds[0].clip(max=0), self.bounds[1].clip(min=0)], self.bounds)
 
     def without_semis(self) -> "LinearModel":
-        """HiGHS would cut such a variable's bound to 1e5. Here x gets an integer k >= 0, with low k <= x <= M k.
+        """The same model without semi-continuous variables, whose bounds HiGHS would cut to 1e5.
 
+        Each such x gets an integer k >= 0, with low k <= x <= M k.
         The intervals for k = 1, 2, ... overlap, so M may be far below the upper bound, which may be infinite.
         """
         if not (semis := np.flatnonzero(self.is_semi)).size:
@@ -66,11 +68,11 @@ class LinearModel:
         rows = vstack([self.matrix, sizes, -sizes])
         counts = vstack([csr_array((self.matrix.shape[0], count)), diags_array(-near), diags_array(big_m)])
         return LinearModel(
-            csr_array(hstack([rows, counts])),
-            np.hstack([self.row_bounds, np.tile([[0.0], [np.inf]], 2 * count)]),
-            np.hstack([self.hull, [np.zeros(count), np.ceil(far / big_m)]]),
-            np.append(self.is_whole, np.ones(count, dtype=bool)),
-            np.zeros(self.is_semi.size + count, dtype=bool),
+            matrix=csr_array(hstack([rows, counts])),
+            row_bounds=np.hstack([self.row_bounds, np.tile([[0.0], [np.inf]], 2 * count)]),
+            bounds=np.hstack([self.hull, [np.zeros(count), np.ceil(far / big_m)]]),
+            is_whole=np.append(self.is_whole, np.ones(count, dtype=bool)),
+            is_semi=np.zeros(self.is_semi.size + count, dtype=bool),
         )
 
     def tightened(self) -> Self:
@@ -98,7 +100,8 @@ class LinearModel:
         limits = np.append(self.row_bounds[1], -self.row_bounds[0])[rows]
         for _ in range(4):
             least = factors * np.where(factors > 0, lower[columns], upper[columns])
-            least[is_open := np.isinf(least)] = 0.0
+            is_open = np.isinf(least)
+            least[is_open] = 0.0
             room = limits - np.bincount(rows, least)[rows] + least + ROUNDING * np.bincount(rows, np.abs(least))[rows]
             room[np.bincount(rows, is_open)[rows] > is_open] = np.inf
             np.minimum.at(upper, columns[factors > 0], (room / factors)[factors > 0])
@@ -121,12 +124,11 @@ class LinearModel:
         return np.asarray(np.bincount(entries.row, is_fractional, entries.shape[0]) == 0)
 
     def meets_rows(self, values: Floats, tolerance: float = TOLERANCE) -> bool:
-        """Each row is judged against the size of its own terms, so that its unit does not matter."""
+        """Whether every row holds. Each is judged against the size of its own terms, so its unit does not matter."""
         activities = self.matrix @ values
         excess = np.maximum(self.row_bounds[0] - activities, activities - self.row_bounds[1])
-        return bool(
-            (excess <= np.where(self._is_whole_row, ROUNDING, tolerance) * (self._sizes @ np.abs(values))).all()
-        )
+        allowed = np.where(self._is_whole_row, ROUNDING, tolerance) * (self._sizes @ np.abs(values))
+        return bool((excess <= allowed).all())
 
     def savings(self, costs: Floats, values: Floats) -> Floats:
         """For each variable, the most that a change in it could take off the objective."""

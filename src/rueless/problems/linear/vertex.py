@@ -56,7 +56,7 @@ def _vertices(highs: highspy.Highs, model: LinearModel, costs: Floats) -> Iterat
 
 
 def _denoised(numbers: Floats) -> Iterator[Floats]:
-    """Rounding leaves specks in place of zeros. Each guess at which they are is checked by the caller."""
+    """Guesses at the numbers without the specks that rounding leaves in place of zeros. The caller checks each."""
     sizes = np.abs(numbers)
     for floor in (1e-12, 0.0, 1e-18, 1e-9, 1e-12 * sizes.max(initial=0.0)):
         yield np.where(sizes < floor, 0.0, numbers)

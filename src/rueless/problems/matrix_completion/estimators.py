@@ -35,11 +35,13 @@ class RowColumnOffsets:
         return np.where(self.seen, self.values - fitted, 0.0)
 
     def learn(self, row: int, column: int, value: float) -> None:
-        """A cell told again takes its new value."""
+        """Take in one cell. A cell told again takes its new value."""
         is_new = not self.seen[row, column]
-        self._squares += (value - self.at(row, column)) ** 2 if self.count and is_new else 0.0
+        if self.count and is_new:
+            self._squares += (value - self.at(row, column)) ** 2
         self._total += value - self.values[row, column]
-        self.count, self.values[row, column], self.seen[row, column] = self.count + is_new, value, True
+        self.values[row, column], self.seen[row, column] = value, True
+        self.count += is_new
         for axis, line in enumerate((row, column)):
             counts, sums = self._counts[axis], self._sums[axis]
             counts[line] += is_new
@@ -62,7 +64,10 @@ class TraceNormFit:
         return count >= self._due
 
     def step(self, targets: Floats, seen: Flags, noise: float) -> None:
-        """Without a radius, the norm has a price: a share of the top singular value that pure ``noise`` would have."""
+        """Move the matrix towards the ``targets`` in the cells that were seen.
+
+        Without a radius, the norm has a price: a share of the top singular value that pure ``noise`` would have.
+        """
         count, held = int(np.count_nonzero(seen)), self.matrix * seen
         self._due = count * (1 + _GROWTH)
         direction = top_direction(targets - held)

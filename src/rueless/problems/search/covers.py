@@ -1,4 +1,7 @@
-"""Covering elements with sets. ``starts`` and ``members`` list each set's elements, as in a sparse matrix."""
+"""Covering elements with sets. ``starts`` and ``members`` list each set's elements, as in a sparse matrix.
+
+``owner_starts`` and ``owners`` list each element's sets in the same way.
+"""
 
 import heapq
 
@@ -10,7 +13,7 @@ from rueless.core.compiled import compiled
 
 @compiled
 def cover(
-    starts: Ints, members: Ints, owner_starts: Ints, owners: Ints, weights: Floats, best: Ints, steps: int, seed: int
+    set_lists: tuple[Ints, Ints], owner_lists: tuple[Ints, Ints], weights: Floats, best: Ints, steps: int, seed: int
 ) -> float:
     """Mark a cheap cover in ``best``, and return a lower bound on every cover's weight.
 
@@ -19,6 +22,8 @@ def cover(
     priced weights completes either nothing or a random part of the latest good cover.
     """
     np.random.seed(seed)
+    starts, members = set_lists
+    owner_starts, owners = owner_lists
     sets, elements = weights.size, owner_starts.size - 1
     by_set, by_element, marks = np.zeros((2, sets)), np.zeros((3, elements)), np.zeros((2, sets), np.intp)
     slack, chosen, current, prices, drift = by_set[0], marks[0], marks[1], by_element[0], by_element[1]

@@ -6,11 +6,13 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.compiled import compiled
+from rueless.problems.graph import Arcs
 
 
 @compiled
-def regions(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints) -> tuple[Floats, Ints, Ints]:
+def regions(arcs: Arcs, weights: Floats, terminals: Ints) -> tuple[Floats, Ints, Ints]:
     """Each node's distance from the nearest terminal, the next node on the way there, and that terminal or −1."""
+    starts, heads, edges = arcs
     size = starts.size - 1
     distance, wholes = np.zeros(size), np.zeros((2, size), np.intp)
     previous, nearest = wholes[0], wholes[1]
@@ -60,14 +62,14 @@ def _leader(leaders: Ints, node: int) -> int:
 
 
 @compiled
-def pruned(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints, allowed: Ints) -> Ints:
+def pruned(arcs: Arcs, weights: Floats, terminals: Ints, allowed: Ints) -> Ints:
     """A mark for each edge of the lightest tree on the allowed nodes, less the branches without a terminal."""
     wholes = np.zeros((4, allowed.size), np.intp)
     used: Ints = np.zeros((1, weights.size), np.intp)[0]
     is_needed, joined, parent, link = wholes[0], wholes[1], wholes[2], wholes[3]
     for node in terminals:
         is_needed[node] = 1
-    count = _grow(starts, heads, edges, weights, terminals[0], allowed, allowed, joined, parent, link)
+    count = _grow(arcs, weights, root=terminals[0], wanted=allowed, allowed=allowed, tree=(joined, parent, link))
     for position in range(count - 1, 0, -1):
         if is_needed[joined[position]]:
             is_needed[parent[joined[position]]], used[link[joined[position]]] = 1, 1
@@ -75,19 +77,19 @@ def pruned(starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: I
 
 
 @compiled
-def rebuild(
-    starts: Ints, heads: Ints, edges: Ints, weights: Floats, terminals: Ints, used: Ints, trials: int, seed: int
-) -> None:
+def rebuild(arcs: Arcs, weights: Floats, terminals: Ints, used: Ints, trials: int, seed: int) -> None:
     """Tear down a part of the tree and join it up again, ``trials`` times. ``used`` marks its edges, in place.
 
     The rest of the tree is free meanwhile, the part costs about what it really does, and a node beside it may be
     made a terminal. The nodes so found are spanned afresh at the true weights, and kept unless they cost more.
     """
     np.random.seed(seed)
+    starts, heads, edges = arcs
     size = starts.size - 1
     wholes, offered = np.zeros((8, size), np.intp), np.zeros(weights.size)
     is_terminal, wanted, inside, joined = wholes[0], wholes[1], wholes[2], wholes[3]
     parent, link, queue, allowed = wholes[4], wholes[5], wholes[6], wholes[7]
+    tree = joined, parent, link
     for node in terminals:
         is_terminal[node] = 1
     best = 0.0
@@ -118,12 +120,13 @@ def rebuild(
             root = centre
             for _ in range(1 + int(2 * np.random.random())):
                 root = heads[starts[root] + int(np.random.random() * (starts[root + 1] - starts[root]))]
-        count = _grow(starts, heads, edges, offered, root, wanted, allowed, joined, parent, link)
+        count = _grow(arcs, offered, root=root, wanted=wanted, allowed=allowed, tree=tree)
         for node in range(size):
             allowed[node], inside[node] = 0, is_terminal[node]
         for position in range(count):
             allowed[joined[position]] = 1
-        count, cost = _grow(starts, heads, edges, weights, terminals[0], allowed, allowed, joined, parent, link), 0.0
+        count = _grow(arcs, weights, root=terminals[0], wanted=allowed, allowed=allowed, tree=tree)
+        cost = 0.0
         for position in range(count - 1, 0, -1):
             if inside[joined[position]]:
                 inside[parent[joined[position]]] = 1
@@ -137,22 +140,14 @@ def rebuild(
 
 
 @compiled
-def _grow(
-    starts: Ints,
-    heads: Ints,
-    edges: Ints,
-    weights: Floats,
-    root: int,
-    wanted: Ints,
-    allowed: Ints,
-    joined: Ints,
-    parent: Ints,
-    link: Ints,
-) -> int:
+def _grow(arcs: Arcs, weights: Floats, root: int, wanted: Ints, allowed: Ints, tree: tuple[Ints, Ints, Ints]) -> int:
     """Join the nearest wanted node by a shortest path, until all are in (Takahashi and Matsuyama, 1980).
 
-    Where every allowed node is wanted, that is Prim's algorithm. Returns how many nodes are listed in ``joined``.
+    Where every allowed node is wanted, that is Prim's algorithm. ``tree`` is filled with the nodes as they join, and
+    with each one's parent and the edge to it. Returns how many nodes joined.
     """
+    starts, heads, edges = arcs
+    joined, parent, link = tree
     distance, missing = np.zeros(wanted.size), -wanted[root]
     for node in range(wanted.size):
         distance[node] = np.inf
