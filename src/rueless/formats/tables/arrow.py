@@ -38,7 +38,7 @@ _NANOSECONDS_IN = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 class ArrowTable(Table):
     """A table that Arrow holds. Messages number its rows from ``first``, since it may be a piece of a larger one."""
 
-    def __init__(self, source: str, data: Any, reading: ReadOptions, first: int = 1) -> None:
+    def __init__(self, source: str, data: Any, reading: ReadOptions, *, first: int = 1) -> None:
         self._data, self._first = data, first
         names = ["" if is_unnamed_index(name) else name.strip() for name in data.schema.names]
         super().__init__(source, names, size=data.num_rows, unit="row", reading=reading)
@@ -62,7 +62,7 @@ class ArrowTable(Table):
         first = self._first
         for batch in self._batches(block_height(len(self.names))):
             if batch.num_rows:
-                yield ArrowTable(self.source, with_named_range(pa.table(batch), first - 1), self.reading, first)
+                yield ArrowTable(self.source, with_named_range(pa.table(batch), first - 1), self.reading, first=first)
             first += batch.num_rows
 
     def is_numeric(self, column: int) -> bool:

@@ -47,7 +47,7 @@ class RowGroup:
             for batch in parquet.iter_batches(block_height(len(schema)), [self.index], use_threads=False):
                 data = with_named_range(pa.table(batch), first - 1)
                 columns = [self._column(data, field) for field in schema]
-                yield ArrowTable(str(self.path), pa.table(columns, schema=schema), reading, first)
+                yield ArrowTable(str(self.path), pa.table(columns, schema=schema), reading, first=first)
                 first += batch.num_rows
 
     def _column(self, data: Any, field: Any) -> Any:
