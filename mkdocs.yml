@@ -5,6 +5,8 @@ theme:
 validation:
   anchors: warn
   omitted_files: warn
+hooks: [docs/option_tables.py]
+exclude_docs: "*.py*"
 plugins:
   - search
   - mkdocstrings:

@@ -28,7 +28,7 @@ from .order.predictions import Predictions as Predictions
 from .order.stopping.rule import Assurance as Assurance
 from .parallel.pools import WrittenPlan as WrittenPlan
 from .parallel.pools import plan_files as plan_files
-from .replay.decisions import DecisionReplay as DecisionReplay
+from .replay.decision_results import DecisionReplay as DecisionReplay
 from .replay.decisions import replay_decisions as replay_decisions
 from .replay.order_results import OrderReplay as OrderReplay
 from .replay.ordering import replay_order as replay_order
@@ -36,8 +36,8 @@ from .replay.sweeps import sweep as sweep
 from .report.writing import write_report as write_report
 from .runs.opening import open_run as open_run
 from .runs.opening import start_run as start_run
-from .runs.run import Proposal as Proposal
 from .runs.run import Run as Run
-from .runs.run import Status as Status
+from .runs.views import Proposal as Proposal
+from .runs.views import Status as Status
 
 __version__: str

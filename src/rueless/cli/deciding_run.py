@@ -51,7 +51,7 @@ def add(run: "DecidingRun", options: Namespace) -> CommandOutput:
     gaps, history = run.gaps(), run.history_in(table_for(run, options.table, options))
     added = run.add(history, features)
     notes = [f"{table.source}: {note}" for table in features for note in table.notes]
-    notes += [note for note in history.notes if not note.startswith("No round has")]
+    notes += history.notes
     notes += [*gap_notes(run.gaps() - gaps), *passed_over(len(history.rounds) - added, "round")]
     return CommandOutput.of(f"{options.run}: added {counted(added, 'round')}.", notes, added=added)
 

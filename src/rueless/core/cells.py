@@ -12,6 +12,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Texts
 from rueless.core.checks import LARGEST_NUMBER, without_point
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 
 _CURRENCY = re.compile(r"[$€£¥₹]")
@@ -206,4 +207,5 @@ def _cause(cell: str, notation: NumberNotation) -> str:
     if not readings:
         return f"{quoted(cell)} is not a plain number. Correct the cell, or empty it if the value is unknown"
     mends = "; ".join(f"if it means {value:.15g}, pass {flags}" for value, flags in readings.items())
-    return f"{quoted(cell)} has a decimal or thousands mark that cannot be assumed: {mends}"
+    cause = f"{quoted(cell)} has a decimal or thousands mark that cannot be assumed"
+    return Note(f"{cause}: {mends}", plain=cause)

@@ -1,5 +1,6 @@
 """Sentences that carry their facts with them, so that no code has to read their words."""
 
+from collections.abc import Callable
 from typing import Self
 
 
@@ -8,17 +9,14 @@ class Note(str):
 
     Attributes:
         plain: The same without its advice on flags and commands, for the page, which has none.
-        code: Tells this kind of note from others, where some code has to.
     """
 
     plain: str
-    code: str | None
 
-    def __new__(cls, text: str, *, flags: str = "", plain: str | None = None, code: str | None = None) -> Self:
+    def __new__(cls, text: str, *, flags: str = "", plain: str | None = None) -> Self:
         """``flags`` is advice that follows the text. Give ``plain`` instead where the text itself names a flag."""
-        joint = " " if text.endswith((".", "?")) else ". "
-        note = super().__new__(cls, f"{text}{joint}{flags}" if flags else text)
-        note.plain, note.code = without_flags(text) if plain is None else plain, code
+        note = super().__new__(cls, f"{text} {flags}" if flags else text)
+        note.plain = text if plain is None else plain
         return note
 
 
@@ -44,12 +42,9 @@ def without_flags(message: str | Exception) -> str:
     return text.plain if isinstance(text, Note) else text
 
 
-def framed(before: str, message: str | Exception, after: str = "") -> Note:
-    """The message between two other pieces of text, such as its place and a full stop."""
-    text = _text_of(message)
-    return Note(
-        f"{before}{text}{after}", plain=f"{before}{without_flags(text)}{after}", code=getattr(text, "code", None)
-    )
+def reworded(message: str | Exception, change: Callable[[str], str]) -> Note:
+    """The message with the same change to both its forms, such as its place put in front."""
+    return Note(change(_text_of(message)), plain=change(without_flags(message)))
 
 
 def _text_of(message: str | Exception) -> str:

@@ -17,10 +17,11 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import choices, quoted
 
-ASK_FOR_ZONE = "Name the time zone of your days with --zone, such as --zone Europe/Berlin or --zone UTC"
+ASK_FOR_ZONE = "Name the time zone of your days with --zone, such as --zone Europe/Berlin or --zone UTC."
 # Of zones whose clocks agree, one of these is kept if there is one, since people know them.
 _FAMILIAR = ("Europe/Berlin", "Europe/London", "America/New_York", "America/Chicago", "America/Los_Angeles")
 _DECADE = 3653 * DAY
@@ -115,7 +116,7 @@ class Zone:
         if not self.names:
             # An offset is taken to be the local one, and midnight in UTC stands for a date.
             if not offsets.any() and (instants % DAY).any():
-                raise InputError(f"These times are in UTC, but the costs have local times. {ASK_FOR_ZONE}.")
+                raise InputError(Note("These times are in UTC, but the costs have local times.", flags=ASK_FOR_ZONE))
             return instants + offsets
         if self.names == ("UTC",) and _are_days_in_london(instants, offsets):
             return instants + offsets
@@ -123,9 +124,9 @@ class Zone:
         if (ours == offsets).all(axis=1).any():
             return instants + offsets
         if (differs := (ours != ours[0]).any(axis=0)).any():
+            moment = spelt_time(instants[differs][0])
             raise InputError(
-                f"The costs fit several time zones, whose clocks differ at {spelt_time(instants[differs][0])} UTC. "
-                f"{ASK_FOR_ZONE}."
+                Note(f"The costs fit several time zones, whose clocks differ at {moment} UTC.", flags=ASK_FOR_ZONE)
             )
         return np.asarray(instants + ours[0])
 

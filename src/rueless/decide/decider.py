@@ -43,7 +43,7 @@ class Decider:
 
     Args:
         oracle: The solver, as an `Oracle` or from a problem's ``oracle()``.
-        **options: Any of the [options of deciding](#options-of-deciding), such as ``feedback`` or ``switch_cost``.
+        **options: Any of the options of deciding, such as ``feedback`` or ``switch_cost``.
 
     Example:
         >>> decider = Decider(rueless.problems.Choose(["bus", "train", "bike"]).oracle())

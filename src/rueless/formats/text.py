@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.formats.tables.table import MAX_BYTES
 
@@ -68,8 +69,10 @@ def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
     except UnicodeError as error:
         count += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
         raise InputError(
-            f"{path}, line {count + 1}: this is not {encoding} text. Name its encoding, such as "
-            "--encoding cp1252 or --encoding utf-16, or save it as UTF-8."
+            Note(
+                f"{path}, line {count + 1}: this is not {encoding} text.",
+                flags="Name its encoding, such as --encoding cp1252 or --encoding utf-16, or save it as UTF-8.",
+            )
         ) from None
 
 

@@ -73,7 +73,7 @@ class Orderer:
         weights: What each row's error counts for. Heavy rows come later, when more is known.
         guesses: Another model's answer for each row. It is used as far as it proves right.
         guess_confidence: The chance, from 0 to 1, that the other model gave each of its classes.
-        **options: Any of the [options of ordering](#options-of-ordering), such as ``model`` or ``max_error``.
+        **options: Any of the options of ordering, such as ``model`` or ``max_error``.
 
     Example:
         >>> orderer = Orderer([[1.0], [2.0], [3.0]])

@@ -78,8 +78,12 @@ def loaded(model: LinearModel) -> Any:
             "model": dict(zip(_MODEL, map(np.array, numbers), strict=True)),
             "matrix": dict(zip(_MATRIX, map(np.array, entries), strict=True)),
             # To minimise, with the matrix by columns.
-            "kinds": (1, 1, [] if model.is_linear else model.is_whole.astype(int).tolist()),
+            "sense": 1,
+            "layout": 1,
+            "kinds": [] if model.is_linear else model.is_whole.astype(int).tolist(),
             "names": [],
+            "rows": [],
+            "options": {},
         }
     )
 
@@ -89,7 +93,9 @@ def model_parts(solver: Any) -> dict[str, Any]:
     return {
         "model": {name: np.array(getattr(model, name)) for name in _MODEL},
         "matrix": {name: np.array(getattr(model.a_matrix_, name)) for name in _MATRIX},
-        "kinds": (int(model.sense_), int(model.a_matrix_.format_), list(map(int, model.integrality_))),
+        "sense": int(model.sense_),
+        "layout": int(model.a_matrix_.format_),
+        "kinds": list(map(int, model.integrality_)),
         "names": list(model.col_names_),
         "rows": list(model.row_names_),
         "options": own_options(solver),
@@ -99,17 +105,15 @@ def model_parts(solver: Any) -> dict[str, Any]:
 def model_from(parts: dict[str, Any]) -> Any:
     import highspy
 
-    model, solver, (sense, layout, kinds) = highspy.HighsLp(), highspy.Highs(), parts["kinds"]
+    model, solver = highspy.HighsLp(), highspy.Highs()
     for name in _MODEL:
         setattr(model, name, parts["model"][name].tolist())
     for name in _MATRIX:
         setattr(model.a_matrix_, name, parts["matrix"][name].tolist())
-    model.sense_, model.a_matrix_.format_ = highspy.ObjSense(sense), highspy.MatrixFormat(layout)
-    model.integrality_, model.col_names_ = list(map(highspy.HighsVarType, kinds)), parts["names"]
-    model.row_names_ = parts.get("rows", [])
-    # A run may hold no options, or one that a later HiGHS no longer has.
-    configure(
-        solver, {name: each for name, each in parts.get("options", {}).items() if hasattr(solver.getOptions(), name)}
-    )
+    model.sense_, model.a_matrix_.format_ = highspy.ObjSense(parts["sense"]), highspy.MatrixFormat(parts["layout"])
+    model.integrality_, model.col_names_ = list(map(highspy.HighsVarType, parts["kinds"])), parts["names"]
+    model.row_names_ = parts["rows"]
+    # A run may hold an option that a later HiGHS no longer has.
+    configure(solver, {name: each for name, each in parts["options"].items() if hasattr(solver.getOptions(), name)})
     check(solver.passModel(model))
     return solver

@@ -8,6 +8,7 @@ from scipy.sparse import csgraph
 
 from rueless.core.arrays import Floats
 from rueless.core.errors import InputError, UnsolvableError
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, route_graph
@@ -32,7 +33,7 @@ class Path(GraphProblem):
         self.radius = math.sqrt(graph.size - 1)
         self.arguments = {"edges": graph, "source": source, "target": target, "directed": directed}
         ends = graph.numbers([end for end in (source, target) if end is not None]).tolist()
-        self._lacks = "its start, as --from A" if source is None else "its end, as --to B" if target is None else None
+        self._lacks = "start" if source is None else "end" if target is None else None
         if self._lacks:
             return
         self._source, self._target = ends
@@ -47,7 +48,11 @@ class Path(GraphProblem):
 
     def _solve(self, weights: Floats) -> Solution:
         if self._lacks:
-            raise UnsolvableError(f"The problem 'path' needs {self._lacks}, or in each round's request.")
+            lack, flag = (
+                f"The problem 'path' needs its {self._lacks}",
+                "--from A" if self._lacks == "start" else "--to B",
+            )
+            raise UnsolvableError(Note(f"{lack}, as {flag}, or in each round's request.", plain=f"{lack}."))
         _, previous = csgraph.dijkstra(self.graph.matrix(weights), indices=self._source, return_predecessors=True)
         backwards = [self._target]
         while backwards[-1] != self._source:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError, UnsolvableError
+from rueless.core.notes import Note
 from rueless.core.wording import listed, quoted
 from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
@@ -71,9 +72,8 @@ class Steiner(GraphProblem):
 
     def _solve(self, weights: Floats) -> Solution:
         if not self._terminals.size:
-            raise UnsolvableError(
-                "The problem 'steiner' needs the nodes to join, as --terminals a,b,c, or in each round's request."
-            )
+            lack = "The problem 'steiner' needs the nodes to join"
+            raise UnsolvableError(Note(f"{lack}, as --terminals a,b,c, or in each round's request.", plain=f"{lack}."))
         graph, weights = self.graph, unit_free(weights)
         distance, previous, nearest = regions(graph.arcs, weights, self._terminals)
         bridges = np.flatnonzero(nearest[graph.tails] != nearest[graph.heads])

@@ -34,8 +34,6 @@ from rueless.replay.player import Player
 from rueless.replay.variants import best_fixed, requests_of, usual_solution, with_closures, within_reach
 from rueless.replay.verdicts import CURRENT
 
-__all__ = ["DecisionReplay", "divided_decisions", "replay_decisions"]
-
 
 class Played(NamedTuple):
     """One job's result, what each round cost it, and its engine's notes."""
@@ -92,7 +90,7 @@ def replay_decisions(
             policies that take hints. They are then also compared with solving on the hints alone.
         current: How much of each item was really used in each round, shaped like the costs.
         progress: Called with the steps done and the steps in all.
-        **options: Any of the [options of deciding](#options-of-deciding) but ``policy`` and ``horizon``. Whatever
+        **options: Any of the options of deciding but ``policy`` and ``horizon``. Whatever
             the ``feedback``, the results are taken on all the costs. ``current`` pays the ``switch_cost`` too.
 
     Example:

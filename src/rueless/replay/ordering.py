@@ -81,7 +81,7 @@ def replay_order(
         batch: So many rows are predicted before their labels are told.
         guesses: As in `Orderer`, like ``guess_confidence``.
         progress: Called with the steps done and the steps in all.
-        **options: Any of the [options of ordering](#options-of-ordering) but ``policy`` and ``blind_audit``.
+        **options: Any of the options of ordering but ``policy`` and ``blind_audit``.
 
     Example:
         >>> X = np.random.default_rng(0).normal(size=(200, 5))

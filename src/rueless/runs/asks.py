@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from rueless.core.checks import whole_number
 from rueless.core.errors import ConflictError, InputError
+from rueless.core.notes import Note
 from rueless.core.wording import check_unicode, quoted
 from rueless.runs.store.entries import OUTCOMES, Entry
 from rueless.runs.store.journal import Journal
@@ -70,7 +71,9 @@ class Asks(ABC):
         is_shaped = number != text and number.isdecimal() and len(number) < 18
         if is_shaped and self.ask_of(int(number)):
             return int(number)
-        raise InputError(f"No ask has the id {quoted(text)}. 'rueless status' lists those that are pending.")
+        raise InputError(
+            Note(f"No ask has the id {quoted(text)}.", flags="'rueless status' lists those that are pending.")
+        )
 
     def pending(self) -> list[Proposal]:
         return [self.proposal_of(self.journal.about(subject)[0]) for subject in self.journal.standing().pending]

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     # A test of ``job`` tells the type checker which of the two a run is.
     AnyRun = DecidingRun | OrderingRun
 
-__all__ = ["Proposal", "Run", "Status"]
 
 NO_SEPARATE_FEATURES = "Separate features are for a deciding run. A pool's features are its own columns."
 

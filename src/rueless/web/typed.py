@@ -93,7 +93,7 @@ def _as_table(name: str, data: bytes, run: "DecidingRun") -> Iterator[Table]:
         try:
             yield run.layout.read(path)
         except InputError as error:
-            raise InputError(str(error).replace(str(path), "The table")) from None
+            raise InputError(without_flags(error).replace(str(path), "The table")) from None
 
 
 def _costs_in(name: str, data: bytes, run: "DecidingRun", ask: str) -> tuple[dict[str, str], list[str]]:

@@ -8,6 +8,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import folded
 from rueless.core.edge_names import has_directions, item_positions
+from rueless.core.notes import Note
 from rueless.core.slots import cut, slot_name
 from rueless.core.wording import choices, counted, listed, quoted
 from rueless.formats.histories.clocks import on_one_clock
@@ -95,7 +96,7 @@ class RoundTable:
     def _rounds_by_position(self, count: int) -> Ints:
         table, stamps = self._table, self.stamps
         if stamps is None and self.item_of is not None:
-            raise table.error("a table by item needs a round column. Name it with --column round=NAME")
+            raise table.error(Note("a table by item needs a round column.", flags="Name it with --column round=NAME"))
         keys: list[Any] = list(range(table.size)) if stamps is None else stamps.identities().tolist()
         distinct = dict.fromkeys(keys) if stamps and stamps.values is None else sorted(set(keys))
         if len(distinct) != count:

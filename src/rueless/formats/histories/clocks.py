@@ -7,6 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.slots import SPANS, slot_starts, slot_times
 from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import listed
@@ -114,6 +115,9 @@ def _behind_utc(table: Table, instants: Floats) -> Zone | None:
     moves = np.count_nonzero(steps % DAY)
     if clocks[1] - clocks[0] > HOUR and steps.min() > HOUR and moves <= 2 * (1 + steps.sum() // (365 * DAY)):
         raise table.error(
-            f"the rounds move across midnight in UTC, as when clocks change, so their days are unclear. {ASK_FOR_ZONE}"
+            Note(
+                "the rounds move across midnight in UTC, as when clocks change, so their days are unclear.",
+                flags=ASK_FOR_ZONE,
+            )
         )
     return None

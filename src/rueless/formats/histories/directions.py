@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.formats.tables.table import Table
 
@@ -41,6 +42,9 @@ def check_directions_agree(
         first, second = map(quoted, sorted(names[int((item_of == items[clear[0]]).argmax())]))
         there, back = means[clear[0]]
         raise table.error(
-            f"{first} to {second} costs {there:.3g} on average, but {second} to {first} costs {back:.3g}. Pass "
-            "--directed if each direction has its own cost. To take their mean, write each pair the same way round"
+            Note(
+                f"{first} to {second} costs {there:.3g} on average, but {second} to {first} costs {back:.3g}.",
+                flags="Pass "
+                "--directed if each direction has its own cost. To take their mean, write each pair the same way round",
+            )
         )

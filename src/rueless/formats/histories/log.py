@@ -7,6 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints
 from rueless.core.checks import folded
+from rueless.core.notes import Note
 from rueless.core.slots import cut
 from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import counted, quoted
@@ -30,7 +31,7 @@ def gathered(table: Table, stamps: RoundLabels | None) -> RoundLabels:
     if not (seconds := seconds_in(every)):
         raise table.error(f"--every takes day, week, hour, or a part of a day such as 15min or 6h, not {quoted(every)}")
     if stamps is None or stamps.dates is None:
-        raise table.error("--every needs a column of dates or times. Name it with --column round=NAME")
+        raise table.error(Note("a log needs a column of dates or times.", flags="Name it with --column round=NAME"))
     monday, within = cut(stamps.dates.local, "week")
     starts = monday + within // seconds * seconds
     distinct, inverse = np.unique(starts, return_inverse=True)
@@ -84,7 +85,7 @@ def evident_roles(table: Table, named_round: str | None) -> dict[str, int]:
         return {}
     roles = dict(zip(("source", "target") if names[1:] else ("item",), names, strict=True)) | {"cost": numeric[0]}
     found = ", ".join(f"{quoted(table.names[column])} as the {role}" for role, column in roles.items())
-    table.notes.append(f"Took {found}. To choose otherwise, pass --column ROLE=NAME.")
+    table.notes.append(Note(f"Took {found}.", flags="To choose otherwise, pass --column ROLE=NAME."))
     return roles
 
 
@@ -94,7 +95,10 @@ def _refuse_unnamed_items(table: Table, columns: list[int]) -> None:
         names = set(table.texts(column).tolist())
         if "" not in names and 1 < len(names) <= table.size / 2:
             raise table.error(
-                "these names may be the log's items. Say which columns to read, as --column item=NAME --column "
-                "cost=NAME. If each column of numbers is an item, name only the times, as --column round=NAME",
+                Note(
+                    "these names may be the log's items.",
+                    flags="Say which columns to read, as --column item=NAME --column "
+                    "cost=NAME. If each column of numbers is an item, name only the times, as --column round=NAME",
+                ),
                 column=column,
             )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.arrays import TEXT, Floats, Ints, Texts
+from rueless.core.notes import Note
 from rueless.core.wording import counted, quoted
 from rueless.formats.blocks import BlockMatrix, block_height
 from rueless.formats.histories.clocks import with_repeated_hour_averaged
@@ -200,9 +201,13 @@ def _refuse_conflicts(table: Table, layout: _LongLayout, *, entries: Floats, val
     pair = [conflicts[0], (cells == cells[conflicts[0]]).argmax()]
     (stamp, item, line), (_, other_item, other_line) = entries[pair, :3].astype(np.intp).tolist()
     name, other = (" to ".join(map(quoted, layout.names[each])) for each in (item, other_item))
-    mend = "Keep one of the rows" if name == other else "Pass --directed if each direction has its own cost"
-    raise table.error(
+    cause = (
         f"in round {quoted(layout.labels[stamp])}, {name} is {values[pair[0]]:g}, but {other} is "
-        f"{values[pair[1]]:g} on {table.unit} {other_line}. {mend}",
+        f"{values[pair[1]]:g} on {table.unit} {other_line}."
+    )
+    if name == other:
+        raise table.error(f"{cause} Keep one of the rows", line=line)
+    raise table.error(
+        Note(cause, flags="Pass --directed if each direction has its own cost"),
         line=line,
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import folded
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.formats.tables.table import Table
 
@@ -64,7 +65,9 @@ def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> 
     amounts = [given["amount"]] if "amount" in given else _quantities(table)
     if "total" in given:
         if len(amounts) != 1 or amounts == [given["total"]]:
-            raise table.error("a total needs the amount that it paid for. Name that with --column amount=NAME")
+            raise table.error(
+                Note("a total needs the amount that it paid for.", flags="Name that with --column amount=NAME")
+            )
         return PriceColumns(given["total"], amounts[0], is_total=True)
     if found is None and len(prices := _unit_prices(table)) == 1:
         has_amount = len(amounts) == 1 and next(table.pieces()).costs(amounts[0]) is not None
@@ -72,8 +75,11 @@ def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> 
     if amounts := [each for each in amounts if each != found and not _is_all_ones(table, each)]:
         amount, cost = table.names[amounts[0]], "NAME" if found is None else table.names[found]
         raise table.error(
-            f"beside {quoted(amount)}, a cost may be for one unit or for the whole row. If it is for one unit, pass "
-            f"{_flag('cost', cost)}. If it is the row's total, pass {_flag('amount', amount)} {_flag('total', cost)}"
+            Note(
+                f"beside {quoted(amount)}, a cost may be for one unit or for the whole row.",
+                flags=f"If it is for one unit, pass {_flag('cost', cost)}. If it is the row's total, pass "
+                f"{_flag('amount', amount)} {_flag('total', cost)}",
+            )
         )
     return None if found is None else PriceColumns(found)
 

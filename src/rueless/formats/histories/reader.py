@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.cells import NumberNotation, markers_of
+from rueless.core.notes import Note
 from rueless.core.wording import counted, listed
 from rueless.core.zones import Zone
 from rueless.formats.histories.clocks import with_skipped_closed
@@ -126,7 +127,10 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
     if not keys and table.reading.slots is None:
         if named.keys() - {"round"}:
             raise table.error(
-                "a long history needs an item column, or a source and a target column. Name them, as --column item=NAME"
+                Note(
+                    "a long history needs an item column, or a source and a target column.",
+                    flags="Name them, as --column item=NAME",
+                )
             )
         rounds = round_columns(table, named.get("round"), set())
         return wide_history(table, stamps_in(table, rounds) if rounds else None, is_settled="round" in named)
@@ -135,13 +139,15 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
     if not keys:
         return slotted_history(table, rounds, prices, holds_amounts=holds_amounts)
     if not rounds:
-        raise table.error("a long history needs a round column. Name it with --column round=NAME")
+        raise table.error(Note("a long history needs a round column.", flags="Name it with --column round=NAME"))
     others = set(range(len(table.names))) - {*keys, *rounds}
     if prices is None and not (holds_amounts and all(numbers_rows(table, column) for column in others)):
         wanted = "amount" if holds_amounts else "cost"
         raise table.error(
-            f"a long history needs a column named {wanted}, and this has {listed(table.names)}. "
-            f"Name it with --column {wanted}=NAME"
+            Note(
+                f"a long history needs a column named {wanted}, and this has {listed(table.names)}.",
+                flags=f"Name it with --column {wanted}=NAME",
+            )
         )
     history = long_history(table, rounds, keys, prices, directed=directed, holds_amounts=holds_amounts)
     return with_slots_in_order(history, is_listed=False)

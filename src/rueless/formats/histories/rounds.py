@@ -9,6 +9,7 @@ import numpy as np
 
 from rueless.core.arrays import TEXT, Flags, Floats, Ints, Texts
 from rueless.core.checks import folded
+from rueless.core.notes import Note
 from rueless.core.times import DAY, HOUR, iso_moment, seconds_since_1970
 from rueless.core.wording import counted, quoted
 from rueless.core.zones import Zone
@@ -80,8 +81,10 @@ def round_columns(table: Table, named: str | None, taken: set[int]) -> tuple[int
     if len(columns) == 2 and len(days) == len(clocks) == 1:
         return days[0], clocks[0]
     raise table.error(
-        f"both {table.title(columns[0])} and {table.title(columns[1])} could name the round. "
-        "Choose with --column round=NAME"
+        Note(
+            f"both {table.title(columns[0])} and {table.title(columns[1])} could name the round.",
+            flags="Choose with --column round=NAME",
+        )
     )
 
 
@@ -128,9 +131,11 @@ def rows_in_order(table: Table, stamps: RoundLabels) -> Ints:
             return in_order
         row = int(repeats[0])
         raise table.error(
-            f"round {quoted(stamps.labels[row])} is also on {table.line(first[inverse[row]])}. Give each round "
-            "one row with its own label or, if each row holds one item's cost, pass --column item=NAME "
-            "--column cost=NAME",
+            Note(
+                f"round {quoted(stamps.labels[row])} is also on {table.line(first[inverse[row]])}. Give each round "
+                "one row with its own label.",
+                flags="If each row holds one item's cost, pass --column item=NAME --column cost=NAME",
+            ),
             row,
             column,
         )
@@ -217,7 +222,9 @@ def _day_and_clock(table: Table, day: int, clock: int) -> RoundLabels:
     days = _stamps(table, day)
     clocks = table.dates(clock, on_day="1970-01-01")
     if days.dates is None or clocks is None:
-        raise table.error("the dates and times cannot be joined. Choose one with --column round=NAME", column=clock)
+        raise table.error(
+            Note("the dates and times cannot be joined.", flags="Choose one with --column round=NAME"), column=clock
+        )
     seconds = days.dates.seconds + clocks.seconds
     labels = np.strings.add(np.strings.add(days.labels, " "), table.texts(clock))
     dates = days.dates._replace(seconds=seconds, has_offsets=clocks.has_offsets, local=days.dates.local + clocks.local)
@@ -231,8 +238,10 @@ def _lone_dates(table: Table, taken: set[int]) -> tuple[int, ...]:
     ]
     if len(dated) > 1:
         raise table.error(
-            f"both {table.title(dated[0])} and {table.title(dated[1])} hold dates. "
-            "Choose the round with --column round=NAME"
+            Note(
+                f"both {table.title(dated[0])} and {table.title(dated[1])} hold dates.",
+                flags="Choose the round with --column round=NAME",
+            )
         )
     if dated:
         table.notes.append(f"The dates in {table.title(dated[0])} are taken as the rounds.")

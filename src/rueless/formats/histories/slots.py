@@ -7,6 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import TEXT, Flags, Floats, Ints
 from rueless.core.checks import one_of
+from rueless.core.notes import Note
 from rueless.core.slots import SPANS, cut, slot_name, slot_starts
 from rueless.core.times import DAY, HOUR, spelt_time
 from rueless.core.wording import counted, listed, quoted
@@ -105,9 +106,11 @@ def slotted_history(
 def _series(table: Table, rounds: tuple[int, ...], prices: PriceColumns | None) -> _Series:
     stamps = stamps_in(table, rounds) if rounds else None
     if stamps is None or stamps.dates is None:
-        raise table.error("--slots needs a column of dates with their times. Name it with --column round=NAME")
+        raise table.error(
+            Note("a series needs a column of dates with their times.", flags="Name it with --column round=NAME")
+        )
     if stamps.dates.has_offsets and not stamps.zone.names and np.ptp(stamps.dates.offsets):
-        raise table.error(f"the times' offsets from UTC are those of no one time zone. {ASK_FOR_ZONE}")
+        raise table.error(Note("the times' offsets from UTC are those of no one time zone.", flags=ASK_FOR_ZONE))
     costs = (prices or _lone_series(table, rounds)).unit_costs(table)
     rows = rows_in_order(table, stamps)
     times, first, inverse = np.unique(np.round(stamps.dates.local[rows]), return_index=True, return_inverse=True)
@@ -123,8 +126,10 @@ def _lone_series(table: Table, rounds: tuple[int, ...]) -> PriceColumns:
         others = [column for column in others if table.numbers(column) is not None]
     if len(others) != 1:
         raise table.error(
-            f"--slots cuts one series of costs, and this table has {listed(table.names)}. Name the one to use with "
-            "--column cost=NAME"
+            Note(
+                f"only one series of costs can be cut into slots, and this table has {listed(table.names)}.",
+                flags="Name the one to use with --column cost=NAME",
+            )
         )
     return PriceColumns(others[0])
 
@@ -134,7 +139,9 @@ def _slots(table: Table, series: _Series, span: str) -> tuple[Floats, float]:
     seen, known = np.unique(cut(series.times, span)[1]), slot_starts(table.reading.slot_names)
     slots = seen if known is None else np.union1d(seen, known)
     if slots.size == 1:
-        raise table.error(f"there is only one time in each {span}, so it cannot be cut into slots. Leave out --slots")
+        raise table.error(
+            Note(f"there is only one time in each {span}, so it cannot be cut into slots.", flags="Leave out --slots")
+        )
     steps = np.diff(slots, append=slots[0] + SPANS[span])
     step = float(steps.min())
     # A stray time makes a short step too, but only once or twice.

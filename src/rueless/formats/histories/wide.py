@@ -8,6 +8,7 @@ from rueless.core.arrays import Floats
 from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
 from rueless.core.edge_names import edge_name, split_edge
+from rueless.core.notes import Note
 from rueless.core.times import as_durations, is_clock, is_duration
 from rueless.core.wording import listed
 from rueless.formats.blocks import BlockMatrix
@@ -109,8 +110,11 @@ def _refuse_falling_index(table: Table) -> None:
         is_index = name and table.size > 1 and numbers_rows(table, column)
         if is_index and int(table.cell(1, column)) < int(table.cell(0, column)):
             raise table.error(
-                f"this index counts down, so the rows may be newest first. Pass --column round={name} "
-                "if it is the round, or --column round=none to take the rows as they stand",
+                Note(
+                    "this index counts down, so the rows may be newest first.",
+                    flags=f"Pass --column round={name} "
+                    "if it is the round, or --column round=none to take the rows as they stand",
+                ),
                 column=column,
             )
 
@@ -123,8 +127,10 @@ def _refuse_hidden_rounds(table: Table, column: int, values: Floats) -> None:
     if rises or counts:
         mend = f"Pass --column round={table.names[column]}" if table.names[column] else "Name it 'round'"
         raise table.error(
-            f"it {'only rises' if rises else 'counts by one'}, so it may be the round and not an item's cost. "
-            f"{mend} if it is the round, or pass --column round=none if it is a cost",
+            Note(
+                f"it {'only rises' if rises else 'counts by one'}, so it may be the round and not an item's cost.",
+                flags=f"{mend} if it is the round, or pass --column round=none if it is a cost",
+            ),
             column=column,
         )
 

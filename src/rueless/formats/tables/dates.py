@@ -11,6 +11,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats, Ints, Texts
 from rueless.core.cells import BadCell, MissingMarkers
+from rueless.core.notes import Note
 from rueless.core.times import formatted_moment, iso_moment, seconds_since_1970
 from rueless.core.wording import quoted
 
@@ -118,7 +119,11 @@ def as_dates(
     if (bad := seconds.size) < cells.size:
         how = "like those above it" if date_format is None else f"in the format {quoted(date_format)}"
         raise BadCell(
-            bad, f"{quoted(cells[bad])} is not a date {how}. Correct the cell, or give its format with --date-format"
+            bad,
+            Note(
+                f"{quoted(cells[bad])} is not a date {how}.",
+                flags="Correct the cell, or give its format with --date-format",
+            ),
         )
     is_date = ~np.isnan(seconds)
     is_either = len(readings[0]) == len(readings[-1])
@@ -132,7 +137,11 @@ def as_dates(
         bad = int(differs.argmax())
         forms = [quoted(parser.formats[0]) for parser in parsers if isinstance(parser, _Parser)]
         raise BadCell(
-            bad, f"{quoted(cells[bad])} could have the day or the month first. Pass --date-format {' or '.join(forms)}"
+            bad,
+            Note(
+                f"{quoted(cells[bad])} could have the day or the month first.",
+                flags=f"Pass --date-format {' or '.join(forms)}",
+            ),
         )
     first = int(is_date.argmax())
     if (differs := is_date & (has_offset != has_offset[first])).any():

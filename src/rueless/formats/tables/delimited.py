@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.text_size import TextBudget, long_cell
 from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import MAX_ITEMS
@@ -103,7 +104,10 @@ def _refuse_doubtful_points(grid: TextTable) -> None:
     if doubtful:
         cell, row, column = doubtful
         raise grid.error(
-            f"the point in {quoted(cell)} could mark decimals or thousands. Pass --decimal '.' or --thousands '.'",
+            Note(
+                f"the point in {quoted(cell)} could mark decimals or thousands.",
+                flags="Pass --decimal '.' or --thousands '.'",
+            ),
             row,
             column,
         )

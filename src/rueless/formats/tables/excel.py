@@ -14,6 +14,7 @@ from openpyxl.utils.cell import get_column_letter
 from rueless.core.cells import looks_like_number
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.text_size import TextBudget
 from rueless.core.times import spelt_duration
 from rueless.core.wording import choices, counted, listed, quoted
@@ -91,7 +92,10 @@ def _sheets(path: Path, book: Any, reading: ReadOptions) -> list[Any]:
     tables = [sheet for sheet in used if _holds_table(path, sheet, reading)] or used or book.worksheets[:1]
     if len(tables) > 1:
         raise InputError(
-            f"{path}: the sheets {listed(sheet.title for sheet in tables)} all hold data. Choose one with --sheet."
+            Note(
+                f"{path}: the sheets {listed(sheet.title for sheet in tables)} all hold data.",
+                flags="Choose one with --sheet.",
+            )
         )
     return [*tables, *(sheet for sheet in used if sheet not in tables)]
 

@@ -19,6 +19,7 @@ from rueless.core.cells import (
 )
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
+from rueless.core.notes import Note, reworded
 from rueless.core.times import as_durations, is_duration
 from rueless.core.wording import choices, listed, quoted
 from rueless.core.zones import Zone
@@ -249,7 +250,7 @@ class Table(ABC):
             place.append(f"{self.unit} {line}")
         if column is not None:
             place.append(self.title(column))
-        return InputError(f"{', '.join(place)}: {cause.removesuffix('.')}.")
+        return InputError(reworded(cause, lambda text: f"{', '.join(place)}: {text.removesuffix('.')}."))
 
     def _numbers(self, column: int) -> Floats | None:
         return self._parsed(self.texts(column), self.reading.notation)
@@ -265,7 +266,7 @@ class Table(ABC):
 
 
 def marker_note(marker: str) -> str:
-    return (
-        f"Cells that hold {quoted(marker)} are taken as missing. To keep them, give --missing with only the texts "
-        "that mean missing, or --missing '' if none does."
+    return Note(
+        f"Cells that hold {quoted(marker)} are taken as missing.",
+        flags="To keep them, give --missing with only the texts that mean missing, or --missing '' if none does.",
     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.wording import counted, listed, quoted
 from rueless.core.zones import Zone
 from rueless.decide.engine import DecidingEngine
@@ -101,8 +102,11 @@ def notes_on_features(inputs: RoundInputs, engine: DecidingEngine, timeline: Tim
     if len(absent := [name for name in watch.learnt if name not in given]) == len(watch.learnt):
         instead = f"has only {listed(given)}" if given else "has no features"
         raise InputError(
-            f"This run has learnt from {listed(absent)}, and this ask {instead}. Give those features. If their values "
-            "are not known, give them as missing: as None, as empty cells, or with --features none."
+            Note(
+                f"This run has learnt from {listed(absent)}, and this ask {instead}. Give those features.",
+                flags="If their values "
+                "are not known, give them as missing: as None, as empty cells, or with --features none.",
+            )
         )
     notes = [f"This round was decided without {listed(absent)}, which the run has learnt from."] if absent else []
     for name, value in given.items():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.wording import counted, quoted
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.rounds.wild_costs import is_jump
@@ -47,7 +48,7 @@ def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:
     return [
         f"{text} It came with a past round."
         if key is None
-        else f"{text} If it is a slip, tell ask-{key.removeprefix('d')} again with --correct."
+        else Note(text, flags=f"If it is a slip, tell ask-{key.removeprefix('d')} again with --correct.")
         for key, text in engine.doubts(ask)
     ]
 

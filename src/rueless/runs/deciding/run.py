@@ -12,6 +12,7 @@ import numpy as np
 from rueless.core.edge_names import has_directions
 from rueless.core.errors import InputError, StorageError
 from rueless.core.json_values import as_json
+from rueless.core.notes import Note
 from rueless.core.notices import announced_if_slow, logger
 from rueless.core.zones import Zone
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
@@ -223,14 +224,15 @@ class DecidingRun(LiveRun):
         from rueless.runs.deciding.tables import cut_as_first
 
         with self._transaction(writes=False):
-            return costs_from(cut_as_first(table, self._rounds), directed=has_directions(self.names))
+            table = cut_as_first(table, self._rounds)
+        return costs_from(table, directed=has_directions(self.names), notes_empty_items=False)
 
     def costs_in(self, table: Table, proposal: str | None, key: str | None = None) -> dict[str, float]:
         """The costs that a table gives for the round of an ask, by name."""
         from rueless.runs.deciding.tables import round_costs
 
         if self.feedback == "total":
-            raise InputError("This run learns from each decision's total alone. Give it as --value.")
+            raise InputError(Note("This run learns from each decision's total alone.", flags="Give it as --value."))
         with self._transaction(writes=False):
             ask = self._rounds.ask(self._asks.subject_of(proposal, checked_key(key)))
             return round_costs(table, self._rounds, self._rounds.timeline.moment_of(ask), ask.key)

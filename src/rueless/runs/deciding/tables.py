@@ -10,6 +10,7 @@ from rueless.core.arrays import Ints
 from rueless.core.checks import folded
 from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.formats.histories.features import FeatureSeries, FeatureTable, added
 from rueless.formats.histories.history import CostHistory
@@ -82,7 +83,9 @@ def _row_of(history: CostHistory, rounds: Rounds, moment: Moment | None, key: st
             "correct the date."
         )
     if count > 1:
-        raise InputError(f"{source}: this holds {count:,} rounds, and one is wanted. 'rueless add' takes past rounds.")
+        raise InputError(
+            Note(f"{source}: this holds {count:,} rounds, and one is wanted.", flags="'rueless add' takes past rounds.")
+        )
     label = history.rounds[0]
     is_other_number = is_labelled and key and key.isdecimal() and label != key and rounds.journal.keyed(label)
     if is_other_number or (dates and rounds.timeline.at(Moment.among(dates, 0))):

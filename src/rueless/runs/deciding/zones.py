@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.slots import slot_starts
 from rueless.core.times import DAY, HOUR
 from rueless.core.wording import listed
@@ -45,7 +46,10 @@ def check_keeps_its_day(timeline: Timeline, moments: list[Moment]) -> None:
     clocks = usual | {each.local % DAY for each in moments if each.instant is not None}
     if len(usual) == 1 and clocks == {0, DAY - HOUR} and (timeline.usual_step() or DAY) >= DAY:
         raise InputError(
-            f"The rounds move across midnight in UTC, as when clocks change, so their days are unclear. {ASK_FOR_ZONE}."
+            Note(
+                "The rounds move across midnight in UTC, as when clocks change, so their days are unclear.",
+                flags=ASK_FOR_ZONE,
+            )
         )
 
 
@@ -55,10 +59,14 @@ def zone_notes(timeline: Timeline, items: tuple[str, ...]) -> list[str]:
     if (zone and len(zone.names) == 1) or timeline.latest() == -np.inf or slot_starts(items) is None:
         return []
     if zone is None:
-        return ["The run does not know on which day your clocks skip an hour. To tell it, pass --zone once."]
+        return [
+            Note("The run does not know on which day your clocks skip an hour.", flags="To tell it, pass --zone once.")
+        ]
     return [
-        f"The times fit {listed(zone.names)}, so an hour that any of their clocks skips is closed. To name your own "
-        "time zone, pass --zone once."
+        Note(
+            f"The times fit {listed(zone.names)}, so an hour that any of their clocks skips is closed.",
+            flags="To name your own time zone, pass --zone once.",
+        )
     ]
 
 

@@ -209,6 +209,9 @@ def _recipe(stored: dict[str, Any]) -> Recipe:
     for name, (form, value) in stored["arguments"].items():
         if form == "sparse":
             value = dict(zip(("data", "indices", "indptr", "shape"), value, strict=True))
+        elif form == "model":
+            sense, layout, kinds = value["kinds"]
+            value = {"rows": [], "options": {}, **value, "sense": sense, "layout": layout, "kinds": kinds}
         arguments[name] = Argument(form, value)
     return Recipe(name=stored["name"], arguments=arguments)
 
