@@ -31,8 +31,12 @@ class Holding(NamedTuple):
 
     def fees_of(self, drawn: Point, mixture: Mixture, fees: Floats) -> Fees:
         held = self.point.dense()
-        each = [fee_of(point, held, fees) for point in mixture.points]
-        return Fees(fee_of(drawn, held, fees), float(mixture.probabilities @ each), int(drawn.key != self.point.key))
+        each = [switching_fee(held, point.dense(), fees) for point in mixture.points]
+        return Fees(
+            realized=float(switching_fee(held, drawn.dense(), fees)),
+            expected=float(mixture.probabilities @ each),
+            switches=int(drawn.key != self.point.key),
+        )
 
     def kept_in(self, mixture: Mixture) -> Mixture:
         """The distribution that keeps the latest decision as often as it can, and averages to the new ``mixture``.
@@ -44,13 +48,17 @@ class Holding(NamedTuple):
         if len(now) == 1 or (key := self.point.key) not in before:
             return mixture
         kept = min(now.get(key, 0.0) / before[key], 1.0)
-        weights = (1 - kept) * gains / (gains.sum() or 1.0) + [kept * (each == key) for each in now]
+        weights = (1 - kept) * gains / (gains.sum() or 1.0) + [kept if each == key else 0.0 for each in now]
         return Mixture(mixture.points, weights) if weights.any() else mixture
 
 
-def fee_of(point: Point, held: Floats, fees: Floats) -> float:
-    """An amount also rises where a negative one, such as a sale, is given up."""
-    return float(fees @ np.maximum(point.dense() - held, 0.0))
+def switching_fee(before: Floats, after: Floats, fees: Floats) -> Floats:
+    """What it costs to go from the amounts ``before`` to those ``after``: each item's fee on every unit that it rises.
+
+    An amount also rises where a negative one, such as a sale, is given up. Given one solution a row in ``after``, it
+    returns the fee for each.
+    """
+    return np.maximum(after - before, 0.0) @ fees
 
 
 def checked_fees(oracle: Oracle, switch_cost: Any) -> Floats | None:

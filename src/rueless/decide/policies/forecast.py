@@ -81,7 +81,7 @@ class ForecastThenSolve(Learner, Widening):
     usage: Floats
     deficits: Floats
     variances: Floats
-    switching: Switching | None
+    switching: Switching
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
@@ -94,12 +94,12 @@ class ForecastThenSolve(Learner, Widening):
         known = remembered if solver.latest is None else _to_front(solver.latest, remembered)
         if (prediction := self.forecaster.predict(turn)) is None:
             first = known[0] if solver.calls_left < 1 else opening(solver, self.cone, turn.hint)
-            switching = self.switching and self.switching.holding(first, turn)
+            switching = self.switching.holding(first, turn)
             return Move(self._having_played(first, (first,), turn, switching), Mixture([first]))
         blends, estimates = [prediction.mean, *prediction.rivals], _estimates(prediction)
         leader, repertoire = self._leader(prediction.margin), known
         followed = self.cone.project(blends[leader] if leader < len(blends) else estimates[leader - len(blends)])
-        if self.switching is not None and (self.switching.held or solver.calls_left >= 1):
+        if self.switching.fees is not None and (self.switching.held or solver.calls_left >= 1):
             switching, played, trial = self.switching.decided(solver, turn, followed, prediction.estimates)
             repertoire = _to_front(solver.latest or played, known)
             memo = _Memo(prediction, _best_of(repertoire, self.cone, blends, estimates), followed, trial)
@@ -113,7 +113,7 @@ class ForecastThenSolve(Learner, Widening):
             # What beats an exact answer, however narrowly, may be a solution that is no longer allowed.
             if fresh.ratio == 1 or solver.tally.broke_promise:
                 played = fresh
-        learner = self._having_played(played, repertoire, turn, self.switching and self.switching.holding(played, turn))
+        learner = self._having_played(played, repertoire, turn, self.switching.holding(played, turn))
         return Move(learner, Mixture([played]), _Memo(prediction, picks, followed))
 
     def learn(self, feedback: Feedback) -> Self:
@@ -132,7 +132,7 @@ class ForecastThenSolve(Learner, Widening):
             for untold in (feedback.guessed, feedback.unknown):
                 if untold is not None:
                     importance[untold] *= 1e-6
-        if self.switching is not None and memo is not None:
+        if memo is not None and memo.trial is not None:
             learner = evolve(learner, switching=self.switching.learnt(memo.trial, feedback.itemised, importance))
         return evolve(learner, forecaster=self.forecaster.update(evolve(feedback, importance=importance), prediction))
 
@@ -142,7 +142,7 @@ class ForecastThenSolve(Learner, Widening):
             forecaster=widened(self.forecaster, setting),
             repertoires={},
             usage=padded(self.usage, setting.dim, 0.0),
-            switching=self.switching and self.switching.widened(setting),
+            switching=self.switching.widened(setting),
         )
 
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
@@ -165,9 +165,7 @@ class ForecastThenSolve(Learner, Widening):
         limit = min(scores) + 1e-9 * abs(min(scores))
         return next(position for position, score in enumerate(scores) if score <= limit)
 
-    def _having_played(
-        self, played: Point, repertoire: tuple[Point, ...], turn: Turn, switching: Switching | None
-    ) -> Self:
+    def _having_played(self, played: Point, repertoire: tuple[Point, ...], turn: Turn, switching: Switching) -> Self:
         usage = _USAGE_MEMORY * self.usage
         usage[played.used] += 1.0
         repertoire = _to_front(played, repertoire)[:_REPERTOIRE]

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from operator import add, mul
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.bound.certificate import Certificate
+from rueless.decide.fees import switching_fee
 from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.solving.mixture import blend
@@ -68,8 +67,8 @@ class Hedge(Learner, Widening):
         hedge = evolve(self, learners=learners, asks=asks, trusts_only_first=solver.tally.broke_promise)
         means, fees = tuple(mixture.mean for mixture in mixtures), [0.0] * len(learners)
         if self.fees is not None:
-            hedge, moves = evolve(hedge, means=means), zip(means, self.means or means, strict=True)
-            fees = [float(self.fees @ np.maximum(now - before, 0.0)) for now, before in moves]
+            hedge, changes = evolve(hedge, means=means), zip(self.means or means, means, strict=True)
+            fees = [float(switching_fee(before, after, self.fees)) for before, after in changes]
         if hedge.trusts_only_first:
             trust = hedge.trust_in_parts()
         return Move(hedge, blend(mixtures, trust), _Memo(trust, means, memos, fees))

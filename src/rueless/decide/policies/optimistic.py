@@ -23,7 +23,7 @@ class OptimisticForecast(Learner, Widening):
 
     cone: Cone
     forecaster: Forecaster
-    switching: Switching | None
+    switching: Switching
     was_idle: bool = False
 
     @classmethod
@@ -33,19 +33,14 @@ class OptimisticForecast(Learner, Widening):
     def propose(self, solver: Solver, turn: Turn) -> Move:
         if (prediction := self.forecaster.predict(turn)) is None:
             first = solver.eager() if self.was_idle else opening(solver, self.cone, turn.hint)
-            return Move(
-                evolve(self, switching=self.switching and self.switching.holding(first, turn)), Mixture([first])
-            )
+            return Move(evolve(self, switching=self.switching.holding(first, turn)), Mixture([first]))
         weights = prediction.mean if prediction.optimistic is None else prediction.optimistic
         weights = weights + turn._surcharge  # noqa: SLF001 (Turn is public, and this field is not)
-        if self.switching is None:
-            return Move(self, Mixture([solver(self.cone.project(weights))]), prediction)
         switching, played, _ = self.switching.decided(solver, turn, weights)
         return Move(evolve(self, switching=switching), Mixture([played]), prediction)
 
     def widened(self, setting: Setting) -> Self:
-        switching = self.switching and self.switching.widened(setting)
-        return evolve(self, forecaster=widened(self.forecaster, setting), switching=switching)
+        return evolve(self, forecaster=widened(self.forecaster, setting), switching=self.switching.widened(setting))
 
     def learn(self, feedback: Feedback) -> Self:
         was_idle = feedback.played is not None and not feedback.played.used.size

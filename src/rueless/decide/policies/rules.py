@@ -14,7 +14,6 @@ from rueless.core.errors import InputError
 from rueless.core.evolve import evolve
 from rueless.decide.forecasting.forecaster import Prediction
 from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans, SeasonalMeans
-from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.policies.switching import Switching
 from rueless.decide.solving.mixture import Mixture
@@ -34,7 +33,7 @@ class Last(_SimpleRule):
     name = "last"
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _RuleLearner(setting.cone, _means(0.0, setting), Switching.start(setting))
+        return _RuleLearner.start(setting, memory=0.0)
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Average(_SimpleRule):
     name = "average"
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _RuleLearner(setting.cone, _means(1.0, setting), Switching.start(setting))
+        return _RuleLearner.start(setting, memory=1.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +62,7 @@ class Ewma(_SimpleRule):
             raise InputError(f"memory must be a number from 0 to 1, not {self.memory!r}.")
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        return _RuleLearner(setting.cone, _means(self.memory, setting), Switching.start(setting))
+        return _RuleLearner.start(setting, memory=self.memory)
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,7 @@ class Seasonal(_SimpleRule):
                 "The policy 'seasonal' needs a period: the number of rounds in a cycle, such as 24 for "
                 "hourly rounds. Give one, or use 'ewma'."
             )
-        return _RuleLearner(
-            setting.cone, _means(0.0, setting), Switching.start(setting), SeasonalMeans(_means(1.0, setting), {})
-        )
+        return _RuleLearner.start(setting, memory=0.0, seasons=SeasonalMeans(_means(1.0, setting), {}))
 
 
 def _means(memory: float, setting: Setting) -> RunningMeans:
@@ -89,10 +86,15 @@ def _means(memory: float, setting: Setting) -> RunningMeans:
 
 @dataclass(frozen=True, eq=False)
 class _RuleLearner(Learner, Widening):
-    cone: Cone
+    """Solves on each item's running mean or, where ``seasons`` has one for the round, on its seasonal mean."""
+
     means: RunningMeans
-    switching: Switching | None
-    seasons: SeasonalMeans | None = None
+    seasons: SeasonalMeans | None
+    switching: Switching
+
+    @classmethod
+    def start(cls, setting: Setting, *, memory: float, seasons: SeasonalMeans | None = None) -> Self:
+        return cls(_means(memory, setting), seasons, Switching.start(setting))
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         estimate = self.means.values[0]
@@ -101,17 +103,13 @@ class _RuleLearner(Learner, Widening):
         unseen = np.isnan(estimate)
         if self.means.latest is None or unseen.all():
             first = solver.uninformed() if self.means.latest is None else solver.eager()
-            return Move(
-                evolve(self, switching=self.switching and self.switching.holding(first, turn)), Mixture([first])
-            )
+            return Move(evolve(self, switching=self.switching.holding(first, turn)), Mixture([first]))
         if unseen.any():
             known = estimate[~unseen]
             estimate = np.where(unseen, known.min() - (np.abs(known).max() or 1.0), estimate)
-        memo = None if unseen.any() else Prediction(estimate)
-        if self.switching is None:
-            return Move(self, Mixture([solver(self.cone.project(estimate))]), memo)
         switching, played, trial = self.switching.decided(solver, turn, estimate)
-        return Move(evolve(self, switching=switching), Mixture([played]), memo and memo._replace(memo=trial))
+        memo = None if unseen.any() else Prediction(estimate, memo=trial)
+        return Move(evolve(self, switching=switching), Mixture([played]), memo)
 
     def learn(self, feedback: Feedback) -> Self:
         losses, seasons, switching = feedback.itemised, self.seasons, self.switching
@@ -119,12 +117,12 @@ class _RuleLearner(Learner, Widening):
             seasons = seasons.starting_at(losses, feedback.first_seen)
         if seasons and feedback.phases:
             seasons = seasons.plus(feedback.phases[0], losses, feedback.guessed)
-        if switching and feedback.memo:
+        if feedback.memo:
             switching = switching.learnt(feedback.memo.memo, losses)
         means = self.means.plus(feedback.round, losses, feedback.guessed)
         return evolve(self, means=means, seasons=seasons, switching=switching)
 
     def widened(self, setting: Setting) -> Self:
         seasons = self.seasons and self.seasons.widened(setting.dim)
-        switching = self.switching and self.switching.widened(setting)
+        switching = self.switching.widened(setting)
         return evolve(self, means=self.means.widened(setting.dim), seasons=seasons, switching=switching)

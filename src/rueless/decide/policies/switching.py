@@ -7,7 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
-from rueless.decide.fees import fee_of
+from rueless.decide.fees import switching_fee
 from rueless.decide.forecasting.lookahead import Lookahead
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Setting, Turn
@@ -35,12 +35,16 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Switching:
-    """Adds fee / span to the weight of each item that is not held, and solves on the forecast for that span.
+    """Turns a learner's forecast into a decision that allows for the switching cost, if there is one.
+
+    A span is the number of rounds for which a change is expected to last. It adds fee / span to the weight of each item
+    that is not held, and solves on the forecast for that span. Without fees it just solves on the forecast.
 
     Under full feedback each span is played on paper, among remembered solutions, and the one that has cost least is
     followed. Otherwise the span is the time for which the present decision has lasted, as in the ski rental problem.
 
     Attributes:
+        fees: None where switching is free. Nothing is then held or learnt.
         held: The latest decision. ``variant`` is that of its round, and ``age`` the rounds for which it has stood.
         known: Recent solutions for ``request``, newest first, one a row.
         on_paper: What each span holds, one a row.
@@ -48,7 +52,7 @@ class Switching:
     """
 
     cone: Cone
-    fees: Floats
+    fees: Floats | None
     is_scored: bool
     scores: Floats
     held: Point | None = None
@@ -60,17 +64,19 @@ class Switching:
     lookahead: Lookahead | None = None
 
     @classmethod
-    def start(cls, setting: Setting) -> Self | None:
-        if setting.fees is None or not setting.fees.any():
-            return None
+    def start(cls, setting: Setting) -> Self:
+        fees = setting.fees if setting.fees is not None and setting.fees.any() else None
         is_scored = setting.feedback == "full" and setting.dim <= _MOST_SCORED_ITEMS
-        return cls(setting.cone, setting.fees, is_scored, np.zeros(_SPANS.size))
+        return cls(setting.cone, fees, is_scored, scores=np.zeros(_SPANS.size))
 
     def decided(
         self, solver: Solver, turn: Turn, forecast: Floats, estimates: Floats | None = None
     ) -> tuple[Self, Point, Trial | None]:
-        """``estimates`` are plain means, one a row, from which to look further ahead than ``forecast`` does."""
-        if self.held is None:
+        """The next state, the solution to play, and the trial to pass to `learnt` when the losses are known.
+
+        ``estimates`` are plain means, one a row, from which to look further ahead than ``forecast`` does.
+        """
+        if (fees := self.fees) is None or self.held is None:
             first = solver(self.cone.project(forecast))
             return self.holding(first, turn), first, None
         inputs = None if estimates is None or not self.is_scored else estimates - forecast
@@ -80,10 +86,11 @@ class Switching:
         leader = self._leader()
         span, weights = (self.age, forecast) if leader is None else (_SPANS[leader], forecasts[leader])
         held, is_allowed = self.held.dense(), turn.variant == self.variant and not solver.tally.broke_promise
-        fresh = self._answer(solver, weights, span, held) if solver.calls_left >= 1 else solver.latest
+        fresh = self._answer(solver, weights, fees / span, held) if solver.calls_left >= 1 else solver.latest
         played = fresh or self.held
         # The solver was told the fee only roughly, unless all amounts are 0 or 1.
-        if is_allowed and self.held.dot(weights) <= played.dot(weights) + fee_of(played, held, self.fees) / span:
+        fee = switching_fee(held, played.dense(), fees)
+        if is_allowed and self.held.dot(weights) <= played.dot(weights) + fee / span:
             solver.check_promise([self.held])
             played = played if solver.tally.broke_promise else self.held
         switching = self.holding(played, turn)
@@ -92,12 +99,15 @@ class Switching:
         found = [held, (fresh or played).dense()]
         if turn.round % _ROTATION == 1 and solver.calls_left >= 1 and self.on_paper is not None:
             other = turn.round // _ROTATION % _SPANS.size
-            found.append(self._answer(solver, forecasts[other], _SPANS[other], self.on_paper[other]).dense())
-        known, amounts, fees = self._played_on_paper(found, forecasts, turn)
+            found.append(self._answer(solver, forecasts[other], fees / _SPANS[other], self.on_paper[other]).dense())
+        known, amounts, paid = self._played_on_paper(found, forecasts, fees, turn)
         switching = evolve(switching, known=known, on_paper=amounts, request=turn.inputs.request)
-        return switching, played, Trial(amounts, fees, forecast, inputs)
+        return switching, played, Trial(amounts=amounts, fees=paid, forecast=forecast, inputs=inputs)
 
     def holding(self, played: Point, turn: Turn) -> Self:
+        """The state after a round in which this solution was played."""
+        if self.fees is None:
+            return self
         is_kept = self.held is not None and self.held.key == played.key
         return evolve(self, held=played, variant=turn.variant, age=self.age + 1 if is_kept else 1)
 
@@ -112,27 +122,32 @@ class Switching:
         return evolve(self, scores=_SCORE_MEMORY * self.scores + (costs - costs.min()), lookahead=lookahead)
 
     def widened(self, setting: Setting) -> Self:
+        if self.fees is None:
+            return self
         dim, lookahead = setting.dim, self.lookahead
         known, on_paper = (None if each is None else padded(each, dim, 0.0) for each in (self.known, self.on_paper))
         lookahead = lookahead and evolve(lookahead, traces=padded(lookahead.traces, dim, 0.0))
         held = self.held and self.held.widened(dim)
-        return evolve(self, fees=padded(self.fees, dim), held=held, known=known, on_paper=on_paper, lookahead=lookahead)
+        return evolve(self, fees=setting.fees, held=held, known=known, on_paper=on_paper, lookahead=lookahead)
 
     def _leader(self) -> int | None:
         """None while nothing tells the spans apart. Of those that tie, the middle one."""
         best = np.flatnonzero(self.scores <= self.scores.min() + 1e-9 * self.scores.max())
         return None if best.size == _SPANS.size else int(best[best.size // 2])
 
-    def _answer(self, solver: Solver, forecast: Floats, span: float, held: Floats) -> Point:
-        return solver(self.cone.project(forecast + np.where(held > 0, 0.0, self.fees / span)))
+    def _answer(self, solver: Solver, forecast: Floats, fees_a_round: Floats, held: Floats) -> Point:
+        return solver(self.cone.project(forecast + np.where(held > 0, 0.0, fees_a_round)))
 
-    def _played_on_paper(self, found: list[Floats], forecasts: Floats, turn: Turn) -> tuple[Floats, Floats, Floats]:
+    def _played_on_paper(
+        self, found: list[Floats], forecasts: Floats, fees: Floats, turn: Turn
+    ) -> tuple[Floats, Floats, Floats]:
         """The solutions to remember, and the one that each span picks among them, with its fee."""
         holds = np.tile(found[0], (_SPANS.size, 1)) if self.on_paper is None else self.on_paper
-        is_same = self.known is not None and self.request == turn.inputs.request
-        rows = [*found[1:], *holds, *self.known] if is_same and self.known is not None else found[1:]
+        rows = found[1:]
+        if self.known is not None and self.request == turn.inputs.request:
+            rows += [*holds, *self.known]
         known = np.array(list({row.tobytes(): row for row in rows}.values())[:_KNOWN])
         usable = known if turn.inputs.closed is None else known[~known[:, turn.inputs.closed].any(axis=1)]
-        fees = np.array([np.maximum(usable - each, 0.0) @ self.fees for each in holds])
-        picks = (forecasts @ usable.T + fees / _SPANS[:, None]).argmin(axis=1)
-        return known, usable[picks], fees[np.arange(_SPANS.size), picks]
+        paid = np.array([switching_fee(held, usable, fees) for held in holds])
+        picks = (forecasts @ usable.T + paid / _SPANS[:, None]).argmin(axis=1)
+        return known, usable[picks], paid[np.arange(_SPANS.size), picks]
