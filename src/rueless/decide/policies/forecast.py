@@ -12,8 +12,7 @@ from rueless.decide.forecasting.forecaster import Forecaster, Prediction, foreca
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.policies.optimistic import OptimisticForecast
-from rueless.decide.policies.prohibitive import ProhibitiveCosts
+from rueless.decide.policies.optimistic import ProhibitiveCosts
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.policies.switching import Switching, Trial
 from rueless.decide.solving.mixture import Mixture, Point, side_by_side
@@ -46,7 +45,7 @@ class Forecast(Policy):
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":
-            return ProhibitiveCosts.around(Recovering.around(OptimisticForecast.start(setting)), setting.dim)
+            return ProhibitiveCosts.start(setting)
         return Recovering.around(ForecastThenSolve.start(setting))
 
 

@@ -82,7 +82,7 @@ class CostWatch:
 
         A ``filled`` loss is a copy of an earlier one, so it bears nothing out.
         """
-        losses = _by_item(feedback, self.low.size)
+        losses = losses_by_item(feedback, self.low.size)
         is_seen, is_wild = ~np.isnan(losses), self._wild(losses)
         if feedback.losses is None and not is_wild[is_seen].all():
             is_wild[:] = False
@@ -143,8 +143,8 @@ def is_jump(costs: Floats, last: Floats) -> Flags:
     return np.asarray((np.abs(costs) > _FACTOR * np.abs(last)) | (costs * np.sign(last) < np.abs(last) / _FACTOR))
 
 
-def _by_item(feedback: Feedback, dim: int) -> Floats:
-    """NaN for what was not told. A total is shared among the played items."""
+def losses_by_item(feedback: Feedback, dim: int) -> Floats:
+    """Each item's loss in a round, with NaN for what was not told. A total is shared among the played items."""
     if (losses := feedback.unguessed) is not None:
         return losses
     losses = np.full(dim, np.nan)
