@@ -63,9 +63,9 @@ def leave_observed_rounds_uncorrected(monkeypatch):
 def step_without_the_solver(monkeypatch):
     project = CorrectiveProjection.project
 
-    def blind(self, target, metric, cone, pool, solver, allowance):
+    def blind(self, target, solver, *, pool, allowance, **geometry):
         stale = Mock(return_value=pool.points[0], calls_left=1)
-        return project(self, target, metric, cone, pool, stale, 0)._replace(slack=0.0, answered=0.0)
+        return project(self, target, stale, pool=pool, allowance=0, **geometry)._replace(slack=0.0, answered=0.0)
 
     monkeypatch.setattr(CorrectiveProjection, "project", blind)
     return {}

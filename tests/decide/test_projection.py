@@ -72,7 +72,9 @@ def test_a_point_is_separated_or_decomposed(method, seed):
     random = np.random.default_rng(seed)
     dim = random.integers(1, 5)
     solutions, point = random.normal(size=(12, dim)), 0.7 * random.normal(size=dim)
-    found = method.separate_or_decompose(point, lambda w: solutions[(solutions @ w).argmin()], 1e-3, 5, random)
+    found = method.separate_or_decompose(
+        point, lambda w: solutions[(solutions @ w).argmin()], margin=1e-3, radius=5, random=random
+    )
     if found.separator is None:
         assert np.linalg.norm(found.probabilities @ found.vectors - point) <= 3e-3
     else:

@@ -33,15 +33,15 @@ def perturbed(large: bool, seed: int) -> Finding:
     found = {policy: cost_over_optimum(policy, rounds, seed) for policy in ("mirror", "perturbed")}
     series = [
         *(Series.along(*each) for each in found.items()),
-        Series("the solver's ratio", [1, rounds], [_COVER_RATIO] * 2, "guide"),
+        Series("the solver's ratio", [1, rounds], [_COVER_RATIO] * 2, form="guide"),
     ]
     ours, theirs = found["mirror"][-1], found["perturbed"][-1]
     return Finding(
-        "The perturbed leader fails with an approximate solver, and mirror descent does not.",
-        ours <= _COVER_RATIO < theirs,
-        f"After {rounds:,} rounds with greedy set cover, of ratio {_COVER_RATIO}, the perturbed leader has cost "
-        f"{theirs:.2f} times the best fixed cover, and mirror {ours:.2f} times.",
-        [Chart("Cost over the best fixed cover's", "round", "ratio", series, y_range=(-0.1, 3))],
+        claim="The perturbed leader fails with an approximate solver, and mirror descent does not.",
+        holds=ours <= _COVER_RATIO < theirs,
+        verdict=f"After {rounds:,} rounds with greedy set cover, of ratio {_COVER_RATIO}, the perturbed leader has "
+        f"cost {theirs:.2f} times the best fixed cover, and mirror {ours:.2f} times.",
+        charts=[Chart("Cost over the best fixed cover's", "round", "ratio", series, y_range=(-0.1, 3))],
     )
 
 
@@ -55,16 +55,16 @@ def max_cut(large: bool, seed: int) -> Finding:
     best = max(np.count_nonzero((side[asked[:, 0]] != side[asked[:, 1]]) == truths) for side in sides)
     results = replay_decisions(game.oracle(), payoffs, policies=["auto", "mirror", "last"], seed=seed).policies
     series = [Series.along(name, np.cumsum(each.by_round) / np.arange(1, rounds + 1)) for name, each in results.items()]
-    series.append(Series("0.878 of the best cut", [1, rounds], [_CUT_RATIO * best / rounds] * 2, "guide"))
+    series.append(Series("0.878 of the best cut", [1, rounds], [_CUT_RATIO * best / rounds] * 2, form="guide"))
     shares = {name: each.expected / best for name, each in results.items()}
     allowance = (results["mirror"].bound or 0.0) / best
     return Finding(
-        "Online max-cut: a learner is right about 0.878 times as often as the best cut, less a vanishing share.",
-        bool(shares["mirror"] >= _CUT_RATIO - allowance),
-        f"On {nodes} nodes, with one truth in ten flipped, mirror is right {shares['mirror']:.3f} times as often as "
-        f"the best of all cuts, and auto {shares['auto']:.3f} times. After {rounds:,} rounds the share allowed for "
-        f"learning is {allowance:.3f}.",
-        [Chart("Share of pairs predicted rightly", "round", "share so far", series, y_range=(0, 1.02))],
+        claim="Online max-cut: a learner is right about 0.878 times as often as the best cut, less a vanishing share.",
+        holds=bool(shares["mirror"] >= _CUT_RATIO - allowance),
+        verdict=f"On {nodes} nodes, with one truth in ten flipped, mirror is right {shares['mirror']:.3f} times as "
+        f"often as the best of all cuts, and auto {shares['auto']:.3f} times. After {rounds:,} rounds the share "
+        f"allowed for learning is {allowance:.3f}.",
+        charts=[Chart("Share of pairs predicted rightly", "round", "share so far", series, y_range=(0, 1.02))],
     )
 
 
@@ -79,12 +79,14 @@ def completion(large: bool, seed: int) -> Finding:
     stages, bounds = np.geomspace(16, rounds, 9).round().astype(int).tolist(), []
     for cell in generator(seed).integers(truth.size, size=rounds).tolist():
         decision = decider.ask()
-        errors.append(abs(miss := decision.mixture.mean[cell] - truth[cell]))
+        miss = decision.mixture.mean[cell] - truth[cell]
+        errors.append(abs(miss))
         decider.tell(decision, np.sign(miss) * (np.arange(truth.size) == cell))
         if len(errors) in stages:
             bounds.append((decider.summary().bound or 0.0) / len(errors))
     means = np.array([np.mean(errors[:stage]) for stage in stages])
-    sides, policies = [6, 9, 14, 20, *[30, 45] * large], ["mirror", "auto", "offsets"]
+    sides = [6, 9, 14, 20, 30, 45] if large else [6, 9, 14, 20]
+    policies = ["mirror", "auto", "offsets"]
     passes = [
         replay_completion(table(each), policies, radius=each, seed=seed, progress=lambda *_: None) for each in sides
     ]
@@ -95,18 +97,14 @@ def completion(large: bool, seed: int) -> Finding:
         f"{once['mirror'][-1]:.2f}, guessing 0 has 1, and auto has {once['auto'][-1]:.2f}. The Euclidean bound needs "
         "more rounds than the radius squared, which here is the number of cells."
     )
-    repeated = [Series("mirror", stages, means, "marked"), Series("its bound", stages, bounds, "guide")]
+    repeated = [Series("mirror", stages, means, form="marked"), Series("its bound", stages, bounds, form="guide")]
+    by_side = [Series(name, sides, each, form="marked") for name, each in once.items()]
     return Finding(
-        "Matrix completion: with a top singular vector for a solver, the mean regret vanishes.",
-        bool((means <= bounds).all() and bounds[-1] < bounds[0] / 3),
-        verdict,
-        [
+        claim="Matrix completion: with a top singular vector for a solver, the mean regret vanishes.",
+        holds=bool((means <= bounds).all() and bounds[-1] < bounds[0] / 3),
+        verdict=verdict,
+        charts=[
             Chart("Cells drawn again and again", "round", "mean absolute error", repeated, logs="xy"),
-            Chart(
-                "Each cell once",
-                "side of the table",
-                "mean absolute error",
-                [Series(name, sides, each, "marked") for name, each in once.items()],
-            ),
+            Chart("Each cell once", "side of the table", "mean absolute error", by_side),
         ],
     )

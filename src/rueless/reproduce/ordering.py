@@ -22,27 +22,27 @@ def gain(large: bool, seed: int) -> Finding:
         costs = [spanning_cost(pool, plan(pool, model="noiseless", policy=policy, seed=seed)[:dim]) for pool in pools]
         return (dim + 1) / 2 / float(np.mean(costs))
 
-    sizes, dims = [8, 12, 16, 64, 256, 1_024, 4_096, *[65_536] * large], [2, 4, 8, 16, 32, *[64] * large]
+    sizes, dims = [8, 12, 16, 64, 256, 1_024, 4_096], [2, 4, 8, 16, 32]
+    if large:
+        sizes, dims = [*sizes, 65_536], [*dims, 64]
     settings = [
         ("Gain in 6 dimensions", "points", sizes, [(n, 6) for n in sizes]),
         ("Gain on 1,024 points", "dimension", dims, [(1_024, d) for d in dims]),
     ]
     charts, shares, optimal_shares = [], [], []
     for title, label, x, shapes in settings:
-        ours, rate = (
-            np.array([measured("partition", *shape) for shape in shapes]),
-            [min(d, n ** (2 / d)) for n, d in shapes],
-        )
+        ours = np.array([measured("partition", *shape) for shape in shapes])
+        rate = [min(d, n ** (2 / d)) for n, d in shapes]
         series = [
-            Series("Algorithm 1", x, ours, "marked"),
-            Series("beam", x, [measured("beam", *shape) for shape in shapes], "marked"),
+            Series("Algorithm 1", x, ours, form="marked"),
+            Series("beam", x, [measured("beam", *shape) for shape in shapes], form="marked"),
         ]
         if best := [measured("optimal", *shape) for shape in shapes if shape[0] <= _MOST_EXACT]:
-            series.append(Series("the optimum", x[: len(best)], best, "marked"))
+            series.append(Series("the optimum", x[: len(best)], best, form="marked"))
             optimal_shares += list(ours[: len(best)] / best)
         series += [
-            Series("min(d, n^(2/d))", x, rate, "guide"),
-            Series("the most possible", x, [(d + 1) / 2 for _, d in shapes], "guide"),
+            Series("min(d, n^(2/d))", x, rate, form="guide"),
+            Series("the most possible", x, [(d + 1) / 2 for _, d in shapes], form="guide"),
         ]
         charts.append(Chart(title, label, "gain", series, logs="xy"))
         shares += list(ours / rate)
@@ -51,16 +51,13 @@ def gain(large: bool, seed: int) -> Finding:
         f"{min(optimal_shares):.2f} of the optimum where that is known. It must fall below the rate on large pools: "
         "the first point always costs 1, so no gain passes (d + 1)/2."
     )
-    return Finding(
-        "Algorithm 1 gains a constant share of min(d, n^(2/d)); we ask for a third.",
-        min(shares) >= 1 / 3,
-        verdict,
-        charts,
-    )
+    claim = "Algorithm 1 gains a constant share of min(d, n^(2/d)); we ask for a third."
+    return Finding(claim, holds=min(shares) >= 1 / 3, verdict=verdict, charts=charts)
 
 
 def relu(large: bool, seed: int) -> Finding:
-    sizes, dim, charts, found = [50, 200, 800, *[3_200] * large], 8, [], {}
+    sizes = [50, 200, 800, 3_200] if large else [50, 200, 800]
+    dim, charts, found = 8, [], {}
     for start, angle in (("cold", None), ("warm", math.pi / 3)):
         series = []
         for name, policy in (("Bayesian", "auto"), ("Algorithm 2", "partition")):
@@ -72,18 +69,10 @@ def relu(large: bool, seed: int) -> Finding:
                 for pool in pools
             ]
             found[start, name] = gains
-            series.append(
-                Series(
-                    name,
-                    sizes,
-                    [each.gain for each in gains],
-                    "marked",
-                    ([each.low for each in gains], [each.high for each in gains]),
-                )
-            )
-        charts.append(
-            Chart(f"Gain from a {start} start", "points", "gain", series, "Bands are 95% intervals.", logs="xy")
-        )
+            band = [each.low for each in gains], [each.high for each in gains]
+            series.append(Series(name, sizes, [each.gain for each in gains], form="marked", band=band))
+        caption = "Bands are 95% intervals."
+        charts.append(Chart(f"Gain from a {start} start", "points", "gain", series, caption=caption, logs="xy"))
     cold, warm = (found[start, "Algorithm 2"] for start in ("cold", "warm"))
     growth = exponent(sizes, [each.gain for each in warm])
     verdict = (
@@ -92,8 +81,8 @@ def relu(large: bool, seed: int) -> Finding:
         f"from zeros, gains {found['cold', 'Bayesian'][-1].gain:.1f} and {found['warm', 'Bayesian'][-1].gain:.1f}. The "
         "baseline is that learner in random order."
     )
-    holds = warm[-1].gain > cold[-1].gain > 1 and growth > 0
-    return Finding("ReLU: Algorithm 2 gains from ordering, and more from a warm start.", holds, verdict, charts)
+    claim = "ReLU: Algorithm 2 gains from ordering, and more from a warm start."
+    return Finding(claim, holds=warm[-1].gain > cold[-1].gain > 1 and growth > 0, verdict=verdict, charts=charts)
 
 
 def noise(large: bool, seed: int) -> Finding:
@@ -105,12 +94,12 @@ def noise(large: bool, seed: int) -> Finding:
     }
     losses = np.empty((len(setups), len(levels), 31 if large else 5))
     for level, draw in np.ndindex(losses.shape[1:]):
-        points = sphere(random := generator(seed, draw), rows, 10)
+        random = generator(seed, draw)
+        points = sphere(random, rows, 10)
         labels = points @ sphere(random, 1, 10)[0] + levels[level] * random.normal(size=rows)
         for place, (model, policy) in enumerate(setups.values()):
-            losses[place, level, draw] = (
-                replay_order(points, labels, model=model, policies=[policy]).policies[policy].errors[0, 1:].sum()
-            )
+            result = replay_order(points, labels, model=model, policies=[policy]).policies[policy]
+            losses[place, level, draw] = result.errors[0, 1:].sum()
     ours, exact, _ = medians = np.median(losses, axis=2)
     broken = [level for level, theirs, own in zip(levels, exact, ours, strict=True) if theirs > 2 * own]
     verdict = (
@@ -118,10 +107,13 @@ def noise(large: bool, seed: int) -> Finding:
         f"{levels[3]:g} they lose {exact[3]:.3g} and {ours[3]:.2f}. A good order takes rows that nearly lie in the "
         "span, which makes the exact fit ill-conditioned."
     )
-    series = [Series(name, levels, each, "marked") for name, each in zip(setups, medians, strict=True)]
+    series = [Series(name, levels, each, form="marked") for name, each in zip(setups, medians, strict=True)]
+    chart = Chart(
+        "Median loss after the first row", "deviation of the noise", "summed squared error", series, logs="xy"
+    )
     return Finding(
-        "Our claim: slight noise ruins the paper's exact fit, and not the default.",
-        bool(broken) and broken[0] <= 1e-3 and ours[4] < 2 * ours[0],
-        verdict,
-        [Chart("Median loss after the first row", "deviation of the noise", "summed squared error", series, logs="xy")],
+        claim="Our claim: slight noise ruins the paper's exact fit, and not the default.",
+        holds=bool(broken) and broken[0] <= 1e-3 and ours[4] < 2 * ours[0],
+        verdict=verdict,
+        charts=[chart],
     )

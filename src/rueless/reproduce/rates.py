@@ -34,7 +34,8 @@ def full_feedback(large: bool, seed: int) -> Finding:
         "kkl": _Row(Kkl(loss_bound=1), 1),
     }
     claim = "Table 1: regret is limited by √T, and calls a round by log T where the rivals need √T and T."
-    return _table(claim, rows, [32 << step for step in range(7 if large else 4)], "full", 1 / 2, seed)
+    horizons = [32 * 2**step for step in range(7 if large else 4)]
+    return _table(claim, rows, horizons, feedback="full", rate=1 / 2, seed=seed)
 
 
 def total_feedback(large: bool, seed: int) -> Finding:
@@ -47,58 +48,53 @@ def total_feedback(large: bool, seed: int) -> Finding:
         "Table 2: from totals alone regret is limited by T^(2/3), and all calls by T^(2/3) where the rivals need T and "
         "T^(4/3)."
     )
-    return _table(claim, rows, [500 << step for step in range(8 if large else 4)], "total", 2 / 3, seed)
+    horizons = [500 * 2**step for step in range(8 if large else 4)]
+    return _table(claim, rows, horizons, feedback="total", rate=2 / 3, seed=seed)
 
 
 def projection(large: bool, seed: int) -> Finding:
-    def calls(dim: int, tolerance: float) -> tuple[float, float]:
-        counts, limits = [], []
+    def most_calls(dim: int, tolerance: float) -> int:
+        counts = []
         for draw in range(10 if large else 2):
             solutions = np.abs(sphere(generator(seed, dim, draw), 10 * dim, dim))
             oracle = Oracle(worst_solver(solutions, 1, "min"), dim=dim, ratio=1, radius=1)
             counts.append(len(project(oracle, np.zeros(dim), tolerance=tolerance, seed=seed).vectors))
-            # Every solution lies at distance 1 from the origin, so the least divergence is a half.
-            limits.append(math.ceil(5 * dim * math.log(6 / tolerance)))
-        return max(counts), limits[0]
+        return max(counts)
 
-    dims, tolerances = [2, 3, 5, 8, *[12, 20, 30] * large], [1e-1, 1e-2, 1e-3, 1e-4, *[1e-6] * large]
-    by_dim, by_tolerance = (
-        np.array([calls(dim, 1e-3) for dim in dims]),
-        np.array([calls(6, each) for each in tolerances]),
-    )
-    charts = [
-        Chart(
-            title,
-            label,
-            "calls",
-            [Series("most measured", x, found[:, 0], "marked"), Series("Theorem 3.4", x, found[:, 1], "guide")],
-            logs="xy",
-        )
-        for title, label, x, found in [
-            ("Calls at ε = 0.001", "dimension", dims, by_dim),
-            ("Calls in 6 dimensions", "1/ε", 1 / np.array(tolerances), by_tolerance),
-        ]
+    dims, tolerances = [2, 3, 5, 8], [1e-1, 1e-2, 1e-3, 1e-4]
+    if large:
+        dims, tolerances = [*dims, 12, 20, 30], [*tolerances, 1e-6]
+    settings = [
+        ("Calls at ε = 0.001", "dimension", np.array(dims), [(dim, 1e-3) for dim in dims]),
+        ("Calls in 6 dimensions", "1/ε", 1 / np.array(tolerances), [(6, each) for each in tolerances]),
     ]
-    share = max((found[:, 0] / found[:, 1]).max() for found in (by_dim, by_tolerance))
+    charts, share = [], 0.0
+    for title, label, x, cases in settings:
+        calls = np.array([most_calls(dim, tolerance) for dim, tolerance in cases])
+        # Every solution lies at distance 1 from the origin, so the least divergence is a half.
+        limits = [math.ceil(5 * dim * math.log(6 / tolerance)) for dim, tolerance in cases]
+        series = [Series("most measured", x, calls, form="marked"), Series("Theorem 3.4", x, limits, form="guide")]
+        charts.append(Chart(title, label, "calls", series, logs="xy"))
+        share = max(share, (calls / limits).max())
+    growth = exponent(dims, charts[0].series[0].y)
     verdict = (
-        f"The calls reach {share:.1%} of the limit at most, and grow as d^{exponent(dims, by_dim[:, 0]):.2f}. The "
+        f"The calls reach {share:.1%} of the limit at most, and grow as d^{growth:.2f}. The "
         "search stops once its certificate is within ε, which on a polytope comes long before the volume argument "
         "needs it to."
     )
-    return Finding(
-        "Theorem 3.4: Algorithm 2 makes at most 5d·log(6R/ε) solver calls here.", share <= 1, verdict, charts
-    )
+    claim = "Theorem 3.4: Algorithm 2 makes at most 5d·log(6R/ε) solver calls here."
+    return Finding(claim, holds=share <= 1, verdict=verdict, charts=charts)
 
 
-def _table(claim: str, rows: dict[str, _Row], horizons: list[int], feedback: str, rate: float, seed: int) -> Finding:
+def _table(claim: str, rows: dict[str, _Row], horizons: list[int], *, feedback: str, rate: float, seed: int) -> Finding:
     regrets, calls, sentences, holds = [], [], [], True
     for name, (policy, call_rate) in rows.items():
         cases = (Case(policy, rounds, feedback, solutions=np.eye(2), charges=((1, 0), (0, 1))) for rounds in horizons)
         runs = [measured(case, _RATIO, seed) for case in cases]
         regret = [run["regret"] for run in runs]
         count = [run["calls a round"] * (1 if feedback == "full" else run["rounds"]) for run in runs]
-        regrets.append(Series(name, horizons, regret, "marked"))
-        calls.append(Series(name, horizons, count, "marked"))
+        regrets.append(Series(name, horizons, regret, form="marked"))
+        calls.append(Series(name, horizons, count, form="marked"))
         share = max(max(run["regret"] / run["its limit"], run["calls a round"] / run["their limit"]) for run in runs)
         growth, call_growth, holds = exponent(horizons, regret), exponent(horizons, count), holds and share <= 1
         sentences.append(
@@ -119,7 +115,7 @@ def _table(claim: str, rows: dict[str, _Row], horizons: list[int], feedback: str
                 else "logarithmic factors still count"
             )
             sentences.append(f"The table has T^{call_rate:.2f} for those calls: {why}.")
-    guide = Series(f"T^{rate:.2f}", horizons, np.array(horizons) ** rate, "guide")
+    guide = Series(f"T^{rate:.2f}", horizons, np.array(horizons) ** rate, form="guide")
     charts = [
         Chart("Regret, allowing for the ratio", "horizon T", "regret", [*regrets, guide], logs="xy"),
         Chart("Solver calls", "horizon T", "calls a round" if feedback == "full" else "calls in all", calls, logs="xy"),
@@ -131,4 +127,4 @@ def _table(claim: str, rows: dict[str, _Row], horizons: list[int], feedback: str
             "and is not seen here."
         )
     opening = "Every run keeps to its theorem's limits." if holds else "A run passes its theorem's limit."
-    return Finding(claim, holds, " ".join([opening, *sentences]), charts)
+    return Finding(claim, holds, verdict=" ".join([opening, *sentences]), charts=charts)

@@ -35,7 +35,8 @@ def limits(case: Case, ratio: float) -> tuple[float, float]:
         )
         return math.sqrt(2 * rise * rounds) + reach, math.ceil(calls)
     if isinstance(policy, ContinuousWeights):
-        reach += radius * (case.domain != "any")
+        if case.domain != "any":
+            reach += radius
         searches = 1 + 5 * dim * math.log(2 * rounds) / rounds
         regret = 2 * reach * math.sqrt(2 * dim * rounds * math.log(2 * rounds)) + 3 * reach
         return regret, searches * 5 * dim * math.log(6 * rounds)

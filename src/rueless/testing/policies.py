@@ -60,7 +60,7 @@ def check_policy(policy: Policy | str) -> None:
 class _TestProblem:
     def __init__(self, policy: Policy, feedback: str, sense: str, domain: str) -> None:
         self.policy, self.feedback, self.sense, self.domain = policy, feedback, sense, domain
-        self.costs = _COSTS - 1.2 * (domain == "any")
+        self.costs = _COSTS - 1.2 if domain == "any" else _COSTS
         self.calls = 0
         self.failing_call: int | None = None
         self.least_weight = 0.0

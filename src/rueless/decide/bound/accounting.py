@@ -122,7 +122,7 @@ class Account:
     def best_fixed(self, oracle: Oracle) -> dict[str, Point]:
         """The solver's answer on each variant's summed losses. It takes a call for each."""
         totals = self.totals or {}
-        return {key: Solver(oracle, self.usage, None, each.variant)(each.losses) for key, each in totals.items()}
+        return {key: Solver(oracle, self.usage, variant=each.variant)(each.losses) for key, each in totals.items()}
 
     def summary(self, oracle: Oracle, certificate: Certificate | None, *, may_solve: bool = True) -> Summary:
         sign, ratio = loss_sign(oracle), self.usage.ratio if self.usage.calls else oracle.ratio
@@ -133,7 +133,10 @@ class Account:
             rivals = self.best_fixed(oracle)
             hindsight = sign * sum(rivals[key].dot(each.losses) for key, each in self.totals.items()) + 0.0
             if why is None and certificate is not None and ratio is not None:
-                parts = [self._bound(oracle, certificate, ratio, self.totals[key], rivals[key]) for key in rivals]
+                parts = [
+                    self._bound(oracle, certificate.of(key), ratio=ratio, totals=self.totals[key], rival=rivals[key])
+                    for key in rivals
+                ]
                 bound = None if None in parts else sum(filter(None, parts), (self.fees or Fees()).expected)
                 why = _NO_RATIO if bound is None else None
         regret, ratio_regret = regrets(oracle, expected, hindsight, ratio)
@@ -160,7 +163,8 @@ class Account:
             losses, expected = before.losses + losses, before.expected + expected
         elif len(self.totals) >= most_variants(variant.dim):
             return None
-        return {**self.totals, variant.key: VariantTotals(variant, losses, expected, before and before.uncertified)}
+        uncertified = None if before is None else before.uncertified
+        return {**self.totals, variant.key: VariantTotals(variant, losses, expected, uncertified)}
 
     def _why_no_proof(
         self, oracle: Oracle, certificate: Certificate | None, ratio: float | None, may_solve: bool
@@ -181,16 +185,17 @@ class Account:
         return None
 
     def _bound(
-        self, oracle: Oracle, learners: Certificate, ratio: float, totals: VariantTotals, rival: Point
+        self, oracle: Oracle, certificate: Certificate, *, ratio: float, totals: VariantTotals, rival: Point
     ) -> float | None:
         """That of one variant's rounds."""
-        variant, certificate = totals.variant, learners.of(totals.variant.key)
+        variant = totals.variant
         if (uncertified := totals.losses if self.is_stale else totals.uncertified) is not None:
-            answer = rival if self.is_stale else Solver(oracle, self.usage, None, variant)(uncertified)
+            answer = rival if self.is_stale else Solver(oracle, self.usage, variant=variant)(uncertified)
             if (earlier := Certificate.in_hindsight(uncertified, answer)) is None:
                 return None
             certificate = earlier if self.is_stale else certificate + earlier
-        return certificate.bound(totals.expected, totals.losses, ratio, posed(oracle, variant).radius, rival.dense())
+        radius = posed(oracle, variant).radius
+        return certificate.bound(totals.expected, totals.losses, ratio=ratio, radius=radius, hindsight=rival.dense())
 
 
 def regrets(

@@ -52,17 +52,15 @@ class Certificate:
 
         That answer shows how little any solution can have lost, whatever was played. It takes the answer's ratio.
         """
+        if answer.ratio is None:
+            return None
         rounding = 1e-9 * float(np.abs(losses[answer.used]) @ np.abs(answer.amounts))
-        return (
-            None
-            if answer.ratio is None
-            else cls(learnt=losses, floor=answer.dot(losses) / answer.ratio, slack=rounding)
-        )
+        return cls(learnt=losses, floor=answer.dot(losses) / answer.ratio, slack=rounding)
 
     def after_step(self, point: Floats, losses: Floats, metric: Floats) -> Self:
         shift = (metric - self.metric) * point
         stability = 0.5 * float(losses @ (losses / metric))
-        return self._stepped(point, losses, metric, shift, 0.5 * float(shift @ point), stability)
+        return self._stepped(point, losses, metric, pull=shift, offset=0.5 * float(shift @ point), stability=stability)
 
     def after_projection(self, slack: float, answered: float, ratio: float | None) -> Self:
         return evolve(
@@ -90,7 +88,9 @@ class Certificate:
         """The losses that were stepped on but not charged, such as observed rounds', less the reverse."""
         return self.learnt - charged
 
-    def bound(self, expected: float, charged: Floats, ratio: float, radius: float | None, hindsight: Floats) -> float:
+    def bound(
+        self, expected: float, charged: Floats, *, ratio: float, radius: float | None, hindsight: Floats
+    ) -> float:
         """A limit on ``expected`` less ``ratio`` times a solution's loss on the ``charged`` losses.
 
         It holds for every solution if ``radius`` is known, and otherwise for ``hindsight``.
@@ -105,7 +105,7 @@ class Certificate:
         return float(self.offset + distance + self.stability + slack + self.lag(expected))
 
     def _stepped(
-        self, point: Floats, losses: Floats, metric: Floats | float, pull: Floats, offset: float, stability: float
+        self, point: Floats, losses: Floats, metric: Floats | float, *, pull: Floats, offset: float, stability: float
     ) -> Self:
         return evolve(
             self,
@@ -136,7 +136,7 @@ class MapCertificate(Certificate):
         growth, gradient = 1 / rate - float(self.metric), self.geometry.gradient(point)
         offset = growth * (float(gradient @ point) - self._rise(point))
         stability = self.geometry.divergence(point, stepped) / rate
-        return self._stepped(point, losses, 1 / rate, growth * gradient, offset, stability)
+        return self._stepped(point, losses, 1 / rate, pull=growth * gradient, offset=offset, stability=stability)
 
     def _rise(self, point: Floats) -> float:
         return self.geometry.value(point) - self.geometry.value(self.geometry.with_gradient(np.zeros(point.size)))

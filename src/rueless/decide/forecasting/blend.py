@@ -107,7 +107,6 @@ class Blend:
         return evolve(self, gram=gram, moments=moments, typical_error=typical).solved()
 
     def solved(self) -> Self:
-        count = self.moments.size
         sizes = np.sqrt(self.gram.diagonal())
         listed = sizes.tolist()
         if max(listed) < 1e-140:
@@ -116,7 +115,8 @@ class Blend:
         if min(listed) <= 1e-140:
             sizes = np.where(sizes > 1e-140, sizes, max(listed))
         # The estimates are nearly collinear, and equal at first; the ridge makes the fit unique.
-        (scaled := self.gram / (sizes[:, None] * sizes)).flat[:: count + 1] += 1e-9
+        scaled = self.gram / (sizes[:, None] * sizes)
+        scaled.flat[:: len(scaled) + 1] += 1e-9
         root = dpotrf(scaled)[0]
         weights = cone_weights(root.T, dtrtrs(root, self.moments / sizes, trans=1)[0]) / sizes
         return evolve(self, weights=weights) if np.count_nonzero(weights) else self

@@ -49,7 +49,13 @@ class CorrectedByFeatures(Forecaster, Widening):
     @classmethod
     def around(cls, own: Forecaster, setting: Setting) -> Self:
         sign = 1 if setting.sense == "min" else -1
-        return cls(own, sign, FeatureHistory(setting.dim), FadingRidge.unfitted(_MEMORY, 1, 1), HintTrust())
+        return cls(
+            own=own,
+            sign=sign,
+            features=FeatureHistory(setting.dim),
+            ridge=FadingRidge.unfitted(_MEMORY, 1, 1),
+            trust=HintTrust(),
+        )
 
     def predict(self, turn: Turn) -> Prediction | None:
         if (own := self.own.predict(turn)) is None:

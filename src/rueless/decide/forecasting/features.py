@@ -95,7 +95,7 @@ class _Past(NamedTuple):
             square = min(float(moved @ moved) / moved.size, 100 * squares / mass if mass else np.inf)
             squares, mass = _SPREAD_MEMORY * squares + square, _SPREAD_MEMORY * mass + 1
         seasons = self.seasons.plus(phases[0], values) if phases else self.seasons
-        return _Past(self.means.plus(round, values), seasons, squares, mass)
+        return _Past(means=self.means.plus(round, values), seasons=seasons, squares=squares, mass=mass)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,7 @@ class FeatureHistory:
                 past = self.pasts.get((name, values.size))
                 moves = past.departures(values, phases) if past else ()
                 departures |= {f"{name!r} departure {number}": row for number, row in enumerate(moves)}
-        return FeatureInputs(*map(self._columns, (numbers, departures, categories)))
+        return FeatureInputs(self._columns(numbers), self._columns(departures), self._columns(categories))
 
     def plus(self, round: int, features: Mapping[str, Feature] | None, phases: tuple[Phase, ...]) -> Self:
         if not features:

@@ -1,7 +1,7 @@
 """Under partial feedback, how far to follow a second forecast, such as the user's hint."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,10 +15,10 @@ _CREDIT_MEMORY = 0.99
 
 @dataclass(frozen=True)
 class HintTrust:
-    """Under partial feedback: how far our errors have followed the hint's departures from our forecast.
+    """Learns how far to move our forecast towards a hint, by regressing our errors on the hint's departures from it.
 
-    The fields are fading sums: of the products of the two, of their count, and of the hint's own errors and the
-    amounts that they were measured on.
+    The fields are fading sums. The first four are of the squared departures, their products with our errors, our
+    squared errors, and the observations. ``excess`` over ``amount`` is the hint's own mean error.
     """
 
     departures: float = 0.0
@@ -70,9 +70,10 @@ class HintTrust:
         """Each entry is one observation, of so much of the hinted items."""
         judged = ~np.isnan(errors) & (amounts != 0)
         departures, errors, amounts = departures[judged], errors[judged], amounts[judged]
-        own = (departures - errors) @ amounts, amounts @ amounts
-        departures = departures - self.bias * amounts
-        products = departures @ departures, departures @ errors, errors @ errors, errors.size
+        sums = {"excess": (departures - errors) @ amounts, "amount": amounts @ amounts}
         # Until the bias is known, a departure may be nothing else.
-        sums = *(products if self.amount else [0.0] * 4), *own
-        return type(self)(*(_CREDIT_MEMORY * old + float(new) for old, new in zip(astuple(self), sums, strict=True)))
+        if self.amount:
+            departures = departures - self.bias * amounts
+            sums |= {"departures": departures @ departures, "agreement": departures @ errors}
+            sums |= {"errors": errors @ errors, "count": errors.size}
+        return type(self)(**{name: _CREDIT_MEMORY * old + float(sums.get(name, 0)) for name, old in vars(self).items()})

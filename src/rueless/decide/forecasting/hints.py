@@ -43,13 +43,13 @@ class BlendedHints(Forecaster, Widening):
         if (own := self.own.predict(turn)) is None:
             return None
         if turn.hint is None:
-            return Prediction(own.mean, None, (own.mean, own.mean, *own.rivals), own.estimates, (own, None), own.margin)
+            return own._replace(rivals=(own.mean, own.mean, *own.rivals), memo=(own, None))
         # Where the hint is silent, each estimate is our own forecast.
         forecast = np.clip(own.mean, -LARGEST_NUMBER, LARGEST_NUMBER)
         hints = np.vstack([forecast, turn.hint, turn.hint + self.errors.values])
         hints = np.where(np.isnan(turn.hint), forecast, hints)
-        return Prediction(
-            self.blend.weights @ hints, None, (own.mean, hints[1], *own.rivals), own.estimates, (own, hints), own.margin
+        return own._replace(
+            mean=self.blend.weights @ hints, rivals=(own.mean, hints[1], *own.rivals), memo=(own, hints)
         )
 
     def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:

@@ -61,7 +61,16 @@ class ItemKalman(Forecaster, Widening):
         parts[2], parts[3] = 1.0, shapes[1]
         never = np.full(dim, np.nan)
         fit = FilterScores.unscaled(count)
-        return cls(is_cost, shapes, fit, np.zeros((count, 1)), parts, {}, np.zeros(dim), never)
+        return cls(
+            is_cost=is_cost,
+            shapes=shapes,
+            fit=fit,
+            levels=np.zeros((count, 1)),
+            parts=parts,
+            seasons={},
+            seen_at=np.zeros(dim),
+            first=never,
+        )
 
     def predict(self, turn: Turn) -> Prediction | None:
         unseen = np.isnan(self.first)

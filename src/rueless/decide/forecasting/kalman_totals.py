@@ -54,7 +54,12 @@ class TotalKalman(Forecaster, Widening):
     def start(cls, dim: int) -> Self:
         variances = np.append(np.ones(dim), _LEVEL_VARIANCE)
         prior, count = np.diag(variances) if dim <= MOST_JOINT_ITEMS else variances, _NOISES.size
-        return cls(FilterScores.unscaled(count), np.zeros((count, dim + 1)), np.array([prior] * count), np.zeros(2))
+        return cls(
+            fit=FilterScores.unscaled(count),
+            means=np.zeros((count, dim + 1)),
+            covariances=np.array([prior] * count),
+            typical=np.zeros(2),
+        )
 
     def predict(self, turn: Turn) -> Prediction | None:
         """Thompson sampling, narrowed while the rounds are few beside the items: then exploring cannot pay."""
@@ -164,7 +169,8 @@ class TotalKalman(Forecaster, Widening):
             if covariance.ndim == 1:
                 variances = covariance[items] + noises
                 covariance[-1] = 1 / (1 / covariance[-1] + (1 / variances).sum())
-                mean[-1] += (shift := covariance[-1] * (errors / variances).sum())
+                shift = covariance[-1] * (errors / variances).sum()
+                mean[-1] += shift
                 mean[items] += covariance[items] / variances * (errors - shift)
                 covariance[items] *= noises / variances
             else:

@@ -93,9 +93,9 @@ class Learned(Forecaster, Widening):
         if self.unit:
             # Costs that have stood still for long would otherwise leave no scale to divide by.
             scales = np.maximum(scales, 1e-6 * self.unit)
-            asked = self._forecasts(Base(mean, blended.estimates, scales, self.unit, ranks_of(mean)), turn)
+            asked = self._forecasts(Base(mean, blended.estimates, scales, self.unit, ranks=ranks_of(mean)), turn)
             mean = mean + scales * (self.stack.weights @ asked.forecasts)
-        return Prediction(mean, None, (blended.mean,), blended.estimates, (blended, asked), _MARGIN)
+        return blended._replace(mean=mean, rivals=(blended.mean,), memo=(blended, asked), margin=_MARGIN)
 
     def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         losses, (blended, asked) = feedback.itemised, prediction.memo if prediction else (None, None)
@@ -132,7 +132,7 @@ class Learned(Forecaster, Widening):
         by_item = pooled + np.clip(self.by_item.predict(across)[:, 0], -MOST_SCALES, MOST_SCALES)
         cases = inputs.for_trees(named({"pooled ridge": pooled, "own ridge": by_item[1]}))
         forecasts = [np.zeros(pooled.size), pooled, *by_item, self.trees.predict(cases), inputs.past.values[AVERAGE]]
-        return _AtAsk(base, inputs.linear, across, cases, np.array(forecasts))
+        return _AtAsk(base, pooled=inputs.linear, by_item=across, trees=cases, forecasts=np.array(forecasts))
 
     def _fitted(self, asked: _AtAsk, losses: Floats, importance: Floats) -> Self:
         base = asked.base

@@ -36,8 +36,8 @@ class Lookahead:
 
     @classmethod
     def unfitted(cls, spans: Floats, shape: tuple[int, ...]) -> Self:
-        by_input = np.zeros((spans.size, shape[0]))
-        return cls(spans, np.zeros((spans.size, *shape)), by_input, np.zeros((shape[0], shape[0])), by_input)
+        traces, by_input = np.zeros((spans.size, *shape)), np.zeros((spans.size, shape[0]))
+        return cls(spans, traces, anchors=by_input, gram=np.zeros((shape[0], shape[0])), moments=by_input)
 
     def predict(self, forecast: Floats, inputs: Floats) -> Floats:
         """One row for each span."""

@@ -60,11 +60,10 @@ class Predictors(NamedTuple):
         as_costs = given.as_costs(sign, base.mean, base.scales)
         effects = joined([given.departures, given.categories])
         linear = joined([as_costs, effects.holding(effects.values * (base.unit / base.scales))])
-        return Predictors(
-            self.past,
-            joined([self.linear, linear.holding(np.nan_to_num(linear.values))]),
-            joined([self.shared, given.shared()]),
-            joined([self.context, given.numbers, as_costs, effects]),
+        return self._replace(
+            linear=joined([self.linear, linear.holding(np.nan_to_num(linear.values))]),
+            shared=joined([self.shared, given.shared()]),
+            context=joined([self.context, given.numbers, as_costs, effects]),
         )
 
     def across_items(self, base: Base, recent: RecentLosses, pooled: Floats) -> Columns:
@@ -105,7 +104,8 @@ def predictors(base: Base, recent: RecentLosses, edges: Edges | None, phases: tu
         numbered("phase", np.repeat(shares[:, None], dim, axis=1)),
         spacing,
     ]
-    return Predictors(past, joined([past, named({"constant": np.ones(dim)})]), joined(shared), joined(context))
+    linear = joined([past, named({"constant": np.ones(dim)})])
+    return Predictors(past, linear, shared=joined(shared), context=joined(context))
 
 
 def ranks_of(losses: Floats) -> Floats:

@@ -34,7 +34,8 @@ class FadingRidge:
 
     @classmethod
     def unfitted(cls, memory: float, targets: int, strengths: int) -> Self:
-        return cls(memory, (), np.zeros((0, 0)), np.zeros((0, targets)), np.zeros((strengths, 0, targets)))
+        moments, weights = np.zeros((0, targets)), np.zeros((strengths, 0, targets))
+        return cls(memory, names=(), gram=np.zeros((0, 0)), moments=moments, weights=weights)
 
     def predict(self, inputs: Columns) -> Floats:
         """Indexed by strength, case and target. An absent input counts as 0."""

@@ -58,7 +58,10 @@ class CaseSample:
             names = united(names, batch.inputs.names)
         inputs = np.concatenate([batch.inputs.lined_up(names, np.nan) for batch in self.batches], axis=1)
         cases = Cases(
-            Columns(names, inputs), *(np.concatenate([each[at] for each in self.batches]) for at in (1, 2, 3))
+            inputs=Columns(names, inputs),
+            targets=np.concatenate([batch.targets for batch in self.batches]),
+            weights=np.concatenate([batch.weights for batch in self.batches]),
+            priorities=np.concatenate([batch.priorities for batch in self.batches]),
         )
         threshold = self.threshold
         if (excess := self.size - _room(names)) > 0:
@@ -80,4 +83,4 @@ def _room(names: Names) -> int:
 
 def _among(cases: Cases, kept: np.ndarray) -> Cases:
     inputs = Columns(cases.inputs.names, cases.inputs.values.take(kept, axis=1))
-    return Cases(inputs, cases.targets[kept], cases.weights[kept], cases.priorities[kept])
+    return Cases(inputs, targets=cases.targets[kept], weights=cases.weights[kept], priorities=cases.priorities[kept])

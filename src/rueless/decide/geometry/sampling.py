@@ -36,8 +36,16 @@ class HitAndRun:
         normals, inside = dual_rays(cone, dim), cone.interior(dim)
         inside = inside / np.linalg.norm(inside)
         curved = None if len(normals) or isinstance(cone, Orthant) else cone
-        walkers = np.tile(0.5 * radius * inside * (cone != Orthant(0)), (size, 1))
-        return cls(radius, curved, inside, normals, np.zeros(len(normals)), walkers, 0.2 * radius * cone.basis(dim))
+        walkers = np.tile(np.zeros(dim) if cone == Orthant(0) else 0.5 * radius * inside, (size, 1))
+        return cls(
+            radius=radius,
+            curved=curved,
+            inside=inside,
+            normals=normals,
+            levels=np.zeros(len(normals)),
+            walkers=walkers,
+            axes=0.2 * radius * cone.basis(dim),
+        )
 
     def cut(self, normal: Floats, level: float, witness: Floats) -> Self:
         """Keep normal·x ≥ level. If no walker is left, all restart by ``witness``, a point of what remains."""
@@ -64,9 +72,7 @@ class HitAndRun:
         steps = 2 * rank + 4
         walkers, total = self.walkers, np.zeros_like(self.walkers)
         for step, directions in enumerate(random.normal(size=(steps, size, rank)) @ self.axes):
-            low, high = self._chords(walkers, directions)
-            slopes = None if tilt is None else directions @ tilt
-            walkers = self._moved(walkers, directions, low, high, slopes, random)
+            walkers = self._moved(walkers, directions, tilt, random)
             if step >= steps // 2:
                 total += walkers
         # A shape taken from the walkers alone would feed on its own errors, and flatten.
@@ -85,15 +91,9 @@ class HitAndRun:
         behind, ahead = rates.max(axis=0, initial=1e-300), rates.min(axis=0, initial=-1e-300)
         return np.maximum(middle - half, -1 / behind), np.minimum(middle + half, -1 / ahead)
 
-    def _moved(
-        self,
-        walkers: Floats,
-        directions: Floats,
-        low: Floats,
-        high: Floats,
-        slopes: Floats | None,
-        random: np.random.Generator,
-    ) -> Floats:
+    def _moved(self, walkers: Floats, directions: Floats, tilt: Floats | None, random: np.random.Generator) -> Floats:
+        low, high = self._chords(walkers, directions)
+        slopes = None if tilt is None else directions @ tilt
         if self.curved is None:
             return walkers + _along(low, high, slopes, random)[:, None] * directions
         # Slice sampling: a try outside the cone shortens the chord. A walker that keeps failing stays.

@@ -25,5 +25,5 @@ class Auto(Policy):
         if setting.feedback != "full":
             return Forecast().start(setting, solver)
         # The prior spares short runs the price of trying mirror, and slows a needed switch only by a constant.
-        learners = [ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())]
-        return Recovering.around(Hedge.over(learners, [0.95, 0.05], setting.fees))
+        learners = ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())
+        return Recovering.around(Hedge(learners, prior=(0.95, 0.05), deficits=(0.0, 0.0), fees=setting.fees))

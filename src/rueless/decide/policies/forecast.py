@@ -84,8 +84,15 @@ class ForecastThenSolve(Learner, Widening):
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        forecaster, switching = hinted_forecaster(setting), Switching.start(setting)
-        return cls(setting.cone, forecaster, {}, np.zeros(setting.dim), np.zeros(1), np.zeros(1), switching)
+        return cls(
+            cone=setting.cone,
+            forecaster=hinted_forecaster(setting),
+            repertoires={},
+            usage=np.zeros(setting.dim),
+            deficits=np.zeros(1),
+            variances=np.zeros(1),
+            switching=Switching.start(setting),
+        )
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         # Under a cap, another learner may have used the round's calls.
@@ -101,7 +108,8 @@ class ForecastThenSolve(Learner, Widening):
         if self.switching.fees is not None and (self.switching.held or solver.calls_left >= 1):
             switching, played, trial = self.switching.decided(solver, turn, followed, prediction.estimates)
             repertoire = _to_front(solver.latest or played, known)
-            memo = _Memo(prediction, _best_of(repertoire, self.cone, blends, estimates), followed, trial)
+            picks = _best_of(repertoire, self.cone, blends, estimates)
+            memo = _Memo(prediction, picks, followed, trial)
             return Move(self._having_played(played, repertoire, turn, switching), Mixture([played]), memo)
         if has_call := solver.calls_left >= 1:
             repertoire = _to_front(solver(followed), remembered)

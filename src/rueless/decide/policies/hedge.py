@@ -56,10 +56,6 @@ class Hedge(Learner, Widening):
     asks: dict[str, int] = field(default_factory=dict)
     trusts_only_first: bool = False
 
-    @classmethod
-    def over(cls, learners: Sequence[Learner], prior: Sequence[float], fees: Floats | None = None) -> Self:
-        return cls(tuple(learners), tuple(prior), [0.0] * len(learners), fees)
-
     def propose(self, solver: Solver, turn: Turn) -> Move:
         trust = self.trust_in_parts()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)

@@ -114,8 +114,8 @@ class _Unstarted(Learner):
         first = first or (solver(self.history) if self.history.any() else solver.uninformed())
         zeros = np.zeros(first.dim)
         descent = _Descent(
-            self.cone,
-            self.projection,
+            cone=self.cone,
+            projection=self.projection,
             point=first.dense(),
             mixture=Mixture([first]),
             pool=ActiveSet((first,), np.ones(1)),
@@ -183,7 +183,9 @@ class _Descent(Learner):
     def projected(self, solver: Solver) -> Self:
         account = self.account
         allowance = _SLACK_SHARE * account.stability - account.slack
-        found = self.projection.project(self.point, np.asarray(account.metric), self.cone, self.pool, solver, allowance)
+        found = self.projection.project(
+            self.point, solver, metric=np.asarray(account.metric), cone=self.cone, pool=self.pool, allowance=allowance
+        )
         return evolve(
             self,
             point=found.point,

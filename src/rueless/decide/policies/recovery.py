@@ -64,7 +64,7 @@ class Recovering(Learner, Widening):
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         move = self.learner.propose(solver, turn)
-        return Move(evolve(self, learner=move.learner), move.mixture, _Memo(self.recoveries, move.memo), move.drawn)
+        return move._replace(learner=evolve(self, learner=move.learner), memo=_Memo(self.recoveries, move.memo))
 
     def learn(self, feedback: Feedback) -> Self:
         memo: _Memo | None = feedback.memo

@@ -60,7 +60,7 @@ class CorrectiveProjection:
     calls: int
 
     def project(
-        self, target: Floats, metric: Floats, cone: Cone, pool: ActiveSet, solver: Solver, allowance: float
+        self, target: Floats, solver: Solver, *, metric: Floats, cone: Cone, pool: ActiveSet, allowance: float
     ) -> CorrectiveResult:
         """Stop once the slack is within ``allowance``. Whatever stops it, the slack reported is true."""
         for _ in range(int(min(self.calls, solver.calls_left))):
@@ -69,7 +69,7 @@ class CorrectiveProjection:
             gap = cone.project(mixture.mean - target)
             point, normal = target + gap, metric * gap
             if not normal.any():
-                return CorrectiveResult(point, mixture, pool, 0.0)
+                return CorrectiveResult(point, mixture, pool, slack=0.0)
             found = solver(normal)
             answered = found.dot(normal)
             slack = float(normal @ (point - 0.5 * gap)) - answered

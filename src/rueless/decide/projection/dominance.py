@@ -30,7 +30,7 @@ class NearestMixture(NamedTuple):
 
 
 def nearest_mixture(
-    vectors: Floats, point: Floats, cone: Cone, enough: float, before: NearestMixture | None
+    vectors: Floats, point: Floats, cone: Cone, *, enough: float, before: NearestMixture | None
 ) -> NearestMixture:
     """The least distance over the simplex and W°, or one that is ``enough``, starting from the last search.
 
@@ -58,4 +58,4 @@ def nearest_mixture(
             lengths = np.linalg.norm(found, axis=1, keepdims=True)
             real = lengths[:, 0] > 1e-9 * np.linalg.norm([residual, excess], axis=1)
             rays = np.vstack([rays[weights[len(rows) - len(rays) :] > 0], found[real] / lengths[real]])
-    return NearestMixture(probabilities, gap - excess, distance, witness, rays)
+    return NearestMixture(probabilities, shift=gap - excess, distance=distance, witness=witness, rays=rays)

@@ -41,7 +41,7 @@ class KnownConstants:
         return self.radius + self.outer_radius
 
     def oracle(self, solver: Solver) -> ExtendedOracle:
-        return ExtendedOracle(solver, self.cone, self.comparator_radius, self.basis)
+        return ExtendedOracle(solver, self.cone, radius=self.comparator_radius, basis=self.basis)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class Barycentric(Explorer):
             raise refusal(self, cause, "Use 'auto', which learns in far fewer rounds")
         return self._exploring(game, spanner, may_grow=self.spanner is None)
 
-    def _plan(self, game: KnownConstants, spanner: Spanner) -> ExplorationPlan:
+    def plan_exploration(self, game: KnownConstants, spanner: Spanner) -> ExplorationPlan:
         if (spanner.vectors < 0).any():
             raise refusal(self, "needs solutions without negative entries", "Use 'auto' or 'kkl'")
         beta, horizon, geometry = self.beta or spanner.beta, game.horizon, Quadratic(spanner.matrix)

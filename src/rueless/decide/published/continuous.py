@@ -37,9 +37,8 @@ class ContinuousWeights(PublishedPolicy):
         self._check_size(game.dim, _MOST_ITEMS, "'mirror', which also takes losses of any sign")
         radius = game.outer_radius if game.cone == Orthant(0) else game.extended_radius
         crowd = HitAndRun.within(Orthant(0), game.dim, 2 * radius, _WALKERS)
-        return self._guarded(
-            Normalised(_WeightsLearner(game, radius, crowd, np.zeros(game.dim)), LossBound(self.loss_bound))
-        )
+        learner = _WeightsLearner(game, radius, crowd, losses=np.zeros(game.dim))
+        return self._guarded(Normalised(learner, LossBound(self.loss_bound)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,9 @@ class _WeightsLearner(Learner):
         # The body keeps a ball of the margin's radius about each comparator, which limits the cuts.
         for _ in range(math.ceil(20 * self.game.dim * math.log(4 * horizon))):
             crowd, mean = crowd.walked(turn.random, rate * self.losses)
-            found = CentreOfGravity().separate_or_decompose(mean, oracle, margin, self.radius, turn.random)
+            found = CentreOfGravity().separate_or_decompose(
+                mean, oracle, margin=margin, radius=self.radius, random=turn.random
+            )
             if found.separator is None:
                 return Move(replace(self, crowd=crowd), oracle.mixture(found.vectors, found.probabilities))
             crowd = crowd.cut(found.separator, float(found.separator @ mean), mean)

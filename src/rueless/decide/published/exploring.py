@@ -33,18 +33,19 @@ class Explorer(PublishedPolicy):
     """A published policy that serves total feedback through a spanner."""
 
     @abstractmethod
-    def _plan(self, game: KnownConstants, spanner: Spanner) -> ExplorationPlan:
+    def plan_exploration(self, game: KnownConstants, spanner: Spanner) -> ExplorationPlan:
         """``game`` is in the coordinates of the spanner's span."""
 
     def _generated(self, game: KnownConstants, setting: Setting, solver: Solver, most: int) -> Spanner:
-        return generated_spanner(solver, game.cone, game.dim, generator(setting.seed), most)
+        return generated_spanner(solver, game.cone, game.dim, random=generator(setting.seed), most=most)
 
     def _exploring(self, game: KnownConstants, spanner: Spanner, *, may_grow: bool) -> Learner:
         if game.cone != Orthant(0) and game.cone.rays(game.dim) is None:
             raise refusal(self, "cannot learn from total feedback in a curved cone", "Use 'auto'")
         limit = self.loss_bound and self.loss_bound * game.radius
-        plan = self._plan(_within(game, spanner), spanner)
-        return self._guarded(_Exploring(self, game, spanner, may_grow, plan, LossBound(limit)))
+        plan = self.plan_exploration(_within(game, spanner), spanner)
+        learner = _Exploring(self, game, spanner, may_grow=may_grow, plan=plan, scale=LossBound(limit))
+        return self._guarded(learner)
 
 
 def _within(game: KnownConstants, spanner: Spanner) -> KnownConstants:
@@ -80,7 +81,7 @@ class _Exploring(Learner):
         if turn.random.random() >= chance:
             return Move(moved, mixture, drawn=draw(exploit, turn.random))
         explored = int(turn.random.integers(len(points)))
-        return Move(moved, mixture, _Memo(len(points), explored), points[explored])
+        return Move(moved, mixture, memo=_Memo(len(points), explored), drawn=points[explored])
 
     def learn(self, feedback: Feedback) -> Self:
         count = len(self.spanner.points)
@@ -110,5 +111,5 @@ class _Exploring(Learner):
         spanner = Spanner.among([*self.spanner.measured_on, outside.point])
         if not len(self.spanner.points) < len(spanner.points) <= MOST_DIMENSIONS:
             raise refusal(self.policy, "cannot span this solver's solutions", "Use 'auto'")
-        plan = self.policy._plan(_within(self.game, spanner), spanner)  # noqa: SLF001 (the policy is public)
+        plan = self.policy.plan_exploration(_within(self.game, spanner), spanner)
         return replace(self, spanner=spanner, plan=plan)

@@ -115,17 +115,29 @@ class Descent(Learner):
 
     @classmethod
     def start(cls, parts: MirrorFixed, game: KnownConstants, cone: Cone, radius: float) -> Self:
-        least = parts.geometry.with_gradient(np.zeros(game.dim))
         return cls(
-            parts, game, cone, radius, least, LossBound(parts.loss_bound), MapCertificate(geometry=parts.geometry)
+            parts=parts,
+            game=game,
+            cone=cone,
+            radius=radius,
+            point=parts.geometry.with_gradient(np.zeros(game.dim)),
+            scale=LossBound(parts.loss_bound),
+            account=MapCertificate(geometry=parts.geometry),
         )
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         if self.mixture is not None:
             return Move(self, self.mixture)
         parts, oracle = self.parts, self.game.oracle(solver)
-        tolerance = parts.tolerance or self.game.outer_radius / self.game.horizon
-        task = Task(oracle, self.cone, parts.geometry, tolerance, self.radius, solver.calls_left, turn.random)
+        task = Task(
+            solve=oracle,
+            cone=self.cone,
+            geometry=parts.geometry,
+            tolerance=parts.tolerance or self.game.outer_radius / self.game.horizon,
+            radius=self.radius,
+            calls=solver.calls_left,
+            random=turn.random,
+        )
         projected = parts.projection.project(self.point.copy(), task)
         # A solution outside the map's domain would make the bound false; the map refuses it.
         for vector in projected.vectors:
@@ -153,8 +165,8 @@ class Descent(Learner):
         if not callable(rule):
             return rule * (self.parts.loss_bound or loss_bound) / loss_bound
         rise, convexity = geometry.rise(game.comparator_radius, game.dim), geometry.convexity(game.outer_radius)
-        rate = rule(Step(self.steps + 1, game.horizon, loss_bound, rise, convexity))
-        return positive_number("The step rule's learning rate", rate)
+        step = Step(number=self.steps + 1, horizon=game.horizon, loss_bound=loss_bound, rise=rise, convexity=convexity)
+        return positive_number("The step rule's learning rate", rule(step))
 
     def regret_certificate(self) -> Certificate:
         return self.account

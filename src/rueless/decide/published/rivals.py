@@ -36,7 +36,7 @@ class _EarlierReduction(Explorer):
         self._check_size(len(spanner.points), MOST_DIMENSIONS)
         return self._exploring(game, spanner, may_grow=True)
 
-    def _plan(self, game: KnownConstants, spanner: Spanner) -> ExplorationPlan:
+    def plan_exploration(self, game: KnownConstants, spanner: Spanner) -> ExplorationPlan:
         explorations = math.ceil(game.horizon ** (2 / 3))
         longest = float(np.linalg.norm(spanner.duals, axis=1).max())
         return ExplorationPlan(
@@ -136,7 +136,9 @@ class _GarberLearner(_GradientLearner):
         point = point * reach / max(float(np.linalg.norm(point)), reach)
         # Each move takes ε² off the squared distance to every comparator, which starts at 4T·ε² or less.
         for _ in range(4 * game.horizon + 1):
-            found = Ellipsoid().separate_or_decompose(point, oracle, stride, game.extended_radius, turn.random)
+            found = Ellipsoid().separate_or_decompose(
+                point, oracle, margin=stride, radius=game.extended_radius, random=turn.random
+            )
             if found.separator is None:
                 return point, oracle.mixture(found.vectors, found.probabilities)
             point = point + stride * found.separator

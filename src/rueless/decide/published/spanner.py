@@ -81,7 +81,7 @@ class Spanner:
         return f"Spanner(solutions={len(self.points)}, beta={self.beta:.4g}, measured_on={len(self.measured_on)})"
 
 
-def generated_spanner(solver: Solver, cone: Cone, dim: int, random: np.random.Generator, most: int) -> Spanner:
+def generated_spanner(solver: Solver, cone: Cone, dim: int, *, random: np.random.Generator, most: int) -> Spanner:
     """Probe across the span until it stops growing, then along each coefficient. Stops at ``most`` dimensions."""
     found, basis, idle = [], np.empty((0, dim)), 0
     while idle < _IDLE_PROBES and len(basis) < min(dim, most):
@@ -92,7 +92,9 @@ def generated_spanner(solver: Solver, cone: Cone, dim: int, random: np.random.Ge
             if np.linalg.norm(rest) > 10 * _IN_SPAN * np.linalg.norm(found[-1].amounts):
                 basis, idle = np.vstack([basis, rest / np.linalg.norm(rest)]), 0
     spanner = Spanner.among(found)
-    for _ in range(3 if len(basis) < most else 0):
+    if len(basis) >= most:
+        return spanner
+    for _ in range(3):
         found += [solver(w) for dual in spanner.duals @ spanner.basis for w in _probes(cone, dual, random)]
         spanner = Spanner.among(found)
     return spanner

@@ -55,7 +55,8 @@ def project(
             raise InputError(f"The point must lie inside the domain of {type(geometry).__name__}.")
     solve = ExtendedOracle(Solver(oracle, SolverUsage()), cone, ratio * radius)
     tolerance, random = positive_number("tolerance", tolerance), generator(whole_number("seed", seed, least=0))
-    return projection.project(target, Task(solve, cone, geometry, tolerance, max(ratio, 1) * radius, math.inf, random))
+    task = Task(solve, cone, geometry, tolerance, radius=max(ratio, 1) * radius, calls=math.inf, random=random)
+    return projection.project(target, task)
 
 
 def extended_oracle(oracle: Oracle, weights: ArrayLike) -> tuple[Floats, Floats]:
@@ -83,7 +84,7 @@ def build_spanner(oracle: Oracle, *, seed: int = 0) -> Spanner:
         1.0
     """
     solver, random = Solver(checked_oracle(oracle), SolverUsage()), generator(whole_number("seed", seed, least=0))
-    spanner = generated_spanner(solver, loss_cone(oracle), oracle.dim, random, MOST_DIMENSIONS + 1)
+    spanner = generated_spanner(solver, loss_cone(oracle), oracle.dim, random=random, most=MOST_DIMENSIONS + 1)
     if len(spanner.points) > MOST_DIMENSIONS:
         raise InputError(f"The solutions span more than {MOST_DIMENSIONS} dimensions, which is the limit.")
     return spanner

@@ -29,7 +29,8 @@ def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None, close
     if closed is not None:
         gaps = closed[~np.isfinite(vector[closed])]
         vector[gaps] = np.nan
-        (checked := vector.copy())[gaps] = 0.0
+        checked = vector.copy()
+        checked[gaps] = 0.0
     if fault := first_fault(oracle, checked, may_be_missing=needed is not None):
         raise InputError(fault.message)
     if needed is not None and (unseen := needed[np.isnan(vector[needed])]).size:
@@ -86,9 +87,12 @@ def item_vector(oracle: Oracle, costs: Any, *, is_partial: bool) -> Floats:
         raise InputError(f"Costs must be real numbers, one for each item: {error}.") from error
     if vector.shape != (oracle.dim,):
         got = "one number" if vector.ndim == 0 else f"shape {vector.shape}"
-        mend = " Mark those not seen with NaN, or give a dict by name." * is_partial
-        mend += " For a total alone, use feedback 'total'." * (vector.ndim == 0)
-        raise InputError(f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}.{mend}")
+        message = f"Expected {counted(oracle.dim, 'cost')}, one for each item, but got {got}."
+        if is_partial:
+            message += " Mark those not seen with NaN, or give a dict by name."
+        if vector.ndim == 0:
+            message += " For a total alone, use feedback 'total'."
+        raise InputError(message)
     return vector
 
 
@@ -161,7 +165,9 @@ def first_fault(
     oracle: Oracle, costs: Floats, *, may_be_missing: bool = False, may_be_closed: bool = False
 ) -> BadCost | None:
     """The first cost that the oracle cannot take, in one round's costs or in many rounds'."""
-    cone, costs = weight_cone(oracle), np.where(costs == np.inf, np.nan, costs) if may_be_closed else costs
+    if may_be_closed:
+        costs = np.where(costs == np.inf, np.nan, costs)
+    cone = weight_cone(oracle)
     sign = cone.sign if isinstance(cone, Orthant) else None
     least = 0.0 if sign == 1 else -LARGEST_NUMBER
     fine = (costs >= least) & (costs <= LARGEST_NUMBER)
@@ -176,7 +182,8 @@ def first_fault(
         cause += ". A live run can also fill it in, with --fill-gaps"
     elif abs(value) > LARGEST_NUMBER:
         cause = f"is {value:g}. Give a finite cost, at most {LARGEST_NUMBER:g} in size"
-        cause += ". An item is closed by naming it in the round's ask" * bool(value == np.inf)
+        if value == np.inf:
+            cause += ". An item is closed by naming it in the round's ask"
     else:
         cause = (
             f"is {value:g}, but this solver takes no negative weight. Correct the cost or, if the "

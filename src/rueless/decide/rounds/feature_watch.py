@@ -37,7 +37,7 @@ class _Moves(NamedTuple):
         is_seen = ~np.isnan(values + losses)
         moves = np.array([signs[1] > 0, signs[1] < 0]) & is_seen
         counts = self.counts + np.concatenate([moves, moves * signs[0] * signs[1]])
-        return _Moves(np.where(is_seen, now, self.latest), counts, self.rounds + bool(moves.any()))
+        return _Moves(np.where(is_seen, now, self.latest), counts, self.rounds + 1 if moves.any() else self.rounds)
 
     def is_in_step(self, is_by_item: bool) -> bool:
         """A feature by item is judged on all the items together, and one for the whole round on each by itself."""
@@ -76,7 +76,7 @@ class FeatureWatch:
         if not (features or self.sizes):
             return self
         features, kinds, sizes = features or {}, dict(self.are_categories), dict(self.sizes)
-        missing = {name: count + sizes[name] * (name not in features) for name, count in self.missing.items()}
+        missing = {name: count if name in features else count + sizes[name] for name, count in self.missing.items()}
         categories = dict(self.categories)
         for name, value in features.items():
             if isinstance(value, str | tuple):

@@ -61,7 +61,12 @@ class CostWatch:
     def start(cls, dim: int) -> Self:
         none = np.zeros(dim, dtype=np.int8)
         return cls(
-            np.full(dim, np.inf), np.full(dim, -np.inf), none, none, np.zeros(dim, dtype=bool), np.full(dim, np.nan)
+            low=np.full(dim, np.inf),
+            high=np.full(dim, -np.inf),
+            seen=none,
+            doubted=none,
+            is_in_doubt=np.zeros(dim, dtype=bool),
+            phases=np.full(dim, np.nan),
         )
 
     def widened(self, dim: int) -> Self:
@@ -103,7 +108,7 @@ class CostWatch:
             each for each in self.doubts if not (is_believed.any() if each.item is None else is_believed[each.item])
         ]
         if is_doubted.any():
-            kept += _doubts(feedback, in_range, is_doubted, is_tamed, ask)
+            kept += _doubts(feedback, in_range, ask, is_doubted=is_doubted, is_tamed=is_tamed)
         watch = type(self)(
             low=np.fmin(self.low, in_range),
             high=np.fmax(self.high, in_range),
@@ -164,11 +169,14 @@ def _with_losses(feedback: Feedback, tamed: Floats, is_tamed: Flags, *, is_full:
     )
 
 
-def _doubts(feedback: Feedback, tamed: Floats, is_doubted: Flags, is_tamed: Flags, ask: str | None) -> list[Doubt]:
+def _doubts(feedback: Feedback, tamed: Floats, ask: str | None, *, is_doubted: Flags, is_tamed: Flags) -> list[Doubt]:
     if (losses := feedback.losses) is None:
-        return [Doubt(ask, None, feedback.total, _total(feedback, tamed), bool(is_tamed.any()))]
-    items = np.flatnonzero(is_doubted)[:_MOST_KEPT].tolist()
-    return [Doubt(ask, item, float(losses[item]), float(tamed[item]), bool(is_tamed[item])) for item in items]
+        nearest = _total(feedback, tamed)
+        return [Doubt(ask, item=None, loss=feedback.total, nearest=nearest, is_tamed=bool(is_tamed.any()))]
+    return [
+        Doubt(ask, item, loss=float(losses[item]), nearest=float(tamed[item]), is_tamed=bool(is_tamed[item]))
+        for item in np.flatnonzero(is_doubted)[:_MOST_KEPT].tolist()
+    ]
 
 
 def _total(feedback: Feedback, shares: Floats) -> float:

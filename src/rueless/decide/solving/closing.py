@@ -17,11 +17,12 @@ def can_close(oracle: Oracle, policy: Policy, items: Ints) -> bool:
     """
     if not policy.takes_requests:
         return False
-    solver, cone = Solver(oracle, SolverUsage(), None, Variant(oracle.dim, closed=items)), loss_cone(oracle)
+    solver = Solver(oracle, SolverUsage(), variant=Variant(oracle.dim, closed=items))
     try:
         for extreme in (-100.0, 0.0, 100.0):
-            (losses := np.full(oracle.dim, float(loss_sign(oracle))))[items] = extreme
-            solver(cone.project(losses))
+            losses = np.full(oracle.dim, float(loss_sign(oracle)))
+            losses[items] = extreme
+            solver(loss_cone(oracle).project(losses))
     except (InputError, SolverError):
         return False
     return True

@@ -1,7 +1,7 @@
 """Solutions as learners hold them, and distributions over them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -46,7 +46,7 @@ class Point:
 
     def widened(self, dim: int) -> "Point":
         """The same solution among more items."""
-        return Point(dim, self.used, self.amounts, self.answer, self.ratio)
+        return replace(self, dim=dim)
 
 
 class Mixture:

@@ -142,8 +142,13 @@ class Solver:
         ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
         went_negative = tally.went_negative or (point.ratio == 1 and objective < 0)
         self._earlier_objective = tally.objective
-        self.tally = SolverUsage(
-            tally.calls + 1, tally.seconds + seconds, ratio, went_negative, objective, tally.broke_promise
+        self.tally = evolve(
+            tally,
+            calls=tally.calls + 1,
+            seconds=tally.seconds + seconds,
+            ratio=ratio,
+            went_negative=went_negative,
+            objective=objective,
         )
 
     def eager(self) -> Point:
