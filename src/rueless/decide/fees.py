@@ -13,7 +13,7 @@ from rueless.decide.solving.oracle import Oracle
 
 
 class Fees(NamedTuple):
-    """What the drawn decisions paid for switching, the mean of that over their mixtures, and how many switched."""
+    """The switching costs of one round or of many: those paid, their mean over the mixtures, and the switches."""
 
     realized: float = 0.0
     expected: float = 0.0
@@ -24,12 +24,13 @@ class Fees(NamedTuple):
 
 
 class Holding(NamedTuple):
-    """The latest decision, and the mixture that its policy had proposed."""
+    """The latest decision and the mixture proposed for it, from which the next round's fee and draw follow."""
 
     point: Point
     proposed: Mixture
 
     def fees_of(self, drawn: Point, mixture: Mixture, fees: Floats) -> Fees:
+        """What it costs to go on from the latest decision to ``drawn``, which was drawn from ``mixture``."""
         held = self.point.dense()
         each = [switching_fee(held, point.dense(), fees) for point in mixture.points]
         return Fees(
@@ -62,6 +63,7 @@ def switching_fee(before: Floats, after: Floats, fees: Floats) -> Floats:
 
 
 def checked_fees(oracle: Oracle, switch_cost: Any) -> Floats | None:
+    """Each item's fee, from the user's ``switch_cost``: one number, or one for each item."""
     if switch_cost is None:
         return None
     try:

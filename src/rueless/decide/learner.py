@@ -109,13 +109,13 @@ class Feedback:
 
     @property
     def itemised(self) -> Floats:
-        """``losses``, for a policy that takes no total feedback."""
+        """Each item's loss, for a policy that takes no total feedback and so can rely on ``losses``."""
         assert self.losses is not None
         return self.losses
 
     @property
     def unguessed(self) -> Floats | None:
-        """``losses``, with NaN for each that is only guessed."""
+        """Each item's loss as it was told, with NaN in place of each that is only guessed."""
         return self.losses if self.guessed is None else np.where(self.guessed, np.nan, self.itemised)
 
     @property
@@ -199,5 +199,5 @@ class Policy(ABC):
 
 
 def refusal(policy: Policy, cause: str, mend: str) -> InputError:
-    """``mend`` names a policy that can serve."""
+    """The error by which a policy refuses a setting. ``mend`` says what to do, such as which policy to use."""
     return InputError(f"The policy {policy.name!r} {cause}. {mend}.")

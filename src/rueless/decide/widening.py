@@ -39,13 +39,14 @@ def widened(state: State, setting: "Setting") -> State:
 
 
 def padded(values: NDArray[Any], dim: int, fill: Any = None) -> NDArray[Any]:
-    """With ``dim`` entries along the last axis. By default the new ones are the median of the others."""
+    """The array lengthened to ``dim`` along its last axis. By default a new entry is the median of the others."""
     more = np.empty((*values.shape[:-1], dim - values.shape[-1]), values.dtype)
     more[...] = np.median(values, axis=-1, keepdims=True) if fill is None else fill
     return np.concatenate([values, more], axis=-1)
 
 
 def with_items(oracle: Oracle, items: Any) -> Oracle:
+    """A copy of the oracle that has these items too, after its own."""
     names = new_names(oracle, items)
     if isinstance(oracle.solve, FlexibleSolver):
         return oracle.solve.with_items(oracle, items)
@@ -53,6 +54,7 @@ def with_items(oracle: Oracle, items: Any) -> Oracle:
 
 
 def new_names(oracle: Oracle, items: Any) -> tuple[str, ...]:
+    """The names of the items to add, once checked against those that the oracle has."""
     if oracle.items is None or isinstance(oracle.domain, Cone):
         raise InputError("Items can be added only where they have names, and the solver's domain is not a cone.")
     names, known = item_names(items), set(map(item_key, oracle.items))
@@ -68,7 +70,7 @@ def new_names(oracle: Oracle, items: Any) -> tuple[str, ...]:
 
 
 def renamed(oracle: Oracle, names: tuple[str, ...]) -> Oracle:
-    """A copy that has these items too, and the same solver and promises."""
+    """A copy of the oracle with these names added to its items, and with the same solver and promises."""
     grown = copy.copy(oracle)
     grown.items, grown.dim = (*(oracle.items or ()), *names), oracle.dim + len(names)
     return grown

@@ -20,7 +20,7 @@ _CUT_RATIO = 0.878
 
 
 def cost_over_optimum(policy: str, rounds: int, seed: int) -> Floats:
-    """After each round of the set cover trap."""
+    """The policy's cost so far over the best fixed cover's, after each round of `cover_trap`."""
     costs = cover_trap(rounds)
     replay = replay_decisions(Oracle(greedy_cover, dim=3, ratio=_COVER_RATIO), costs, policies=[policy], seed=seed)
     totals = np.cumsum(costs, axis=0)

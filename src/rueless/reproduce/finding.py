@@ -12,6 +12,8 @@ from rueless.report.page import Chart
 
 @dataclass(frozen=True)
 class Finding:
+    """A paper's ``claim``, whether it ``holds`` in our experiment, and the ``verdict`` in sentences."""
+
     claim: str
     holds: bool
     verdict: str

@@ -20,7 +20,7 @@ _SLACK = 0.15
 
 
 class _Row(NamedTuple):
-    """A row of a table: the exponent of T in its solver calls."""
+    """A policy in one of the paper's tables, and the exponent of T in its solver calls there."""
 
     policy: Policy
     calls: float

@@ -14,7 +14,10 @@ from rueless.reproduce.settings import worst_solver
 
 
 class Case(NamedTuple):
-    """Losses have norm 1: a round charges the first of ``charges`` nine times in ten, and else the second."""
+    """A published policy, and the problem on which to measure it.
+
+    Losses have norm 1: a round charges the first of ``charges`` nine times in ten, and else the second.
+    """
 
     policy: Policy
     rounds: int
@@ -54,7 +57,10 @@ def limits(case: Case, ratio: float) -> tuple[float, float]:
 
 
 def measured(case: Case, ratio: float, seed: int = 0) -> dict[str, float]:
-    """Beside each solution stands its multiple by the ratio, which the solver prefers: so α-regret is positive."""
+    """Run a case, and return its regret and solver calls beside its theorem's limits.
+
+    Beside each solution stands its multiple by the ratio, which the solver prefers. So α-regret is positive.
+    """
     solutions = np.vstack([case.solutions, ratio * case.solutions])
     solve = worst_solver(solutions, ratio, "min")
     oracle = Oracle(solve, dim=solutions.shape[1], ratio=ratio, radius=ratio, domain=case.domain)

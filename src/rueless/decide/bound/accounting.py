@@ -187,7 +187,7 @@ class Account:
     def _bound(
         self, oracle: Oracle, certificate: Certificate, *, ratio: float, totals: VariantTotals, rival: Point
     ) -> float | None:
-        """That of one variant's rounds."""
+        """The bound on the regret of one variant's rounds, or None if it needs a ratio that the solver did not give."""
         variant = totals.variant
         if (uncertified := totals.losses if self.is_stale else totals.uncertified) is not None:
             answer = rival if self.is_stale else Solver(oracle, self.usage, variant=variant)(uncertified)

@@ -77,7 +77,7 @@ class Certificate:
         return evolve(self, others=others, **{name: getattr(self, name) + getattr(other, name) for name in names})
 
     def of(self, variant: str) -> "Certificate":
-        """That of one variant's rounds. One with no step is true of any rounds, though it proves little."""
+        """The certificate of one variant's rounds. An empty one is true of any rounds, though it proves little."""
         return self.others.get(variant, Certificate()) if variant else self
 
     def lag(self, expected: float) -> float:
@@ -126,7 +126,10 @@ class Certificate:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MapCertificate(Certificate):
-    """A certificate under any mirror map φ, with 1/η as the metric. With a fixed η it is Theorem 3.1's first form."""
+    """The certificate of `MirrorFixed`, under any mirror map φ and with 1/η as the metric.
+
+    With a fixed η it is Theorem 3.1's first form.
+    """
 
     restates_calls = False
 

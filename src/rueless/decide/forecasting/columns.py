@@ -12,7 +12,7 @@ Names = tuple[str, ...]
 
 
 class Columns(NamedTuple):
-    """``values`` has one row for each name."""
+    """The named inputs of a regression. ``values`` has one row for each name, and one column for each case."""
 
     names: Names
     values: Floats

@@ -81,7 +81,7 @@ class CorrectedByFeatures(Forecaster, Widening):
         return evolve(self, own=widened(self.own, setting), features=self.features.widened(setting.dim))
 
     def fitted(self, own: Floats, asked: _AtAsk | None, feedback: Feedback) -> Self:
-        """The cases are the items that were seen or, under total feedback, the mean over those played."""
+        """Fit one more round, on the items that were seen or, under total feedback, on the mean of those played."""
         played, inputs = feedback.played, np.empty((0, own.size)) if asked is None else asked.inputs.values
         if feedback.losses is not None or played is None:
             seen = np.flatnonzero(~np.isnan(feedback.itemised))

@@ -56,7 +56,7 @@ class FeatureInputs(NamedTuple):
 
 
 def is_users(name: str) -> bool:
-    """The name of an input that is made from a feature begins with the feature's name in quotes."""
+    """Whether an input is made from one of the user's features, whose name in quotes then begins its own."""
     return name[0] in "'\""
 
 
@@ -136,7 +136,7 @@ class FeatureHistory:
         return evolve(self, pasts=pasts, categories=categories)
 
     def widened(self, dim: int) -> Self:
-        """The means of a feature by item are soon learnt again."""
+        """The history for more items. It forgets the means of a feature by item, which are soon learnt again."""
         return evolve(self, dim=dim, pasts={key: past for key, past in self.pasts.items() if key[1] == 1})
 
     def _columns(self, rows: dict[str, Floats]) -> Columns:

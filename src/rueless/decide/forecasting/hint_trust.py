@@ -59,7 +59,7 @@ class HintTrust:
         return own._replace(mean=np.where(is_silent, own.mean, mean), optimistic=optimistic)
 
     def judged(self, own: Floats, hint: Floats, feedback: Feedback) -> Self:
-        """After a round for which we forecast ``own``."""
+        """The trust after a round for which we had forecast ``own``, and the hint had said ``hint``."""
         departures, hinted, played = np.nan_to_num(hint - own), 1.0 - np.isnan(hint), feedback.played
         if feedback.losses is not None or played is None:
             return self.after(departures, feedback.itemised - own, hinted)
@@ -67,7 +67,7 @@ class HintTrust:
         return self.after(*np.array(sums)[:, None])
 
     def after(self, departures: Floats, errors: Floats, amounts: Floats) -> Self:
-        """Each entry is one observation, of so much of the hinted items."""
+        """The trust after more observations. Each has a departure, our error, and the amount of the hinted items."""
         judged = ~np.isnan(errors) & (amounts != 0)
         departures, errors, amounts = departures[judged], errors[judged], amounts[judged]
         sums = {"excess": (departures - errors) @ amounts, "amount": amounts @ amounts}

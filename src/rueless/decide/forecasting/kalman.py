@@ -34,7 +34,10 @@ class FilterScores:
         return self if self.mass or not spread else replace(self, scales=np.full(self.scales.size, spread**2))
 
     def after(self, errors: Floats, variances: Floats, size: float) -> Self:
-        """One row a filter, one column an error. Beside losses of this ``size``, a tiny error is rounding."""
+        """The scores after more errors, given with one row a filter and one column an error.
+
+        Beside losses of this ``size``, a tiny error is taken for rounding.
+        """
         if not self.mass:
             is_real = np.abs(errors).max(axis=1).min() > max(1e-9 * size, 1e-140)
             return replace(self, scales=(errors**2 / variances).mean(axis=1), mass=2.0) if is_real else self
@@ -47,5 +50,5 @@ class FilterScores:
 
 
 def likeliest(scores: Floats) -> int:
-    """Of near ties the first, so that rounding, and so the unit of cost, does not choose."""
+    """The filter of least score. Of near ties it is the first, so that the unit of cost does not choose."""
     return int((scores <= scores.min() + 1e-6).argmax())

@@ -162,7 +162,9 @@ def _place(phases: tuple[Phase, ...]) -> tuple[int, int] | None:
 
 
 def _aged(parts: Floats, shapes: Floats, round: int, seen_at: Floats) -> tuple[Floats, ...]:
-    """Unwatched, each part falls back to 0, and its variance rises to that of an unknown item.
+    """The items' means and variances in this round, from those in the rounds when they were last seen.
+
+    While an item is unseen, each part falls back to 0, and its variance rises to that of an unknown item.
 
     The lasting part fades with the growth of the run, so that a poor item is tried again, ever more rarely.
     """

@@ -62,7 +62,10 @@ class TotalKalman(Forecaster, Widening):
         )
 
     def predict(self, turn: Turn) -> Prediction | None:
-        """Thompson sampling, narrowed while the rounds are few beside the items: then exploring cannot pay."""
+        """The mean losses, and a random draw about them on which to solve (Thompson sampling).
+
+        The draw is narrowed while the rounds are few beside the items, since exploring cannot pay then.
+        """
         if self.is_blank:
             return None
         filters = self.with_history()
@@ -106,7 +109,7 @@ class TotalKalman(Forecaster, Widening):
         return replace(known, means=fresh.means, covariances=fresh.covariances)
 
     def _sized(self, losses: Floats, items: float) -> Self:
-        """``losses`` are per unit, and each is a mean over about so many items."""
+        """The filters after noting the size of these ``losses``, each a mean per unit over about so many ``items``."""
         size, (least, greatest, _) = float(np.abs(losses).mean()), self.extremes
         least, greatest = min(least, float(losses.min())), max(greatest, float(losses.max()))
         means = self.means.copy()
@@ -122,7 +125,7 @@ class TotalKalman(Forecaster, Widening):
         )
 
     def drifted(self, round: int) -> Self:
-        """Own parts fall back to 0 and their variances rise back to 1. The level wanders as fast."""
+        """The filters one round later: own parts fall back to 0, their variances rise to 1, and the level wanders."""
         count, size = self.means.shape
         memories = _MEMORIES[:, None] * (1 - _FADING / (round + 50))
         decay, renewal = np.column_stack([np.tile(memories, size - 1), np.ones(count)]), 1 - memories**2

@@ -51,7 +51,9 @@ class _AtAsk(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Learned(Forecaster, Widening):
-    """Stacks several models, since none is best on all costs: trees win on latencies, and linear models on prices.
+    """Forecasts by a weighted mean of ridge regressions and boosted trees, each of which corrects a base forecast.
+
+    No model is best on all costs: trees win on latencies, and linear models on prices.
 
     Attributes:
         sign: 1 for costs and -1 for payoffs.

@@ -40,7 +40,7 @@ class Lookahead:
         return cls(spans, traces, anchors=by_input, gram=np.zeros((shape[0], shape[0])), moments=by_input)
 
     def predict(self, forecast: Floats, inputs: Floats) -> Floats:
-        """One row for each span."""
+        """The forecast of each item's mean loss over each span, with one row a span."""
         if not (size := np.trace(self.gram) / len(self.gram)) > 1e-280:
             return np.tile(forecast, (self.spans.size, 1))
         weights = np.linalg.solve(self.gram / size + _PENALTY * np.eye(len(self.gram)), self.moments.T / size).T

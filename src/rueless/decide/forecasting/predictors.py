@@ -109,13 +109,13 @@ def predictors(base: Base, recent: RecentLosses, edges: Edges | None, phases: tu
 
 
 def ranks_of(losses: Floats) -> Floats:
-    """Ties share a rank, also where rounding parts them, so that the unit of cost decides nothing."""
+    """For each loss, the share that are smaller. Near ties share a rank, so the unit of cost decides nothing."""
     ordered = np.sort(losses)
     return np.asarray(np.searchsorted(ordered, losses - 1e-9 * np.abs(losses)) / losses.size)
 
 
 def _neighbours(base: Base, recent: RecentLosses, edges: Edges) -> list[Columns]:
-    """Trouble at a node shows on all its edges, and on an arc's way back."""
+    """Inputs from each edge's neighbours, since trouble at a node shows on all its edges and on the way back."""
     latest, slow = recent.window[:, 0], base.estimates[SLOW]
     moves = np.array([recent.surprise, latest - recent.window[:, 1], latest - slow, recent.changes.values[0]])
     found = [numbered("ends", edges.at_ends(moves)), numbered("level of ends", edges.at_ends(latest[None]) - base.mean)]

@@ -40,7 +40,7 @@ class RecentLosses:
         return cls(np.zeros((dim, 0)), RunningMeans.empty(_CHANGE_MEMORIES, dim), np.zeros(dim))
 
     def plus(self, round: int, losses: Floats, forecast: Floats | None, first_seen: Flags | None = None) -> Self:
-        """A round that is older than the latest says little of the present, and is passed over."""
+        """Add one round. One that is older than the latest says little of the present, and is passed over."""
         if self.latest is None:
             return evolve(self, window=np.repeat(losses[:, None], _WINDOW, axis=1), latest=round, seen=1)
         if round < self.latest:

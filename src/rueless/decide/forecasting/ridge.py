@@ -38,7 +38,7 @@ class FadingRidge:
         return cls(memory, names=(), gram=np.zeros((0, 0)), moments=moments, weights=weights)
 
     def predict(self, inputs: Columns) -> Floats:
-        """Indexed by strength, case and target. An absent input counts as 0."""
+        """The predictions, indexed by strength, case and target. An absent input counts as 0."""
         return inputs.lined_up(self.names[: self.weights.shape[1]], 0.0).T @ self.weights
 
     def plus(self, inputs: Columns, targets: Floats, importance: Floats) -> Self:
@@ -54,11 +54,14 @@ class FadingRidge:
 
     @property
     def is_due(self) -> bool:
-        """Solving is the dear part, and one more round changes less as rounds add up."""
+        """Whether to solve again now. That is the dear part, so it is done more rarely as rounds add up."""
         return self.rounds % min(1 + self.rounds // 40, _LONGEST_WAIT) == 0
 
     def solved(self, penalties: Floats) -> Self:
-        """``penalties`` has a row for each strength. Each counts in rounds' worth of its input's own mean square."""
+        """Fit the weights, once for each row of ``penalties``.
+
+        A penalty counts in rounds' worth of its input's own mean square.
+        """
         sizes = np.sqrt(self.gram.diagonal() / self.mass)
         # An input that is only rounding noise must not be blown up to the size of the others.
         sizes = np.maximum(sizes, 1e-4 * sizes.max(initial=0.0) + 1e-100)[:, None]

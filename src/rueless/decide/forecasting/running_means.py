@@ -57,7 +57,7 @@ class RunningMeans:
 
 
 class MeansWithGaps(RunningMeans):
-    """For rounds with gaps: an item's mean ages only when it is seen, and is NaN until then."""
+    """Running means for rounds with gaps. An item's mean ages only when it is seen, and is NaN until then."""
 
     @classmethod
     def empty(cls, memories: Sequence[float], dim: int) -> Self:
@@ -95,6 +95,6 @@ class SeasonalMeans:
         return evolve(self, blank=self.blank.widened(dim), places=places)
 
     def starting_at(self, losses: Floats, items: Flags) -> Self:
-        """With these items' first losses in every place, where only guesses stood."""
+        """The means with these items' first real losses in every place, where only guesses had stood."""
         places = {key: evolve(each, values=np.where(items, losses, each.values)) for key, each in self.places.items()}
         return evolve(self, places=places)

@@ -35,7 +35,7 @@ class Stack:
         return cls(np.zeros((count, count)), np.eye(count)[0])
 
     def plus(self, errors: Floats, importance: Floats) -> Self:
-        """``errors`` has a row for each forecast and a column for each item."""
+        """Refit the weights after one more round. ``errors`` has a row for each forecast and a column an item."""
         products, mass = _MEMORY * self.products + (errors * importance) @ errors.T, _MEMORY * self.mass + 1
         if not (size := products[0, 0]) > 1e-200:
             return evolve(self, products=products, mass=mass)

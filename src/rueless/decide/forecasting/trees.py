@@ -80,7 +80,7 @@ class Trees:
         return cls(regressor, CaseSample(seed))
 
     def predict(self, inputs: Columns) -> Floats:
-        """0 until the first fit."""
+        """One prediction for each case. All are 0 until the first fit."""
         return sum((fit.predict(inputs) / len(self.fits) for fit in self.fits), np.zeros(inputs.values.shape[1]))
 
     def plus(self, inputs: Columns, targets: Floats, weights: Floats) -> Self:
@@ -110,7 +110,7 @@ class Trees:
 
 
 def _usual_values(inputs: Columns) -> Floats:
-    """The median of an input that is made from a feature, whose 0 may lie anywhere. For our own inputs it is 0."""
+    """What stands in for each input where it is missing: the median for a user's feature, and 0 for our own."""
     usual = np.zeros(len(inputs.names), inputs.values.dtype)
     for row, (name, values) in enumerate(zip(inputs.names, inputs.values, strict=True)):
         if is_users(name) and (known := values[~np.isnan(values)]).size:
@@ -119,5 +119,5 @@ def _usual_values(inputs: Columns) -> Floats:
 
 
 def _cases(values: Floats, stand_ins: Floats) -> Floats:
-    """One row a case."""
+    """The inputs as regressors take them: one row a case, with the stand-ins in place of NaN."""
     return np.where(np.isnan(values.T), stand_ins, values.T)

@@ -12,7 +12,9 @@ from rueless.decide.solving.solver import Solver
 
 @dataclass(frozen=True)
 class Auto(Policy):
-    """A hedge between `Forecast`, which wins on ordinary costs, and `Mirror`, whose bound it keeps.
+    """The default policy, which mixes `Forecast` and `Mirror` by how well each has done.
+
+    The forecast wins on ordinary costs, and mirror descent gives the regret bound.
 
     Under partial feedback it is `Forecast` alone, and has no guarantee.
     """

@@ -153,6 +153,7 @@ class ForecastThenSolve(Learner, Widening):
         )
 
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
+        """How much each item's error counts in the forecaster's fit: most for the items lately played."""
         importance = np.minimum(self.usage, 1.0)
         importance += 0.1 * importance.sum() / importance.size or 1.0
         if not self.repertoires:
@@ -167,6 +168,7 @@ class ForecastThenSolve(Learner, Widening):
         return importance
 
     def _leader(self, margin: float) -> int:
+        """The candidate to follow: the first, unless another leads it by ``margin`` standard errors."""
         # One lucky round is exactly one standard error, and must not win by rounding.
         scores = (self.deficits + (margin + 1e-6) * np.sqrt(self.variances)).tolist()
         limit = min(scores) + 1e-9 * abs(min(scores))
@@ -181,7 +183,10 @@ class ForecastThenSolve(Learner, Widening):
 
 
 def _with_forecast_in_gaps(feedback: Feedback, prediction: Prediction) -> Feedback:
-    """A closed item's forecast is a better guess than its last loss. Kept among the plain means, it cannot drift."""
+    """The feedback with each closed item's forecast in place of its last loss, which is a worse guess.
+
+    The forecast is kept within the range of the plain means, so that it cannot drift.
+    """
     if feedback.guessed is None:
         return feedback
     estimates = _estimates(prediction)
@@ -191,7 +196,7 @@ def _with_forecast_in_gaps(feedback: Feedback, prediction: Prediction) -> Feedba
 
 
 def _sum(one: Floats, other: Floats) -> Floats:
-    """A new cycle brings more candidates, which start level with the first."""
+    """The sum of two vectors, of which the shorter is padded with 0: a new cycle brings more candidates."""
     if one.size == other.size:
         return one + other
     size = max(one.size, other.size)

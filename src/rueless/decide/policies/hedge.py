@@ -25,6 +25,8 @@ _ROTATION = 5
 
 
 class _Memo(NamedTuple):
+    """One round's trust in each learner, and each one's mean solution, own memo and switching fee."""
+
     trust: Sequence[float]
     means: tuple[Floats, ...]
     memos: tuple[Any, ...]
@@ -97,14 +99,16 @@ class Hedge(Learner, Widening):
         return [weight / sum(weights) for weight in weights]
 
     def regret_certificate(self) -> Certificate | None:
-        """Any one learner's serves, since its lag is taken on the mixture really played."""
+        """The first certificate that a learner has. Any serves, since the bound counts what was really played."""
         return next(filter(None, (each.regret_certificate() for each in self.learners)), None)
 
     def with_new_certificate(self) -> Self:
         return evolve(self, learners=tuple(each.with_new_certificate() for each in self.learners))
 
     def _moves(self, solver: Solver, turn: Turn, trust: Sequence[float]) -> list[Move]:
-        """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
+        """Each learner's move, with the round's solver calls shared out among them.
+
+        Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
 
         A resting learner gets calls only on those rare turns.
         """

@@ -55,7 +55,9 @@ def mirror_descent(setting: Setting, options: Mirror) -> Learner:
 
 @dataclass(frozen=True, eq=False)
 class _ByVariant(Learner, Widening):
-    """A descent for each recent request with its closed items, stepped on its own rounds. Their bounds add up.
+    """Runs one mirror descent for each recent request with its closed items, on those rounds alone.
+
+    Their bounds add up.
 
     ``retired`` holds the certificates of the variants from before items were added, which cannot come again.
     """
@@ -196,7 +198,7 @@ class _Descent(Learner):
         )
 
     def _probed(self, solver: Solver) -> Self:
-        """Only the empty solution is known, so a step has no length yet.
+        """Look for a solution that is not empty, since the length of a step is taken from the solutions known.
 
         If the solver answers these losses with it again, no solution gained on them: they need no step.
         """

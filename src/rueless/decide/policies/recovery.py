@@ -103,6 +103,7 @@ class Recovering(Learner, Widening):
         return evolve(self, learner=self.learner.with_new_certificate(), closed=None)
 
     def recovered(self) -> Self:
+        """Go back to the learner from before the spell, or to a fresh one, and teach it the rounds since."""
         largest = max(map(_size, self.recent))
         learner, peak = self.fresh, 0.0
         if self.shelved and self.shelved.peak / _FALL < largest < self.shelved.peak * _JUMP:

@@ -112,6 +112,7 @@ class Switching:
         return evolve(self, held=played, variant=turn.variant, age=self.age + 1 if is_kept else 1)
 
     def learnt(self, trial: Trial | None, losses: Floats, importance: Floats | None = None) -> Self:
+        """The state after the losses of a round, by which each span is scored on what it would have played."""
         if trial is None:
             return self
         costs, lookahead = trial.amounts @ losses + trial.fees, self.lookahead
@@ -131,7 +132,7 @@ class Switching:
         return evolve(self, fees=setting.fees, held=held, known=known, on_paper=on_paper, lookahead=lookahead)
 
     def _leader(self) -> int | None:
-        """None while nothing tells the spans apart. Of those that tie, the middle one."""
+        """The span that has cost least, or the middle one of those that tie. None while all tie."""
         best = np.flatnonzero(self.scores <= self.scores.min() + 1e-9 * self.scores.max())
         return None if best.size == _SPANS.size else int(best[best.size // 2])
 

@@ -40,7 +40,9 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Projected:
-    """The answer of Definition 3.3, with the certificate of Lemma 3.8.
+    """What a `Projection` returns: the projected point, and a mixture of solutions that all but dominates it.
+
+    It is the answer of Definition 3.3, with the certificate of Lemma 3.8.
 
     Attributes:
         point: No farther than the target from any comparator, in the geometry's divergence.
@@ -70,7 +72,7 @@ class Projection(ABC):
 
 
 class Body(ABC):
-    """At first, the part of a cone within the unit ball."""
+    """The directions that a cutting-plane search has not yet ruled out: at first, the cone within the unit ball."""
 
     @abstractmethod
     def centre(self) -> Floats:
@@ -82,7 +84,7 @@ class Body(ABC):
 
 
 class SampledBody(Body):
-    """The body itself, known through walkers."""
+    """A body whose centre of gravity is estimated by random walks inside it."""
 
     def __init__(self, cone: Cone, dim: int, random: np.random.Generator) -> None:
         self._crowd, self._random = HitAndRun.within(cone, dim, 1.0, 48 + 8 * dim), random
@@ -96,7 +98,10 @@ class SampledBody(Body):
 
 
 class EnclosingEllipsoid(Body):
-    """The points ``middle + axes @ u`` with ‖u‖ ≤ 1. Keeping the factor, not its square, keeps it convex."""
+    """A body tracked by an ellipsoid around it: the points ``middle + axes @ u`` with ‖u‖ ≤ 1.
+
+    Keeping the factor ``axes``, and not its square, keeps it convex under rounding.
+    """
 
     def __init__(self, cone: Cone, dim: int) -> None:
         inside = cone.interior(dim)
@@ -121,7 +126,7 @@ class EnclosingEllipsoid(Body):
         self._shrink(normal, level)
 
     def _shrink(self, normal: Floats, level: float) -> None:
-        """To the least ellipsoid around the part that stays."""
+        """Shrink to the least ellipsoid around the part with normal·w ≥ level."""
         rank, across = self._axes.shape[1], normal @ self._axes
         width = float(np.linalg.norm(across))
         if width == 0:
@@ -175,7 +180,10 @@ class CuttingPlanes(Projection):
         radius: float,
         random: np.random.Generator,
     ) -> SeparationResult:
-        """The search for losses of any sign, which leaves the point where it is."""
+        """Find a direction that separates the point from the comparators, or else a mixture near the point.
+
+        It serves losses of any sign, and leaves the point where it is.
+        """
         everything = Orthant(0)
         body, vectors = self.body(everything, point.size, random), np.empty((0, point.size))
         nearest = None

@@ -16,7 +16,7 @@ class OutsideSpan(Exception):
 
 
 class ExtendedOracle:
-    """For any w, a vector v to compute with, and behind it a solution s to play.
+    """Answers any weights w, even outside the cone, with a vector v to compute with and a solution s to play.
 
     w·v ≤ w·z for every comparator z of norm at most ``radius``, and s loses no more than v for every loss in
     the cone. With a the weights in the cone nearest w, and r = a − w, which is in the dual cone,
@@ -38,7 +38,7 @@ class ExtendedOracle:
         return vector
 
     def answer(self, weights: Floats) -> tuple[Floats, Point]:
-        """v and s."""
+        """The vector v for these weights, and the solution s behind it."""
         basis = self._basis
         if basis is None:
             allowed = self._cone.project(weights)

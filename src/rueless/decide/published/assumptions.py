@@ -17,7 +17,10 @@ from rueless.decide.solving.solver import Solver
 
 @dataclass(frozen=True, eq=False)
 class KnownConstants:
-    """``basis``, where there is one, holds orthonormal rows in whose coordinates the learner works."""
+    """The constants of the problem that a published algorithm assumes known.
+
+    ``basis``, where there is one, holds orthonormal rows in whose coordinates the learner works.
+    """
 
     dim: int
     cone: Cone
@@ -37,7 +40,7 @@ class KnownConstants:
 
     @property
     def extended_radius(self) -> float:
-        """Covers the extended oracle's vectors too."""
+        """A radius that covers the extended oracle's vectors too."""
         return self.radius + self.outer_radius
 
     def oracle(self, solver: Solver) -> ExtendedOracle:
@@ -46,7 +49,10 @@ class KnownConstants:
 
 @dataclass(frozen=True)
 class LossBound:
-    """L for the latest round: the user's ``bound`` or else the largest norm so far, and never below its own."""
+    """The limit L on the norm of a round's losses: the user's ``bound``, or else the largest norm so far.
+
+    It is never below the latest round's own norm.
+    """
 
     bound: float | None
     value: float = 0.0
@@ -82,7 +88,7 @@ class PublishedPolicy(Policy):
             raise refusal(self, f"searches at most {most} dimensions, and this problem has {dim:,}", f"Use {instead}")
 
     def _guarded(self, learner: Learner) -> Learner:
-        """The largest norm so far never falls, so without a bound a wild spell needs its own remedy."""
+        """The learner, made to recover from wild spells unless it has a bound: the largest norm never falls."""
         return learner if self.loss_bound else Recovering.around(learner)
 
 

@@ -1,4 +1,4 @@
-"""From full feedback to total: now and then play a spanner's solution, and estimate the losses from its total."""
+"""Learning from totals alone: now and then play a spanner's solution, and estimate the losses from its total."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ class Explorer(PublishedPolicy):
 
     @abstractmethod
     def plan_exploration(self, game: KnownConstants, spanner: Spanner) -> ExplorationPlan:
-        """``game`` is in the coordinates of the spanner's span."""
+        """Choose the inner learner and how often to explore. ``game`` is in the coordinates of the spanner's span."""
 
     def _generated(self, game: KnownConstants, setting: Setting, solver: Solver, most: int) -> Spanner:
         return generated_spanner(solver, game.cone, game.dim, random=generator(setting.seed), most=most)
@@ -102,7 +102,7 @@ class _Exploring(Learner):
         return replace(self, plan=self.plan._replace(learner=learner), scale=scale)
 
     def _grown(self, outside: OutsideSpan) -> Self:
-        """A generated spanner missed a direction: take it in, and start again. That can happen at most d times."""
+        """Start again with a spanner that also spans this solution. That can happen at most d times."""
         if not self.may_grow:
             raise InputError(
                 "The solver returned a solution outside the span of the spanner. Complete the spanner, or leave "

@@ -98,7 +98,9 @@ class MirrorFixed(PublishedPolicy):
 
 @dataclass(frozen=True, eq=False)
 class Descent(Learner):
-    """``point`` is x while there is a ``mixture``, and y, waiting for its projection, while there is none.
+    """The state of Algorithm 1 between rounds.
+
+    ``point`` is x while there is a ``mixture``. While there is none it is y, which waits for its projection.
 
     ``cone`` holds the losses, in the game's coordinates, and ``radius`` covers the oracle's vectors.
     """

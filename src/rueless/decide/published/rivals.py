@@ -81,7 +81,7 @@ class Garber(_EarlierReduction):
 
 @dataclass(frozen=True, eq=False)
 class _GradientLearner(Learner):
-    """``mixture`` dominates ``point``. Losses wait in ``pending`` until the next ask."""
+    """Gradient descent whose ``mixture`` dominates its ``point``. Losses wait in ``pending`` until the next ask."""
 
     game: KnownConstants
     pending: Floats

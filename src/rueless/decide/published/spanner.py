@@ -36,7 +36,10 @@ class Spanner:
 
     @classmethod
     def among(cls, solutions: Sequence[Point]) -> Self:
-        """Swap a solution in while that raises the determinant by over 1%, which leaves β at most 1.01."""
+        """Choose a spanner from these solutions, with β at most 1.01.
+
+        A solution is swapped in while that raises the determinant by over 1%.
+        """
         solutions = tuple({point.key: point for point in solutions}.values())
         vectors = _rows(solutions)
         if not vectors.any():
@@ -82,7 +85,10 @@ class Spanner:
 
 
 def generated_spanner(solver: Solver, cone: Cone, dim: int, *, random: np.random.Generator, most: int) -> Spanner:
-    """Probe across the span until it stops growing, then along each coefficient. Stops at ``most`` dimensions."""
+    """Build a spanner of up to ``most`` dimensions from the solutions that the solver gives to probing weights.
+
+    It probes across the span until that stops growing, and then along each coefficient.
+    """
     found, basis, idle = [], np.empty((0, dim)), 0
     while idle < _IDLE_PROBES and len(basis) < min(dim, most):
         for weights in _probes(cone, _across(basis, random.normal(size=dim)), random):

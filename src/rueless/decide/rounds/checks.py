@@ -24,7 +24,7 @@ MAX_FEATURES = 100
 
 
 def checked_inputs(oracle: Oracle, given: RoundInputs, watch: FeatureWatch) -> RoundInputs:
-    """The same inputs as plain data, with the items in the oracle's order.
+    """Check what an ask was given, and return it as plain data with the items in the oracle's order.
 
     Features and their categories get the spelling that they had in the earlier rounds, which ``watch`` has seen.
     """
@@ -40,7 +40,7 @@ def checked_inputs(oracle: Oracle, given: RoundInputs, watch: FeatureWatch) -> R
 
 
 def checked_time(time: object) -> str:
-    """As ISO 8601 text."""
+    """A date, a datetime or text that spells one, as ISO 8601 text."""
     moment = time.astype("M8[us]").item() if isinstance(time, np.datetime64) else time
     text = moment.isoformat() if isinstance(moment, date) else moment
     if isinstance(text, str) and (parsed := iso_moment(text.strip())) and 1 < parsed.year < 9999:

@@ -24,7 +24,7 @@ def skipped_in(oracle: Oracle, time: Any, zone: Zone | None) -> Ints:
 
 
 def with_closed(inputs: RoundInputs, items: Ints) -> RoundInputs:
-    """Checked inputs, with these items closed too."""
+    """The same checked inputs, with these items closed too."""
     if not items.size:
         return inputs
     return replace(inputs, closed=items if inputs.closed is None else np.union1d(inputs.closed, items))

@@ -20,7 +20,7 @@ from rueless.decide.solving.variant import Variant, closed_among
 
 
 def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None, closed: Ints | None = None) -> Floats:
-    """A fresh vector in the oracle's order of items, or an error that names the item at fault.
+    """One round's costs as a new vector in the oracle's order, or an error that names the item at fault.
 
     Given ``needed``, the other items may be missing, and are then NaN. So may the ``closed`` items, whose cost may also
     be given as infinite.
@@ -50,7 +50,7 @@ def round_costs(oracle: Oracle, costs: Any, needed: Ints | None, variant: Varian
 
 
 def hint_vector(oracle: Oracle, hint: Any) -> Floats:
-    """A forecast may leave items out, and may stray outside the domain."""
+    """A hint as a vector in the oracle's order. It may leave items out, and may stray outside the domain."""
     try:
         vector = item_vector(oracle, hint, is_partial=True)
     except InputError as error:
@@ -156,6 +156,8 @@ def _is_nullable(series: Any) -> bool:
 
 
 class BadCost(NamedTuple):
+    """A cost that cannot be used: where it stands, and a sentence that says why."""
+
     round: int
     item: int
     message: str

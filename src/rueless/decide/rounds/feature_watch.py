@@ -72,7 +72,7 @@ class FeatureWatch:
     learnt: tuple[str, ...] = ()
 
     def given(self, features: Mapping[str, Feature] | None) -> Self:
-        """After a round with these features."""
+        """The watch after an ask or an observed round that had these features."""
         if not (features or self.sizes):
             return self
         features, kinds, sizes = features or {}, dict(self.are_categories), dict(self.sizes)
@@ -92,7 +92,7 @@ class FeatureWatch:
         return evolve(self, are_categories=kinds, sizes=sizes, missing=missing, categories=categories)
 
     def told(self, features: Mapping[str, Feature] | None, losses: Floats | None) -> Self:
-        """After the losses of a round with these features."""
+        """The watch after the losses of a round with these features have been told."""
         if not features:
             return self
         learnt = tuple(sorted({*self.learnt, *(features.keys() & self.are_categories.keys())}))

@@ -18,7 +18,7 @@ _DEEPEST = 20
 
 
 def checked_request(request: Any) -> dict[str, Any] | None:
-    """As JSON holds it, with one spelling for equal values. None if it asks for nothing."""
+    """A request as plain JSON data, with one spelling for equal values. None if it asks for nothing."""
     if request is None:
         return None
     if not hasattr(request, "items") or hasattr(request, "columns"):
@@ -52,7 +52,7 @@ def _plain(value: Any, depth: int) -> Any:
 
 
 def closed_positions(oracle: Oracle, closed: Any) -> Ints | None:
-    """From names, pairs of nodes, a flag for each item or, where the items have no names, their positions."""
+    """The closed items' positions, from names, pairs of nodes, flags or, where items have no names, positions."""
     if closed is None:
         return None
     if isinstance(closed, np.ndarray) and closed.dtype == bool and closed.shape == (oracle.dim,):

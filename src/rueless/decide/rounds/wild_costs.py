@@ -36,7 +36,9 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CostWatch:
-    """The range of each item's losses. A wild loss stays out of it, unless the item's next loss bears it out.
+    """Finds wild losses, by keeping the range of each item's losses so far.
+
+    A wild loss stays out of the range unless it is borne out, which means that the item's next loss is wild too.
 
     Attributes:
         seen: How many losses of each item are in its range, counted up to ten.

@@ -28,7 +28,7 @@ class Point:
 
     @cached_property
     def key(self) -> bytes:
-        """Equal for equal vectors."""
+        """Bytes that are equal for equal vectors, by which to compare solutions or look them up."""
         return self.used.tobytes() + self.amounts.tobytes()
 
     @cached_property
@@ -75,7 +75,7 @@ class Mixture:
 
     @property
     def vectors(self) -> Floats:
-        """One solution a row."""
+        """The distinct solutions, one a row."""
         return np.array([point.dense() for point in self.points])
 
     @cached_property

@@ -156,7 +156,7 @@ class Solver:
         return self(loss_cone(self._oracle).project(np.full(self._oracle.dim, -1.0)))
 
     def checked(self, reply: ArrayLike | Solution) -> Point:
-        """A solution known beforehand, as a point."""
+        """Check a solver's reply, or a solution that the user gave beforehand, and return it as a point."""
         oracle, solution = self._posed, reply if isinstance(reply, Solution) else Solution(reply)
         used, amounts = self._entries(solution.vector)
         norm = math.sqrt(np.vdot(amounts, amounts))

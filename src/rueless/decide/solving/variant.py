@@ -42,7 +42,7 @@ class Variant:
 
     @cached_property
     def key(self) -> str:
-        """Empty for the problem as it was first stated."""
+        """Text that is equal for equal variants, and empty for the problem as it was first stated."""
         if self.is_plain and not self.is_grown:
             return ""
         text = json.dumps([self.dim, self.request, [] if self.closed is None else self.closed.tolist()], sort_keys=True)
@@ -67,7 +67,7 @@ class FlexibleSolver(ABC):
 
     @abstractmethod
     def posed(self, oracle: Oracle, variant: Variant) -> Posed:
-        """Raises `InputError` for a variant that has no solution."""
+        """The solver for this variant. It raises `InputError` for a variant that has no solution."""
 
     @abstractmethod
     def with_items(self, oracle: Oracle, items: Any) -> Oracle:
@@ -83,6 +83,7 @@ def carried_over(oracle: Oracle, before: dict[str, Any] | None, request: dict[st
 
 
 def posed(oracle: Oracle, variant: Variant) -> Posed:
+    """The oracle's solver as a function of the weights alone, for a round with this request and these closed items."""
     if isinstance(oracle.solve, FlexibleSolver):
         return oracle.solve.posed(oracle, variant)
     if variant.request is not None and not oracle.takes_request:
@@ -101,6 +102,7 @@ def posed(oracle: Oracle, variant: Variant) -> Posed:
 
 
 def closed_among(dim: int, variant: Variant) -> Ints:
+    """The positions of the items that this variant may not use: those closed, and those added since."""
     later = np.arange(variant.dim, dim)
     return later if variant.closed is None else np.append(variant.closed, later)
 
@@ -131,7 +133,7 @@ def most_variants(dim: int) -> int:
 
 
 def remembering(kept: dict[str, Kept], key: str, value: Kept, most: int = MOST_VARIANTS) -> dict[str, Kept]:
-    """With this value as the newest, and without the oldest if there are too many."""
+    """A copy of the dict with this value as its newest, and without its oldest if there are too many."""
     others = [pair for pair in kept.items() if pair[0] != key]
     return dict([*others, (key, value)][-most:])
 
