@@ -185,10 +185,16 @@ def test_the_forecast_stays_finite_on_costs_and_features_of_any_size(seed, feedb
         return np.repeat(values[::25], 25, axis=0) if random.random() < 0.2 else values
 
     decider = rueless.Decider(ORACLE, feedback=feedback, period=3)
+    has_seen_a_cost = False
     for row, load, heat in zip(wild(), wild(), wild(), strict=True):
         decision = decider.ask(features={"load": load, "heat": heat[0]})
-        assert decision.forecast is None or np.isfinite(decision.forecast).all()
+        if has_seen_a_cost:
+            assert decision.forecast.shape == (DIM,)
+            assert np.isfinite(decision.forecast).all()
+        else:
+            assert decision.forecast is None
         decider.tell(decision, row @ decision.vector if feedback == "total" else row)
+        has_seen_a_cost = True
 
 
 def test_very_many_items_take_a_cheaper_path_that_still_uses_features():

@@ -104,8 +104,9 @@ def test_an_improper_oracle_is_held_to_its_comparison_set(policy):
     assert summary.expected - best_in_ball <= summary.bound < 2 * 200 - best_in_ball
 
 
-@pytest.mark.parametrize("policy", ["auto", "mirror", "last", "perturbed"])
-def test_a_curved_domain_is_kept_to(policy):
+# Over six seeds the regrets reach 18, 36, 185 and 58.
+@pytest.mark.parametrize(("policy", "most_regret"), [("auto", 25), ("mirror", 45), ("last", 220), ("perturbed", 70)])
+def test_a_curved_domain_is_kept_to(policy, most_regret):
     random, seen = np.random.default_rng(0), []
 
     def least_axis(weights):
@@ -117,7 +118,12 @@ def test_a_curved_domain_is_kept_to(policy):
     matrices = rueless.Oracle(least_axis, dim=4, ratio=1, radius=1, domain=research.Semidefinite())
     result = rueless.replay_decisions(matrices, costs, policies=[policy]).policies[policy]
     assert research.Semidefinite().contains(np.array(seen)).all()
-    assert result.bound is None or result.regret <= result.bound < 250
+    if policy in ("auto", "mirror"):
+        # Over six seeds the bound is 110 to 191. The worst fixed play has a regret of over 800.
+        assert result.regret <= result.bound < 250
+    else:
+        assert result.bound is None
+    assert result.regret < most_regret
     with pytest.raises(rueless.InputError, match="outside the solver's domain"):
         rueless.Decider(matrices, policy=policy).observe([1, 2, 2, 1])
 

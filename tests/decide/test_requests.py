@@ -215,7 +215,10 @@ def jammed(policy, rounds):
 def test_with_four_requests_and_jammed_costs_auto_costs_under_half_of_the_best_rule():
     ours = jammed("auto", 1000)
     assert ours.expected < 0.5 * min(jammed(rule, 1000).expected for rule in ("last", "average", "ewma"))
-    assert ours.ratio_regret <= ours.bound < 3 * jammed("auto", 250).bound
+    # Over six seeds the bound is 1.24 to 1.26 times the cost, as it adds up those of four short runs.
+    assert ours.ratio_regret <= ours.bound < 1.3 * ours.expected
+    # Four times the rounds should double it, as √T does. Over the same seeds it grows 1.90 to 1.95 times.
+    assert ours.bound < 2.1 * jammed("auto", 250).bound
 
 
 def test_with_every_request_new_there_is_no_bound_and_memory_stays_bounded():
