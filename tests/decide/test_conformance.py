@@ -40,7 +40,9 @@ def play(policy, feedback, costs, solve=cheapest, sense="min", horizon=40):
     return decider, np.array(drawn), np.array(means)
 
 
-@pytest.mark.parametrize("policy", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in POLICIES])
+@pytest.mark.parametrize(
+    "policy", [pytest.param(name, marks=[pytest.mark.slow] if name in SLOW else []) for name in POLICIES]
+)
 def test_the_public_suite(policy):
     rueless.testing.check_policy(policy)
 
@@ -78,7 +80,7 @@ def test_zero_costs(policy, feedback):
 @pytest.mark.parametrize(
     ("policy", "feedback"),
     [
-        pytest.param(name, each, marks=[pytest.mark.slow] * (name in SLOW))
+        pytest.param(name, each, marks=[pytest.mark.slow] if name in SLOW else [])
         for name, policy in POLICIES.items()
         for each in policy().feedbacks
     ],

@@ -17,7 +17,8 @@ def oracle(solutions=ROUTES, **promises):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in ("mirror-fixed", "garber"))) for name in CASES]
+    "name",
+    [pytest.param(name, marks=[pytest.mark.slow] if name not in ("mirror-fixed", "garber") else []) for name in CASES],
 )
 def test_each_algorithm_keeps_to_its_theorem(name):
     found = theorem(name, 1.0 if CASES[name].domain == "any" else 1.2)

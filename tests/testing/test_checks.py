@@ -66,7 +66,7 @@ class Leader(Policy, Learner):
             solver(2 * weights)
         if self.fault == "unguarded" and turn.round:
             weights = weights / abs(weights).sum()
-        return Move(self, rueless.Mixture([solver(weights - (self.fault == "negative"))]))
+        return Move(self, rueless.Mixture([solver(weights - 1 if self.fault == "negative" else weights)]))
 
     def learn(self, feedback):
         if self.fault == "learns in place":
