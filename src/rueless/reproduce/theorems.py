@@ -14,7 +14,10 @@ from rueless.reproduce.settings import worst_solver
 
 
 class Case(NamedTuple):
-    """Losses have norm 1: a round charges the first of ``charges`` nine times in ten, and else the second."""
+    """A published policy, and the problem on which to measure it.
+
+    Losses have norm 1: a round charges the first of ``charges`` nine times in ten, and else the second.
+    """
 
     policy: Policy
     rounds: int
@@ -35,7 +38,8 @@ def limits(case: Case, ratio: float) -> tuple[float, float]:
         )
         return math.sqrt(2 * rise * rounds) + reach, math.ceil(calls)
     if isinstance(policy, ContinuousWeights):
-        reach += radius * (case.domain != "any")
+        if case.domain != "any":
+            reach += radius
         searches = 1 + 5 * dim * math.log(2 * rounds) / rounds
         regret = 2 * reach * math.sqrt(2 * dim * rounds * math.log(2 * rounds)) + 3 * reach
         return regret, searches * 5 * dim * math.log(6 * rounds)
@@ -53,7 +57,10 @@ def limits(case: Case, ratio: float) -> tuple[float, float]:
 
 
 def measured(case: Case, ratio: float, seed: int = 0) -> dict[str, float]:
-    """Beside each solution stands its multiple by the ratio, which the solver prefers: so α-regret is positive."""
+    """Run a case, and return its regret and solver calls beside its theorem's limits.
+
+    Beside each solution stands its multiple by the ratio, which the solver prefers. So α-regret is positive.
+    """
     solutions = np.vstack([case.solutions, ratio * case.solutions])
     solve = worst_solver(solutions, ratio, "min")
     oracle = Oracle(solve, dim=solutions.shape[1], ratio=ratio, radius=ratio, domain=case.domain)

@@ -49,7 +49,13 @@ class CorrectedByFeatures(Forecaster, Widening):
     @classmethod
     def around(cls, own: Forecaster, setting: Setting) -> Self:
         sign = 1 if setting.sense == "min" else -1
-        return cls(own, sign, FeatureHistory(setting.dim), FadingRidge.unfitted(_MEMORY, 1, 1), HintTrust())
+        return cls(
+            own=own,
+            sign=sign,
+            features=FeatureHistory(setting.dim),
+            ridge=FadingRidge.unfitted(_MEMORY, 1, 1),
+            trust=HintTrust(),
+        )
 
     def predict(self, turn: Turn) -> Prediction | None:
         if (own := self.own.predict(turn)) is None:
@@ -75,7 +81,7 @@ class CorrectedByFeatures(Forecaster, Widening):
         return evolve(self, own=widened(self.own, setting), features=self.features.widened(setting.dim))
 
     def fitted(self, own: Floats, asked: _AtAsk | None, feedback: Feedback) -> Self:
-        """The cases are the items that were seen or, under total feedback, the mean over those played."""
+        """Fit one more round, on the items that were seen or, under total feedback, on the mean of those played."""
         played, inputs = feedback.played, np.empty((0, own.size)) if asked is None else asked.inputs.values
         if feedback.losses is not None or played is None:
             seen = np.flatnonzero(~np.isnan(feedback.itemised))

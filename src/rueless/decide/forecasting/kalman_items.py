@@ -61,7 +61,16 @@ class ItemKalman(Forecaster, Widening):
         parts[2], parts[3] = 1.0, shapes[1]
         never = np.full(dim, np.nan)
         fit = FilterScores.unscaled(count)
-        return cls(is_cost, shapes, fit, np.zeros((count, 1)), parts, {}, np.zeros(dim), never)
+        return cls(
+            is_cost=is_cost,
+            shapes=shapes,
+            fit=fit,
+            levels=np.zeros((count, 1)),
+            parts=parts,
+            seasons={},
+            seen_at=np.zeros(dim),
+            first=never,
+        )
 
     def predict(self, turn: Turn) -> Prediction | None:
         unseen = np.isnan(self.first)
@@ -153,7 +162,9 @@ def _place(phases: tuple[Phase, ...]) -> tuple[int, int] | None:
 
 
 def _aged(parts: Floats, shapes: Floats, round: int, seen_at: Floats) -> tuple[Floats, ...]:
-    """Unwatched, each part falls back to 0, and its variance rises to that of an unknown item.
+    """The items' means and variances in this round, from those in the rounds when they were last seen.
+
+    While an item is unseen, each part falls back to 0, and its variance rises to that of an unknown item.
 
     The lasting part fades with the growth of the run, so that a poor item is tried again, ever more rarely.
     """

@@ -54,10 +54,18 @@ class TotalKalman(Forecaster, Widening):
     def start(cls, dim: int) -> Self:
         variances = np.append(np.ones(dim), _LEVEL_VARIANCE)
         prior, count = np.diag(variances) if dim <= MOST_JOINT_ITEMS else variances, _NOISES.size
-        return cls(FilterScores.unscaled(count), np.zeros((count, dim + 1)), np.array([prior] * count), np.zeros(2))
+        return cls(
+            fit=FilterScores.unscaled(count),
+            means=np.zeros((count, dim + 1)),
+            covariances=np.array([prior] * count),
+            typical=np.zeros(2),
+        )
 
     def predict(self, turn: Turn) -> Prediction | None:
-        """Thompson sampling, narrowed while the rounds are few beside the items: then exploring cannot pay."""
+        """The mean losses, and a random draw about them on which to solve (Thompson sampling).
+
+        The draw is narrowed while the rounds are few beside the items, since exploring cannot pay then.
+        """
         if self.is_blank:
             return None
         filters = self.with_history()
@@ -101,7 +109,7 @@ class TotalKalman(Forecaster, Widening):
         return replace(known, means=fresh.means, covariances=fresh.covariances)
 
     def _sized(self, losses: Floats, items: float) -> Self:
-        """``losses`` are per unit, and each is a mean over about so many items."""
+        """The filters after noting the size of these ``losses``, each a mean per unit over about so many ``items``."""
         size, (least, greatest, _) = float(np.abs(losses).mean()), self.extremes
         least, greatest = min(least, float(losses.min())), max(greatest, float(losses.max()))
         means = self.means.copy()
@@ -117,7 +125,7 @@ class TotalKalman(Forecaster, Widening):
         )
 
     def drifted(self, round: int) -> Self:
-        """Own parts fall back to 0 and their variances rise back to 1. The level wanders as fast."""
+        """The filters one round later: own parts fall back to 0, their variances rise to 1, and the level wanders."""
         count, size = self.means.shape
         memories = _MEMORIES[:, None] * (1 - _FADING / (round + 50))
         decay, renewal = np.column_stack([np.tile(memories, size - 1), np.ones(count)]), 1 - memories**2
@@ -164,7 +172,8 @@ class TotalKalman(Forecaster, Widening):
             if covariance.ndim == 1:
                 variances = covariance[items] + noises
                 covariance[-1] = 1 / (1 / covariance[-1] + (1 / variances).sum())
-                mean[-1] += (shift := covariance[-1] * (errors / variances).sum())
+                shift = covariance[-1] * (errors / variances).sum()
+                mean[-1] += shift
                 mean[items] += covariance[items] / variances * (errors - shift)
                 covariance[items] *= noises / variances
             else:

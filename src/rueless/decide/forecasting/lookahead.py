@@ -36,11 +36,11 @@ class Lookahead:
 
     @classmethod
     def unfitted(cls, spans: Floats, shape: tuple[int, ...]) -> Self:
-        by_input = np.zeros((spans.size, shape[0]))
-        return cls(spans, np.zeros((spans.size, *shape)), by_input, np.zeros((shape[0], shape[0])), by_input)
+        traces, by_input = np.zeros((spans.size, *shape)), np.zeros((spans.size, shape[0]))
+        return cls(spans, traces, anchors=by_input, gram=np.zeros((shape[0], shape[0])), moments=by_input)
 
     def predict(self, forecast: Floats, inputs: Floats) -> Floats:
-        """One row for each span."""
+        """The forecast of each item's mean loss over each span, with one row a span."""
         if not (size := np.trace(self.gram) / len(self.gram)) > 1e-280:
             return np.tile(forecast, (self.spans.size, 1))
         weights = np.linalg.solve(self.gram / size + _PENALTY * np.eye(len(self.gram)), self.moments.T / size).T

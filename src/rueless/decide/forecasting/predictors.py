@@ -60,11 +60,10 @@ class Predictors(NamedTuple):
         as_costs = given.as_costs(sign, base.mean, base.scales)
         effects = joined([given.departures, given.categories])
         linear = joined([as_costs, effects.holding(effects.values * (base.unit / base.scales))])
-        return Predictors(
-            self.past,
-            joined([self.linear, linear.holding(np.nan_to_num(linear.values))]),
-            joined([self.shared, given.shared()]),
-            joined([self.context, given.numbers, as_costs, effects]),
+        return self._replace(
+            linear=joined([self.linear, linear.holding(np.nan_to_num(linear.values))]),
+            shared=joined([self.shared, given.shared()]),
+            context=joined([self.context, given.numbers, as_costs, effects]),
         )
 
     def across_items(self, base: Base, recent: RecentLosses, pooled: Floats) -> Columns:
@@ -105,17 +104,18 @@ def predictors(base: Base, recent: RecentLosses, edges: Edges | None, phases: tu
         numbered("phase", np.repeat(shares[:, None], dim, axis=1)),
         spacing,
     ]
-    return Predictors(past, joined([past, named({"constant": np.ones(dim)})]), joined(shared), joined(context))
+    linear = joined([past, named({"constant": np.ones(dim)})])
+    return Predictors(past, linear, shared=joined(shared), context=joined(context))
 
 
 def ranks_of(losses: Floats) -> Floats:
-    """Ties share a rank, also where rounding parts them, so that the unit of cost decides nothing."""
+    """For each loss, the share that are smaller. Near ties share a rank, so the unit of cost decides nothing."""
     ordered = np.sort(losses)
     return np.asarray(np.searchsorted(ordered, losses - 1e-9 * np.abs(losses)) / losses.size)
 
 
 def _neighbours(base: Base, recent: RecentLosses, edges: Edges) -> list[Columns]:
-    """Trouble at a node shows on all its edges, and on an arc's way back."""
+    """Inputs from each edge's neighbours, since trouble at a node shows on all its edges and on the way back."""
     latest, slow = recent.window[:, 0], base.estimates[SLOW]
     moves = np.array([recent.surprise, latest - recent.window[:, 1], latest - slow, recent.changes.values[0]])
     found = [numbered("ends", edges.at_ends(moves)), numbered("level of ends", edges.at_ends(latest[None]) - base.mean)]

@@ -12,7 +12,9 @@ from rueless.decide.solving.solver import Solver
 
 @dataclass(frozen=True)
 class Auto(Policy):
-    """A hedge between `Forecast`, which wins on ordinary costs, and `Mirror`, whose bound it keeps.
+    """The default policy, which mixes `Forecast` and `Mirror` by how well each has done.
+
+    The forecast wins on ordinary costs, and mirror descent gives the regret bound.
 
     Under partial feedback it is `Forecast` alone, and has no guarantee.
     """
@@ -25,5 +27,5 @@ class Auto(Policy):
         if setting.feedback != "full":
             return Forecast().start(setting, solver)
         # The prior spares short runs the price of trying mirror, and slows a needed switch only by a constant.
-        learners = [ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())]
-        return Recovering.around(Hedge.over(learners, [0.95, 0.05], setting.fees))
+        learners = ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())
+        return Recovering.around(Hedge(learners, prior=(0.95, 0.05), deficits=(0.0, 0.0), fees=setting.fees))

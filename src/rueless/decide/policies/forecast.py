@@ -12,8 +12,7 @@ from rueless.decide.forecasting.forecaster import Forecaster, Prediction, foreca
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
-from rueless.decide.policies.optimistic import OptimisticForecast
-from rueless.decide.policies.prohibitive import ProhibitiveCosts
+from rueless.decide.policies.optimistic import ProhibitiveCosts
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.policies.switching import Switching, Trial
 from rueless.decide.solving.mixture import Mixture, Point, side_by_side
@@ -46,7 +45,7 @@ class Forecast(Policy):
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         if setting.feedback != "full":
-            return ProhibitiveCosts.around(Recovering.around(OptimisticForecast.start(setting)), setting.dim)
+            return ProhibitiveCosts.start(setting)
         return Recovering.around(ForecastThenSolve.start(setting))
 
 
@@ -81,12 +80,19 @@ class ForecastThenSolve(Learner, Widening):
     usage: Floats
     deficits: Floats
     variances: Floats
-    switching: Switching | None
+    switching: Switching
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        forecaster, switching = hinted_forecaster(setting), Switching.start(setting)
-        return cls(setting.cone, forecaster, {}, np.zeros(setting.dim), np.zeros(1), np.zeros(1), switching)
+        return cls(
+            cone=setting.cone,
+            forecaster=hinted_forecaster(setting),
+            repertoires={},
+            usage=np.zeros(setting.dim),
+            deficits=np.zeros(1),
+            variances=np.zeros(1),
+            switching=Switching.start(setting),
+        )
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         # Under a cap, another learner may have used the round's calls.
@@ -94,15 +100,16 @@ class ForecastThenSolve(Learner, Widening):
         known = remembered if solver.latest is None else _to_front(solver.latest, remembered)
         if (prediction := self.forecaster.predict(turn)) is None:
             first = known[0] if solver.calls_left < 1 else opening(solver, self.cone, turn.hint)
-            switching = self.switching and self.switching.holding(first, turn)
+            switching = self.switching.holding(first, turn)
             return Move(self._having_played(first, (first,), turn, switching), Mixture([first]))
         blends, estimates = [prediction.mean, *prediction.rivals], _estimates(prediction)
         leader, repertoire = self._leader(prediction.margin), known
         followed = self.cone.project(blends[leader] if leader < len(blends) else estimates[leader - len(blends)])
-        if self.switching is not None and (self.switching.held or solver.calls_left >= 1):
+        if self.switching.fees is not None and (self.switching.held or solver.calls_left >= 1):
             switching, played, trial = self.switching.decided(solver, turn, followed, prediction.estimates)
             repertoire = _to_front(solver.latest or played, known)
-            memo = _Memo(prediction, _best_of(repertoire, self.cone, blends, estimates), followed, trial)
+            picks = _best_of(repertoire, self.cone, blends, estimates)
+            memo = _Memo(prediction, picks, followed, trial)
             return Move(self._having_played(played, repertoire, turn, switching), Mixture([played]), memo)
         if has_call := solver.calls_left >= 1:
             repertoire = _to_front(solver(followed), remembered)
@@ -113,7 +120,7 @@ class ForecastThenSolve(Learner, Widening):
             # What beats an exact answer, however narrowly, may be a solution that is no longer allowed.
             if fresh.ratio == 1 or solver.tally.broke_promise:
                 played = fresh
-        learner = self._having_played(played, repertoire, turn, self.switching and self.switching.holding(played, turn))
+        learner = self._having_played(played, repertoire, turn, self.switching.holding(played, turn))
         return Move(learner, Mixture([played]), _Memo(prediction, picks, followed))
 
     def learn(self, feedback: Feedback) -> Self:
@@ -132,7 +139,7 @@ class ForecastThenSolve(Learner, Widening):
             for untold in (feedback.guessed, feedback.unknown):
                 if untold is not None:
                     importance[untold] *= 1e-6
-        if self.switching is not None and memo is not None:
+        if memo is not None and memo.trial is not None:
             learner = evolve(learner, switching=self.switching.learnt(memo.trial, feedback.itemised, importance))
         return evolve(learner, forecaster=self.forecaster.update(evolve(feedback, importance=importance), prediction))
 
@@ -142,10 +149,11 @@ class ForecastThenSolve(Learner, Widening):
             forecaster=widened(self.forecaster, setting),
             repertoires={},
             usage=padded(self.usage, setting.dim, 0.0),
-            switching=self.switching and self.switching.widened(setting),
+            switching=self.switching.widened(setting),
         )
 
     def _importance(self, losses: Floats, estimates: Floats) -> Floats:
+        """How much each item's error counts in the forecaster's fit: most for the items lately played."""
         importance = np.minimum(self.usage, 1.0)
         importance += 0.1 * importance.sum() / importance.size or 1.0
         if not self.repertoires:
@@ -160,14 +168,13 @@ class ForecastThenSolve(Learner, Widening):
         return importance
 
     def _leader(self, margin: float) -> int:
+        """The candidate to follow: the first, unless another leads it by ``margin`` standard errors."""
         # One lucky round is exactly one standard error, and must not win by rounding.
         scores = (self.deficits + (margin + 1e-6) * np.sqrt(self.variances)).tolist()
         limit = min(scores) + 1e-9 * abs(min(scores))
         return next(position for position, score in enumerate(scores) if score <= limit)
 
-    def _having_played(
-        self, played: Point, repertoire: tuple[Point, ...], turn: Turn, switching: Switching | None
-    ) -> Self:
+    def _having_played(self, played: Point, repertoire: tuple[Point, ...], turn: Turn, switching: Switching) -> Self:
         usage = _USAGE_MEMORY * self.usage
         usage[played.used] += 1.0
         repertoire = _to_front(played, repertoire)[:_REPERTOIRE]
@@ -176,7 +183,10 @@ class ForecastThenSolve(Learner, Widening):
 
 
 def _with_forecast_in_gaps(feedback: Feedback, prediction: Prediction) -> Feedback:
-    """A closed item's forecast is a better guess than its last loss. Kept among the plain means, it cannot drift."""
+    """The feedback with each closed item's forecast in place of its last loss, which is a worse guess.
+
+    The forecast is kept within the range of the plain means, so that it cannot drift.
+    """
     if feedback.guessed is None:
         return feedback
     estimates = _estimates(prediction)
@@ -186,7 +196,7 @@ def _with_forecast_in_gaps(feedback: Feedback, prediction: Prediction) -> Feedba
 
 
 def _sum(one: Floats, other: Floats) -> Floats:
-    """A new cycle brings more candidates, which start level with the first."""
+    """The sum of two vectors, of which the shorter is padded with 0: a new cycle brings more candidates."""
     if one.size == other.size:
         return one + other
     size = max(one.size, other.size)

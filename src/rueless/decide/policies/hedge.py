@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from operator import add, mul
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.bound.certificate import Certificate
+from rueless.decide.fees import switching_fee
 from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.solving.mixture import blend
@@ -26,6 +25,8 @@ _ROTATION = 5
 
 
 class _Memo(NamedTuple):
+    """One round's trust in each learner, and each one's mean solution, own memo and switching fee."""
+
     trust: Sequence[float]
     means: tuple[Floats, ...]
     memos: tuple[Any, ...]
@@ -57,10 +58,6 @@ class Hedge(Learner, Widening):
     asks: dict[str, int] = field(default_factory=dict)
     trusts_only_first: bool = False
 
-    @classmethod
-    def over(cls, learners: Sequence[Learner], prior: Sequence[float], fees: Floats | None = None) -> Self:
-        return cls(tuple(learners), tuple(prior), [0.0] * len(learners), fees)
-
     def propose(self, solver: Solver, turn: Turn) -> Move:
         trust = self.trust_in_parts()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
@@ -68,8 +65,8 @@ class Hedge(Learner, Widening):
         hedge = evolve(self, learners=learners, asks=asks, trusts_only_first=solver.tally.broke_promise)
         means, fees = tuple(mixture.mean for mixture in mixtures), [0.0] * len(learners)
         if self.fees is not None:
-            hedge, moves = evolve(hedge, means=means), zip(means, self.means or means, strict=True)
-            fees = [float(self.fees @ np.maximum(now - before, 0.0)) for now, before in moves]
+            hedge, changes = evolve(hedge, means=means), zip(self.means or means, means, strict=True)
+            fees = [float(switching_fee(before, after, self.fees)) for before, after in changes]
         if hedge.trusts_only_first:
             trust = hedge.trust_in_parts()
         return Move(hedge, blend(mixtures, trust), _Memo(trust, means, memos, fees))
@@ -102,14 +99,16 @@ class Hedge(Learner, Widening):
         return [weight / sum(weights) for weight in weights]
 
     def regret_certificate(self) -> Certificate | None:
-        """Any one learner's serves, since its lag is taken on the mixture really played."""
+        """The first certificate that a learner has. Any serves, since the bound counts what was really played."""
         return next(filter(None, (each.regret_certificate() for each in self.learners)), None)
 
     def with_new_certificate(self) -> Self:
         return evolve(self, learners=tuple(each.with_new_certificate() for each in self.learners))
 
     def _moves(self, solver: Solver, turn: Turn, trust: Sequence[float]) -> list[Move]:
-        """Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
+        """Each learner's move, with the round's solver calls shared out among them.
+
+        Under a cap, each learner gets one call while they last: the most trusted first, but now and then last.
 
         A resting learner gets calls only on those rare turns.
         """

@@ -36,7 +36,10 @@ class Spanner:
 
     @classmethod
     def among(cls, solutions: Sequence[Point]) -> Self:
-        """Swap a solution in while that raises the determinant by over 1%, which leaves β at most 1.01."""
+        """Choose a spanner from these solutions, with β at most 1.01.
+
+        A solution is swapped in while that raises the determinant by over 1%.
+        """
         solutions = tuple({point.key: point for point in solutions}.values())
         vectors = _rows(solutions)
         if not vectors.any():
@@ -81,8 +84,11 @@ class Spanner:
         return f"Spanner(solutions={len(self.points)}, beta={self.beta:.4g}, measured_on={len(self.measured_on)})"
 
 
-def generated_spanner(solver: Solver, cone: Cone, dim: int, random: np.random.Generator, most: int) -> Spanner:
-    """Probe across the span until it stops growing, then along each coefficient. Stops at ``most`` dimensions."""
+def generated_spanner(solver: Solver, cone: Cone, dim: int, *, random: np.random.Generator, most: int) -> Spanner:
+    """Build a spanner of up to ``most`` dimensions from the solutions that the solver gives to probing weights.
+
+    It probes across the span until that stops growing, and then along each coefficient.
+    """
     found, basis, idle = [], np.empty((0, dim)), 0
     while idle < _IDLE_PROBES and len(basis) < min(dim, most):
         for weights in _probes(cone, _across(basis, random.normal(size=dim)), random):
@@ -92,7 +98,9 @@ def generated_spanner(solver: Solver, cone: Cone, dim: int, random: np.random.Ge
             if np.linalg.norm(rest) > 10 * _IN_SPAN * np.linalg.norm(found[-1].amounts):
                 basis, idle = np.vstack([basis, rest / np.linalg.norm(rest)]), 0
     spanner = Spanner.among(found)
-    for _ in range(3 if len(basis) < most else 0):
+    if len(basis) >= most:
+        return spanner
+    for _ in range(3):
         found += [solver(w) for dual in spanner.duals @ spanner.basis for w in _probes(cone, dual, random)]
         spanner = Spanner.among(found)
     return spanner

@@ -36,7 +36,9 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CostWatch:
-    """The range of each item's losses. A wild loss stays out of it, unless the item's next loss bears it out.
+    """Finds wild losses, by keeping the range of each item's losses so far.
+
+    A wild loss stays out of the range unless it is borne out, which means that the item's next loss is wild too.
 
     Attributes:
         seen: How many losses of each item are in its range, counted up to ten.
@@ -61,7 +63,12 @@ class CostWatch:
     def start(cls, dim: int) -> Self:
         none = np.zeros(dim, dtype=np.int8)
         return cls(
-            np.full(dim, np.inf), np.full(dim, -np.inf), none, none, np.zeros(dim, dtype=bool), np.full(dim, np.nan)
+            low=np.full(dim, np.inf),
+            high=np.full(dim, -np.inf),
+            seen=none,
+            doubted=none,
+            is_in_doubt=np.zeros(dim, dtype=bool),
+            phases=np.full(dim, np.nan),
         )
 
     def widened(self, dim: int) -> Self:
@@ -82,7 +89,7 @@ class CostWatch:
 
         A ``filled`` loss is a copy of an earlier one, so it bears nothing out.
         """
-        losses = _by_item(feedback, self.low.size)
+        losses = losses_by_item(feedback, self.low.size)
         is_seen, is_wild = ~np.isnan(losses), self._wild(losses)
         if feedback.losses is None and not is_wild[is_seen].all():
             is_wild[:] = False
@@ -103,7 +110,7 @@ class CostWatch:
             each for each in self.doubts if not (is_believed.any() if each.item is None else is_believed[each.item])
         ]
         if is_doubted.any():
-            kept += _doubts(feedback, in_range, is_doubted, is_tamed, ask)
+            kept += _doubts(feedback, in_range, ask, is_doubted=is_doubted, is_tamed=is_tamed)
         watch = type(self)(
             low=np.fmin(self.low, in_range),
             high=np.fmax(self.high, in_range),
@@ -143,8 +150,8 @@ def is_jump(costs: Floats, last: Floats) -> Flags:
     return np.asarray((np.abs(costs) > _FACTOR * np.abs(last)) | (costs * np.sign(last) < np.abs(last) / _FACTOR))
 
 
-def _by_item(feedback: Feedback, dim: int) -> Floats:
-    """NaN for what was not told. A total is shared among the played items."""
+def losses_by_item(feedback: Feedback, dim: int) -> Floats:
+    """Each item's loss in a round, with NaN for what was not told. A total is shared among the played items."""
     if (losses := feedback.unguessed) is not None:
         return losses
     losses = np.full(dim, np.nan)
@@ -164,11 +171,14 @@ def _with_losses(feedback: Feedback, tamed: Floats, is_tamed: Flags, *, is_full:
     )
 
 
-def _doubts(feedback: Feedback, tamed: Floats, is_doubted: Flags, is_tamed: Flags, ask: str | None) -> list[Doubt]:
+def _doubts(feedback: Feedback, tamed: Floats, ask: str | None, *, is_doubted: Flags, is_tamed: Flags) -> list[Doubt]:
     if (losses := feedback.losses) is None:
-        return [Doubt(ask, None, feedback.total, _total(feedback, tamed), bool(is_tamed.any()))]
-    items = np.flatnonzero(is_doubted)[:_MOST_KEPT].tolist()
-    return [Doubt(ask, item, float(losses[item]), float(tamed[item]), bool(is_tamed[item])) for item in items]
+        nearest = _total(feedback, tamed)
+        return [Doubt(ask, item=None, loss=feedback.total, nearest=nearest, is_tamed=bool(is_tamed.any()))]
+    return [
+        Doubt(ask, item, loss=float(losses[item]), nearest=float(tamed[item]), is_tamed=bool(is_tamed[item]))
+        for item in np.flatnonzero(is_doubted)[:_MOST_KEPT].tolist()
+    ]
 
 
 def _total(feedback: Feedback, shares: Floats) -> float:

@@ -1,7 +1,7 @@
 """Solutions as learners hold them, and distributions over them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -28,7 +28,7 @@ class Point:
 
     @cached_property
     def key(self) -> bytes:
-        """Equal for equal vectors."""
+        """Bytes that are equal for equal vectors, by which to compare solutions or look them up."""
         return self.used.tobytes() + self.amounts.tobytes()
 
     @cached_property
@@ -46,7 +46,7 @@ class Point:
 
     def widened(self, dim: int) -> "Point":
         """The same solution among more items."""
-        return Point(dim, self.used, self.amounts, self.answer, self.ratio)
+        return replace(self, dim=dim)
 
 
 class Mixture:
@@ -75,7 +75,7 @@ class Mixture:
 
     @property
     def vectors(self) -> Floats:
-        """One solution a row."""
+        """The distinct solutions, one a row."""
         return np.array([point.dense() for point in self.points])
 
     @cached_property

@@ -142,8 +142,13 @@ class Solver:
         ratio = None if so_far is None or point.ratio is None else worse(so_far, point.ratio)
         went_negative = tally.went_negative or (point.ratio == 1 and objective < 0)
         self._earlier_objective = tally.objective
-        self.tally = SolverUsage(
-            tally.calls + 1, tally.seconds + seconds, ratio, went_negative, objective, tally.broke_promise
+        self.tally = evolve(
+            tally,
+            calls=tally.calls + 1,
+            seconds=tally.seconds + seconds,
+            ratio=ratio,
+            went_negative=went_negative,
+            objective=objective,
         )
 
     def eager(self) -> Point:
@@ -151,7 +156,7 @@ class Solver:
         return self(loss_cone(self._oracle).project(np.full(self._oracle.dim, -1.0)))
 
     def checked(self, reply: ArrayLike | Solution) -> Point:
-        """A solution known beforehand, as a point."""
+        """Check a solver's reply, or a solution that the user gave beforehand, and return it as a point."""
         oracle, solution = self._posed, reply if isinstance(reply, Solution) else Solution(reply)
         used, amounts = self._entries(solution.vector)
         norm = math.sqrt(np.vdot(amounts, amounts))
