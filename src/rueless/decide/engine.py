@@ -111,19 +111,13 @@ class DecidingEngine:
         self.oracle, self.options = checked_oracle(oracle), options
         self.policy: Policy = resolve("policy", options.policy, Policy, POLICIES)
         self.setting = Setting(
+            **vars(options) | {"switch_cost": checked_fees(oracle, options.switch_cost)},
             dim=oracle.dim,
             cone=loss_cone(oracle),
             ratio=oracle.ratio,
             radius=oracle.radius,
-            feedback=options.feedback,
-            forecaster=options.forecaster,
             items=oracle.items,
             sense=oracle.sense,
-            period=options.period,
-            horizon=options.horizon,
-            max_calls=options.max_calls,
-            seed=options.seed,
-            fees=checked_fees(oracle, options.switch_cost),
         )
         if options.feedback not in self.policy.feedbacks:
             raise refusal(self.policy, f"cannot learn from {options.feedback} feedback", "Use 'auto'")
@@ -331,7 +325,7 @@ class DecidingEngine:
 
     def _setting_for(self, oracle: Oracle) -> Setting:
         fees = None if self.setting.fees is None else padded(self.setting.fees, oracle.dim)
-        return replace(self.setting, dim=oracle.dim, items=oracle.items, radius=oracle.radius, fees=fees)
+        return replace(self.setting, dim=oracle.dim, items=oracle.items, radius=oracle.radius, switch_cost=fees)
 
     def _with_valid_certificate(self) -> Learner:
         return self.state.learner.with_new_certificate() if self.state.account.is_stale else self.state.learner
@@ -344,7 +338,8 @@ class DecidingEngine:
             if not self.policy.takes_hints:
                 raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
             hint = loss_sign(self.oracle) * hint
-        turn = Turn(state.next_round, hint, seed, inputs=inputs, phases=phases, variant=variant.key)
+        fees = self.setting.fees if self.setting.fees is not None and self.setting.fees.any() else None
+        turn = Turn(state.next_round, hint, seed, inputs=inputs, phases=phases, variant=variant.key, fees=fees)
         learner, proposed, memo, drawn = learner.propose(solver, turn)
         solver.check_promise(proposed.points)
         if solver.tally.broke_promise:

@@ -12,40 +12,37 @@ from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.decide.bound.certificate import Certificate
 from rueless.decide.geometry.cones import Cone
+from rueless.decide.options import DecidingOptions
 from rueless.decide.rounds.calendar import Phase
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
 from rueless.decide.solving.mixture import Mixture, Point
 from rueless.decide.solving.solver import Solver
 
-FEEDBACKS = ("full", "used", "total")
 
-
-@dataclass(frozen=True, kw_only=True)
-class Setting:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Setting(DecidingOptions):
     """What a policy knows before the first round. A policy sees only losses: payoffs are negated.
+
+    Every option of deciding is an attribute too, such as ``feedback``, ``period``, ``horizon`` and ``max_calls``.
 
     Attributes:
         dim: The number of items.
         cone: Where the losses lie, and where the solver's weights must.
-        ratio: The oracle's.
-        radius: The oracle's, as are ``items`` and ``sense``.
-        feedback: The Decider's, as are ``period``, ``horizon``, ``max_calls``, ``seed`` and ``forecaster``.
-        fees: What each item costs for each unit by which its amount rises from one decision to the next, or None.
+        ratio: The oracle's, as are ``radius``, ``items`` and ``sense``.
     """
 
     dim: int
     cone: Cone
     ratio: float | None
     radius: float | None
-    feedback: str
-    period: int | None
-    horizon: int | None
-    max_calls: int | None
-    seed: int
-    forecaster: Any = "auto"
     items: tuple[str, ...] | None = field(default=None, repr=False)
     sense: str = "min"
-    fees: Floats | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def fees(self) -> Floats | None:
+        """What each item costs for each unit by which its amount rises from one decision to the next, or None."""
+        fees: Floats | None = self.switch_cost
+        return fees
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +55,16 @@ class Turn:
         inputs: All that the ask was given, in the user's own units.
         phases: Where the round falls in each cycle of the costs, such as the day and the week.
         variant: Equal for rounds that allow the same solutions: those with the same request and closed items.
+        fees: Each item's switching cost, as in `Setting`. None where switching is free.
     """
 
     round: int
     hint: Floats | None
     _seed: int = field(repr=False)
-    _surcharge: Floats | float = field(default=0.0, repr=False)
     inputs: RoundInputs = field(default=NO_INPUTS, repr=False)
     phases: tuple[Phase, ...] = field(default=(), repr=False)
     variant: str = field(default="", repr=False)
+    fees: Floats | None = field(default=None, repr=False)
 
     @cached_property
     def random(self) -> np.random.Generator:

@@ -13,7 +13,8 @@ from rueless.core.evolve import evolve
 from rueless.decide.forecasting.hints import opening
 from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans
 from rueless.decide.geometry.cones import Cone
-from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
+from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
+from rueless.decide.options import FEEDBACKS
 from rueless.decide.policies.rules import Average, Ewma, Last, Seasonal
 from rueless.decide.policies.switching import Switching
 from rueless.decide.solving.mixture import Mixture
@@ -56,15 +57,15 @@ class Hints(Policy):
 class _HintLearner(Learner, Widening):
     cone: Cone
     means: RunningMeans
-    switching: Switching | None
+    switching: Switching
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         estimate = self.means.values[0]
         if turn.hint is not None:
             estimate = np.where(np.isnan(turn.hint), estimate, turn.hint)
-        if self.switching is None or np.isnan(estimate).any():
+        if np.isnan(estimate).any():
             played = opening(solver, self.cone, estimate)
-            switching, trial = self.switching and self.switching.holding(played, turn), None
+            switching, trial = self.switching.holding(played, turn), None
         else:
             switching, played, trial = self.switching.decided(solver, turn, estimate)
         return Move(evolve(self, switching=switching), Mixture([played]), trial)
@@ -72,10 +73,10 @@ class _HintLearner(Learner, Widening):
     def learn(self, feedback: Feedback) -> Self:
         if feedback.losses is None:
             return self
-        switching = self.switching and self.switching.learnt(feedback.memo, feedback.losses)
+        switching = self.switching.learnt(feedback.memo, feedback.losses)
         means = self.means.plus(feedback.round, feedback.losses, feedback.guessed)
         return evolve(self, means=means, switching=switching)
 
     def widened(self, setting: Setting) -> Self:
-        switching = self.switching and self.switching.widened(setting)
+        switching = self.switching.widened(setting)
         return evolve(self, means=self.means.widened(setting.dim), switching=switching)

@@ -13,7 +13,7 @@ from rueless.core.arrays import Floats
 from rueless.core.edge_names import has_directions, item_key
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, quoted
-from rueless.decide.fees import Fees
+from rueless.decide.fees import Fees, switching_fee
 from rueless.decide.rounds.costs import first_fault, match_items
 from rueless.decide.solving.oracle import Oracle
 from rueless.formats.blocks import BlockMatrix
@@ -96,7 +96,7 @@ def current_costs(
                 f"{place(history, len(charges), unpriced[0])}: {quoted(history.items[unpriced[0]])} is closed and "
                 "has no cost, but what you played uses it. Give its cost, or correct what was played."
             )
-        fee = 0.0 if fees is None or held is None else float(fees @ np.maximum(played - held, 0.0))
+        fee = 0.0 if fees is None or held is None else float(switching_fee(held, played, fees))
         paid, held = paid.plus(Fees(fee, fee, int(held is not None and (played != held).any()))), played
         charges.add(payable(costs), played, is_filled, sign * fee)
         is_log_of_played = (

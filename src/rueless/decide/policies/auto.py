@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from rueless.decide.learner import FEEDBACKS, Learner, Policy, Setting
+from rueless.decide.learner import Learner, Policy, Setting
+from rueless.decide.options import FEEDBACKS
 from rueless.decide.policies.forecast import Forecast, ForecastThenSolve
 from rueless.decide.policies.hedge import Hedge
 from rueless.decide.policies.mirror import Mirror, mirror_descent
@@ -28,4 +29,4 @@ class Auto(Policy):
             return Forecast().start(setting, solver)
         # The prior spares short runs the price of trying mirror, and slows a needed switch only by a constant.
         learners = ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())
-        return Recovering.around(Hedge(learners, prior=(0.95, 0.05), deficits=(0.0, 0.0), fees=setting.fees))
+        return Recovering.around(Hedge(learners, prior=(0.95, 0.05), deficits=(0.0, 0.0)))

@@ -11,7 +11,8 @@ from rueless.core.evolve import evolve
 from rueless.decide.forecasting.forecaster import Forecaster, Prediction, forecast_in
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
 from rueless.decide.geometry.cones import Cone, Orthant
-from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Policy, Setting, Turn
+from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
+from rueless.decide.options import FEEDBACKS
 from rueless.decide.policies.optimistic import ProhibitiveCosts
 from rueless.decide.policies.recovery import Recovering
 from rueless.decide.policies.switching import Switching, Trial
@@ -105,7 +106,7 @@ class ForecastThenSolve(Learner, Widening):
         blends, estimates = [prediction.mean, *prediction.rivals], _estimates(prediction)
         leader, repertoire = self._leader(prediction.margin), known
         followed = self.cone.project(blends[leader] if leader < len(blends) else estimates[leader - len(blends)])
-        if self.switching.fees is not None and (self.switching.held or solver.calls_left >= 1):
+        if turn.fees is not None and (self.switching.held or solver.calls_left >= 1):
             switching, played, trial = self.switching.decided(solver, turn, followed, prediction.estimates)
             repertoire = _to_front(solver.latest or played, known)
             picks = _best_of(repertoire, self.cone, blends, estimates)

@@ -45,14 +45,13 @@ class Hedge(Learner, Widening):
         deficits: Each learner's total loss beyond the leader's.
         gap: The summed mixability gap Δ. The learning rate is ln(learners)/Δ, so it has no unit to tune.
         asks: How often each recent variant has been asked.
-        fees: The switching costs. Each learner is charged them on the change in its own ``means``.
+        means: With a switching cost, each learner's latest mean solution. It is charged the fee on the change in that.
         trusts_only_first: The solver has broken its promise. The other learners mix its old answers, so they rest.
     """
 
     learners: tuple[Learner, ...]
     prior: Sequence[float]
     deficits: Sequence[float]
-    fees: Floats | None = None
     means: tuple[Floats, ...] = ()
     gap: float = 0.0
     asks: dict[str, int] = field(default_factory=dict)
@@ -64,9 +63,9 @@ class Hedge(Learner, Widening):
         asks = remembering(self.asks, turn.variant, self.asks.get(turn.variant, 0) + 1)
         hedge = evolve(self, learners=learners, asks=asks, trusts_only_first=solver.tally.broke_promise)
         means, fees = tuple(mixture.mean for mixture in mixtures), [0.0] * len(learners)
-        if self.fees is not None:
+        if turn.fees is not None:
             hedge, changes = evolve(hedge, means=means), zip(self.means or means, means, strict=True)
-            fees = [float(switching_fee(before, after, self.fees)) for before, after in changes]
+            fees = [float(switching_fee(before, after, turn.fees)) for before, after in changes]
         if hedge.trusts_only_first:
             trust = hedge.trust_in_parts()
         return Move(hedge, blend(mixtures, trust), _Memo(trust, means, memos, fees))
@@ -89,7 +88,7 @@ class Hedge(Learner, Widening):
     def widened(self, setting: Setting) -> Self:
         learners = tuple(widened(each, setting) for each in self.learners)
         means = tuple(padded(mean, setting.dim, 0.0) for mean in self.means)
-        return evolve(self, learners=learners, fees=setting.fees, means=means)
+        return evolve(self, learners=learners, means=means)
 
     def trust_in_parts(self) -> list[float]:
         if self.trusts_only_first:

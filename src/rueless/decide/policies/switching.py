@@ -44,7 +44,6 @@ class Switching:
     followed. Otherwise the span is the time for which the present decision has lasted, as in the ski rental problem.
 
     Attributes:
-        fees: None where switching is free. Nothing is then held or learnt.
         held: The latest decision. ``variant`` is that of its round, and ``age`` the rounds for which it has stood.
         known: Recent solutions for ``request``, newest first, one a row.
         on_paper: What each span holds, one a row.
@@ -52,7 +51,6 @@ class Switching:
     """
 
     cone: Cone
-    fees: Floats | None
     is_scored: bool
     scores: Floats
     held: Point | None = None
@@ -65,9 +63,8 @@ class Switching:
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        fees = setting.fees if setting.fees is not None and setting.fees.any() else None
         is_scored = setting.feedback == "full" and setting.dim <= _MOST_SCORED_ITEMS
-        return cls(setting.cone, fees, is_scored, scores=np.zeros(_SPANS.size))
+        return cls(setting.cone, is_scored, scores=np.zeros(_SPANS.size))
 
     def decided(
         self, solver: Solver, turn: Turn, forecast: Floats, estimates: Floats | None = None
@@ -76,7 +73,7 @@ class Switching:
 
         ``estimates`` are plain means, one a row, from which to look further ahead than ``forecast`` does.
         """
-        if (fees := self.fees) is None or self.held is None:
+        if (fees := turn.fees) is None or self.held is None:
             first = solver(self.cone.project(forecast))
             return self.holding(first, turn), first, None
         inputs = None if estimates is None or not self.is_scored else estimates - forecast
@@ -106,7 +103,7 @@ class Switching:
 
     def holding(self, played: Point, turn: Turn) -> Self:
         """The state after a round in which this solution was played."""
-        if self.fees is None:
+        if turn.fees is None:
             return self
         is_kept = self.held is not None and self.held.key == played.key
         return evolve(self, held=played, variant=turn.variant, age=self.age + 1 if is_kept else 1)
@@ -123,13 +120,11 @@ class Switching:
         return evolve(self, scores=_SCORE_MEMORY * self.scores + (costs - costs.min()), lookahead=lookahead)
 
     def widened(self, setting: Setting) -> Self:
-        if self.fees is None:
-            return self
         dim, lookahead = setting.dim, self.lookahead
         known, on_paper = (None if each is None else padded(each, dim, 0.0) for each in (self.known, self.on_paper))
         lookahead = lookahead and evolve(lookahead, traces=padded(lookahead.traces, dim, 0.0))
         held = self.held and self.held.widened(dim)
-        return evolve(self, fees=setting.fees, held=held, known=known, on_paper=on_paper, lookahead=lookahead)
+        return evolve(self, held=held, known=known, on_paper=on_paper, lookahead=lookahead)
 
     def _leader(self) -> int | None:
         """The span that has cost least, or the middle one of those that tie. None while all tie."""

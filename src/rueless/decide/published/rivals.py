@@ -8,7 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.decide.learner import FEEDBACKS, Feedback, Learner, Move, Setting, Turn
+from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
+from rueless.decide.options import FEEDBACKS
 from rueless.decide.projection.cutting import Ellipsoid
 from rueless.decide.published.assumptions import KnownConstants, LossBound, Normalised, contradiction
 from rueless.decide.published.exploring import ExplorationPlan, Explorer

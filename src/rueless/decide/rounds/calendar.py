@@ -9,6 +9,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
+from rueless.decide.rounds.checks import checked_moment
 
 _HOUR, _DAY, _WEEK, _YEAR = 3600, 86_400, 604_800, 31_556_952
 # It is a Monday, so whole weeks from it begin on Mondays.
@@ -57,7 +58,7 @@ class Calendar:
         period = self.period
         counted = () if period is None else (Phase((0, round % period), round // period, round % period / period),)
         if time is not None:
-            seconds = (datetime.fromisoformat(time).replace(tzinfo=None) - _EPOCH).total_seconds()
+            seconds = (checked_moment(time).replace(tzinfo=None) - _EPOCH).total_seconds()
         elif self.times.size and (span := self._span(_step(self.times, period))):
             # A round without a time is taken to be the next one, so that it keeps in step with those that had one.
             is_seen = period is not None and self.times.size >= period

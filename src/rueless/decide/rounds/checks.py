@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -32,19 +32,19 @@ def checked_inputs(oracle: Oracle, given: RoundInputs, watch: FeatureWatch) -> R
         return given
     return RoundInputs(
         hint=None if given.hint is None else hint_vector(oracle, given.hint),
-        time=None if given.time is None else checked_time(given.time),
+        time=None if given.time is None else checked_moment(given.time).isoformat(),
         features=None if given.features is None else _checked_features(oracle, given.features, watch),
         request=checked_request(given.request),
         closed=closed_positions(oracle, given.closed),
     )
 
 
-def checked_time(time: object) -> str:
-    """A date, a datetime or text that spells one, as ISO 8601 text."""
+def checked_moment(time: object) -> datetime:
+    """A date, a datetime or ISO 8601 text, as a datetime."""
     moment = time.astype("M8[us]").item() if isinstance(time, np.datetime64) else time
     text = moment.isoformat() if isinstance(moment, date) else moment
     if isinstance(text, str) and (parsed := iso_moment(text.strip())) and 1 < parsed.year < 9999:
-        return parsed.isoformat()
+        return parsed
     raise InputError(
         f"The time {quoted(time)} is not a date. Give a date, a datetime, or text such as 2026-03-04 or "
         "2026-03-04T08:00+01:00."

@@ -9,7 +9,7 @@ import numpy as np
 from rueless.core.arrays import Ints
 from rueless.core.slots import skipped_slots, slot_starts
 from rueless.core.zones import Zone, known_zone
-from rueless.decide.rounds.checks import checked_time
+from rueless.decide.rounds.checks import checked_moment
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.oracle import Oracle
 
@@ -17,7 +17,7 @@ from rueless.decide.solving.oracle import Oracle
 def skipped_in(oracle: Oracle, time: Any, zone: Zone | None) -> Ints:
     """The items that do not exist in the round at this time. Without a ``zone``, it goes by that of the time."""
     if time is not None:
-        moment, items = datetime.fromisoformat(checked_time(time)), oracle.items or ()
+        moment, items = checked_moment(time), oracle.items or ()
         if (zone or moment.tzinfo) and slot_starts(items) is not None:
             return skipped_slots(zone or _zone_of(time, moment), moment.replace(tzinfo=UTC).timestamp(), items)
     return np.empty(0, dtype=np.intp)

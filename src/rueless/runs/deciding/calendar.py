@@ -17,7 +17,7 @@ from rueless.core.slots import SPANS, cut
 from rueless.core.times import DAY, spelt_time
 from rueless.core.wording import quoted
 from rueless.core.zones import Zone
-from rueless.decide.rounds.checks import checked_time
+from rueless.decide.rounds.checks import checked_moment
 from rueless.formats.histories.log import seconds_in
 from rueless.formats.tables.dates import Dates, as_dates, puts_day_first
 from rueless.runs.layout import Layout
@@ -37,9 +37,9 @@ class Moment(NamedTuple):
         return cls(float(dates.local[row]), float(dates.seconds[row]) if dates.has_offsets else None)
 
     @classmethod
-    def at(cls, time: str) -> Self:
-        """From ISO 8601 text."""
-        moment = datetime.fromisoformat(time)
+    def at(cls, time: object) -> Self:
+        """From a date, a datetime or ISO 8601 text."""
+        moment = checked_moment(time)
         return cls(moment.replace(tzinfo=UTC).timestamp(), moment.timestamp() if moment.tzinfo else None)
 
     def spelt(self) -> str:
@@ -109,11 +109,11 @@ class RunCalendar:
         time = readings[0] if readings else time
         if time is None or self.zone is None:
             return time
-        return self.zone.local_time(datetime.fromisoformat(checked_time(time))).isoformat()
+        return self.zone.local_time(checked_moment(time)).isoformat()
 
     def moment_of(self, key: str | None, time: Any) -> Moment | None:
         time = self.time_of(key, time)
-        return None if time is None else Moment.at(checked_time(time))
+        return None if time is None else Moment.at(time)
 
     def stored_round(self, key: str | None, time: str | None) -> Moment | None:
         """When the round takes place that was stored with this key and this checked time."""
