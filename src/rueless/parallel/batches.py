@@ -39,9 +39,9 @@ def run_all(
 
 
 def named(name: object, job: Job) -> Any:
+    """Run the job, and put the name of its case before the message of any error."""
     try:
         return job()
     except RuelessError as error:
-        if not str(error).startswith(str(name)):
-            error.args = (f"{name}: {error}",)
+        error.args = (f"{name}: {error}",)
         raise
