@@ -32,7 +32,7 @@ def error_chances(sureness: Floats, past_sureness: Floats, were_wrong: Flags) ->
     return np.asarray(expit(weights[0] + min(weights[1], 0.0) * (sureness - centre) / scale))
 
 
-def outlook(chances: Floats, size: int, labels: int, allowed: int, risk: float) -> Outlook:
+def outlook(chances: Floats, *, size: int, labels: int, allowed: int, risk: float) -> Outlook:
     """``chances`` are those of an error, in a sample of the ``size`` rows without a label.
 
     The worst are asked first.

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from rueless.core.seeds import generator
 from rueless.order.features.encoding import Features
 from rueless.order.geometry import least
 from rueless.order.stopping.cohort import Cohort, Stage
-from rueless.order.stopping.outlook import error_chances, outlook
+from rueless.order.stopping.outlook import Outlook, error_chances, outlook
 from rueless.order.stopping.rule import Assurance, StopRule
 
 _MOST_JUDGED, _FEWEST_CHECKED = 4_000, 30
@@ -45,44 +46,46 @@ class Stopper:
 
     def __init__(self, rule: StopRule, features: Features, seed: tuple[int, int]) -> None:
         self.rule, self._features, self._seed = rule, features, seed
-        self.stages: list[Stage] = []
-        self.promised, self.is_in_hand = Promised(), np.zeros(len(features), dtype=bool)
+        self.is_in_hand = np.zeros(len(features), dtype=bool)
         self._truths, self.labels = np.full(len(features), np.nan), 0
-        self._cohorts: dict[int, Cohort] = {}
+        self.resume([], Promised())
 
     def resume(self, stages: Iterable[Stage], promised: Promised) -> None:
-        self.stages, self.promised, self._cohorts = list(stages), promised, {}
+        """Take over these stages and promises, and divide the pool into cohorts by them."""
+        self.stages, self.promised = list(stages), promised
+        self._cohorts = [
+            self.cohort_of(range(start, stop), counts_in_hand=promised.counts_in_hand and start == 0)
+            for start, stop in pairwise((0, *promised.ends, self._truths.size))
+        ]
 
     def leave_out(self, in_hand: Collection[int] | Ints) -> None:
         """These rows came with their labels, so no promise is about them."""
-        self.is_in_hand[list(in_hand)], self._cohorts = True, {}
+        self.is_in_hand[list(in_hand)] = True
+        self.resume(self.stages, self.promised)
 
     def learn(self, row: int, label: float) -> None:
         self._truths[row], self.labels = label, self.labels + 1
-        self._cohorts.pop(bisect_right(self.promised.ends, row), None)
+        place = bisect_right(self.promised.ends, row)
+        # A cohort caches what follows from the labels, and its copy does not.
+        self._cohorts[place] = replace(self._cohorts[place])
 
     def add_stage(self, stage: Stage) -> None:
         self.stages.append(stage)
-        self._cohorts.pop(bisect_right(self.promised.ends, stage.pool_size - 1), None)
-
-    @property
-    def _spans(self) -> list[range]:
-        return [range(*each) for each in pairwise((0, *self.promised.ends, self._truths.size))]
+        for place, cohort in enumerate(self._cohorts):
+            if stage.pool_size - 1 in cohort.span:
+                self._cohorts[place] = replace(cohort, stages=[*cohort.stages, stage])
 
     @property
     def cohorts(self) -> list[Cohort]:
         """Oldest first. Rows that were added with all their labels make no cohort."""
-        spans = self._spans
-        for place, span in enumerate(spans):
-            if place not in self._cohorts:
-                self._cohorts[place] = self.cohort_of(span, counts_in_hand=self.promised.counts_in_hand and not place)
-        cohorts = [self._cohorts[place] for place in range(len(spans))]
-        return [each for each in cohorts if each.rows.size] or cohorts
+        return [each for each in self._cohorts if each.rows.size] or list(self._cohorts)
 
     def cohort_of(self, span: range, *, counts_in_hand: bool) -> Cohort:
         rows = np.arange(span.start, span.stop)
+        if not counts_in_hand:
+            rows = rows[~self.is_in_hand[rows]]
         stages = [each for each in self.stages if each.pool_size - 1 in span]
-        return Cohort(self.rule, span, rows if counts_in_hand else rows[~self.is_in_hand[rows]], stages, self._truths)
+        return Cohort(rule=self.rule, span=span, rows=rows, stages=stages, truths=self._truths)
 
     @property
     def unproven(self) -> list[Cohort]:
@@ -127,18 +130,26 @@ class Stopper:
             place = int(waits.argmax())
             if stage.risk is None or not place or place % _REVIEW_EVERY or not self._is_hopeless(cohort, stage):
                 return stage, place
-        self.add_stage(stage := self._new_stage(cohort, cohort.among(is_waiting), predict, plan, wanted))
+        self.add_stage(stage := self._new_stage(cohort, cohort.among(is_waiting), predict, plan=plan, wanted=wanted))
         return stage, int(is_waiting[stage.rows].argmax())
 
     def freeze(self, predict: _Predict) -> None:
         """Keep the guesses of each promise that needed no audit, so that no later label or row can change them."""
         # This count spares nearly every tell the work of judging an audit.
-        blanks = ((np.count_nonzero(np.isnan(self._truths[each.start : each.stop])), len(each)) for each in self._spans)
+        spans = [each.span for each in self._cohorts]
+        blanks = ((np.count_nonzero(np.isnan(self._truths[each.start : each.stop])), len(each)) for each in spans)
         if not any(0 < count <= self.rule.allowed(size) for count, size in blanks):
             return
         for cohort in self.cohorts:
             if cohort.proof is not None and cohort.frozen is None and (rows := cohort.unlabelled).size:
-                self.add_stage(Stage(rows, predict(rows), cohort.span.stop, None, self.labels, is_final=True))
+                self.add_stage(self._stage(cohort, rows, predict(rows), needed=None, is_final=True))
+
+    def _stage(self, cohort: Cohort, rows: Ints, predictions: Floats, **more: Any) -> Stage:
+        return Stage(rows, predictions, pool_size=cohort.span.stop, labels=self.labels, **more)
+
+    def _outlook(self, cohort: Cohort, chances: Floats) -> Outlook:
+        size, risk = cohort.unlabelled.size, cohort.next_risk()
+        return outlook(chances, size=size, labels=self.labels, allowed=cohort.allowed, risk=risk)
 
     def _is_hopeless(self, cohort: Cohort, audit: Stage) -> bool:
         """Whether more learning and another audit would clearly take fewer labels than going on."""
@@ -146,41 +157,41 @@ class Stopper:
         if rate <= audit.test().rate or audit.chances is None:
             return False
         chances = np.minimum(audit.chances[-min(size, _MOST_JUDGED) :] * rate / audit.test().rate, 1.0)
-        return 1.2 * outlook(chances, size, self.labels, cohort.allowed, cohort.next_risk()).needed < rest
+        return 1.2 * self._outlook(cohort, chances).needed < rest
 
     def _new_stage(
-        self, cohort: Cohort, is_waiting: Flags, predict: _Predict, plan: Callable[[], Ints] | None, wanted: int
+        self, cohort: Cohort, is_waiting: Flags, predict: _Predict, *, plan: Callable[[], Ints] | None, wanted: int
     ) -> Stage:
-        random, size = generator(*self._seed, 1, len(self.stages)), cohort.span.stop
+        random = generator(*self._seed, 1, len(self.stages))
         rows = random.permutation(np.flatnonzero(is_waiting))[:_MOST_JUDGED]
         predictions, count = predict(rows), int(np.clip(_GROWTH * self.labels, _SMALLEST_BATCH, _LARGEST_BATCH))
-        needed, risk = None, cohort.next_risk()
+        needed = None
         if (past := self._checked()) is not None:
             chances = error_chances(predictions[:, 2], *past)
             # A policy with an order of its own does not take the worst guesses first.
             chances = chances if plan is None else np.full(chances.size, chances.mean())
-            before_audit, needed = outlook(chances, cohort.unlabelled.size, self.labels, cohort.allowed, risk)
+            before_audit, needed = self._outlook(cohort, chances)
             if not before_audit and cohort.audit is None:
                 # Drawn from a stream of its own, so that the order is independent of every guess.
                 frozen = generator(*self._seed, 2, len(self.stages)).permutation(cohort.unlabelled)
                 predictions = predict(frozen)
                 chances = error_chances(predictions[:, 2], *past)
-                return Stage(frozen, predictions, size, needed, self.labels, risk, chances)
+                return self._stage(cohort, frozen, predictions, needed=needed, risk=cohort.next_risk(), chances=chances)
             count = int(np.clip(before_audit, _SMALLEST_BATCH, count))
         count = min(max(count, wanted), rows.size)
         if plan is not None:
             rows = (order := plan())[is_waiting[order]][:count]
-            return Stage(rows, predict(rows), size, needed, self.labels)
+            return self._stage(cohort, rows, predict(rows), needed=needed)
         places = self._least_sure(rows, predictions[:, 2], count)
-        return Stage(rows[places], predictions[places], size, needed, self.labels)
+        return self._stage(cohort, rows[places], predictions[places], needed=needed)
 
     def _checked(self) -> tuple[Floats, Flags] | None:
         """The sureness of the later half of the guesses whose labels have been told, and whether each was wrong."""
         if self.rule.max_error is None or not self.stages:
             return None
-        truths = self._truths[np.concatenate([each.rows for each in self.stages])]
-        guesses, _, sureness = np.concatenate([each.predictions for each in self.stages]).T
         rows = np.concatenate([each.rows for each in self.stages])
+        guesses, _, sureness = np.concatenate([each.predictions for each in self.stages]).T
+        truths = self._truths[rows]
         # A row of an abandoned audit may have been asked for later, by then with another guess.
         latest = rows.size - 1 - np.unique(rows[::-1], return_index=True)[1]
         known = np.sort(latest[~np.isnan(truths + guesses + sureness)[latest]])
