@@ -51,7 +51,7 @@ class StackedAmounts(LazyPredictor):
         self._joint = None
         if features.text and features.matrix.size:
             self._joint = TextRidge(JointKernel(features.text, features.standardised[0]))
-        members = _JOINT + (self._joint is not None)
+        members = _JOINT if self._joint is None else _JOINT + 1
         self._guesses = np.full(len(features), np.nan) if features.guesses is None else features.guesses.numbers
         self._rows, self._labels = np.empty(0, dtype=np.intp), np.empty(0)
         self._due, self._trees_due = 1, _FIRST_TREES
@@ -81,8 +81,8 @@ class StackedAmounts(LazyPredictor):
 
     def _predicted(self, rows: Ints) -> Floats:
         if not self._rows.size:
-            unknown = np.where(np.isnan(guesses := self._guesses[rows]), np.nan, np.abs(guesses) + (guesses == 0))
-            return np.column_stack([guesses, unknown, np.zeros(rows.size)])
+            guesses = self._guesses[rows]
+            return np.column_stack([guesses, np.where(guesses == 0, 1.0, np.abs(guesses)), np.zeros(rows.size)])
         means, deviations = self._ensemble.verdicts(rows).T
         texts = None
         if self._text is not None:
@@ -137,10 +137,8 @@ class StackedAmounts(LazyPredictor):
 
     def _score(self, errors: Floats, deviations: Floats) -> None:
         ages, fading = _MEMORY ** np.arange(len(errors))[::-1], _MEMORY ** len(errors)
-        self._products, self._mass = (
-            fading * self._products + (errors.T * ages) @ errors,
-            fading * self._mass + ages.sum(),
-        )
+        self._products = fading * self._products + (errors.T * ages) @ errors
+        self._mass = fading * self._mass + ages.sum()
         if self._weights[_PROCESSES] < 1:
             self._excess_misses += float(np.sum((np.abs(errors @ self._weights) > Z90 * deviations) - 0.1))
 
@@ -177,10 +175,9 @@ class StackedAmounts(LazyPredictor):
         width = self._inputs(self._rows[:1]).shape[1]
         kept = evenly_spaced(count, max(_MOST_TREE_CELLS // max(width, 1), 2_000))
         if width and (unit := float(np.abs(self._labels[kept]).max())) > 1e-140:
-            data = load_lightgbm().Dataset(
-                self._inputs(self._rows[kept]), self._labels[kept] / unit, params=_TREE_OPTIONS
-            )
-            self._trees = load_lightgbm().train(_TREE_OPTIONS, data, 100).model_to_string(), unit
+            lightgbm = load_lightgbm()
+            data = lightgbm.Dataset(self._inputs(self._rows[kept]), self._labels[kept] / unit, params=_TREE_OPTIONS)
+            self._trees = lightgbm.train(_TREE_OPTIONS, data, 100).model_to_string(), unit
 
     def _inputs(self, rows: Ints) -> Floats:
         # Rounding must not decide on which side of a split a value falls.

@@ -93,7 +93,7 @@ class ClassNames(Labels):
     def __init__(self, missing: MissingMarkers = USUAL_MARKERS, *, keeps_zeros: bool = True) -> None:
         self._missing, self._keeps_zeros = missing, keeps_zeros
         self._numbers: dict[str, int] = {}
-        self._firsts: list[Any] = []
+        self._firsts: dict[int, Any] = {}
         self._respelt: dict[str, None] = {}
         self._only_guessed: set[int] = set()
 
@@ -124,17 +124,19 @@ class ClassNames(Labels):
 
     @property
     def names(self) -> list[Any]:
-        return list(self._firsts)
+        return list(self._firsts.values())
 
     def label(self, number: float) -> Any:
         return np.nan if np.isnan(number) else self._firsts[int(number)]
 
     @property
     def notes(self) -> list[str]:
-        merged = f"Taken as other spellings of a class met before: {listed(self._respelt, most=4)}."
-        twins = [key for key in self._numbers if key.isupper() and key.lower() in self._numbers]
-        apart = f"These single letters and their lower case are different classes: {listed(twins, most=4)}."
-        return [merged] * bool(self._respelt) + [apart] * bool(twins)
+        notes = []
+        if self._respelt:
+            notes.append(f"Taken as other spellings of a class met before: {listed(self._respelt, most=4)}.")
+        if twins := [key for key in self._numbers if key.isupper() and key.lower() in self._numbers]:
+            notes.append(f"These single letters and their lower case are different classes: {listed(twins, most=4)}.")
+        return notes
 
     def _key(self, label: object) -> str | None:
         """None if it is missing."""
@@ -148,12 +150,11 @@ class ClassNames(Labels):
 
     def _entered(self, key: str, label: object) -> float:
         number = self._numbers.setdefault(key, len(self._numbers))
-        if number == len(self._firsts) or number in self._only_guessed:
-            self._firsts[number : number + 1] = [str(label) if isinstance(label, Verbatim) else label]
+        if number not in self._firsts or number in self._only_guessed:
+            self._firsts[number] = str(label) if isinstance(label, Verbatim) else label
             self._only_guessed.discard(number)
-        elif (
-            isinstance(label, str) and isinstance(first := self._firsts[number], str) and label.strip() != first.strip()
-        ):
+        first = self._firsts[number]
+        if isinstance(label, str) and isinstance(first, str) and label.strip() != first.strip():
             self._respelt[label] = None
         return float(number)
 

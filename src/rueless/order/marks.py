@@ -63,7 +63,8 @@ class Marks:
 
 
 def marks_in(names: Sequence[str], size: int, cells: Cells, target: int | None) -> Marks:
-    table, found = _Marked(names, np.arange(size), cells), Marks([], [], np.zeros(size, dtype=bool), [])
+    table = _Marked(names, np.arange(size), cells)
+    found = Marks(columns=[], outdated=[], is_guess=np.zeros(size, dtype=bool), notes=[])
     written = {source: table.written_with(source) for source in table.sources}
     # Of several outputs, each for another column, the one whose values are the target's is the one that marks it.
     owners = [
@@ -223,6 +224,8 @@ class _Marked:
         """The other columns that hold the same labels, and either the same guesses or none."""
         marks = self._marks(source)
         labelled, guessed = self.rows[marks == LABEL], self.rows[marks == GUESS]
+        if not (labelled.size and guessed.size):
+            return []
 
         def repeats(column: int, rows: Ints) -> bool:
             return bool(self._agree(column, original, rows, _is_same).all())
@@ -230,7 +233,7 @@ class _Marked:
         ours = self.named("prediction", *_SPREADS)
         return [
             column
-            for column in range(len(self.names) if labelled.size and guessed.size else 0)
+            for column in range(len(self.names))
             if column not in (original, *ours)
             and repeats(column, labelled[:_PROBED_ROWS])
             and repeats(column, labelled)

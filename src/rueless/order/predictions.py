@@ -34,15 +34,12 @@ class Predictions:
 def predictions_of(engine: OrderingEngine, kind: Labels, hidden: Collection[int]) -> Predictions:
     """``hidden`` are the rows that wait for a label which must be given without the guess in sight."""
     size, (rows, guessed) = len(engine.features), engine.guesses()
-    numbers, spreads, told = (
-        np.empty(size),
-        np.full(size, float(isinstance(kind, ClassNames))),
-        np.ones(size, dtype=bool),
-    )
+    numbers, told = np.empty(size), np.ones(size, dtype=bool)
+    spreads = np.ones(size) if isinstance(kind, ClassNames) else np.zeros(size)
     numbers[list(engine.told)] = list(engine.told.values())
     (numbers[rows], spreads[rows]), told[rows] = guessed.T, False
-    for cohort in engine.stopper.unproven if engine.stopper else ():
-        withheld = [row for row in hidden if row in cohort.span]
+    if engine.stopper is not None:
+        withheld = [row for cohort in engine.stopper.unproven for row in hidden if row in cohort.span]
         numbers[withheld] = spreads[withheld] = np.nan
     set_aside = np.isin(np.arange(size), [each.row for each in engine.screen.wild()])
     if isinstance(kind, ClassNames):

@@ -54,7 +54,7 @@ class OrderedPartition(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PartitionLayout:
     """What every job needs to know.
 
@@ -122,7 +122,7 @@ def cut(layout: PartitionLayout, groups: Sequence[RowGroup], number: int) -> Spl
                 deal()
     if held:
         deal()
-    return SplitSource(pieces, known, heaviest, list(notes))
+    return SplitSource(pieces=pieces, known=known, heaviest=heaviest, notes=list(notes))
 
 
 def planned(layout: PartitionLayout, shares: Sequence[RowSlice], number: int) -> OrderedPartition:
@@ -154,7 +154,7 @@ def nearest(layout: PartitionLayout, shares: Sequence[RowSlice], basis: Floats, 
 
 
 def opened(
-    layout: PartitionLayout, shares: Sequence[RowSlice], number: int, rows: Ints, places: Ints
+    layout: PartitionLayout, shares: Sequence[RowSlice], number: int, *, rows: Ints, places: Ints
 ) -> OrderedPartition:
     """These rows have those places in the opening. After it no row costs anything, so the rest keep their order."""
     table = _table(layout, shares)
@@ -187,7 +187,7 @@ def _written(layout: PartitionLayout, tables: Iterable[Any]) -> list[RowSlice]:
             if batches[1:]:
                 raise InputError(f"{layout.source}: a partition has over 2 GB of text in one column. Remove that one.")
             message = batches[0].serialize() if batches else b""
-            shares.append(RowSlice(file.name, file.tell(), file.write(message), table.num_rows))
+            shares.append(RowSlice(file.name, start=file.tell(), length=file.write(message), rows=table.num_rows))
     return shares
 
 

@@ -77,7 +77,8 @@ def plan_files(
         scheduler: The address of a Dask scheduler, whose workers see both paths.
         progress: Called with the steps done and the steps in all, for each stage in turn.
     """
-    roles = ColumnRoles(target, None, [drop] if isinstance(drop, str) else list(drop), weight_column)
+    dropped = [drop] if isinstance(drop, str) else list(drop)
+    roles = ColumnRoles(target=target, key=None, drop=dropped, weight=weight_column)
     return plan_by_partition(Path(source), Path(out), roles, ReadOptions(), model, seed, workers, scheduler, progress)
 
 
@@ -109,8 +110,18 @@ def plan_by_partition(
         def run(jobs: Iterable[Job]) -> list[Any]:
             return runner([partial(partitions.run_and_free_memory, job) for job in jobs], progress)
 
-        ways = 1 if has_opening else count
-        layout = PartitionLayout(str(source), folder, schema, reading, roles, chosen, seed, height, ways, has_opening)
+        layout = PartitionLayout(
+            source=str(source),
+            folder=folder,
+            schema=schema,
+            reading=reading,
+            roles=roles,
+            model=chosen,
+            seed=seed,
+            height=height,
+            ways=1 if has_opening else count,
+            is_numeric=has_opening,
+        )
         cuts = run(partial(partitions.cut, layout, some, at) for at, some in enumerate(_bundled(groups, height)))
         pieces, known = [piece for each in cuts for piece in each.pieces], sum(each.known for each in cuts)
         layout = replace(layout, has_known=0 < known < rows, heaviest=max(each.heaviest for each in cuts) or 1.0)
@@ -138,11 +149,10 @@ def _settled(roles: ColumnRoles, top: ArrowTable) -> tuple[ColumnRoles, list[str
     counters = [name if name in top.names else "" for name in counters]
     if not kept:
         raise top.error("no column is left to predict from")
-    return (
-        ColumnRoles(roles.target, None, [*roles.drop, *counters, *filter(None, [roles.key])], roles.weight),
-        notes,
-        len(kept),
-    )
+    drop = [*roles.drop, *counters]
+    if roles.key:
+        drop.append(roles.key)
+    return ColumnRoles(target=roles.target, key=None, drop=drop, weight=roles.weight), notes, len(kept)
 
 
 def _bundled(groups: Sequence[RowGroup], height: int) -> Iterator[list[RowGroup]]:
@@ -176,10 +186,11 @@ def _with_opening(
 
     opening = sieved_opening(nearest, basis)
     homes = np.searchsorted(starts, opening, side="right") - 1
-    return run(
-        partial(partitions.opened, layout, each, at, opening[homes == at] - starts[at], np.flatnonzero(homes == at))
-        for at, each in enumerate(pieces)
-    )
+    jobs = []
+    for at, shares in enumerate(pieces):
+        places = np.flatnonzero(homes == at)
+        jobs.append(partial(partitions.opened, layout, shares, at, rows=opening[places] - starts[at], places=places))
+    return run(jobs)
 
 
 def _merged(layout: PartitionLayout, placed: list[OrderedPartition], progress: Progress | None) -> Iterator[ArrowTable]:

@@ -1,5 +1,8 @@
 """One prediction of a class from a pool's text, its other columns and another model's guesses."""
 
+from collections import Counter
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import logit, softmax
 
@@ -20,6 +23,14 @@ _CASE_CELLS, _FEWEST_CASES, _LONGEST_STRETCH = 40_000, 400, 256
 _BLOCK = 1_024
 
 
+class _Cases(NamedTuple):
+    """Some labelled rows to fit the weights on: what `_evidence` gave before their labels, and each label's place."""
+
+    evidence: Floats
+    barred: Floats
+    places: Ints
+
+
 class StackedClasses(LazyPredictor):
     """Weighs its sources by a conditional logit, which is fitted on predictions made before their labels were told.
 
@@ -35,10 +46,10 @@ class StackedClasses(LazyPredictor):
         self._columns: dict[float, int] = {}
         self._count, self._due, self._weights = 0, 4, _PRIOR.copy()
         # How often each class followed each guess: so far, and as of the last fit.
-        self._pairs: dict[tuple[float, int], int] = {}
+        self._pairs = Counter[tuple[float, int]]()
         self._followed: dict[float, Floats] = {}
         self._frequencies = np.zeros(0)
-        self._cases: list[tuple[Floats, Floats, Ints]] = []
+        self._cases: list[_Cases] = []
 
     def _predicted(self, rows: Ints) -> Floats:
         found = []
@@ -73,7 +84,7 @@ class StackedClasses(LazyPredictor):
                 places = np.where(
                     columns[part] < known[part], _FIRST + columns[part], np.where(is_guessed, _UNTOLD_GUESS, _NEW)
                 )
-                self._record(block[part], columns[part], (evidence, barred, places))
+                self._record(block[part], columns[part], _Cases(evidence, barred, places))
         return np.concatenate(found)[:, :2]
 
     def _evidence(self, rows: Ints, scores: Floats, known: Ints) -> tuple[Floats, Floats]:
@@ -108,34 +119,30 @@ class StackedClasses(LazyPredictor):
         lead = np.maximum(top - np.maximum(odds.max(axis=1), unnamed), -30.0)
         return np.column_stack([classes, np.where(np.isnan(classes), np.nan, chances[cases, best]), lead])
 
-    def _record(self, rows: Ints, columns: Ints, cases: tuple[Floats, Floats, Ints]) -> None:
+    def _record(self, rows: Ints, columns: Ints, cases: _Cases) -> None:
         self._cases.append(cases)
         self._count += rows.size
-        for pair in zip(np.nan_to_num(self._guesses.numbers[rows], nan=-1).tolist(), columns.tolist(), strict=True):
-            self._pairs[pair] = self._pairs.get(pair, 0) + 1
+        guesses = np.nan_to_num(self._guesses.numbers[rows], nan=-1)
+        self._pairs.update(zip(guesses.tolist(), columns.tolist(), strict=True))
         if self._count < self._due:
             return
         self._due += min(max(4, self._count // 10), _LONGEST_STRETCH)
-        counts = {guess: np.zeros(1 + max(column for _, column in self._pairs)) for guess in dict(self._pairs.keys())}
+        classes = 1 + max(column for _, column in self._pairs)
+        counts = {guess: np.zeros(classes) for guess, _ in self._pairs}
         for (guess, column), count in self._pairs.items():
             counts[guess][column] = count
         self._followed = {guess: np.log((each + 1) / (each.mean() + 1)) for guess, each in counts.items()}
         totals = np.sum(list(counts.values()), axis=0)
         self._frequencies = np.log((totals + 1) / (totals.mean() + 1))
-        self._refit(_FIRST + totals.size)
+        self._refit(_FIRST + classes)
 
     def _refit(self, width: int) -> None:
         """A few damped Newton steps from the last weights, on the latest cases."""
         most = max(_CASE_CELLS // width, _FEWEST_CASES)
-        evidence = np.concatenate(
-            [
-                np.pad(each, ((0, 0), (0, max(width - each.shape[1], 0)), (0, 0)))[:, :width]
-                for each, _, _ in self._cases
-            ]
-        )[-most:]
-        is_open = np.concatenate([widened(1.0 * (each == 0), width)[:, :width] for _, each, _ in self._cases])[-most:]
-        barred, places = np.where(is_open, 0.0, -np.inf), np.concatenate([each for _, _, each in self._cases])[-most:]
-        self._cases, seen = [(evidence, barred, places)], evidence[np.arange(places.size), places].sum(axis=0)
+        evidence = np.concatenate([widened(each.evidence, width)[:, :width] for each in self._cases])[-most:]
+        barred = np.concatenate([widened(each.barred, width, -np.inf)[:, :width] for each in self._cases])[-most:]
+        places = np.concatenate([each.places for each in self._cases])[-most:]
+        self._cases, seen = [_Cases(evidence, barred, places)], evidence[np.arange(places.size), places].sum(axis=0)
         flat = evidence.reshape(-1, _PRIOR.size)
         for _ in range(3):
             chances = softmax(evidence @ self._weights + barred, axis=1)

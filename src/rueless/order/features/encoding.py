@@ -136,7 +136,8 @@ def features_of(table: Any) -> Features:
     if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind == "f":
         check_cells(*table.shape)
         width = table.shape[1]
-        features = Features(table.astype(np.float64, copy=False), np.arange(width), (False,) * width, ())
+        matrix = table.astype(np.float64, copy=False)
+        features = Features(matrix=matrix, sources=np.arange(width), is_category=(False,) * width, notes=())
         # This one pass shows that no cell is missing or out of range.
         if features.squares.max() <= LARGEST_NUMBER**2:
             return features
@@ -164,13 +165,14 @@ def encode(
         notes += text_notes(columns, text_names, text)
     for name, cells in (column for column in columns if column.name not in text_names):
         values = settled(cells)
-        padded += [name] * (is_digits(cells) and values.dtype.kind == "f")
         if values.dtype.kind != "f":
             codes = _category_codes(name, values, notes)
             if codes is not None:
                 kept.append((codes, int(codes.max()) + 1))
                 categorical.append(name)
             continue
+        if is_digits(cells):
+            padded.append(name)
         missing = np.isnan(values)
         if missing.all():
             notes.append(f"Column {quoted(name)} is empty, and is left out.")
@@ -199,7 +201,8 @@ def encode(
         raise InputError(" ".join(["No column is left to predict from.", *notes]))
     sources = np.repeat(np.arange(len(kept)), np.array([width for _, width in kept], dtype=np.intp))
     is_category = tuple(values.dtype.kind != "f" for values, _ in kept)
-    return Features(_matrix(kept, len(columns[0].values)), sources, is_category, tuple(notes), text)
+    matrix = _matrix(kept, len(columns[0].values))
+    return Features(matrix=matrix, sources=sources, is_category=is_category, notes=tuple(notes), text=text)
 
 
 def _matrix(kept: list[tuple[Floats | Vectors | Ints, int]], rows: int) -> Floats:

@@ -42,7 +42,7 @@ def model_files(name: str, revision: str | None = None) -> ModelFiles:
             graph = Path(hf_hub_download(name, _GRAPH, revision=revision))
             weights = [Path(hf_hub_download(name, f"onnx/{each}", revision=revision)) for each in _weight_files(graph)]
         digest = hashlib.sha256(b"".join(map(_digest, [tokenizer, graph, *weights]))).hexdigest()
-    return ModelFiles(name, tokenizer, graph, digest, revision)
+    return ModelFiles(name=name, tokenizer=tokenizer, graph=graph, digest=digest, revision=revision)
 
 
 @contextmanager

@@ -165,7 +165,8 @@ def _ngrams(texts: list[str], word: str) -> _Ngrams:
     # One word stands for no text, so that empty rows are alike.
     texts = [unicodedata.normalize("NFKC", text) or "\0\0" for text in texts]
     sample, parts = [texts[row] for row in evenly_spaced(len(texts), _MOST_FITTED).tolist()], []
-    shared = {"sublinear_tf": True, "min_df": 1 + (len(texts) >= 50), "max_features": _MOST_TERMS, "dtype": np.float32}
+    fewest_texts = 2 if len(texts) >= 50 else 1
+    shared = {"sublinear_tf": True, "min_df": fewest_texts, "max_features": _MOST_TERMS, "dtype": np.float32}
     words, characters = {"token_pattern": word, "ngram_range": (1, 2)}, {"analyzer": "char_wb", "ngram_range": (2, 5)}
     for share, options in ((0.4, words), (0.6, characters)):
         vectorizer = TfidfVectorizer(**shared, **options)

@@ -74,7 +74,7 @@ def judge(sums: Floats, state: Floats, means: Floats, variances: Floats, labels:
             apart = min(max(means[step, member, 0], least), most) - verdicts[step, 0]
             spread += weights[member] / total * (variances[step, member] * scales[member] / max(mass, 1.0) + apart**2)
         # Equal labels say nothing of their spread, so their size stands in for it.
-        deviation = math.sqrt(spread) * math.exp(stretch) if has_erred else (abs(origin) + (origin == 0)) / (1 + mass)
+        deviation = math.sqrt(spread) * math.exp(stretch) if has_erred else (abs(origin) or 1.0) / (1 + mass)
         verdicts[step, columns] = deviation
         if step >= len(labels):
             continue

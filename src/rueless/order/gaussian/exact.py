@@ -1,5 +1,7 @@
 """Twenty exact Gaussian processes, for the first labels."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
@@ -37,7 +39,8 @@ class ExactProcesses:
             for member, noise in enumerate(noises, start=len(self._processes)):
                 process, means[:, member], variances[:, member] = fitted(matrix, noise, labels)
                 self._processes.append(process)
-        self.relevance, starts = fit or self.relevance, [0] if fit else [0, *filter(is_fit_due, range(size + 1))]
+        self.relevance = fit or self.relevance
+        starts = [0] if fit else [0, *filter(is_fit_due, range(size + 1))]
         for start, stop in zip(starts, [*starts[1:], size], strict=True):
             if start:
                 self._refit(points[:start], labels[:start])
@@ -60,12 +63,11 @@ class ExactProcesses:
             next_fit = 1 << len(self._rows).bit_length()
             block = slice(done, done := min(done + next_fit - len(self._rows), len(rows)))
             points, extensions = self._points[rows[block]], self._extensions(rows[block])
-            among = [
-                each for sharpness, count in self._kernels() for each in [covariance(points, points, sharpness)] * count
-            ]
-            for member, process in enumerate(self._processes):
-                moments = process.add(extensions[member], among[member], labels[block])
-                means[block, member], variances[block, member] = moments
+            for sharpness, members in self._kernels():
+                among = covariance(points, points, sharpness)
+                for member in members:
+                    moments = self._processes[member].add(extensions[member], among, labels[block])
+                    means[block, member], variances[block, member] = moments
             self._rows, self._latest = [*self._rows, *rows[block].tolist()], None
             self._labels = np.vstack([self._labels, labels[block]])
             if is_fit_due(len(self._rows)):
@@ -84,25 +86,22 @@ class ExactProcesses:
     def told(self) -> tuple[Ints, Floats]:
         return np.array(self._rows), self._labels
 
-    def _kernels(self) -> list[tuple[Sharpness, int]]:
-        """Each sharpness, and how many members in a row have it."""
-        return [*((sharpness, len(noises)) for sharpness, noises in _FIXED.items()), (self.relevance.sharpness, 1)]
+    def _kernels(self) -> Iterator[tuple[Sharpness, range]]:
+        """Each sharpness, and the members that have it."""
+        first = 0
+        for sharpness, noises in _FIXED.items():
+            yield sharpness, range(first, first + len(noises))
+            first += len(noises)
+        yield self.relevance.sharpness, range(first, self.members)
 
     def _extensions(self, rows: Ints) -> list[Extension]:
         """Rows are mostly predicted and then added, so the latest are kept."""
         if self._latest is None or self._latest[0] != rows.tolist():
-            points, known, processes, extensions = (
-                self._points[rows],
-                self._points[self._rows],
-                iter(self._processes),
-                [],
-            )
-            for sharpness, count in self._kernels():
-                covariances, priors = (
-                    covariance(points, known, sharpness),
-                    (points**2).sum(axis=1) + (sharpness is not None),
-                )
-                extensions += [next(processes).extension(covariances, priors) for _ in range(count)]
+            points, known, extensions = self._points[rows], self._points[self._rows], []
+            for sharpness, members in self._kernels():
+                covariances = covariance(points, known, sharpness)
+                priors = (points**2).sum(axis=1) + (0.0 if sharpness is None else 1.0)
+                extensions += [self._processes[member].extension(covariances, priors) for member in members]
             self._latest = rows.tolist(), extensions
         return self._latest[1]
 

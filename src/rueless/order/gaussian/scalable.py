@@ -167,10 +167,8 @@ def _local(
                     squared_distance(points, near[query, one], points, near[query, other])
                 )
             for column in range(residuals.shape[1]):
-                held[0, column, one], held[1, column, one] = (
-                    residuals[near[query, one], column],
-                    labels[near[query, one], column],
-                )
+                held[0, column, one] = residuals[near[query, one], column]
+                held[1, column, one] = labels[near[query, one], column]
                 unit += held[0, column, one] ** 2 / size
         for member in range(len(members)):
             if member == 0 or members[member, 0] != members[member - 1, 0]:

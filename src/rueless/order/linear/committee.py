@@ -91,7 +91,7 @@ class RidgeCommittee(Predictor):
             widenings = np.sqrt(1 + 1 / counts[:-1, None])
         differences = (table - centres[:-1]) / widenings
         found = [
-            condition_on_block(mean, root, differences[:, :-1], differences[:, -1], noise)
+            condition_on_block(mean, root, differences[:, :-1], differences[:, -1], noise=noise)
             for mean, root, noise in zip(self._means, self._roots, self._noises, strict=True)
         ]
         means, variances = np.transpose(found, (1, 2, 0))
@@ -131,8 +131,9 @@ def _step(
     if labels.size:
         labels[0, 0] = label
         condition(means, roots, spreads, found, (label - level) / widening, noises)
-        for column in range(row.size if count else 0):
-            centre[column] += (row[column] - centre[column]) / (count + 1)
+        if count:
+            for column in range(row.size):
+                centre[column] += (row[column] - centre[column]) / (count + 1)
     judge(sums, state, guesses, variances, labels, verdict)
     return verdict[0, 0], verdict[0, 1], guesses[0, 0, 0], math.sqrt(variances[0, 0])
 

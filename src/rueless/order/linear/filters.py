@@ -52,7 +52,7 @@ def condition(means: Floats, roots: Floats, spreads: Floats, found: Floats, labe
             narrow(means[belief], roots[belief], spreads[belief], variance, shift, kept)
 
 
-def condition_on_block(mean: Floats, root: Floats, points: Floats, labels: Floats, noise: float) -> Floats:
+def condition_on_block(mean: Floats, root: Floats, points: Floats, labels: Floats, *, noise: float) -> Floats:
     """Learn the labels in place, and return each point's mean and variance, noise included, given those before it."""
     spreads = points @ root.T
     factor = cholesky(spreads @ spreads.T + noise * np.eye(len(points)), lower=True, check_finite=False)

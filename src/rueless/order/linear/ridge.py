@@ -48,16 +48,14 @@ class RidgeGeometry(Geometry):
     def __init__(self, points: Floats, outlook: PoolProgress, noise: float, level: float) -> None:
         super().__init__(points, outlook)
         whole = np.column_stack([points, np.full(len(points), level)])
-        self._noise, self._whitened = (
-            noise,
-            _whitened(outlook.among(whole), self._information(whole[outlook.known], noise)),
-        )
+        self._noise = noise
+        self._whitened = _whitened(outlook.among(whole), self._information(whole[outlook.known]))
         self.depth = min(len(self.points), whole.shape[1], _MOST_DEPTH)
 
     def start(self) -> Uncertainty:
         points, scales = self._whitened, self._outlook.scales
-        variances = (np.einsum("ij,ij->i", points, points) + self._noise) * scales**2
-        return _RidgeUncertainty(points, scales, self._noise, np.empty((0, points.shape[1])), variances)
+        panel, variances = np.empty((0, points.shape[1])), self._variances(points, scales)
+        return _RidgeUncertainty(points=points, scales=scales, noise=self._noise, panel=panel, variances=variances)
 
     def complete(self, opening: Sequence[int] = (), *, most: bool = False) -> Ints:
         """The first rows go one by one. Then each ranking yields a quarter as many as are done, or left."""
@@ -66,10 +64,9 @@ class RidgeGeometry(Geometry):
             order.append(opening[step] if step < len(opening) else (greatest if most else least)(left.variances))
             left = left.after(order[-1])
         parts, rest = [np.array(order, dtype=np.intp)], np.flatnonzero(np.isfinite(left.variances))
-        information = self._information(self._whitened[parts[0]], self._noise)
+        information = self._information(self._whitened[parts[0]])
         while rest.size:
-            points = _whitened(self._whitened[rest], information)
-            variances = (np.einsum("ij,ij->i", points, points) + self._noise) * self._outlook.scales[rest] ** 2
+            variances = self._variances(_whitened(self._whitened[rest], information), self._outlook.scales[rest])
             ranked = np.argsort(without_rounding(-np.log(variances) if most else np.log(variances)), kind="stable")
             count = max(1, min(size - rest.size, rest.size) // 4)
             parts.append(rest[ranked[:count]])
@@ -86,14 +83,15 @@ class RidgeGeometry(Geometry):
         mean, root = np.zeros(width), np.eye(width)
         with one_blas_thread():
             for block in np.array_split(rows, -(-rows.size // _BLOCK)):
-                found.append(
-                    condition_on_block(mean, root, self._whitened[block], np.zeros(block.size), self._noise)[1]
-                )
+                points, labels = self._whitened[block], np.zeros(block.size)
+                found.append(condition_on_block(mean, root, points, labels, noise=self._noise)[1])
         return np.asarray(np.concatenate(found) * self._outlook.scales[rows] ** 2)
 
-    @staticmethod
-    def _information(points: Floats, noise: float) -> Floats:
-        return with_noise(points.T @ points / noise, 1.0)
+    def _information(self, points: Floats) -> Floats:
+        return with_noise(points.T @ points / self._noise, 1.0)
+
+    def _variances(self, whitened: Floats, scales: Floats) -> Floats:
+        return np.asarray((np.einsum("ij,ij->i", whitened, whitened) + self._noise) * scales**2)
 
 
 def _whitened(points: Floats, information: Floats) -> Floats:

@@ -111,10 +111,8 @@ class _Refitted(Predictor):
         self._scored, self._committee = 1, Committee(1, 0.0, LARGEST_NUMBER)
         self._fit = Fitting(model.estimator, features, model.frame)
         self._growth = model.growth if way_to_learn(model.estimator) == "fit" else 0.0
-        self._gives_chances, self._confidence = (
-            classifies and hasattr(model.estimator, "predict_proba"),
-            ConfidenceCalibration(),
-        )
+        self._gives_chances = classifies and hasattr(model.estimator, "predict_proba")
+        self._confidence = ConfidenceCalibration()
 
     def predict(self, row: int) -> tuple[float, float]:
         if not self._rows:
@@ -166,7 +164,9 @@ class _Refitted(Predictor):
         """How many labels the fit has that serves when so many are known, and how many the next will have."""
         start = self._fit.count if 0 < self._fit.count <= count else 1
         while True:
-            stop = start + 1 + int(self._growth * start) * (start >= self._model.least_labels)
+            stop = start + 1
+            if start >= self._model.least_labels:
+                stop += int(self._growth * start)
             if stop > count:
                 return start, stop
             start = stop
@@ -190,7 +190,7 @@ class _Refitted(Predictor):
         name = type(self._model.estimator).__name__
         try:
             if self._fit.count != labels.size:
-                self._fit.fit(self._rows[: labels.size], labels, width * self._classifies)
+                self._fit.fit(self._rows[: labels.size], labels, classes=width if self._classifies else 0)
             found = np.asarray(self._fit.predict(rows, gives_chances=self._gives_chances), dtype=float)
             found = found.reshape(len(rows), width if self._gives_chances else 1)
         except Exception as error:

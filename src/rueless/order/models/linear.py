@@ -59,7 +59,7 @@ class Linear(Model):
 
     def geometry(self, features: Features, outlook: PoolProgress) -> Geometry:
         points = self._points(features)
-        level = self.intercept * math.sqrt(10 * ((points**2).sum(axis=1).mean() or 1.0))
+        level = math.sqrt(10 * ((points**2).sum(axis=1).mean() or 1.0)) if self.intercept else 0.0
         return RidgeGeometry(points, outlook, self.noise_variance or _PLANNING_NOISE, level)
 
     def start(self, features: Features, policy: str) -> Predictor:
@@ -69,8 +69,8 @@ class Linear(Model):
         return NoisyScreen(features, _WATCHED)
 
     def _points(self, features: Features) -> Floats:
+        """The rows, scaled so that the weights have unit prior variance."""
         features = features.flattened
-        """Scaled so that the weights have unit prior variance."""
         if self.prior_variance is not None:
             points = features.matrix * math.sqrt(self.prior_variance)
             return narrowest(points - points.mean(axis=0) if self.intercept else points)

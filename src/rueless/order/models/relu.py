@@ -40,7 +40,8 @@ class Relu(Model):
         return SpanGeometry(features, outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
-        return (_PositivesPredictor if policy == "partition" else _BayesianPredictor)(narrowest(features.matrix))
+        points = narrowest(features.matrix)
+        return _PositivesPredictor(points) if policy == "partition" else _BayesianPredictor(points)
 
     def labels(self) -> Labels:
         return Numbers(negative="Under the model 'relu' every label is max(0, w·x); for other labels use 'auto'")

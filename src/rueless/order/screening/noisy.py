@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
@@ -52,12 +53,15 @@ class NoisyScreen(Screen):
         # A label may bear out those that it resembles.
         akin = self._akin(label) if self.aside and (is_due or gap > 0 or count <= LOOK_BACK) else []
         if count <= LOOK_BACK and (is_due or akin or (has_doubled and (FEW <= count <= self._watched or self.aside))):
-            self._review_all([count - 1] * (is_due and count >= FEW))
-        elif is_due or akin or (has_doubled and self.aside):
-            self._review([*(self.aside if has_doubled else [] if is_due else akin), count - 1])
+            self._review_all(doubts_newest=is_due and count >= FEW)
+        elif has_doubled and self.aside:
+            self._review([*self.aside, count - 1])
+        elif is_due or akin:
+            self._review([count - 1] if is_due else [*akin, count - 1])
         else:
             self._widen(label)
-        self._due = 0 if count < (LOOK_BACK if self.aside else 0) or count < self._watched else 2 ** count.bit_length()
+        looks_at_each = count < self._watched or (self.aside and count < LOOK_BACK)
+        self._due = 0 if looks_at_each else 2 ** count.bit_length()
 
     def _is_tentative(self, place: int) -> bool:
         is_plain = len(self) > 2 and abs(self._labels[place]) >= _PLAINLY_LARGER * max(-self._low, self._high)
@@ -83,16 +87,18 @@ class NoisyScreen(Screen):
         return self._features.standardised[0]
 
     def _akin(self, label: float) -> list[int]:
-        places = np.array(list(self.aside), np.intp)
-        return list(places[is_alike(self._told_at(self.aside)[1], label)].tolist())
+        """The places of the labels that are set aside and resemble this one."""
+        return list(compress(self.aside, is_alike(self._told_at(self.aside)[1], label)))
 
     def _widen(self, label: float) -> None:
         self._low, self._high = min(self._low, label), max(self._high, label)
 
-    def _review_all(self, doubted: list[int]) -> None:
+    def _review_all(self, *, doubts_newest: bool) -> None:
         """Clear the suspects that the rest make likely, then add wild labels one by one, since each hides others."""
         points, labels, places = self._points[np.array(self._rows)], np.array(self._labels), np.arange(len(self))
-        suspects = {*self.aside, *far_out(labels), *doubted}
+        suspects = {*self.aside, *far_out(labels)}
+        if doubts_newest:
+            suspects.add(len(self) - 1)
         if 2 * len(suspects) > labels.size:
             suspects = set(far_out(labels))
         tried = set(suspects)
@@ -126,7 +132,8 @@ class NoisyScreen(Screen):
             judgement = Judgement(points[sample], labels[sample], sample < len(latest), (self._low, self._high))
             group = [place]
             if (stand_in := judgement.wild.get(sample.size - 1)) is not None:
-                group += self._akin(labels[-1]) if place == len(self) - 1 else []
+                if place == len(self) - 1:
+                    group += self._akin(labels[-1])
                 together = np.concatenate([points[:-1], self._points[self._told_at(group)[0]]])
                 if not is_borne_out(together, np.array(latest + group), len(latest) + np.arange(len(group))):
                     self._settle([place], {place: self.aside.get(place, stand_in)})

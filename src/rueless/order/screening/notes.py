@@ -20,13 +20,16 @@ def wild_notes(
     """A note for each label. ``name`` gives a row's name as the user knows it."""
     notes = []
     for each in wild[:_MOST_NAMED]:
-        instead = f" The model learns {each.stand_in:.15g} in its place, which fits them."
+        instead = ""
+        if not math.isnan(each.stand_in):
+            instead = f" The model learns {each.stand_in:.15g} in its place, which fits them."
         notes.append(
             f"The label {each.label:.15g} of {name(each.row)} is set aside, since it is far from what the other labels "
-            f"suggest.{instead * (not math.isnan(each.stand_in))} {mend}"
+            f"suggest.{instead} {mend}"
         )
-    more = len(wild) - _MOST_NAMED
-    return notes + [f"The labels set aside number {len(wild):,} in all."] * (more > 0)
+    if len(wild) > _MOST_NAMED:
+        notes.append(f"The labels set aside number {len(wild):,} in all.")
+    return notes
 
 
 def warn_of(

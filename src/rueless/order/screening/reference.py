@@ -45,14 +45,10 @@ class LeaveOneOutModel:
         # The prior on the mean takes up one label's slope, as it does one degree of freedom.
         log_slope = log_slopes.mean(axis=1, keepdims=True) * (count - 1)
 
-        matrices = np.array(
-            [
-                with_noise(
-                    covariance(seen := points * stretches[is_stretched], seen, sharpness) + _MEAN_VARIANCE, noise
-                )
-                for is_stretched, sharpness, noise in _PROCESSES
-            ]
-        )
+        matrices = np.empty((len(_PROCESSES), labels.size, labels.size))
+        for matrix, (is_stretched, sharpness, noise) in zip(matrices, _PROCESSES, strict=True):
+            seen = points * stretches[is_stretched]
+            matrix[:] = with_noise(covariance(seen, seen, sharpness) + _MEAN_VARIANCE, noise)
         roots = np.array([_inverse_root(matrix) for matrix in matrices[:, is_trusted][:, :, is_trusted]])
         log_determinants = -2 * np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)[:, None, None]
         duals, precisions = centred @ roots.mT @ roots, (roots**2).sum(axis=1)[:, None]
@@ -101,9 +97,8 @@ class LeaveOneOutModel:
         distances = np.sqrt(1.5 * self._sharpness * np.vecdot(offsets, offsets))
         mean = self._level + float(point @ self._slopes + ((1 + distances) * np.exp(-distances)) @ self._duals)
         if self._is_curved:
-            return self.unit * math.sinh(min(max(mean, -200), 200)), abs(
-                math.asinh(label / self.unit) - mean
-            ) / self._usual
+            guess = self.unit * math.sinh(min(max(mean, -200), 200))
+            return guess, abs(math.asinh(label / self.unit) - mean) / self._usual
         return self.unit * mean, abs(label / self.unit - mean) / self._usual
 
     def _scaled(self, values: Floats) -> Floats:

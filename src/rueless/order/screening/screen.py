@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -83,11 +83,11 @@ class Screen:
     def wild(self) -> list[WildLabel]:
         return [
             WildLabel(
-                self._rows[place],
-                self._labels[place],
-                lesson,
-                self._is_tentative(place),
-                range(place + 1, self._since[place]),
+                row=self._rows[place],
+                label=self._labels[place],
+                stand_in=lesson,
+                is_tentative=self._is_tentative(place),
+                misled=range(place + 1, self._since[place]),
             )
             for place, lesson in sorted(self.aside.items())
         ]
@@ -104,11 +104,9 @@ class Screen:
     def _is_tentative(self, place: int) -> bool:
         return False
 
-    def _told_at(self, places: Iterable[int]) -> tuple[Ints, Floats]:
-        places = list(places)
-        return np.array([self._rows[each] for each in places], np.intp), np.array(
-            [self._labels[each] for each in places]
-        )
+    def _told_at(self, places: Collection[int]) -> tuple[Ints, Floats]:
+        rows = np.array([self._rows[each] for each in places], np.intp)
+        return rows, np.array([self._labels[each] for each in places])
 
     def _settle(self, judged: Iterable[int], wild: dict[int, float]) -> None:
         """Of the places that were judged, set aside the wild ones with these lessons, and trust the rest."""

@@ -11,7 +11,9 @@ def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, 
     cohorts, unproven = stopper.cohorts, stopper.unproven
     cohort = unproven[0] if unproven else cohorts[-1]
     ending = _why_none_is_left(sum(each.unlabelled.size for each in unproven), open_asks, skipped)
-    guesses = _other_rows(cohort) if stopper.labels else []
+    guesses = []
+    if stopper.labels and (count := cohort.unlabelled.size):
+        guesses.append(f"The other {counted(count, 'row')} {'has a guess' if count == 1 else 'have guesses'}.")
     if stopper.rule.max_error is None:
         return f"The budget allows {counted(to_ask, 'more label')}." if to_ask else " ".join([ending, *guesses])
     if not cohort.rows.size:
@@ -49,11 +51,6 @@ def _rows_of(cohort: Cohort) -> str:
     return f"the {rows}" if cohort.span.start else f"the first {rows}"
 
 
-def _other_rows(cohort: Cohort) -> list[str]:
-    count = cohort.unlabelled.size
-    return [f"The other {counted(count, 'row')} {'has a guess' if count == 1 else 'have guesses'}."] if count else []
-
-
 def _kept(cohorts: list[Cohort]) -> str:
     if len(cohorts) == 1:
         return f"The promise on {_rows_of(cohorts[0])} still stands, with the same values."
@@ -61,9 +58,8 @@ def _kept(cohorts: list[Cohort]) -> str:
 
 
 def _why_none_is_left(unlabelled: int, open_asks: int, skipped: int) -> str:
-    untold = f" Still without a label: {counted(open_asks, 'open row')}." * bool(open_asks)
+    untold = f" Still without a label: {counted(open_asks, 'open row')}." if open_asks else ""
     if unlabelled > open_asks + skipped:
         return f"The rest of the budget has been asked for.{untold}" if open_asks else "The budget is spent."
-    return f"No row is left to ask for.{untold}" + f" {counted(skipped, 'skipped row')} can still be told." * bool(
-        skipped
-    )
+    tellable = f" {counted(skipped, 'skipped row')} can still be told." if skipped else ""
+    return f"No row is left to ask for.{untold}{tellable}"

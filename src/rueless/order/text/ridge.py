@@ -87,5 +87,10 @@ class TextRidge:
         return np.asarray(means + np.tril(corner, -1) @ whitened)
 
 
-def widened(scores: Floats, width: int) -> Floats:
-    return np.pad(scores, ((0, 0), (0, width - scores.shape[1]))) if width > scores.shape[1] else scores
+def widened(scores: Floats, width: int, fill: float = 0.0) -> Floats:
+    """The array with at least so many columns, to make room for new classes."""
+    if width <= scores.shape[1]:
+        return scores
+    wider = np.full((len(scores), width, *scores.shape[2:]), fill, order="F" if np.isfortran(scores) else "C")
+    wider[:, : scores.shape[1]] = scores
+    return wider
