@@ -1,5 +1,6 @@
 """One prediction of an amount from Gaussian processes, boosted trees, free text and another model's guesses."""
 
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,7 @@ from rueless.order.features.encoding import Features
 from rueless.order.gaussian.committee import Z90
 from rueless.order.gaussian.ensemble import Ensemble
 from rueless.order.model import LazyPredictor
-from rueless.order.text.joint import JointKernel
-from rueless.order.text.ridge import TextRidge
+from rueless.order.text.ridge import JointKernel, TextRidge
 
 # The last member is there only where the rows have both text and other columns.
 _PROCESSES, _TREES, _GUESS, _TEXT_ON_PROCESSES, _TEXT_ALONE, _JOINT = range(6)
@@ -37,6 +37,28 @@ _TREE_OPTIONS = {
 }
 
 
+@dataclass(kw_only=True)
+class _Stack:
+    """What `StackedAmounts` has learnt about its members.
+
+    Attributes:
+        products: The fading sums of the products of the members' errors. ``mass`` is the fading count of labels.
+        due: The number of labels at which the weights are next fitted. ``trees_due`` is the same for the trees.
+        trees: The fitted trees as text, and the unit of their predictions.
+        stretch: Multiplies the deviation so that nine intervals in ten hold their label, as in `Committee`.
+        excess_misses: The labels outside their interval since the last fit, beyond the one in ten that should be.
+    """
+
+    weights: Floats
+    products: Floats
+    mass: float = 0.0
+    due: int = 1
+    trees_due: int = _FIRST_TREES
+    trees: tuple[str, float] | None = None
+    stretch: float = 1.0
+    excess_misses: float = 0.0
+
+
 class StackedAmounts(LazyPredictor):
     """Gives its members weights that add up to 1, by least squares on their recent errors.
 
@@ -54,26 +76,20 @@ class StackedAmounts(LazyPredictor):
         members = _JOINT if self._joint is None else _JOINT + 1
         self._guesses = np.full(len(features), np.nan) if features.guesses is None else features.guesses.numbers
         self._rows, self._labels = np.empty(0, dtype=np.intp), np.empty(0)
-        self._due, self._trees_due = 1, _FIRST_TREES
-        self._trees: tuple[str, float] | None = None
-        self._weights = np.eye(members)[_PROCESSES if features.guesses is None else _GUESS]
-        self._products, self._mass = np.zeros((members, members)), 0.0
-        # The deviation is stretched so that nine intervals in ten hold their label, as in `Committee`.
-        self._excess_misses, self._stretch = 0.0, 1.0
+        weights = np.eye(members)[_PROCESSES if features.guesses is None else _GUESS]
+        self._stack = _Stack(weights=weights, products=np.zeros((members, members)))
 
     def memo(self) -> Any:
         self._catch_up()
         if self._text is not None or not self._rows.size:
             return None
-        own = self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._excess_misses
-        return {**self._ensemble.memo(), "stack": (*own, self._stretch)}
+        return {**self._ensemble.memo(), "stack": asdict(self._stack)}
 
     def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
         self._begin(float(labels[0]))
         self._rows, self._labels = rows[: memo["count"]], labels[: memo["count"]] - self._origin
         self._ensemble.resume(self._rows, self._labels[:, None], memo)
-        *own, self._stretch = memo["stack"]
-        self._due, self._trees_due, self._trees, self._weights, self._products, self._mass, self._excess_misses = own
+        self._stack = _Stack(**memo["stack"])
         return self._rows.size
 
     def _begin(self, origin: float) -> None:
@@ -86,7 +102,8 @@ class StackedAmounts(LazyPredictor):
         means, deviations = self._ensemble.verdicts(rows).T
         texts = None
         if self._text is not None:
-            blocks, ridges = np.split(rows, range(2048, rows.size, 2048)), filter(None, (self._text, self._joint))
+            blocks = np.split(rows, range(2048, rows.size, 2048))
+            ridges = [self._text] if self._joint is None else [self._text, self._joint]
             texts = np.hstack([np.concatenate([*map(ridge.predict, blocks)]) for ridge in ridges])
         members = self._members(rows, means, texts, np.full(rows.size, self._labels.mean()))
         steps = self._stacked(members, deviations)
@@ -107,20 +124,20 @@ class StackedAmounts(LazyPredictor):
             if self._joint is not None:
                 texts = np.hstack([texts, self._joint.learn(rows, labels[:, None])])
         while done < rows.size:
-            part = slice(done, done := min(self._due - count, rows.size))
+            part = slice(done, done := min(self._stack.due - count, rows.size))
             if count + part.start:
                 members = self._members(rows[part], means[part], None if texts is None else texts[part], levels[part])
                 found[part] = self._stacked(members, deviations[part])
                 self._score(members - labels[part, None], found[part, 1])
-            if count + done == self._due:
-                self._refit(self._due)
+            if count + done == self._stack.due:
+                self._refit(self._stack.due)
         return found
 
     def _members(self, rows: Ints, means: Floats, texts: Floats | None, levels: Floats) -> Floats:
         """One that has nothing to say repeats the processes."""
-        members = np.tile(means[:, None], self._weights.size)
-        if self._trees is not None:
-            model, unit = self._trees
+        members = np.tile(means[:, None], self._stack.weights.size)
+        if self._stack.trees is not None:
+            model, unit = self._stack.trees
             members[:, _TREES] = unit * booster(model).predict(self._inputs(rows), num_threads=1)
         members[:, _GUESS] = np.where(np.isnan(self._guesses[rows]), means, self._guesses[rows] - self._origin)
         if texts is not None:
@@ -129,27 +146,29 @@ class StackedAmounts(LazyPredictor):
         return members
 
     def _stacked(self, members: Floats, deviations: Floats) -> Floats:
-        stacked = members @ self._weights
+        stacked = members @ self._stack.weights
         # The processes cannot see the text beside other columns, so their disagreement then says little.
-        rival = _PROCESSES if self._joint is None else int(self._weights.argmax())
+        rival = _PROCESSES if self._joint is None else int(self._stack.weights.argmax())
         doubts = np.hypot(deviations, 0.5 * (stacked - members[:, rival]))
-        return np.column_stack([self._origin + stacked, self._stretch * doubts])
+        return np.column_stack([self._origin + stacked, self._stack.stretch * doubts])
 
     def _score(self, errors: Floats, deviations: Floats) -> None:
+        stack = self._stack
         ages, fading = _MEMORY ** np.arange(len(errors))[::-1], _MEMORY ** len(errors)
-        self._products = fading * self._products + (errors.T * ages) @ errors
-        self._mass = fading * self._mass + ages.sum()
-        if self._weights[_PROCESSES] < 1:
-            self._excess_misses += float(np.sum((np.abs(errors @ self._weights) > Z90 * deviations) - 0.1))
+        stack.products = fading * stack.products + (errors.T * ages) @ errors
+        stack.mass = fading * stack.mass + ages.sum()
+        if stack.weights[_PROCESSES] < 1:
+            stack.excess_misses += float(np.sum((np.abs(errors @ stack.weights) > Z90 * deviations) - 0.1))
 
     def _refit(self, count: int) -> None:
-        self._due = count + max(1, min(count // 32, 512))
-        rate, products = 1 / (12 + self._due - count), self._products
-        self._stretch = float(np.clip(self._stretch * np.exp(rate * self._excess_misses), 0.01, 3.0))
-        self._excess_misses = 0.0
+        stack = self._stack
+        stack.due = count + max(1, min(count // 32, 512))
+        rate, products = 1 / (12 + stack.due - count), stack.products
+        stack.stretch = float(np.clip(stack.stretch * np.exp(rate * stack.excess_misses), 0.01, 3.0))
+        stack.excess_misses = 0.0
         if (size := products[0, 0]) > 1e-250:
             apart = (products - products[0] - products[:, :1] + size) / size
-            charged = products / size + self._prior_labels(count) / self._mass * apart
+            charged = products / size + self._prior_labels(count) / stack.mass * apart
             scales = np.sqrt(np.maximum(charged.diagonal(), 1.0))
             values, vectors = np.linalg.eigh(charged / scales / scales[:, None])
             root = (vectors * np.sqrt(np.maximum(values, 0.0) + 1e-7)).T
@@ -158,26 +177,26 @@ class StackedAmounts(LazyPredictor):
             # A member that only repeats the processes has earned nothing.
             is_copy = apart.diagonal() < 1e-12
             weights[_PROCESSES], weights[1:] = weights[is_copy].sum(), np.where(is_copy, 0.0, weights)[1:]
-            self._weights = weights / weights.sum()
-        if count >= self._trees_due:
+            stack.weights = weights / weights.sum()
+        if count >= stack.trees_due:
             self._fit_trees(count)
 
     def _prior_labels(self, count: int) -> float:
         if count <= _TRIAL_LABELS:
             return _PRIOR_LABELS if self._features.guesses is None else 0.0
         # A fixed share for the processes would swamp a member that errs far less.
-        errors = self._products.diagonal()
+        errors = self._stack.products.diagonal()
         return _PRIOR_LABELS * min(1.0, 2 * float(errors.min() / errors[_PROCESSES]))
 
     def _fit_trees(self, count: int) -> None:
         # Trees that have earned no weight are tried ever more rarely.
-        self._trees_due = count + max(16, count // (10 if self._weights[_TREES] > 0.05 else 3))
+        self._stack.trees_due = count + max(16, count // (10 if self._stack.weights[_TREES] > 0.05 else 3))
         width = self._inputs(self._rows[:1]).shape[1]
         kept = evenly_spaced(count, max(_MOST_TREE_CELLS // max(width, 1), 2_000))
         if width and (unit := float(np.abs(self._labels[kept]).max())) > 1e-140:
             lightgbm = load_lightgbm()
             data = lightgbm.Dataset(self._inputs(self._rows[kept]), self._labels[kept] / unit, params=_TREE_OPTIONS)
-            self._trees = lightgbm.train(_TREE_OPTIONS, data, 100).model_to_string(), unit
+            self._stack.trees = lightgbm.train(_TREE_OPTIONS, data, 100).model_to_string(), unit
 
     def _inputs(self, rows: Ints) -> Floats:
         # Rounding must not decide on which side of a split a value falls.

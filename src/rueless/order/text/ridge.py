@@ -1,5 +1,6 @@
-"""Kernel ridge regression on the rows' texts."""
+"""Kernel ridge regression on the rows' texts, alone or together with their other columns."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,45 @@ from scipy.linalg import cholesky, solve_triangular
 
 from rueless.core.arrays import Floats, Ints
 from rueless.order.features.text import TextKernel
-from rueless.order.text.joint import JointKernel
 
 # It is exact for so many labels. Each further lot gets a ridge of its own, and the latest few are averaged.
 LOT = 4_096
 _MOST_FULL_LOTS = 3
 _BLOCK = 1_024
+# The weights of the terms of the joint kernel.
+_LEVEL, _LINEAR, _SMOOTH, _INTERACTION = 1.0, 2.0, 1.0, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class JointKernel:
+    """How alike two rows are by their free text and their other columns: the effect of each, and their interaction.
+
+    Fitted apart, each would take the other's effect for noise. ``points`` have a mean square norm of 1.
+    """
+
+    text: TextKernel
+    points: Floats
+
+    @property
+    def noise(self) -> float:
+        return self.text.noise
+
+    def between(self, rows: Ints, others: Ints) -> Floats:
+        ours, theirs = self.points[rows], self.points[others]
+        products = ours @ theirs.T
+        near = np.exp(products - 0.5 * (_squares(ours)[:, None] + _squares(theirs)))
+        return _combined(self.text.between(rows, others), products, near)
+
+    def variances(self, rows: Ints) -> Floats:
+        return _combined(self.text.variances(rows), _squares(self.points[rows]), 1.0)
+
+
+def _squares(points: Floats) -> Floats:
+    return np.asarray((points**2).sum(axis=1))
+
+
+def _combined(texts: Floats, products: Floats, near: Floats | float) -> Floats:
+    return _LEVEL + _LINEAR * products + _SMOOTH * near + texts * (1 + _INTERACTION * near)
 
 
 class _FullLot(NamedTuple):
