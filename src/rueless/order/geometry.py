@@ -27,9 +27,8 @@ class PoolProgress:
 
     @classmethod
     def of(cls, is_waiting: Flags, weights: Floats) -> Self:
-        waiting = weights[is_waiting]
-        scales = weight_scales(waiting, waiting.max(initial=0.0) or 1.0)
-        return cls(np.flatnonzero(is_waiting), np.flatnonzero(~is_waiting), scales)
+        shares = relative_weights(weights[is_waiting])
+        return cls(np.flatnonzero(is_waiting), np.flatnonzero(~is_waiting), scales=np.sqrt(shares, out=shares))
 
     def among(self, points: Floats) -> Floats:
         return points[self.waiting] if self.waiting.size < len(points) else points
@@ -46,6 +45,10 @@ class Uncertainty(ABC):
 
     @abstractmethod
     def after(self, row: int) -> Self: ...
+
+    def prices(self) -> Floats:
+        """The variances, infinite also for rows that cost nothing: those are no step forward."""
+        return np.where(self.variances > 0, self.variances, np.inf)
 
 
 class Geometry(ABC):
@@ -85,10 +88,10 @@ class Geometry(ABC):
         return np.argsort(without_rounding(distances), kind="stable")
 
 
-def weight_scales(weights: Floats, heaviest: float) -> Floats:
-    """`PoolProgress.scales`. None is 0, since a row that counts for nothing still teaches."""
-    scales = weights / heaviest
-    return np.sqrt(np.maximum(scales, 1e-12, out=scales), out=scales)
+def relative_weights(weights: Floats, heaviest: float | None = None) -> Floats:
+    """Each weight as a share of the heaviest. No share is 0, since a row that counts for nothing still teaches."""
+    shares = weights / (heaviest or weights.max(initial=0.0) or 1.0)
+    return np.maximum(shares, 1e-12, out=shares)
 
 
 def least(values: Floats) -> int:

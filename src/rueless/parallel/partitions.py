@@ -18,7 +18,7 @@ from rueless.formats.tables.folder import RowGroup
 from rueless.formats.tables.table import ReadOptions
 from rueless.order.features.columns import settled
 from rueless.order.features.encoding import encode
-from rueless.order.geometry import weight_scales
+from rueless.order.geometry import relative_weights
 from rueless.order.model import Model
 from rueless.order.orderer import plan
 from rueless.order.spanning.shortlists import Shortlist, SpanDistances
@@ -148,7 +148,7 @@ def nearest(layout: PartitionLayout, shares: Sequence[RowSlice], basis: Floats, 
     table = _table(layout, shares)
     points = _points(layout, table)
     if layout.roles.weight is not None:
-        points *= weight_scales(read_weights(table, layout.roles.weight), layout.heaviest)[:, None]
+        points *= np.sqrt(relative_weights(read_weights(table, layout.roles.weight), layout.heaviest))[:, None]
     points[_known(layout, table)] = 0.0
     return SpanDistances(points, np.einsum("ij,ij->i", points, points)).nearest(basis, count)
 

@@ -18,10 +18,10 @@ class ConfidenceCalibration:
         # The level and the slope, then their covariance.
         self.state = np.array([-0.5, 2.0, 1.0, 0.0, 4.0])
 
-    def chances(self, leads: Floats, were_right: Flags) -> Floats:
-        """Each prediction's chance, before its outcome is learnt. The last may have no outcome yet."""
+    def chances(self, leads: Floats, were_right: Flags | None = None) -> Floats:
+        """Each prediction's chance of being right. Any outcomes are learnt in turn, each after its own chance."""
         chances = np.empty(leads.size)
-        _follow(self.state, leads, were_right, chances)
+        _follow(self.state, leads, np.empty(0, bool) if were_right is None else were_right, chances)
         return chances
 
 

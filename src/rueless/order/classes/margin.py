@@ -8,6 +8,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.compiled import compiled_sums
 from rueless.order.gaussian.covariance import scaled_distances
 from rueless.order.gaussian.neighbours import NeighbourIndex, Singles, anchors_among, kriged, matern, squared_distance
+from rueless.order.geometry import relative_weights
 from rueless.order.pickers import Picker
 
 _NEIGHBOURS = 24
@@ -34,11 +35,11 @@ class LargestMargin(Picker):
         self._starts = np.searchsorted(self._near.ravel()[by_target], np.arange(len(points) + 1))
         self._classes, self._changed = np.full(len(points), -1), np.empty(len(points), np.intp)
         self._is_changed, self._changes = np.zeros(len(points), dtype=bool), 0
-        self._lightness = 1 / np.maximum(weights / (weights.max() or 1.0), 1e-12)
+        self._lightness = 1 / relative_weights(weights)
         # With no labelled neighbour, the rows nearest the centre come first.
-        self._floors = (-(1 + (points**2).sum(axis=1)) / self._lightness).astype(np.float32)
+        floors = (-(1 + (points**2).sum(axis=1)) / self._lightness).astype(np.float32)
         self._sureness = np.full((-(-len(points) // _SHELF), _SHELF), -np.inf, np.float32)
-        self._sureness.ravel()[: len(points)] = self._floors
+        self._sureness.ravel()[: len(points)] = floors
         self._tops = self._sureness.max(axis=1)
 
     def pick(self, is_waiting: Flags) -> int:

@@ -17,7 +17,7 @@ from rueless.order.features.columns import Column, check_cells, columns_of, is_d
 from rueless.order.features.frames import rows_of
 from rueless.order.features.guesses import Guesses
 from rueless.order.features.scripts import ANY_SCRIPT, WordRules
-from rueless.order.features.text import TextKernel, free_text_names, joined_texts, text_notes
+from rueless.order.features.text import TextKernel, free_text_names, joined_texts, nearly_all_differ, text_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,7 +230,7 @@ def _category_codes(name: str, cells: Texts, notes: list[str]) -> Ints | None:
     if present == 0:
         notes.append(f"Column {quoted(name)} is empty, and is left out.")
         return None
-    if distinct == present > 2 or (distinct >= 10 and distinct > 0.6 * present):
+    if nearly_all_differ(distinct, present):
         notes.append(
             f"Column {quoted(name)} is text whose values nearly all differ ({distinct:,} in {present:,}), "
             "and is left out."

@@ -23,17 +23,22 @@ _SUMMARY_COLUMNS, _SUMMARY_ROWS = 32, 1_000
 _BLOCK = 2_048
 
 
-def is_free_text(cells: Sequence[str], distinct: int, rules: WordRules) -> bool:
+def nearly_all_differ(distinct: int, cells: int) -> bool:
+    """Whether a column has too many distinct values to be categories."""
+    return distinct == cells > 2 or (distinct >= 10 and distinct > 0.6 * cells)
+
+
+def _is_free_text(cells: Sequence[str], rules: WordRules) -> bool:
     """Whether these cells, none empty, hold phrases. Identifiers have one word at most, and categories repeat."""
-    sample = [cells[row][:200] for row in evenly_spaced(len(cells), _SAMPLE).tolist()]
-    is_varied = distinct == len(cells) > 2 or (distinct >= 10 and distinct > 0.6 * len(cells))
-    is_varied = is_varied or (distinct > 100 and sum(map(len, sample)) > 30 * len(sample))
+    sample, distinct = [cells[row][:200] for row in evenly_spaced(len(cells), _SAMPLE).tolist()], len(set(cells))
+    is_long = sum(map(len, sample)) > 30 * len(sample)
+    is_varied = nearly_all_differ(distinct, len(cells)) or (distinct > 100 and is_long)
     return is_varied and 2 * sum(bool(rules.phrase.search(cell)) for cell in sample) >= len(sample)
 
 
 def free_text_names(columns: Sequence[Column], rules: WordRules = ANY_SCRIPT) -> list[str]:
     cells = {name: list(filter(None, values.tolist())) for name, values in columns if values.dtype == TEXT}
-    return [name for name, texts in cells.items() if texts and is_free_text(texts, len(set(texts)), rules)]
+    return [name for name, texts in cells.items() if _is_free_text(texts, rules)]
 
 
 def text_cells(columns: Sequence[Column], names: Sequence[str]) -> list[list[str]]:

@@ -60,7 +60,7 @@ class _ClassPredictor(LazyPredictor):
         if not self._columns:
             return np.full((rows.size, 3), np.nan)
         best, leads = best_and_lead(self._ensemble.verdicts(rows)[:, :-1])
-        chances = self._confidence.chances(leads, np.empty(0, bool))
+        chances = self._confidence.chances(leads)
         return np.column_stack([np.array(list(self._columns))[best], chances, leads])
 
     def _learnt(self, rows: Ints, labels: Floats) -> Floats:

@@ -122,7 +122,7 @@ class _Refitted(Predictor):
         self._score()
         mean = self._guesses([row], len(self._rows))[0, 0]
         if self._classifies:
-            return float(mean), float(self._confidence.chances(np.full(1, _LEAD), np.empty(0, bool))[0])
+            return float(mean), float(self._confidence.chances(np.full(1, _LEAD))[0])
         return float(mean), float(self._committee.verdict(np.array([[mean - self._labels[0]]]), np.ones(1))[1])
 
     def predict_all(self, rows: Ints) -> Floats:

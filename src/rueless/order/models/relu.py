@@ -6,7 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.order.features.encoding import Features
-from rueless.order.geometry import Geometry, PoolProgress, without_rounding
+from rueless.order.geometry import Geometry, PoolProgress, relative_weights, without_rounding
 from rueless.order.labels import Labels, Numbers
 from rueless.order.linear.filters import narrowest
 from rueless.order.linear.rectified import ReluPosterior
@@ -122,7 +122,7 @@ class _LikeliestZeroPicker(Picker):
     def __init__(self, points: Floats, weights: Floats, random: np.random.Generator) -> None:
         self._fit, self._beliefs, self._lessons = ExactFit(points, None), ReluPosterior(points.shape[1]), 0
         self._shuffled, self._stride = random.permutation(len(points)), 1 + len(points) // _RANKED_EACH_TIME
-        self._delays = np.log(np.maximum(weights / (weights.max() or 1.0), 1e-12))
+        self._delays = np.log(relative_weights(weights))
         self._adopt()
 
     def pick(self, is_waiting: Flags) -> int:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Ints
 from rueless.core.checks import whole_number
 from rueless.order.geometry import Geometry, Uncertainty, without_rounding
 from rueless.order.planner import Planner
@@ -49,12 +49,12 @@ class Beam(Planner):
 
     def _is_whole(self, opening: _Opening) -> bool:
         """Whether it holds enough rows, with those that it makes free."""
-        is_settled = np.isinf(_prices(opening.left))
+        is_settled = np.isinf(opening.left.prices())
         return int(is_settled.sum()) >= min(self.steps or is_settled.size, is_settled.size)
 
     def _first_rows(self, start: Uncertainty, random: np.random.Generator) -> list[_Opening]:
         """Rows of equal norm all tie here, and only the next step tells them apart: so try more of them."""
-        prices = _prices(start)
+        prices = start.prices()
         shuffled = random.permutation(np.flatnonzero(np.isfinite(prices)))
         rows = shuffled[np.argsort(without_rounding(prices[shuffled]), kind="stable")[: 4 * self.width]]
         return [_Opening(prices[row], (row,), start.after(row)) for row in rows.tolist()]
@@ -62,7 +62,7 @@ class Beam(Planner):
     def _extended(self, beam: list[_Opening]) -> list[_Opening]:
         offers: list[tuple[float, int, int]] = []
         for parent, opening in enumerate(beam):
-            prices = _prices(opening.left)
+            prices = opening.left.prices()
             count = min(self.width, prices.size)
             rows = np.argpartition(prices, count - 1)[:count]
             rows = rows[np.isfinite(prices[rows])]
@@ -75,13 +75,8 @@ class Beam(Planner):
             if frozenset(taken) not in tried:
                 tried.add(frozenset(taken))
                 left = beam[parent].left.after(row)
-                settled = np.isinf(_prices(left))
+                settled = np.isinf(left.prices())
                 survivors.setdefault(np.packbits(settled).tobytes(), _Opening(cost, taken, left))
                 if len(survivors) == self.width or len(tried) == 4 * self.width or settled.all():
                     break
         return list(survivors.values())
-
-
-def _prices(left: Uncertainty) -> Floats:
-    """The variances, infinite also for rows that cost nothing: those are no step forward."""
-    return np.where(left.variances > 0, left.variances, np.inf)

@@ -80,7 +80,6 @@ class SpanGeometry(Geometry):
     """The waiting rows' squared distances from the span of the known ones, for a planner to order them by.
 
     ``basis`` spans the known rows, and ``scaled`` holds the waiting ones, each times the root of its weight.
-
     ``norms`` are the squared lengths of those.
     """
 
@@ -93,7 +92,7 @@ class SpanGeometry(Geometry):
 
     def start(self) -> Uncertainty:
         variances = squared_distances(self.basis, self.scaled) if self.basis.size else self.norms
-        return _Distances(self.scaled, self.norms, self.basis, variances)
+        return _Distances(points=self.scaled, norms=self.norms, basis=self.basis, variances=variances)
 
     def vectors(self, rows: Ints) -> Floats:
         return np.array([residual(self.basis, point) for point in self.scaled[rows]])
@@ -107,7 +106,7 @@ class SpanGeometry(Geometry):
         parts: list[Ints] = []
         planned = list(reversed(opening))
         while True:
-            costly = np.where(left.variances > 0, left.variances, np.inf)
+            costly = left.prices()
             finished = np.isinf(costly).all()
             if finished or not most:
                 # Rows in the span cost nothing and teach nothing, so they go in one batch.

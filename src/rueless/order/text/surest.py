@@ -5,7 +5,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats
 from rueless.core.seeds import generator
 from rueless.order.features.text import TextKernel
-from rueless.order.geometry import least
+from rueless.order.geometry import least, relative_weights
 from rueless.order.pickers import Picker
 from rueless.order.text.ridge import LOT, TextRidge, widened
 
@@ -24,7 +24,7 @@ class SurestText(Picker):
         size = weights.size
         self._kernel, self._ridge, self._learnt = kernel, TextRidge(kernel), 0
         self._parts = [np.sort(part) for part in np.array_split(generator(0).permutation(size), -(-size // LOT))]
-        self._lightness = 1 / np.maximum(weights / (weights.max() or 1.0), 1e-12)
+        self._lightness = 1 / relative_weights(weights)
         self._told: list[tuple[int, int]] = []
         self._columns: dict[float, int] = {}
         self._places: dict[int, int] = {}
