@@ -17,9 +17,10 @@ POINTS = np.arange(ROWS, dtype=float)[:, None]
 
 
 @pytest.mark.parametrize(
-    ("size", "allowed", "rate", "risk"), [(40, 6, 0.05, 0.1), (60, 10, 0.3, 0.2), (50, 3, 0.001, 0.05)]
+    ("size", "allowed", "rate", "risk", "share_spent"),
+    [(40, 6, 0.05, 0.1, 0.485), (60, 10, 0.3, 0.2, 0.068), (50, 3, 0.001, 0.05, 0.923)],
 )
-def test_no_number_of_wrong_guesses_passes_wrongly_more_often_than_the_risk(size, allowed, rate, risk):
+def test_no_number_of_wrong_guesses_passes_wrongly_more_often_than_the_risk(size, allowed, rate, risk, share_spent):
     test, chances = AuditTest(size, rate, risk), []
     for wrong in range(size + 1):
 
@@ -34,7 +35,10 @@ def test_no_number_of_wrong_guesses_passes_wrongly_more_often_than_the_risk(size
             return share * false_promise(drawn + 1, errors + 1) + after_right
 
         chances.append(false_promise(0, 0))
-    assert risk / 20 < max(chances) <= risk
+    assert max(chances) <= risk
+    # The enumeration is exact, so the share of the risk that is spent is pinned: a more timid audit would waste labels.
+    # It is small in the second case, whose audit expects 30% of the guesses to be wrong where only 17% may be.
+    assert max(chances) / risk == pytest.approx(share_spent, abs=0.001)
 
 
 class Overconfident(Classes):

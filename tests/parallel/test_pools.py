@@ -47,6 +47,8 @@ def pool(rows, columns=3):
 
 @pytest.mark.slow
 def test_a_pool_larger_than_the_workers_memory(tmp_path):
+    # Three times a worker's limit is the least whole multiple that the two workers cannot hold between them. Eight
+    # times takes five times as long, and shows no more: the peak is 300 MB, against 302 MB here.
     found = planned_beyond_memory(tmp_path, times=3)
     assert 1_000 * found["pool GB"] >= 3 * found["a worker's limit, MB"] > 3 * found["its peak"]
     assert found["gain"] >= 0.95 * found["in memory"]

@@ -96,7 +96,9 @@ def test_an_edge_that_a_log_never_observed_is_not_free(write, command, tmp_path,
     run, log = tmp_path / "run", write(LOG + "2026-01-06 01:00,a,c,\n")
     command("decide", "start", run, "--problem", "path", "--history", log, "--every", "day", *feedback)
     (proposal,) = command("ask", run, "--from", "a", "--to", "c")["proposals"]
-    assert proposal["forecast"]["a--c"] >= 2
+    # The edge is forecast from the others, so it lies between the least cost seen, 2, and the dearest edge. The
+    # greatest cost seen, 5, is no limit: under full feedback the forecasts carry on the rise from the first day.
+    assert 2 <= proposal["forecast"]["a--c"] <= proposal["forecast"]["b--c"]
 
 
 @pytest.mark.parametrize("feedback", ["full", "used", "total"])
