@@ -19,12 +19,13 @@ _BLOCK = 2_048
 
 
 class LargestMargin(Picker):
-    """A row's sureness is (1 + best score − second best)/variance, under a Gaussian process on its labelled neighbours.
+    """Picks the row whose class is surest, as judged by a Gaussian process on its labelled neighbours.
 
-    Without the 1, noisy rows would all be put off, and the labels so far would be a flattering sample.
+    Sureness is (1 + best score − second best)/variance. Without the 1, noisy rows would all be put off, and the labels
+    so far would be a flattering sample.
 
-    A label changes only the rows that have it for a neighbour. The best of each shelf of rows is kept at hand, so
-    that a pick does not read them all.
+    A label changes only the rows that have it for a neighbour. The best of each shelf, a stretch of 256 rows, is
+    kept at hand, so that a pick does not read them all.
     """
 
     def __init__(self, points: Floats, weights: Floats) -> None:
@@ -33,8 +34,7 @@ class LargestMargin(Picker):
         by_target = np.argsort(self._near.ravel(), kind="stable")
         self._watchers = by_target // self._near.shape[1]
         self._starts = np.searchsorted(self._near.ravel()[by_target], np.arange(len(points) + 1))
-        self._classes, self._changed = np.full(len(points), -1), np.empty(len(points), np.intp)
-        self._is_changed, self._changes = np.zeros(len(points), dtype=bool), 0
+        self._classes, self._changed = np.full(len(points), -1), set[int]()
         self._lightness = 1 / relative_weights(weights)
         # With no labelled neighbour, the rows nearest the centre come first.
         floors = (-(1 + (points**2).sum(axis=1)) / self._lightness).astype(np.float32)
@@ -43,8 +43,7 @@ class LargestMargin(Picker):
         self._tops = self._sureness.max(axis=1)
 
     def pick(self, is_waiting: Flags) -> int:
-        rows, self._changes = self._changed[: self._changes], 0
-        self._is_changed[rows] = False
+        rows, self._changed = np.fromiter(self._changed, np.intp), set()
         rows = rows[is_waiting[rows]]
         found = _sureness(self._points, self._near, self._classes, rows)
         self._sureness.ravel()[rows] = found * self._lightness[rows]
@@ -59,10 +58,7 @@ class LargestMargin(Picker):
 
     def learn(self, row: int, label: float) -> None:
         self._classes[row] = label
-        rows = self._watchers[self._starts[row] : self._starts[row + 1]]
-        rows = rows[~self._is_changed[rows]]
-        self._is_changed[rows], self._changed[self._changes : self._changes + rows.size] = True, rows
-        self._changes += rows.size
+        self._changed.update(self._watchers[self._starts[row] : self._starts[row + 1]].tolist())
 
 
 def _stretch(points: Floats) -> float:

@@ -10,6 +10,9 @@ from rueless.core.compiled import compiled_unless
 # So many deviations to each side hold 90% of a normal variable.
 Z90 = 1.6448536269514722
 _MEMORY = 0.99
+# The places in a committee's state: the fading count of labels, the least and the most label, the log of the stretch,
+# the plain count, and the constructor's two numbers.
+_MASS, _LOW, _HIGH, _STRETCH, _COUNT, _ORIGIN, _REACH = range(7)
 
 
 class Committee:
@@ -25,37 +28,35 @@ class Committee:
     def __init__(self, members: int, origin: float, reach: float = 0.5) -> None:
         """Means are held within the range of the labels so far, widened by ``reach`` times itself on each side."""
         self.sums = np.zeros((3, members))
-        # The fading count, the least and the most label, the log stretch, the count, the origin and the reach.
-        self.state = np.array([0.0, 0.0, 0.0, 0.0, 0.0, origin, reach])
-
-    def verdict(self, means: Floats, variances: Floats) -> Floats:
-        """The mean of each column, then the first one's deviation. ``means`` has a row for each member."""
-        verdicts = np.empty((1, means.shape[1] + 1))
-        judge(self.sums, self.state, means[None], variances[None], means[:0], verdicts)
-        return np.asarray(verdicts[0])
+        self.state = np.zeros(7)
+        self.state[_ORIGIN], self.state[_REACH] = origin, reach
 
     def verdicts(self, means: Floats, variances: Floats, labels: Floats) -> Floats:
-        """The verdict at each step, before the members are scored on that step's label, if it has one."""
+        """At each step, the combined mean of each column of the labels, then the first column's deviation.
+
+        ``means`` runs over steps, members and columns. After each step that has a label, the members are scored on it.
+        """
         verdicts = np.empty((len(means), means.shape[2] + 1))
         means, variances, labels = map(np.ascontiguousarray, (means, variances, labels))
         judge(self.sums, self.state, means, variances, labels, verdicts)
         return verdicts
 
     def succeeded_by(self, members: int) -> "Committee":
-        """Other members, within the same range of labels."""
-        successor = Committee(members, *self.state[5:])
-        successor.state[1:3] = self.state[1:3]
+        """A new committee of so many members, which keeps only the range of the labels so far."""
+        successor = Committee(members, self.state[_ORIGIN], self.state[_REACH])
+        successor.state[[_LOW, _HIGH]] = self.state[[_LOW, _HIGH]]
         return successor
 
 
 @compiled_unless(lambda *given: given[2].size < 2_000)
 def judge(sums: Floats, state: Floats, means: Floats, variances: Floats, labels: Floats, verdicts: Floats) -> None:
+    """The work of `Committee.verdicts`, for compiled callers too. It fills ``verdicts``."""
     errors, scales, weights = sums[0], sums[1], sums[2]
     members, columns = means.shape[1], means.shape[2]
     for step in range(len(verdicts)):
-        mass, low, high, stretch, count, origin = state[0], state[1], state[2], state[3], state[4], state[5]
+        mass, low, high, stretch, count = state[_MASS], state[_LOW], state[_HIGH], state[_STRETCH], state[_COUNT]
         # Early fits can extrapolate wildly.
-        least, most = low - state[6] * (high - low), high + state[6] * (high - low)
+        least, most = low - state[_REACH] * (high - low), high + state[_REACH] * (high - low)
         best, total, spread, has_erred = -np.inf, 0.0, 0.0, False
         for member in range(members):
             has_erred |= errors[member] > 0
@@ -74,7 +75,7 @@ def judge(sums: Floats, state: Floats, means: Floats, variances: Floats, labels:
             apart = min(max(means[step, member, 0], least), most) - verdicts[step, 0]
             spread += weights[member] / total * (variances[step, member] * scales[member] / max(mass, 1.0) + apart**2)
         # Equal labels say nothing of their spread, so their size stands in for it.
-        deviation = math.sqrt(spread) * math.exp(stretch) if has_erred else (abs(origin) or 1.0) / (1 + mass)
+        deviation = math.sqrt(spread) * math.exp(stretch) if has_erred else (abs(state[_ORIGIN]) or 1.0) / (1 + mass)
         verdicts[step, columns] = deviation
         if step >= len(labels):
             continue
@@ -85,8 +86,8 @@ def judge(sums: Floats, state: Floats, means: Floats, variances: Floats, labels:
             errors[member] = _MEMORY * errors[member] + square
             scales[member] = _MEMORY * scales[member] + square / variances[step, member]
         for column in range(columns):
-            state[1], state[2] = min(state[1], labels[step, column]), max(state[2], labels[step, column])
+            state[_LOW], state[_HIGH] = min(state[_LOW], labels[step, column]), max(state[_HIGH], labels[step, column])
         if has_erred:
             is_miss = abs(verdicts[step, 0] - labels[step, 0]) > Z90 * deviation
-            state[3] = min(max(stretch + max(0.05, 2 / math.sqrt(count + 16)) * (is_miss - 0.1), -8.0), 8.0)
-        state[0], state[4] = _MEMORY * mass + 1, count + 1
+            state[_STRETCH] = min(max(stretch + max(0.05, 2 / math.sqrt(count + 16)) * (is_miss - 0.1), -8.0), 8.0)
+        state[_MASS], state[_COUNT] = _MEMORY * mass + 1, count + 1

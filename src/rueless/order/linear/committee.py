@@ -1,6 +1,7 @@
 """A committee of Bayesian lines, learning label by label or in blocks."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,21 +21,39 @@ _WIDEST_STEPPED = 80
 # Ctrl-C cannot stop compiled code, so one call takes no more labels than this.
 _STRETCH = 4_096
 
-_Held = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats]
+
+class _Lines(NamedTuple):
+    """The lines' beliefs, as `filters` keeps them, for the compiled steps to change in place."""
+
+    means: Floats
+    roots: Floats
+    noises: Floats
+    spreads: Floats
+    found: Floats
+
+
+# The lines, and the sums and the state of their committee.
+_Held = tuple[_Lines, Floats, Floats]
 
 
 class RidgeCommittee(Predictor):
-    """A flat prior on the intercept amounts to measuring each row and label from the means of those before it.
+    """Predicts with Bayesian lines of several noise levels, weighted by their recent errors, or with one of ``noise``.
 
-    The differences then have 1 + 1/count times the noise, and are independent.
+    A flat prior on the intercept amounts to measuring each row and label from the means of those before it. The
+    differences then have 1 + 1/count times the noise, and are independent.
     """
 
     def __init__(self, points: Floats, intercept: bool, noise: float | None) -> None:
         self._points, self._intercept, self._is_textbook = points, intercept, noise is not None
-        self._noises = np.array(_NOISES if noise is None else [noise], dtype=float)
-        members, width = self._noises.size, points.shape[1]
-        self._means, self._roots = np.zeros((members, width)), np.tile(np.eye(width), (members, 1, 1))
-        self._spreads, self._found, self._latest = np.empty((members, width)), np.empty((2, members)), -1
+        noises = np.array(_NOISES if noise is None else [noise], dtype=float)
+        members, width, self._latest = noises.size, points.shape[1], -1
+        self._lines = _Lines(
+            means=np.zeros((members, width)),
+            roots=np.tile(np.eye(width), (members, 1, 1)),
+            noises=noises,
+            spreads=np.empty((members, width)),
+            found=np.empty((2, members)),
+        )
         self._count, self._centre, self._level, self._origin = 0, np.zeros(width), 0.0, 0.0
         self._committee = Committee(members, 0.0, _REACH)
 
@@ -46,7 +65,7 @@ class RidgeCommittee(Predictor):
 
     def learn(self, row: int, label: float) -> None:
         if self._intercept and not self._count:
-            self._origin, self._committee = label, Committee(self._noises.size, label, _REACH)
+            self._origin, self._committee = label, Committee(self._lines.noises.size, label, _REACH)
             self._centre[:] = self._points[row]
         else:
             self._step(row, label - self._origin)
@@ -66,8 +85,7 @@ class RidgeCommittee(Predictor):
 
     @property
     def _held(self) -> _Held:
-        committee = self._committee
-        return self._means, self._roots, self._spreads, self._found, self._noises, committee.sums, committee.state
+        return self._lines, self._committee.sums, self._committee.state
 
     def _stepped(self, rows: Ints, labels: Floats) -> Floats:
         count, verdicts = self._count if self._intercept else 0, np.empty((rows.size, 4))
@@ -92,7 +110,7 @@ class RidgeCommittee(Predictor):
         differences = (table - centres[:-1]) / widenings
         found = [
             condition_on_block(mean, root, differences[:, :-1], differences[:, -1], noise=noise)
-            for mean, root, noise in zip(self._means, self._roots, self._noises, strict=True)
+            for mean, root, noise in zip(self._lines.means, self._lines.roots, self._lines.noises, strict=True)
         ]
         means, variances = np.transpose(found, (1, 2, 0))
         means, variances = centres[:-1, -1:] + widenings * means, widenings**2 * variances
@@ -104,25 +122,20 @@ class RidgeCommittee(Predictor):
 
 @compiled_sums
 def _step(
-    held: _Held,
-    row: Floats,
-    centre: Floats,
-    level: float,
-    count: int,
-    is_found: bool,
-    label: float,
+    held: _Held, row: Floats, centre: Floats, level: float, count: int, is_found: bool, label: float
 ) -> tuple[float, float, float, float]:
     """The committee's mean and deviation at a row, and the first line's. Then it learns the label, unless that is NaN.
 
     ``count`` is 0 without an intercept. ``is_found`` says that the row's moments are at hand.
     """
-    means, roots, spreads, found, noises, sums, state = held
+    lines, sums, state = held
+    found, noises = lines.found, lines.noises
     widening, members = math.sqrt(1 + 1 / count) if count else 1.0, noises.size
     if not is_found:
         point = np.empty(row.size)
         for column in range(row.size):
             point[column] = (row[column] - centre[column]) / widening
-        moments(means, roots, point, spreads, found)
+        moments(lines.means, lines.roots, point, lines.spreads, found)
     guesses, variances, verdict = np.empty((1, members, 1)), np.empty((1, members)), np.empty((1, 2))
     for member in range(members):
         guesses[0, member, 0] = level + widening * found[0, member]
@@ -130,7 +143,7 @@ def _step(
     labels = np.empty((0 if math.isnan(label) else 1, 1))
     if labels.size:
         labels[0, 0] = label
-        condition(means, roots, spreads, found, (label - level) / widening, noises)
+        condition(lines.means, lines.roots, lines.spreads, found, (label - level) / widening, noises)
         if count:
             for column in range(row.size):
                 centre[column] += (row[column] - centre[column]) / (count + 1)

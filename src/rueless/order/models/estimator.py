@@ -98,10 +98,11 @@ class Estimator(Model):
 
 
 class _Refitted(Predictor):
-    """The estimator runs only when a prediction is wanted, so that its failure cannot lose a label.
+    """Predicts with the user's estimator, which is fitted again as the labels grow.
 
-    A number's deviation comes from the errors on the labels so far, each predicted before it was fitted. So does
-    the confidence of a classifier that gives no probabilities.
+    It runs only when a prediction is wanted, so that its failure cannot lose a label. A number's deviation comes from
+    the errors on the labels so far, each predicted before it was fitted. So does the confidence of a classifier that
+    gives no probabilities.
     """
 
     def __init__(self, model: Estimator, features: Features, classifies: bool) -> None:
@@ -123,7 +124,8 @@ class _Refitted(Predictor):
         mean = self._guesses([row], len(self._rows))[0, 0]
         if self._classifies:
             return float(mean), float(self._confidence.chances(np.full(1, _LEAD))[0])
-        return float(mean), float(self._committee.verdict(np.array([[mean - self._labels[0]]]), np.ones(1))[1])
+        means = np.full((1, 1, 1), mean - self._labels[0])
+        return float(mean), float(self._committee.verdicts(means, np.ones((1, 1)), np.empty((0, 1)))[0, 1])
 
     def predict_all(self, rows: Ints) -> Floats:
         if not self._rows:
