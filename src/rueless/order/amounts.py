@@ -60,10 +60,11 @@ class _Stack:
 
 
 class StackedAmounts(LazyPredictor):
-    """Gives its members weights that add up to 1, by least squares on their recent errors.
+    """Predicts an amount as a weighted mean of several members: Gaussian processes, trees, text and given guesses.
 
-    The weights and the trees change only at set numbers of labels, which makes the state the same however the labels
-    are batched. Labels are measured from the first one.
+    The weights add up to 1, and are fitted by least squares on the members' recent errors. They and the trees change
+    only at set numbers of labels, which makes the state the same however the labels are batched. Labels are measured
+    from the first one.
     """
 
     def __init__(self, features: Features) -> None:
@@ -134,7 +135,7 @@ class StackedAmounts(LazyPredictor):
         return found
 
     def _members(self, rows: Ints, means: Floats, texts: Floats | None, levels: Floats) -> Floats:
-        """One that has nothing to say repeats the processes."""
+        """Each member's prediction of each row. A member that has none repeats that of the processes."""
         members = np.tile(means[:, None], self._stack.weights.size)
         if self._stack.trees is not None:
             model, unit = self._stack.trees

@@ -20,7 +20,7 @@ NUMBERS_ONLY = "This model predicts numbers. For text labels use the model 'clas
 
 
 class BadLabel(InputError):
-    """One of a column of labels, so that a reader of files can name its line."""
+    """A refused label within a column. It keeps the row, so that a reader of files can name the line."""
 
     def __init__(self, name: str, row: int, cause: str) -> None:
         super().__init__(f"{name}, row {row}: {cause}.")
@@ -28,7 +28,7 @@ class BadLabel(InputError):
 
 
 class Labels(ABC):
-    """A refused label changes nothing."""
+    """Checks labels, and turns them into the numbers that a model learns. A refused label changes nothing."""
 
     @abstractmethod
     def number(self, label: object) -> float: ...
@@ -50,7 +50,7 @@ class Numbers(Labels):
     """Labels that are real numbers, as in regression."""
 
     def __init__(self, negative: str | None = None) -> None:
-        """``negative`` says why a label may not be."""
+        """If ``negative`` is given, negative labels are refused with that reason."""
         self._negative = negative
 
     def number(self, label: object) -> float:
@@ -87,7 +87,7 @@ class Numbers(Labels):
 class ClassNames(Labels):
     """Numbers each class as it is first met, and gives it back in that first spelling.
 
-    ``keeps_zeros`` makes 01 and 1 two classes.
+    With ``keeps_zeros``, 01 and 1 are two classes. Without it, leading zeros are ignored and they are one.
     """
 
     def __init__(self, missing: MissingMarkers = USUAL_MARKERS, *, keeps_zeros: bool = True) -> None:
@@ -139,7 +139,7 @@ class ClassNames(Labels):
         return notes
 
     def _key(self, label: object) -> str | None:
-        """None if it is missing."""
+        """The text that all spellings of the label's class share, or None if the label is missing."""
         text = "" if label is None else str(label).strip()
         is_gap = not isinstance(label, str) and text in USUAL_MARKERS
         if is_gap or text in (NO_MARKERS if isinstance(label, Verbatim) else self._missing):

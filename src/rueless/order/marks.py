@@ -63,6 +63,7 @@ class Marks:
 
 
 def marks_in(names: Sequence[str], size: int, cells: Cells, target: int | None) -> Marks:
+    """Find the columns that rueless wrote, and the rows in which the column ``target`` holds one of its guesses."""
     table = _Marked(names, np.arange(size), cells)
     found = Marks(columns=[], outdated=[], is_guess=np.zeros(size, dtype=bool), notes=[])
     written = {source: table.written_with(source) for source in table.sources}
@@ -162,7 +163,7 @@ class _Marked:
         return [column for column in self.named("source") if self._is_source(column)]
 
     def _is_source(self, column: int) -> bool:
-        """A user's own column may have that name. Ours is blank in an export made before the first label."""
+        """Whether a column named 'source' is ours. Ours is blank in an export made before the first label."""
         marks = self._words(column)
         if (marks == "").all():
             return column + 1 in self.named(*_SPREADS)
@@ -177,7 +178,7 @@ class _Marked:
             spread = "confidence" if set(spreads) & set(self.named("value_confidence")) else "std"
             others = (self._nearest(name, source) for name in ("status", "order", "prediction", spread))
             columns += [each for each in others if each is not None]
-        # An earlier release wrote no values from 'order predict', so that name may be the user's.
+        # A table may lack our column of values, and then one of that name is the user's.
         if value is not None and (is_export or value == source - 1 or self.copies_of(value, source)):
             return sorted([*columns, value]), value
         return sorted(columns), None
@@ -246,7 +247,7 @@ class _Marked:
         return range(before + 1, min((each for each in self.sources if each > source), default=len(self.names)))
 
     def _nearest(self, name: str, source: int) -> int | None:
-        """Ours stand after the user's of the same name, and before their source unless they have been moved."""
+        """Our column of this name. It stands after any of the user's, and before its source unless it was moved."""
         stretch, is_last = self._stretch(source), source == self.sources[-1]
         columns = [column for column in self.named(name) if column in stretch and (column < source or is_last)]
         return max(columns, key=lambda column: (column < source, column), default=None)
@@ -256,7 +257,7 @@ class _Marked:
         return [each for each in self.named(*_SPREADS) if each in stretch and (each > source or not stretch.start)]
 
     def _is_export(self, source: int) -> bool:
-        """The user may have columns of the same names, so their cells must be an export's too."""
+        """Whether the source came from a run's export. The cells decide, since the user may have the same names."""
         status, order, prediction, value = (
             self._nearest(name, source) for name in ("status", "order", "prediction", "value")
         )
@@ -268,7 +269,10 @@ class _Marked:
         return bool(value is not None and unasked.size and self._agree(prediction, value, unasked, _is_same).all())
 
     def _sameness(self, source: int, value: int) -> Callable[[str, str], bool]:
-        """Only an amount can be rounded. Without its interval, a class shows in guesses that repeat the labels."""
+        """The test of whether two cells hold the same value. An amount may have been rounded, but a class may not.
+
+        Where no column of spreads says which they are, guesses that all repeat labels are taken for classes.
+        """
         spreads = {_own_name(self.names[each]) for each in self._spreads(source)}
         marks, values = self._marks(source), self.cells(value, self.rows)
         is_repeated = set(values[marks == GUESS].tolist()) <= set(values[marks == LABEL].tolist())
@@ -279,7 +283,7 @@ class _Marked:
         return np.asarray(np.strings.lower(self.cells(column, self.rows)))
 
     def _marks(self, source: int) -> Texts:
-        """As they were written. A word that is none of ours makes no label of a guess."""
+        """Each row's mark as rueless wrote it. A word that is none of ours counts as a guess."""
         marks = self._words(source)
         return np.where(np.isin(marks, [LABEL, SET_ASIDE, ""]) & ~self.are_accepted(source), marks, GUESS)
 

@@ -20,7 +20,7 @@ SMALL_POOL = 2_000
 
 
 class Predictor(ABC):
-    """A model's state on one pool. It changes in place, and only when it learns. A class goes by its number."""
+    """Learns the labels of one pool in place, and predicts its rows. A class is given and predicted as its number."""
 
     @abstractmethod
     def predict(self, row: int) -> tuple[float, float]:
@@ -46,11 +46,11 @@ class Predictor(ABC):
         self.replay(rows, labels)
 
     def memo(self) -> Any:
-        """A little plain data that was slow to work out, or None."""
+        """Plain data for a run to store, from which `resume` is quicker than learning again. None if there is none."""
         return None
 
     def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
-        """Learn, from new, the first labels: those that the memo was made after. Returns their number."""
+        """On a new predictor, learn the labels that had been told when `memo` was made. Returns their number."""
         return 0
 
 
@@ -102,7 +102,7 @@ class Model(ABC):
 
     @property
     def follows_labels(self) -> bool:
-        """Whether the policy ``auto`` does."""
+        """Whether the order of the policy ``auto`` depends on the labels told."""
         return False
 
     @abstractmethod
@@ -111,7 +111,7 @@ class Model(ABC):
 
     @abstractmethod
     def start(self, features: Features, policy: str) -> Predictor:
-        """A published policy may come with its own way to predict."""
+        """A predictor that has no labels yet. It may depend on the policy, if a paper gives the two together."""
 
     def check(self, rows: int, features: int) -> None:
         """Refuse a pool that is past this model's limit."""
@@ -126,7 +126,7 @@ class Model(ABC):
             )
 
     def thread_limit(self, rows: int) -> AbstractContextManager[Any]:
-        """The engine does all its work on a pool of so many rows within this."""
+        """Limits the threads of linear algebra while the engine works on a pool of so many rows."""
         return one_blas_thread() if self.is_gaussian and rows <= SMALL_POOL else nullcontext()
 
     def check_takes_guesses(self) -> None:
@@ -141,5 +141,5 @@ class Model(ABC):
         return Screen()
 
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
-        """The policy's form that follows the labels, where this model has one."""
+        """What picks each row in the light of the labels, or None if the policy follows a fixed plan."""
         return None

@@ -32,7 +32,7 @@ class Predictions:
 
 
 def predictions_of(engine: OrderingEngine, kind: Labels, hidden: Collection[int]) -> Predictions:
-    """``hidden`` are the rows that wait for a label which must be given without the guess in sight."""
+    """Each row's label or guess. The guesses of the ``hidden`` rows are left blank until they are promised."""
     size, (rows, guessed) = len(engine.features), engine.guesses()
     numbers, told = np.empty(size), np.ones(size, dtype=bool)
     spreads = np.ones(size) if isinstance(kind, ClassNames) else np.zeros(size)

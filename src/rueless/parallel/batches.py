@@ -31,7 +31,7 @@ def run_all(
     scheduler: str | None,
     progress: Progress | None,
 ) -> list[_Result]:
-    """Each work comes with the name that its errors begin with."""
+    """Run the jobs of all the works on one cluster. Each work comes with a name, to put before its errors."""
     jobs = [partial(named, str(name), job) for name, work in works for job in work.jobs]
     with cluster(workers, scheduler, len(jobs)) as runner:
         results = iter(runner(jobs, progress))

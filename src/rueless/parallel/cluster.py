@@ -97,7 +97,10 @@ def _local(workers: int, stack: ExitStack) -> Any:
 
 @contextmanager
 def _interrupts_put_off() -> Iterator[None]:
-    """A cluster cannot be closed while it starts. Its processes inherit the mask, and so leave Ctrl-C to this one."""
+    """Hold back Ctrl-C until the block ends, since a cluster cannot be closed while it starts.
+
+    Its processes inherit the signal mask, and so leave Ctrl-C to this one.
+    """
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return

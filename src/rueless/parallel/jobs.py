@@ -17,14 +17,14 @@ _Result = TypeVar("_Result", covariant=True)
 
 @dataclass(frozen=True)
 class JobSet(Generic[_Result]):
-    """``join`` makes the result from the jobs' results."""
+    """A piece of work as independent jobs. ``join`` makes its result from theirs."""
 
     jobs: Sequence[Job]
     join: Callable[[list[Any]], _Result]
 
 
 def in_turn(jobs: Sequence[Job], progress: Progress | None) -> list[Any]:
-    """In this process. BLAS has one thread, as on a worker, so that it rounds alike."""
+    """Run the jobs in this process. BLAS has one thread, as on a worker, so that it rounds alike."""
     results = []
     for job in jobs:
         with one_blas_thread():

@@ -39,7 +39,7 @@ class RowSlice(NamedTuple):
 
 
 class SplitSource(NamedTuple):
-    """``pieces`` holds for each stretch of the source a share for each way."""
+    """What `cut` found. ``pieces`` holds each stretch of the source, as a slice for each partition it is dealt to."""
 
     pieces: list[list[RowSlice]]
     known: int
@@ -86,12 +86,12 @@ class PartitionLayout:
 
 class _Partition(ArrowTable):
     def line(self, row: int) -> str:
-        """The rows have left their files."""
+        """An error cannot name a row's line, since the rows have left their files."""
         return "some row"
 
 
 def run_and_free_memory(job: Job) -> Any:
-    """Arrow keeps the memory that it frees, which Dask would count against the worker."""
+    """Run the job, then give back the memory that Arrow has kept, which Dask would count against the worker."""
     result = job()
     pa.default_memory_pool().release_unused()
     return result
@@ -126,7 +126,7 @@ def cut(layout: PartitionLayout, groups: Sequence[RowGroup], number: int) -> Spl
 
 
 def planned(layout: PartitionLayout, shares: Sequence[RowSlice], number: int) -> OrderedPartition:
-    """A random sample of the pool is planned as if it were all. Its order is then spread evenly over the whole."""
+    """Plan one partition, a random sample, as if it were the pool. Its order is spread evenly over the whole plan."""
     table = _table(layout, shares)
     features, known = encode(feature_columns(table, layout.roles, keep_counters=True)), _known(layout, table)
     weights = read_weights(table, layout.roles.weight)
@@ -156,7 +156,7 @@ def nearest(layout: PartitionLayout, shares: Sequence[RowSlice], basis: Floats, 
 def opened(
     layout: PartitionLayout, shares: Sequence[RowSlice], number: int, *, rows: Ints, places: Ints
 ) -> OrderedPartition:
-    """These rows have those places in the opening. After it no row costs anything, so the rest keep their order."""
+    """Give ``rows`` their ``places`` among the plan's first rows. The rest cost nothing, and keep their order."""
     table = _table(layout, shares)
     known = _known(layout, table)
     first, rest = np.flatnonzero(known), np.setdiff1d(np.flatnonzero(~known), rows, assume_unique=True)
@@ -175,7 +175,7 @@ def _batch(share: RowSlice, schema: Any) -> Any:
 
 
 def _written(layout: PartitionLayout, tables: Iterable[Any]) -> list[RowSlice]:
-    """The file has a name of its own, since a job that was given up for dead may still be writing."""
+    """Write the tables to a file with a new name, since a job that was given up for dead may still be writing."""
     if not layout.folder.is_dir():
         raise ClusterError(
             f"A worker cannot see {layout.folder.parent}. The pool and the output must be at the same paths on all."

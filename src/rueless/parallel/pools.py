@@ -170,7 +170,7 @@ def _bundled(groups: Sequence[RowGroup], height: int) -> Iterator[list[RowGroup]
 def _with_opening(
     layout: PartitionLayout, pieces: list[list[RowSlice]], width: int, run: _Run
 ) -> list[OrderedPartition]:
-    """Nearly all the loss of a noiseless pool falls on its first rows, so those are sought in all partitions."""
+    """Plan a noiseless pool. Nearly all its loss falls on the first rows, so those are sought in all partitions."""
     starts = np.cumsum([0, *(share.rows for (share,) in pieces)])
     basis = np.empty((0, width))
     if layout.has_known:

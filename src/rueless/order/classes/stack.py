@@ -32,9 +32,10 @@ class _Cases(NamedTuple):
 
 
 class StackedClasses(LazyPredictor):
-    """Weighs its sources by a conditional logit, which is fitted on predictions made before their labels were told.
+    """Predicts a class from several sources: the text, the other columns and any guesses.
 
-    So a source counts as far as it has proved right, and the chances are calibrated. The weights change only at set
+    It weighs them by a conditional logit, which is fitted on predictions made before their labels were told. So a
+    source counts as far as it has proved right, and the chances are calibrated. The weights change only at set
     numbers of labels, which makes the state the same however the labels are batched.
     """
 
@@ -88,7 +89,7 @@ class StackedClasses(LazyPredictor):
         return np.concatenate(found)[:, :2]
 
     def _evidence(self, rows: Ints, scores: Floats, known: Ints) -> tuple[Floats, Floats]:
-        """By row, place and source. Also minus infinity for the places that a row cannot have, and 0 for the others."""
+        """What speaks for each class, by row, place and source; then −∞ for the places that a row cannot have, or 0."""
         width, guesses = scores.shape[2], self._guesses.numbers[rows]
         evidence = np.zeros((rows.size, _FIRST + width, _PRIOR.size))
         evidence[:, _FIRST:, :2], evidence[:, _NEW, _IS_NEW] = scores.transpose(1, 2, 0), 1.0

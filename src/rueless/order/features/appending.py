@@ -41,7 +41,7 @@ def appended(columns: list[Column], table: Any) -> list[Column]:
 
 
 def _joined_vectors(name: str, values: NDArray[Any], more: NDArray[Any]) -> Column:
-    """New rows may have no vector at all, and so may the pool."""
+    """An embedding with more rows below. The new rows may have no vector at all, and so may the pool."""
     if values.dtype == TEXT and (values != "").any():
         return Column(name, np.concatenate([values, np.array(spelt_vectors(more), dtype=TEXT)]))
     shape = (values if is_embedding(values) else more).shape[1:]

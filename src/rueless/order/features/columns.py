@@ -80,7 +80,7 @@ def with_leading_zeros(numbers: Floats, cells: Texts) -> Floats | Texts | Digits
 
 
 def settled(values: NDArray[Any]) -> Floats | Texts:
-    """Digits are categories if two of them differ only in leading zeros, and otherwise numbers."""
+    """The column as numbers or text. `Digits` become text if two differ only in leading zeros, and else numbers."""
     if not is_digits(values):
         return values
     distinct = set(values.tolist()) - {b""}
@@ -92,7 +92,7 @@ def as_amounts(values: NDArray[Any]) -> Floats:
 
 
 def columns_of(table: Any, untimed: Collection[str] = (), missing: MissingMarkers = USUAL_MARKERS) -> list[Column]:
-    """The columns named in ``untimed`` stay text, even where all their cells are dates, durations or lists."""
+    """Read X as columns. Those named in ``untimed`` stay text, even if they hold dates, durations or lists."""
     if isinstance(table, list) and table and isinstance(table[0], Column):
         return table
     if hasattr(table, "tocsr"):
@@ -163,7 +163,7 @@ def _text(value: object) -> str:
 
 
 def _are_texts(cells: list[Any]) -> bool:
-    """Words beside numbers are more likely the cells of one row, unless there is a phrase among them."""
+    """Whether a flat list is a column of texts. Words beside numbers are one row, unless one is a phrase."""
     words = [cell for cell in cells if isinstance(cell, str) and not (cell in USUAL_MARKERS or looks_like_number(cell))]
     has_numbers = any(isinstance(cell, int | float) and cell == cell for cell in cells)
     return any(" " in word for word in words) or (bool(words) and not has_numbers)

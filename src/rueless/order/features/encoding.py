@@ -113,7 +113,7 @@ class Features:
 
 
 def among(features: Features, rows: Ints) -> Features:
-    """Those of some of the rows."""
+    """The features of these rows alone."""
     text, guesses, frame = features.text, features.guesses, features.frame
     if text is not None:
         sentences = None if text.sentences is None else text.sentences[rows]
@@ -124,7 +124,7 @@ def among(features: Features, rows: Ints) -> Features:
 
 
 def _compared(one: Floats, other: Floats) -> int:
-    """The first difference beyond rounding. Columns nearly always differ early on."""
+    """Order two columns by their first difference beyond rounding, which nearly always comes early."""
     for stop in (64, one.size):
         if (differences := one[:stop].round(9) - other[:stop].round(9)).any():
             return 1 if differences[differences != 0][0] > 0 else -1
@@ -132,7 +132,7 @@ def _compared(one: Floats, other: Floats) -> int:
 
 
 def features_of(table: Any) -> Features:
-    """An array of plain numbers is used where it lies, so it must not change while the result is in use."""
+    """Encode X. An array of plain numbers is not copied, so it must not change while the result is in use."""
     if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind == "f":
         check_cells(*table.shape)
         width = table.shape[1]
@@ -150,7 +150,10 @@ def encode(
     sentences: Any = None,
     rules: WordRules = ANY_SCRIPT,
 ) -> Features:
-    """``text_names`` are the columns of free text, by default those that look so. ``sentences`` are its vectors."""
+    """Turn columns into features, and note what was filled in or left out.
+
+    ``text_names`` are the columns of free text, by default those that look so. ``sentences`` are its vectors.
+    """
     if not columns or not columns[0].values.size:
         raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
     notes: list[str] = []

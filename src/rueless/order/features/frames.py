@@ -22,13 +22,13 @@ def own_frame(X: Any) -> Any:
 
 
 def frame_of(columns: Sequence[Column]) -> Any:
-    """For a pool whose own table is no longer at hand."""
+    """A data frame made from the columns, for a pool whose own table is no longer at hand."""
     cells = {name: settled(values).tolist() for name, values in columns}
     return nw.from_dict(cells, backend="pandas" if find_spec("pandas") else "pyarrow").to_native()
 
 
 def stacked(frame: Any, more: Any, columns: Sequence[Column]) -> Any:
-    """With more rows below. ``columns`` holds them all, and serves where the two tables are not alike."""
+    """The frame with more rows below. Where the two tables are not alike, it is made from ``columns``."""
     if frame is None or type(frame) is not type(more):
         return None if frame is None else frame_of(columns)
     if isinstance(frame, list):

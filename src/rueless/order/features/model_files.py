@@ -18,7 +18,7 @@ _LOCATION = re.compile(rb"\x0a\x08location\x12([\x01-\x7f])")
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """``digest`` stands for the content of all the files. ``revision`` is the commit, for a model from Hugging Face."""
+    """Where a sentence model lies. ``digest`` is a hash of all its files, ``revision`` its commit on Hugging Face."""
 
     name: str
     tokenizer: Path
@@ -28,7 +28,7 @@ class ModelFiles:
 
 
 def model_files(name: str, revision: str | None = None) -> ModelFiles:
-    """``name`` is a folder, or else a model to download."""
+    """Find the model's files in the folder ``name``, or else download the model of that name."""
     with explained(name):
         if (folder := Path(name)).is_dir():
             name, tokenizer = str(folder.resolve()), folder / _TOKENIZER
@@ -63,7 +63,7 @@ def explained(name: str) -> Iterator[None]:
 
 
 def _weight_files(graph: Path) -> list[str]:
-    """A large model keeps its weights beside its graph, which names their files."""
+    """The files of weights that the graph names. A large model keeps them beside it."""
     with graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         return sorted({data[each.end() : each.end() + ord(each[1])].decode() for each in _LOCATION.finditer(data)})
 

@@ -22,7 +22,7 @@ def one_for_each_row(given: Any, rows: int, name: str) -> np.ndarray[Any, Any]:
 
 
 def check_aligned(X: Any, **given: Any) -> None:
-    """pandas would match a series to the rows by its index, and numpy by position. Where they differ, refuse."""
+    """Refuse a series with the index of X in another order, which pandas and numpy would match differently."""
     rows = X.index if is_pandas_dataframe(X) else None
     for name, series in given.items():
         if rows is None or not is_pandas_series(series) or series.index.equals(rows):

@@ -40,5 +40,5 @@ ANY_SCRIPT = WordRules(
     _phrase(f"(?:{_LETTER}(?:{_LETTER}|[{_MARKS}])|{_SYLLABLE})", _GAPS, _UNSPACED + _RARER_UNSPACED),
     rf"\w[\w{_MARKS}]+",
 )
-# Runs that were stored under these rules keep them, so that their guesses stay as they were.
+# Under these rules a word is letters and digits alone, so a vowel sign or another combining mark ends it.
 WITHOUT_MARKS = WordRules(_phrase(_LETTER * 2, r"\s", _UNSPACED), r"\w\w+")

@@ -43,7 +43,7 @@ class SentenceModel:
         self._unknown = {vocabulary.get("unk_id"), self._tokenizer.token_to_id(vocabulary.get("unk_token") or "")}
 
     def vectors(self, texts: Sequence[str]) -> Sentences:
-        """Each one's squared length is the share of its text that the model could read.
+        """A vector for each text. Its squared length is the share of the text that the model could read.
 
         A long text is read in parts, whose vectors are averaged.
         """
@@ -60,7 +60,7 @@ class SentenceModel:
         return np.array([found[text] for text in texts], dtype=np.float32)
 
     def opening_vectors(self, texts: Sequence[str]) -> Sentences:
-        """From the first tokens of each text and the model's first output, as older runs hold them."""
+        """A vector of length 1 for each text, from its first 256 tokens alone and from the model's first output."""
         openings = [tuple(self._tokenizer.encode(text, truncation=self._truncation).ids) for text in texts]
         found = self._pooled(openings, self._session.get_outputs()[0].name)
         return np.array([found[each] for each in openings], dtype=np.float32)
@@ -91,7 +91,7 @@ class SentenceModel:
         return found
 
     def _share_read(self, text: str, parts: list[tuple[int, ...]]) -> float:
-        """A model has no tokens for a script that it never learnt, or only one for each letter."""
+        """The share of the letters that the model knows. In a script it never learnt, no token holds two letters."""
         known = sum(self._letters_known(token) for part in parts for token in part)
         share = known / letters if (letters := _letters(text)) else 1.0
         return 1.0 if share >= _ENOUGH_READ else share
@@ -112,7 +112,7 @@ def _loaded(files: ModelFiles, threads: int) -> SentenceModel:
 
 
 def _letters(text: str) -> int:
-    """Vowel signs count, and so does each letter within a Korean syllable. Accents do not, as many models drop them."""
+    """Count letters, vowel signs and the parts of Korean syllables, but not accents, which many models drop."""
     letters = (each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
     return sum(unicodedata.category(each)[0] in "LM" for each in letters)
 

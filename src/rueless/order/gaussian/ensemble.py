@@ -21,10 +21,9 @@ _BLOCK_CELLS = 500_000
 class Ensemble:
     """Gaussian processes and the `Committee` that combines them, trained together on the labels as they are told.
 
-    Each label is scored against the prediction from all labels told before it.
-
-    So the state depends on the order of the tells alone. A verdict is the mean of each column of the labels, then the
-    first one's deviation. Labels are measured from ``origin``.
+    Each label is scored against the prediction from all labels told before it, so the state depends on the order of
+    the tells alone. A verdict is the mean of each column of the labels, then the first one's deviation. Labels are
+    measured from ``origin``.
     """
 
     def __init__(self, points: Floats, groups: Ints, origin: float) -> None:
@@ -57,7 +56,7 @@ class Ensemble:
         return verdicts
 
     def memo(self) -> dict[str, Any]:
-        """What depends on the whole history. The factors, which are large, follow from it and the labels."""
+        """What `resume` needs beside the labels. The factors are large, and are worked out again."""
         members, committee = self._members, self._committee
         summed = members.summed if isinstance(members, ScalableProcesses) else None
         memo = {"count": self._count, "summed": summed, "logs": members.relevance.logs}

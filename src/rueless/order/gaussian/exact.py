@@ -18,7 +18,10 @@ _FIXED: dict[float | None, tuple[float, ...]] = {
 
 
 class ExactProcesses:
-    """Its methods give each member's means, one for each column of the labels, and its variance."""
+    """Gaussian processes of several sharpnesses and noises, for a `Committee` to combine.
+
+    The methods return moments: each member's means, one for each column of the labels, and its variance.
+    """
 
     members = sum(map(len, _FIXED.values())) + 1
 
@@ -95,7 +98,7 @@ class ExactProcesses:
         yield self.relevance.sharpness, range(first, self.members)
 
     def _extensions(self, rows: Ints) -> list[Extension]:
-        """Rows are mostly predicted and then added, so the latest are kept."""
+        """Each member's predictions of the rows. The latest are kept, since rows are mostly added next."""
         if self._latest is None or self._latest[0] != rows.tolist():
             points, known, extensions = self._points[rows], self._points[self._rows], []
             for sharpness, members in self._kernels():

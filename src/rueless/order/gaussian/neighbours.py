@@ -22,9 +22,10 @@ def anchors_among(points: Floats, most: int) -> Floats:
 
 
 class NeighbourIndex:
-    """Each point is filed under its nearest anchor. A search reads the nearest cells until it has seen enough.
+    """Finds the approximate nearest neighbours of a point, among points that are added over time.
 
-    So its time does not grow with the points, and it is exact while they are few.
+    Each is filed under the nearest of a few fixed anchors, and a search reads the nearest anchors' points until it has
+    seen enough. So its time does not grow with the points, and it is exact while they are few.
     """
 
     def __init__(self, anchors: int, capacity: int, columns: int) -> None:

@@ -14,10 +14,10 @@ _CLOSE_UP = 0.85
 
 
 def pivots(matrix: Floats, opening: Sequence[int], most: bool) -> Ints:
-    """The opening, then always the least (or ``most``) variance. It reads the lower triangle, and overwrites it.
+    """Order the rows of a covariance matrix: the opening, then always the least (or ``most``) variance that is left.
 
-    The rest is updated once a panel, by one matrix product. All products are scipy's, since numpy's threads would
-    fight them for the cores.
+    It reads the lower triangle, and overwrites it. The rest is updated once a panel, by one matrix product. All
+    products are scipy's, since numpy's threads would fight them for the cores.
     """
     size, order = len(matrix), list[int]()
     rows, variances = np.arange(size), matrix.diagonal().copy()

@@ -27,7 +27,7 @@ _MOST_DEPTH = 32
 
 @dataclass(frozen=True, eq=False)
 class _Conditioned(Uncertainty):
-    """``panel`` holds the rows of the Cholesky factor that the picks so far have made."""
+    """The variances given the rows picked so far. ``panel`` holds those rows of the Cholesky factor."""
 
     column: Callable[[int], Floats]
     panel: Floats
@@ -97,7 +97,7 @@ class KernelGeometry(Geometry):
         return matrix
 
     def _explained(self, points: Floats) -> Floats:
-        """Its Gram matrix is what the known rows, or an even sample of them, explain of the points' covariance."""
+        """A matrix E such that EᵀE is the covariance that the known rows, or an even sample of them, explain."""
         rows = self._outlook.known
         known = self._pool[rows[evenly_spaced(rows.size, min(_MOST_KNOWN, 1 + _MOST_CELLS // len(points)))]]
         if not rows.size:

@@ -26,16 +26,16 @@ class Extension(NamedTuple):
 
 
 class GaussianProcess:
-    """Starts from some labels, and grows by more. The factor is packed by rows, in a buffer that doubles."""
+    """One process, which takes more labels without a new fit. Its factor is packed by rows, in a growing buffer."""
 
     def __init__(self, noise: float, factor: Floats, ones: Floats, labels: Floats) -> None:
         self.noise, self.ones, self.labels = noise, ones, labels
         self.packed: Floats = lapack.dtrttp(factor.T)[0]
 
     def extension(self, covariances: Floats, priors: Floats) -> Extension:
-        """``covariances`` have a row for each new row and a column for each labelled one.
+        """Predict some new rows, in a form from which `add` can learn them.
 
-        ``priors`` are their variances.
+        ``covariances`` have a row for each new row and a column for each labelled one. ``priors`` are their variances.
         """
         count = self.ones.size
         if len(covariances) <= _FEW:

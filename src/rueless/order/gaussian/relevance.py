@@ -28,7 +28,7 @@ def is_fit_due(labels: int) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Relevance:
-    """``logs`` holds the log sharpness of each group of columns, then the log noise."""
+    """How much each column matters to a process. ``logs`` has each group's log sharpness, then the log noise."""
 
     groups: Ints
     logs: Floats

@@ -150,8 +150,9 @@ def _local(
     means: Floats,
     variances: Floats,
 ) -> None:
-    """Every variance is in units of the neighbours' mean squared residual, since noise is seldom even.
+    """Fill in each local member's prediction of each query, from the query's neighbours.
 
+    Every variance is in units of the neighbours' mean squared residual, since noise is seldom even.
     A member of sharpness 0 takes the fitted one, which the points already have. Each member is used twice: on
     the residuals, and on the labels about their local mean, for where the low-rank fit misleads.
     """

@@ -49,7 +49,10 @@ class Classes(Model):
 
 
 class _ClassPredictor(LazyPredictor):
-    """Classes take their columns as they are told, so that a tie cannot turn on a label yet to come."""
+    """Predicts the class that the Gaussian processes score highest.
+
+    Classes take their columns as they are told, so that a tie cannot turn on a label yet to come.
+    """
 
     def __init__(self, features: Features) -> None:
         super().__init__()

@@ -12,6 +12,7 @@ from rueless.order.features.frames import rows_of
 
 
 def way_to_learn(estimator: Any) -> str | None:
+    """The name of the method by which the estimator learns, or None if the object is no estimator."""
     for learn, predict in (("fit", "predict"), ("partial_fit", "predict"), ("learn_one", "predict_one")):
         if not isinstance(estimator, type) and hasattr(estimator, learn) and hasattr(estimator, predict):
             return learn
@@ -33,7 +34,7 @@ class Fitting:
         self.count = self._classes = 0
 
     def fit(self, rows: list[int], labels: Floats, classes: int) -> None:
-        """``classes`` is 0 for amounts."""
+        """Fit to these labels, which begin with those of the last fit. ``classes`` is 0 for amounts."""
         # partial_fit must be told every class at its first call.
         is_continued = self._way == "learn_one" or (self._way == "partial_fit" and classes == self._classes)
         done = self.count if is_continued and self.count < len(rows) else 0
@@ -67,7 +68,7 @@ class Fitting:
         return rows_of(self._features.frame, rows) if self._gets_frame else self._features.flattened.matrix[rows]
 
     def _records(self, rows: list[int]) -> list[Any]:
-        """A missing cell is left out of its row's dict."""
+        """The rows as river takes them: a dict each, without the missing cells."""
         inputs = self._inputs(rows)
         if not self._gets_frame:
             return [dict(enumerate(row)) for row in inputs.tolist()]

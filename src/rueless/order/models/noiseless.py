@@ -42,7 +42,10 @@ class Noiseless(Model):
 
 
 class ExactFit(Predictor):
-    """``model`` names the model and what it needs, for the warning. With None there is no warning."""
+    """Keeps the shortest weights that fit every label exactly, and warns once if a label contradicts them.
+
+    ``model`` names the model and what it needs, for that warning. With None there is no warning.
+    """
 
     def __init__(self, points: Floats, model: str | None) -> None:
         self.points, self._model = points, model

@@ -115,7 +115,7 @@ class _PartitionPicker(Picker):
 
 
 class _LikeliestZeroPicker(Picker):
-    """The least mean over deviation comes first. Rows that the positive labels settle cost nothing, and come last."""
+    """Picks the row whose label is likeliest to be 0. Rows that the positive labels settle cost nothing, and wait."""
 
     _queue: PlannedOrder | None
 

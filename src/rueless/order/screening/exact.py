@@ -28,7 +28,7 @@ class ExactScreen(Screen):
         self._due = min(points.shape[1], 8) + _SPARE + 1
 
     def _look(self) -> None:
-        """Held when the labels have doubled in number, or one is twice the size of all before it."""
+        """Judge the latest labels. That is due when they have doubled in number, or one is twice as large as any."""
         places = np.arange(max(len(self) - _MOST_LABELS, 0), len(self))
         rows, labels = self._told_at(places.tolist())
         is_open = ~np.isin(places, list(self.aside)) & ((labels > 0) | (not self._is_rectified))

@@ -31,8 +31,9 @@ _PLAINLY_LARGER = 50.0
 
 
 class NoisyScreen(Screen):
-    """Judging is slow, so a review is held only when the labels have doubled in number, or the newest calls for one.
+    """Sets aside the labels that the others make very unlikely, and takes them back if later ones bear them out.
 
+    Judging is slow, so a review is held only when the labels have doubled in number, or the newest calls for one.
     The first ``watched`` labels are each compared with a prediction. Later ones are compared with the range alone.
     """
 

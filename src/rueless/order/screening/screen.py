@@ -11,7 +11,7 @@ from rueless.core.arrays import Floats, Ints, in_cache
 
 
 class LessonChange(NamedTuple):
-    """Once ``told`` labels were in, the lesson of the one at ``place`` became ``lesson``."""
+    """Once ``told`` labels were in, the model was to learn ``lesson`` for the one at ``place``."""
 
     told: int
     place: int
@@ -19,8 +19,9 @@ class LessonChange(NamedTuple):
 
 
 class WildLabel(NamedTuple):
-    """``stand_in`` is learnt in its place, unless it is NaN. It ``is_tentative`` while few labels speak against it.
+    """A label that is set aside, since the others make it very unlikely.
 
+    ``stand_in`` is learnt in its place, unless it is NaN. It ``is_tentative`` while few labels speak against it.
     ``misled`` holds the numbers of labels told at which the model went by it: from its own tell until it was set aside.
     """
 
@@ -32,7 +33,7 @@ class WildLabel(NamedTuple):
 
 
 class Screen:
-    """Stands between the labels and the model. This one trusts every label, and its subclasses set some aside.
+    """Decides what the model learns from each label. This one trusts them all, and its subclasses set some aside.
 
     A label's place is its position among those told. Its lesson is what the model learns from it: the label itself,
     a stand-in, or NaN for nothing. Lessons depend only on the labels so far and their order, so a replay, a live run

@@ -1,4 +1,4 @@
-"""The opening of a huge noiseless pool, found in a few passes over it.
+"""The best first rows of a huge noiseless pool, which are called its opening, found in a few passes over it.
 
 Rows near the span stay near it for a while. So each pass makes a shortlist, and a beam takes the next steps in that.
 """

@@ -20,7 +20,10 @@ _LENGTHS = np.geomspace(1e-4, 1, 120)
 
 @dataclass(frozen=True)
 class AuditTest:
-    """``rate`` is the share of the ``size`` guesses that was expected to be wrong. It affects only the test's power."""
+    """Judges from a random sample of ``size`` guesses how many can be wrong, and errs with at most the chance ``risk``.
+
+    ``rate`` is the share that was expected to be wrong. It affects only the test's power.
+    """
 
     size: float
     rate: float

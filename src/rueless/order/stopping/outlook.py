@@ -21,7 +21,7 @@ class Outlook(NamedTuple):
 
 
 def error_chances(sureness: Floats, past_sureness: Floats, were_wrong: Flags) -> Floats:
-    """By a logistic curve of error on sureness, fitted to guesses whose labels have since been told."""
+    """Each guess's chance of being wrong, by a logistic curve fitted to past guesses whose labels are now known."""
     centre, scale = past_sureness.mean(), float(np.concatenate([past_sureness, sureness]).std()) or 1.0
     inputs = np.column_stack([np.ones(were_wrong.size), (past_sureness - centre) / scale])
     weights, precision = np.zeros(2), np.diag([0.1, 0.2])
@@ -33,9 +33,9 @@ def error_chances(sureness: Floats, past_sureness: Floats, were_wrong: Flags) ->
 
 
 def outlook(chances: Floats, *, size: int, labels: int, allowed: int, risk: float) -> Outlook:
-    """``chances`` are those of an error, in a sample of the ``size`` rows without a label.
+    """Find how many more labels to learn from before an audit, so that the fewest are needed in all.
 
-    The worst are asked first.
+    ``chances`` are those of an error, in a sample of the ``size`` rows without a label. The worst are asked first.
     """
     ordered = np.sort(chances)
     rates, best = np.cumsum(ordered) / np.arange(1, ordered.size + 1), Outlook(size - allowed, size - allowed)

@@ -31,7 +31,7 @@ class Promised(NamedTuple):
 
     Attributes:
         ends: The size of the pool each time that rows were added after a promise.
-        counts_in_hand: The first promise covers the labels in hand too, as those of earlier releases did.
+        counts_in_hand: Whether the rows of the first promise include those that came with their labels.
     """
 
     ends: tuple[int, ...] = ()
@@ -39,9 +39,10 @@ class Promised(NamedTuple):
 
 
 class Stopper:
-    """The stages so far, and the labels by which they are judged.
+    """Chooses the rows to ask for under a limit on errors or a budget, and says when the limit can be promised.
 
-    Each cohort has its own promise. It follows from the stages and the labels alone, so a correction can withdraw it.
+    Rows are asked for in batches, each a `Stage`. The rows that one promise covers are a `Cohort`. A promise follows
+    from the stages and the labels alone, so a correction can withdraw it.
     """
 
     def __init__(self, rule: StopRule, features: Features, seed: tuple[int, int]) -> None:
@@ -77,7 +78,7 @@ class Stopper:
 
     @property
     def cohorts(self) -> list[Cohort]:
-        """Oldest first. Rows that were added with all their labels make no cohort."""
+        """The cohorts, oldest first. Rows that were added with all their labels make none."""
         return [each for each in self._cohorts if each.rows.size] or list(self._cohorts)
 
     def cohort_of(self, span: range, *, counts_in_hand: bool) -> Cohort:

@@ -7,7 +7,7 @@ from rueless.order.stopping.stopper import Stopper
 
 
 def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, shown: int) -> str:
-    """``shown`` is the number of labels that were given with the guess in sight."""
+    """What is promised, or what is still needed. ``shown`` counts the labels given with the guess in sight."""
     cohorts, unproven = stopper.cohorts, stopper.unproven
     cohort = unproven[0] if unproven else cohorts[-1]
     ending = _why_none_is_left(sum(each.unlabelled.size for each in unproven), open_asks, skipped)

@@ -55,7 +55,9 @@ class _FullLot(NamedTuple):
 
 
 class TextRidge:
-    """Targets have a row for each label and any number of columns. A column that is new was 0 for earlier labels.
+    """Learns labels by kernel ridge regression, in lots of at most `LOT` labels whose predictions are averaged.
+
+    Targets have a row for each label and any number of columns. A column that is new was 0 for earlier labels.
 
     Attributes:
         rows: Those of the present lot.

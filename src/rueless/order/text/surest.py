@@ -14,10 +14,10 @@ _MOST_UPDATES = 128
 
 
 class SurestText(Picker):
-    """A row's sureness is (0.1 + best score − second best)/variance, under kernel ridge on all the labels.
+    """Picks the row whose class is surest, as judged by kernel ridge regression on the texts labelled so far.
 
-    A large pool is split at random into parts, which are finished one by one. So a pick takes the same time in any
-    pool.
+    Sureness is (0.1 + best score − second best)/variance. A large pool is split at random into parts, which are
+    finished one by one, so a pick takes the same time in any pool.
     """
 
     def __init__(self, kernel: TextKernel, weights: Floats) -> None:
