@@ -20,7 +20,7 @@ NUMBERS_ONLY = "This model predicts numbers. For text labels use the model 'clas
 
 
 class BadLabel(InputError):
-    """One of a column of labels, so that a reader of files can name its line."""
+    """A refused label within a column. It keeps the row, so that a reader of files can name the line."""
 
     def __init__(self, name: str, row: int, cause: str) -> None:
         super().__init__(f"{name}, row {row}: {cause}.")
@@ -28,7 +28,7 @@ class BadLabel(InputError):
 
 
 class Labels(ABC):
-    """A refused label changes nothing."""
+    """Checks labels, and turns them into the numbers that a model learns. A refused label changes nothing."""
 
     @abstractmethod
     def number(self, label: object) -> float: ...
@@ -50,7 +50,7 @@ class Numbers(Labels):
     """Labels that are real numbers, as in regression."""
 
     def __init__(self, negative: str | None = None) -> None:
-        """``negative`` says why a label may not be."""
+        """If ``negative`` is given, negative labels are refused with that reason."""
         self._negative = negative
 
     def number(self, label: object) -> float:
@@ -87,13 +87,13 @@ class Numbers(Labels):
 class ClassNames(Labels):
     """Numbers each class as it is first met, and gives it back in that first spelling.
 
-    ``keeps_zeros`` makes 01 and 1 two classes.
+    With ``keeps_zeros``, 01 and 1 are two classes. Without it, leading zeros are ignored and they are one.
     """
 
     def __init__(self, missing: MissingMarkers = USUAL_MARKERS, *, keeps_zeros: bool = True) -> None:
         self._missing, self._keeps_zeros = missing, keeps_zeros
         self._numbers: dict[str, int] = {}
-        self._firsts: list[Any] = []
+        self._firsts: dict[int, Any] = {}
         self._respelt: dict[str, None] = {}
         self._only_guessed: set[int] = set()
 
@@ -124,20 +124,22 @@ class ClassNames(Labels):
 
     @property
     def names(self) -> list[Any]:
-        return list(self._firsts)
+        return list(self._firsts.values())
 
     def label(self, number: float) -> Any:
         return np.nan if np.isnan(number) else self._firsts[int(number)]
 
     @property
     def notes(self) -> list[str]:
-        merged = f"Taken as other spellings of a class met before: {listed(self._respelt, most=4)}."
-        twins = [key for key in self._numbers if key.isupper() and key.lower() in self._numbers]
-        apart = f"These single letters and their lower case are different classes: {listed(twins, most=4)}."
-        return [merged] * bool(self._respelt) + [apart] * bool(twins)
+        notes = []
+        if self._respelt:
+            notes.append(f"Taken as other spellings of a class met before: {listed(self._respelt, most=4)}.")
+        if twins := [key for key in self._numbers if key.isupper() and key.lower() in self._numbers]:
+            notes.append(f"These single letters and their lower case are different classes: {listed(twins, most=4)}.")
+        return notes
 
     def _key(self, label: object) -> str | None:
-        """None if it is missing."""
+        """The text that all spellings of the label's class share, or None if the label is missing."""
         text = "" if label is None else str(label).strip()
         is_gap = not isinstance(label, str) and text in USUAL_MARKERS
         if is_gap or text in (NO_MARKERS if isinstance(label, Verbatim) else self._missing):
@@ -148,12 +150,11 @@ class ClassNames(Labels):
 
     def _entered(self, key: str, label: object) -> float:
         number = self._numbers.setdefault(key, len(self._numbers))
-        if number == len(self._firsts) or number in self._only_guessed:
-            self._firsts[number : number + 1] = [str(label) if isinstance(label, Verbatim) else label]
+        if number not in self._firsts or number in self._only_guessed:
+            self._firsts[number] = str(label) if isinstance(label, Verbatim) else label
             self._only_guessed.discard(number)
-        elif (
-            isinstance(label, str) and isinstance(first := self._firsts[number], str) and label.strip() != first.strip()
-        ):
+        first = self._firsts[number]
+        if isinstance(label, str) and isinstance(first, str) and label.strip() != first.strip():
             self._respelt[label] = None
         return float(number)
 

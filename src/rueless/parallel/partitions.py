@@ -18,7 +18,7 @@ from rueless.formats.tables.folder import RowGroup
 from rueless.formats.tables.table import ReadOptions
 from rueless.order.features.columns import settled
 from rueless.order.features.encoding import encode
-from rueless.order.geometry import weight_scales
+from rueless.order.geometry import relative_weights
 from rueless.order.model import Model
 from rueless.order.orderer import plan
 from rueless.order.spanning.shortlists import Shortlist, SpanDistances
@@ -39,7 +39,7 @@ class RowSlice(NamedTuple):
 
 
 class SplitSource(NamedTuple):
-    """``pieces`` holds for each stretch of the source a share for each way."""
+    """What `cut` found. ``pieces`` holds each stretch of the source, as a slice for each partition it is dealt to."""
 
     pieces: list[list[RowSlice]]
     known: int
@@ -54,7 +54,7 @@ class OrderedPartition(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PartitionLayout:
     """What every job needs to know.
 
@@ -86,12 +86,12 @@ class PartitionLayout:
 
 class _Partition(ArrowTable):
     def line(self, row: int) -> str:
-        """The rows have left their files."""
+        """An error cannot name a row's line, since the rows have left their files."""
         return "some row"
 
 
 def run_and_free_memory(job: Job) -> Any:
-    """Arrow keeps the memory that it frees, which Dask would count against the worker."""
+    """Run the job, then give back the memory that Arrow has kept, which Dask would count against the worker."""
     result = job()
     pa.default_memory_pool().release_unused()
     return result
@@ -122,11 +122,11 @@ def cut(layout: PartitionLayout, groups: Sequence[RowGroup], number: int) -> Spl
                 deal()
     if held:
         deal()
-    return SplitSource(pieces, known, heaviest, list(notes))
+    return SplitSource(pieces=pieces, known=known, heaviest=heaviest, notes=list(notes))
 
 
 def planned(layout: PartitionLayout, shares: Sequence[RowSlice], number: int) -> OrderedPartition:
-    """A random sample of the pool is planned as if it were all. Its order is then spread evenly over the whole."""
+    """Plan one partition, a random sample, as if it were the pool. Its order is spread evenly over the whole plan."""
     table = _table(layout, shares)
     features, known = encode(feature_columns(table, layout.roles, keep_counters=True)), _known(layout, table)
     weights = read_weights(table, layout.roles.weight)
@@ -148,15 +148,15 @@ def nearest(layout: PartitionLayout, shares: Sequence[RowSlice], basis: Floats, 
     table = _table(layout, shares)
     points = _points(layout, table)
     if layout.roles.weight is not None:
-        points *= weight_scales(read_weights(table, layout.roles.weight), layout.heaviest)[:, None]
+        points *= np.sqrt(relative_weights(read_weights(table, layout.roles.weight), layout.heaviest))[:, None]
     points[_known(layout, table)] = 0.0
     return SpanDistances(points, np.einsum("ij,ij->i", points, points)).nearest(basis, count)
 
 
 def opened(
-    layout: PartitionLayout, shares: Sequence[RowSlice], number: int, rows: Ints, places: Ints
+    layout: PartitionLayout, shares: Sequence[RowSlice], number: int, *, rows: Ints, places: Ints
 ) -> OrderedPartition:
-    """These rows have those places in the opening. After it no row costs anything, so the rest keep their order."""
+    """Give ``rows`` their ``places`` among the plan's first rows. The rest cost nothing, and keep their order."""
     table = _table(layout, shares)
     known = _known(layout, table)
     first, rest = np.flatnonzero(known), np.setdiff1d(np.flatnonzero(~known), rows, assume_unique=True)
@@ -175,7 +175,7 @@ def _batch(share: RowSlice, schema: Any) -> Any:
 
 
 def _written(layout: PartitionLayout, tables: Iterable[Any]) -> list[RowSlice]:
-    """The file has a name of its own, since a job that was given up for dead may still be writing."""
+    """Write the tables to a file with a new name, since a job that was given up for dead may still be writing."""
     if not layout.folder.is_dir():
         raise ClusterError(
             f"A worker cannot see {layout.folder.parent}. The pool and the output must be at the same paths on all."
@@ -187,7 +187,7 @@ def _written(layout: PartitionLayout, tables: Iterable[Any]) -> list[RowSlice]:
             if batches[1:]:
                 raise InputError(f"{layout.source}: a partition has over 2 GB of text in one column. Remove that one.")
             message = batches[0].serialize() if batches else b""
-            shares.append(RowSlice(file.name, file.tell(), file.write(message), table.num_rows))
+            shares.append(RowSlice(file.name, start=file.tell(), length=file.write(message), rows=table.num_rows))
     return shares
 
 

@@ -17,7 +17,7 @@ from rueless.order.features.columns import Column, check_cells, columns_of, is_d
 from rueless.order.features.frames import rows_of
 from rueless.order.features.guesses import Guesses
 from rueless.order.features.scripts import ANY_SCRIPT, WordRules
-from rueless.order.features.text import TextKernel, free_text_names, joined_texts, text_notes
+from rueless.order.features.text import TextKernel, free_text_names, joined_texts, nearly_all_differ, text_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ class Features:
 
 
 def among(features: Features, rows: Ints) -> Features:
-    """Those of some of the rows."""
+    """The features of these rows alone."""
     text, guesses, frame = features.text, features.guesses, features.frame
     if text is not None:
         sentences = None if text.sentences is None else text.sentences[rows]
@@ -124,7 +124,7 @@ def among(features: Features, rows: Ints) -> Features:
 
 
 def _compared(one: Floats, other: Floats) -> int:
-    """The first difference beyond rounding. Columns nearly always differ early on."""
+    """Order two columns by their first difference beyond rounding, which nearly always comes early."""
     for stop in (64, one.size):
         if (differences := one[:stop].round(9) - other[:stop].round(9)).any():
             return 1 if differences[differences != 0][0] > 0 else -1
@@ -132,11 +132,12 @@ def _compared(one: Floats, other: Floats) -> int:
 
 
 def features_of(table: Any) -> Features:
-    """An array of plain numbers is used where it lies, so it must not change while the result is in use."""
+    """Encode X. An array of plain numbers is not copied, so it must not change while the result is in use."""
     if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind == "f":
         check_cells(*table.shape)
         width = table.shape[1]
-        features = Features(table.astype(np.float64, copy=False), np.arange(width), (False,) * width, ())
+        matrix = table.astype(np.float64, copy=False)
+        features = Features(matrix=matrix, sources=np.arange(width), is_category=(False,) * width, notes=())
         # This one pass shows that no cell is missing or out of range.
         if features.squares.max() <= LARGEST_NUMBER**2:
             return features
@@ -149,7 +150,10 @@ def encode(
     sentences: Any = None,
     rules: WordRules = ANY_SCRIPT,
 ) -> Features:
-    """``text_names`` are the columns of free text, by default those that look so. ``sentences`` are its vectors."""
+    """Turn columns into features, and note what was filled in or left out.
+
+    ``text_names`` are the columns of free text, by default those that look so. ``sentences`` are its vectors.
+    """
     if not columns or not columns[0].values.size:
         raise InputError(f"The pool has no {'rows' if columns else 'feature columns'}.")
     notes: list[str] = []
@@ -164,13 +168,14 @@ def encode(
         notes += text_notes(columns, text_names, text)
     for name, cells in (column for column in columns if column.name not in text_names):
         values = settled(cells)
-        padded += [name] * (is_digits(cells) and values.dtype.kind == "f")
         if values.dtype.kind != "f":
             codes = _category_codes(name, values, notes)
             if codes is not None:
                 kept.append((codes, int(codes.max()) + 1))
                 categorical.append(name)
             continue
+        if is_digits(cells):
+            padded.append(name)
         missing = np.isnan(values)
         if missing.all():
             notes.append(f"Column {quoted(name)} is empty, and is left out.")
@@ -199,7 +204,8 @@ def encode(
         raise InputError(" ".join(["No column is left to predict from.", *notes]))
     sources = np.repeat(np.arange(len(kept)), np.array([width for _, width in kept], dtype=np.intp))
     is_category = tuple(values.dtype.kind != "f" for values, _ in kept)
-    return Features(_matrix(kept, len(columns[0].values)), sources, is_category, tuple(notes), text)
+    matrix = _matrix(kept, len(columns[0].values))
+    return Features(matrix=matrix, sources=sources, is_category=is_category, notes=tuple(notes), text=text)
 
 
 def _matrix(kept: list[tuple[Floats | Vectors | Ints, int]], rows: int) -> Floats:
@@ -227,7 +233,7 @@ def _category_codes(name: str, cells: Texts, notes: list[str]) -> Ints | None:
     if present == 0:
         notes.append(f"Column {quoted(name)} is empty, and is left out.")
         return None
-    if distinct == present > 2 or (distinct >= 10 and distinct > 0.6 * present):
+    if nearly_all_differ(distinct, present):
         notes.append(
             f"Column {quoted(name)} is text whose values nearly all differ ({distinct:,} in {present:,}), "
             "and is left out."

@@ -150,8 +150,9 @@ def _local(
     means: Floats,
     variances: Floats,
 ) -> None:
-    """Every variance is in units of the neighbours' mean squared residual, since noise is seldom even.
+    """Fill in each local member's prediction of each query, from the query's neighbours.
 
+    Every variance is in units of the neighbours' mean squared residual, since noise is seldom even.
     A member of sharpness 0 takes the fitted one, which the points already have. Each member is used twice: on
     the residuals, and on the labels about their local mean, for where the low-rank fit misleads.
     """
@@ -167,10 +168,8 @@ def _local(
                     squared_distance(points, near[query, one], points, near[query, other])
                 )
             for column in range(residuals.shape[1]):
-                held[0, column, one], held[1, column, one] = (
-                    residuals[near[query, one], column],
-                    labels[near[query, one], column],
-                )
+                held[0, column, one] = residuals[near[query, one], column]
+                held[1, column, one] = labels[near[query, one], column]
                 unit += held[0, column, one] ** 2 / size
         for member in range(len(members)):
             if member == 0 or members[member, 0] != members[member - 1, 0]:

@@ -49,7 +49,10 @@ class Classes(Model):
 
 
 class _ClassPredictor(LazyPredictor):
-    """Classes take their columns as they are told, so that a tie cannot turn on a label yet to come."""
+    """Predicts the class that the Gaussian processes score highest.
+
+    Classes take their columns as they are told, so that a tie cannot turn on a label yet to come.
+    """
 
     def __init__(self, features: Features) -> None:
         super().__init__()
@@ -60,7 +63,7 @@ class _ClassPredictor(LazyPredictor):
         if not self._columns:
             return np.full((rows.size, 3), np.nan)
         best, leads = best_and_lead(self._ensemble.verdicts(rows)[:, :-1])
-        chances = self._confidence.chances(leads, np.empty(0, bool))
+        chances = self._confidence.chances(leads)
         return np.column_stack([np.array(list(self._columns))[best], chances, leads])
 
     def _learnt(self, rows: Ints, labels: Floats) -> Floats:

@@ -98,10 +98,11 @@ class Estimator(Model):
 
 
 class _Refitted(Predictor):
-    """The estimator runs only when a prediction is wanted, so that its failure cannot lose a label.
+    """Predicts with the user's estimator, which is fitted again as the labels grow.
 
-    A number's deviation comes from the errors on the labels so far, each predicted before it was fitted. So does
-    the confidence of a classifier that gives no probabilities.
+    It runs only when a prediction is wanted, so that its failure cannot lose a label. A number's deviation comes from
+    the errors on the labels so far, each predicted before it was fitted. So does the confidence of a classifier that
+    gives no probabilities.
     """
 
     def __init__(self, model: Estimator, features: Features, classifies: bool) -> None:
@@ -111,10 +112,8 @@ class _Refitted(Predictor):
         self._scored, self._committee = 1, Committee(1, 0.0, LARGEST_NUMBER)
         self._fit = Fitting(model.estimator, features, model.frame)
         self._growth = model.growth if way_to_learn(model.estimator) == "fit" else 0.0
-        self._gives_chances, self._confidence = (
-            classifies and hasattr(model.estimator, "predict_proba"),
-            ConfidenceCalibration(),
-        )
+        self._gives_chances = classifies and hasattr(model.estimator, "predict_proba")
+        self._confidence = ConfidenceCalibration()
 
     def predict(self, row: int) -> tuple[float, float]:
         if not self._rows:
@@ -124,8 +123,9 @@ class _Refitted(Predictor):
         self._score()
         mean = self._guesses([row], len(self._rows))[0, 0]
         if self._classifies:
-            return float(mean), float(self._confidence.chances(np.full(1, _LEAD), np.empty(0, bool))[0])
-        return float(mean), float(self._committee.verdict(np.array([[mean - self._labels[0]]]), np.ones(1))[1])
+            return float(mean), float(self._confidence.chances(np.full(1, _LEAD))[0])
+        means = np.full((1, 1, 1), mean - self._labels[0])
+        return float(mean), float(self._committee.verdicts(means, np.ones((1, 1)), np.empty((0, 1)))[0, 1])
 
     def predict_all(self, rows: Ints) -> Floats:
         if not self._rows:
@@ -166,7 +166,9 @@ class _Refitted(Predictor):
         """How many labels the fit has that serves when so many are known, and how many the next will have."""
         start = self._fit.count if 0 < self._fit.count <= count else 1
         while True:
-            stop = start + 1 + int(self._growth * start) * (start >= self._model.least_labels)
+            stop = start + 1
+            if start >= self._model.least_labels:
+                stop += int(self._growth * start)
             if stop > count:
                 return start, stop
             start = stop
@@ -190,7 +192,7 @@ class _Refitted(Predictor):
         name = type(self._model.estimator).__name__
         try:
             if self._fit.count != labels.size:
-                self._fit.fit(self._rows[: labels.size], labels, width * self._classifies)
+                self._fit.fit(self._rows[: labels.size], labels, classes=width if self._classifies else 0)
             found = np.asarray(self._fit.predict(rows, gives_chances=self._gives_chances), dtype=float)
             found = found.reshape(len(rows), width if self._gives_chances else 1)
         except Exception as error:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.order.features.encoding import Features
-from rueless.order.geometry import Geometry, PoolProgress, without_rounding
+from rueless.order.geometry import Geometry, PoolProgress, relative_weights, without_rounding
 from rueless.order.labels import Labels, Numbers
 from rueless.order.linear.filters import narrowest
 from rueless.order.linear.rectified import ReluPosterior
@@ -40,7 +40,8 @@ class Relu(Model):
         return SpanGeometry(features, outlook)
 
     def start(self, features: Features, policy: str) -> Predictor:
-        return (_PositivesPredictor if policy == "partition" else _BayesianPredictor)(narrowest(features.matrix))
+        points = narrowest(features.matrix)
+        return _PositivesPredictor(points) if policy == "partition" else _BayesianPredictor(points)
 
     def labels(self) -> Labels:
         return Numbers(negative="Under the model 'relu' every label is max(0, w·x); for other labels use 'auto'")
@@ -114,14 +115,14 @@ class _PartitionPicker(Picker):
 
 
 class _LikeliestZeroPicker(Picker):
-    """The least mean over deviation comes first. Rows that the positive labels settle cost nothing, and come last."""
+    """Picks the row whose label is likeliest to be 0. Rows that the positive labels settle cost nothing, and wait."""
 
     _queue: PlannedOrder | None
 
     def __init__(self, points: Floats, weights: Floats, random: np.random.Generator) -> None:
         self._fit, self._beliefs, self._lessons = ExactFit(points, None), ReluPosterior(points.shape[1]), 0
         self._shuffled, self._stride = random.permutation(len(points)), 1 + len(points) // _RANKED_EACH_TIME
-        self._delays = np.log(np.maximum(weights / (weights.max() or 1.0), 1e-12))
+        self._delays = np.log(relative_weights(weights))
         self._adopt()
 
     def pick(self, is_waiting: Flags) -> int:

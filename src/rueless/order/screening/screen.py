@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from rueless.core.arrays import Floats, Ints, in_cache
 
 
 class LessonChange(NamedTuple):
-    """Once ``told`` labels were in, the lesson of the one at ``place`` became ``lesson``."""
+    """Once ``told`` labels were in, the model was to learn ``lesson`` for the one at ``place``."""
 
     told: int
     place: int
@@ -19,8 +19,9 @@ class LessonChange(NamedTuple):
 
 
 class WildLabel(NamedTuple):
-    """``stand_in`` is learnt in its place, unless it is NaN. It ``is_tentative`` while few labels speak against it.
+    """A label that is set aside, since the others make it very unlikely.
 
+    ``stand_in`` is learnt in its place, unless it is NaN. It ``is_tentative`` while few labels speak against it.
     ``misled`` holds the numbers of labels told at which the model went by it: from its own tell until it was set aside.
     """
 
@@ -32,7 +33,7 @@ class WildLabel(NamedTuple):
 
 
 class Screen:
-    """Stands between the labels and the model. This one trusts every label, and its subclasses set some aside.
+    """Decides what the model learns from each label. This one trusts them all, and its subclasses set some aside.
 
     A label's place is its position among those told. Its lesson is what the model learns from it: the label itself,
     a stand-in, or NaN for nothing. Lessons depend only on the labels so far and their order, so a replay, a live run
@@ -83,11 +84,11 @@ class Screen:
     def wild(self) -> list[WildLabel]:
         return [
             WildLabel(
-                self._rows[place],
-                self._labels[place],
-                lesson,
-                self._is_tentative(place),
-                range(place + 1, self._since[place]),
+                row=self._rows[place],
+                label=self._labels[place],
+                stand_in=lesson,
+                is_tentative=self._is_tentative(place),
+                misled=range(place + 1, self._since[place]),
             )
             for place, lesson in sorted(self.aside.items())
         ]
@@ -104,11 +105,9 @@ class Screen:
     def _is_tentative(self, place: int) -> bool:
         return False
 
-    def _told_at(self, places: Iterable[int]) -> tuple[Ints, Floats]:
-        places = list(places)
-        return np.array([self._rows[each] for each in places], np.intp), np.array(
-            [self._labels[each] for each in places]
-        )
+    def _told_at(self, places: Collection[int]) -> tuple[Ints, Floats]:
+        rows = np.array([self._rows[each] for each in places], np.intp)
+        return rows, np.array([self._labels[each] for each in places])
 
     def _settle(self, judged: Iterable[int], wild: dict[int, float]) -> None:
         """Of the places that were judged, set aside the wild ones with these lessons, and trust the rest."""

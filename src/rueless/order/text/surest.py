@@ -5,7 +5,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats
 from rueless.core.seeds import generator
 from rueless.order.features.text import TextKernel
-from rueless.order.geometry import least
+from rueless.order.geometry import least, relative_weights
 from rueless.order.pickers import Picker
 from rueless.order.text.ridge import LOT, TextRidge, widened
 
@@ -14,17 +14,17 @@ _MOST_UPDATES = 128
 
 
 class SurestText(Picker):
-    """A row's sureness is (0.1 + best score − second best)/variance, under kernel ridge on all the labels.
+    """Picks the row whose class is surest, as judged by kernel ridge regression on the texts labelled so far.
 
-    A large pool is split at random into parts, which are finished one by one. So a pick takes the same time in any
-    pool.
+    Sureness is (0.1 + best score − second best)/variance. A large pool is split at random into parts, which are
+    finished one by one, so a pick takes the same time in any pool.
     """
 
     def __init__(self, kernel: TextKernel, weights: Floats) -> None:
         size = weights.size
         self._kernel, self._ridge, self._learnt = kernel, TextRidge(kernel), 0
         self._parts = [np.sort(part) for part in np.array_split(generator(0).permutation(size), -(-size // LOT))]
-        self._lightness = 1 / np.maximum(weights / (weights.max() or 1.0), 1e-12)
+        self._lightness = 1 / relative_weights(weights)
         self._told: list[tuple[int, int]] = []
         self._columns: dict[float, int] = {}
         self._places: dict[int, int] = {}
