@@ -120,10 +120,10 @@ def _plan_by_partition(options: Namespace, policy: str, out: Path) -> CommandOut
 
     if policy != "auto":
         raise InputError("A pool is planned by partition only in the order of auto. Leave out --policy.")
-    roles = roles_from(options)
-    settings = reading_from(options), options.model, options.seed, options.workers, options.scheduler
+    flags = {name: getattr(options, name) for name in ("model", "seed", "workers", "scheduler")}
+    roles, reading = roles_from(options), reading_from(options)
     with progress_bar("Planning") as progress:
-        done = plan_by_partition(Path(options.table), out, roles, *settings, progress)
+        done = plan_by_partition(Path(options.table), out, roles, reading=reading, progress=progress, **flags)
     notes = [f"Planned in {counted(done.partitions, 'partition')}.", *done.notes]
     if not options.target:
         notes.append(_NO_TARGET)

@@ -3,7 +3,9 @@
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from rueless.core.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -38,3 +40,18 @@ def read_only(array: _Array) -> _Array:
     """Lock an array against writing, so that it can be handed out without a copy."""
     array.flags.writeable = False
     return array
+
+
+def real_array(name: str, value: ArrayLike) -> Floats:
+    try:
+        return np.array(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}.") from error
+
+
+def invertible_matrix(name: str, value: ArrayLike) -> Floats:
+    matrix = real_array(name, value)
+    is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
+    if not (is_square and np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) == len(matrix)):
+        raise InputError(f"{name} must be square, finite and invertible.")
+    return matrix

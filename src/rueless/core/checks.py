@@ -7,10 +7,6 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
 
@@ -41,21 +37,6 @@ def proper_share(name: str, value: object) -> float:
     if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
         raise InputError(f"{name} must be a share above 0 and below 1, such as 0.05 for 5%, not {value!r}.")
     return float(value)
-
-
-def real_array(name: str, value: ArrayLike) -> Floats:
-    try:
-        return np.array(value, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of real numbers: {error}.") from error
-
-
-def invertible_matrix(name: str, value: ArrayLike) -> Floats:
-    matrix = real_array(name, value)
-    is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
-    if not (is_square and np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) == len(matrix)):
-        raise InputError(f"{name} must be square, finite and invertible.")
-    return matrix
 
 
 def instance_of(name: str, value: object, kind: type) -> None:

@@ -111,7 +111,7 @@ class DecidingEngine:
         self.oracle, self.options = checked_oracle(oracle), options
         self.policy: Policy = resolve("policy", options.policy, Policy, POLICIES)
         self.setting = Setting(
-            **vars(options) | {"switch_cost": checked_fees(oracle, options.switch_cost)},
+            **vars(replace(options, switch_cost=checked_fees(oracle, options.switch_cost))),
             dim=oracle.dim,
             cone=loss_cone(oracle),
             ratio=oracle.ratio,

@@ -89,7 +89,8 @@ class OrderingEngine:
         is_open = np.ones(len(self.features), dtype=bool)
         is_open[list(self.told)] = False
         found, follows_model = np.empty((is_open.size, 2)), is_open.copy()
-        for cohort in self.stopper.cohorts if self.stopper else ():
+        cohorts = self.stopper.cohorts if self.stopper else []
+        for cohort in cohorts:
             if (stage := cohort.frozen) is not None:
                 found[stage.rows], follows_model[stage.rows] = stage.predictions[:, :2], False
         if follows_model.any():
@@ -167,8 +168,9 @@ class OrderingEngine:
     def ask(self, count: int, skipped: int = 0) -> Iterator[tuple[int, float, float]]:
         """Take so many rows, or all that may be asked for. Yields each with its prediction and that one's spread."""
         count = min(count, self.to_ask(skipped))
+        rows = self._staged(self.stopper, count) if self.stopper else self._predicted(count)
         with self.model.thread_limit(len(self.features)):
-            for row, number, spread in self._staged(self.stopper, count) if self.stopper else self._predicted(count):
+            for row, number, spread in rows:
                 self.take(row)
                 self.asked.add(row)
                 yield row, number, spread

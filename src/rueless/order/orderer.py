@@ -1,6 +1,7 @@
 """The ask and tell loop of the ordering job."""
 
 import math
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from rueless.core.arrays import Ints
 from rueless.core.checks import whole_number
-from rueless.core.errors import InputError
+from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.ledger import Ledger
 from rueless.core.notices import logger
 from rueless.core.options import shows_options
@@ -30,7 +31,7 @@ from rueless.order.model import Model
 from rueless.order.options import OrderingOptions
 from rueless.order.planner import Planner
 from rueless.order.predictions import Predictions, predictions_of
-from rueless.order.screening.notes import warn_of, wild_notes
+from rueless.order.screening.notes import new_wild_notes, wild_notes
 from rueless.order.stopping.rule import Assurance
 
 
@@ -212,7 +213,8 @@ class Orderer:
 
     def _warn(self) -> None:
         if (screen := self._engine.screen).aside:
-            warn_of(screen.wild(), self._named)
+            for note in new_wild_notes(screen.wild(), self._named):
+                warnings.warn(note, RuelessWarning, stacklevel=3)
 
     def _picked(self, row: int, number: float, spread: float) -> Pick:
         key = next(keys[row - start] for start, keys in reversed(self._keys) if row >= start)

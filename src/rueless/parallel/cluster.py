@@ -16,6 +16,7 @@ from itertools import islice
 from multiprocessing import resource_tracker
 from typing import Any
 
+from rueless import __version__
 from rueless.core.checks import whole_number
 from rueless.core.errors import ClusterError, InputError, RuelessError, RuelessWarning
 from rueless.core.threads import one_blas_thread
@@ -121,14 +122,14 @@ def _interrupts_put_off() -> Iterator[None]:
 def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> list[Any]:
     import distributed
 
-    results, release = dict[int, Any](), _release()
+    results = dict[int, Any]()
     unsent, running, finished = enumerate(jobs), dict[Any, int](), queue.SimpleQueue[Any]()
     while len(results) < len(jobs):
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
             # The scheduler holds what is sent, so only enough to keep the workers busy goes at a time.
             for number, job in islice(unsent, max(3 * len(client.nthreads()) - len(running), 0)):
-                running[future := client.submit(_run, _packed(job), release, pure=False)] = number
+                running[future := client.submit(_run, _packed(job), __version__, pure=False)] = number
                 future.add_done_callback(finished.put)
             future = finished.get(timeout=5)
             results[running.pop(future)], cautions = future.result()
@@ -155,12 +156,6 @@ def _on_workers(client: Any, jobs: Sequence[Job], progress: Progress | None) -> 
     return [results[number] for number in range(len(jobs))]
 
 
-def _release() -> str:
-    from importlib.metadata import version
-
-    return version("rueless")
-
-
 def _packed(job: Job) -> bytes:
     import cloudpickle
 
@@ -174,8 +169,8 @@ def _packed(job: Job) -> bytes:
 
 
 def _run(packed: bytes, release: str) -> tuple[Any, list[str]]:
-    if release != (own := _release()):
-        raise ClusterError(f"A worker has rueless {own}, and this is {release}. Install one release on all.")
+    if release != __version__:
+        raise ClusterError(f"A worker has rueless {__version__}, and this is {release}. Install one release on all.")
     with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         try:
             job = pickle.loads(packed)

@@ -79,13 +79,24 @@ def plan_files(
     """
     dropped = [drop] if isinstance(drop, str) else list(drop)
     roles = ColumnRoles(target=target, key=None, drop=dropped, weight=weight_column)
-    return plan_by_partition(Path(source), Path(out), roles, ReadOptions(), model, seed, workers, scheduler, progress)
+    return plan_by_partition(
+        Path(source),
+        Path(out),
+        roles,
+        reading=ReadOptions(),
+        model=model,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
 
 
 def plan_by_partition(
     source: Path,
     out: Path,
     roles: ColumnRoles,
+    *,
     reading: ReadOptions,
     model: str | Model,
     seed: int,

@@ -8,7 +8,8 @@ import numpy as np
 import rustworkx
 from scipy import sparse
 
-from rueless.core.checks import folded, real_array
+from rueless.core.arrays import real_array
+from rueless.core.checks import folded
 from rueless.core.edge_names import split_edge
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rueless.core.arrays import Flags, Floats, Ints
-from rueless.core.checks import LARGEST_NUMBER, real_array
+from rueless.core.arrays import Flags, Floats, Ints, real_array
+from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Solution

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from rueless.core.arrays import Floats
-from rueless.core.checks import one_of, real_array, whole_number
+from rueless.core.arrays import Floats, real_array
+from rueless.core.checks import one_of, whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.order.features.encoding import features_of

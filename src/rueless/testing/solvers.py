@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rueless.core.arrays import Floats
-from rueless.core.checks import real_array, whole_number
+from rueless.core.arrays import Floats, real_array
+from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, SolverError
 from rueless.core.seeds import generator
 from rueless.decide.solving.mixture import Point

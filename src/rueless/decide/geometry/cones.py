@@ -9,8 +9,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from rueless.core.arrays import Flags, Floats
-from rueless.core.checks import invertible_matrix
+from rueless.core.arrays import Flags, Floats, invertible_matrix
 from rueless.core.errors import InputError
 
 # Relative to a point's norm: a shorter way to the cone is rounding.

@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from rueless.core.arrays import Floats
-from rueless.core.checks import invertible_matrix
+from rueless.core.arrays import Floats, invertible_matrix
 from rueless.core.errors import InputError
 from rueless.decide.geometry.cones import Cone, Orthant, Simplicial, is_acute
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rueless.core.arrays import Floats
-from rueless.core.checks import instance_of, positive_number, real_array, whole_number
+from rueless.core.arrays import Floats, real_array
+from rueless.core.checks import instance_of, positive_number, whole_number
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.decide.geometry.maps import Euclidean, MirrorMap

@@ -134,7 +134,7 @@ class Table(ABC):
         return None
 
     def in_ticks(self) -> "Table":
-        """With stored durations as counts of their own unit, which is how release 0.1 read them."""
+        """With stored durations as counts of their own unit, and not as seconds."""
         return self
 
     def is_frame_index(self, column: int) -> bool:

@@ -1,10 +1,8 @@
 """Telling the user which labels were set aside."""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 
-from rueless.core.errors import RuelessWarning
 from rueless.order.screening.screen import WildLabel
 
 _MOST_NAMED = 20
@@ -32,11 +30,10 @@ def wild_notes(
     return notes
 
 
-def warn_of(
+def new_wild_notes(
     wild: Sequence[WildLabel], named: set[int], name: Callable[[int], str] = by_position, mend: str = "Check it."
-) -> None:
-    """Warn of the labels whose rows are not ``named`` yet, and add those. A tentative one waits for more labels."""
+) -> list[str]:
+    """Notes on the labels whose rows are not ``named`` yet, which it adds. A tentative one waits for more labels."""
     fresh = [each for each in wild if not each.is_tentative and each.row not in named]
     named.update(each.row for each in fresh)
-    for note in wild_notes(fresh, name, mend):
-        warnings.warn(note, RuelessWarning, stacklevel=4)
+    return wild_notes(fresh, name, mend)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Ints, real_array
 from rueless.core.catalogue import PLANNERS
-from rueless.core.checks import LARGEST_NUMBER, real_array, resolve, whole_number
+from rueless.core.checks import LARGEST_NUMBER, resolve, whole_number
 from rueless.core.errors import InputError
 from rueless.order.orderer import plan
 from rueless.order.planner import Planner

@@ -1,12 +1,13 @@
 """Where a run that stops early stands, in words."""
 
+from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
 from rueless.order.stopping.cohort import Cohort
 from rueless.order.stopping.rule import StopRule
 from rueless.order.stopping.stopper import Stopper
 
 
-def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, shown: int) -> str:
+def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, shown: int) -> Conclusion:
     """What is promised, or what is still needed. ``shown`` counts the labels given with the guess in sight."""
     cohorts, unproven = stopper.cohorts, stopper.unproven
     cohort = unproven[0] if unproven else cohorts[-1]
@@ -15,15 +16,17 @@ def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, 
     if stopper.labels and (count := cohort.unlabelled.size):
         guesses.append(f"The other {counted(count, 'row')} {'has a guess' if count == 1 else 'have guesses'}.")
     if stopper.rule.max_error is None:
-        return f"The budget allows {counted(to_ask, 'more label')}." if to_ask else " ".join([ending, *guesses])
+        if to_ask:
+            return Conclusion(f"The budget allows {counted(to_ask, 'more label')}.")
+        return Conclusion(*ending, *guesses)
     if not cohort.rows.size:
-        return "No row lacks its label, so there is nothing to promise."
+        return Conclusion("No row lacks its label, so there is nothing to promise.")
     claim, sure = claim_of(stopper.rule, _rows_of(cohort)), amount(100 * stopper.rule.confidence)
     if not unproven:
         labelled = cohort.rows.size - cohort.unlabelled.size
-        sentences = [f"With {sure}% confidence, {claim}. You labelled {labelled:,}.", *guesses]
+        sentences = [f"With {sure}% confidence, {claim}.", f"You labelled {labelled:,}.", *guesses]
     elif not to_ask:
-        sentences = [f"It cannot be promised that {claim}.", ending]
+        sentences = [f"It cannot be promised that {claim}.", *ending]
     elif (needed := cohort.needed(stopper.labels)) is None:
         sentences = [f"It is too early to say how many labels it will take to promise that {claim}."]
     else:
@@ -34,7 +37,7 @@ def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, 
         sentences.append(_kept(others))
     if shown and len(unproven) < len(cohorts):
         sentences.append(f"Guesses were shown for {counted(shown, 'row')}, so this assumes that you checked each.")
-    return " ".join(sentences)
+    return Conclusion(*sentences)
 
 
 def claim_of(rule: StopRule, rows: str) -> str:
@@ -57,9 +60,13 @@ def _kept(cohorts: list[Cohort]) -> str:
     return f"The promises on {len(cohorts):,} other batches of rows still stand, with the same values."
 
 
-def _why_none_is_left(unlabelled: int, open_asks: int, skipped: int) -> str:
-    untold = f" Still without a label: {counted(open_asks, 'open row')}." if open_asks else ""
-    if unlabelled > open_asks + skipped:
-        return f"The rest of the budget has been asked for.{untold}" if open_asks else "The budget is spent."
-    tellable = f" {counted(skipped, 'skipped row')} can still be told." if skipped else ""
-    return f"No row is left to ask for.{untold}{tellable}"
+def _why_none_is_left(unlabelled: int, open_asks: int, skipped: int) -> list[str]:
+    is_budget = unlabelled > open_asks + skipped
+    if is_budget and not open_asks:
+        return ["The budget is spent."]
+    sentences = ["The rest of the budget has been asked for." if is_budget else "No row is left to ask for."]
+    if open_asks:
+        sentences.append(f"Still without a label: {counted(open_asks, 'open row')}.")
+    if skipped and not is_budget:
+        sentences.append(f"{counted(skipped, 'skipped row')} can still be told.")
+    return sentences

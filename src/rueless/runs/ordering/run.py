@@ -17,7 +17,7 @@ from rueless.formats.tables.table import ReadOptions, Table
 from rueless.order.given import RowValues
 from rueless.order.labels import ClassNames
 from rueless.order.predictions import Predictions
-from rueless.order.screening.notes import warn_of, wild_notes
+from rueless.order.screening.notes import new_wild_notes, wild_notes
 from rueless.order.stopping.rule import Assurance
 from rueless.runs.asks import checked_count, checked_key
 from rueless.runs.layout import NO_FLAGS
@@ -69,7 +69,7 @@ class OrderingRun(LiveRun):
 
     def tell(self, answers: Iterable[Answer], *, correct: bool = False, notify: Notify = warn) -> int:
         """Store all the answers, or none. Returns how many were new."""
-        with self._warning_of_wild_labels(), self._writing():
+        with self._naming_wild_labels(notify), self._writing():
             return sum(self._asks.tell(answers, correct=correct).values())
 
     def skip(self, proposal: Proposal | str) -> None:
@@ -78,7 +78,7 @@ class OrderingRun(LiveRun):
 
     def add(self, X: Any, given: RowValues | None = None) -> int:
         """Add rows, which may be a batch from `rows_in`. Returns how many were new."""
-        with self._warning_of_wild_labels(), self._writing():
+        with self._naming_wild_labels(warn), self._writing():
             said = self._text_notes()
             added = add_rows(self._asks, self._learner, X, given or RowValues())
             notes = [note for note in self._text_notes() if note not in said] if added else []
@@ -199,7 +199,7 @@ class OrderingRun(LiveRun):
             self._learner.store_promises()
 
     @contextmanager
-    def _warning_of_wild_labels(self) -> Iterator[None]:
+    def _naming_wild_labels(self, notify: Notify) -> Iterator[None]:
         """Name those that the block brings to light, once it has stored them: a warning may be raised as an error."""
         with self._lock:
             with self._transaction(writes=False):
@@ -208,7 +208,8 @@ class OrderingRun(LiveRun):
             with self._transaction(writes=False):
                 wild = self._learner.find_wild()
                 named = {each.row for each in before if self._asks.pool.labels[each.row] == each.label}
-            warn_of(wild, named, self._asks.row_name, MEND_A_SLIP)
+            for note in new_wild_notes(wild, named, self._asks.row_name, MEND_A_SLIP):
+                notify(note)
 
     def _text_notes(self) -> list[str]:
         """They say what part of the pool's free text is not read."""

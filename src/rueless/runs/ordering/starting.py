@@ -15,9 +15,10 @@ from rueless.order.labels import Labels
 from rueless.order.model import Model
 from rueless.order.options import OrderingOptions
 from rueless.order.planner import Planner
-from rueless.order.screening.notes import warn_of
+from rueless.order.screening.notes import new_wild_notes
 from rueless.order.stopping.stopper import Promised
 from rueless.runs.layout import Layout
+from rueless.runs.live import warn
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.batches import rows_in
 from rueless.runs.ordering.intake import add_rows, index_keys
@@ -64,4 +65,5 @@ def _create(path: Path, setup: OrderingSetup, options: OrderingOptions, X: Any, 
         asks.catch_up()
         add_rows(asks, learner, X, given)
         wild = learner.store_plan().screen.wild()
-    warn_of(wild, set(), asks.row_name, MEND_A_SLIP)
+    for note in new_wild_notes(wild, set(), asks.row_name, MEND_A_SLIP):
+        warn(note)
