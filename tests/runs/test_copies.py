@@ -38,7 +38,7 @@ def test_a_long_read_neither_holds_up_a_tell_nor_sees_it(tmp_path):
             run.ask(key="later")
             assert told_in_copy(path) == 1
             assert [entry.kind for entry in entries] == ["ask"]
-            assert (reader._journal.standing(), reader._rounds.told(1), reader._journal.keyed("later")) == (
+            assert (reader._journal.tally(), reader._rounds.told(1), reader._journal.keyed("later")) == (
                 (0, 0, [1]),
                 None,
                 [],

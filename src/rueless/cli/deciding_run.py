@@ -12,6 +12,7 @@ import numpy as np
 from rueless.cli.output import CommandOutput
 from rueless.cli.run_steps import ask_run, asked, closed_by, passed_over, table_for, tell_run
 from rueless.core.errors import InputError
+from rueless.core.notes import reworded
 from rueless.core.wording import counted, listed
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.replay.words import decision_words, form_of
@@ -41,7 +42,7 @@ def tell(run: "DecidingRun", options: Namespace) -> CommandOutput:
     except InputError as error:
         if costs and any(map(math.isnan, costs.values())):
             # What was noted in reading the file may say why a cost is missing.
-            error.args = (" ".join([str(error), *notes]),)
+            raise InputError(reworded(error, lambda text: " ".join([text, *notes]))) from None
         raise
     return output.with_notes([*notes, *gap_notes(run.gaps() - gaps)])
 

@@ -80,10 +80,10 @@ def _flags(**values: Any) -> list[str]:
     """A list repeats its flag, and None leaves it out."""
     words = []
     for name, value in values.items():
-        repeats = value if isinstance(value, list) else [value]
-        for each in repeats:
-            # A flag that is only on or off is among those that are kept as they were typed.
-            if each is not None and not isinstance(each, bool):
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, bool):
+                words.append(flag_of(name if each else f"no_{name}"))
+            elif each is not None:
                 # A value that looks like a flag must be joined to its own.
                 words += [f"{flag_of(name)}={each}"] if str(each).startswith("-") else [flag_of(name), str(each)]
     return words
@@ -91,16 +91,16 @@ def _flags(**values: Any) -> list[str]:
 
 def _kept(options: Namespace, file: str, *left_out: str) -> list[str]:
     """The replay's flags that a start takes as they were typed."""
-    # A flag that is only on or off has no value after it to drop, and so stays.
-    dropped = {
-        flag_of(name) for name in (*_OF_REPLAYS, *left_out) if not isinstance(getattr(options, name, None), bool)
-    }
+    names = (*_OF_REPLAYS, *left_out)
+    on_or_off = [name for name in names if isinstance(getattr(options, name, None), bool)]
+    dropped = {flag_of(name) for name in names if name not in on_or_off}
+    dropped_alone = {"--json", *(flag_of(prefix + name) for name in on_or_off for prefix in ("", "no_"))}
     kept, words = [], iter(options.line[options.line.index("replay") + 1 :])
     for word in words:
         if word in dropped:
             next(words, None)
         elif word == file and file:
             file = ""
-        elif word != "--json" and word.partition("=")[0] not in dropped:
+        elif word not in dropped_alone and word.partition("=")[0] not in dropped:
             kept.append(word)
     return kept

@@ -2,6 +2,7 @@
 
 import sys
 
+# Importing this name from typing would take a few milliseconds.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence

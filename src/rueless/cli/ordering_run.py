@@ -21,7 +21,7 @@ def ask(run: "OrderingRun", options: Namespace) -> CommandOutput:
     notes: list[str] = []
     # The run refuses any of these, by name.
     inputs = RoundInputs(time=options.time, features=options.features, hint=options.hint)
-    proposals, standing = ask_run(run, options, inputs, notes), run.standing()
+    proposals, standing = ask_run(run, options, inputs, notes), run.stopping_note()
     if proposals:
         if standing:
             notes.append(standing)
@@ -39,7 +39,7 @@ def tell(run: "OrderingRun", options: Namespace) -> CommandOutput:
         raise InputError("--costs is for a deciding run, and this one orders a pool.")
     classes = run.classes()
     output, notes = tell_run(run, options), list[str]()
-    if standing := run.standing():
+    if standing := run.stopping_note():
         notes.append(standing)
     if classes and (new := [name for name in run.classes() if name not in classes]):
         notes.append(f"Classes not met before: {listed(new)}. If one is a slip, tell it again with --correct.")

@@ -74,7 +74,7 @@ def status(options: Namespace) -> CommandOutput:
 def export(options: Namespace) -> CommandOutput:
     with opened(options, needs_solver=False) as run:
         notes = run.export(options.out)
-        if run.job == "order" and (standing := run.standing()):
+        if run.job == "order" and (standing := run.stopping_note()):
             notes.append(standing)
     return CommandOutput.of(f"Wrote {options.out}.", notes, out=options.out)
 

@@ -35,7 +35,7 @@ def order(options: Namespace) -> CommandOutput:
         notes.append(f"The table has no column {quoted(options.target)}, so every row starts without a label.")
     with closing(open_live(path)) as run:
         assert run.job == "order"
-        notes += [*run.feature_notes(), *filter(None, [run.standing()]), *warned]
+        notes += [*run.feature_notes(), *filter(None, [run.stopping_note()]), *warned]
     if options.guess_column:
         notes.append(f"The guesses in {options.guess_column!r} are used as far as they prove right.")
     if options.target is None:

@@ -1,4 +1,4 @@
-"""Array types, and ways to go through a large array in parts."""
+"""Array types, checks of arrays that users give, and ways to go through a large array in parts."""
 
 from typing import Any, TypeVar
 

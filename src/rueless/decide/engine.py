@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -39,7 +39,9 @@ from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_cone, los
 from rueless.decide.solving.recorded import Call, PlaybackSolver, RecordedAsk, RecordingSolver
 from rueless.decide.solving.solver import Solver, SolverUsage, broken_promise
 from rueless.decide.solving.variant import Variant, carried_over
-from rueless.decide.widening import padded, widened, with_items
+from rueless.decide.widening import held_items, padded, widened, with_items
+
+ID_PREFIX = "d"
 
 
 class OpenAsk(NamedTuple):
@@ -132,7 +134,7 @@ class DecidingEngine:
             features=FeatureWatch(),
             costs=CostWatch.start(oracle.dim),
         )
-        self.asks = Ledger[OpenAsk]("d")
+        self.asks = Ledger[OpenAsk](ID_PREFIX)
         self.zone: Zone | None = None
 
     @property
@@ -270,7 +272,7 @@ class DecidingEngine:
 
     def add_items(self, items: Any) -> None:
         """Add items after the others. Every earlier round counts as one in which they were closed."""
-        items = dict(items) if isinstance(items, Mapping) else items if isinstance(items, str) else list(items)
+        items = held_items(items)
         oracle, state = with_items(self.oracle, items), self.state
         setting, dim = self._setting_for(oracle), oracle.dim
         self.state = evolve(

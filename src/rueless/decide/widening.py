@@ -45,6 +45,13 @@ def padded(values: NDArray[Any], dim: int, fill: Any = None) -> NDArray[Any]:
     return np.concatenate([values, more], axis=-1)
 
 
+def held_items(items: Any) -> Any:
+    """New items as a dict or a list, which can be read twice. Text stays as it is, to be refused later."""
+    if hasattr(items, "keys"):
+        return dict(items)
+    return items if isinstance(items, str) else list(items)
+
+
 def with_items(oracle: Oracle, items: Any) -> Oracle:
     """A copy of the oracle that has these items too, after its own."""
     names = new_names(oracle, items)

@@ -35,4 +35,4 @@ def _is_literal(value: Any) -> bool:
         value = [*value, *value.values()]
     if type(value) in (list, tuple):
         return len(value) <= 60 and all(map(_is_literal, value))
-    return type(value) in (str, int, float)
+    return type(value) in (str, int, float, bool)

@@ -1,18 +1,21 @@
 """The rules that both jobs have for a run's asks: each has an id, is answered once, and may be skipped or corrected."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, ClassVar
 
 from rueless.core.checks import whole_number
 from rueless.core.errors import ConflictError, InputError
-from rueless.core.notes import Note
+from rueless.core.notes import Note, reworded
 from rueless.core.wording import check_unicode, quoted
 from rueless.runs.store.entries import OUTCOMES, Entry
 from rueless.runs.store.journal import Journal
 from rueless.runs.views import Answer, Counts, PastAnswer, Proposal, Status, shown
 
 MAX_BATCH = 100_000
+NO_GAPS_TO_FILL = "Only a round's costs can have gaps to fill."
 
 
 class Asks(ABC):
@@ -42,7 +45,8 @@ class Asks(ABC):
     def is_same(self, one: Any, other: Any) -> bool: ...
 
     @abstractmethod
-    def store(self, subject: int, value: Any) -> None: ...
+    def store(self, subject: int, value: Any) -> None:
+        """Append the value to the journal, with any corrections of other asks that follow from it."""
 
     def shown_value(self, subject: int) -> Any:
         """The value that stands, as JSON holds it."""
@@ -76,15 +80,15 @@ class Asks(ABC):
         )
 
     def pending(self) -> list[Proposal]:
-        return [self.proposal_of(self.journal.about(subject)[0]) for subject in self.journal.standing().pending]
+        return [self.proposal_of(self.journal.about(subject)[0]) for subject in self.journal.tally().pending]
 
     def counts(self) -> Counts:
-        told, skipped, pending = self.journal.standing()
+        told, skipped, pending = self.journal.tally()
         return Counts(told=told, skipped=skipped, open=len(pending), head=self.journal.head())
 
     def status(self, job: str) -> Status:
         """Without the job's own figures and notes."""
-        told, skipped, pending = self.journal.standing()
+        told, skipped, pending = self.journal.tally()
         return Status(job=job, told=told, skipped=skipped, pending=list(map(self.id_of, pending)), figures={}, notes=[])
 
     def past_answer(self, subject: int, title: str) -> PastAnswer:
@@ -125,7 +129,7 @@ class Asks(ABC):
             except InputError as error:
                 if not answer.place:
                     raise
-                raise InputError(f"{answer.place}{error}") from None
+                raise InputError(reworded(error, partial(operator.add, answer.place))) from None
         return is_new
 
     def append_outcome(self, subject: int, record: Any) -> None:

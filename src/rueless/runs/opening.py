@@ -24,7 +24,7 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     Args:
         path: The file to make. It is never written over.
         subject: An `Oracle` or a problem, to decide; or X, to order.
-        **options: To decide: the options of deciding; past rounds as ``history``, with their
+        **options: To decide: the options of `Decider`; past rounds as ``history``, with their
             ``features``, ``hints`` and ``closed`` items, as for `replay_decisions`; and ``zone``, the name of the time
             zone in which the run's days begin. To order: the arguments of `Orderer`, and ``keys``, a name for each
             row, by default from a pandas index that does more than count.

@@ -1,4 +1,4 @@
-"""The public face of a live run."""
+"""`Run`, a live run as a Python program uses it. The commands and the server use the job's own class instead."""
 
 import os
 from typing import TYPE_CHECKING, Any, Self

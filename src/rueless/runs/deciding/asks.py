@@ -1,5 +1,6 @@
 """A deciding run's asks, and the costs that answer them: checking that those fit their round, and storing them."""
 
+import math
 from datetime import date
 from typing import Any
 
@@ -10,9 +11,9 @@ from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 from rueless.decide.rounds.costs import is_by_position, round_costs, total_cost
 from rueless.decide.solving.variant import closed_among
-from rueless.runs.asks import Asks
+from rueless.runs.asks import NO_GAPS_TO_FILL, Asks
 from rueless.runs.deciding.filling import refilled, with_stand_ins
-from rueless.runs.deciding.records import AskedRound, Costs
+from rueless.runs.deciding.records import ASK_PREFIX, AskedRound, Costs
 from rueless.runs.deciding.rounds import NO_ITEMS, Rounds
 from rueless.runs.deciding.timeline import RoundEntry
 from rueless.runs.store.entries import Entry
@@ -20,7 +21,7 @@ from rueless.runs.views import Answer, Proposal
 
 
 class DecidingAsks(Asks):
-    prefix = "ask-"
+    prefix = ASK_PREFIX
 
     def __init__(self, rounds: Rounds) -> None:
         super().__init__(rounds.journal)
@@ -54,7 +55,7 @@ class DecidingAsks(Asks):
         oracle, timeline, decided = rounds.oracle, rounds.timeline, ask.record.ask
         if rounds.feedback == "total":
             if answer.fills_gaps:
-                raise InputError("Only a round's costs can have gaps to fill.")
+                raise InputError(NO_GAPS_TO_FILL)
             return total_cost(oracle, value, decided.played.point(oracle.dim))
         if isinstance(value, int | float):
             raise InputError("This run learns from each item's own cost, not from a total. Give them as --costs FILE.")
@@ -63,7 +64,9 @@ class DecidingAsks(Asks):
         day = getattr(value, "name", None)
         if isinstance(day, date) and not timeline.is_within(ask, timeline.calendar.moment_of(None, day)):
             raise InputError(f"These costs are dated {quoted(str(day))}, which is not this round. Give its own.")
-        needed = NO_ITEMS if answer.fills_gaps else None if rounds.feedback == "full" else decided.played.used
+        needed = None if rounds.feedback == "full" else decided.played.used
+        if answer.fills_gaps:
+            needed = NO_ITEMS
         costs = round_costs(oracle, value, needed, decided.variant)[: decided.dim]
         if answer.fills_gaps and np.isnan(costs).all():
             raise InputError("No cost was given. If none will ever be known, skip the round.")
@@ -90,7 +93,8 @@ class DecidingAsks(Asks):
         """Costs by item as a mapping, without those that are not known. A total stays as it is."""
         if not np.ndim(costs):
             return costs
-        return {name: cost for name, cost in zip(self.rounds.names, costs.tolist(), strict=False) if cost == cost}
+        named = zip(self.rounds.names, costs.tolist(), strict=False)
+        return {name: cost for name, cost in named if not math.isnan(cost)}
 
     def store(self, subject: int, value: Any) -> None:
         """Costs get their stand-ins here, and so do the later rounds whose stand-ins they change."""

@@ -8,7 +8,7 @@ from typing import Any
 from rueless.core.catalogue import POLICIES
 from rueless.core.errors import InputError
 from rueless.core.notices import progress_notices
-from rueless.decide.engine import DecidingEngine
+from rueless.decide.engine import ID_PREFIX, DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.solving.recorded import PlaybackSolver
 from rueless.runs.deciding.rounds import Rounds, as_given
@@ -107,4 +107,4 @@ def apply(rounds: Rounds, entry: Entry[Any], engine: DecidingEngine) -> None:
 
 def engine_id(subject: int) -> str:
     """The id by which the engine knows an ask."""
-    return f"d{subject}"
+    return f"{ID_PREFIX}{subject}"

@@ -1,4 +1,7 @@
-"""What a deciding run says of a tell, and of where it stands."""
+"""What a deciding run says of a tell, and in its status.
+
+A cost is called wild if it is far from all the item's earlier ones, such as 1530 typed for 15.3.
+"""
 
 from contextlib import suppress
 from itertools import islice
@@ -9,11 +12,12 @@ import numpy as np
 from rueless.core.errors import InputError
 from rueless.core.notes import Note
 from rueless.core.wording import counted, quoted
-from rueless.decide.engine import DecidingEngine
+from rueless.decide.engine import ID_PREFIX, DecidingEngine
 from rueless.decide.rounds.wild_costs import is_jump
 from rueless.decide.solving.solver import broken_promise
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.learner import RunLearner, engine_id
+from rueless.runs.deciding.records import ASK_PREFIX
 from rueless.runs.deciding.rounds import Rounds
 from rueless.runs.deciding.timeline import ROUNDS_SEEN
 
@@ -48,12 +52,12 @@ def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:
     return [
         f"{text} It came with a past round."
         if key is None
-        else Note(text, flags=f"If it is a slip, tell ask-{key.removeprefix('d')} again with --correct.")
+        else Note(text, flags=f"If it is a slip, tell {ASK_PREFIX}{key.removeprefix(ID_PREFIX)} again with --correct.")
         for key, text in engine.doubts(ask)
     ]
 
 
-def standing_notes(rounds: Rounds, engine: DecidingEngine, *, is_solver_free: bool = True) -> list[str]:
+def status_notes(rounds: Rounds, engine: DecidingEngine, *, is_solver_free: bool = True) -> list[str]:
     notes, state = [*engine.notes(), *doubts_of(engine)], engine.state
     if not rounds.solver.is_at_hand:
         notes.append("Give the solver to see the regret.")

@@ -9,6 +9,7 @@ from rueless.core.arrays import Ints
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.recorded import RecordedAsk
 
+ASK_PREFIX = "ask-"
 # The entries of these kinds are found by a key that no user can give.
 ITEMS_KEY, GAPS_KEY, ZONE_KEY = "\titems", "\tgaps", "\tzone"
 

@@ -11,7 +11,7 @@ from rueless.replay.decision_results import DecisionReplay, result_of
 from rueless.replay.trace import Trace
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.learner import RunLearner, apply
-from rueless.runs.deciding.notes import standing_notes
+from rueless.runs.deciding.notes import status_notes
 from rueless.runs.deciding.rivals import Rivals
 from rueless.runs.deciding.rounds import Rounds
 from rueless.runs.views import NOTHING_YET, Proposal
@@ -23,7 +23,7 @@ def review_decisions(asks: DecidingAsks, learner: RunLearner) -> DecisionReplay:
     name, oracle, is_full = rounds.setup.policy_name, rounds.oracle, rounds.feedback == "full"
     if not (summary := engine.summary(may_solve=rounds.solver.is_at_hand)).rounds:
         raise InputError(NOTHING_YET)
-    compared, notes, counts = Rivals(asks), standing_notes(rounds, engine), asks.counts()
+    compared, notes, counts = Rivals(asks), status_notes(rounds, engine), asks.counts()
     compared.catch_up()
     rivals, paid, told = compared.engines, compared.charges, compared.told
     trace = _retraced(rounds, learner)

@@ -17,7 +17,7 @@ from rueless.core.notices import announced_if_slow, logger
 from rueless.core.zones import Zone
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
 from rueless.decide.solving.oracle import Oracle
-from rueless.decide.widening import with_items
+from rueless.decide.widening import held_items, with_items
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.runs.asks import checked_count, checked_key
@@ -28,7 +28,7 @@ from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.deciding.draft import DraftAsk
 from rueless.runs.deciding.export import rounds_table
 from rueless.runs.deciding.learner import SNAPSHOT_AT_CLOSE, RunLearner
-from rueless.runs.deciding.notes import doubts_of, notes_on_tell, standing_notes
+from rueless.runs.deciding.notes import doubts_of, notes_on_tell, status_notes
 from rueless.runs.deciding.records import ITEMS_KEY, AddedItems
 from rueless.runs.deciding.rounds import Rounds
 from rueless.runs.deciding.setup import DecidingSetup
@@ -143,14 +143,14 @@ class DecidingRun(LiveRun):
         """Learn from past rounds. Returns how many were new."""
         from rueless.replay.inputs import as_table, is_table
         from rueless.runs.deciding.intake import add_history
-        from rueless.runs.deciding.tables import cut_as_first
+        from rueless.runs.deciding.tables import read_like_first
 
         if isinstance(costs, list | tuple | np.ndarray) and len(costs):
             self._asks.check_is_named(costs[0], "costs")
         table = as_table(costs) if is_table(costs) else None
         with self._transaction():
             before = doubts_of(self._learner.catch_up())
-            history = costs if table is None else cut_as_first(table, self._rounds)
+            history = costs if table is None else read_like_first(table, self._rounds)
             added = add_history(self._asks, self._learner, history, features=features)
             doubts = [doubt for doubt in doubts_of(self._learner.catch_up()) if doubt not in before]
         for doubt in doubts:
@@ -159,7 +159,7 @@ class DecidingRun(LiveRun):
 
     def add_items(self, items: Any) -> int:
         """Returns how many were new."""
-        items = as_json(dict(items) if hasattr(items, "keys") else items if isinstance(items, str) else list(items))
+        items = as_json(held_items(items))
         solver = self._rounds.solver
         with self._transaction():
             if items and not (items := solver.not_held(items)):
@@ -182,14 +182,13 @@ class DecidingRun(LiveRun):
             timeline.store_zone(zone, is_named=True)
 
     def status(self) -> Status:
-        # An ask may hang, but warming up ends.
+        # Warming up is waited for, since it ends. An ask is not, since it may hang.
         with self._warming:
-            pass
-        is_free = self._solver_lock.acquire(timeout=_SOLVER_PATIENCE)
+            is_free = self._solver_lock.acquire(timeout=_SOLVER_PATIENCE)
         try:
             with self._transaction(writes=False):
                 status, engine = self._asks.status(self.job), self._learner.catch_up().fork()
-                notes = standing_notes(self._rounds, engine, is_solver_free=is_free)
+                notes = status_notes(self._rounds, engine, is_solver_free=is_free)
                 notes += zone_notes(self._rounds.timeline, self.names)
             summary = engine.summary(may_solve=is_free and self._rounds.solver.is_at_hand)
         finally:
@@ -221,10 +220,10 @@ class DecidingRun(LiveRun):
 
     def history_in(self, table: Table) -> CostHistory:
         from rueless.formats.histories.reader import costs_from
-        from rueless.runs.deciding.tables import cut_as_first
+        from rueless.runs.deciding.tables import read_like_first
 
         with self._transaction(writes=False):
-            table = cut_as_first(table, self._rounds)
+            table = read_like_first(table, self._rounds)
         return costs_from(table, directed=has_directions(self.names), notes_empty_items=False)
 
     def costs_in(self, table: Table, proposal: str | None, key: str | None = None) -> dict[str, float]:

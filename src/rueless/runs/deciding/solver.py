@@ -19,7 +19,8 @@ class RunSolver(FlexibleSolver):
     Attributes:
         first: The oracle at the start. It has the items' names, even where they are only an instance's numbers.
         oracle: The same, with the items that have been added since.
-        nameless: As ``oracle``, but it has names only if the run's own oracle had.
+        nameless: As ``oracle``, but it has names only if the run's own oracle had. A table is matched to it, since
+            a table for items without names goes by the order of its columns.
     """
 
     def __init__(self, setup: DecidingSetup, given: Any) -> None:

@@ -37,7 +37,7 @@ def by_calendar(table: Table, rounds: Rounds) -> Table:
     return table
 
 
-def cut_as_first(table: Table, rounds: Rounds) -> Table:
+def read_like_first(table: Table, rounds: Rounds) -> Table:
     """A run that began with a series or a raw log takes more of those, as well as tables that name its items."""
     table, layout = by_calendar(table, rounds), rounds.setup.layout
     if not table.named("item") and set(map(item_key, table.names)).isdisjoint(map(item_key, rounds.names)):
@@ -56,7 +56,7 @@ def _has_times(table: Table) -> bool:
 
 def round_costs(table: Table, rounds: Rounds, moment: Moment | None, key: str | None) -> dict[str, float]:
     """The costs in one wide row or in a table of items, by name. A dated table must hold the round at ``moment``."""
-    table, names, nameless = cut_as_first(table, rounds), rounds.names, rounds.solver.nameless
+    table, names, nameless = read_like_first(table, rounds), rounds.names, rounds.solver.nameless
     is_long, is_labelled = has_row_for_each_item(table), _has_round_column(table, names)
     history = costs_from(table if is_labelled else as_one_round(table), directed=has_directions(names))
     costs = history.blocks.row(_row_of(history, rounds, moment, key, is_labelled=is_labelled))

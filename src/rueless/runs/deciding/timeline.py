@@ -143,7 +143,8 @@ class Timeline:
         """The rounds from this local time on, and a few earlier ones if one of those could be the same instant."""
         more = _MOST_SOUGHT if sought.instant is not None and self.calendar.zone is None else 0
         for round in self.newest_first():
-            more -= round.position < first
+            if round.position < first:
+                more -= 1
             if more < 0 or round.position < first - _SLACK:
                 return
             yield round

@@ -93,7 +93,7 @@ def overview_of(asks: DecidingAsks, engine: DecidingEngine) -> RoundsOverview:
     places = {item_key(name): place for place, name in enumerate(rounds.setup.layout.item_order or ())}
     items = sorted(rounds.names, key=lambda name: places.get(item_key(name), len(places))) if places else rounds.names
     subjects = [engine.asks.issued] if engine.asks.issued else []
-    subjects += asks.journal.standing().pending[::-1][:_MOST_OPEN]
+    subjects += asks.journal.tally().pending[::-1][:_MOST_OPEN]
     # The browser's today may be the server's yesterday or tomorrow.
     for day in (str(date.today() + timedelta(shift)) for shift in (-1, 0, 1)):
         subjects += [entry.subject for entry in rounds.timeline.at(Moment.at(day), day) if entry.kind == "ask"]

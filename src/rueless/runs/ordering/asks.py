@@ -13,7 +13,7 @@ from rueless.formats.pools import ColumnRoles
 from rueless.order.choice import as_model
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
-from rueless.runs.asks import Asks
+from rueless.runs.asks import NO_GAPS_TO_FILL, Asks
 from rueless.runs.ordering.pool import LivePool
 from rueless.runs.ordering.records import AskedRow, Label, OrderingSetup
 from rueless.runs.store.entries import Entry
@@ -27,7 +27,7 @@ class OrderingAsks(Asks):
 
     Attributes:
         seq: The last entry that the pool has taken in.
-        began: The last one after which the classes are numbered anew, and the model is built anew.
+        rebuilt_at: The last one after which the classes are numbered anew, and the model is built anew.
     """
 
     prefix = "row-"
@@ -39,7 +39,7 @@ class OrderingAsks(Asks):
         self.forget()
 
     def forget(self) -> None:
-        self.pool, self.seq, self.began = LivePool(), 1, 1
+        self.pool, self.seq, self.rebuilt_at = LivePool(), 1, 1
         self._numbering: Labels | None = None
 
     def catch_up(self) -> LivePool:
@@ -48,7 +48,7 @@ class OrderingAsks(Asks):
             self.pool.take_in(entry)
             self.seq = entry.seq
             if entry.kind in ("rows", "correct", "promised"):
-                self._numbering, self.began = None, entry.seq
+                self._numbering, self.rebuilt_at = None, entry.seq
             elif entry.kind == "tell" and self._numbering is not None:
                 self._numbering.number(entry.record.value)
         return self.pool
@@ -66,7 +66,7 @@ class OrderingAsks(Asks):
         """The run's kind of label, with no class met yet. A stored label has been checked, so no marker applies."""
         return ClassNames(missing, keeps_zeros=self.setup.keeps_zeros) if self.is_of_classes else self.model.labels()
 
-    def number_labels(self) -> Labels:
+    def numbering(self) -> Labels:
         """The run's kind of label, with its classes numbered as the engine knows them."""
         if self._numbering is None:
             self._numbering = self.new_labels()
@@ -113,13 +113,13 @@ class OrderingAsks(Asks):
 
     def checked(self, subject: int, answer: Answer) -> Any:
         if answer.fills_gaps:
-            raise InputError("Only a round's costs can have gaps to fill.")
+            raise InputError(NO_GAPS_TO_FILL)
         number = self.new_labels(self.setup.layout.markers()).number(answer.value)
         if not self.is_of_classes:
             return number
         label = str(answer.value) if isinstance(answer.value, str) else as_json(answer.value)
-        # This refuses a class that would be one too many.
-        self.number_labels().number(label)
+        # Numbering a new class registers it, and refuses one that would be one too many.
+        self.numbering().number(label)
         return label
 
     def as_told(self, subject: int) -> Any:

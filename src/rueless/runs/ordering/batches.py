@@ -54,10 +54,10 @@ def rows_of(X: Any, given: RowValues, kind: Labels, pool_names: list[str] | None
         if len(set(keys)) < size:
             repeated = next(key for row, key in enumerate(keys) if keys.index(key) < row)
             raise InputError(f"The key {quoted(repeated)} stands twice. Give every row its own.")
-    lot = RowBatch(
+    batch = RowBatch(
         names=names, cells=cells, columns=columns, labels=held, weights=checked_weights(given.weights, size), keys=keys
     )
-    return _with_guesses(lot, given.guesses, given.guess_confidence, kind)
+    return _with_guesses(batch, given.guesses, given.guess_confidence, kind)
 
 
 def _as_stored(labels: Any, size: int, kind: Labels, name: str) -> list[Any]:
@@ -66,11 +66,11 @@ def _as_stored(labels: Any, size: int, kind: Labels, name: str) -> list[Any]:
     return [None if np.isnan(number) else as_json(label) for number, label in zip(numbers, given, strict=True)]
 
 
-def _with_guesses(lot: RowBatch, guesses: Any, confidence: Any, kind: Labels) -> RowBatch:
-    if (checked := checked_guesses(kind, guesses, confidence, len(lot.labels))) is None:
-        return lot
-    stored = _as_stored(guesses, len(lot.labels), kind, "guesses")
-    return replace(lot, guesses=stored, guess_confidence=None if confidence is None else checked.confidence)
+def _with_guesses(batch: RowBatch, guesses: Any, confidence: Any, kind: Labels) -> RowBatch:
+    if (checked := checked_guesses(kind, guesses, confidence, len(batch.labels))) is None:
+        return batch
+    stored = _as_stored(guesses, len(batch.labels), kind, "guesses")
+    return replace(batch, guesses=stored, guess_confidence=None if confidence is None else checked.confidence)
 
 
 def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = True) -> RowBatch:
@@ -84,7 +84,7 @@ def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = 
     # An earlier output's guesses must not be shown to the labeller.
     outdated = marks_of(table, roles.target).outdated
     cells = {name: abridged.get(name) or spelt(at).tolist() for at, name in enumerate(names) if at not in outdated}
-    lot = RowBatch(
+    batch = RowBatch(
         names=list(cells),
         cells=list(cells.values()),
         columns=columns,
@@ -92,7 +92,7 @@ def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = 
         weights=read_weights(table, roles.weight),
         keys=keys,
     )
-    return _with_guesses(lot, *read_guesses(table, roles, kind), kind)
+    return _with_guesses(batch, *read_guesses(table, roles, kind), kind)
 
 
 def more_rows_in(table: Table, pool: LivePool, first: ColumnRoles, kind: Labels) -> RowBatch:

@@ -21,32 +21,32 @@ from rueless.runs.ordering.records import RowBatch
 def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues) -> int:
     """Store the rows that are new, within a transaction, and return how many there are. X may be a `RowBatch`."""
     pool, setup, model = asks.pool, asks.setup, asks.model
-    if not isinstance(lot := X, RowBatch):
-        names, missing = list(pool.cells) if pool.lots and setup.roles is None else None, setup.layout.markers()
-        lot = rows_of(X, given, asks.new_labels(missing), names, missing)
-    if setup.has_index_keys and not lot.keys:
-        lot = replace(lot, keys=_index_keys_for(X, lot, pool))
-    if not lot.keys and any(map(lot.repeats, pool.lots)):
+    if not isinstance(batch := X, RowBatch):
+        names, missing = list(pool.cells) if pool.batches and setup.roles is None else None, setup.layout.markers()
+        batch = rows_of(X, given, asks.new_labels(missing), names, missing)
+    if setup.has_index_keys and not batch.keys:
+        batch = replace(batch, keys=_index_keys_for(X, batch, pool))
+    if not batch.keys and any(map(batch.repeats, pool.batches)):
         return 0
-    if setup.has_index_keys and not lot.keys:
-        lot = replace(lot, keys=_invented_keys(pool, len(lot.labels)))
-    if pool.lots and bool(pool.keys) != bool(lot.keys):
+    if setup.has_index_keys and not batch.keys:
+        batch = replace(batch, keys=_invented_keys(pool, len(batch.labels)))
+    if pool.batches and bool(pool.keys) != bool(batch.keys):
         raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
-    if lot.keys and pool.lots:
-        lot = lot.only([row for row, key in enumerate(lot.keys) if _is_new(asks, lot, row, key)])
-    if not (size := len(lot.labels)):
+    if batch.keys and pool.batches:
+        batch = batch.only([row for row, key in enumerate(batch.keys) if _is_new(asks, batch, row, key)])
+    if not (size := len(batch.labels)):
         return 0
     # Whatever would refuse the rows does so here, before they are stored.
-    kind, columns = asks.number_labels(), appended(pool.columns, lot.columns) if pool.lots else lot.columns
-    kind.numbers(lot.labels, size, "labels")
+    kind, columns = asks.numbering(), appended(pool.columns, batch.columns) if pool.batches else batch.columns
+    kind.numbers(batch.labels, size, "labels")
     model.check(*setup.text.features(columns, None).matrix.shape)
-    if checked_guesses(kind, lot.guesses, lot.guess_confidence, size):
+    if checked_guesses(kind, batch.guesses, batch.guess_confidence, size):
         model.check_takes_guesses()
-    lot = replace(lot, sentences=setup.text.added_sentences(columns, pool.sentences))
-    if pool.lots:
+    batch = replace(batch, sentences=setup.text.added_sentences(columns, pool.sentences))
+    if pool.batches:
         learner.store_promises(closes=True)
     asks.journal.drop_snapshots(0)
-    asks.journal.append("rows", lot)
+    asks.journal.append("rows", batch)
     asks.catch_up()
     if setup.options.policy.name == "optimal":
         # It alone refuses a pool for its size, and only when it plans.
@@ -54,15 +54,15 @@ def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues) 
     return size
 
 
-def _is_new(asks: OrderingAsks, lot: RowBatch, row: int, key: str) -> bool:
+def _is_new(asks: OrderingAsks, batch: RowBatch, row: int, key: str) -> bool:
     pool = asks.pool
     if (held := pool.rows_by_key.get(key)) is None:
         return True
-    if changed := pool.changed_cells(held, lot, row, without=asks.roles.target):
+    if changed := pool.changed_cells(held, batch, row, without=asks.roles.target):
         raise InputError(
             f"The pool has the key {quoted(key)} already, with another {quoted(changed[0])}. Give it a new key."
         )
-    label = lot.labels[row]
+    label = batch.labels[row]
     if label is not None and not (held in pool.labels and asks.is_same(pool.labels[held], label)):
         raise InputError(f"The pool has the key {quoted(key)} already, without this label. Use tell for labels.")
     return False
@@ -79,7 +79,7 @@ def index_keys(X: Any) -> list[str] | None:
     return keys
 
 
-def _index_keys_for(X: Any, lot: RowBatch, pool: LivePool) -> list[str] | None:
+def _index_keys_for(X: Any, batch: RowBatch, pool: LivePool) -> list[str] | None:
     """As `index_keys`, for rows that are added.
 
     An index of numbers that has no name may be left over from counting another table's rows. It gives no keys if it
@@ -90,7 +90,7 @@ def _index_keys_for(X: Any, lot: RowBatch, pool: LivePool) -> list[str] | None:
         return keys
     held = ((pool.rows_by_key[key], row) for row, key in enumerate(keys) if key in pool.rows_by_key)
     is_counting = keys == [str(row + 1) for row in range(len(keys))]
-    return None if is_counting or any(pool.changed_cells(ours, lot, row) for ours, row in held) else keys
+    return None if is_counting or any(pool.changed_cells(ours, batch, row) for ours, row in held) else keys
 
 
 def _invented_keys(pool: LivePool, size: int) -> list[str]:

@@ -62,15 +62,15 @@ class RunLearner:
         return replace(self._setup.options, model=self._asks.model, policy=policy)
 
     def features(self) -> Features:
-        pool, kind, guesses = self._asks.pool, self._asks.number_labels(), None
+        pool, kind, guesses = self._asks.pool, self._asks.numbering(), None
         features = self._setup.text.features(pool.columns, pool.sentences)
-        if any(lot.guesses is not None for lot in pool.lots):
-            by_lot = [
-                checked_guesses(kind, lot.guesses, lot.guess_confidence, len(lot.labels))
-                or Guesses.none(len(lot.labels))
-                for lot in pool.lots
+        if any(batch.guesses is not None for batch in pool.batches):
+            by_batch = [
+                checked_guesses(kind, batch.guesses, batch.guess_confidence, len(batch.labels))
+                or Guesses.none(len(batch.labels))
+                for batch in pool.batches
             ]
-            guesses = Guesses(*np.hstack(by_lot))
+            guesses = Guesses(*np.hstack(by_batch))
         return replace(
             features, guesses=guesses, frame=frame_of(pool.columns) if self._asks.model.takes_frame else None
         )
@@ -94,7 +94,7 @@ class RunLearner:
         engine.prepare(self._stored_memo)
         # A skipped row may still be told, so its guess stays hidden too.
         hidden = [row for row, ask in pool.asks.items() if ask.is_hidden and row not in pool.labels]
-        return predictions_of(engine, self._asks.number_labels(), hidden)
+        return predictions_of(engine, self._asks.numbering(), hidden)
 
     def prepare(self) -> OrderingEngine:
         """Do the slow part of an ask, which needs no write."""
@@ -115,7 +115,7 @@ class RunLearner:
         return engine
 
     def ask(self, count: int, key: str | None) -> list[Entry[AskedRow]]:
-        engine, kind, entries = self.store_plan(), self._asks.number_labels(), []
+        engine, kind, entries = self.store_plan(), self._asks.numbering(), []
         for row, number, spread in engine.ask(count, self._asks.pool.given_up):
             self._store_stages(engine)
             prediction = kind.label(number) if isinstance(kind, ClassNames) else float(number)
@@ -145,29 +145,29 @@ class RunLearner:
     def _store_stages(self, engine: OrderingEngine) -> None:
         if engine.stopper is not None and (new := engine.stopper.stages[len(self._asks.pool.stages) :]):
             for stage in new:
-                self._journal.append("stage", NamedStage.of(stage, self._asks.number_labels()))
+                self._journal.append("stage", NamedStage.of(stage, self._asks.numbering()))
             self._asks.catch_up()
 
     def _follow_journal(self) -> None:
         """Give the engine, if there is one, the entries that it has not had."""
         pool = self._asks.catch_up()
-        if self._asks.began > self._seq:
+        if self._asks.rebuilt_at > self._seq:
             self.forget()
         first, self._seq = self._seq + 1, self._asks.seq
         if (engine := self._engine) is None:
             return
         for entry in map(self._journal.entry, range(first, self._seq + 1)):
             if entry.kind == "tell":
-                engine.learn(entry.subject, self._asks.number_labels().number(entry.record.value))
+                engine.learn(entry.subject, self._asks.numbering().number(entry.record.value))
             elif entry.kind == "ask":
                 engine.resume({}, [entry.subject])
             elif entry.kind == "plan" and pool.plan is not None:
                 engine.plan = PlannedOrder(pool.plan)
             elif entry.kind == "stage" and (stopper := engine.stopper) and len(stopper.stages) < len(pool.stages):
-                stopper.add_stage(pool.stages[len(stopper.stages)].numbered_by(self._asks.number_labels()))
+                stopper.add_stage(pool.stages[len(stopper.stages)].numbered_by(self._asks.numbering()))
 
     def _new_engine(self, policy: Any) -> OrderingEngine:
-        pool, kind = self._asks.pool, self._asks.number_labels()
+        pool, kind = self._asks.pool, self._asks.numbering()
         engine = OrderingEngine(self.features(), pool.weights, self.options_with(policy))
         engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.asks)
         if pool.plan is not None:
@@ -178,7 +178,9 @@ class RunLearner:
             if pool.promised is None and self._setup.options.max_error is not None:
                 from rueless.runs.store.upgrade import unrecorded_promise
 
-                stopper.resume(stopper.stages, unrecorded_promise(stopper, [len(lot.labels) for lot in pool.lots]))
+                stopper.resume(
+                    stopper.stages, unrecorded_promise(stopper, [len(batch.labels) for batch in pool.batches])
+                )
         return engine
 
     def _stored_memo(self) -> Memo | None:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ class LivePool:
     """The rows, labels, asks and plan of a live ordering run, built up from its journal.
 
     Attributes:
-        lots: The rows, in the batches in which they came.
+        batches: The rows, in the batches in which they came.
         labels: By row, in the order in which they were first told.
         asks: By row, in the order of the asks.
         plan: The order recorded since rows were last added, if one was.
@@ -32,7 +31,7 @@ class LivePool:
         answered: The rows that were told, skipped or corrected, in the order in which that last happened.
     """
 
-    lots: list[RowBatch] = field(default_factory=list)
+    batches: list[RowBatch] = field(default_factory=list)
     size: int = 0
     cells: dict[str, list[str]] = field(default_factory=dict)
     keys: list[str] = field(default_factory=list)
@@ -46,23 +45,27 @@ class LivePool:
     stages: list[NamedStage] = field(default_factory=list)
     promised: Promised | None = None
     answered: dict[int, None] = field(default_factory=dict)
+    _columns: list[Column] | None = None
 
-    @cached_property
+    @property
     def columns(self) -> list[Column]:
-        columns = self.lots[0].columns
-        for lot in self.lots[1:]:
-            more = _read_like(columns, lot, self.lots[0].is_as_written) if lot.is_as_written else lot.columns
-            columns = appended(columns, more)
-        return columns
+        """The features of all batches together. They are joined when they are first wanted."""
+        if self._columns is None:
+            first, columns = self.batches[0], self.batches[0].columns
+            for batch in self.batches[1:]:
+                more = _read_like(columns, batch, first.is_as_written) if batch.is_as_written else batch.columns
+                columns = appended(columns, more)
+            self._columns = columns
+        return self._columns
 
     @property
     def weights(self) -> Floats:
-        return np.concatenate([lot.weights for lot in self.lots])
+        return np.concatenate([batch.weights for batch in self.batches])
 
     @property
     def sentences(self) -> Sentences | None:
-        has_sentences = bool(self.lots) and self.lots[0].sentences is not None
-        return np.vstack([lot.sentences for lot in self.lots]) if has_sentences else None
+        has_sentences = bool(self.batches) and self.batches[0].sentences is not None
+        return np.vstack([batch.sentences for batch in self.batches]) if has_sentences else None
 
     @property
     def unasked(self) -> int:
@@ -95,7 +98,7 @@ class LivePool:
             self.stages.append(entry.record)
         elif entry.kind == "skip":
             self.skipped.add(entry.subject)
-        else:
+        elif entry.kind in ("tell", "correct"):
             self.labels[entry.subject] = entry.record.value
 
     def values(self, row: int, without: str | None) -> dict[str, Any]:
@@ -107,37 +110,37 @@ class LivePool:
                 found[name] = _plain_number(float(values[row]))
         return found
 
-    def changed_cells(self, held: int, lot: RowBatch, row: int, without: str | None = None) -> list[str]:
-        """The columns in which a row of the lot differs from one that the pool holds."""
+    def changed_cells(self, held: int, batch: RowBatch, row: int, without: str | None = None) -> list[str]:
+        """The columns in which a row of the batch differs from one that the pool holds."""
         return [
             name
-            for name, cells in zip(lot.names, lot.cells, strict=True)
+            for name, cells in zip(batch.names, batch.cells, strict=True)
             if name != without and name in self.cells and self.cells[name][held].strip() != cells[row].strip()
         ]
 
     def whole_cells(self) -> dict[str, list[str]]:
         """The cells, with every embedding written out in full."""
         cells, start = {name: list(each) for name, each in self.cells.items()}, 0
-        for lot in self.lots:
-            for name, values in lot.columns:
+        for batch in self.batches:
+            for name, values in batch.columns:
                 if is_embedding(values) and name in cells:
                     cells[name][start : start + len(values)] = spelt_vectors(values)
-            start += len(lot.labels)
+            start += len(batch.labels)
         return cells
 
-    def _extend(self, lot: RowBatch) -> None:
-        start, given = self.size, dict(zip(lot.names, lot.cells, strict=True))
-        self.lots.append(lot)
-        self.size, self.plan = start + len(lot.labels), None
-        vars(self).pop("columns", None)
+    def _extend(self, batch: RowBatch) -> None:
+        start, given = self.size, dict(zip(batch.names, batch.cells, strict=True))
+        self.batches.append(batch)
+        self.size, self.plan = start + len(batch.labels), None
+        self._columns = None
         for name in dict.fromkeys([*self.cells, *given]):
-            self.cells.setdefault(name, [""] * start).extend(given.get(name, [""] * len(lot.labels)))
-        self.keys += lot.keys or []
-        self.rows_by_key.update((key, row) for row, key in enumerate(lot.keys or [], start))
+            self.cells.setdefault(name, [""] * start).extend(given.get(name, [""] * len(batch.labels)))
+        self.keys += batch.keys or []
+        self.rows_by_key.update((key, row) for row, key in enumerate(batch.keys or [], start))
         # A data frame may hand back the key 7 as 7.0.
-        for row, key in enumerate(lot.keys or [], start):
+        for row, key in enumerate(batch.keys or [], start):
             self.rows_by_key.setdefault(f"{key}.0" if key.isdecimal() else without_point(key), row)
-        held = {row: label for row, label in enumerate(lot.labels, start) if label is not None}
+        held = {row: label for row, label in enumerate(batch.labels, start) if label is not None}
         self.labels.update(held)
         self.in_hand.update(held)
 
@@ -148,10 +151,10 @@ def _plain_number(number: float) -> int | float | None:
     return int(number) if number.is_integer() and abs(number) < 1e15 else number
 
 
-def _read_like(columns: list[Column], lot: RowBatch, keeps_zeros: bool) -> list[Column]:
+def _read_like(columns: list[Column], batch: RowBatch, keeps_zeros: bool) -> list[Column]:
     """New rows, read as the pool's were. Text stays text, though these few cells may all look like numbers or dates."""
-    kinds, cells, found = dict(columns), dict(zip(lot.names, lot.cells, strict=True)), []
-    for name, values in lot.columns:
+    kinds, cells, found = dict(columns), dict(zip(batch.names, batch.cells, strict=True)), []
+    for name, values in batch.columns:
         if name in kinds and kinds[name].dtype == TEXT:
             is_retyped = values.dtype.kind == "f" and not is_embedding(values) and name in cells
             texts = np.where(np.isnan(values), "", np.array(cells[name], TEXT)) if is_retyped else values

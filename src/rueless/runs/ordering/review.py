@@ -20,7 +20,7 @@ class Course:
     """What a report needs of a run. It is read within a transaction, so that the slow `replay` can come after it."""
 
     def __init__(self, asks: OrderingAsks, learner: RunLearner) -> None:
-        pool, kind, scored = asks.pool, asks.number_labels(), scored_rows(asks, learner)
+        pool, kind, scored = asks.pool, asks.numbering(), scored_rows(asks, learner)
         if not pool.labels:
             raise InputError(NOTHING_YET)
         rows, self._kind, self._standing = sorted(pool.labels), kind, stopping_of(asks, learner).standing

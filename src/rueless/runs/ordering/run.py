@@ -56,6 +56,7 @@ class OrderingRun(LiveRun):
     def ask(
         self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, notify: Notify = warn
     ) -> list[Proposal]:
+        """``notify`` is taken as in a deciding run, though no ask for a row has anything to note."""
         if given := list(inputs.given()):
             raise InputError(f"The {given[0]} of an ask is for a deciding run, and this run orders rows. Leave it out.")
         asks, count, key = self._asks, checked_count(count), checked_key(key)
@@ -102,11 +103,11 @@ class OrderingRun(LiveRun):
         with self._transaction(writes=False):
             figures, stopping = error_figures(asks, learner), stopping_of(asks, learner)
             notes: list[str] = [stopping.standing] if stopping.standing else []
-            notes += asks.number_labels().notes
+            notes += asks.numbering().notes
             notes += wild_notes(learner.find_wild(), asks.row_name, f"It does not count in the loss. {MEND_A_SLIP}")
             return replace(asks.status(self.job), figures=figures | stopping.figures, notes=notes)
 
-    def standing(self) -> str | None:
+    def stopping_note(self) -> str | None:
         """Where a run that stops early stands, in words."""
         with self._transaction(writes=False):
             return stopping_of(self._asks, self._learner).standing
@@ -118,7 +119,7 @@ class OrderingRun(LiveRun):
     def classes(self) -> list[Any]:
         """Those among the labels, each in its first spelling. A run of amounts has none."""
         with self._transaction(writes=False):
-            kind = self._asks.number_labels()
+            kind = self._asks.numbering()
             return kind.names if isinstance(kind, ClassNames) else []
 
     def is_new_class(self, label: str) -> bool:
@@ -191,7 +192,10 @@ class OrderingRun(LiveRun):
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        """A transaction that records any promise which it completes, and first any that the journal lacks."""
+        """A write transaction. If its labels complete a promise on the errors, that is stored with them.
+
+        A journal that has no record of its promises yet is given one first.
+        """
         with self._transaction():
             if self._asks.pool.promised is None:
                 self._learner.store_promises()
@@ -200,7 +204,10 @@ class OrderingRun(LiveRun):
 
     @contextmanager
     def _naming_wild_labels(self, notify: Notify) -> Iterator[None]:
-        """Name those that the block brings to light, once it has stored them: a warning may be raised as an error."""
+        """Notify of each label that the block shows to be wild, which means far from what the other rows suggest.
+
+        It does so after the block's transaction, since a warning may be raised as an error.
+        """
         with self._lock:
             with self._transaction(writes=False):
                 before = {each for each in self._learner.find_wild() if not each.is_tentative}

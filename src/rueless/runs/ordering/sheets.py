@@ -102,7 +102,7 @@ class LabelSheets(Sheets):
     def _classes(self, texts: list[str], table: Table) -> list[Verbatim]:
         """A spreadsheet saves the class 02 as 2, and 1.10 as 1.1. Such an answer gets its spelling back."""
         pool = self._asks.pool
-        guessed = (guess for lot in pool.lots for guess in lot.guesses or ())
+        guessed = (guess for batch in pool.batches for guess in batch.guesses or ())
         known = {name for name in (*pool.labels.values(), *guessed) if isinstance(name, str)}
         codes = [name for name in known if name.isdecimal()]
         widths = {len(code) for code in codes}

@@ -58,7 +58,7 @@ def searched_text(asks: OrderingAsks, row: int) -> str:
 
 
 def overview_of(asks: OrderingAsks, learner: RunLearner) -> PoolOverview:
-    pool, stopping, kind = asks.pool, stopping_of(asks, learner), asks.number_labels()
+    pool, stopping, kind = asks.pool, stopping_of(asks, learner), asks.numbering()
     errors = [abs(each.miss) for each in scored_rows(asks, learner)]
     wild = wild_notes(learner.find_wild(), partial(_title, asks), "Correct it below if it is a slip.")
     return PoolOverview(

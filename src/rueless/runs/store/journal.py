@@ -49,7 +49,7 @@ _TWINS = (
 )
 
 
-class Standing(NamedTuple):
+class Tally(NamedTuple):
     """How many subjects are told, how many are skipped, and which are pending, oldest first."""
 
     told: int
@@ -135,7 +135,8 @@ class Journal:
         if self._version < FORMAT:
             # The earlier entries stay as they are, and are upgraded each time that they are read.
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
-        self._db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", *entry[:-1], entry.crc, entry.packed)
+        query = "INSERT INTO journal (seq, kind, subject, key, time, data, crc) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._db.execute(query, *entry, entry.crc)
         return self._opened(entry)
 
     def head(self) -> int:
@@ -177,11 +178,11 @@ class Journal:
         """For each subject that was told or skipped, whether it was told."""
         return {subject: bool(is_told) for subject, is_told, is_skipped in self._subjects() if is_told or is_skipped}
 
-    def standing(self) -> Standing:
+    def tally(self) -> Tally:
         rows = self._subjects()
         pending = [subject for subject, is_told, is_skipped in rows if not (is_told or is_skipped)]
         told = sum(is_told for _, is_told, _ in rows)
-        return Standing(told=told, skipped=len(rows) - told - len(pending), pending=pending)
+        return Tally(told=told, skipped=len(rows) - told - len(pending), pending=pending)
 
     def snapshot(self) -> PackedSnapshot | None:
         """The newest that is whole and was made by this very code."""
@@ -197,7 +198,8 @@ class Journal:
             if (age := (seq - older).bit_length() // 2) in ages:
                 self._db.execute("DELETE FROM snapshots WHERE seq = ?", older)
             ages.add(age)
-        self._db.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", seq, _build(), zlib.crc32(data, seq), data)
+        query = "INSERT INTO snapshots (seq, build, crc, data) VALUES (?, ?, ?, ?)"
+        self._db.execute(query, seq, _build(), zlib.crc32(data, seq), data)
 
     def drop_snapshots(self, since: int) -> None:
         self._db.execute("DELETE FROM snapshots WHERE seq >= ?", since)
@@ -229,7 +231,10 @@ class Journal:
         return [self.entry(seq) for (seq,) in rows]
 
     def _indexed(self, query: str, column: str, *values: object) -> list[Any]:
-        """The query's last parameter is the last entry that it may see."""
+        """The query's last parameter is the last entry that it may see.
+
+        It writes that test as ``+seq <= ?``. The plus keeps SQLite from searching by ``seq`` instead of the index.
+        """
         last = self._last_read or sys.maxsize
         return self._agreed(query, f"INDEXED BY by_{column}", f"INDEXED BY by_{column}_twin", *values, last)
 

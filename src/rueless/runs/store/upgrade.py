@@ -270,11 +270,11 @@ class _Ordering:
                 values = np.array(values, TEXT) if is_as_written else USUAL_MARKERS.blanked(np.array(values, TEXT))
             columns.append(Column(name, values))
         data.update(columns=columns, is_as_written=is_as_written)
-        lot = RowBatch(**data)
-        if lot.sentences is not None and lot.sentences.shape[1] != self._sentence_width:
+        batch = RowBatch(**data)
+        if batch.sentences is not None and batch.sentences.shape[1] != self._sentence_width:
             # Format 3 let another model read added rows. Those count as not read.
-            return replace(lot, sentences=np.zeros((len(lot.labels), self._sentence_width), np.float32))
-        return lot
+            return replace(batch, sentences=np.zeros((len(batch.labels), self._sentence_width), np.float32))
+        return batch
 
     @cached_property
     def _sentence_width(self) -> int:
