@@ -25,6 +25,7 @@ from benchmarks import (
     runs,
     solvers,
     speed,
+    versus,
 )
 from benchmarks.timing import machine
 
@@ -44,6 +45,7 @@ BENCHMARKS = {
         requests,
         paper,
         feedback,
+        versus,
         ordering,
         runs,
         damage,

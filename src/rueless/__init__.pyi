@@ -16,6 +16,7 @@ from .decide.decider import Decision as Decision
 from .decide.solving.mixture import Mixture as Mixture
 from .decide.solving.oracle import Oracle as Oracle
 from .decide.solving.oracle import Solution as Solution
+from .decide.versus.result import VersusCurrent as VersusCurrent
 from .formats.histories.history import CostHistory as CostHistory
 from .formats.histories.reader import read_costs as read_costs
 from .formats.instances.reader import read_instance as read_instance

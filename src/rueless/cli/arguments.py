@@ -18,6 +18,7 @@ _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP
 _REPORT = "the .html page to write, with charts"
 _POOL = "one row a case: CSV, TSV, Parquet or xlsx"
 _FEATURES = "what was known before each round: a round column, an item column if by item, and a column a feature"
+_SOLUTION = 'items or stops, amounts as {"a": 2}, or an item,amount table'
 _HISTORY_ROLES = "round, item, source, target, cost, amount or total; round=none if there is none"
 
 
@@ -148,14 +149,17 @@ def _run_commands(jobs: Any) -> None:
     ask.add_argument("--to", dest="target", metavar="B", help="for path: where it ends")
     ask.add_argument("--closed", action="append", metavar="A,B", help="the items that this round may not use")
     ask.add_argument("--hint", metavar="FILE", help="your own forecast of this round's costs")
+    ask.add_argument("--current", metavar="A,B|FILE", help=f"what your own rule would do in this round: {_SOLUTION}")
+    ask.add_argument("--again", action="store_true", help="decide anew the untold round that has this key or time")
     ask.add_argument("--out", metavar="FILE", help="write a .csv, .tsv, .parquet or .xlsx with a blank answer column")
     tell = command("tell", "give a run a label, a round's costs, or a sheet of answers")
     tell.add_argument("id", nargs="?", metavar="ID", help="the proposal")
     tell.add_argument("--key", metavar="TEXT", help="in place of ID: the ask's key, or the row's")
-    given = tell.add_mutually_exclusive_group(required=True).add_argument
+    given = tell.add_mutually_exclusive_group().add_argument
     given("--value", metavar="V", help="the label, or the total cost")
     given("--costs", metavar="FILE", help="one wide row, or an item,cost table")
     given("--from", dest="answers", metavar="FILE", help="a sheet from 'ask --out', filled in")
+    tell.add_argument("--played", metavar="A,B|FILE", help=f"what was really done, if not the decision: {_SOLUTION}")
     tell.add_argument("--correct", action="store_true", help="replace a value that was told before")
     tell.add_argument("--fill-gaps", action="store_true", help="take a missing cost at the item's last known one")
     command("skip", "give up on an ask").add_argument("id", metavar="ID", help="the proposal")

@@ -3,18 +3,24 @@
 import json
 import math
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rueless.cli.output import CommandOutput
-from rueless.cli.run_steps import ask_run, asked, closed_by, passed_over, table_for, tell_run
+from rueless.cli.run_steps import ask_run, asked, closed_by, json_object, passed_over, table_for, tell_run
+from rueless.cli.tables import names_in
 from rueless.core.errors import InputError
 from rueless.core.notes import reworded
 from rueless.core.wording import counted, listed
 from rueless.decide.rounds.inputs import RoundInputs
+from rueless.formats.tables.reader import TABLE_SUFFIXES
+from rueless.formats.tables.table import Table
+from rueless.formats.text import plain_suffix
 from rueless.replay.words import decision_words, form_of
 from rueless.runs.views import Proposal
 
@@ -33,14 +39,20 @@ def ask(run: "DecidingRun", options: Namespace) -> CommandOutput:
 
 
 def tell(run: "DecidingRun", options: Namespace) -> CommandOutput:
-    gaps, costs, notes = run.gaps(), None, []
+    gaps, costs, played, notes = run.gaps(), None, None, []
     if options.costs is not None:
         table = table_for(run, options.costs, options)
-        costs, notes = run.costs_in(table, options.id, options.key), table.notes
+        (costs, played), notes = run.outcome_in(table, options.id, options.key), table.notes
+        if played is not None and options.played is None:
+            notes.append(f"The amounts in {table.source} are taken as what was played.")
+    if options.played is not None:
+        played = _solution(
+            run, options.played, options, notes, partial(run.played_in, proposal=options.id, key=options.key)
+        )
     try:
-        output = tell_run(run, options, costs)
+        output = tell_run(run, options, costs, played)
     except InputError as error:
-        if costs and any(map(math.isnan, costs.values())):
+        if isinstance(costs, dict) and any(map(math.isnan, costs.values())):
             # What was noted in reading the file may say why a cost is missing.
             raise InputError(reworded(error, lambda text: " ".join([text, *notes]))) from None
         raise
@@ -64,7 +76,7 @@ def gap_notes(count: int) -> list[str]:
 
 
 def _known_before(run: "DecidingRun", options: Namespace) -> tuple[RoundInputs, list[str]]:
-    """The round's time, features and hint, and the notes on reading them."""
+    """The round's time, features, hint and current, and the notes on reading them."""
     time = options.time
     if options.date_format is not None:
         time = run.time_in(time or options.key, options.date_format) or time
@@ -73,7 +85,24 @@ def _known_before(run: "DecidingRun", options: Namespace) -> tuple[RoundInputs, 
     inputs = run.inputs_in(options.key, time, features=features, hint=hint)
     if options.features == ["none"]:
         inputs = replace(inputs, features=run.missing_features())
-    return inputs, [f"{table.source}: {note}" for table in filter(None, [*features, hint]) for note in table.notes]
+    notes = [f"{table.source}: {note}" for table in filter(None, [*features, hint]) for note in table.notes]
+    if options.current is not None:
+        read = partial(run.current_in, key=options.key, time=time)
+        inputs = replace(inputs, current=_solution(run, options.current, options, notes, read))
+    return inputs, notes
+
+
+def _solution(run: "DecidingRun", text: str, options: Namespace, notes: list[str], read: Callable[[Table], Any]) -> Any:
+    """A flag's value as names, as amounts in JSON, or as what ``read`` finds in the file that it names."""
+    if text not in run.names:
+        if text.lstrip().startswith("{"):
+            return json_object(text, "A flag with amounts")
+        if plain_suffix(Path(text)) in (*TABLE_SUFFIXES, ".txt"):
+            amounts = read(table := table_for(run, text, options))
+            notes += [f"{table.source}: {note}" for note in table.notes]
+            return amounts
+        return names_in(text)
+    return [text]
 
 
 def _described(problem: str | None, proposal: Proposal) -> str:
@@ -81,4 +110,9 @@ def _described(problem: str | None, proposal: Proposal) -> str:
         words = json.dumps(proposal.solution, ensure_ascii=False)
     else:
         words = decision_words(form_of(problem), proposal.solution, proposal.items or {}, most=10_000)
-    return f"{words}\n  Closed: {listed(proposal.closed)}." if proposal.closed else words
+    lines = [words]
+    if proposal.source == "current":
+        lines.append("This is the decision of your own rule.")
+    if proposal.closed:
+        lines.append(f"Closed: {listed(proposal.closed)}.")
+    return "\n  ".join(lines)

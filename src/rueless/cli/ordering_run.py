@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def ask(run: "OrderingRun", options: Namespace) -> CommandOutput:
     notes: list[str] = []
     # The run refuses any of these, by name.
-    inputs = RoundInputs(time=options.time, features=options.features, hint=options.hint)
+    inputs = RoundInputs(time=options.time, features=options.features, hint=options.hint, current=options.current)
     proposals, standing = ask_run(run, options, inputs, notes), run.stopping_note()
     if proposals:
         if standing:
@@ -38,7 +38,7 @@ def tell(run: "OrderingRun", options: Namespace) -> CommandOutput:
     if options.costs is not None:
         raise InputError("--costs is for a deciding run, and this one orders a pool.")
     classes = run.classes()
-    output, notes = tell_run(run, options), list[str]()
+    output, notes = tell_run(run, options, played=options.played), list[str]()
     if standing := run.stopping_note():
         notes.append(standing)
     if classes and (new := [name for name in run.classes() if name not in classes]):

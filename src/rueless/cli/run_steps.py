@@ -29,7 +29,7 @@ def ask_run(run: "AnyRun", options: Namespace, inputs: RoundInputs, notes: list[
     inputs = replace(inputs, request=_request(options), closed=closed_by(options) or None)
     if options.out is not None:
         run.check_sheet_may_replace(Path(options.out), reading_from(options))
-    proposals = run.ask(options.count, options.key, inputs)
+    proposals = run.ask(options.count, options.key, inputs, again=options.again)
     if options.out is not None and proposals:
         notes += run.write_sheet(proposals, Path(options.out))
     return proposals
@@ -56,16 +56,21 @@ def asked(
     return CommandOutput.of("\n".join(lines), notes, conclusion, proposals=list(map(shown, proposals)))
 
 
-def tell_run(run: "AnyRun", options: Namespace, costs: dict[str, float] | None = None) -> CommandOutput:
+def tell_run(run: "AnyRun", options: Namespace, costs: Any = None, played: Any = None) -> CommandOutput:
     """Tell a sheet, a typed value, or the ``costs`` that were read from a file."""
     notes, blank = [], 0
     if options.answers is not None:
         answers, blank = run.answers_in(table := table_for(run, options.answers, options))
         notes += table.notes
     else:
-        value = run.typed_value(options.value, reading_from(options)) if costs is None else costs
+        value = costs if options.value is None else run.typed_value(options.value, reading_from(options))
         answers = [Answer(value=value, proposal=options.id, key=options.key)]
-    stored = run.tell([replace(each, fills_gaps=options.fill_gaps) for each in answers], correct=options.correct)
+    if played is not None and len(answers) != 1:
+        raise InputError(
+            f"--played is for one round, and the sheet answers {len(answers):,}. Tell that round by itself."
+        )
+    answers = [replace(each, fills_gaps=options.fill_gaps, played=played) for each in answers]
+    stored = run.tell(answers, correct=options.correct)
     if repeated := len(answers) - stored:
         notes.append(f"{counted(repeated, 'answer')} had been stored already.")
     if blank:

@@ -12,6 +12,7 @@ from rueless.cli.tables import names_in
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import amount, counted, listed
+from rueless.replay.words import is_telling
 from rueless.runs.opening import open_live
 from rueless.runs.run import for_items
 from rueless.runs.views import status_json
@@ -30,6 +31,8 @@ def ask(options: Namespace) -> CommandOutput:
 
 
 def tell(options: Namespace) -> CommandOutput:
+    if (options.value, options.costs, options.answers, options.played) == (None,) * 4:
+        raise InputError("Give what there is to tell, as --value, --costs or --from. See 'rueless tell --help'.")
     if options.answers is not None and (options.id or options.key):
         raise InputError("A sheet names its own proposals. Leave out the id and --key.")
     with gathered_warnings() as warned, opened(options, needs_solver=False) as run:
@@ -65,8 +68,12 @@ def status(options: Namespace) -> CommandOutput:
     with opened(options) as run:
         found = run.status()
     heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
-    notes = [f"Pending: {listed(found.pending, _MOST_SHOWN)}.", *found.notes] if found.pending else found.notes
+    notes = [*found.notes, f"Pending: {listed(found.pending, _MOST_SHOWN)}."] if found.pending else found.notes
     figures = {name: value for name, value in found.figures.items() if isinstance(value, int | float)}
+    if not is_telling(figures.get("bound"), figures.get("expected")):
+        figures.pop("bound", None)
+    if not figures.get("overrides"):
+        figures = {name: value for name, value in figures.items() if name not in ("overrides", "override_cost")}
     table = [[_FIGURES.get(name, name.replace("_", " ")), amount(value)] for name, value in figures.items()]
     return CommandOutput(status_json(found, run.identity), [Section(heading, notes, table)])
 

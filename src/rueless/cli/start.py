@@ -50,7 +50,9 @@ def decide(options: Namespace) -> CommandOutput:
     with closing(open_live(path)) as run:
         assert run.job == "decide"
         notes += [*gap_notes(run.gaps()), *run.learner_notes(), *run.zone_notes()]
-    if chosen.feedback != (options.feedback or "full"):
+    if chosen.feedback == "total" and options.feedback is None:
+        notes.append("The history has only each round's total, so the run expects to be told only totals.")
+    elif chosen.feedback != (options.feedback or "full"):
         notes.append(
             "The history has only some items' costs in each round, so the run expects to be told only those of the "
             "items that it uses. If you will know them all, start it with --feedback full."

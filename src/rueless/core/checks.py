@@ -33,9 +33,9 @@ def positive_number(name: str, value: object) -> float:
     return float(value)
 
 
-def proper_share(name: str, value: object) -> float:
+def proper_share(name: str, value: object, usual: float = 0.05) -> float:
     if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
-        raise InputError(f"{name} must be a share above 0 and below 1, such as 0.05 for 5%, not {value!r}.")
+        raise InputError(f"{name} must be a share above 0 and below 1, such as {usual} for {usual:.0%}, not {value!r}.")
     return float(value)
 
 

@@ -47,6 +47,10 @@ def reworded(message: str | Exception, change: Callable[[str], str]) -> Note:
     return Note(change(_text_of(message)), plain=change(without_flags(message)))
 
 
+def led_by(words: str, message: str | Exception) -> Note:
+    return reworded(message, lambda text: words + text)
+
+
 def _text_of(message: str | Exception) -> str:
     if isinstance(message, str):
         return message

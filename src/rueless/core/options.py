@@ -53,10 +53,13 @@ class Options:
         }
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], without: Collection[str] = ()) -> Self:
-        """The record of a user's keywords. A name that is no option is refused, and so is one among ``without``."""
+    def of(cls, given: Mapping[str, Any], without: Collection[str] = (), *, beside: Collection[str] = ()) -> Self:
+        """The record of a user's keywords. A name that is no option is refused, and so is one among ``without``.
+
+        ``beside`` are the caller's other keywords, which the refusal may suggest.
+        """
         for name in given:
-            one_of("option", name, list(cls.table(without)))
+            one_of("option", name, [*cls.table(without), *beside])
         return cls(**given)
 
     def changed(self) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, read_only
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.options import shows_options
+from rueless.decide.asks import source_of
 from rueless.decide.bound.accounting import Summary
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.options import DecidingOptions
@@ -23,11 +24,12 @@ class Decision:
 
     Attributes:
         id: Names this ask in `Decider.tell`.
-        vector: How much of each item to use.
+        vector: How much of each item to use. It cannot be changed: if you do something else, tell that as ``played``.
         solution: The solver's own answer, or the vector where it gave none.
         mixture: The distribution from which the solution was drawn.
         forecast: The cost that the policy expected of each item. None for a policy that forecasts nothing, and while
             nothing is known.
+        source: ``"rueless"``, or ``"current"`` where it is your own rule's decision.
     """
 
     id: str
@@ -35,6 +37,7 @@ class Decision:
     solution: Any
     mixture: Mixture
     forecast: Floats | None = field(default=None, repr=False)
+    source: str = "rueless"
 
 
 @shows_options(DecidingOptions)
@@ -62,7 +65,14 @@ class Decider:
         return [*self._engine.notes(), *(text for _, text in self._engine.doubts())]
 
     def ask(
-        self, *, time: Any = None, features: Any = None, request: Any = None, closed: Any = None, hint: Any = None
+        self,
+        *,
+        time: Any = None,
+        features: Any = None,
+        request: Any = None,
+        closed: Any = None,
+        hint: Any = None,
+        current: Any = None,
     ) -> Decision:
         """The next round's decision. If the solver fails, nothing has changed and you may ask again.
 
@@ -77,38 +87,51 @@ class Decider:
             closed: The items that this round may not use. Their costs may be left out of the tell.
             hint: Your own forecast of this round's costs, shaped like them; it may leave items out. It is
                 trusted as far as earlier hints have earned.
+            current: What your own rule would do in this round: a list of items, their amounts by name, a vector, or the
+                form of ``Decision.solution`` for a built-in problem. Under full feedback it is followed as far as it
+                proves better. Otherwise it is played in the share ``trial`` of the rounds. `summary` compares the two.
         """
         key, ask = self._engine.ask(
-            RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed)
+            RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed, current=current)
         )
-        drawn = ask.drawn
-        solution = drawn.dense() if drawn.answer is None else drawn.answer
-        forecast = self._engine.forecast_of(ask)
-        return Decision(key, vector=drawn.dense(), solution=solution, mixture=ask.mixture, forecast=forecast)
+        vector = read_only(ask.drawn.dense())
+        return Decision(
+            key,
+            vector=vector,
+            solution=vector if ask.drawn.answer is None else _unshared(ask.drawn.answer),
+            mixture=ask.mixture,
+            forecast=self._engine.forecast_of(ask),
+            source=source_of(ask.is_current),
+        )
 
-    def tell(self, decision: Decision | str, costs: Any) -> None:
+    def tell(self, decision: Decision | str, costs: Any, *, played: Any = None) -> None:
         """Give a decision's round its costs: a vector, or a mapping or series by item name.
 
         Under ``"used"`` feedback, items that were not played are NaN or left out; any that you do know are
         learnt from. Under ``"total"`` feedback, ``costs`` is one number. A cost that is far from all the item's earlier
         ones is named in a `RuelessWarning`, and counts for little until the next one bears it out.
+
+        If something other than the decision was done, give it as ``played``, in any of the forms of ``current``. The
+        costs are then those of what was played, and so are the totals and the fees.
         """
         key, ask = self._engine.asks.find(decision)
         theirs = decision.mixture if isinstance(decision, Decision) else ask.mixture
         if theirs is not ask.mixture and not np.array_equal(theirs.mean, ask.mixture.mean[: ask.variant.dim]):
             raise InputError("This decision came from another Decider. Tell the one that was asked.")
-        self._engine.tell(key, costs)
+        self._engine.tell(key, costs, played=played)
         if doubts := self._engine.doubts(key):
             warnings.warn(" ".join(text for _, text in doubts), RuelessWarning, stacklevel=2)
         self._warn_of_leaks()
 
-    def observe(self, costs: Any, *, time: Any = None, features: Any = None, closed: Any = None) -> None:
+    def observe(
+        self, costs: Any, *, played: Any = None, time: Any = None, features: Any = None, closed: Any = None
+    ) -> None:
         """Learn from a round that nobody asked about, such as past history. It is not charged.
 
-        It takes costs item by item under every feedback. Under partial feedback some may be missing. The other
-        arguments are as in `ask`.
+        It takes costs item by item under every feedback. Under partial feedback some may be missing. Under ``"total"``
+        it also takes one number, with what was ``played``. The other arguments are as in `ask`.
         """
-        self._engine.observe(costs, RoundInputs(time=time, features=features, closed=closed))
+        self._engine.observe(costs, RoundInputs(time=time, features=features, closed=closed), played=played)
         self._warn_of_leaks()
 
     def add_items(self, items: Any) -> None:
@@ -128,3 +151,10 @@ class Decider:
             if leak not in self._leaks:
                 self._leaks.add(leak)
                 warnings.warn(leak, RuelessWarning, stacklevel=3)
+
+
+def _unshared(answer: Any) -> Any:
+    """Lists and dicts are copied, since the learner remembers an answer, and the user may edit theirs."""
+    if type(answer) is dict:
+        return {name: _unshared(each) for name, each in answer.items()}
+    return list(map(_unshared, answer)) if type(answer) is list else answer

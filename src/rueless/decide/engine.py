@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,24 +14,26 @@ from rueless.core.catalogue import POLICIES
 from rueless.core.checks import resolve
 from rueless.core.errors import InputError, RuelessError, RuelessWarning
 from rueless.core.evolve import evolve
-from rueless.core.ledger import Ledger
+from rueless.core.json_values import as_json
 from rueless.core.seeds import generator
 from rueless.core.wording import quoted
 from rueless.core.zones import Zone
+from rueless.decide.asks import AskBook, Assignment, OpenAsk, Previous
 from rueless.decide.bound.accounting import Account, Summary
-from rueless.decide.fees import Fees, Holding, checked_fees
+from rueless.decide.fees import Fees, checked_fees, fees_of
 from rueless.decide.forecasting.choice import forecaster_notes
 from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Learner, Policy, Setting, Turn, refusal
 from rueless.decide.options import DecidingOptions
-from rueless.decide.rounds.calendar import Calendar, Phase
+from rueless.decide.rounds.calendar import Calendar
 from rueless.decide.rounds.checks import checked_inputs
 from rueless.decide.rounds.clock import skipped_in, with_closed
-from rueless.decide.rounds.costs import round_costs, total_cost
+from rueless.decide.rounds.costs import is_total, round_costs, total_cost
 from rueless.decide.rounds.feature_watch import FeatureWatch
 from rueless.decide.rounds.gaps import with_gaps_filled
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
 from rueless.decide.rounds.requests import checked_request
+from rueless.decide.rounds.solutions import checked_current, override_of, solution_given
 from rueless.decide.rounds.wild_costs import CostWatch, Doubt
 from rueless.decide.solving.closing import can_close
 from rueless.decide.solving.mixture import Mixture, Point, draw
@@ -39,27 +41,9 @@ from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_cone, los
 from rueless.decide.solving.recorded import Call, PlaybackSolver, RecordedAsk, RecordingSolver
 from rueless.decide.solving.solver import Solver, SolverUsage, broken_promise
 from rueless.decide.solving.variant import Variant, carried_over
+from rueless.decide.versus.assignment import assigned
+from rueless.decide.versus.comparison import Comparison
 from rueless.decide.widening import held_items, padded, widened, with_items
-
-ID_PREFIX = "d"
-
-
-class OpenAsk(NamedTuple):
-    """What an ask leaves for its tell. ``is_proposed`` is false where the learner had no part in it.
-
-    ``proposed`` is the learner's own mixture. With a switching cost, ``mixture`` keeps closer to the latest decision.
-    """
-
-    round: int
-    inputs: RoundInputs
-    variant: Variant
-    drawn: Point
-    mixture: Mixture
-    memo: Any = None
-    is_proposed: bool = True
-    phases: tuple[Phase, ...] = ()
-    proposed: Mixture | None = None
-    fees: Fees = Fees()
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +52,9 @@ class EngineState:
 
     Attributes:
         next_round: Counts asks and observed rounds.
+        observed: How many rounds were learnt without an ask.
         asks_for_observed: The asks for a round that had been observed already. They do not move the count on.
         known: Under full feedback, each item's last known loss.
-        holding: With a switching cost, the latest decision.
-        request: That of the latest ask.
         added: What was given each time that items were added.
     """
 
@@ -80,11 +63,11 @@ class EngineState:
     calendar: Calendar
     features: FeatureWatch
     costs: CostWatch
+    comparison: Comparison
     next_round: int = 0
+    observed: int = 0
     asks_for_observed: int = 0
     known: Floats | None = None
-    holding: Holding | None = None
-    request: dict[str, Any] | None = None
     added: tuple[Any, ...] = ()
 
 
@@ -93,8 +76,7 @@ class Snapshot:
     """An engine's whole state. For the built-in policies it is plain data: numbers, text, arrays and records."""
 
     state: EngineState
-    asks_issued: int
-    open_asks: dict[str, OpenAsk]
+    asks: AskBook
 
 
 class DecidingEngine:
@@ -133,27 +115,30 @@ class DecidingEngine:
             calendar=calendar,
             features=FeatureWatch(),
             costs=CostWatch.start(oracle.dim),
+            comparison=Comparison(),
         )
-        self.asks = Ledger[OpenAsk](ID_PREFIX)
+        self.asks = AskBook()
         self.zone: Zone | None = None
-
-    @property
-    def observed(self) -> int:
-        """How many rounds were learnt without an ask."""
-        return self.state.next_round - self.asks.issued + self.state.asks_for_observed
 
     @property
     def reads_features(self) -> bool:
         """A policy of the user's own may."""
         return self.policy.name not in POLICIES or (self.policy.takes_hints and self.setting.forecaster != "quick")
 
-    def ask(self, inputs: RoundInputs = NO_INPUTS, make_solver: Callable[..., Solver] = Solver) -> tuple[str, OpenAsk]:
-        """Decide the next round. Returns the ask's id, and the ask."""
-        skipped = skipped_in(self.oracle, inputs.time, self.zone)
+    def ask(
+        self,
+        inputs: RoundInputs = NO_INPUTS,
+        make_solver: Callable[..., Solver] = Solver,
+        *,
+        replacing: str | None = None,
+    ) -> tuple[str, OpenAsk]:
+        """Decide the next round, or decide the round of an untold ask again. Returns the new ask's id, and the ask."""
+        skipped, current = skipped_in(self.oracle, inputs.time, self.zone), inputs.current
         before, inputs = self.state.account, self.checked(inputs)
         if skipped.size and can_close(self.oracle, self.policy, skipped):
             inputs = with_closed(inputs, skipped)
-        if self.asks.issued and (carried := carried_over(self.oracle, self.state.request, inputs.request)):
+        previous = self._previous(replacing)
+        if previous is not None and (carried := carried_over(self.oracle, previous.request, inputs.request)):
             # What the request itself says, such as a battery's real charge, is believed.
             inputs = replace(inputs, request=checked_request(carried | (inputs.request or {})))
         variant = self.variant_of(inputs)
@@ -161,12 +146,18 @@ class DecidingEngine:
             self.check_takes_requests()
         if variant.closed is not None and variant.closed.size == variant.dim:
             raise InputError("Every item is closed, so there is nothing to decide. Open at least one.")
+        if current is not None:
+            inputs = replace(inputs, current=checked_current(self.oracle, current, variant))
         solver = make_solver(self.oracle, before.usage, self.setting.max_calls, variant)
-        calendar, phases = self.state.calendar.placed(self.state.next_round, inputs.time)
-        learner, ask = self._proposal(self._with_valid_certificate(), inputs, variant, phases, solver)
+        calendar, turn = self._turn(inputs, replacing)
+        learner, ask = self._proposal(self._with_valid_certificate(), turn, previous, solver)
+        if current is not None:
+            ask = ask.beside_current(self._assignment(ask, replacing))
+        ask = ask._replace(fees=fees_of(previous and previous.played, ask.drawn, ask.mixture, self.setting.fees))
         if solver.tally.broke_promise and not before.usage.broke_promise:
             warnings.warn(broken_promise(solver_name(self.oracle)), RuelessWarning, stacklevel=3)
-        return self._opened(ask, learner, calendar, before.certified_from_here(), solver.tally), ask
+        account = evolve(before.certified_from_here(), usage=solver.tally)
+        return self._opened(ask, replacing, learner=learner, calendar=calendar, account=account), ask
 
     def checked(self, inputs: RoundInputs) -> RoundInputs:
         """The inputs as the plain data that an ask or an observed round would go by."""
@@ -179,96 +170,112 @@ class DecidingEngine:
         if not self.policy.takes_requests:
             raise refusal(self.policy, "cannot serve a round with a request or closed items", "Use 'auto'")
 
-    def record(self, inputs: RoundInputs) -> RecordedAsk:
+    def record(self, inputs: RoundInputs, *, replacing: str | None = None) -> RecordedAsk:
         """Ask, and return the plain data from which `repeat` can do so again without the solver."""
         calls: list[Call] = []
         restarts = self.state.account.is_stale
-        _, ask = self.ask(inputs, partial(RecordingSolver, record=calls))
-        used = np.flatnonzero(ask.mixture.mean)
+        _, ask = self.ask(inputs, partial(RecordingSolver, record=calls), replacing=replacing)
+        current = ask.inputs.current
         return RecordedAsk(
-            inputs=ask.inputs,
+            inputs=replace(ask.inputs, current=current and replace(current, answer=as_json(current.answer))),
             asked_for=checked_request(inputs.request),
             dim=self.oracle.dim,
             calls=calls,
-            played=Call.of(ask.drawn),
-            mean=Call(used=used, amounts=ask.mixture.mean[used]),
+            own=Call.of(ask.own),
+            own_mean=Call.of(Point.of(ask.own_mixture.mean)),
+            assignment=ask.sides and ask.sides.assignment,
             forecast=self.forecast_of(ask),
             fees=None if self.setting.fees is None else ask.fees,
             broke_promise=self.state.account.usage.broke_promise,
             restarts_certificate=restarts,
         )
 
-    def repeat(self, recorded: RecordedAsk) -> tuple[str, OpenAsk]:
-        """Make a recorded ask again. Whatever the learner proposes now, what was played stays as it was."""
+    def repeat(self, recorded: RecordedAsk, *, replacing: str | None = None) -> tuple[str, OpenAsk]:
+        """Make a recorded ask again. Whatever the learner proposes now, the decision stays as it was."""
         learner, account, inputs = self.state.learner, self.state.account, recorded.inputs
         if recorded.restarts_certificate:
             learner, account = learner.with_new_certificate(), evolve(account, is_stale=True).certified_from_here()
-        played, mean = recorded.played.point(self.oracle.dim), recorded.mean.point(self.oracle.dim)
+        own, mean = recorded.own.point(self.oracle.dim), recorded.own_mean.point(self.oracle.dim)
         solver = PlaybackSolver(
-            self.oracle, account.usage, self.setting.max_calls, record=recorded.calls, played=recorded.played
+            self.oracle, account.usage, self.setting.max_calls, record=recorded.calls, played=recorded.own
         )
-        calendar, phases = self.state.calendar.placed(self.state.next_round, inputs.time)
-        variant = self.variant_of(inputs)
+        (calendar, turn), previous = self._turn(inputs, replacing), self._previous(replacing)
         try:
-            learner, ask = self._proposal(learner, inputs, variant, phases, solver)
+            learner, ask = self._proposal(learner, turn, previous, solver)
         except RuelessError:
             # A published policy may give up on stand-in answers.
-            ask = OpenAsk(
-                round=self.state.next_round,
-                inputs=inputs,
-                variant=variant,
-                drawn=played,
-                mixture=Mixture([mean]),
-                is_proposed=False,
-                phases=phases,
-            )
-        if ask.drawn.key != played.key or not np.allclose(ask.mixture.mean, mean.dense(), atol=1e-6):
-            ask = ask._replace(drawn=played, mixture=Mixture([mean]), proposed=None)
+            ask = self._ask_for(turn, previous, own, Mixture([mean]))._replace(is_proposed=False)
+        if ask.drawn.key != own.key or not np.allclose(ask.mixture.mean, mean.dense(), atol=1e-6):
+            ask = ask._replace(drawn=own, mixture=Mixture([mean]), proposed=None)
+        if recorded.assignment is not None:
+            ask = ask.beside_current(recorded.assignment)
         ask = ask._replace(fees=recorded.fees or Fees())
-        account = evolve(account, is_stale=account.is_stale or solver.gave_stand_in)
         usage = evolve(solver.real_usage(), broke_promise=solver.tally.broke_promise or recorded.broke_promise)
-        return self._opened(ask, learner, calendar, account, usage), ask
+        account = evolve(account, is_stale=account.is_stale or solver.gave_stand_in, usage=usage)
+        return self._opened(ask, replacing, learner=learner, calendar=calendar, account=account), ask
 
     def count_as_observed(self) -> None:
         """Note that the latest ask was for a round that had been observed, so that it does not move the cycle on."""
         state = self.state
         self.state = evolve(state, next_round=state.next_round - 1, asks_for_observed=state.asks_for_observed + 1)
 
-    def tell(self, key: str, costs: Any, *, is_news: bool = True, filled: Ints | None = None) -> None:
+    def tell(
+        self, key: str, costs: Any, *, played: Any = None, is_news: bool = True, filled: Ints | None = None
+    ) -> None:
         """Charge an open ask with its costs, and learn from them unless the learner has had them before.
 
-        ``filled`` are the items whose costs are only stand-ins.
+        ``played`` is what was really done, if it may not be the decision. ``filled`` are the items whose costs are only
+        stand-ins.
         """
         ask, state = self.asks.find(key)[1], self.state
+        if (override := override_of(self.oracle, played, ask.drawn, ask.variant)) is not None:
+            ask = ask._replace(override=override)
         if self.setting.feedback == "total":
-            losses, total = None, loss_sign(self.oracle) * total_cost(self.oracle, costs, ask.drawn)
+            losses, total = None, loss_sign(self.oracle) * total_cost(self.oracle, costs, ask.played)
         else:
-            losses = self._losses(costs, ask.drawn.used, ask.variant)
-            total = ask.drawn.dot(losses)
-        told = Feedback(ask.round, losses, inputs=ask.inputs, phases=ask.phases, variant=ask.variant.key)
+            losses = self._losses(costs, ask.played.used, ask.variant)
+            total = ask.played.dot(losses)
+        told = Feedback(ask.round, losses, total=total, inputs=ask.inputs, phases=ask.phases, variant=ask.variant.key)
         if ask.is_proposed:
-            told = evolve(told, played=ask.drawn, mixture=ask.mixture, total=total, memo=ask.memo)
+            is_imposed = ask.played.key != ask.own.key
+            mixture = Mixture([ask.played]) if is_imposed else ask.own_mixture
+            told = evolve(told, played=ask.played, mixture=mixture, memo=ask.memo, is_imposed=is_imposed)
         told, known = self._whole(told)
         if is_news and (ask.is_proposed or losses is not None):
             state = self._taught(state, told, known, key, filled)
-        account = state.account.charged(ask.variant, told.losses, total, ask.mixture.mean, ask.fees)
-        self.state = evolve(state, account=account)
-        self.asks.close(key)
+        is_fair = is_news and not ask.rests_on(filled)
+        self.state = evolve(
+            state,
+            account=state.account.charged(ask, told.losses, total, self.setting.fees),
+            comparison=state.comparison.told(ask, told, self.setting, is_fair=is_fair),
+        )
+        self.asks.told(key, ask)
 
     def skip(self, key: str) -> None:
         """Close an ask whose costs will never be known."""
-        self.asks.close(self.asks.find(key)[0])
+        self.asks.skip(key)
 
-    def observe(self, costs: Any, inputs: RoundInputs = NO_INPUTS, *, filled: Ints | None = None) -> None:
-        """Learn from a round that nobody asked about."""
+    def observe(
+        self, costs: Any, inputs: RoundInputs = NO_INPUTS, *, played: Any = None, filled: Ints | None = None
+    ) -> None:
+        """Learn from a round that nobody asked about. Given what was ``played``, the costs may be just its total."""
         state, inputs = self.state, self.checked(inputs)
-        losses = self._losses(costs, np.empty(0, dtype=np.intp), self.variant_of(inputs))
         calendar, phases = state.calendar.placed(state.next_round, inputs.time)
         state = evolve(state, calendar=calendar, features=state.features.given(inputs.features))
         hint = None if inputs.hint is None else loss_sign(self.oracle) * inputs.hint
         variant = self.variant_of(NO_INPUTS)
-        feedback = Feedback(state.next_round, losses, inputs=inputs, phases=phases, variant=variant.key, hint=hint)
-        self.state = evolve(self._taught(state, *self._whole(feedback), None, filled), next_round=state.next_round + 1)
+        feedback = Feedback(state.next_round, None, inputs=inputs, phases=phases, variant=variant.key, hint=hint)
+        point = None if played is None else solution_given(self.oracle, played)
+        if is_total(costs) and (point is not None or self.setting.feedback == "total"):
+            if point is None or self.setting.feedback != "total":
+                raise InputError("A past round's total needs what was played, and a run whose feedback is 'total'.")
+            total = loss_sign(self.oracle) * total_cost(self.oracle, costs, point)
+            feedback = evolve(feedback, played=point, total=total, is_imposed=True)
+        else:
+            needed = np.empty(0, dtype=np.intp) if point is None else point.used
+            feedback = evolve(feedback, losses=self._losses(costs, needed, self.variant_of(inputs)))
+        state = self._taught(state, *self._whole(feedback), None, filled)
+        self.state = evolve(state, next_round=state.next_round + 1, observed=state.observed + 1)
 
     def add_items(self, items: Any) -> None:
         """Add items after the others. Every earlier round counts as one in which they were closed."""
@@ -281,11 +288,10 @@ class DecidingEngine:
             features=evolve(state.features, moves={}),
             costs=state.costs.widened(dim),
             known=None if state.known is None else padded(state.known, dim, np.nan),
-            holding=state.holding and Holding(state.holding.point.widened(dim), state.holding.proposed.widened(dim)),
             added=(*state.added, items),
         )
         self.oracle, self.setting = oracle, setting
-        self.asks.open = {key: _widened_ask(ask, dim) for key, ask in self.asks.open.items()}
+        self.asks.open = {key: ask.widened(dim) for key, ask in self.asks.open.items()}
 
     def forecast_of(self, ask: OpenAsk) -> Floats | None:
         """The costs that the policy expected when it decided, if it forecasts any."""
@@ -307,23 +313,24 @@ class DecidingEngine:
 
     def summary(self, *, may_solve: bool = True) -> Summary:
         """The account of the rounds told. Without the solver there is no hindsight, regret or bound."""
-        return self.state.account.summary(self.oracle, self.state.learner.regret_certificate(), may_solve=may_solve)
+        summary = self.state.account.summary(self.oracle, self.state.learner.regret_certificate(), may_solve=may_solve)
+        return replace(summary, versus_current=self.state.comparison.result(self.setting))
 
     def fork(self) -> Self:
         """A copy that can go on without changing this engine."""
         fork = copy.copy(self)
-        fork.asks = replace(self.asks, open=dict(self.asks.open))
+        fork.asks = self.asks.copy()
         return fork
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(state=self.state, asks_issued=self.asks.issued, open_asks=dict(self.asks.open))
+        return Snapshot(state=self.state, asks=self.asks.copy())
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go on from a later state of this run."""
         for items in snapshot.state.added[len(self.state.added) :]:
             self.oracle = with_items(self.oracle, items)
             self.setting = self._setting_for(self.oracle)
-        self.state, self.asks.issued, self.asks.open = snapshot.state, snapshot.asks_issued, dict(snapshot.open_asks)
+        self.state, self.asks = snapshot.state, snapshot.asks.copy()
 
     def _setting_for(self, oracle: Oracle) -> Setting:
         fees = None if self.setting.fees is None else padded(self.setting.fees, oracle.dim)
@@ -332,54 +339,78 @@ class DecidingEngine:
     def _with_valid_certificate(self) -> Learner:
         return self.state.learner.with_new_certificate() if self.state.account.is_stale else self.state.learner
 
+    def _previous(self, replacing: str | None) -> Previous | None:
+        if replacing is None:
+            return self.asks.latest
+        # The policy takes its last proposal for what is held, and that is being withdrawn.
+        previous = self.asks.untold(replacing).previous
+        return previous and previous.imposing()
+
+    def _turn(self, inputs: RoundInputs, replacing: str | None) -> tuple[Calendar, Turn]:
+        """What the learner is told of the round, and the calendar with that round in it."""
+        round = self.state.next_round if replacing is None else self.asks.untold(replacing).round
+        calendar, phases = self.state.calendar.placed(round, inputs.time)
+        previous = self._previous(replacing)
+        # The first round pays no fee, also when it is decided again.
+        pays = self.setting.charges_fees and (previous is not None or replacing is None)
+        return calendar, Turn(
+            round,
+            None if inputs.hint is None else loss_sign(self.oracle) * inputs.hint,
+            self.setting.seed,
+            inputs=inputs,
+            phases=phases,
+            variant=self.variant_of(inputs).key,
+            fees=self.setting.fees if pays else None,
+            held=previous.imposed.widened(self.oracle.dim) if pays and previous and previous.imposed else None,
+        )
+
     def _proposal(
-        self, learner: Learner, inputs: RoundInputs, variant: Variant, phases: tuple[Phase, ...], solver: Solver
+        self, learner: Learner, turn: Turn, previous: Previous | None, solver: Solver
     ) -> tuple[Learner, OpenAsk]:
-        state, seed, hint = self.state, self.setting.seed, inputs.hint
-        if hint is not None:
-            if not self.policy.takes_hints:
-                raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
-            hint = loss_sign(self.oracle) * hint
-        fees = self.setting.fees if self.setting.fees is not None and self.setting.fees.any() else None
-        turn = Turn(state.next_round, hint, seed, inputs=inputs, phases=phases, variant=variant.key, fees=fees)
+        """The next learner, and the ask as the policy alone would decide it."""
+        if turn.hint is not None and not self.policy.takes_hints:
+            raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
         learner, proposed, memo, drawn = learner.propose(solver, turn)
         solver.check_promise(proposed.points)
         if solver.tally.broke_promise:
-            past = (state.account.totals or {}).get(variant.key)
+            past = (self.state.account.totals or {}).get(turn.variant)
             proposed = _only_fresh(proposed, solver, past and past.losses)
             drawn = drawn if drawn is not None and solver.is_fresh(drawn) else None
-        mixture = proposed if drawn or state.holding is None else state.holding.kept_in(proposed)
+        mixture = proposed
+        if drawn is None and previous is not None and self.setting.fees is not None:
+            mixture = previous.own.kept_in(proposed)
         if drawn is None:
-            drawn = mixture.points[0] if len(mixture.points) == 1 else draw(mixture, generator(seed, turn.round))
-        ask = OpenAsk(
-            round=turn.round,
-            inputs=inputs,
-            variant=variant,
-            drawn=drawn,
-            mixture=mixture,
-            memo=memo,
-            phases=phases,
-            proposed=proposed,
-        )
-        if state.holding is not None and self.setting.fees is not None:
-            ask = ask._replace(fees=state.holding.fees_of(drawn, mixture, self.setting.fees))
-        return learner, ask
+            is_certain = len(mixture.points) == 1
+            drawn = mixture.points[0] if is_certain else draw(mixture, generator(self.setting.seed, turn.round))
+        return learner, self._ask_for(turn, previous, drawn, mixture)._replace(memo=memo, proposed=proposed)
 
-    def _opened(self, ask: OpenAsk, learner: Learner, calendar: Calendar, account: Account, usage: SolverUsage) -> str:
+    def _ask_for(self, turn: Turn, previous: Previous | None, drawn: Point, mixture: Mixture) -> OpenAsk:
+        variant = self.variant_of(turn.inputs)
+        return OpenAsk(turn.round, turn.inputs, variant, drawn, mixture, phases=turn.phases, previous=previous)
+
+    def _assignment(self, ask: OpenAsk, replacing: str | None) -> Assignment:
+        """A round that is decided again keeps its draw, or else one could ask until the wanted side came up."""
+        if replacing is not None and (sides := self.asks.untold(replacing).sides) is not None:
+            return sides.assignment
+        knows_costs = bool(self.state.account.rounds or self.state.observed)
+        return assigned(ask, self.setting, self.state.comparison.hedge, knows_costs=knows_costs)
+
+    def _opened(
+        self, ask: OpenAsk, replacing: str | None, *, learner: Learner, calendar: Calendar, account: Account
+    ) -> str:
+        state, next_round = self.state, ask.round + 1
+        if replacing is not None:
+            withdrawn, next_round = self.asks.untold(replacing), state.next_round
+            account = account.having_paid(withdrawn.next_fee_changed(ask.drawn, self.setting.fees))
+            ask = ask._replace(following=withdrawn.following)
+        features = state.features.given(ask.inputs.features)
         self.state = evolve(
-            self.state,
-            learner=learner,
-            account=evolve(account, usage=usage),
-            calendar=calendar,
-            features=self.state.features.given(ask.inputs.features),
-            next_round=ask.round + 1,
-            request=ask.inputs.request,
-            holding=None if self.setting.fees is None else Holding(ask.drawn, ask.proposed or Mixture([ask.drawn])),
+            state, learner=learner, account=account, calendar=calendar, features=features, next_round=next_round
         )
-        return self.asks.add(ask)
+        return self.asks.opened(ask, replacing)
 
     def _losses(self, costs: Any, played: Ints, variant: Variant) -> Floats:
-        vector = round_costs(self.oracle, costs, None if self.setting.feedback == "full" else played, variant)
+        vector = round_costs(self.oracle, costs, played, variant, is_full=self.setting.feedback == "full")
         return read_only(vector if self.oracle.sense == "min" else np.negative(vector, out=vector))
 
     def _whole(self, feedback: Feedback) -> tuple[Feedback, Floats | None]:
@@ -403,13 +434,6 @@ class DecidingEngine:
         if self.policy.doubts_wild_costs and doubt.is_tamed:
             return f"{sentence} It counts in the totals, but is learnt from only if the next one bears it out."
         return sentence
-
-
-def _widened_ask(ask: OpenAsk, dim: int) -> OpenAsk:
-    """What the learner noted, and what was given by item, fits the old items only."""
-    features = {name: each for name, each in (ask.inputs.features or {}).items() if isinstance(each, float | str)}
-    inputs = replace(ask.inputs, hint=None, features=features or None)
-    return ask._replace(inputs=inputs, drawn=ask.drawn.widened(dim), mixture=ask.mixture.widened(dim), memo=None)
 
 
 def _only_fresh(mixture: Mixture, solver: Solver, past_losses: Floats | None) -> Mixture:

@@ -22,22 +22,15 @@ class Fees(NamedTuple):
     def plus(self, other: "Fees") -> "Fees":
         return Fees(self.realized + other.realized, self.expected + other.expected, self.switches + other.switches)
 
+    def less(self, other: "Fees") -> "Fees":
+        return self.plus(Fees(-other.realized, -other.expected, -other.switches))
+
 
 class Holding(NamedTuple):
-    """The latest decision and the mixture proposed for it, from which the next round's fee and draw follow."""
+    """The policy's latest draw and the mixture that it proposed for it, from which its next draw follows."""
 
     point: Point
     proposed: Mixture
-
-    def fees_of(self, drawn: Point, mixture: Mixture, fees: Floats) -> Fees:
-        """What it costs to go on from the latest decision to ``drawn``, which was drawn from ``mixture``."""
-        held = self.point.dense()
-        each = [switching_fee(held, point.dense(), fees) for point in mixture.points]
-        return Fees(
-            realized=float(switching_fee(held, drawn.dense(), fees)),
-            expected=float(mixture.probabilities @ each),
-            switches=int(drawn.key != self.point.key),
-        )
 
     def kept_in(self, mixture: Mixture) -> Mixture:
         """The distribution that keeps the latest decision as often as it can, and averages to the new ``mixture``.
@@ -60,6 +53,23 @@ def switching_fee(before: Floats, after: Floats, fees: Floats) -> Floats:
     returns the fee for each.
     """
     return np.maximum(after - before, 0.0) @ fees
+
+
+def fee_between(held: Point | None, point: Point, fees: Floats | None) -> Fees:
+    """What one switch really costs. The first decision pays nothing."""
+    if held is None or fees is None or held.is_like(point):
+        return Fees()
+    before, after = (each.widened(fees.size).dense() for each in (held, point))
+    return Fees(realized=float(switching_fee(before, after, fees)), switches=1)
+
+
+def fees_of(held: Point | None, drawn: Point, mixture: Mixture, fees: Floats | None) -> Fees:
+    """What it costs to go on to ``drawn``, and what it costs on average over the ``mixture`` that it was drawn from."""
+    if held is None or fees is None:
+        return Fees()
+    before = held.widened(fees.size).dense()
+    each = [switching_fee(before, point.dense(), fees) for point in mixture.points]
+    return fee_between(held, drawn, fees)._replace(expected=float(mixture.probabilities @ each))
 
 
 def checked_fees(oracle: Oracle, switch_cost: Any) -> Floats | None:

@@ -44,6 +44,10 @@ class Setting(DecidingOptions):
         fees: Floats | None = self.switch_cost
         return fees
 
+    @property
+    def charges_fees(self) -> bool:
+        return self.fees is not None and bool(self.fees.any())
+
 
 @dataclass(frozen=True, eq=False)
 class Turn:
@@ -56,6 +60,8 @@ class Turn:
         phases: Where the round falls in each cycle of the costs, such as the day and the week.
         variant: Equal for rounds that allow the same solutions: those with the same request and closed items.
         fees: Each item's switching cost, as in `Setting`. None where switching is free.
+        held: The solution from which the fee is reckoned, if that may not be the learner's last, as after an
+            override. It need not be one that the solver allows.
     """
 
     round: int
@@ -65,6 +71,7 @@ class Turn:
     phases: tuple[Phase, ...] = field(default=(), repr=False)
     variant: str = field(default="", repr=False)
     fees: Floats | None = field(default=None, repr=False)
+    held: Point | None = field(default=None, repr=False)
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -79,9 +86,11 @@ class Feedback:
     Attributes:
         round: The round of the ask.
         losses: Each item's loss, NaN where it was not seen; None where only ``total`` was.
-        played: The solution that was drawn, or None for a round that nobody asked about.
-        mixture: What it was drawn from.
+        played: The solution that was really played. None for a round that nobody asked about, unless only its total
+            is known.
+        mixture: What it was drawn from, or None for a round that nobody asked about.
         total: Its loss.
+        is_imposed: Whether it is not the learner's own draw, but an override or the decision of the user's rule.
         memo: What the learner attached to its `Move` in that round.
         inputs: As in that round's `Turn`, as are ``phases`` and ``variant``.
         guessed: Under full feedback, the closed items whose losses were not told. ``losses`` holds the last known one
@@ -104,6 +113,7 @@ class Feedback:
     unknown: Flags | None = field(default=None, repr=False)
     hint: Floats | None = field(default=None, repr=False)
     importance: Floats | None = field(default=None, repr=False)
+    is_imposed: bool = field(default=False, repr=False)
 
     @property
     def itemised(self) -> Floats:

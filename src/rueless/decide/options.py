@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from rueless.core.catalogue import FORECASTERS, POLICIES
 from rueless.core.checks import one_of, whole_number
 from rueless.core.errors import InputError
-from rueless.core.options import Options, option
+from rueless.core.options import Options, option, share_in
 
 FEEDBACKS = ("full", "used", "total")
-# A replay compares several policies, and its horizon is the length of its history.
-NOT_OF_REPLAYS = ("policy", "horizon")
+# A replay compares several policies, its horizon is the length of its history, and it needs no trial to know a cost.
+NOT_OF_REPLAYS = ("policy", "horizon", "trial")
 
 
 def _forecaster(name: str, given: Any) -> Any:
@@ -23,6 +24,12 @@ def _forecaster(name: str, given: Any) -> Any:
             f"sklearn.linear_model.Ridge(). It cannot be {given!r}."
         )
     return given
+
+
+def _trial(name: str, share: object) -> float:
+    if isinstance(share, bool) or not isinstance(share, Real) or not 0 <= float(share) < 1:
+        raise InputError(f"{name} must be a share from 0 to below 1, such as 0.2 for a fifth, not {share!r}.")
+    return float(share)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,6 +66,14 @@ class DecidingOptions(Options):
         "A fee on every unit by which an item's amount rises over the previous decision. It is one number, or one for "
         "each item; a command takes those as an item,cost table. The first decision pays none.",
         metavar="X|FILE",
+    )
+    trial: float = option(
+        0.2,
+        "Under partial feedback, the share of the rounds in which your own rule's decision is played, if the ask gives "
+        "it as current. Those rounds are drawn at random, so that the two can be compared. With 0, nothing is.",
+        check=_trial,
+        parse=share_in,
+        metavar="SHARE",
     )
     horizon: int | None = option(
         None,

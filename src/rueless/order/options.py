@@ -42,7 +42,11 @@ class OrderingOptions(Options):
         metavar="E",
     )
     confidence: float = option(
-        0.95, "The probability with which that promise must hold.", check=proper_share, parse=share_in, metavar="C"
+        0.95,
+        "The probability with which that promise must hold.",
+        check=partial(proper_share, usual=0.95),
+        parse=share_in,
+        metavar="C",
     )
     tolerance: float | None = option(
         None,

@@ -97,7 +97,7 @@ class Orderer:
     ) -> None:
         given = RowValues(labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
         X, given = aligned(X, given)
-        chosen = with_model(OrderingOptions.of(options))
+        chosen = with_model(OrderingOptions.of(options, beside=("labels", "weights", "guesses", "guess_confidence")))
         self._labels, self._ledger = chosen.model.labels(), Ledger[int]("p")
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
         size = len(self._columns[0].values) if self._columns else 0

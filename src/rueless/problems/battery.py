@@ -10,10 +10,13 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import positive_number, whole_number
 from rueless.core.errors import InputError
+from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import MAX_ITEMS, Solution
 from rueless.problems.problem import Problem, unit_free
 
 _MOST_STATES = 20_000_000
+# As a share of the power: people give a schedule to about three decimals.
+_TYPED_ROUNDING = 5e-3
 
 
 class Battery(Problem):
@@ -80,7 +83,7 @@ class Battery(Problem):
         self._barred = np.where(np.abs(rises) > power * (1 + 1e-9), np.inf, 0.0)
         rises = np.where(np.abs(rises) > power * (1 - 1e-9), np.sign(rises) * power, rises)
         self._bought = np.where(rises < 0, self._efficiency * rises, rises)
-        self._power = power
+        self._power, self._capacity = power, capacity
 
     def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
         """A round can start with no more charge than the round before it left."""
@@ -94,6 +97,23 @@ class Battery(Problem):
         slots = np.flatnonzero(is_open)
         return self._remade(slots=self._labels_at(slots), **changes), slots
 
+    def answer_for(self, vector: Floats) -> dict[Any, float]:
+        rises, slack = np.where(vector < 0, vector / self._efficiency, vector), _TYPED_ROUNDING * self._power
+        charges, end = self._charges["start"] + np.cumsum(rises), self._charges.get("end", self._charges["start"])
+        for is_wrong, fault in (
+            (np.abs(rises) > self._power + slack, f"changes the charge by more than the power, {self._power:g}"),
+            (charges < -slack, "sells more than the battery holds"),
+            (charges > self._capacity + slack, f"takes the charge past the capacity, {self._capacity:g}"),
+        ):
+            if is_wrong.any():
+                raise InputError(f"In the slot {quoted(self.items[int(is_wrong.argmax())])}, it {fault}.")
+        if abs(charges[-1] - end) > slack:
+            raise InputError(f"It leaves a charge of {charges[-1]:.4g}, and this round must leave {end:g}.")
+        return self._schedule(vector)
+
+    def _schedule(self, bought: Floats) -> dict[Any, float]:
+        return {self._labels[slot]: float(bought[slot]) for slot in np.flatnonzero(bought)}
+
     def _solve(self, weights: Floats) -> Solution:
         levels, shares = np.arange(len(self._next)), self._bought / self._power
         to_go = np.where(levels == self._last, 0.0, np.inf)
@@ -105,7 +125,7 @@ class Battery(Problem):
         bought, level = np.empty(self.dim), self._first
         for slot, choice in enumerate(choices):
             bought[slot], level = self._bought[level, choice[level]], self._next[level, choice[level]]
-        return Solution(bought, answer={self._labels[slot]: float(bought[slot]) for slot in np.flatnonzero(bought)})
+        return Solution(bought, answer=self._schedule(bought))
 
 
 def _levels(slots: int, *, capacity: float, power: float, start: float, end: float) -> Floats:

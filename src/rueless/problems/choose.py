@@ -8,6 +8,8 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import one_of, whole_number
+from rueless.core.errors import InputError
+from rueless.core.wording import counted
 from rueless.decide.solving.oracle import Solution
 from rueless.problems.problem import Problem
 
@@ -39,6 +41,12 @@ class Choose(Problem):
 
     def _extended(self, items: Any) -> Problem:
         return self._remade(items=[*self._labels, *items])
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        chosen = np.flatnonzero(self._chosen(vector))
+        if chosen.size != self._k:
+            raise InputError(f"It has {counted(chosen.size, 'item')}, and this round chooses {self._k:,}.")
+        return self._labels_at(chosen)
 
     def _solve(self, weights: Floats) -> Solution:
         losses = weights * (1 if self.sense == "min" else -1)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from rueless.core.arrays import Floats, Ints
-from rueless.problems.graph import lightest_forest
+from rueless.problems.graph import Graph, lightest_forest
 from rueless.problems.matching import best_pairs
 from rueless.problems.search.tours import one_tree_bound, shorten
 
@@ -71,6 +71,23 @@ def euler_walk(links: list[tuple[int, int]], directed: bool, start: int = 0) -> 
             taken[number] = True
             trail.append(head)
     return walk[::-1]
+
+
+def walk_with(graph: Graph, uses: Floats, start: int) -> list[int] | None:
+    """A closed walk from ``start`` that takes each edge so many times, or None if there is none."""
+    counts = np.rint(uses)
+    if not np.allclose(uses, counts, rtol=0, atol=1e-6) or counts.min() < 0 or counts.max() > graph.size:
+        return None
+    edges = np.repeat(np.arange(counts.size), counts.astype(np.intp))
+    tails, heads = graph.tails[edges], graph.heads[edges]
+    leaving, arriving = (np.bincount(ends, minlength=graph.size) for ends in (tails, heads))
+    if (
+        not leaving[start] + arriving[start]
+        or (leaving - arriving if graph.directed else (leaving + arriving) % 2).any()
+    ):
+        return None
+    walk = euler_walk(list(zip(tails.tolist(), heads.tolist(), strict=True)), graph.directed, start)
+    return walk if len(walk) == edges.size + 1 else None
 
 
 def _christofides(distances: Floats, is_exact: bool) -> list[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.variant import ReadAnswer
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.max_cut import MAX_NODES, largest_cut
 from rueless.problems.problem import Problem, certified, checked_search, unit_free
@@ -47,6 +49,19 @@ class CutGame(Problem):
         payoffs = np.zeros(len(self.items))
         payoffs[2 * pair if apart else 2 * pair + 1] = 1.0
         return payoffs
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        graph = self._graph
+        if (side := graph.side_listed(given)) is None:
+            return None
+        items = 2 * np.arange(graph.tails.size) + (side[graph.tails] == side[graph.heads])
+        return ReadAnswer(self._labels_at(items), [graph.nodes[node] for node in np.flatnonzero(side).tolist()])
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        apart, together = self._chosen(vector).reshape(-1, 2).T
+        if (apart == together).any():
+            raise InputError("It must have each pair either apart or together.")
+        return [self._graph.nodes[node] for node in np.flatnonzero(self._graph.side_of(apart)).tolist()]
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self._graph, unit_free(weights)

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rueless.core.arrays import Flags, Floats, Ints
-from rueless.core.edge_names import split_edge
+from rueless.core.edge_names import edge_name, split_edge
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.core.wording import listed, quoted
 from rueless.decide.solving.oracle import MAX_ITEMS, Solution, item_names
+from rueless.decide.solving.variant import ReadAnswer
 from rueless.problems.graph_input import Edges, as_graph
 from rueless.problems.problem import Problem, as_list, certified, checked_search, places_of, unit_free
 
@@ -85,6 +86,30 @@ class Facility(Problem):
         sites = [*self._labels, *(item for item in items if not split_edge(str(item)))]
         return self._remade(sites=sites, links=self._links.joined(as_graph(links)) if links else self._links)
 
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        if not (isinstance(given, dict) and all(isinstance(each, list | tuple | set) for each in given.values())):
+            return None
+        items: list[Any] = list(given)
+        for site, customers in given.items():
+            items += [edge_name(site, customer, self._links.directed) for customer in customers]
+        return ReadAnswer(items, None)
+
+    def answer_for(self, vector: Floats) -> dict[object, list[object]]:
+        is_open, is_link = np.split(self._chosen(vector), [self._shape[0]])
+        sites, customers = self._rows[is_link], self._columns[is_link]
+        if (wrong := np.flatnonzero(np.bincount(customers, minlength=self._shape[1]) != 1)).size:
+            raise InputError(f"It must serve {quoted(self._customers[wrong[0]])} from exactly one site.")
+        if (shut := sites[~is_open[sites]]).size:
+            raise InputError(f"It serves from {quoted(self.items[shut[0]])}, but does not open that site.")
+        return self._served(np.flatnonzero(is_open), sites[np.argsort(customers)])
+
+    def _served(self, sites: Ints, served_by: Ints) -> dict[object, list[object]]:
+        """Each open site's customers."""
+        answer: dict[object, list[object]] = {self._labels[site]: [] for site in sites}
+        for site, customer in zip(served_by.tolist(), self._customers, strict=True):
+            answer[self._labels[site]].append(customer)
+        return answer
+
     def _solve(self, weights: Floats) -> Solution:
         weights, sites = unit_free(weights), self._shape[0]
         opening, serving = weights[:sites], np.full(self._shape, np.inf)
@@ -95,9 +120,7 @@ class Facility(Problem):
         is_open, bound = self._improved(opening, serving, is_open)
         served_by = np.flatnonzero(is_open)[serving[is_open].argmin(axis=0)]
         vector = np.append(np.isin(np.arange(sites), served_by), served_by[self._columns] == self._rows).astype(float)
-        answer: dict[object, list[object]] = {self._labels[site]: [] for site in np.unique(served_by)}
-        for site, customer in zip(served_by.tolist(), self._customers, strict=True):
-            answer[self._labels[site]].append(customer)
+        answer = self._served(np.unique(served_by), served_by)
         return Solution(vector, answer=answer, ratio=certified(float(weights @ vector), bound, self.ratio))
 
     def _improved(self, opening: Floats, serving: Floats, best: Flags) -> tuple[Flags, float]:

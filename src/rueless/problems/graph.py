@@ -11,7 +11,7 @@ from scipy.sparse import csgraph, csr_array
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import name_key
-from rueless.core.edge_names import edge_name
+from rueless.core.edge_names import edge_name, split_edge
 from rueless.core.errors import InputError
 from rueless.core.wording import choices, quoted
 
@@ -109,6 +109,42 @@ class Graph:
         ends = np.append(firsts[1:], edges.size)
         parallel = (edges[firsts[pair] : ends[pair]] for pair in found)
         return np.array([each[weights[each].argmin()] for each in parallel], dtype=np.intp)
+
+    def nodes_listed(self, given: list[Any] | dict[Any, Any]) -> Ints | None:
+        """The nodes in a list, or None if it lists edges."""
+        if not (isinstance(given, list) and given):
+            return None
+        is_edge = isinstance(first := given[0], tuple | list) or split_edge(str(first)) is not None
+        return None if is_edge and str(first) not in map(str, self.nodes) else self.numbers(given)
+
+    def side_listed(self, given: list[Any] | dict[Any, Any]) -> Flags | None:
+        """One side of a cut, from a list of its nodes. None if it lists edges."""
+        nodes = self.nodes_listed(given)
+        return None if nodes is None else np.isin(np.arange(self.size), nodes)
+
+    def edges_along(self, stops: Ints) -> Ints:
+        """The edge for each step from one of these nodes to the next."""
+        keys, wanted = self.pair_keys(), replace(self, tails=stops[:-1], heads=stops[1:]).pair_keys().tolist()
+        edges: dict[int, list[int]] = {key: [] for key in wanted}
+        for edge in np.flatnonzero(np.isin(keys, wanted)).tolist():
+            edges[keys[edge]].append(edge)
+        for step, key in enumerate(wanted):
+            if len(edges[key]) != 1:
+                ends = " to ".join(quoted(self.nodes[stop]) for stop in stops[step : step + 2].tolist())
+                if edges[key]:
+                    raise InputError(f"Several edges lead from {ends}. Give the edges by name, in place of the stops.")
+                raise InputError(f"No edge leads from {ends}. Give every node that is passed on the way.")
+        return np.array([edges[key][0] for key in wanted], dtype=np.intp)
+
+    def side_of(self, is_cut: Flags) -> Flags:
+        """The first node's side of the cut that has just these edges."""
+        # Each node has a copy on either side. A cut exists unless the edges join some node's two copies.
+        size, shift = self.size, self.size * is_cut
+        ends = np.append(self.tails, self.tails + size), np.append(self.heads + shift, self.heads + size - shift)
+        ones, others = np.split(Graph(range(2 * size), *ends).components(), 2)
+        if (ones == others).any():
+            raise InputError("No split of the nodes into two sides has just these edges between the sides.")
+        return np.asarray((ones < others) == (ones[0] < others[0]))
 
     def components(self) -> Ints:
         """Each node's component; strongly connected ones if the graph is directed."""

@@ -65,6 +65,12 @@ class Knapsack(Problem):
             raise InputError("Give each new item of a knapsack with its size, as in {'lamp': 2}.")
         return self._remade(sizes={**dict(zip(self._labels, self._sizes.tolist(), strict=True)), **items})
 
+    def answer_for(self, vector: Floats) -> list[Any]:
+        packed = np.flatnonzero(self._chosen(vector))
+        if (load := float(self._sizes[packed].sum())) > self._capacity:
+            raise InputError(f"Its items take {load:.10g}, and the capacity is {self._capacity:.10g}.")
+        return self._labels_at(packed)
+
     def _solve(self, weights: Floats) -> Solution:
         sizes, is_useful = self._sizes, (weights > 0) & (self._sizes <= self._capacity)
         values, packed = unit_free(np.where(is_useful, weights, 0.0)), is_useful & (sizes == 0)

@@ -9,6 +9,8 @@ from scipy.sparse import csgraph, csr_array, hstack
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import one_of
+from rueless.core.errors import InputError
+from rueless.core.wording import counted, quoted
 from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem
@@ -37,6 +39,16 @@ class Matching(GraphProblem):
         self.radius = math.sqrt(graph.size // 2)
         self._sides = self._assignment_sides()
         self.arguments = {"edges": graph, "sense": sense, "domain": domain}
+
+    def answer_for(self, vector: Floats) -> list[str]:
+        graph, edges = self.graph, np.flatnonzero(self._chosen(vector))
+        uses = np.bincount(np.append(graph.tails[edges], graph.heads[edges]), minlength=graph.size)
+        if uses.max() > 1:
+            raise InputError(f"It pairs {quoted(graph.nodes[int(uses.argmax())])} more than once.")
+        could_be_more = self.sense == "min" and edges.size < graph.size // 2
+        if could_be_more and edges.size < (most := len(self._solve(np.ones(self.dim)).answer)):
+            raise InputError(f"It has {counted(edges.size, 'pair')}, but {most:,} can be made, and so must be.")
+        return graph.named(edges)
 
     def _solve(self, weights: Floats) -> Solution:
         graph, losses = self.graph, weights if self.sense == "min" else -weights

@@ -11,6 +11,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.seeds import generator
 from rueless.core.threads import one_blas_thread
 from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.variant import ReadAnswer
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
@@ -52,6 +53,15 @@ class MaxCut(GraphProblem):
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
         """A closed edge may not be cut, so its two ends become one node."""
         return self._copy(_groups=self.graph.uncut_groups(is_open)), np.arange(self.dim)
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        if (side := self.graph.side_listed(given)) is None:
+            return None
+        cut = np.flatnonzero(side[self.graph.tails] != side[self.graph.heads])
+        return ReadAnswer(list(self.graph.named(cut)), self._nodes(np.flatnonzero(side)))
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        return self._nodes(np.flatnonzero(self.graph.side_of(self._chosen(vector))))
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self.graph, unit_free(weights)

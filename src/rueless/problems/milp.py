@@ -13,6 +13,7 @@ from rueless.core.checks import one_of, positive_number
 from rueless.core.errors import InputError, NoAnswerError, RuelessWarning, UnsolvableError
 from rueless.core.wording import choices, quoted
 from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.variant import ReadAnswer
 from rueless.problems.highs import constraints_of, own_options, row_names
 from rueless.problems.linear.exact import solve_exactly
 from rueless.problems.linear.model import LinearModel, SolveOutcome, is_negligible
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 _QUICK_WORK, _MOST_WORK = 20_000, 400_000
 # Without integers HiGHS is much faster, and its duals prove the answer, so exact arithmetic leads only on this few.
 _FEW_VARIABLES = 12
+# Relative: amounts from another solver meet the constraints only this closely.
+_SLACK = 1e-6
 _RESCALE = (
     "Bring the sizes of its coefficients, bounds and costs closer together: change units, and make the M in a row "
     "such as x <= M y as small as it can be."
@@ -127,6 +130,33 @@ class Milp(Problem):
         model = replace(stated, bounds=bounds, row_bounds=row_bounds).normalised()
         radius = _radius(bounds[:, self._columns])
         return self._copy(_model=model, radius=radius, _starts_exactly=_starts_exactly(model)), np.arange(self.dim)
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        """An answer also has the variables without a cost, which are no items."""
+        others = set(self._names).difference(self.items)
+        if not isinstance(given, dict) or others.isdisjoint(given):
+            return None
+        return ReadAnswer({name: value for name, value in given.items() if name not in others}, None)
+
+    def answer_for(self, vector: Floats) -> dict[str, float]:
+        """The model is solved with the items held at these amounts, which also finds its other variables."""
+        model, columns = self._model, self._columns
+        bounds, is_semi, slack = model.bounds.copy(), model.is_semi.copy(), _SLACK * np.abs(vector)
+        bounds[:, columns[is_semi[columns] & (vector == 0)]] = 0.0
+        is_semi[columns] = False
+        bounds[:, columns] = (
+            np.maximum(bounds[0, columns], vector - slack),
+            np.minimum(bounds[1, columns], vector + slack),
+        )
+        held = replace(model, bounds=bounds, is_semi=is_semi).normalised()
+        if (wrong := np.flatnonzero(np.greater(*held.bounds[:, columns]))).size:
+            name = quoted(self.items[wrong[0]])
+            raise InputError(f"The model does not allow {name} to be {vector[wrong[0]]:g}.")
+        try:
+            found = self._copy(_model=held, _starts_exactly=_starts_exactly(held)).solve(np.zeros(self.dim))
+        except UnsolvableError:
+            raise InputError("It does not meet all the model's constraints.") from None
+        return {**found.answer, **{self.items[item]: float(vector[item]) for item in np.flatnonzero(vector)}}
 
     def _solve(self, weights: Floats) -> Solution:
         costs = np.zeros(len(self._names))

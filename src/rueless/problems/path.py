@@ -1,7 +1,7 @@
 """The cheapest way from one node to another."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -11,6 +11,8 @@ from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.variant import ReadAnswer
+from rueless.problems.graph import Graph
 from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem
 
@@ -46,13 +48,29 @@ class Path(GraphProblem):
                 f"Node {quoted(target)} cannot be reached from {quoted(source)}. Add the edges that join them{other}."
             )
 
-    def _solve(self, weights: Floats) -> Solution:
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        return self._read_route(given, is_circuit=False)
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        self._check_has_ends()
+        graph, edges = self.graph, np.flatnonzero(self._chosen(vector))
+        ways = Graph(graph.nodes, graph.tails[edges], graph.heads[edges], graph.directed).matrix(np.ones(edges.size))
+        walk, previous = csgraph.breadth_first_order(ways, self._source)
+        if walk[-1] != self._target or walk.size != edges.size + 1 or (previous[walk[1:]] != walk[:-1]).any():
+            source, target = map(quoted, self._nodes([self._source, self._target]))
+            raise InputError(f"It must be one way from {source} to {target}, which passes no node twice.")
+        return self._nodes(walk)
+
+    def _check_has_ends(self) -> None:
         if self._lacks:
             lack, flag = (
                 f"The problem 'path' needs its {self._lacks}",
                 "--from A" if self._lacks == "start" else "--to B",
             )
             raise UnsolvableError(Note(f"{lack}, as {flag}, or in each round's request.", plain=f"{lack}."))
+
+    def _solve(self, weights: Floats) -> Solution:
+        self._check_has_ends()
         _, previous = csgraph.dijkstra(self.graph.matrix(weights), indices=self._source, return_predecessors=True)
         backwards = [self._target]
         while backwards[-1] != self._source:

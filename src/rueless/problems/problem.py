@@ -12,15 +12,18 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import name_key, whole_number
 from rueless.core.errors import InputError, UnsolvableError
+from rueless.core.notes import led_by
 from rueless.core.wording import choices, counted, listed, quoted
 from rueless.decide.rounds.costs import cost_vector, first_fault
 from rueless.decide.solving.oracle import Oracle, Solution, item_names
-from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, posed, prohibitive
+from rueless.decide.solving.variant import FlexibleSolver, Posed, ReadAnswer, Variant, posed, prohibitive
 from rueless.decide.widening import new_names, renamed
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import as_graph
 
 MAX_EFFORT = 1_000
+# Another solver may give an amount of 0 or 1 this inexactly.
+_ROUNDING = 1e-6
 
 
 class Problem(ABC):
@@ -86,6 +89,14 @@ class Problem(ABC):
         """What must change in a round's request, for it to follow on from a round that had the request ``before``."""
         return {}
 
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        """The items of an answer in this problem's own form. None for one that simply names its items."""
+        return None
+
+    def answer_for(self, vector: Floats) -> Any:
+        """The answer that has this vector. It raises `InputError` if the problem does not allow the vector."""
+        return None
+
     @abstractmethod
     def _solve(self, weights: Floats) -> Solution:
         """A good solution for weights that are finite and within the domain. Equal weights must give equal answers."""
@@ -127,6 +138,13 @@ class Problem(ABC):
         if not self.items:
             raise InputError("There are no items. Give at least one.")
 
+    def _chosen(self, vector: Floats) -> Flags:
+        """Which items a vector uses, where each may be used only once."""
+        if (wrong := np.flatnonzero((np.abs(vector) > _ROUNDING) & (np.abs(vector - 1) > _ROUNDING))).size:
+            name, amount = quoted(self.items[wrong[0]]), vector[wrong[0]]
+            raise InputError(f"Its amount of {name} is {amount:g}, but an item can only be used once, or not at all.")
+        return vector > 0.5
+
     def _selection(self, chosen: Flags, ratio: float | None = None) -> Solution:
         answer = [self._labels[item] for item in np.flatnonzero(chosen).tolist()]
         return Solution(chosen.astype(float), answer=answer, ratio=ratio)
@@ -160,8 +178,9 @@ class ProblemSolver(FlexibleSolver):
     def posed(self, oracle: Oracle, variant: Variant) -> Posed:
         if self.earlier is not None and variant.dim < oracle.dim:
             return posed(self.earlier, variant)
+        whole = Posed(self.solve, oracle.dim, oracle.ratio, oracle.radius, answer_for=self.problem.answer_for)
         if variant.is_plain and self.places is None:
-            return Posed(self.solve, dim=oracle.dim, ratio=oracle.ratio, radius=oracle.radius)
+            return whole
         is_open = np.ones(oracle.dim, dtype=bool)
         if variant.closed is not None:
             is_open[variant.closed] = False
@@ -171,13 +190,12 @@ class ProblemSolver(FlexibleSolver):
             found = self.restricted(arguments, is_open[ours])
         except InputError as error:
             closed = "" if variant.closed is None else f", with {counted(variant.closed.size, 'item')} closed"
-            raise UnsolvableError(f"This round cannot be decided{closed}. {error}") from None
+            raise UnsolvableError(led_by(f"This round cannot be decided{closed}. ", error)) from None
         if found is None:
-            return Posed(
-                partial(self._avoiding, oracle, variant), dim=oracle.dim, ratio=oracle.ratio, radius=oracle.radius
-            )
+            return whole._replace(solve=partial(self._avoiding, oracle, variant))
         part, items = found
-        return Posed(partial(_within, part, ours[items]), dim=oracle.dim, ratio=part.ratio, radius=part.radius)
+        answer_for = partial(_answer_within, part, ours[items], oracle.items or self.problem.items)
+        return Posed(partial(_within, part, ours[items]), oracle.dim, part.ratio, part.radius, answer_for=answer_for)
 
     def with_items(self, oracle: Oracle, items: Any) -> Oracle:
         grown, problem = renamed(oracle, new_names(oracle, items)), self.extended(items)
@@ -190,6 +208,12 @@ class ProblemSolver(FlexibleSolver):
 
     def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
         return self.problem.carried_over(before, request)
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        return self.problem.read_answer(given)
+
+    def numbering(self) -> tuple[str, ...]:
+        return self.problem.items
 
     def _arguments(self, request: dict[str, Any]) -> dict[str, Any]:
         keys = self.problem.request_keys
@@ -210,6 +234,12 @@ def _within(part: Problem, items: Ints, weights: Floats) -> Solution:
     found, vector = part.solve(weights[items]), np.zeros(weights.size)
     vector[items] = found.vector
     return replace(found, vector=vector)
+
+
+def _answer_within(part: Problem, items: Ints, names: Sequence[str], vector: Floats) -> Any:
+    if (outside := np.setdiff1d(np.flatnonzero(vector), items)).size:
+        raise InputError(f"It uses {quoted(names[outside[0]])}, which has no part in what this round asks for.")
+    return part.answer_for(vector[items])
 
 
 def problem_behind(oracle: Oracle) -> Problem | None:
@@ -247,6 +277,14 @@ class GraphProblem(Problem):
         """The solution that uses each edge as often as it is listed. The answer is by default the edges' names."""
         answer = self.graph.named(np.sort(edges)) if answer is None else answer
         return Solution(np.bincount(edges, minlength=self.dim).astype(float), answer=answer, ratio=ratio)
+
+    def _read_route(self, given: list[Any] | dict[Any, Any], *, is_circuit: bool) -> ReadAnswer | None:
+        """A list of stops. A circuit goes back to its first, whether or not that is given again."""
+        if (stops := self.graph.nodes_listed(given)) is None:
+            return None
+        if is_circuit and stops[0] != stops[-1]:
+            stops = np.append(stops, stops[0])
+        return ReadAnswer(list(self.graph.named(self.graph.edges_along(stops))), self._nodes(stops))
 
     def _nodes(self, numbers: Iterable[int]) -> list[Any]:
         return [self.graph.nodes[number] for number in numbers]

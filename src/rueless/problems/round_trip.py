@@ -10,7 +10,10 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.errors import InputError
+from rueless.core.wording import listed, quoted
 from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.variant import ReadAnswer
 from rueless.problems import circuits
 from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem, Problem, as_list, certified, checked_search, unit_free
@@ -59,6 +62,16 @@ class RoundTrip(GraphProblem):
 
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints] | None:
         return super()._restricted({key: as_list(value) for key, value in changes.items()}, is_open)
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        return self._read_route(given, is_circuit=True)
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        if (walk := circuits.walk_with(self.graph, vector, int(self._visited[0]))) is None:
+            raise InputError(f"It must be one walk from {quoted(self.graph.nodes[self._visited[0]])} back to there.")
+        if (missed := np.setdiff1d(self._visited, walk)).size:
+            raise InputError(f"It does not visit {listed(self._nodes(missed))}.")
+        return self._nodes(walk)
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights = self.graph, unit_free(weights)

@@ -77,6 +77,12 @@ class SetCover(Problem):
             raise InputError("Give each new set of a set cover with its elements, as in {'west': ['a', 'b']}.")
         return self._remade(sets={**self.arguments["sets"], **items})
 
+    def answer_for(self, vector: Floats) -> list[Any]:
+        chosen = self._chosen(vector)
+        if (bare := np.flatnonzero(self._table @ chosen.astype(float) == 0)).size:
+            raise InputError(f"It does not cover {listed(self._elements[row] for row in bare)}.")
+        return self._labels_at(np.flatnonzero(chosen))
+
     def _solve(self, weights: Floats) -> Solution:
         weights, chosen = unit_free(weights), np.zeros(weights.size, dtype=np.intp)
         steps = self._effort * min(20 + weights.size // 3, 500, 10 + _WORK // (self._table.nnz + 20 * weights.size))

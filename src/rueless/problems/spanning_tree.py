@@ -6,6 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import one_of
+from rueless.core.errors import InputError
 from rueless.decide.solving.oracle import Solution
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem
@@ -29,6 +30,12 @@ class SpanningTree(GraphProblem):
         self.sense, self.domain = one_of("sense", sense, ("min", "max")), domain
         self.radius = math.sqrt(max(graph.size - 1, 1))
         self.arguments = {"edges": graph, "sense": sense, "domain": domain}
+
+    def answer_for(self, vector: Floats) -> list[str]:
+        graph, edges = self.graph, np.flatnonzero(self._chosen(vector))
+        if not edges.size == graph.spanning_forest(edges, vector).size == graph.size - 1:
+            raise InputError(f"Its edges must join all {graph.size:,} nodes, and form no cycle.")
+        return graph.named(edges)
 
     def _solve(self, weights: Floats) -> Solution:
         losses = weights if self.sense == "min" else -weights

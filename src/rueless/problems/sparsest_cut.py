@@ -8,8 +8,10 @@ from scipy.linalg import eigh
 from scipy.sparse import csgraph, csr_array
 
 from rueless.core.arrays import Flags, Floats, Ints
+from rueless.core.errors import InputError
 from rueless.core.threads import one_blas_thread
 from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.variant import ReadAnswer
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem, Problem, certified, checked_search, unit_free
 
@@ -39,6 +41,22 @@ class SparsestCut(GraphProblem):
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints]:
         self.graph.uncut_groups(is_open)  # It refuses a round in which no cut is left.
         return self._copy(_is_closed=~is_open), np.arange(self.dim)
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        if (side := self.graph.side_listed(given)) is None:
+            return None
+        if side.all():
+            raise InputError("It puts every node on one side.")
+        amounts = dict(zip(self.items, self._vector(side).tolist(), strict=True))
+        return ReadAnswer(amounts, self._nodes(np.flatnonzero(side)))
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        """Where the graph falls into parts, the edges do not show which side each part is on, and any is allowed."""
+        graph, is_cut = self.graph, vector != 0
+        side = graph.side_of(is_cut)
+        if not graph.components().any() and (side.all() or not np.allclose(vector, self._vector(side), atol=0)):
+            raise InputError("Each edge of a cut counts 1 over the pairs that it parts. Give the nodes of one side.")
+        return self._nodes(np.flatnonzero(side))
 
     def _solve(self, weights: Floats) -> Solution:
         graph, weights, size = self.graph, unit_free(weights), self.graph.size

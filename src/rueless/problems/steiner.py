@@ -11,6 +11,7 @@ from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.notes import Note
 from rueless.core.wording import listed, quoted
 from rueless.decide.solving.oracle import Solution
+from rueless.problems.graph import Graph
 from rueless.problems.graph_input import Edges, undirected_graph
 from rueless.problems.problem import GraphProblem, Problem, as_list, certified, checked_search, unit_free
 from rueless.problems.search.trees import bridged, pruned, rebuild, regions
@@ -70,10 +71,23 @@ class Steiner(GraphProblem):
     def _restricted(self, changes: dict[str, Any], is_open: Flags) -> tuple[Problem, Ints] | None:
         return super()._restricted({key: as_list(value) for key, value in changes.items()}, is_open)
 
-    def _solve(self, weights: Floats) -> Solution:
+    def answer_for(self, vector: Floats) -> list[str]:
+        """Spare edges are allowed."""
+        self._check_has_terminals()
+        graph, edges = self.graph, np.flatnonzero(self._chosen(vector))
+        parts = Graph(graph.nodes, graph.tails[edges], graph.heads[edges]).components()[self._terminals]
+        if (is_apart := parts != parts[0]).any():
+            first, other = self._nodes([self._terminals[0], self._terminals[is_apart][0]])
+            raise InputError(f"It does not join the terminals {quoted(first)} and {quoted(other)}.")
+        return graph.named(edges)
+
+    def _check_has_terminals(self) -> None:
         if not self._terminals.size:
             lack = "The problem 'steiner' needs the nodes to join"
             raise UnsolvableError(Note(f"{lack}, as --terminals a,b,c, or in each round's request.", plain=f"{lack}."))
+
+    def _solve(self, weights: Floats) -> Solution:
+        self._check_has_terminals()
         graph, weights = self.graph, unit_free(weights)
         distance, previous, nearest = regions(graph.arcs, weights, self._terminals)
         bridges = np.flatnonzero(nearest[graph.tails] != nearest[graph.heads])

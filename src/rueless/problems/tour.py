@@ -12,6 +12,7 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Solution
+from rueless.decide.solving.variant import ReadAnswer
 from rueless.problems import circuits
 from rueless.problems.graph_input import Edges, route_graph
 from rueless.problems.problem import GraphProblem, Problem, as_list, certified, checked_search, unit_free
@@ -75,6 +76,18 @@ class Tour(GraphProblem):
         part = replace(graph.among(edges), nodes=self._nodes(stops), places=None, tails=tails, heads=heads)
         fixed = [pair for pair in self._fixed if place[graph.numbers(pair)].min() >= 0]
         return self._remade(edges=part, fixed=fixed), edges
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        read = self._read_route(given, is_circuit=True)
+        return read and read._replace(answer=read.answer[:-1])
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        order = (circuits.walk_with(self.graph, vector, 0) or [])[:-1]
+        if sorted(order) != list(range(self.graph.size)):
+            raise InputError(f"It must be one cycle that visits each of the {self.graph.size:,} stops once.")
+        if not self._is_valid(np.array(order)):
+            raise InputError("It does not take every fixed edge.")
+        return self._nodes(order)
 
     def _mark(self, tails: Ints, heads: Ints, fault: int) -> None:
         self._faults[tails, heads] = fault

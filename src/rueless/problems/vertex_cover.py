@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from rueless.core.arrays import Flags, Ints
+from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.errors import InputError
 from rueless.problems.graph_input import Edges, as_graph
 from rueless.problems.problem import Problem
@@ -40,6 +40,12 @@ class VertexCover(SetCover):
         if (bare := np.flatnonzero(~is_open[graph.tails] & ~is_open[graph.heads])).size:
             raise InputError(f"Both ends of the edge {graph.named(bare[:1])[0]!r} are closed. Open one of them.")
         return super()._restricted(changes, is_open)
+
+    def answer_for(self, vector: Floats) -> list[Any]:
+        graph, chosen = self._graph, self._chosen(vector)
+        if (bare := np.flatnonzero(~chosen[graph.tails] & ~chosen[graph.heads])).size:
+            raise InputError(f"It holds neither end of the edge {graph.named(bare[:1])[0]!r}.")
+        return super().answer_for(vector)
 
     def _extended(self, items: Any) -> Problem:
         raise InputError(

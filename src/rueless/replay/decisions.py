@@ -20,6 +20,7 @@ from rueless.decide.solving.solver import Solver, SolverUsage, broken_promise
 from rueless.formats.blocks import Part, rows_of
 from rueless.formats.histories.gaps import charged_rounds, payable
 from rueless.formats.histories.history import check_first_round, place
+from rueless.formats.histories.totals import totals_for
 from rueless.parallel.jobs import JobSet, Progress
 from rueless.problems.problem import problem_behind
 from rueless.replay.charges import Charges
@@ -130,6 +131,7 @@ def divided_decisions(
     """
     options = DecidingOptions.of(given_options, NOT_OF_REPLAYS)
     given, sign = as_history(costs, checked_oracle(oracle)), loss_sign(oracle)
+    totals_for(given, "full")
     rounds, period = len(given.blocks), options.period or given.period
     if policies is None:
         dated_rounds = 0 if given.origin.dates is None else rounds

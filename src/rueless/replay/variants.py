@@ -14,7 +14,6 @@ from rueless.core.errors import InputError
 from rueless.core.slots import slot_starts, slot_times
 from rueless.core.wording import counted, quoted
 from rueless.decide.bound.accounting import Account
-from rueless.decide.fees import Fees
 from rueless.decide.learner import Policy
 from rueless.decide.rounds.requests import checked_request, closed_positions
 from rueless.decide.solving.closing import can_close
@@ -170,7 +169,7 @@ def best_fixed(
             raise InputError(f"In round {quoted(label(history, round))} every item is closed. Leave that round out.")
         if variant.key not in (account.totals or ()):
             in_round(history, round, posed, oracle, variant)
-        account = account.charged(variant, sign * costs, 0.0, np.zeros(oracle.dim), Fees())
+        account = account.with_losses(variant, sign * costs)
     if reason := account.why_no_hindsight():
         return None, None, [reason]
     best = account.best_fixed(oracle)

@@ -55,6 +55,11 @@ def decision_words(form: str, solution: Any, items: dict[str, float], most: int 
     return joint.join(parts) or "Do nothing"
 
 
+def is_telling(bound: float | None, total: float | None) -> bool:
+    """Whether a bound on the regret says enough to be shown. It does not if it is half of the total itself."""
+    return bound is not None and total is not None and bound < abs(total) / 2
+
+
 def sentence(text: str) -> str:
     """With a capital, except for our own name."""
     return text if text.startswith("rueless") else text[:1].upper() + text[1:]

@@ -9,7 +9,7 @@ from rueless.core.wording import amount, counted, listed
 from rueless.decide.solving.oracle import loss_sign, solver_name
 from rueless.problems.problem import GraphProblem, problem_behind
 from rueless.replay.decision_results import DecisionReplay
-from rueless.replay.words import decision_words, form_of, policy_words, sentence
+from rueless.replay.words import decision_words, form_of, is_telling, policy_words, sentence
 from rueless.report.going_live import in_python
 from rueless.report.page import Callout, Chart, Heading, Page, PageTable, Series
 
@@ -172,18 +172,18 @@ def _theory(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | H
     )
     rows, ours = [["policy", "expected", "realized", "regret", "bound", "solver calls"]], result.policies[name]
     for each, found in result.policies.items():
+        bound = found.bound if is_telling(found.bound, found.expected) else None
         figures = (
-            "" if value is None else amount(value)
-            for value in (found.expected, found.realized, found.regret, found.bound)
+            "" if value is None else amount(value) for value in (found.expected, found.realized, found.regret, bound)
         )
         rows.append([f"{_called(result, each)} ({each})", *figures, f"{found.solver_calls:,}"])
-    is_loose = ours.bound is not None and ours.bound > np.abs(ours.by_round).sum()
+    is_loose = ours.bound is not None and not is_telling(ours.bound, ours.expected)
     yield PageTable(
-        "By policy", rows, "Here the bound is larger than the total itself, so it says little." if is_loose else ""
+        "By policy", rows, "A bound of half the total or more says little, and is left out." if is_loose else ""
     )
     if ours.trace is None or result.rounds < 2:
         return
-    if ours.bound is not None and (stages := ours.trace.summaries(result.oracle)):
+    if is_telling(ours.bound, ours.expected) and (stages := ours.trace.summaries(result.oracle)):
         rounds = [stage.rounds for stage in stages]
         series = [Series("regret", rounds, [stage.regret or 0.0 for stage in stages])]
         if stages[-1].ratio != 1 and stages[-1].ratio_regret is not None:

@@ -1,14 +1,12 @@
 """The rules that both jobs have for a run's asks: each has an id, is answered once, and may be skipped or corrected."""
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import partial
 from typing import Any, ClassVar
 
 from rueless.core.checks import whole_number
 from rueless.core.errors import ConflictError, InputError
-from rueless.core.notes import Note, reworded
+from rueless.core.notes import Note, led_by
 from rueless.core.wording import check_unicode, quoted
 from rueless.runs.store.entries import OUTCOMES, Entry
 from rueless.runs.store.journal import Journal
@@ -47,6 +45,10 @@ class Asks(ABC):
     @abstractmethod
     def store(self, subject: int, value: Any) -> None:
         """Append the value to the journal, with any corrections of other asks that follow from it."""
+
+    def described(self, held: Any, other: Any) -> str:
+        """The value that stands, as the refusal of another names it."""
+        return f"the value {quoted(held)}"
 
     def shown_value(self, subject: int) -> Any:
         """The value that stands, as JSON holds it."""
@@ -129,7 +131,7 @@ class Asks(ABC):
             except InputError as error:
                 if not answer.place:
                     raise
-                raise InputError(reworded(error, partial(operator.add, answer.place))) from None
+                raise InputError(led_by(answer.place, error)) from None
         return is_new
 
     def append_outcome(self, subject: int, record: Any) -> None:
@@ -148,7 +150,7 @@ class Asks(ABC):
             if seen is not None and (revision := len(self._outcomes(subject))) != seen:
                 raise ConflictError("It has been given another answer elsewhere.", self.shown_value(subject), revision)
             if seen is None and not correct:
-                was = "other costs" if hasattr(held, "shape") else f"the value {quoted(held)}"
+                was = self.described(held, value)
                 raise InputError(
                     f"{self.id_of(subject)} has {was} already, which stays. To replace it, pass --correct."
                 )

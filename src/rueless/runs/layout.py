@@ -37,6 +37,7 @@ class Layout:
         counts_ticks: Whether a typed column of times or durations is read in its file's own unit, and not in seconds.
         slots: In a deciding run, how a table is cut into rounds, like ``every``. Both are as in `ReadOptions`.
         is_day_first: Whether the first history's dates had the day before the month, if they showed it.
+        has_round_totals: Whether the first history's totals were those of whole rounds, and not of single lines.
         item_order: The items as the user listed them, where a deciding run has put them in another order.
     """
 
@@ -49,6 +50,7 @@ class Layout:
     slots: str | None = None
     every: str | None = None
     is_day_first: bool | None = None
+    has_round_totals: bool = False
     item_order: list[str] | None = None
 
     @property

@@ -52,8 +52,9 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     from rueless.order.options import OrderingOptions
     from rueless.runs.ordering import starting as ordering
 
-    given = RowValues(**{each.name: options.pop(each.name, None) for each in fields(RowValues)})
-    ordering.start(Path(path), subject, given, settings := OrderingOptions.of(options))
+    names = [each.name for each in fields(RowValues)]
+    given = RowValues(**{name: options.pop(name, None) for name in names})
+    ordering.start(Path(path), subject, given, settings := OrderingOptions.of(options, beside=names))
     return open_run(path, model=settings.model, policy=settings.policy)
 
 

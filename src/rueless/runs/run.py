@@ -57,16 +57,21 @@ class Run:
         request: Any = None,
         closed: Any = None,
         hint: Any = None,
+        current: Any = None,
+        again: bool = False,
     ) -> Proposal:
         """The next decision or row. An ask with a ``key`` that was used before returns the same proposal again.
 
         The other arguments are those of `Decider.ask`. A key that is a date also serves as the time, and a round is
         known by its time unless it has a key of another kind. A round that is asked again with another request, other
-        closed items, other features or another hint is refused. So is an ask that has none of the features that the
-        run has learnt from: give those that are not known as None.
+        closed items, other features, another hint or another ``current`` is refused. So is an ask that has none of the
+        features that the run has learnt from: give those that are not known as None.
+
+        With ``again``, a round that has not been told is decided anew on these inputs, under a new id. It keeps its
+        draw between rueless and your own rule, and its ``current`` unless you give another.
         """
-        inputs = RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed)
-        if proposals := self._live.ask(1, key, inputs):
+        inputs = RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed, current=current)
+        if proposals := self._live.ask(1, key, inputs, again=again):
             return proposals[0]
         raise InputError(
             "Every row has been asked for or has a label, or no more labels are needed. Add more, or check the "
@@ -83,11 +88,11 @@ class Run:
         request: Any = None,
         closed: Any = None,
         hint: Any = None,
+        current: Any = None,
     ) -> list[Proposal]:
         """So many proposals, or as many as the pool has left. A ``key`` stands for the whole batch."""
-        return self._live.ask(
-            count, key, RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed)
-        )
+        inputs = RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed, current=current)
+        return self._live.ask(count, key, inputs)
 
     def tell(
         self,
@@ -95,6 +100,7 @@ class Run:
         value: Any,
         *,
         key: object = None,
+        played: Any = None,
         correct: bool = False,
         fill_gaps: bool = False,
     ) -> bool:
@@ -104,11 +110,13 @@ class Run:
             proposal: A proposal or its id. None where ``key`` names it.
             value: As for `Orderer.tell` or `Decider.tell`.
             key: An ask's key, or a row's. A row may be told by its key without having been asked for.
-            correct: Replace a different value told before. Without it, that is refused.
+            played: What was really done, as for `Decider.tell`.
+            correct: Replace a different value told before. Without it, that is refused. What was played stays as it
+                was unless you give it, and so do the costs if ``value`` is None.
             fill_gaps: Take a missing cost at the item's last known one, from before that round, as in a history. It
                 stays marked as filled in.
         """
-        answer = Answer(value=value, proposal=proposal, key=key, fills_gaps=fill_gaps)
+        answer = Answer(value=value, proposal=proposal, key=key, fills_gaps=fill_gaps, played=played)
         return self._live.tell([answer], correct=correct) == 1
 
     def skip(self, proposal: Proposal | str) -> None:
@@ -177,4 +185,5 @@ class Run:
         return self._live.add(data, given)
 
     def review(self) -> Review:
+        """The run's course so far, from which `write_report` makes its page."""
         return self._live.review()

@@ -23,10 +23,12 @@ class Proposal:
             where ``max_error`` hides it.
         solution: Deciding: the solver's answer as JSON holds it, or else the vector as a list.
         items: Deciding: how much to use of each item that is used, by name.
-        vector: Deciding: the same for every item, in order.
+        vector: Deciding: the same for every item, in order. It cannot be changed.
         forecast: Deciding: the cost that the policy expected of each item, by name. None as in `Decision`.
         request: Deciding: the round's request, if it had one.
         closed: Deciding: the round's closed items, if it had any.
+        source: Deciding: ``"rueless"``, or ``"current"`` where it is the decision of your own rule.
+        current: Deciding: the items of your own rule's decision, if the ask gave it.
         is_audit: Ordering: True if the row was drawn at random to check the guesses.
     """
 
@@ -43,17 +45,19 @@ class Proposal:
     forecast: dict[str, float] | None = field(default=None, repr=False, compare=False)
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
+    source: str | None = None
+    current: dict[str, float] | None = None
     is_audit: bool | None = None
 
 
 def shown(proposal: Proposal) -> dict[str, Any]:
     """The attributes that belong to the proposal's job, as the command line and HTTP give them."""
     names = (
-        ("solution", "items", "forecast")
+        ("solution", "items", "forecast", "source")
         if proposal.row is None
         else ("row", "values", "prediction", "std", "confidence")
     )
-    given = [name for name in ("request", "closed", "is_audit") if getattr(proposal, name) is not None]
+    given = [name for name in ("request", "closed", "current", "is_audit") if getattr(proposal, name) is not None]
     return {name: getattr(proposal, name) for name in ("id", "key", *names, *given)}
 
 
@@ -66,6 +70,7 @@ class Answer:
         place: Where the value stands in a file. It leads the message if the value is refused.
         revision: With it, the value replaces one that was told before, if that is the one which its sender saw.
         fills_gaps: Whether some of a round's costs may be missing.
+        played: What was really done in a round. None for the decision or, in a correction, for what was told before.
     """
 
     value: Any
@@ -74,6 +79,7 @@ class Answer:
     place: str = ""
     revision: int | None = None
     fills_gaps: bool = False
+    played: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,8 +92,9 @@ class Status:
         skipped: How many asks were skipped.
         pending: The ids that wait for their tell, oldest first.
         figures: Ordering: ``rows``, ``in_hand``, ``remaining``, ``loss`` and ``coverage``; if it stops early, also
-            ``labels_needed`` and ``assurance``. Deciding: ``observed`` and the attributes of `Summary`.
-        notes: What deserves a look, in sentences.
+            ``labels_needed`` and ``assurance``. Deciding: ``observed`` and the attributes of `Summary`, with
+            ``versus_current`` as a dict.
+        notes: What deserves a look, in sentences. The comparison with your own rule, if there is one, comes first.
     """
 
     job: str

@@ -41,20 +41,25 @@ def api_for(run: "AnyRun") -> APIRouter:
     def ask(body: Ask) -> Any:
         """The next proposals. The list is empty when no row is left."""
         inputs = RoundInputs(
-            hint=typed(body.hint), time=body.time, features=body.features, request=body.request, closed=body.closed
+            hint=typed(body.hint),
+            time=body.time,
+            features=body.features,
+            request=body.request,
+            closed=body.closed,
+            current=body.current,
         )
         notes: list[str] = []
-        proposals = [shown(each) for each in run.ask(body.count, body.key, inputs, notes.append)]
+        proposals = [shown(each) for each in run.ask(body.count, body.key, inputs, notes.append, again=body.again)]
         return {"proposals": proposals, "notes": notes} if notes else {"proposals": proposals}
 
     @api.post("/tell", response_model_exclude_defaults=True)
     def tell(body: Tell) -> Told:
         """Store a value or costs. It is durable when the reply comes, and safe to send again."""
-        if (body.value is None) == (body.costs is None):
+        if (body.value is None) == (body.costs is None) and (body.value is not None or body.played is None):
             raise InputError("Give either value or costs.")
         value = typed(body.value if body.costs is None else body.costs)
         notes: list[str] = []
-        answer = Answer(value=value, proposal=body.id, key=body.key, fills_gaps=body.fill_gaps)
+        answer = Answer(value=value, proposal=body.id, key=body.key, fills_gaps=body.fill_gaps, played=body.played)
         stored = run.tell([answer], correct=body.correct, notify=notes.append)
         return Told(stored=bool(stored), notes=notes)
 

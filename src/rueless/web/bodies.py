@@ -10,6 +10,7 @@ from rueless.core.wording import check_unicode
 _MOST_ASKED = 1_000
 
 Costs = dict[str, float | str | None] | list[float | None]
+Solution = list[Any] | dict[str, Any] | str
 FeatureValue = bool | float | str | None
 
 
@@ -35,6 +36,8 @@ class Ask(Body):
     request: dict[str, Any] | None = Field(None, description="What this round alone asks for.")
     closed: list[str] | None = Field(None, description="The items that this round may not use.")
     hint: Costs | None = Field(None, description="Your own forecast of this round's costs.")
+    current: Solution | None = Field(None, description="What your own rule would do: items, amounts by name, or stops.")
+    again: bool = Field(False, description="Decide anew the untold round that has this key or time.")
 
 
 class Tell(Body):
@@ -42,6 +45,7 @@ class Tell(Body):
     key: str | None = Field(None, description="In place of the id: the ask's key, or the row's.")
     value: bool | int | float | str | None = Field(None, description="The label, or the total cost.")
     costs: Costs | None = Field(None, description="Each item's cost by name, or in order if that is beyond doubt.")
+    played: Solution | None = Field(None, description="What was really done, if not the decision; shaped like current.")
     correct: bool = Field(False, description="Replace a value that was told before.")
     fill_gaps: bool = Field(False, description="Take a missing cost at the item's last known one.")
 
@@ -55,7 +59,7 @@ class Items(Body):
 
 
 class Proposal(BaseModel):
-    """An ordering run gives row to confidence, and a deciding run solution to closed."""
+    """An ordering run gives row to confidence, and a deciding run solution to current."""
 
     id: str
     key: str | None
@@ -69,6 +73,8 @@ class Proposal(BaseModel):
     forecast: dict[str, float] | None = None
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
+    source: str | None = None
+    current: dict[str, float] | None = None
     is_audit: bool | None = None
 
 

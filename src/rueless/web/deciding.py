@@ -134,13 +134,16 @@ class Deciding:
             return {"is_done": False, "rounds": ours.size - 1}
         sense, sign, steps = run.oracle.sense, loss_sign(run.oracle), evenly_spaced(ours.size, _MOST_PLOTTED)
         status = run.status()
-        realized, expected = (spelt(amount(each), run) for each in (status.figures["realized"], ours[-1]))
-        verdict = f"Over {counted(ours.size - 1, 'round')}, the total is {realized}."
-        if realized != expected:
+        realized, overridden = status.figures["realized"], sign * (status.figures["override_cost"] or 0.0)
+        total, decided, expected = (spelt(amount(each), run) for each in (realized, realized - overridden, ours[-1]))
+        verdict = f"Over {counted(ours.size - 1, 'round')}, the total is {total}."
+        if decided != total:
+            verdict += f" Without your overrides it would be {decided}."
+        if decided != expected:
             verdict += f" Some decisions were drawn at random, and without the luck of the draw it would be {expected}."
         if found.conclusion is not None:
             verdict += f" {found.conclusion}"
-        lines = [(sentence(policy_words(each, sense)), sign * (total - ours)) for each, total in others]
+        lines = [(sentence(policy_words(each, sense)), sign * (sums - ours)) for each, sums in others]
         return {
             "is_done": True,
             "verdict": verdict,

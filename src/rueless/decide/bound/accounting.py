@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, Self
 
 from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
+from rueless.decide.asks import OpenAsk
 from rueless.decide.bound.certificate import Certificate
-from rueless.decide.fees import Fees
+from rueless.decide.fees import Fees, fee_between
 from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.oracle import Oracle, loss_sign
 from rueless.decide.solving.solver import Solver, SolverUsage
 from rueless.decide.solving.variant import Variant, most_variants, posed
+from rueless.decide.versus.result import VersusCurrent
 
 # With more variants than this, they must repeat. Otherwise the best fixed solution for each is just foresight.
 _FEW_VARIANTS = 10
@@ -26,8 +28,9 @@ class Summary:
 
     Attributes:
         rounds: The asks that have been told. Observed rounds count nowhere here.
-        realized: What the drawn decisions cost.
-        expected: What their mixtures cost on average.
+        realized: What was really played cost: the drawn decisions, or the overrides in their place.
+        expected: What the decisions' mixtures cost on average. It takes no account of overrides, and nor do the regret
+            and the bound.
         hindsight: The solver's answer on the summed costs: a fixed solution, not a proven optimum. Where
             requests or closed items differ, it is one such solution for each combination of them, and pays no fees.
         regret: How much worse ``expected`` is than ``hindsight``.
@@ -40,6 +43,9 @@ class Summary:
         switches: With a switching cost, how many decisions differed from the one before.
         fees: What that cost. ``realized`` includes it, and ``expected`` includes its mean.
         why_no_bound: Where ``bound`` is None, the reason, as a sentence.
+        overrides: In how many rounds something other than the decision was played.
+        override_cost: Under full feedback, by how much that made ``realized`` worse. It is negative for a saving.
+        versus_current: The comparison with your own rule. None until a round has been compared.
     """
 
     rounds: int
@@ -55,6 +61,9 @@ class Summary:
     switches: int | None = None
     fees: float | None = None
     why_no_bound: str | None = field(default=None, compare=False)
+    overrides: int = 0
+    override_cost: float | None = None
+    versus_current: VersusCurrent | None = None
 
 
 class VariantTotals(NamedTuple):
@@ -88,17 +97,33 @@ class Account:
     expected: float = 0.0
     totals: dict[str, VariantTotals] | None = field(default_factory=dict)
     is_stale: bool = False
+    overrides: int = 0
+    override_cost: float = 0.0
 
-    def charged(self, variant: Variant, losses: Floats | None, realized: float, mean: Floats, fees: Fees) -> Self:
-        """The account with one more round, in which a mixture with this ``mean`` was played."""
-        changes: dict[str, Any] = {"rounds": self.rounds + 1, "realized": self.realized + realized + fees.realized}
-        if self.fees is not None:
-            changes["fees"] = self.fees.plus(fees)
+    def charged(self, ask: OpenAsk, losses: Floats | None, total: float, fees: Floats | None) -> Self:
+        """The account with one more round, in which what was played lost this ``total``."""
+        held, decided = (None, None) if ask.previous is None else (ask.previous.played, ask.previous.decision)
+        paid = fee_between(held, ask.played, fees)._replace(expected=ask.fees.expected)
+        changes: dict[str, Any] = {"rounds": self.rounds + 1, "realized": self.realized + total}
+        if ask.override is not None:
+            paid = paid.plus(ask.next_fee_changed(ask.override, fees))
+            changes["overrides"] = self.overrides + 1
         if self.is_full and losses is not None:
-            expected = float(losses @ mean)
-            changes["expected"] = self.expected + expected + fees.expected
-            changes["totals"] = self._with_round(variant, losses[: variant.dim], expected)
-        return evolve(self, **changes)
+            expected = float(losses @ ask.mixture.mean)
+            changes["expected"] = self.expected + expected + paid.expected
+            changes["totals"] = self._with_round(ask.variant, losses[: ask.variant.dim], expected)
+            more_fees = paid.realized - fee_between(decided, ask.drawn, fees).realized
+            changes["override_cost"] = self.override_cost + (total - ask.drawn.dot(losses)) + more_fees
+        return evolve(self, **changes).having_paid(paid)
+
+    def with_losses(self, variant: Variant, losses: Floats) -> Self:
+        """The account with one more round in which nothing was played, from which to find the best fixed solutions."""
+        return evolve(self, rounds=self.rounds + 1, totals=self._with_round(variant, losses, 0.0))
+
+    def having_paid(self, fees: Fees) -> Self:
+        if self.fees is None:
+            return self
+        return evolve(self, realized=self.realized + fees.realized, fees=self.fees.plus(fees))
 
     def certified_from_here(self) -> Self:
         """The account once a stale certificate has been replaced by a new one."""
@@ -154,6 +179,8 @@ class Account:
             switches=None if self.fees is None else self.fees.switches,
             fees=None if self.fees is None else self.fees.realized,
             why_no_bound=why,
+            overrides=self.overrides,
+            override_cost=self.override_cost if self.is_full else None,
         )
 
     def _with_round(self, variant: Variant, losses: Floats, expected: float) -> dict[str, VariantTotals] | None:

@@ -67,7 +67,7 @@ class CorrectedByFeatures(Forecaster, Widening):
         return self.trust.followed(own, hint)._replace(memo=(own, _AtAsk(inputs, self.unit, hint)))
 
     def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
-        if prediction is None and feedback.played is None and feedback.inputs.features:
+        if prediction is None and feedback.mixture is None and feedback.inputs.features:
             prediction = self.predict(feedback.as_turn())
         own, asked = prediction.memo if prediction else (None, None)
         updated = evolve(self, own=self.own.update(feedback, own))

@@ -82,7 +82,9 @@ class Switching:
             forecasts = self.lookahead.predict(forecast, inputs)
         leader = self._leader()
         span, weights = (self.age, forecast) if leader is None else (_SPANS[leader], forecasts[leader])
-        held, is_allowed = self.held.dense(), turn.variant == self.variant and not solver.tally.broke_promise
+        is_ours = turn.held is None or turn.held.key == self.held.key
+        held = (turn.held or self.held).dense()
+        is_allowed = is_ours and turn.variant == self.variant and not solver.tally.broke_promise
         fresh = self._answer(solver, weights, fees / span, held) if solver.calls_left >= 1 else solver.latest
         played = fresh or self.held
         # The solver was told the fee only roughly, unless all amounts are 0 or 1.

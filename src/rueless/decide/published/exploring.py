@@ -90,7 +90,7 @@ class _Exploring(Learner):
             totals, share = self.spanner.vectors @ feedback.itemised, self.plan.chance / count
             if np.isnan(totals).any():
                 raise refusal(self.policy, "needs every cost of an observed round", "Fill the gaps, or use 'auto'")
-        elif feedback.memo is not None and feedback.memo.spanner_size == count:
+        elif feedback.memo is not None and not feedback.is_imposed and feedback.memo.spanner_size == count:
             totals, share = feedback.total * np.eye(count)[feedback.memo.explored], 1.0
         else:
             return self

@@ -43,7 +43,9 @@ def checked_moment(time: object) -> datetime:
     """A date, a datetime or ISO 8601 text, as a datetime."""
     moment = time.astype("M8[us]").item() if isinstance(time, np.datetime64) else time
     text = moment.isoformat() if isinstance(moment, date) else moment
-    if isinstance(text, str) and (parsed := iso_moment(text.strip())) and 1 < parsed.year < 9999:
+    if isinstance(text, str) and (parsed := iso_moment(text.strip())):
+        if not 1 < parsed.year < 9999:
+            raise InputError(f"The date {quoted(time)} is out of range. For a round without a date, use a word.")
         return parsed
     raise InputError(
         f"The time {quoted(time)} is not a date. Give a date, a datetime, or text such as 2026-03-04 or "

@@ -19,34 +19,42 @@ from rueless.decide.solving.oracle import Oracle, weight_cone
 from rueless.decide.solving.variant import Variant, closed_among
 
 
-def cost_vector(oracle: Oracle, costs: Any, *, needed: Ints | None = None, closed: Ints | None = None) -> Floats:
+def cost_vector(oracle: Oracle, costs: Any, *, may_be_missing: bool = False, closed: Ints | None = None) -> Floats:
     """One round's costs as a new vector in the oracle's order, or an error that names the item at fault.
 
-    Given ``needed``, the other items may be missing, and are then NaN. So may the ``closed`` items, whose cost may also
-    be given as infinite.
+    A cost that may be missing is then NaN. That of a ``closed`` item always may, and may also be given as infinite.
     """
-    checked = vector = item_vector(oracle, costs, is_partial=needed is not None or closed is not None)
+    checked = vector = item_vector(oracle, costs, is_partial=may_be_missing or closed is not None)
     if closed is not None:
         gaps = closed[~np.isfinite(vector[closed])]
         vector[gaps] = np.nan
         checked = vector.copy()
         checked[gaps] = 0.0
-    if fault := first_fault(oracle, checked, may_be_missing=needed is not None):
+    if fault := first_fault(oracle, checked, may_be_missing=may_be_missing):
         raise InputError(fault.message)
-    if needed is not None and (unseen := needed[np.isnan(vector[needed])]).size:
+    return vector
+
+
+def round_costs(oracle: Oracle, costs: Any, played: Ints, variant: Variant, *, is_full: bool) -> Floats:
+    """As `cost_vector`, for a round that may have closed items, or may have been asked before items were added.
+
+    The ``played`` items need a cost, even if they were closed. If ``is_full``, so does every open item.
+    """
+    if variant.dim < oracle.dim and not hasattr(costs, "keys") and np.shape(costs) == (variant.dim,):
+        costs = [*costs, *[np.nan] * (oracle.dim - variant.dim)]
+    closed = closed_among(oracle.dim, variant)
+    vector = cost_vector(oracle, costs, may_be_missing=not is_full, closed=closed if closed.size else None)
+    if (unseen := played[np.isnan(vector[played])]).size:
         raise InputError(
             f"Item {_name(oracle, unseen[0])} was played, but its cost is missing. Give every played item's cost, "
-            "or leave the ask open until it is known."
+            "or leave the ask open until it is known. If something else was done, give that as played."
         )
     return vector
 
 
-def round_costs(oracle: Oracle, costs: Any, needed: Ints | None, variant: Variant) -> Floats:
-    """As `cost_vector`, for a round that may have closed items, or may have been asked before items were added."""
-    if variant.dim < oracle.dim and not hasattr(costs, "keys") and np.shape(costs) == (variant.dim,):
-        costs = [*costs, *[np.nan] * (oracle.dim - variant.dim)]
-    closed = closed_among(oracle.dim, variant)
-    return cost_vector(oracle, costs, needed=needed, closed=closed if closed.size else None)
+def is_total(costs: Any) -> bool:
+    """Whether this is one number, and not a cost for each item."""
+    return not hasattr(costs, "keys") and not isinstance(costs, list | tuple) and np.ndim(costs) == 0
 
 
 def hint_vector(oracle: Oracle, hint: Any) -> Floats:

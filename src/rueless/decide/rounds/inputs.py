@@ -23,6 +23,7 @@ class RoundInputs:
             array with a number for each item, or a tuple with a category for each item.
         request: What this round asks for, as a mapping of JSON values.
         closed: The items that this round may not use. Once checked, they are their positions, in order.
+        current: What the user's own rule would do. Once the engine has checked it, it is a `Point`.
     """
 
     hint: Any = None
@@ -30,6 +31,7 @@ class RoundInputs:
     features: Any = None
     request: Any = None
     closed: Any = None
+    current: Any = None
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

@@ -1,7 +1,7 @@
 """Checking a round's request and its closed items."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +11,7 @@ from rueless.core.arrays import Ints
 from rueless.core.checks import without_point
 from rueless.core.edge_names import edge_name, has_directions, item_key
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.wording import check_unicode, choices, quoted
 from rueless.decide.solving.oracle import Oracle
 
@@ -25,7 +26,9 @@ def checked_request(request: Any) -> dict[str, Any] | None:
         raise InputError(f"A request is a mapping, such as {{'from': 'a', 'to': 'b'}}, not {quoted(request)}.")
     checked = {key: value for key, value in _plain(dict(request.items()), _DEEPEST).items() if value is not None}
     if "closed" in checked:
-        raise InputError("The closed items are no part of the request. Give them beside it, as closed= or --closed.")
+        raise InputError(
+            Note("The closed items are no part of the request.", flags="Give them beside it, as closed= or --closed.")
+        )
     return checked or None
 
 
@@ -66,12 +69,12 @@ def closed_positions(oracle: Oracle, closed: Any) -> Ints | None:
             raise InputError(f"Give closed as a list of items, or as a plain array of {oracle.dim:,} flags.")
         positions = np.flatnonzero(given)
     else:
-        positions = np.unique(np.array(_named(oracle, given), dtype=np.intp))
+        positions = np.unique(positions_of(oracle.items or tuple(map(str, range(oracle.dim))), given, " to close"))
     return positions if positions.size else None
 
 
-def _named(oracle: Oracle, given: list[Any]) -> list[int]:
-    names = oracle.items or tuple(map(str, range(oracle.dim)))
+def positions_of(names: Sequence[str], given: Iterable[Any], purpose: str = "") -> Ints:
+    """Where each given item stands among the names. A pair of nodes names the edge between them."""
     exact, alike, found = {name: place for place, name in enumerate(names)}, dict[str, int](), []
     for each in given:
         name = str(each)
@@ -80,7 +83,8 @@ def _named(oracle: Oracle, given: list[Any]) -> list[int]:
                 name = edge_name(each[0], each[1], has_directions(names))
             alike = alike or {item_key(item): place for item, place in exact.items()}
         if (place := exact.get(name, alike.get(item_key(without_point(name))) if alike else None)) is None:
-            hint = "Close an item by its name." if oracle.items and isinstance(each, Integral) else choices(name, names)
-            raise InputError(f"There is no item {quoted(name)} to close. {hint}")
+            is_position = isinstance(each, Integral) and not names[0].isdecimal()
+            hint = "Give an item by its name." if is_position else choices(name, names)
+            raise InputError(f"There is no item {quoted(name)}{purpose}. {hint}")
         found.append(place)
-    return found
+    return np.array(found, dtype=np.intp)

@@ -26,6 +26,12 @@ class Point:
     answer: Any
     ratio: float | None
 
+    @classmethod
+    def of(cls, vector: Floats, answer: Any = None) -> "Point":
+        """A solution that no solver call gave."""
+        used = np.flatnonzero(vector)
+        return cls(vector.size, used, vector[used], answer, None)
+
     @cached_property
     def key(self) -> bytes:
         """Bytes that are equal for equal vectors, by which to compare solutions or look them up."""
@@ -38,6 +44,13 @@ class Point:
 
     def dot(self, weights: Floats) -> float:
         return float(weights[self.used] @ self.amounts)
+
+    def is_like(self, other: "Point") -> bool:
+        """Whether both are the same solution, but for rounding."""
+        if self.key == other.key:
+            return True
+        one, another = (each.widened(max(self.dim, other.dim)).dense() for each in (self, other))
+        return bool(np.abs(one - another).max() <= 1e-9 * np.abs(one).max())
 
     def dense(self) -> Floats:
         vector = np.zeros(self.dim)

@@ -10,9 +10,10 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.core.evolve import evolve
 from rueless.core.json_values import as_json
+from rueless.decide.asks import Assignment, Sides
 from rueless.decide.fees import Fees
 from rueless.decide.rounds.inputs import RoundInputs
-from rueless.decide.solving.mixture import Point
+from rueless.decide.solving.mixture import Mixture, Point
 from rueless.decide.solving.oracle import Oracle, loss_sign
 from rueless.decide.solving.solver import Solver, SolverUsage
 from rueless.decide.solving.variant import Variant
@@ -49,7 +50,8 @@ class RecordedAsk:
         inputs: What the round was decided on.
         asked_for: The request as the user gave it, before the previous round's state was carried into it.
         dim: The number of items at the time.
-        played: The decision, and ``mean`` the mean of the mixture from which it was drawn.
+        own: The policy's own draw, and ``own_mean`` the mean of its mixture.
+        assignment: The draw between the policy and the user's own rule, if the ask had that rule's decision.
         forecast: The cost that the policy expected of each item.
         fees: What the switch to this decision cost. None without a switching cost.
         broke_promise: Whether the solver had been caught breaking the promise of its ratio.
@@ -60,8 +62,9 @@ class RecordedAsk:
     asked_for: dict[str, Any] | None = None
     dim: int
     calls: list[Call]
-    played: Call
-    mean: Call
+    own: Call
+    own_mean: Call
+    assignment: Assignment | None = None
     forecast: Floats | None = None
     fees: Fees | None = None
     broke_promise: bool = False
@@ -70,6 +73,21 @@ class RecordedAsk:
     @property
     def variant(self) -> Variant:
         return Variant(self.dim, self.inputs.request, self.inputs.closed)
+
+    @property
+    def decision(self) -> Point:
+        return self.own.point(self.dim) if (sides := self._sides()) is None else sides.drawn
+
+    @property
+    def mean(self) -> Floats:
+        """That of the mixture from which the decision was drawn."""
+        return self.own_mean.point(self.dim).dense() if (sides := self._sides()) is None else sides.mixture.mean
+
+    def _sides(self) -> Sides | None:
+        if self.assignment is None:
+            return None
+        mixture = Mixture([self.own_mean.point(self.dim)])
+        return Sides(self.own.point(self.dim), mixture, self.inputs.current, self.assignment)
 
 
 class RecordingSolver(Solver):

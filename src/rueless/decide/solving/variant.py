@@ -54,12 +54,24 @@ class Variant:
 
 
 class Posed(NamedTuple):
-    """A solver for one variant, which takes the weights alone, with the ratio and the radius that it promises there."""
+    """A solver for one variant, which takes the weights alone, with the ratio and the radius that it promises there.
+
+    A built-in problem also has ``answer_for``. It turns a vector into the problem's own form of answer, and raises
+    `InputError` for one that the variant does not allow.
+    """
 
     solve: Callable[[Floats], Any]
     dim: int
     ratio: float | None
     radius: float | None
+    answer_for: Callable[[Floats], Any] | None = None
+
+
+class ReadAnswer(NamedTuple):
+    """An answer in a problem's own form: its items, as a list or with their amounts, and the answer as we spell it."""
+
+    items: list[Any] | dict[Any, Any]
+    answer: Any
 
 
 class FlexibleSolver(ABC):
@@ -76,6 +88,14 @@ class FlexibleSolver(ABC):
     def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
         """What must change in a round's request, for it to follow on from a round that had the request ``before``."""
         return {}
+
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        """None unless this is in the problem's own form of answer, such as a route's stops, and not just its items."""
+        return None
+
+    def numbering(self) -> tuple[str, ...] | None:
+        """What the problem's answers call the items, where the oracle has no names for them."""
+        return None
 
 
 def carried_over(oracle: Oracle, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:

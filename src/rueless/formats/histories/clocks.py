@@ -40,7 +40,7 @@ def in_local_time(table: Table, dates: Dates, stored: str | None) -> tuple[Dates
     try:
         return dates._replace(local=zone.local_times(dates.seconds, offsets)), zone
     except InputError as error:
-        raise table.error(str(error)) from None
+        raise table.error(error) from None
 
 
 def follow(table: Table, history: CostHistory) -> None:

@@ -12,7 +12,7 @@ from rueless.formats.tables.table import Table
 
 # The run's own columns, before and after the items. The later ones appear only where a round has them.
 LEADING = ("id", "key", "asked", "status", "played", "total")
-TRAILING = ("request", "closed", "fee", "time", "filled")
+TRAILING = ("request", "closed", "fee", "time", "filled", "decision", "current", "decided_by")
 # An own column gets this in front where an item has its name.
 OWN_PREFIX = "run_"
 

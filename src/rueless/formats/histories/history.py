@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Origin:
         left_out: The keys of the rounds that the file has and the history has not.
         slots: ``"day"`` or ``"week"``, where the rounds were cut from one series.
         every: The span of a round as it was given, where the rounds were gathered from a raw log.
+        has_amounts: Whether its rows also say how much was bought.
         zone: The time zones that fit the rounds' local times.
     """
 
@@ -41,11 +43,32 @@ class Origin:
     left_out: tuple[float | str, ...] = ()
     slots: str | None = None
     every: str | None = None
+    has_amounts: bool = False
     zone: Zone = field(default_factory=Zone)
 
     @property
     def is_log(self) -> bool:
         return self.every is not None
+
+
+class Purchase(NamedTuple):
+    """What one round came to, or NaN, and the amounts that it was paid for."""
+
+    total: float
+    amounts: dict[str, float]
+
+
+class RoundTotals(NamedTuple):
+    """A log as it reads if its totals are those of whole rounds.
+
+    Attributes:
+        may_be_lines: Whether they could also be those of single lines. The history's costs are then read that way.
+        is_evident: Whether it would be a great coincidence if they were.
+    """
+
+    rounds: list[Purchase]
+    may_be_lines: bool
+    is_evident: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +88,7 @@ class CostHistory:
     period: int | None
     notes: tuple[str, ...]
     origin: Origin = field(repr=False)
+    totals: RoundTotals | None = field(default=None, repr=False)
 
     def __repr__(self) -> str:
         return f"CostHistory(rounds={len(self.blocks)}, items={len(self.items)}, period={self.period})"
@@ -109,8 +133,9 @@ class CostHistory:
 
 
 def has_gaps_to_fill(history: CostHistory) -> bool:
-    """Whether a live run fills in the missing costs. What a raw log or a mostly empty table lacks was not observed."""
-    return bool(history.missing) and not (history.origin.is_log or history.is_mostly_empty)
+    """Whether a live run fills in the missing costs. What a log or a mostly empty table lacks was not observed."""
+    origin = history.origin
+    return bool(history.missing) and not (origin.is_log or origin.has_amounts or history.is_mostly_empty)
 
 
 def check_first_round(history: CostHistory) -> None:
@@ -162,7 +187,8 @@ def from_round(history: CostHistory, start: int) -> CostHistory:
         first=origin.first + start,
         left_out=(*origin.left_out, *(() if origin.keys is None else origin.keys[:start].tolist())),
     )
-    return replace(history, blocks=history.blocks.with_rows(start, stop), origin=origin)
+    totals = history.totals and history.totals._replace(rounds=history.totals.rounds[start:])
+    return replace(history, blocks=history.blocks.with_rows(start, stop), origin=origin, totals=totals)
 
 
 def label(history: CostHistory, round: int) -> str:

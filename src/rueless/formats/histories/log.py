@@ -85,7 +85,7 @@ def evident_roles(table: Table, named_round: str | None) -> dict[str, int]:
         return {}
     roles = dict(zip(("source", "target") if names[1:] else ("item",), names, strict=True)) | {"cost": numeric[0]}
     found = ", ".join(f"{quoted(table.names[column])} as the {role}" for role, column in roles.items())
-    table.notes.append(Note(f"Took {found}.", flags="To choose otherwise, pass --column ROLE=NAME."))
+    table.note_once([Note(f"Took {found}.", flags="To choose otherwise, pass --column ROLE=NAME.")])
     return roles
 
 

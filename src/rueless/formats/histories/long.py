@@ -1,6 +1,7 @@
 """A history with one row for each item in each round. It is read piece by piece, in any order of rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -120,7 +121,8 @@ def long_history(
             blocks.append(block)
     used = (*rounds, *keys, *(prices.columns if prices else ()))
     table.note_unused(column for column in range(len(table.names)) if column not in used)
-    return history_of(table, stamps, firsts, items=items, costs=costs, lines=lines)
+    history = history_of(table, stamps, firsts, items=items, costs=costs, lines=lines)
+    return replace(history, origin=replace(history.origin, has_amounts=has_amounts))
 
 
 def _entries(

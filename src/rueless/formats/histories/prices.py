@@ -59,16 +59,19 @@ def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> 
     Raises:
         InputError: There is a quantity, and the user has not said whether the costs are per unit.
     """
-    given = {role: table.find(named[role], f"--column {role}") for role in ("cost", "total", "amount") if role in named}
+    given = {role: table.find(named[role], f"--column {role}") for role in ("cost", "amount") if role in named}
     if "cost" in given:
         return PriceColumns(given["cost"], given.get("amount"))
     amounts = [given["amount"]] if "amount" in given else _quantities(table)
-    if "total" in given:
-        if len(amounts) != 1 or amounts == [given["total"]]:
+    if (total := total_column(table, named)) is not None:
+        if len(amounts) != 1 or amounts == [total]:
             raise table.error(
-                Note("a total needs the amount that it paid for.", flags="Name that with --column amount=NAME")
+                Note(
+                    "a total needs the amount that it paid for.",
+                    flags="Name that with --column amount=NAME or, if each row is one unit, pass --column cost=NAME",
+                )
             )
-        return PriceColumns(given["total"], amounts[0], is_total=True)
+        return PriceColumns(total, amounts[0], is_total=True)
     if found is None and len(prices := _unit_prices(table)) == 1:
         has_amount = len(amounts) == 1 and next(table.pieces()).costs(amounts[0]) is not None
         return PriceColumns(prices[0], amounts[0] if has_amount else None)
@@ -84,6 +87,19 @@ def price_columns(table: Table, named: Mapping[str, str], found: int | None) -> 
     return None if found is None else PriceColumns(found)
 
 
+def total_column(table: Table, named: Mapping[str, str]) -> int | None:
+    """In a long table, the one that holds what was paid: as the user named it or, beside no price, one called total."""
+    if "cost" in named:
+        return None
+    if "total" in named:
+        return table.find(named["total"], "--column total")
+    return None if table.named("cost") or _unit_prices(table) else next(iter(table.named("total")), None)
+
+
+def has_amounts(table: Table, named: Mapping[str, str]) -> bool:
+    return "amount" in named or bool(set(_quantities(table)) - {total_column(table, named)})
+
+
 def played_columns(table: Table, named: Mapping[str, str], found: int | None) -> PriceColumns | None:
     """Choose the column of amounts in a table of what was played. It need not have every column that is ``named``."""
     columns = [
@@ -93,9 +109,12 @@ def played_columns(table: Table, named: Mapping[str, str], found: int | None) ->
         *table.named(folded(named.get("cost", "cost"))),
         *([] if found is None else [found]),
     ]
+    # What was paid may be called the amount.
+    columns = [each for each in columns if each not in table.named(folded(named.get("total", "total")))]
     if not columns:
         return None
-    return PriceColumns(columns[0], columns[0] if "amount" in named else None)
+    is_log = "amount" in named or bool(table.named(folded(named.get("total", "total"))))
+    return PriceColumns(columns[0], columns[0] if is_log else None)
 
 
 def _unit_prices(table: Table) -> list[int]:

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rueless.core.cells import NumberNotation, markers_of
+from rueless.core.checks import folded
 from rueless.core.notes import Note
 from rueless.core.wording import counted, listed
 from rueless.core.zones import Zone
+from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.clocks import with_skipped_closed
 from rueless.formats.histories.exports import costs_exported, is_export
-from rueless.formats.histories.history import CostHistory, from_round, with_slots_in_order
+from rueless.formats.histories.history import CostHistory, RoundTotals, from_round, with_slots_in_order
 from rueless.formats.histories.log import evident_roles
 from rueless.formats.histories.long import long_history
-from rueless.formats.histories.prices import played_columns, price_columns
+from rueless.formats.histories.prices import has_amounts, played_columns, price_columns, total_column
 from rueless.formats.histories.rounds import numbers_rows, round_columns, stamps_in
 from rueless.formats.histories.slots import slotted_history
+from rueless.formats.histories.totals import bills_in, purchases_of
 from rueless.formats.histories.wide import wide_history
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
@@ -86,14 +89,18 @@ def costs_from(table: Table, *, directed: bool, notes_empty_items: bool = True) 
     """
     if is_export(table):
         table = costs_exported(table)
-    history = with_skipped_closed(history_from(table, directed=directed))
+    log = _log_of_totals(table, directed)
+    totals = None if log is None else log.totals
+    if log is not None and totals is not None and not totals.may_be_lines:
+        return log
+    history = replace(with_skipped_closed(history_from(table, directed=directed)), totals=totals)
     is_seen, is_filled = np.zeros(len(history.items), dtype=bool), []
     for block in history.blocks:
         is_seen |= (known := np.isfinite(block)).any(axis=0)
         is_filled.append(known.any(axis=1))
     if not is_seen.any():
         raise table.error("every cost is missing. Check the export, and that formulas were saved with their values")
-    notes = list(history.notes)
+    notes = list(dict.fromkeys(history.notes))
     if notes_empty_items and not is_seen.all():
         never = [history.items[item] for item in np.flatnonzero(~is_seen)]
         notes.append(f"No round has a cost for {listed(never)}. Delete what does not exist, or it may be chosen.")
@@ -103,11 +110,41 @@ def costs_from(table: Table, *, directed: bool, notes_empty_items: bool = True) 
     return replace(history, notes=tuple(notes), origin=replace(history.origin, every=table.reading.every))
 
 
-def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -> CostHistory:
-    """Read a table as wide, as long, or as one series, whichever its columns and the user's options show.
+def amounts_from(table: Table, *, directed: bool) -> CostHistory:
+    """The amounts in a table that says what was played, or would be. Costs never pass for them."""
+    columns = _columns_of(table)
+    amounts = played_columns(table, columns.named, None) if columns.keys else None
+    if amounts and amounts.value in table.named(folded(columns.named.get("cost", "cost"))):
+        raise table.error("this has costs, and no amounts. Give it a column named amount, or list only the items")
+    history = history_from(table, directed=directed, holds_amounts=True)
+    if any(np.isinf(block).any() for block in history.blocks):
+        raise table.error("an amount is infinite, or says 'closed'. Give 0 for an item that was not used")
+    return history
 
-    ``holds_amounts`` is for a table of what was played, whose value column may be missing.
+
+def lists_purchases(table: Table) -> bool:
+    """Whether a table of costs also says what was bought."""
+    columns = _columns_of(table)
+    is_long_with_totals = bool(columns.keys) and total_column(table, columns.named) is not None
+    return is_long_with_totals or not columns.named.keys().isdisjoint({"amount", "total"})
+
+
+class _Columns(NamedTuple):
+    """A table's columns by their roles.
+
+    Attributes:
+        named: Those that the user named.
+        roles: The item, the source and the target, as far as the table has them.
+        keys: Those that name each row's item. A wide table has none.
     """
+
+    named: dict[str, str]
+    roles: dict[str, int]
+    keys: tuple[int, ...]
+    cost: int | None
+
+
+def _columns_of(table: Table) -> _Columns:
     named = {role: names[-1] for role, names in table.reading.roles(_ROLES).items()}
     roles: dict[str, int] = {}
     for role in ("item", "source", "target"):
@@ -122,6 +159,48 @@ def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -
             cost = roles.pop("cost", cost)
     by_edge = "source" in roles and "target" in roles and "item" not in named
     keys = (roles["source"], roles["target"]) if by_edge else (roles["item"],) if "item" in roles else ()
+    return _Columns(named, roles, keys, cost)
+
+
+def _log_of_totals(table: Table, directed: bool) -> CostHistory | None:
+    """The table as a history without costs, if its totals can be those of whole rounds."""
+    named, roles, keys, _ = _columns_of(table)
+    if not (keys or "total" in named) or table.reading.slots or (column := total_column(table, named)) is None:
+        return None
+    rounds = round_columns(table, named.get("round"), {*roles.values(), column})
+    if keys:
+        may_be_lines, bills = has_amounts(table, named), bills_in(table, rounds, keys, column) if rounds else None
+        if bills is None or (may_be_lines and not bills.has_several_items):
+            return None
+        prices = played_columns(table, named, None) if may_be_lines else None
+        amounts = long_history(table, rounds, keys, prices, directed=directed, holds_amounts=True)
+        assert amounts.origin.keys is not None
+        totals, is_evident = np.array([bills.by_round[key] for key in amounts.origin.keys.tolist()]), bills.is_evident
+    elif named.keys() <= {"round", "total"} and table.reading.every is None:
+        stamps = stamps_in(table, rounds) if rounds else None
+        amounts = wide_history(table, stamps, is_settled="round" in named, without=column)
+        rows = np.searchsorted(table.lines, amounts.origin.lines.column(0))
+        totals, may_be_lines, is_evident = table.required_numbers(column)[rows], False, True
+    else:
+        return None
+    notes = list(dict.fromkeys(amounts.notes))
+    if untold := int(np.isnan(totals).sum()):
+        notes.append(f"There is no total for {counted(untold, 'round')}, from which nothing is learnt.")
+    return replace(
+        amounts,
+        blocks=BlockMatrix(len(amounts.items), (np.full(block.shape, np.nan) for block in amounts.blocks)),
+        notes=tuple(notes),
+        origin=replace(amounts.origin, every=table.reading.every),
+        totals=RoundTotals(purchases_of(amounts, totals), may_be_lines=may_be_lines, is_evident=is_evident),
+    )
+
+
+def history_from(table: Table, *, directed: bool, holds_amounts: bool = False) -> CostHistory:
+    """Read a table as wide, as long, or as one series, whichever its columns and the user's options show.
+
+    ``holds_amounts`` is for a table of what was played, whose value column may be missing.
+    """
+    named, roles, keys, cost = _columns_of(table)
     if keys and table.reading.slots is not None:
         raise table.error("--slots cuts one series of times and costs, but this table has items. Leave it out")
     if not keys and table.reading.slots is None:

@@ -21,8 +21,13 @@ from rueless.formats.tables.table import Table
 _SUMMARIES = ("total", "sum", "grand total", "average", "mean")
 
 
-def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) -> CostHistory:
-    """Read a wide table. ``is_settled`` says that the user has named the round column, or said that there is none."""
+def wide_history(
+    table: Table, stamps: RoundLabels | None, *, is_settled: bool, without: int | None = None
+) -> CostHistory:
+    """Read a wide table. ``is_settled`` says that the user has named the round column, or said that there is none.
+
+    ``without`` is a column that has another role.
+    """
     round_of = None
     if table.reading.every is None:
         rows = np.arange(table.size) if stamps is None else rows_in_order(table, stamps)
@@ -35,7 +40,7 @@ def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) 
         _refuse_falling_index(table)
 
     def columns() -> Iterator[Floats]:
-        for column, values in _item_columns(table, stamps):
+        for column, values in _item_columns(table, stamps, without):
             if stamps is None and not is_settled:
                 _refuse_hidden_rounds(table, column, values)
             if not table.names[column]:
@@ -48,11 +53,11 @@ def wide_history(table: Table, stamps: RoundLabels | None, *, is_settled: bool) 
     return history_of(table, stamps, rows, items=items, costs=costs, lines=BlockMatrix.of(table.lines[rows, None]))
 
 
-def _item_columns(table: Table, stamps: RoundLabels | None) -> Iterator[tuple[int, Floats]]:
+def _item_columns(table: Table, stamps: RoundLabels | None, without: int | None) -> Iterator[tuple[int, Floats]]:
     left_out, rounds = [], () if stamps is None else stamps.columns
-    clocks = _times_of_day(table, rounds)
+    clocks, taken = _times_of_day(table, rounds), {*rounds, without} - {None}
     for column, name in enumerate(table.names):
-        if column in rounds:
+        if column in taken:
             continue
         is_index = numbers_rows(table, column) and (stamps is not None or bool(name))
         is_label = is_index or column in clocks or (stamps is not None and folded(name) in ROUND_NAMES)
@@ -61,7 +66,7 @@ def _item_columns(table: Table, stamps: RoundLabels | None) -> Iterator[tuple[in
             left_out.append(name or table.title(column))
         else:
             yield column, values
-    if len(left_out) + len(rounds) == len(table.names):
+    if len(left_out) + len(taken) == len(table.names):
         raise table.error(
             f"no column holds costs; the columns are {listed(table.names)}. A history has a round column, "
             "then a column of numbers for each item"

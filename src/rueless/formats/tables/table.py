@@ -242,7 +242,9 @@ class Table(ABC):
     def line(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
 
-    def error(self, cause: str, row: int | None = None, column: int | None = None, *, line: int = 0) -> InputError:
+    def error(
+        self, cause: str | InputError, row: int | None = None, column: int | None = None, *, line: int = 0
+    ) -> InputError:
         place = [self.source]
         if row is not None:
             place.append(self.line(row))

@@ -16,10 +16,13 @@ from rueless.decide.rounds.clock import skipped_in, with_closed
 from rueless.decide.rounds.costs import in_item_order
 from rueless.decide.rounds.feature_watch import FeatureWatch
 from rueless.decide.rounds.inputs import NO_INPUTS, Feature, RoundInputs
+from rueless.decide.rounds.solutions import solution_given
 from rueless.decide.solving.oracle import Oracle
 from rueless.decide.solving.variant import Variant
 from rueless.runs.deciding.asks import DecidingAsks
+from rueless.runs.deciding.records import AskedRound
 from rueless.runs.deciding.timeline import Timeline
+from rueless.runs.store.entries import Entry
 from rueless.runs.views import Proposal
 
 # A feature by item that had values for this share of the items is expected to have them again.
@@ -31,6 +34,7 @@ def check_are_named(asks: DecidingAsks, inputs: RoundInputs) -> None:
     if hasattr(inputs.features, "items"):
         for name, value in inputs.features.items():
             asks.check_is_named(value, f"values of {quoted(name)}")
+    asks.check_solution_is_named(inputs.current, "current")
     closed = inputs.closed
     if isinstance(closed, list | tuple | np.ndarray) and len(closed) and isinstance(closed[0], bool | np.bool_):
         asks.check_is_named(closed, "closed items")
@@ -38,19 +42,41 @@ def check_are_named(asks: DecidingAsks, inputs: RoundInputs) -> None:
 
 def asked_before(asks: DecidingAsks, key: str | None, inputs: RoundInputs) -> list[Proposal]:
     """The proposals that this round has had already, if any. It is refused if they were made on other inputs."""
-    if not (entries := asks.asked_as(key, inputs.time)):
+    if not (entries := _asks_for(asks, key, inputs)):
         return []
     first, timeline = entries[0], asks.rounds.timeline
-    is_by_key = key is not None and first.key == key
-    if is_by_key and not timeline.is_within(first, timeline.calendar.moment_of(None, inputs.time)):
-        raise InputError(f"The key {quoted(key)} is that of a round at another time. Use a new key for a new round.")
     asked = replace(first.record.inputs, request=first.record.ask.asked_for)
     _check_is_repeat(key or str(inputs.time), asked, inputs, asks.rounds.oracle, timeline.calendar.zone)
     return [asks.proposal_of(entry) for entry in entries if entry.key == first.key]
 
 
+def to_decide_again(asks: DecidingAsks, key: str | None, inputs: RoundInputs, count: int) -> Entry[AskedRound]:
+    """The ask whose round is to be decided anew."""
+    if not (entries := _asks_for(asks, key, inputs)):
+        if key is None and inputs.time is None:
+            raise InputError("Say which round to decide again, by its key or its time.")
+        raise InputError(f"The round {quoted(key or inputs.time)} has not been asked, so it cannot be decided again.")
+    if len(entries) > 1 or count > 1:
+        raise InputError("A batch cannot be decided again. Skip its asks, and ask with a new key.")
+    if asks.rounds.told(entries[0].subject) is not None:
+        raise InputError(
+            f"The round {quoted(key or inputs.time)} has been told, so it cannot be decided again. If something else "
+            "was done, correct what was played."
+        )
+    return entries[0]
+
+
+def _asks_for(asks: DecidingAsks, key: str | None, inputs: RoundInputs) -> list[Entry[AskedRound]]:
+    entries, timeline = asks.asked_as(key, inputs.time), asks.rounds.timeline
+    is_by_key = bool(entries) and key is not None and entries[0].key == key
+    if is_by_key and not timeline.is_within(entries[0], timeline.calendar.moment_of(None, inputs.time)):
+        raise InputError(f"The key {quoted(key)} is that of a round at another time. Use a new key for a new round.")
+    return entries
+
+
 def _check_is_repeat(name: str, asked: RoundInputs, again: RoundInputs, oracle: Oracle, zone: Zone | None) -> None:
-    """``asked`` is what the round was decided on. Features and a hint may be left out of a repeat, but not changed."""
+    """``asked`` is what the round was decided on. Features, a hint and current may be left out, but not changed."""
+    current = None if again.current is None else solution_given(oracle, again.current)
     again = checked_inputs(oracle, replace(again, time=None), FeatureWatch().given(asked.features))
     skipped = skipped_in(oracle, asked.time, zone)
     first, second = (Variant(oracle.dim, each.request, with_closed(each, skipped).closed) for each in (asked, again))
@@ -64,11 +90,16 @@ def _check_is_repeat(name: str, asked: RoundInputs, again: RoundInputs, oracle: 
         how = f"with other values of {listed(changed)}" if theirs else "without features"
     elif again.hint is not None and not _is_same(asked.hint, again.hint):
         how = "without a hint" if asked.hint is None else "with another hint"
+    elif current is not None and not (asked.current and asked.current.is_like(current)):
+        how = "without your own rule's decision" if asked.current is None else "with another decision of your own rule"
     else:
         return
     raise InputError(
-        f"The round {quoted(name)} was asked {how}. Give the same again to see that decision, or use a new key for a "
-        "new round."
+        Note(
+            f"The round {quoted(name)} was asked {how}. Give the same again to see that decision, or use a new key for "
+            "a new round.",
+            flags="To decide this round anew, pass --again or, in Python, again=True.",
+        )
     )
 
 

@@ -16,11 +16,13 @@ from rueless.runs.store.entries import Entry
 
 def rounds_table(asks: DecidingAsks) -> Table:
     rounds, items = list[tuple[dict[str, Any], list[Any]]](), asks.rounds.names
-    for entry in asks.journal.since(1):
+    for entry in asks.rounds.timeline.standing(asks.journal.since(1)):
         if entry.kind in ("observe", "ask"):
-            cells = {"key": entry.key, "status": "observed"}
+            cells: dict[str, Any] = {"key": entry.key, "status": "observed"}
             if entry.kind == "ask":
                 cells |= _ask_cells(asks, entry)
+            elif entry.record.played is not None:
+                cells |= {"played": _json(asks.rounds.amounts(entry.record.played)), "total": entry.record.costs}
             if (filled := asks.rounds.filled_items(entry)).size:
                 cells["filled"] = _json(asks.rounds.named(filled))
             costs = asks.rounds.whole_costs(entry)
@@ -35,14 +37,19 @@ def rounds_table(asks: DecidingAsks) -> Table:
 
 def _ask_cells(asks: DecidingAsks, ask: Entry[AskedRound]) -> dict[str, Any]:
     proposal, total, decided = asks.proposal_of(ask), asks.rounds.total_of(ask), ask.record.ask
+    amounts = asks.rounds.amounts(played := asks.rounds.played(ask))
     status = {"ask": "pending", "skip": "skipped"}.get(asks.journal.about(ask.subject)[-1].kind, "told")
-    cells = {"id": proposal.id, "asked": ask.time, "status": status, "played": _json(proposal.items), "total": total}
+    cells = {"id": proposal.id, "asked": ask.time, "status": status, "played": _json(amounts), "total": total}
+    if amounts != proposal.items:
+        cells["decision"] = _json(proposal.items)
+    if proposal.current is not None:
+        cells |= {"current": _json(proposal.current), "decided_by": proposal.source}
     given = {"request": proposal.request, "closed": proposal.closed}
     cells |= {name: _json(each) for name, each in given.items() if each}
     if decided.inputs.time is not None and not looks_like_date(ask.key or ""):
         cells["time"] = decided.inputs.time
-    if decided.fees is not None:
-        cells["fee"] = decided.fees.realized
+    if (fee := asks.rounds.fee(ask, played)) is not None:
+        cells["fee"] = fee
     return cells
 
 

@@ -1,6 +1,7 @@
 """A live run's missing costs. What stands in for them is marked, and follows the costs that were really given."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,5 +33,5 @@ def refilled(rounds: Rounds, changed: RoundEntry) -> Iterator[tuple[int, Costs]]
         if entry.kind == "ask" and (held := rounds.told(entry.subject)) and held.filled.size:
             now = with_stand_ins(held.given, held.filled, known)
             if (now.costs[held.filled] != held.costs[held.filled]).any():
-                yield entry.subject, now
+                yield entry.subject, replace(now, played=held.played)
         known = np.where(np.isnan(given), known, given)

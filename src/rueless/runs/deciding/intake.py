@@ -14,6 +14,8 @@ from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.times import DAY
 from rueless.core.wording import counted, quoted
+from rueless.decide.rounds.costs import total_cost
+from rueless.decide.solving.mixture import Point
 from rueless.formats.histories.history import (
     CostHistory,
     check_first_round,
@@ -22,6 +24,7 @@ from rueless.formats.histories.history import (
     place,
     with_constants,
 )
+from rueless.formats.histories.totals import totals_for
 from rueless.formats.tables.dates import looks_like_date
 from rueless.replay.inputs import as_history, hinted_costs, lined_up
 from rueless.replay.known import known_before
@@ -46,7 +49,7 @@ def add_history(asks: DecidingAsks, learner: RunLearner, costs: Any, *, features
     given = on_the_clock(as_history(costs, rounds.solver.nameless), zone_for_tables(timeline))
     if timeline.calendar.zone is None and given.origin.zone.names:
         timeline.store_zone(given.origin.zone, is_named=False)
-    engine, nameless, given = learner.catch_up(), rounds.solver.nameless, _with_added_items(given, rounds)
+    engine, nameless, given = learner.catch_up(), rounds.solver.nameless, _with_unlisted_items(given, rounds)
     history, known = lined_up(given, nameless, rounds.oracle), known_before(given, nameless, features)[0]
     if hints is not None:
         known = known._replace(hints=hinted_costs(hints, given, nameless)[0].parts)
@@ -57,7 +60,7 @@ def add_history(asks: DecidingAsks, learner: RunLearner, costs: Any, *, features
         moment, closed = intake.moments[round], np.isnan(new.costs) if rounds.feedback == "full" else None
         inputs = engine.checked(replace(inputs, time=moment and moment.spelt(), closed=closed))
         latest, gaps = with_moment(latest, moment), gaps + new.filled.size
-        record = PastRound(costs=new.costs, filled=new.filled, inputs=inputs, latest=latest)
+        record = PastRound(costs=new.costs, filled=new.filled, played=new.played, inputs=inputs, latest=latest)
         stored.append(rounds.journal.append("observe", record, key=_key(history, round, moment)))
     rounds.count_gaps(gaps)
     if stored:
@@ -85,6 +88,9 @@ class _Intake:
     def new_costs(self) -> Iterator[Costs | None]:
         """For each of the history's rounds, what the run has yet to learn of it, if anything."""
         history = self.history
+        if (totals := _checked_totals(history, self.rounds)) is not None:
+            yield from self._new_totals(totals)
+            return
         if history.origin.keys is None:
             self._check_is_no_repeat()
         if self.rounds.feedback == "full" and has_gaps_to_fill(history):
@@ -102,6 +108,15 @@ class _Intake:
             else:
                 yield costs
 
+    def _new_totals(self, totals: list[Costs | None]) -> Iterator[Costs | None]:
+        for round, (held, total) in enumerate(zip(self._held(), totals, strict=True)):
+            if total is None or any(self.rounds.agrees(total.costs, each) for each in held):
+                yield None
+            elif held and self.history.origin.dates:
+                raise _conflict(self.history, round, held[0])
+            else:
+                yield total
+
     def _held(self) -> list[list[Entry[Any]]]:
         """For each of the history's rounds, the run's rounds that have its time or its label."""
         history, moments = self.history, list(filter(None, self.moments))
@@ -110,7 +125,7 @@ class _Intake:
         if history.origin.keys is None:
             return by_time
         return [
-            entries or ([] if looks_like_date(name) else self.rounds.journal.keyed(name))
+            entries or ([] if looks_like_date(name) else self.rounds.timeline.standing(self.rounds.journal.keyed(name)))
             for name, entries in zip(history.rounds, by_time, strict=True)
         ]
 
@@ -167,12 +182,33 @@ class _Intake:
                 )
 
 
-def _with_added_items(history: CostHistory, rounds: Rounds) -> CostHistory:
-    """Rounds from before an item was added need no column for it."""
-    added = (rounds.oracle.items or ())[rounds.solver.first.dim :]
-    held = set(map(item_key, history.items)) if added else set()
-    absent = [name for name in added if item_key(name) not in held]
-    return with_constants(history, dict.fromkeys(absent, np.inf)) if absent else history
+def _checked_totals(history: CostHistory, rounds: Rounds) -> list[Costs | None] | None:
+    """For a log of totals alone, each round's total with what it was paid for, or None for a round without one."""
+    if (totals := totals_for(history, rounds.feedback, is_usual=rounds.setup.layout.has_round_totals)) is None:
+        return None
+    checked: list[Costs | None] = []
+    for round, (total, amounts) in enumerate(totals):
+        if math.isnan(total):
+            checked.append(None)
+            continue
+        played = Point.of(np.array([amounts.get(item, 0.0) for item in history.items]))
+        try:
+            checked.append(Costs(costs=total_cost(rounds.oracle, total, played), filled=NO_ITEMS, played=played))
+        except InputError as error:
+            raise InputError(f"{place(history, round)}: {error}") from None
+    return checked
+
+
+def _with_unlisted_items(history: CostHistory, rounds: Rounds) -> CostHistory:
+    """Rounds from before an item was added need no column for it. Nor need a log name what was never bought."""
+    names, held = rounds.oracle.items or (), set(map(item_key, history.items))
+    is_log = rounds.feedback != "full" and rounds.solver.nameless.items is not None
+    absent = {
+        name: np.inf if position >= rounds.solver.first.dim else np.nan
+        for position, name in enumerate(names)
+        if (is_log or position >= rounds.solver.first.dim) and item_key(name) not in held
+    }
+    return with_constants(history, absent) if absent else history
 
 
 def _key(history: CostHistory, round: int, moment: Moment | None) -> str | None:

@@ -8,9 +8,11 @@ from typing import Any
 from rueless.core.catalogue import POLICIES
 from rueless.core.errors import InputError
 from rueless.core.notices import progress_notices
-from rueless.decide.engine import ID_PREFIX, DecidingEngine
+from rueless.decide.asks import ID_PREFIX
+from rueless.decide.engine import DecidingEngine
 from rueless.decide.learner import Policy
 from rueless.decide.solving.recorded import PlaybackSolver
+from rueless.runs.deciding.records import AskedRound
 from rueless.runs.deciding.rounds import Rounds, as_given
 from rueless.runs.store.codec import NotPlain, pack, unpack
 from rueless.runs.store.entries import Entry
@@ -86,15 +88,18 @@ class RunLearner:
                 self._saved = self._seq
 
 
-def apply(rounds: Rounds, entry: Entry[Any], engine: DecidingEngine) -> None:
-    """Give an engine one entry. A correction takes the place of the tell or skip that it mends."""
+def apply(rounds: Rounds, entry: Entry[Any], engine: DecidingEngine, *, overrides: bool = True) -> None:
+    """Give an engine one entry. A correction takes the place of the tell or skip that it mends.
+
+    Without ``overrides``, the engine's own decisions are taken to have been played.
+    """
     if entry.kind == "ask":
-        engine.repeat(entry.record.ask)
-        if entry.record.is_same_date:
+        engine.repeat(entry.record.ask, replacing=replaced_by(entry.record))
+        if entry.record.repeats_a_past_round:
             engine.count_as_observed()
     elif entry.kind == "observe":
         past = entry.record
-        engine.observe(past.costs, as_given(past.inputs, engine.oracle.dim), filled=past.filled)
+        engine.observe(past.costs, as_given(past.inputs, engine.oracle.dim), played=past.played, filled=past.filled)
     elif entry.kind == "items":
         engine.add_items(entry.record.items)
     elif entry.kind in ("tell", "skip"):
@@ -102,9 +107,20 @@ def apply(rounds: Rounds, entry: Entry[Any], engine: DecidingEngine) -> None:
             engine.skip(engine_id(entry.subject))
         else:
             is_news = rounds.observed_before(entry.subject, told.costs) is None
-            engine.tell(engine_id(entry.subject), told.costs, is_news=is_news, filled=told.filled)
+            engine.tell(
+                engine_id(entry.subject),
+                told.costs,
+                played=told.played if overrides else None,
+                is_news=is_news,
+                filled=told.filled,
+            )
 
 
 def engine_id(subject: int) -> str:
     """The id by which the engine knows an ask."""
     return f"{ID_PREFIX}{subject}"
+
+
+def replaced_by(asked: AskedRound) -> str | None:
+    """The engine's id of the ask whose round this one decides again."""
+    return None if asked.replaces is None else engine_id(asked.replaces)

@@ -11,8 +11,10 @@ import numpy as np
 
 from rueless.core.errors import InputError
 from rueless.core.notes import Note
-from rueless.core.wording import counted, quoted
-from rueless.decide.engine import ID_PREFIX, DecidingEngine
+from rueless.core.wording import amount, counted, quoted
+from rueless.decide.asks import ID_PREFIX
+from rueless.decide.bound.accounting import Summary
+from rueless.decide.engine import DecidingEngine
 from rueless.decide.rounds.wild_costs import is_jump
 from rueless.decide.solving.solver import broken_promise
 from rueless.runs.deciding.asks import DecidingAsks
@@ -23,7 +25,9 @@ from rueless.runs.deciding.timeline import ROUNDS_SEEN
 
 
 def notes_on_tell(asks: DecidingAsks, learner: RunLearner, subject: int) -> list[str]:
-    rounds, costs = asks.rounds, asks.as_told(subject)
+    rounds, told = asks.rounds, asks.as_told(subject)
+    assert told is not None
+    costs = told.costs
     if (observed := rounds.observed_before(subject, costs)) is not None:
         differs = np.ndim(costs) and not rounds.agrees(costs, observed)
         although = ", although they differ from those in the history" if differs else ""
@@ -55,6 +59,15 @@ def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:
         else Note(text, flags=f"If it is a slip, tell {ASK_PREFIX}{key.removeprefix(ID_PREFIX)} again with --correct.")
         for key, text in engine.doubts(ask)
     ]
+
+
+def notes_on_overrides(summary: Summary) -> list[str]:
+    if not summary.overrides:
+        return []
+    note = f"In {counted(summary.overrides, 'round')}, something other than the decision was played."
+    if (cost := summary.override_cost) is None:
+        return [note]
+    return [f"{note} Against the decisions, that {'lost' if cost > 0 else 'saved'} {amount(abs(cost))} in all."]
 
 
 def status_notes(rounds: Rounds, engine: DecidingEngine, *, is_solver_free: bool = True) -> list[str]:

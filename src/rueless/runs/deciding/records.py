@@ -7,6 +7,7 @@ import numpy as np
 
 from rueless.core.arrays import Ints
 from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.recorded import RecordedAsk
 
 ASK_PREFIX = "ask-"
@@ -21,10 +22,12 @@ class Costs:
     Attributes:
         costs: A cost for each item that the round had, with NaN for those not given; or else their total.
         filled: The items whose costs were missing, and have stand-ins.
+        played: What was really played, where that was not the decision. In a past round, what its total was paid for.
     """
 
     costs: Any
     filled: Ints
+    played: Point | None = None
 
     @property
     def given(self) -> Any:
@@ -65,15 +68,29 @@ class AskedRound(Timed):
     Attributes:
         observed: The entry of a past round that has this ask's time or key, if there is one.
         is_same_date: Whether it has the time, and so is surely the same round.
+        replaces: The earlier ask for this round, if it is decided again.
     """
 
     ask: RecordedAsk
     observed: int | None = None
     is_same_date: bool = False
+    replaces: int | None = None
 
     @property
     def inputs(self) -> RoundInputs:
         return self.ask.inputs
+
+    @property
+    def repeats_a_past_round(self) -> bool:
+        """Whether it would move the run's cycle on for a round that has done so already."""
+        return self.is_same_date and self.replaces is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrawn:
+    """A ``withdraw``: the ask no longer counts, because its round was decided again ``by`` another."""
+
+    by: int
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

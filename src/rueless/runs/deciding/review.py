@@ -7,11 +7,12 @@ from typing import Any
 from rueless.core.errors import InputError
 from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
+from rueless.decide.solving.oracle import loss_sign
 from rueless.replay.decision_results import DecisionReplay, result_of
 from rueless.replay.trace import Trace
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.learner import RunLearner, apply
-from rueless.runs.deciding.notes import status_notes
+from rueless.runs.deciding.notes import notes_on_overrides, status_notes
 from rueless.runs.deciding.rivals import Rivals
 from rueless.runs.deciding.rounds import Rounds
 from rueless.runs.views import NOTHING_YET, Proposal
@@ -45,13 +46,19 @@ def review_decisions(asks: DecidingAsks, learner: RunLearner) -> DecisionReplay:
         )
         total = f"{amount(summary.realized)} over {counted(len(told), 'round')}"
         conclusion = Conclusion("There is nothing to compare with.", f"The run comes to {total}; {why}.")
-    if amount(summary.realized) != amount(expected := results[name].expected):
+    if (versus := summary.versus_current) is not None:
+        if rivals:
+            notes.insert(0, f"It was also compared with the simple rules. {conclusion}")
+        conclusion = versus.conclusion
+    notes += notes_on_overrides(summary)
+    decided = summary.realized - loss_sign(oracle) * (summary.override_cost or 0.0)
+    if amount(decided) != amount(expected := results[name].expected):
         notes.append(
-            f"Some decisions were drawn at random. They came to {amount(summary.realized)}. Without the luck of the "
+            f"Some decisions were drawn at random. They came to {amount(decided)}. Without the luck of the "
             f"draw that would be {amount(expected)}, which is the total that is compared here."
         )
-    if engine.observed:
-        notes.append(f"It also learnt from {counted(engine.observed, 'past round')}.")
+    if engine.state.observed:
+        notes.append(f"It also learnt from {counted(engine.state.observed, 'past round')}.")
     if counts.skipped:
         notes.append(f"{counted(counts.skipped, 'round')} had to be skipped, and so count nowhere here.")
     if counts.open:
@@ -87,8 +94,9 @@ def _retraced(rounds: Rounds, learner: RunLearner) -> Trace:
     engine, trace = learner.new_engine(), Trace(rounds.oracle.dim, learner.catch_up().asks.issued)
     for entry in rounds.journal.since(1):
         apply(rounds, entry, engine)
-        if entry.kind == "ask":
-            ask = entry.record.ask
-            trace.note((ask.mean if rounds.feedback == "full" else ask.played).point(ask.dim).dense(), engine.state)
+        if entry.kind == "ask" and rounds.timeline.replacement(entry.subject) is None:
+            trace.note(
+                entry.record.ask.mean if rounds.feedback == "full" else rounds.played(entry).dense(), engine.state
+            )
     trace.keep_stage(engine.state)
     return trace

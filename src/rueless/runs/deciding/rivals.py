@@ -13,12 +13,13 @@ from rueless.decide.engine import DecidingEngine
 from rueless.decide.fees import Fees
 from rueless.decide.learner import Policy
 from rueless.decide.solving.oracle import loss_sign
+from rueless.decide.widening import padded
 from rueless.replay.charges import Charges
 from rueless.replay.comparison import Hints, simple_rules
 from rueless.replay.evidence import supported_verdict
 from rueless.replay.verdicts import Advice
 from rueless.runs.deciding.asks import DecidingAsks
-from rueless.runs.deciding.learner import apply
+from rueless.runs.deciding.learner import apply, replaced_by
 from rueless.runs.deciding.records import AskedRound
 from rueless.runs.deciding.rounds import as_given
 from rueless.runs.store.entries import Entry
@@ -75,7 +76,9 @@ class Rivals:
         """Begin again if the new entries correct an old one, or bring what another rule can use."""
         is_corrected = False
         for entry in self._rounds.journal.since(self._checked):
-            is_corrected |= entry.kind == "correct"
+            # Under partial feedback the real fees are charged, and an override changes that of the next round.
+            is_override = self._rounds.feedback != "full" and entry.kind == "tell" and entry.record.played is not None
+            is_corrected |= entry.kind in ("correct", "withdraw") or is_override
             if entry.kind in ("ask", "observe"):
                 inputs = entry.record.inputs
                 self._dated_rounds += inputs.time is not None
@@ -104,23 +107,24 @@ class Rivals:
 
     def _take(self, entry: Entry[Any]) -> None:
         if entry.kind == "ask":
+            self._open.pop(entry.record.replaces, None)
             self._open[entry.subject] = _Asked(self._plays(entry.record), is_blind=not self._knows_costs)
             return
         for rival in self.engines.values():
-            apply(self._rounds, entry, rival)
+            apply(self._rounds, entry, rival, overrides=False)
         if entry.kind in ("tell", "skip"):
             self._charge(entry.subject, self._open.pop(entry.subject))
         self._knows_costs |= entry.kind == "observe" or bool(self.told)
 
     def _plays(self, asked: AskedRound) -> list[tuple[Floats, float]]:
         ask, fees = asked.ask, asked.ask.fees or Fees()
-        ours, fee = (ask.mean, fees.expected) if self._rounds.feedback == "full" else (ask.played, fees.realized)
-        plays, given = [(ours.point(ask.dim).dense(), fee)], as_given(replace(ask.inputs, features=None), ask.dim)
+        plays, given = [(ask.mean, fees.expected)], as_given(replace(ask.inputs, features=None, current=None), ask.dim)
         for rival in self.engines.values():
             rival.zone = self._rounds.timeline.calendar.zone
-            theirs = rival.ask(given if rival.policy.takes_hints else replace(given, hint=None))[1]
+            inputs = given if rival.policy.takes_hints else replace(given, hint=None)
+            theirs = rival.ask(inputs, replacing=replaced_by(asked))[1]
             plays.append((theirs.mixture.mean, theirs.fees.expected))
-            if asked.is_same_date:
+            if asked.repeats_a_past_round:
                 rival.count_as_observed()
         return plays
 
@@ -130,8 +134,14 @@ class Rivals:
         # A total is charged as one unit of one item.
         due, place = np.nan_to_num(np.atleast_1d(told.costs)), bisect(self.told, subject)
         is_filled, sign = np.isin(np.arange(due.size), told.filled), loss_sign(self._rounds.oracle)
-        for charges, (amounts, fee) in zip(self.charges.values(), asked.plays, strict=True):
-            charges.add(due, amounts if np.ndim(told.costs) else np.ones(1), is_filled, sign * fee)
+        plays = asked.plays
+        if self._rounds.feedback != "full":
+            # Only the costs of what was played are known.
+            played = self._rounds.played(ask := self._rounds.ask(subject))
+            plays = [(played.widened(self._rounds.oracle.dim).dense(), self._rounds.fee(ask, played) or 0.0)]
+        for charges, (amounts, fee) in zip(self.charges.values(), plays, strict=True):
+            amounts = padded(amounts[: due.size], due.size, 0.0) if np.ndim(told.costs) else np.ones(1)
+            charges.add(due, amounts, is_filled, sign * fee)
             charges.move_last_to(place)
         self.told.insert(place, subject)
         self._blind += asked.is_blind

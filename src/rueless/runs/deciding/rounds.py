@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
+from rueless.decide.fees import fee_between
 from rueless.decide.rounds.inputs import RoundInputs
+from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.oracle import Oracle, loss_sign
 from rueless.decide.widening import padded
 from rueless.runs.deciding.calendar import RunCalendar
@@ -84,8 +86,10 @@ class Rounds:
         return known
 
     def agrees(self, costs: Any, entry: Entry[Any]) -> bool:
-        """Whether these costs by item equal those of a round, wherever both are known."""
-        if (held := self.whole_costs(entry)) is None or not np.ndim(costs):
+        """Whether these costs equal those of a round, wherever both are known."""
+        if not np.ndim(costs):
+            return (told := self.costs_of(entry)) is not None and np.array_equal(told.costs, costs)
+        if (held := self.whole_costs(entry)) is None:
             return False
         costs = padded(costs, held.size, np.nan)
         return bool(((held == costs) | np.isnan(held + costs)).all())
@@ -97,14 +101,38 @@ class Rounds:
         observed = self.journal.entry(asked.observed)
         return observed if asked.is_same_date or self.agrees(costs, observed) else None
 
-    def paid(self, ask: Entry[AskedRound], costs: Any) -> float:
-        """What an ask's decision comes to at these costs, with its fee."""
-        decided = ask.record.ask
-        fee = 0.0 if decided.fees is None else loss_sign(self.oracle) * decided.fees.realized
-        return float((decided.played.point(decided.dim).dot(costs) if np.ndim(costs) else costs) + fee)
+    def played(self, ask: Entry[AskedRound]) -> Point:
+        """What was really played: the decision, unless an override has been told."""
+        told = self.told(ask.subject)
+        return told.played if told and told.played else ask.record.ask.decision
+
+    def fee(self, ask: Entry[AskedRound], played: Point) -> float | None:
+        """What the switch to ``played`` costs, after what was really played before. None without a switching cost."""
+        if (fees := self.setup.options.switch_cost) is None:
+            return None
+        held = None if (before := self._ask_before(ask)) is None else self.played(before)
+        return fee_between(held, played, padded(fees, self.oracle.dim)).realized
+
+    def paid(self, ask: Entry[AskedRound], told: Costs) -> float:
+        """What an ask's round comes to at these costs, with its fee."""
+        played = told.played or ask.record.ask.decision
+        fee = loss_sign(self.oracle) * (self.fee(ask, played) or 0.0)
+        return float((played.dot(told.costs) if np.ndim(told.costs) else told.costs) + fee)
 
     def total_of(self, ask: Entry[AskedRound]) -> float | None:
-        return None if (told := self.told(ask.subject)) is None else self.paid(ask, told.costs)
+        return None if (told := self.told(ask.subject)) is None else self.paid(ask, told)
+
+    def amounts(self, point: Point) -> dict[str, float]:
+        return dict(zip(self.named(point.used), point.amounts.tolist(), strict=True))
+
+    def _ask_before(self, ask: Entry[AskedRound]) -> Entry[AskedRound] | None:
+        """That of the round before. A round that is decided again keeps the place of its first ask."""
+        while ask.record.replaces is not None:
+            ask = self.ask(ask.record.replaces)
+        for subject in range(ask.subject - 1, 0, -1):
+            if self.ask(subject).record.replaces is None:
+                return self.ask(self.timeline.last_ask_for(subject))
+        return None
 
     def gaps(self) -> int:
         """How many of the run's costs are stand-ins for missing ones."""

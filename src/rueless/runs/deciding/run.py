@@ -22,13 +22,13 @@ from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.runs.asks import checked_count, checked_key
 from rueless.runs.deciding import views
-from rueless.runs.deciding.asking import asked_before, check_are_named, notes_on_features
+from rueless.runs.deciding.asking import asked_before, check_are_named, notes_on_features, to_decide_again
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.deciding.draft import DraftAsk
 from rueless.runs.deciding.export import rounds_table
 from rueless.runs.deciding.learner import SNAPSHOT_AT_CLOSE, RunLearner
-from rueless.runs.deciding.notes import doubts_of, notes_on_tell, status_notes
+from rueless.runs.deciding.notes import doubts_of, notes_on_overrides, notes_on_tell, status_notes
 from rueless.runs.deciding.records import ITEMS_KEY, AddedItems
 from rueless.runs.deciding.rounds import Rounds
 from rueless.runs.deciding.setup import DecidingSetup
@@ -91,38 +91,49 @@ class DecidingRun(LiveRun):
             super().close()
 
     def ask(
-        self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, notify: Notify = warn
+        self,
+        count: int,
+        key: object = None,
+        inputs: RoundInputs = NO_INPUTS,
+        notify: Notify = warn,
+        *,
+        again: bool = False,
     ) -> list[Proposal]:
         check_are_named(self._asks, inputs)
         count, key = checked_count(count), checked_key(key)
         # The slow part of opening is done before the other processes are made to wait.
         with self._transaction(writes=False):
-            if proposals := asked_before(self._asks, key, inputs):
+            if not again and (proposals := asked_before(self._asks, key, inputs)):
                 return proposals
             if not self._rounds.solver.is_at_hand:
                 self._rounds.solver.refuse()
             notes = notes_on_features(inputs, self._learner.catch_up(), self._rounds.timeline)
         with announced_if_slow("Still waiting for the solver.", after=_SOLVER_PATIENCE), self._solver_lock:
-            proposals = self._decide(count, key, inputs)
+            proposals = self._decide(count, key, inputs, again=again)
         for note in notes:
             notify(note)
         return proposals
 
-    def _decide(self, count: int, key: str | None, inputs: RoundInputs) -> list[Proposal]:
+    def _decide(self, count: int, key: str | None, inputs: RoundInputs, *, again: bool) -> list[Proposal]:
         """The solver works outside any transaction, so that a slow or hung one holds up no tell."""
-        asks, new_draft = self._asks, partial(DraftAsk, self._rounds, self._learner, count, key, inputs)
+        asks = self._asks
+
+        def new_draft() -> DraftAsk:
+            earlier = to_decide_again(asks, key, inputs, count) if again else None
+            return DraftAsk(self._rounds, self._learner, count, key, inputs, earlier=earlier)
+
         for _ in range(_ATTEMPTS):
             with self._transaction(writes=False):
-                if proposals := asked_before(asks, key, inputs):
+                if not again and (proposals := asked_before(asks, key, inputs)):
                     return proposals
                 draft = new_draft()
             draft.solve()
             with self._transaction():
-                if draft.is_current:
+                if draft.is_up_to_date:
                     return list(map(asks.proposal_of, draft.store()))
             logger.info("The run changed while the solver worked, so the ask starts again.")
         with self._transaction():
-            if proposals := asked_before(asks, key, inputs):
+            if not again and (proposals := asked_before(asks, key, inputs)):
                 return proposals
             draft = new_draft()
             draft.solve()
@@ -194,7 +205,10 @@ class DecidingRun(LiveRun):
         finally:
             if is_free:
                 self._solver_lock.release()
-        return replace(status, figures={"observed": engine.observed, **vars(summary)}, notes=notes)
+        figures, notes = {"observed": engine.state.observed, **vars(summary)}, [*notes_on_overrides(summary), *notes]
+        if (versus := summary.versus_current) is not None:
+            figures["versus_current"], notes = dict(vars(versus)), [versus.conclusion, *notes]
+        return replace(status, figures=figures, notes=notes)
 
     def gaps(self) -> int:
         """How many of the costs are stand-ins for missing ones."""
@@ -235,6 +249,31 @@ class DecidingRun(LiveRun):
         with self._transaction(writes=False):
             ask = self._rounds.ask(self._asks.subject_of(proposal, checked_key(key)))
             return round_costs(table, self._rounds, self._rounds.timeline.moment_of(ask), ask.key)
+
+    def outcome_in(self, table: Table, proposal: str | None, key: str | None) -> tuple[Any, dict[str, float] | None]:
+        """What a table says of an ask's round: its costs or its total and, in a log of purchases, what was played."""
+        from rueless.runs.deciding.tables import round_purchases
+
+        with self._transaction(writes=False):
+            ask = self._rounds.ask(self._asks.subject_of(proposal, checked_key(key)))
+            purchases = round_purchases(table, self._rounds, self._rounds.timeline.moment_of(ask), ask.key)
+        return purchases or (self.costs_in(table, proposal, key), None)
+
+    def played_in(self, table: Table, proposal: str | None, key: str | None) -> dict[str, float]:
+        """The amounts that a table gives for the round of an ask, by name."""
+        from rueless.runs.deciding.tables import round_amounts
+
+        with self._transaction(writes=False):
+            ask = self._rounds.ask(self._asks.subject_of(proposal, checked_key(key)))
+            return round_amounts(table, self._rounds, self._rounds.timeline.moment_of(ask), ask.key)
+
+    def current_in(self, table: Table, key: str | None, time: str | None) -> dict[str, float]:
+        """The same for the round with this key or time, which need not have been asked yet."""
+        from rueless.runs.deciding.tables import round_amounts
+
+        with self._transaction(writes=False):
+            moment = self._rounds.timeline.calendar.moment_of(key := checked_key(key), time)
+            return round_amounts(table, self._rounds, moment, key)
 
     def inputs_in(
         self, key: str | None, time: str | None, *, features: Sequence[Table] = (), hint: Table | None = None

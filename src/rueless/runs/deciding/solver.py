@@ -6,9 +6,10 @@ from typing import Any, NoReturn
 from rueless.core.arrays import Floats
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.decide.solving.oracle import Oracle, checked_oracle
-from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, carried_over, posed
+from rueless.decide.solving.variant import FlexibleSolver, Posed, ReadAnswer, Variant, carried_over, posed
 from rueless.decide.widening import new_names, renamed, with_items
 from rueless.runs.deciding.setup import DecidingSetup
 
@@ -93,6 +94,10 @@ class RunSolver(FlexibleSolver):
     def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
         return carried_over(self.real(), before, request)
 
+    def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
+        solve = self.real().solve if self.is_at_hand else None
+        return solve.read_answer(given) if isinstance(solve, FlexibleSolver) else None
+
     def _built_in(self) -> Any:
         from rueless.runs.deciding.recipes import problem_of
 
@@ -102,6 +107,8 @@ class RunSolver(FlexibleSolver):
 
     def refuse(self) -> NoReturn:
         raise InputError(
-            f"This run has your own solver, {quoted(self._setup.solver)}, and a run never loads code by itself. "
-            "Give it again, as --solver or --solver-command, or as open_run(path, solver=...)."
+            Note(
+                f"This run has your own solver, {quoted(self._setup.solver)}, and a run never loads code by itself.",
+                flags="Give it again, as --solver or --solver-command, or as open_run(path, solver=...).",
+            )
         )

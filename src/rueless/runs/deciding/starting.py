@@ -15,6 +15,7 @@ from rueless.decide.options import DecidingOptions
 from rueless.decide.solving.oracle import Oracle, solver_name
 from rueless.decide.solving.recorded import Call, RecordingSolver
 from rueless.formats.histories.history import CostHistory, has_gaps_to_fill
+from rueless.formats.histories.totals import totals_for
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions
 from rueless.problems.problem import problem_behind
@@ -49,8 +50,10 @@ def start(
         if table is not None and history is None:
             raise InputError(f"These {name} belong to past rounds. Give their costs as the history, or leave them out.")
     named_zone = None if zone is None else Zone.named(zone)
-    given = {name: value for name, value in given.items() if value is not None}
-    options = DecidingOptions.of(given)
+    if given.get("feedback") is None:
+        # It is taken from the history.
+        given.pop("feedback", None)
+    options = DecidingOptions.of(given, beside=("history", "features", "hints", "closed", "zone"))
     if history is not None:
         history = read_table(history, ReadOptions(zone=named_zone)) if is_table(history) else history
         history = with_closures(as_history(history, oracle), oracle, closed)[0]
@@ -58,6 +61,7 @@ def start(
         options = replace(options, feedback=feedback, period=options.period or history.period)
         is_day_first = origin.dates.is_day_first if origin.dates else None
         layout = replace(layout, slots=origin.slots, every=origin.every, is_day_first=is_day_first)
+        layout = replace(layout, has_round_totals=totals_for(history, feedback) is not None)
     calls: list[Call] = []
     engine = DecidingEngine(oracle, options, partial(RecordingSolver, record=calls))
     has_own_forecaster = not isinstance(options.forecaster, str)
@@ -94,4 +98,6 @@ def start(
 
 def _usual_feedback(history: CostHistory) -> str:
     """A history that has only some items' costs in each round shows what the run will be told."""
+    if totals_for(history, None) is not None:
+        return "total"
     return "used" if history.missing and not has_gaps_to_fill(history) else "full"

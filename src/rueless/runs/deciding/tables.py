@@ -1,6 +1,7 @@
 """Reading a user's later tables as a deciding run's first one was read: costs, hints and features."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,9 @@ from rueless.core.wording import quoted
 from rueless.formats.histories.features import FeatureSeries, FeatureTable, added
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.one_round import as_one_round, by_name, has_row_for_each_item
-from rueless.formats.histories.reader import costs_from
+from rueless.formats.histories.reader import amounts_from, costs_from, lists_purchases
 from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels
+from rueless.formats.histories.totals import totals_for
 from rueless.formats.tables.dates import looks_like_date
 from rueless.formats.tables.table import Table
 from rueless.replay.inputs import by_number, item_positions
@@ -56,14 +58,49 @@ def _has_times(table: Table) -> bool:
 
 def round_costs(table: Table, rounds: Rounds, moment: Moment | None, key: str | None) -> dict[str, float]:
     """The costs in one wide row or in a table of items, by name. A dated table must hold the round at ``moment``."""
-    table, names, nameless = read_like_first(table, rounds), rounds.names, rounds.solver.nameless
-    is_long, is_labelled = has_row_for_each_item(table), _has_round_column(table, names)
-    history = costs_from(table if is_labelled else as_one_round(table), directed=has_directions(names))
-    costs = history.blocks.row(_row_of(history, rounds, moment, key, is_labelled=is_labelled))
-    is_by_place = not is_long and not any(map(str.isdecimal, history.items))
+    history, row = _round_in(table, rounds, moment, key, read=costs_from)
+    totals_for(history, "full")
+    return _by_name(history, row, rounds, table)
+
+
+def round_amounts(table: Table, rounds: Rounds, moment: Moment | None, key: str | None) -> dict[str, float]:
+    """The same for a table of what was played, or would be. An item without an amount is left out."""
+    amounts = _by_name(*_round_in(table, rounds, moment, key, read=amounts_from), rounds, table)
+    return {name: amount for name, amount in amounts.items() if not math.isnan(amount)}
+
+
+def round_purchases(
+    table: Table, rounds: Rounds, moment: Moment | None, key: str | None
+) -> tuple[Any, dict[str, float]] | None:
+    """Under partial feedback, a log of purchases gives the round's costs or total, and what was played. Else None."""
+    if rounds.feedback == "full" or not lists_purchases(table):
+        return None
+    history, row = _round_in(table, rounds, moment, key, read=costs_from)
+    if (totals := totals_for(history, rounds.feedback, is_usual=rounds.setup.layout.has_round_totals)) is not None:
+        return totals[row]
+    costs, amounts = _by_name(history, row, rounds, table), round_amounts(table, rounds, moment, key)
+    if rounds.feedback == "total":
+        return sum(costs[name] * amount for name, amount in amounts.items() if amount), amounts
+    return costs, amounts
+
+
+def _round_in(
+    table: Table, rounds: Rounds, moment: Moment | None, key: str | None, *, read: Callable[..., CostHistory]
+) -> tuple[CostHistory, int]:
+    """The table as a history, and the round's row in it."""
+    table, reading = read_like_first(table, rounds), table.reading
+    is_labelled = _has_round_column(table, rounds.names)
+    history = read(table if is_labelled else as_one_round(table), directed=has_directions(rounds.names))
+    table.reading = reading
+    return history, _row_of(history, rounds, moment, key, is_labelled=is_labelled)
+
+
+def _by_name(history: CostHistory, row: int, rounds: Rounds, table: Table) -> dict[str, float]:
+    names, nameless, values = rounds.names, rounds.solver.nameless, history.blocks.row(row)
+    is_by_place = not has_row_for_each_item(table) and not any(map(str.isdecimal, history.items))
     if nameless.items is None and len(history.items) == len(names) and (is_by_place or by_number(history)):
-        return dict(zip(names, costs[item_positions(history, nameless)].tolist(), strict=True))
-    return by_name(dict(zip(history.items, costs.tolist(), strict=True)), names, table)
+        return dict(zip(names, values[item_positions(history, nameless)].tolist(), strict=True))
+    return by_name(dict(zip(history.items, values.tolist(), strict=True)), names, table)
 
 
 def _has_round_column(table: Table, items: Sequence[str]) -> bool:
@@ -121,7 +158,9 @@ def _picked(table: Table, stamps: RoundLabels, timeline: Timeline, moment: Momen
         is_ours = timeline.rows_of(moment, key, stamps.dates)
     elif not is_ours.all():
         if key is None:
-            raise table.error("it holds several rounds. Say which one this ask is for, with --time or --key")
+            raise table.error(
+                Note("it holds several rounds.", flags="Say which one this ask is for, with --time or --key")
+            )
         is_ours = np.array([folded(label) == folded(key) for label in stamps.labels.tolist()])
     if not is_ours.any():
         name = moment.spelt() if stamps.dates and moment else key

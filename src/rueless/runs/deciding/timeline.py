@@ -3,7 +3,7 @@
 import heapq
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile, islice, pairwise, takewhile
 from typing import Any, NamedTuple
@@ -137,7 +137,22 @@ class Timeline:
                 if ours.since(theirs) == 0 or is_whole_day(ours, text) or is_whole_day(theirs, key):
                     yield entry
 
-        return [_in_order(rounds_at(each)) for each in moments]
+        return [self.standing(_in_order(rounds_at(each))) for each in moments]
+
+    def standing(self, entries: Iterable[Entry[Any]]) -> list[Entry[Any]]:
+        """Without the asks whose rounds were decided again."""
+        return [each for each in entries if each.kind != "ask" or self.replacement(each.subject) is None]
+
+    def replacement(self, subject: int) -> int | None:
+        """The ask that has taken this one's place, if any has."""
+        last = self._journal.about(subject)[-1]
+        return int(last.record.by) if last.kind == "withdraw" else None
+
+    def last_ask_for(self, subject: int) -> int:
+        """The ask that counts for this one's round."""
+        while (later := self.replacement(subject)) is not None:
+            subject = later
+        return subject
 
     def _near(self, first: float, sought: Moment) -> Iterator[Round]:
         """The rounds from this local time on, and a few earlier ones if one of those could be the same instant."""

@@ -23,11 +23,13 @@ class RoundAnswer(PastAnswer):
 
     Attributes:
         expected: What the forecast made of the decision.
-        total: What it came to, with its switching ``fee``.
+        played: What was really played, where that was not the decision.
+        total: What the round came to, with its switching ``fee``.
         filled: The items whose costs are stand-ins.
     """
 
     expected: float | None
+    played: dict[str, float] | None
     fee: float | None
     total: float | None
     filled: list[str]
@@ -73,11 +75,12 @@ class Comparison:
 def round_answer(asks: DecidingAsks, subject: int) -> RoundAnswer:
     rounds, answer = asks.rounds, asks.past_answer(subject, _title(asks, subject))
     ask, forecast = rounds.ask(subject), answer.proposal.pop("forecast")
-    fees, moment = ask.record.ask.fees, rounds.timeline.moment_of(ask)
+    told, moment = rounds.told(subject), rounds.timeline.moment_of(ask)
     return RoundAnswer(
         **vars(answer),
         expected=forecast and sum(forecast[name] * amount for name, amount in answer.proposal["items"].items()),
-        fee=None if fees is None else fees.realized,
+        played=rounds.amounts(told.played) if told and told.played else None,
+        fee=rounds.fee(ask, rounds.played(ask)),
         total=rounds.total_of(ask),
         filled=rounds.named(rounds.filled_items(ask)),
         round_time=moment and moment.spelt(),
@@ -109,9 +112,7 @@ def overview_of(asks: DecidingAsks, engine: DecidingEngine) -> RoundsOverview:
 def preview_of(asks: DecidingAsks, answer: Answer) -> CostsPreview:
     rounds, subject = asks.rounds, asks.subject_of(answer.proposal, checked_key(answer.key))
     told = asks.with_gaps_filled(ask := rounds.ask(subject), asks.checked(subject, answer))
-    return CostsPreview(
-        costs=asks.by_name(told.costs), filled=rounds.named(told.filled), total=rounds.paid(ask, told.costs)
-    )
+    return CostsPreview(costs=asks.by_name(told.costs), filled=rounds.named(told.filled), total=rounds.paid(ask, told))
 
 
 def _title(asks: DecidingAsks, subject: int) -> str:

@@ -114,6 +114,8 @@ class OrderingAsks(Asks):
     def checked(self, subject: int, answer: Answer) -> Any:
         if answer.fills_gaps:
             raise InputError(NO_GAPS_TO_FILL)
+        if answer.played is not None:
+            raise InputError("What was played is for a deciding run, and this run orders rows. Leave it out.")
         number = self.new_labels(self.setup.layout.markers()).number(answer.value)
         if not self.is_of_classes:
             return number

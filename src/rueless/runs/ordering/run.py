@@ -54,11 +54,19 @@ class OrderingRun(LiveRun):
         return self._asks.is_of_classes
 
     def ask(
-        self, count: int, key: object = None, inputs: RoundInputs = NO_INPUTS, notify: Notify = warn
+        self,
+        count: int,
+        key: object = None,
+        inputs: RoundInputs = NO_INPUTS,
+        notify: Notify = warn,
+        *,
+        again: bool = False,
     ) -> list[Proposal]:
         """``notify`` is taken as in a deciding run, though no ask for a row has anything to note."""
         if given := list(inputs.given()):
             raise InputError(f"The {given[0]} of an ask is for a deciding run, and this run orders rows. Leave it out.")
+        if again:
+            raise InputError("Only a round of a deciding run can be asked again. To change a label, correct it.")
         asks, count, key = self._asks, checked_count(count), checked_key(key)
         # The slow part of opening is done before the other processes are made to wait.
         with self._transaction(writes=False):

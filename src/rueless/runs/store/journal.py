@@ -218,9 +218,11 @@ class Journal:
         return upgrade_for(self)
 
     def _subjects(self) -> list[Any]:
+        """Each with whether it is told, and whether it is skipped. An ask that was withdrawn counts nowhere."""
         query = """
             SELECT subject, max(kind IN ('tell', 'correct')), max(kind = 'skip') FROM journal {}
-            WHERE subject IS NOT NULL AND +seq <= ? GROUP BY subject ORDER BY min(seq)
+            WHERE subject IS NOT NULL AND +seq <= ? GROUP BY subject
+            HAVING NOT max(kind = 'withdraw') ORDER BY min(seq)
         """
         return self._indexed(query, "subject")
 

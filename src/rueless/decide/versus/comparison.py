@@ -1,0 +1,143 @@
+"""The comparison with the user's own rule, as it stands after each tell."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from rueless.core.arrays import Floats
+from rueless.core.evolve import evolve
+from rueless.decide.asks import OpenAsk, Sides
+from rueless.decide.fees import fee_between
+from rueless.decide.forecasting.forecaster import forecast_in
+from rueless.decide.learner import Feedback, Setting
+from rueless.decide.versus.estimates import by_items, by_totals
+from rueless.decide.versus.hedge import RuleHedge
+from rueless.decide.versus.result import LEVEL, VersusCurrent
+from rueless.decide.versus.sequence import UNBOUNDED, Savings, squared_margin
+
+# Under partial feedback, a side's noise is unknown until it has been played so often where the two differed.
+_LEAST_PLAYED = 5
+_UNIT_MEMORY = 0.8
+_MOST_AHEAD = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What the rounds that came with the user's own decision have shown.
+
+    Attributes:
+        followed: How many of the compared rounds were decided by the user's rule.
+        tried: How often the policy's decision, and how often the rule's, was played where the two differed.
+        own_saving: Under full feedback, what the policy's own decisions would have saved.
+        overridden: How many rounds were overridden, and ``left_out`` how many were not compared for any reason.
+        unit: A fading mean of the loss of one unit played. It serves as the forecast where the policy made none.
+    """
+
+    hedge: RuleHedge = field(default_factory=RuleHedge)
+    savings: Savings = field(default_factory=Savings)
+    followed: int = 0
+    tried: tuple[int, int] = (0, 0)
+    own_saving: float = 0.0
+    overridden: int = 0
+    left_out: int = 0
+    unit: float | None = None
+
+    def told(self, ask: OpenAsk, feedback: Feedback, setting: Setting, *, is_fair: bool) -> Self:
+        """The comparison after a tell. A round is not fair if its costs were known beforehand, or are stand-ins."""
+        if (sides := ask.sides) is None:
+            return self
+        is_overridden = ask.override is not None
+        if setting.feedback == "full":
+            comparison = self._observed(ask, sides, feedback.itemised, setting.fees, is_fair=is_fair)
+        elif not sides.assignment.chance:
+            return self
+        elif is_overridden or not is_fair:
+            # An override is not drawn at random, and hides what the decision would have cost.
+            comparison = evolve(self, left_out=self.left_out + 1)
+        else:
+            comparison = self._estimated(ask, sides, feedback, setting)
+        return evolve(comparison, overridden=self.overridden + int(is_overridden))
+
+    def result(self, setting: Setting) -> VersusCurrent | None:
+        savings, is_full = self.savings, setting.feedback == "full"
+        if not savings.rounds:
+            return None
+        # A random draw makes each round's error independent of the earlier ones.
+        persistence = savings.persistence if is_full else 1.0
+        first = self._first_interval(setting)
+        interval, amounts = savings.share_interval(persistence), savings.total_interval(persistence)
+        if savings.rounds < first:
+            interval = amounts = UNBOUNDED
+        saved, base = (savings.rounds * savings.means).tolist()
+        return VersusCurrent.of(
+            saving=saved / abs(base) if base else None,
+            interval=interval,
+            rounds=savings.rounds,
+            amount=saved,
+            amount_interval=amounts,
+            followed=self.followed,
+            overridden=self.overridden,
+            left_out=self.left_out,
+            rounds_needed=self._rounds_needed(first, persistence),
+            own_saving=self.own_saving if is_full else None,
+        )
+
+    def _observed(self, ask: OpenAsk, sides: Sides, losses: Floats, fees: Floats | None, *, is_fair: bool) -> Self:
+        own_fee, current_fee = ask.fees_apart(fees)
+        base = sides.current.dot(losses) + current_fee
+        excess = _beyond(float(losses @ sides.own_mixture.mean) + own_fee, base)
+        hedge = self.hedge if sides.assignment.is_blind else self.hedge.after(excess, sides.assignment.chance)
+        if not is_fair:
+            return evolve(self, hedge=hedge, left_out=self.left_out + 1)
+        decided = ask.drawn.dot(losses) + fee_between(ask.previous and ask.previous.decision, ask.drawn, fees).realized
+        own_saving = self.own_saving - (0.0 if sides.assignment.is_blind else excess)
+        return evolve(self._plus(sides, _beyond(base, decided), base), hedge=hedge, own_saving=own_saving)
+
+    def _estimated(self, ask: OpenAsk, sides: Sides, feedback: Feedback, setting: Setting) -> Self:
+        unit = self.unit
+        if units := float(np.abs(ask.drawn.amounts).sum()):
+            latest = feedback.total / units
+            unit = latest if unit is None else _UNIT_MEMORY * unit + (1 - _UNIT_MEMORY) * latest
+        if (forecast := forecast_in(ask.memo)) is None:
+            # Only the very first round has no earlier one to go by.
+            forecast = np.full(setting.dim, (unit or 0.0) if self.unit is None else self.unit)
+        forecast = setting.cone.project(forecast)
+        if feedback.losses is None:
+            own, base = by_totals(sides, feedback.total, forecast)
+        else:
+            own, base = by_items(sides, feedback.losses, forecast)
+        own_fee, current_fee = ask.fees_apart(setting.fees)
+        return evolve(self._plus(sides, _beyond(base + current_fee, own + own_fee), base + current_fee), unit=unit)
+
+    def _plus(self, sides: Sides, saving: float, base: float) -> Self:
+        is_current, (own, current) = sides.assignment.is_current, self.tried
+        if not sides.agree:
+            own, current = (own, current + 1) if is_current else (own + 1, current)
+        followed = self.followed + int(is_current)
+        return evolve(self, savings=self.savings.plus(saving, base), followed=followed, tried=(own, current))
+
+    def _first_interval(self, setting: Setting) -> float:
+        """About how many rounds it takes until both sides have been tried often enough for an interval."""
+        rounds, chances = self.savings.rounds, (1 - setting.trial, setting.trial)
+        if setting.feedback == "full" or not any(self.tried):
+            return 0.0
+        waits = [(_LEAST_PLAYED - count) / chance for count, chance in zip(self.tried, chances, strict=True)]
+        return rounds + max(waits) * rounds / sum(self.tried)
+
+    def _rounds_needed(self, first: float, persistence: float) -> int | None:
+        """How many more rounds like those so far would bring a verdict. None if no likely number would."""
+        savings, (saving, base) = self.savings, np.abs(self.savings.means).tolist()
+        margin, more = max(saving, LEVEL * base - saving), max(math.ceil(first) - savings.rounds, 1)
+        while more <= _MOST_AHEAD:
+            factor = squared_margin((savings.rounds + more) / persistence)
+            if math.isfinite(factor) and factor * savings.variance <= margin**2:
+                return int(float(f"{more:.2g}"))
+            more += 1 + more // 20
+        return None
+
+
+def _beyond(loss: float, other: float) -> float:
+    """Equal decisions must tie exactly, however their sums were rounded."""
+    return loss - other if abs(loss - other) > 1e-12 * max(abs(loss), abs(other)) else 0.0
