@@ -23,10 +23,10 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - index.md
-  - Worked examples: [examples/routing.md, examples/battery.md, examples/suppliers.md, examples/tickets.md]
+  - Worked examples: [examples/routing.md, examples/battery.md, examples/suppliers.md, examples/trial.md, examples/tickets.md]
   - concepts.md
   - choosing.md
-  - Decide: [deciding.md, forecasting.md, requests.md, problems.md, instances.md, bound.md]
+  - Decide: [deciding.md, trial.md, forecasting.md, requests.md, problems.md, instances.md, bound.md]
   - Order: [ordering.md, labelling.md]
   - runs.md
   - reports.md

@@ -4,11 +4,13 @@ from collections import deque
 from itertools import product
 
 import numpy as np
+from scipy.special import stdtrit
 
 import rueless
 from benchmarks.datasets import HISTORIES, history
 from rueless.decide.solving.solver import Solver, SolverUsage
 from rueless.decide.solving.variant import Variant
+from rueless.decide.versus.sequence import squared_margin
 from rueless.replay.player import revealed
 
 SCENES = ("steady", "drifting", "late tells", "equal rules", "overrides")
@@ -99,14 +101,14 @@ def simulated_trial(scene, feedback, seed, rounds):
     if scene == "equal rules":
         rule = random.permuted(rule, axis=1)
     given = {"delay": 5 * (scene == "late tells"), "overrides": 0.2 * (scene == "overrides")}
-    holds, fixed_holds, totals = True, True, [0.0]
+    holds = fixed_holds = True
     for versus, saved, base, *_ in trial_rounds(
         rueless.problems.Choose(range(6), k=2).oracle(), costs, rule, feedback, seed, **given
     ):
-        totals.append(versus.amount)
         holds &= versus.interval[0] - 1e-9 <= saved / base <= versus.interval[1] + 1e-9
         if np.isfinite(versus.interval[0]):
-            margin = 1.96 * np.diff(totals).std(ddof=1) * np.sqrt(versus.rounds)
+            spread = (versus.amount_interval[1] - versus.amount) / np.sqrt(squared_margin(versus.rounds))
+            margin = stdtrit(versus.rounds - 1, 0.975) * spread / np.sqrt(versus.rounds - 1)
             fixed_holds &= abs(versus.amount - saved) <= margin + 1e-9
     return holds, fixed_holds, np.isfinite(versus.interval[0])
 
@@ -120,33 +122,42 @@ def trial_coverage():
             yield {"feedback": feedback, "costs": scene, **dict(zip(names, runs.mean(axis=0), strict=True))}
 
 
-def trial_error(data, names=("electricity", "seattle12", "seattle30", "seattle60", "energy_values", "prices_de")):
-    """Used feedback, 40 trials of 200 rounds beside a moving average of all costs. Root mean squared errors."""
-    for name in names:
+def _rules(oracle, costs):
+    """For each round, the decision by a moving average of all past costs, and by their mean over 50 early rounds."""
+    average, moving = costs[0], []
+    for each in costs:
+        moving.append(_solved(oracle, average))
+        average = 0.8 * average + 0.2 * each
+    return {"moving average": moving, "fixed": [_solved(oracle, costs[:50].mean(axis=0))] * len(costs)}
+
+
+def trial_error(data):
+    """Used feedback, 40 trials of 200 rounds on each. Root mean squared errors, as shares of the rule's cost."""
+    for name in ("electricity", "energy_values", "prices_de", "prices_pjm", "seattle12", "seattle30", "seattle60"):
         oracle, told = history(data, name)
-        costs, sign, rule = told.filled()[:1200], 1 if oracle.sense == "min" else -1, []
-        average = costs[0]
-        for each in costs:
-            rule.append(_solved(oracle, average))
-            average = 0.8 * average + 0.2 * each
-        errors, held = [], []
-        for seed in range(40):
-            start = int(np.random.default_rng(seed).integers(1, len(costs) - 200))
-            rounds = list(trial_rounds(oracle, costs[start:], rule[start : start + 200], "used", seed))
-            versus, saved, base, *_ = rounds[-1]
-            means = [np.mean([each[4] for each in rounds if each[3] == side]) for side in ("current", "rueless")]
-            errors.append((np.array([versus.amount, sign * 200 * (means[0] - means[1])]) - saved) / abs(base))
-            held.append(
-                all(each.interval[0] <= so_far / abs(of) <= each.interval[1] for each, so_far, of, *_ in rounds)
-            )
-        ours, plain = np.sqrt(np.mean(np.square(errors), axis=0))
-        yield {
-            "costs": name,
-            "error": ours,
-            "of the groups' means": plain,
-            "ratio": ours / plain,
-            "held": np.mean(held),
-        }
+        costs, sign = told.filled()[:1200], 1 if oracle.sense == "min" else -1
+        for kind, rule in _rules(oracle, costs).items():
+            errors, held = [], []
+            for seed in range(100, 140):
+                start = int(np.random.default_rng(seed).integers(50, len(costs) - 200))
+                rounds = list(trial_rounds(oracle, costs[start:], rule[start : start + 200], "used", seed))
+                versus, saved, base, *_ = rounds[-1]
+                theirs, ours = (
+                    np.mean([each[4] for each in rounds if each[3] == side]) for side in ("current", "rueless")
+                )
+                errors.append((np.array([versus.amount, sign * 200 * (theirs - ours)]) - saved) / abs(base))
+                held.append(
+                    all(each.interval[0] <= sum / abs(of) <= each.interval[1] for each, sum, of, *_ in rounds if of)
+                )
+            ours, plain = np.sqrt(np.mean(np.square(errors), axis=0))
+            yield {
+                "costs": name,
+                "rule": kind,
+                "error": ours,
+                "of the groups' means": plain,
+                "ratio": ours / plain,
+                "interval held": np.mean(held),
+            }
 
 
 BENCHMARKS = [following, trial_coverage, trial_error]

@@ -14,10 +14,12 @@ from rueless.cli.main import main
 
 ROOT = Path(__file__).parent.parent
 TEXTS = {page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+TRIAL = ROOT / "docs/examples/trial.md"
 LINKS = "date,a--b,b--c,a--c\n"
 FILES = {
     "links.csv": LINKS + "2026-03-02,14,22,9\n2026-03-03,31,20,8\n",
     "played.csv": LINKS + "2026-03-02,1,1,1\n2026-03-03,1,1,1\n",
+    "fare.csv": "item,cost\ntaxi,19\n",
     "today.csv": LINKS + "2026-03-04,15,21,9\n",
     "arcs.csv": "a->m,m->z,a->z\n1,1,3\n1,4,3\n",
     **dict.fromkeys(["prices.csv", "costs.csv", "minutes.csv"], "x1,x2,x3,x4\n4,1,3,2\n1,2,4,3\n"),
@@ -62,7 +64,7 @@ def test_the_commands_run_on_small_files_of_those_names(tmp_path, monkeypatch, c
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/examples/*.md")), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", sorted(set(ROOT.glob("docs/examples/*.md")) - {TRIAL}), ids=lambda page: page.stem)
 def test_a_worked_example_runs_and_gives_the_advice_that_it_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = page.read_text("utf-8")
@@ -70,6 +72,16 @@ def test_a_worked_example_runs_and_gives_the_advice_that_it_shows(page, tmp_path
     assert (main(["demo", "--out", "."]), main([*shlex.split(replay), "--json"])) == (0, 0)
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["conclusion"].partition(". ")[0] in text
     assert [line for line in live if main(shlex.split(line))] == []
+
+
+def test_the_months_trial_prints_what_its_page_shows(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    text = TRIAL.read_text("utf-8")
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
+    assert main(["status", "flour.run"]) == 0
+    printed = [line for line in capsys.readouterr().out.splitlines() if "solver seconds" not in line]
+    assert [line for line in printed if line not in text] == []
+    assert "The trial can end now." in printed[2]
 
 
 def test_the_map_names_files_and_tests_that_exist():

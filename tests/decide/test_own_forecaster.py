@@ -16,7 +16,7 @@ ORACLE = rueless.problems.Choose(["bus", "train"]).oracle()
 
 @pytest.fixture(autouse=True)
 def _recipe(tmp_path, monkeypatch):
-    (tmp_path / "latest.py").write_text(re.search(r"```py\n(.*?)```", PAGE, re.DOTALL)[1])
+    (tmp_path / "latest.py").write_text(re.search(r"A forecaster.*?```py\n(.*?)```", PAGE, re.DOTALL)[1])
     monkeypatch.setattr(forecasting, "__path__", [*forecasting.__path__, str(tmp_path)])
     monkeypatch.setitem(vars(FORECASTERS)["_places"], *re.search(r'`"(latest)": "(.*?)"`', PAGE).groups())
     yield

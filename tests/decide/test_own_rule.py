@@ -96,9 +96,11 @@ def test_the_estimates_are_right_on_average_whatever_the_forecast(seed, chance):
     for is_current, weight in ((True, chance), (False, 1 - chance)):
         sides = Sides(own, Mixture([own]), current, Assignment(chance, is_current))
         seen = revealed("used", losses, sides.drawn.dense())
-        means += weight * np.array(
+        for row, found in enumerate(
             [by_items(sides, seen, forecast), by_totals(sides, sides.drawn.dot(losses), forecast)]
-        )
+        ):
+            # So is any calibration that does not depend on the draw.
+            means[row] += weight * (found.losses + found.controls @ [3.0, -2.0])
     assert means == pytest.approx(np.tile([own.dot(losses), current.dot(losses)], (2, 1)))
 
 

@@ -4,11 +4,11 @@ import highspy
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 
 import rueless
 from rueless import problems
-from tests.problems.test_ratios import CASES, random_weights, seeds
+from tests.problems.test_ratios import CASES, path, random_weights, seeds, tour, tour_with_fixed_edges
 
 EDGES = ["a--b", "b--c", "c--d", "a--d", "a--c"]
 
@@ -42,6 +42,8 @@ def test_a_problems_own_answer_is_read_as_its_vector(case, seed):
     problem, _ = case(random := np.random.default_rng(seed), 0)
     found = problem.solve(random_weights(random, len(problem.items)))
     assert followed(problem, found.vector).vector.tolist() == found.vector.tolist()
+    # Between parallel edges, stops are no solution, so two whole numbers can only be the vector.
+    assume(not (len(found.answer) == problem.dim == 2 and case in (path, tour, tour_with_fixed_edges)))
     try:
         vector = followed(problem, found.answer).vector
     except rueless.InputError as error:

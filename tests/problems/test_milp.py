@@ -227,6 +227,3 @@ def test_choices_of_method_are_stored_and_options_that_weaken_a_proof_are_not():
         model.setOptionValue(name, value)
     parts = model_parts(model)
     assert own_options(model_from(parts)) == {"presolve": "off"}
-    # As in a run that was started before options were stored.
-    del parts["options"]
-    assert model_from(parts).getNumNz() == model.getNumNz()

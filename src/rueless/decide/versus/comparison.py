@@ -12,7 +12,7 @@ from rueless.decide.asks import OpenAsk, Sides
 from rueless.decide.fees import fee_between
 from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Setting
-from rueless.decide.versus.estimates import by_items, by_totals
+from rueless.decide.versus.estimates import Calibration, by_items, by_totals
 from rueless.decide.versus.hedge import RuleHedge
 from rueless.decide.versus.result import LEVEL, VersusCurrent
 from rueless.decide.versus.sequence import UNBOUNDED, Savings, squared_margin
@@ -37,6 +37,7 @@ class Comparison:
 
     hedge: RuleHedge = field(default_factory=RuleHedge)
     savings: Savings = field(default_factory=Savings)
+    calibration: Calibration = field(default_factory=Calibration)
     followed: int = 0
     tried: tuple[int, int] = (0, 0)
     own_saving: float = 0.0
@@ -61,9 +62,10 @@ class Comparison:
         return evolve(comparison, overridden=self.overridden + int(is_overridden))
 
     def result(self, setting: Setting) -> VersusCurrent | None:
-        savings, is_full = self.savings, setting.feedback == "full"
-        if not savings.rounds:
+        if not self.savings.rounds:
             return None
+        is_full = setting.feedback == "full"
+        savings = self.savings if is_full else self._calibrated(setting.trial)
         # A random draw makes each round's error independent of the earlier ones.
         persistence = savings.persistence if is_full else 1.0
         first = self._first_interval(setting)
@@ -80,7 +82,7 @@ class Comparison:
             followed=self.followed,
             overridden=self.overridden,
             left_out=self.left_out,
-            rounds_needed=self._rounds_needed(first, persistence),
+            rounds_needed=_rounds_needed(savings, first, persistence),
             own_saving=self.own_saving if is_full else None,
         )
 
@@ -105,18 +107,31 @@ class Comparison:
             forecast = np.full(setting.dim, (unit or 0.0) if self.unit is None else self.unit)
         forecast = setting.cone.project(forecast)
         if feedback.losses is None:
-            own, base = by_totals(sides, feedback.total, forecast)
+            estimate = by_totals(sides, feedback.total, forecast)
         else:
-            own, base = by_items(sides, feedback.losses, forecast)
-        own_fee, current_fee = ask.fees_apart(setting.fees)
-        return evolve(self._plus(sides, _beyond(base + current_fee, own + own_fee), base + current_fee), unit=unit)
+            estimate = by_items(sides, feedback.losses, forecast)
+        own, base = (estimate.losses + ask.fees_apart(setting.fees)).tolist()
+        comparison = self._plus(sides, _beyond(base, own), base, *estimate.controls.flat)
+        return evolve(comparison, calibration=self.calibration.plus(estimate), unit=unit)
 
-    def _plus(self, sides: Sides, saving: float, base: float) -> Self:
+    def _calibrated(self, trial: float) -> Savings:
+        """The savings as they would have been estimated with each side's forecasts calibrated on all its rounds."""
+        own, current = self.calibration.slopes(self.savings.rounds)
+        factors = np.array([[1, 0, *-own, *current], [0, 1, 0, 0, *current]])
+        inflation = 1.0
+        for count, chance in zip(self.tried, (1 - trial, trial), strict=True):
+            if count >= _LEAST_PLAYED:
+                # Two slopes were fitted to these rounds, and a side that came up too rarely is known less well.
+                shortfall = max(chance * sum(self.tried) / count, 1.0)
+                inflation = max(inflation, shortfall**2 * count / (count - 2))
+        return self.savings.combined(factors, inflation)
+
+    def _plus(self, sides: Sides, saving: float, base: float, *terms: float) -> Self:
         is_current, (own, current) = sides.assignment.is_current, self.tried
         if not sides.agree:
             own, current = (own, current + 1) if is_current else (own + 1, current)
         followed = self.followed + int(is_current)
-        return evolve(self, savings=self.savings.plus(saving, base), followed=followed, tried=(own, current))
+        return evolve(self, savings=self.savings.plus(saving, base, *terms), followed=followed, tried=(own, current))
 
     def _first_interval(self, setting: Setting) -> float:
         """About how many rounds it takes until both sides have been tried often enough for an interval."""
@@ -126,16 +141,17 @@ class Comparison:
         waits = [(_LEAST_PLAYED - count) / chance for count, chance in zip(self.tried, chances, strict=True)]
         return rounds + max(waits) * rounds / sum(self.tried)
 
-    def _rounds_needed(self, first: float, persistence: float) -> int | None:
-        """How many more rounds like those so far would bring a verdict. None if no likely number would."""
-        savings, (saving, base) = self.savings, np.abs(self.savings.means).tolist()
-        margin, more = max(saving, LEVEL * base - saving), max(math.ceil(first) - savings.rounds, 1)
-        while more <= _MOST_AHEAD:
-            factor = squared_margin((savings.rounds + more) / persistence)
-            if math.isfinite(factor) and factor * savings.variance <= margin**2:
-                return int(float(f"{more:.2g}"))
-            more += 1 + more // 20
-        return None
+
+def _rounds_needed(savings: Savings, first: float, persistence: float) -> int | None:
+    """How many more rounds like those so far would bring a verdict. None if no likely number would."""
+    saving, base = np.abs(savings.means).tolist()
+    margin, more = max(saving, LEVEL * base - saving), max(math.ceil(first) - savings.rounds, 1)
+    while more <= _MOST_AHEAD:
+        factor = squared_margin((savings.rounds + more) / persistence)
+        if math.isfinite(factor) and factor * savings.variance <= margin**2:
+            return int(float(f"{more:.2g}"))
+        more += 1 + more // 20
+    return None
 
 
 def _beyond(loss: float, other: float) -> float:

@@ -5,7 +5,7 @@ independent normal values. For others it holds as the rounds grow many (Waudby-S
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -30,19 +30,19 @@ class Savings:
     """The running moments of each round's saving and of its base, which is what the user's rule lost.
 
     Attributes:
-        means: Those of the saving and of the base.
-        scatter: The summed products of their deviations, two by two.
+        means: Those of the saving, of the base, and of any further terms that may be added to them later.
+        scatter: The summed products of their deviations.
         steps: The summed squares of the saving's changes from one round to the next, and ``last`` the latest saving.
     """
 
     rounds: int = 0
-    means: Floats = field(default_factory=lambda: np.zeros(2))
-    scatter: Floats = field(default_factory=lambda: np.zeros((2, 2)))
+    means: Floats = field(default_factory=lambda: np.zeros(1))
+    scatter: Floats = field(default_factory=lambda: np.zeros((1, 1)))
     steps: float = 0.0
     last: float = 0.0
 
-    def plus(self, saving: float, base: float) -> Self:
-        rounds, deviations = self.rounds + 1, np.array([saving, base]) - self.means
+    def plus(self, saving: float, base: float, *terms: float) -> Self:
+        rounds, deviations = self.rounds + 1, np.array([saving, base, *terms]) - self.means
         return type(self)(
             rounds=rounds,
             means=self.means + deviations / rounds,
@@ -51,9 +51,13 @@ class Savings:
             last=saving,
         )
 
+    def combined(self, factors: Floats, inflation: float) -> Self:
+        """With a saving and a base that are these two combinations of the values, and a larger variance."""
+        return replace(self, means=factors @ self.means, scatter=inflation * factors @ self.scatter @ factors.T)
+
     @property
     def variance(self) -> float:
-        return float(self.scatter[0, 0]) / self.rounds
+        return max(float(self.scatter[0, 0]), 0.0) / self.rounds
 
     @property
     def persistence(self) -> float:
