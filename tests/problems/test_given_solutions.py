@@ -42,8 +42,9 @@ def test_a_problems_own_answer_is_read_as_its_vector(case, seed):
     problem, _ = case(random := np.random.default_rng(seed), 0)
     found = problem.solve(random_weights(random, len(problem.items)))
     assert followed(problem, found.vector).vector.tolist() == found.vector.tolist()
-    # Between parallel edges, stops are no solution, so two whole numbers can only be the vector.
-    assume(not (len(found.answer) == problem.dim == 2 and case in (path, tour, tour_with_fixed_edges)))
+    # Between parallel edges, stops say too little, so as many whole numbers as there are items can only be a vector.
+    is_route = case in (path, tour, tour_with_fixed_edges)
+    assume(not (is_route and problem.graph.has_parallels and len(found.answer) == problem.dim))
     try:
         vector = followed(problem, found.answer).vector
     except rueless.InputError as error:
