@@ -76,8 +76,23 @@ def test_a_rule_that_knows_better_is_followed_and_the_conclusion_says_so():
     for each in np.random.default_rng(0).uniform(5, 15, (200, 3)):
         decider.tell(decider.ask(current=np.eye(3)[each.argmin()]), each)
     versus = decider.summary().versus_current
-    assert (versus.followed > 190, versus.saving > -0.005, versus.verdict) == (True, True, "level")
+    assert (versus.followed > 190, versus.saving > -0.005, versus.verdict) == (True, True, "worse")
     assert "Without following it, rueless would have lost" in versus.conclusion
+
+
+def test_a_large_saving_that_drifts_gets_its_verdict():
+    decider = rueless.Decider(Choose([*"ab"]).oracle(), policy="last")
+    for round in range(30):
+        decider.tell(decider.ask(current=["a"]), [20 + 3 * math.sin(round / 10), 10 + round / 100])
+    assert decider.summary().versus_current.verdict == "better"
+
+
+def test_rules_that_never_differ_are_level_but_not_at_once():
+    decider, verdicts = rueless.Decider(Choose([*"ab"]).oracle(), policy="last"), []
+    for round in range(30):
+        decider.tell(decider.ask(current=["a"]), [1 + round % 2, 5])
+        verdicts.append(decider.summary().versus_current.verdict)
+    assert verdicts == ["open"] * 29 + ["level"]
 
 
 def test_with_a_fee_it_does_not_flit_between_the_two():

@@ -34,12 +34,13 @@ def test_the_bill_is_true_through_late_tells_skips_corrections_and_rounds_decide
     random, path = np.random.default_rng(seed), tmp_path_factory.mktemp("run") / "a.run"
     costs, fees, plays, told = random.uniform(5, 9, (10, 3)), random.uniform(0, 2, 3), [], set()
     run = rueless.start_run(path, Choose(ITEMS), feedback=feedback, switch_cost=fees, forecaster="quick", trial=0.5)
-    sources = []
+    sources, decisions = [], []
     for _ in range(40):
         action, round = random.choice(["ask", "tell", "again", "skip", "reopen"]), random.integers(len(plays) + 1)
         if round == len(plays) and round < 10:
             proposal = run.ask(key=f"day {round}", current=[random.choice(ITEMS)])
             plays.append(proposal.vector)
+            decisions.append(proposal.vector)
             sources.append(proposal.source)
         elif action == "reopen" or round == 10:
             figures = run.status().figures
@@ -54,7 +55,7 @@ def test_the_bill_is_true_through_late_tells_skips_corrections_and_rounds_decide
         elif round not in told and action == "again":
             proposal = run.ask(key=f"day {round}", again=True, closed=[ITEMS[0]], current=[random.choice(ITEMS[1:])])
             assert (proposal.source, proposal.closed) == (sources[round], [ITEMS[0]])
-            plays[round] = proposal.vector
+            plays[round] = decisions[round] = proposal.vector
         elif round not in told:
             for proposal in run.pending():
                 if proposal.key == f"day {round}":
@@ -63,6 +64,9 @@ def test_the_bill_is_true_through_late_tells_skips_corrections_and_rounds_decide
     bills = [costs[round] @ plays[round] + paid[round] for round in sorted(told)]
     status = run.status()
     assert (status.figures["realized"], status.figures["fees"]) == pytest.approx((sum(bills), paid[[*told]].sum()))
+    if feedback == "full" and len(told) == len(plays):
+        decided = (costs[: len(plays)] * decisions).sum() + (np.diff(decisions, axis=0).clip(0) @ fees).sum()
+        assert status.figures["override_cost"] == pytest.approx(sum(bills) - decided, abs=1e-9)
     assert (status.told, status.told + status.skipped + len(status.pending)) == (len(told), len(plays))
     run.export(path.with_suffix(".csv"))
     exported = pd.read_csv(path.with_suffix(".csv")).sort_values("key")
@@ -170,6 +174,47 @@ def test_a_battery_that_is_decided_again_starts_with_the_charge_of_the_round_bef
         run.ask(key="monday")
         run.ask(key="tuesday", request={"end": 0})
         assert run.ask(key="tuesday", again=True).request is None
+
+
+def test_what_an_override_cost_follows_an_earlier_round_that_is_decided_again(tmp_path):
+    costs = {"a": 1, "b": 2, "c": 9}
+    with rueless.start_run(tmp_path / "a.run", Choose([*"abc"]), switch_cost=3) as run:
+        run.ask(key="first")
+        run.tell(run.ask(key="second"), costs, played=["b"])
+        run.tell(run.ask(key="first", closed=["a", "c"], again=True), costs)
+        assert [run.status().figures[name] for name in ("realized", "override_cost")] == [4, -2]
+
+
+def test_a_battery_that_was_emptied_by_an_override_starts_empty(tmp_path):
+    battery = rueless.problems.Battery([*"wxyz"], capacity=2, power=1, efficiency=0.9, start=2)
+    with rueless.start_run(tmp_path / "a.run", battery) as run:
+        run.tell(run.ask(), [40, 30, 20, 10], played={"w": -0.9, "x": -0.9})
+        assert run.ask().request == {"start": 0}
+
+
+@pytest.mark.parametrize(
+    ("log", "booked"),
+    [
+        ("item,quantity,unit_price\nbus,5,40\ntaxi,2,50\n", 300),
+        ("item,amount,total\nbus,5,250\nbus,2,110\n", 360),
+        ("item,amount,total\nbus,5,250\ntaxi,,40\n", "line 3, column 'amount': this is empty"),
+        ("item,amount,total\nbus,5,250\nbus,2,\n", "line 3, column 'total': this is empty"),
+        ("item,amount,total\nbus,5,250\nbus,-5,-200\ntaxi,1,40\n", "add up to 90"),
+    ],
+)
+def test_a_days_log_is_booked_at_its_sum_or_refused(command, write, start, log, booked):
+    command("ask", run := start(feedback="used"))
+    told = command("tell", run, "ask-1", "--costs", write(log), status=2 * isinstance(booked, str))
+    if isinstance(booked, str):
+        assert booked in told["message"]
+    else:
+        assert (command("status", run)["realized"], len(told["notes"])) == (pytest.approx(booked), 1)
+
+
+def test_a_sheet_that_says_what_was_played_is_not_booked_to_the_decision(command, write, start):
+    command("ask", run := start(feedback="total"))
+    refusal = command("tell", run, "--from", write("id,answer,played\nask-1,9,taxi\n"), status=2)
+    assert "--played" in refusal["message"]
 
 
 def test_a_round_whose_difference_rests_on_a_filled_cost_is_not_compared(start):

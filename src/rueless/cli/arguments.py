@@ -236,7 +236,7 @@ def _option_flags(parser: ArgumentParser, title: str, options: Mapping[str, Opti
             help += f" By default it is {'on' if option.default else 'off'}."
             add(flag_of(name), action=BooleanOptionalAction, default=option.default, help=help)
         else:
-            help += "" if option.default is None else " The default is %(default)s."
+            help += "" if option.default is None else f" The default is {option.default}."
             add(
                 flag_of(name),
                 action=_Once,

@@ -43,8 +43,9 @@ def tell(run: "DecidingRun", options: Namespace) -> CommandOutput:
     if options.costs is not None:
         table = table_for(run, options.costs, options)
         (costs, played), notes = run.outcome_in(table, options.id, options.key), table.notes
-        if played is not None and options.played is None:
-            notes.append(f"The amounts in {table.source} are taken as what was played.")
+        if played is not None:
+            use = "are taken as what was played" if options.played is None else "give way to those of --played"
+            notes.append(f"The amounts in {table.source} {use}.")
     if options.played is not None:
         played = _solution(
             run, options.played, options, notes, partial(run.played_in, proposal=options.id, key=options.key)

@@ -77,6 +77,10 @@ class Previous(NamedTuple):
     is_current: bool
     imposed: Point | None = None
 
+    @property
+    def override(self) -> Point | None:
+        return None if self.played.key == self.decision.key else self.played
+
     def imposing(self) -> Self:
         return self._replace(imposed=self.imposed or self.own.point)
 
@@ -89,7 +93,7 @@ class OpenAsk(NamedTuple):
         is_proposed: False where the learner had no part in it.
         proposed: The learner's own mixture. With a switching cost, ``mixture`` keeps closer to the latest decision.
         fees: What the switch to the decision costs, as far as that was known at the ask.
-        following: What the next round has been charged for switching to, if it was told before this one.
+        following: The next round, if it was told before this one, and so has been charged its fee.
         override: At its tell, what was played in place of the decision.
     """
 
@@ -105,7 +109,7 @@ class OpenAsk(NamedTuple):
     fees: Fees = Fees()
     sides: Sides | None = None
     previous: Previous | None = None
-    following: Point | None = None
+    following: Previous | None = None
     override: Point | None = None
 
     @property
@@ -144,11 +148,15 @@ class OpenAsk(NamedTuple):
         current = fee_between(previous.current or previous.played, self.inputs.current, fees)
         return fee_between(previous.own.point, self.own, fees).realized, current.realized
 
-    def next_fee_changed(self, point: Point, fees: Floats | None) -> Fees:
-        """By how much the next round's fee, if it has been charged, changes with this point for the decision."""
+    def next_fee_changed(self, point: Point, fees: Floats | None, *, on_paper: bool = False) -> Fees:
+        """By how much the next round's fee, if it has been charged, changes with this point for the decision.
+
+        ``on_paper`` gives the same for the fee that the next round's own decision would have paid.
+        """
         if self.following is None:
             return Fees()
-        return fee_between(point, self.following, fees).less(fee_between(self.drawn, self.following, fees))
+        after = self.following.decision if on_paper else self.following.played
+        return fee_between(point, after, fees).less(fee_between(self.drawn, after, fees))
 
     def left_behind(self, key: str) -> Previous:
         return Previous(
@@ -209,7 +217,7 @@ class AskBook(Ledger[OpenAsk]):
         if ask.override is not None:
             self._pass_on(key, ask.left_behind(key))
         if ask.previous is not None and (before := ask.previous.ask) in (holder := self._holder(before)):
-            holder[before] = holder[before]._replace(following=ask.played)
+            holder[before] = holder[before]._replace(following=ask.left_behind(key))
 
     def skip(self, key: str) -> None:
         ask = self.find(key)[1]

@@ -138,7 +138,7 @@ class DecidingEngine:
         if skipped.size and can_close(self.oracle, self.policy, skipped):
             inputs = with_closed(inputs, skipped)
         previous = self._previous(replacing)
-        if previous is not None and (carried := carried_over(self.oracle, previous.request, inputs.request)):
+        if previous and (carried := carried_over(self.oracle, previous.request, inputs.request, previous.override)):
             # What the request itself says, such as a battery's real charge, is believed.
             inputs = replace(inputs, request=checked_request(carried | (inputs.request or {})))
         variant = self.variant_of(inputs)
@@ -401,7 +401,7 @@ class DecidingEngine:
         state, next_round = self.state, ask.round + 1
         if replacing is not None:
             withdrawn, next_round = self.asks.untold(replacing), state.next_round
-            account = account.having_paid(withdrawn.next_fee_changed(ask.drawn, self.setting.fees))
+            account = account.decided_again(withdrawn, ask.drawn, self.setting.fees)
             ask = ask._replace(following=withdrawn.following)
         features = state.features.given(ask.inputs.features)
         self.state = evolve(

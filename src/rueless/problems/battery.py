@@ -11,7 +11,9 @@ from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.checks import positive_number, whole_number
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
+from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.oracle import MAX_ITEMS, Solution
+from rueless.decide.solving.variant import Request
 from rueless.problems.problem import Problem, unit_free
 
 _MOST_STATES = 20_000_000
@@ -85,10 +87,12 @@ class Battery(Problem):
         self._bought = np.where(rises < 0, self._efficiency * rises, rises)
         self._power, self._capacity = power, capacity
 
-    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
+    def carried_over(self, before: Request, request: Request, override: Point | None) -> dict[str, Any]:
         """A round can start with no more charge than the round before it left."""
         previous, start = self._charges | (before or {}), (self._charges | (request or {}))["start"]
         left = previous.get("end", previous["start"])
+        if override is not None:
+            left = round(float(np.clip(previous["start"] + self._rises(override.amounts).sum(), 0, self._capacity)), 9)
         # A charge that is no number is refused when its own round is posed.
         return {"start": left} if isinstance(left, Real) and isinstance(start, Real) and left < start else {}
 
@@ -98,7 +102,7 @@ class Battery(Problem):
         return self._remade(slots=self._labels_at(slots), **changes), slots
 
     def answer_for(self, vector: Floats) -> dict[Any, float]:
-        rises, slack = np.where(vector < 0, vector / self._efficiency, vector), _TYPED_ROUNDING * self._power
+        rises, slack = self._rises(vector), _TYPED_ROUNDING * self._power
         charges, end = self._charges["start"] + np.cumsum(rises), self._charges.get("end", self._charges["start"])
         for is_wrong, fault in (
             (np.abs(rises) > self._power + slack, f"changes the charge by more than the power, {self._power:g}"),
@@ -110,6 +114,9 @@ class Battery(Problem):
         if abs(charges[-1] - end) > slack:
             raise InputError(f"It leaves a charge of {charges[-1]:.4g}, and this round must leave {end:g}.")
         return self._schedule(vector)
+
+    def _rises(self, bought: Floats) -> Floats:
+        return np.where(bought < 0, bought / self._efficiency, bought)
 
     def _schedule(self, bought: Floats) -> dict[Any, float]:
         return {self._labels[slot]: float(bought[slot]) for slot in np.flatnonzero(bought)}

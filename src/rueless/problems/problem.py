@@ -15,8 +15,9 @@ from rueless.core.errors import InputError, UnsolvableError
 from rueless.core.notes import led_by
 from rueless.core.wording import choices, counted, listed, quoted
 from rueless.decide.rounds.costs import cost_vector, first_fault
+from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.oracle import Oracle, Solution, item_names
-from rueless.decide.solving.variant import FlexibleSolver, Posed, ReadAnswer, Variant, posed, prohibitive
+from rueless.decide.solving.variant import FlexibleSolver, Posed, ReadAnswer, Request, Variant, posed, prohibitive
 from rueless.decide.widening import new_names, renamed
 from rueless.problems.graph import Graph
 from rueless.problems.graph_input import as_graph
@@ -85,8 +86,8 @@ class Problem(ABC):
             radius=self.radius,
         )
 
-    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
-        """What must change in a round's request, for it to follow on from a round that had the request ``before``."""
+    def carried_over(self, before: Request, request: Request, override: Point | None) -> dict[str, Any]:
+        """As in `FlexibleSolver`."""
         return {}
 
     def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
@@ -206,8 +207,8 @@ class ProblemSolver(FlexibleSolver):
         grown.ratio, grown.radius = problem.ratio, problem.radius
         return grown
 
-    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
-        return self.problem.carried_over(before, request)
+    def carried_over(self, before: Request, request: Request, override: Point | None) -> dict[str, Any]:
+        return self.problem.carried_over(before, request, override)
 
     def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
         return self.problem.read_answer(given)

@@ -116,6 +116,12 @@ class Account:
             changes["override_cost"] = self.override_cost + (total - ask.drawn.dot(losses)) + more_fees
         return evolve(self, **changes).having_paid(paid)
 
+    def decided_again(self, withdrawn: OpenAsk, decision: Point, fees: Floats | None) -> Self:
+        """The account once a round has another decision, from which the next round may have been charged its fee."""
+        paid = withdrawn.next_fee_changed(decision, fees)
+        more = paid.realized - withdrawn.next_fee_changed(decision, fees, on_paper=True).realized
+        return evolve(self, override_cost=self.override_cost + more).having_paid(paid)
+
     def with_losses(self, variant: Variant, losses: Floats) -> Self:
         """The account with one more round in which nothing was played, from which to find the best fixed solutions."""
         return evolve(self, rounds=self.rounds + 1, totals=self._with_round(variant, losses, 0.0))

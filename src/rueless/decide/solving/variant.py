@@ -14,6 +14,7 @@ from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import InputError, UnsolvableError
 from rueless.decide.geometry.cones import Cone
+from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.oracle import Oracle, loss_sign, solver_name, weight_cone
 
 MOST_VARIANTS = 100
@@ -23,6 +24,7 @@ _PROHIBITIVE = 1e3
 _LEAST_PAYOFF = 1e-9
 
 Kept = TypeVar("Kept")
+Request = dict[str, Any] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +87,11 @@ class FlexibleSolver(ABC):
     def with_items(self, oracle: Oracle, items: Any) -> Oracle:
         """The oracle with more items, which come after its own."""
 
-    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
-        """What must change in a round's request, for it to follow on from a round that had the request ``before``."""
+    def carried_over(self, before: Request, request: Request, override: Point | None) -> dict[str, Any]:
+        """What must change in a round's request, for it to follow on from a round that had the request ``before``.
+
+        ``override`` is what was played in that round, if that was not its decision.
+        """
         return {}
 
     def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
@@ -98,8 +103,8 @@ class FlexibleSolver(ABC):
         return None
 
 
-def carried_over(oracle: Oracle, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
-    return oracle.solve.carried_over(before, request) if isinstance(oracle.solve, FlexibleSolver) else {}
+def carried_over(oracle: Oracle, before: Request, request: Request, override: Point | None = None) -> dict[str, Any]:
+    return oracle.solve.carried_over(before, request, override) if isinstance(oracle.solve, FlexibleSolver) else {}
 
 
 def posed(oracle: Oracle, variant: Variant) -> Posed:

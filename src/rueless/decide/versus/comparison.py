@@ -19,6 +19,9 @@ from rueless.decide.versus.sequence import UNBOUNDED, Savings, squared_margin
 
 # Under partial feedback, a side's noise is unknown until it has been played so often where the two differed.
 _LEAST_PLAYED = 5
+# Two rules that have never differed may yet do so.
+_LEAST_ALIKE = 30
+_RECENT = 40
 _UNIT_MEMORY = 0.8
 _MOST_AHEAD = 100_000
 
@@ -30,7 +33,8 @@ class Comparison:
     Attributes:
         followed: How many of the compared rounds were decided by the user's rule.
         tried: How often the policy's decision, and how often the rule's, was played where the two differed.
-        own_saving: Under full feedback, what the policy's own decisions would have saved.
+        own: Under full feedback, what the policy's own decisions would have saved.
+        recent: The latest of those or, under partial feedback, of the estimates.
         overridden: How many rounds were overridden, and ``left_out`` how many were not compared for any reason.
         unit: A fading mean of the loss of one unit played. It serves as the forecast where the policy made none.
     """
@@ -40,7 +44,8 @@ class Comparison:
     calibration: Calibration = field(default_factory=Calibration)
     followed: int = 0
     tried: tuple[int, int] = (0, 0)
-    own_saving: float = 0.0
+    own: Savings = field(default_factory=Savings)
+    recent: tuple[float, ...] = ()
     overridden: int = 0
     left_out: int = 0
     unit: float | None = None
@@ -64,16 +69,18 @@ class Comparison:
     def result(self, setting: Setting) -> VersusCurrent | None:
         if not self.savings.rounds:
             return None
-        is_full = setting.feedback == "full"
+        is_full, first = setting.feedback == "full", self._first_interval(setting)
         savings = self.savings if is_full else self._calibrated(setting.trial)
-        # A random draw makes each round's error independent of the earlier ones.
-        persistence = savings.persistence if is_full else 1.0
-        first = self._first_interval(setting)
-        interval, amounts = savings.share_interval(persistence), savings.total_interval(persistence)
-        if savings.rounds < first:
-            interval = amounts = UNBOUNDED
+        # Under full feedback, a better rule is followed, so that only the policy's own decisions show how much better.
+        own = self.own if is_full else savings
+        # In a trial, the draw makes each round's error independent of the earlier ones.
+        interval, amounts = _intervals(savings, savings.persistence if is_full else 1.0, first)
+        own_interval, own_amounts = _intervals(own, persistence := own.persistence if is_full else 1.0, first)
+        verdict = "level" if max(map(abs, own_interval)) <= LEVEL else "open"
+        if amounts[0] > 0 or own_amounts[1] < 0:
+            verdict = "better" if amounts[0] > 0 else "worse"
         saved, base = (savings.rounds * savings.means).tolist()
-        return VersusCurrent.of(
+        return VersusCurrent(
             saving=saved / abs(base) if base else None,
             interval=interval,
             rounds=savings.rounds,
@@ -82,8 +89,9 @@ class Comparison:
             followed=self.followed,
             overridden=self.overridden,
             left_out=self.left_out,
-            rounds_needed=_rounds_needed(savings, first, persistence),
-            own_saving=self.own_saving if is_full else None,
+            verdict=verdict,
+            rounds_needed=_rounds_needed(own, first, persistence) if verdict == "open" else 0,
+            own_saving=own.rounds * float(own.means[0]) if is_full else None,
         )
 
     def _observed(self, ask: OpenAsk, sides: Sides, losses: Floats, fees: Floats | None, *, is_fair: bool) -> Self:
@@ -94,8 +102,9 @@ class Comparison:
         if not is_fair:
             return evolve(self, hedge=hedge, left_out=self.left_out + 1)
         decided = ask.drawn.dot(losses) + fee_between(ask.previous and ask.previous.decision, ask.drawn, fees).realized
-        own_saving = self.own_saving - (0.0 if sides.assignment.is_blind else excess)
-        return evolve(self._plus(sides, _beyond(base, decided), base), hedge=hedge, own_saving=own_saving)
+        own = 0.0 if sides.assignment.is_blind else -excess
+        comparison = self._plus(sides, _beyond(base, decided), base)
+        return evolve(comparison, hedge=hedge, own=self.own.plus(own, base), recent=(*self.recent[1 - _RECENT :], own))
 
     def _estimated(self, ask: OpenAsk, sides: Sides, feedback: Feedback, setting: Setting) -> Self:
         unit = self.unit
@@ -112,7 +121,8 @@ class Comparison:
             estimate = by_items(sides, feedback.losses, forecast)
         own, base = (estimate.losses + ask.fees_apart(setting.fees)).tolist()
         comparison = self._plus(sides, _beyond(base, own), base, *estimate.controls.flat)
-        return evolve(comparison, calibration=self.calibration.plus(estimate), unit=unit)
+        recent = (*self.recent[1 - _RECENT :], comparison.savings.last)
+        return evolve(comparison, calibration=self.calibration.plus(estimate), recent=recent, unit=unit)
 
     def _calibrated(self, trial: float) -> Savings:
         """The savings as they would have been estimated with each side's forecasts calibrated on all its rounds."""
@@ -136,10 +146,19 @@ class Comparison:
     def _first_interval(self, setting: Setting) -> float:
         """About how many rounds it takes until both sides have been tried often enough for an interval."""
         rounds, chances = self.savings.rounds, (1 - setting.trial, setting.trial)
-        if setting.feedback == "full" or not any(self.tried):
+        if not any(self.tried):
+            return _LEAST_ALIKE
+        if setting.feedback == "full":
             return 0.0
         waits = [(_LEAST_PLAYED - count) / chance for count, chance in zip(self.tried, chances, strict=True)]
         return rounds + max(waits) * rounds / sum(self.tried)
+
+
+def _intervals(savings: Savings, persistence: float, first: float) -> tuple[tuple[float, float], tuple[float, float]]:
+    """For the share and for the amount. There are none before the ``first`` round that may have one."""
+    if savings.rounds < first:
+        return UNBOUNDED, UNBOUNDED
+    return savings.share_interval(persistence), savings.total_interval(persistence)
 
 
 def _rounds_needed(savings: Savings, first: float, persistence: float) -> int | None:
@@ -147,7 +166,7 @@ def _rounds_needed(savings: Savings, first: float, persistence: float) -> int | 
     saving, base = np.abs(savings.means).tolist()
     margin, more = max(saving, LEVEL * base - saving), max(math.ceil(first) - savings.rounds, 1)
     while more <= _MOST_AHEAD:
-        factor = squared_margin((savings.rounds + more) / persistence)
+        factor = squared_margin(savings.rounds + more, persistence)
         if math.isfinite(factor) and factor * savings.variance <= margin**2:
             return int(float(f"{more:.2g}"))
         more += 1 + more // 20

@@ -1,8 +1,7 @@
 """What the comparison with the user's own rule has found, in figures and in words."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
 
 from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
@@ -40,7 +39,7 @@ class VersusCurrent:
         overridden: How many rounds with ``current`` were overridden.
         left_out: How many were not compared.
         verdict: ``"better"`` or ``"worse"`` once the interval leaves out 0, and ``"level"`` once it lies within 1% of
-            0. Until then it is ``"open"``.
+            0. Until then it is ``"open"``. Under full feedback, the last two go by rueless's own decisions.
         rounds_needed: About how many more rounds a verdict needs: 0 once there is one, and None if over 100,000.
         own_saving: Under full feedback, the amount that rueless would have saved had it never followed your rule.
     """
@@ -53,20 +52,9 @@ class VersusCurrent:
     followed: int
     overridden: int
     left_out: int
-    verdict: str = "open"
+    verdict: str
     rounds_needed: int | None
     own_saving: float | None
-
-    @classmethod
-    def of(cls, **figures: Any) -> Self:
-        """With the verdict that the figures support."""
-        found = cls(**figures)
-        low, high = found.amount_interval
-        if low > 0 or high < 0:
-            return replace(found, verdict="better" if low > 0 else "worse", rounds_needed=0)
-        if max(map(abs, found.interval)) <= LEVEL:
-            return replace(found, verdict="level", rounds_needed=0)
-        return found
 
     @property
     def conclusion(self) -> Conclusion:
@@ -79,7 +67,7 @@ class VersusCurrent:
         rounds = counted(self.rounds, "round")
         if self.own_saving is None:
             verb = "saved" if self.amount >= 0 else "lost"
-            return f"Had it decided all {rounds}, rueless would have {verb} an estimated {size} against your rule."
+            return f"Over {rounds}, rueless alone would have {verb} an estimated {size} against your rule."
         return f"In {rounds}, rueless has {'saved' if self.amount >= 0 else 'lost'} {size} against your rule."
 
     def _certainty(self) -> str:

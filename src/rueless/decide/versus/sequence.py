@@ -17,10 +17,13 @@ _MISS = 0.05
 # The mixture's prior weighs as much as so many rounds. That makes the interval tightest near 80, and finite from 10.
 _PRIOR_ROUNDS = 10.0
 _MOST_CORRELATION = 0.9
+# However alike the rounds are, they count as so many, or a large saving that drifts a little would get no interval.
+_LEAST_INDEPENDENT = 15.0
 
 
-def squared_margin(rounds: float) -> float:
-    """That of a mean over so many independent rounds, in units of one round's variance."""
+def squared_margin(rounds: float, persistence: float = 1.0) -> float:
+    """That of a mean, in units of one round's variance. ``persistence`` rounds are worth one independent round."""
+    rounds = max(rounds / persistence, min(rounds, _LEAST_INDEPENDENT))
     limit = (rounds + _PRIOR_ROUNDS) * -math.expm1(math.log(_MISS**2 / (1 + rounds / _PRIOR_ROUNDS)) / rounds)
     return limit / (rounds - limit) if limit < rounds else math.inf
 
@@ -69,7 +72,7 @@ class Savings:
 
     def total_interval(self, persistence: float) -> tuple[float, float]:
         """For the sum of the savings."""
-        if math.isinf(factor := squared_margin(self.rounds / persistence)):
+        if math.isinf(factor := squared_margin(self.rounds, persistence)):
             return UNBOUNDED
         mean, margin = float(self.means[0]), math.sqrt(factor * self.variance)
         return self.rounds * (mean - margin), self.rounds * (mean + margin)
@@ -80,7 +83,7 @@ class Savings:
         A share is inside if the interval for the savings less that share of the bases holds 0. That leaves it unbounded
         while the sign of the bases' sum is in doubt.
         """
-        factor, (saving, base) = squared_margin(self.rounds / persistence), self.means.tolist()
+        factor, (saving, base) = squared_margin(self.rounds, persistence), self.means.tolist()
         if math.isinf(factor) or not base:
             return UNBOUNDED
         share, signs = saving / abs(base), np.array([1.0, math.copysign(1.0, base)])

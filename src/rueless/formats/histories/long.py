@@ -65,11 +65,12 @@ def long_history(
     *,
     directed: bool,
     holds_amounts: bool,
+    also_used: tuple[int, ...] = (),
 ) -> CostHistory:
     """Read a long table. ``keys`` is the item column, or the source and target columns.
 
     Without ``prices``, each row counts 1. In a log, and in a table of purchases, an item may have several rows in a
-    round. Their costs are averaged, and their amounts are added up.
+    round. Their costs are averaged, and their amounts are added up. ``also_used`` are columns that the caller reads.
     """
     round_cells, item_cells = _DistinctRows(table, rounds), _DistinctRows(table, keys)
     has_amounts = prices is not None and prices.amount is not None
@@ -119,7 +120,7 @@ def long_history(
             block = np.full(shape, blank)
             block.flat[cells] = found
             blocks.append(block)
-    used = (*rounds, *keys, *(prices.columns if prices else ()))
+    used = (*rounds, *keys, *also_used, *(prices.columns if prices else ()))
     table.note_unused(column for column in range(len(table.names)) if column not in used)
     history = history_of(table, stamps, firsts, items=items, costs=costs, lines=lines)
     return replace(history, origin=replace(history.origin, has_amounts=has_amounts))

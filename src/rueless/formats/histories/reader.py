@@ -20,7 +20,7 @@ from rueless.formats.histories.long import long_history
 from rueless.formats.histories.prices import has_amounts, played_columns, price_columns, total_column
 from rueless.formats.histories.rounds import numbers_rows, round_columns, stamps_in
 from rueless.formats.histories.slots import slotted_history
-from rueless.formats.histories.totals import bills_in, purchases_of
+from rueless.formats.histories.totals import bills_in, check_lines, purchases_of
 from rueless.formats.histories.wide import wide_history
 from rueless.formats.tables.reader import read_table
 from rueless.formats.tables.table import ReadOptions, Table
@@ -116,7 +116,14 @@ def amounts_from(table: Table, *, directed: bool) -> CostHistory:
     amounts = played_columns(table, columns.named, None) if columns.keys else None
     if amounts and amounts.value in table.named(folded(columns.named.get("cost", "cost"))):
         raise table.error("this has costs, and no amounts. Give it a column named amount, or list only the items")
-    history = history_from(table, directed=directed, holds_amounts=True)
+    if not columns.keys and "total" in columns.named:
+        # The flags also serve a log of totals, whose column this table may have too.
+        total, round_name = table.named(folded(columns.named["total"])), columns.named.get("round")
+        rounds = round_columns(table, round_name, set(total))
+        stamps = stamps_in(table, rounds) if rounds else None
+        history = wide_history(table, stamps, is_settled=round_name is not None, without=next(iter(total), None))
+    else:
+        history = history_from(table, directed=directed, holds_amounts=True)
     if any(np.isinf(block).any() for block in history.blocks):
         raise table.error("an amount is infinite, or says 'closed'. Give 0 for an item that was not used")
     return history
@@ -124,9 +131,18 @@ def amounts_from(table: Table, *, directed: bool) -> CostHistory:
 
 def lists_purchases(table: Table) -> bool:
     """Whether a table of costs also says what was bought."""
-    columns = _columns_of(table)
-    is_long_with_totals = bool(columns.keys) and total_column(table, columns.named) is not None
-    return is_long_with_totals or not columns.named.keys().isdisjoint({"amount", "total"})
+    named, _, keys, cost = _columns_of(table)
+    if "total" in named or (keys and total_column(table, named) is not None):
+        return True
+    return bool(keys) and (prices := price_columns(table, named, cost)) is not None and prices.amount is not None
+
+
+def check_bill(table: Table, key: object, booked: float) -> None:
+    """For a log with a price or a total on each line: refuse it unless a round's lines add up to what is booked."""
+    named, roles, _, cost = _columns_of(table)
+    if (prices := price_columns(table, named, cost)) is not None:
+        rounds = round_columns(table, named.get("round"), {*roles.values(), *prices.columns})
+        check_lines(table, rounds, prices, key, booked)
 
 
 class _Columns(NamedTuple):
@@ -169,11 +185,13 @@ def _log_of_totals(table: Table, directed: bool) -> CostHistory | None:
         return None
     rounds = round_columns(table, named.get("round"), {*roles.values(), column})
     if keys:
-        may_be_lines, bills = has_amounts(table, named), bills_in(table, rounds, keys, column) if rounds else None
+        may_be_lines = has_amounts(table, named)
+        prices = played_columns(table, named, None) if may_be_lines else None
+        bought = np.ones(table.size) if prices is None else table.required_numbers(prices.value)
+        bills = bills_in(table, rounds, keys, column, bought) if rounds else None
         if bills is None or (may_be_lines and not bills.has_several_items):
             return None
-        prices = played_columns(table, named, None) if may_be_lines else None
-        amounts = long_history(table, rounds, keys, prices, directed=directed, holds_amounts=True)
+        amounts = long_history(table, rounds, keys, prices, directed=directed, holds_amounts=True, also_used=(column,))
         assert amounts.origin.keys is not None
         totals, is_evident = np.array([bills.by_round[key] for key in amounts.origin.keys.tolist()]), bills.is_evident
     elif named.keys() <= {"round", "total"} and table.reading.every is None:
@@ -185,7 +203,7 @@ def _log_of_totals(table: Table, directed: bool) -> CostHistory | None:
         return None
     notes = list(dict.fromkeys(amounts.notes))
     if untold := int(np.isnan(totals).sum()):
-        notes.append(f"There is no total for {counted(untold, 'round')}, from which nothing is learnt.")
+        notes.append(f"In {counted(untold, 'round')} the total or an amount is missing, so nothing is learnt there.")
     return replace(
         amounts,
         blocks=BlockMatrix(len(amounts.items), (np.full(block.shape, np.nan) for block in amounts.blocks)),

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Texts
 from rueless.core.errors import InputError
 from rueless.core.notes import Note
 from rueless.formats.histories.history import CostHistory, Purchase
 from rueless.formats.histories.log import gathered
-from rueless.formats.histories.rounds import stamps_in
+from rueless.formats.histories.prices import PriceColumns
+from rueless.formats.histories.rounds import RoundLabels, stamps_in
 from rueless.formats.tables.table import Table
 
 
@@ -28,29 +29,52 @@ class Bills(NamedTuple):
     is_evident: bool
 
 
-def bills_in(table: Table, rounds: tuple[int, ...], keys: tuple[int, ...], column: int) -> Bills | None:
-    """None unless each bill's total stands on one of its lines, or alike on all of them."""
+def bills_in(
+    table: Table, rounds: tuple[int, ...], keys: tuple[int, ...], column: int, amounts: Floats
+) -> Bills | None:
+    """None unless each bill's total stands on one of its lines, or alike on all of them.
+
+    A bill with a line that lacks its amount has no total that could be used.
+    """
     values = table.costs(column)
     if values is None or np.isinf(values).any():
         return None
     stamps = stamps_in(table, rounds)
-    in_rounds = stamps if table.reading.every is None else gathered(table, stamps)
     names = list(zip(*(table.texts(key).tolist() for key in keys), strict=True))
     rows_by_bill: dict[object, list[int]] = {}
     for row, bill in enumerate(stamps.identities().tolist()):
         rows_by_bill.setdefault(bill, []).append(row)
-    by_round, round_keys = dict[object, float](), in_rounds.identities().tolist()
+    by_round, round_keys = dict[object, float](), _round_keys(table, stamps).tolist()
     shared_totals, has_blanks = set[float](), False
     for rows in rows_by_bill.values():
         given = values[rows][~np.isnan(values[rows])]
         if np.unique(given).size > 1 or 1 < given.size < len(rows):
             return None
-        total = float(given[0]) if given.size else math.nan
+        total = float(given[0]) if given.size and not np.isnan(amounts[rows]).any() else math.nan
         by_round[round_keys[rows[0]]] = by_round.get(round_keys[rows[0]], 0.0) + total
         if given.size and len({names[row] for row in rows}) > 1:
-            shared_totals.add(total)
+            shared_totals.add(float(given[0]))
             has_blanks |= given.size == 1
     return Bills(by_round, has_several_items=bool(shared_totals), is_evident=has_blanks or len(shared_totals) > 1)
+
+
+def _round_keys(table: Table, stamps: RoundLabels) -> Floats | Texts:
+    return (stamps if table.reading.every is None else gathered(table, stamps)).identities()
+
+
+def check_lines(table: Table, rounds: tuple[int, ...], prices: PriceColumns, key: object, booked: float) -> None:
+    """Refuse to book a round of purchases at anything but what its lines add up to. ``key`` is the round's."""
+    rows = np.flatnonzero(_round_keys(table, stamps_in(table, rounds)) == key)
+    amounts, values = prices.amounts(table)[rows], table.required_numbers(prices.value)[rows]
+    for column, is_blank in ((prices.amount, np.isnan(amounts)), (prices.value, np.isnan(values) & (amounts != 0))):
+        if is_blank.any():
+            raise table.error("this is empty, so the bill is not known. Fill it in", int(rows[is_blank][0]), column)
+    paid = float(np.nansum(values if prices.is_total else values * amounts))
+    if not math.isclose(paid, booked, rel_tol=1e-9):
+        raise table.error(
+            f"its lines add up to {paid:g}, but the amounts at their mean prices come to {booked:g}, as they may after "
+            "a return. Give each item one line, with its net amount"
+        )
 
 
 def purchases_of(amounts: CostHistory, totals: Floats) -> list[Purchase]:

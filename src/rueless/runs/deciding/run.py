@@ -245,7 +245,12 @@ class DecidingRun(LiveRun):
         from rueless.runs.deciding.tables import round_costs
 
         if self.feedback == "total":
-            raise InputError(Note("This run learns from each decision's total alone.", flags="Give it as --value."))
+            raise InputError(
+                Note(
+                    "This run learns from each decision's total alone.",
+                    flags="Give it as --value, or name its column with --column total=NAME.",
+                )
+            )
         with self._transaction(writes=False):
             ask = self._rounds.ask(self._asks.subject_of(proposal, checked_key(key)))
             return round_costs(table, self._rounds, self._rounds.timeline.moment_of(ask), ask.key)

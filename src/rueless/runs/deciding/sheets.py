@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rueless.core.notes import Note
 from rueless.core.wording import quoted
 from rueless.formats.tables.table import Table
 from rueless.runs.deciding.asks import DecidingAsks
@@ -31,6 +32,10 @@ class CostSheets(Sheets):
         return filled.table.words(filled.column).tolist(), numbers_under(filled.table, filled.column).tolist()
 
     def _gathered(self, filled: Filled, sheet: ReturnedSheet, values: list[Any]) -> dict[int, Any]:
+        for column in filled.table.named("played"):
+            if any(filled.table.texts(column)):
+                cause = Note("a sheet cannot say what was played.", flags="Tell such a round by itself, with --played")
+                raise filled.table.error(cause, column=column)
         if self._feedback == "total":
             return dict(enumerate(values))
         rows_by_name: dict[str, list[int]] = {}

@@ -8,8 +8,9 @@ from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
 from rueless.core.notes import Note
 from rueless.core.wording import quoted
+from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.oracle import Oracle, checked_oracle
-from rueless.decide.solving.variant import FlexibleSolver, Posed, ReadAnswer, Variant, carried_over, posed
+from rueless.decide.solving.variant import FlexibleSolver, Posed, ReadAnswer, Request, Variant, carried_over, posed
 from rueless.decide.widening import new_names, renamed, with_items
 from rueless.runs.deciding.setup import DecidingSetup
 
@@ -91,8 +92,8 @@ class RunSolver(FlexibleSolver):
     def with_items(self, oracle: Oracle, items: Any) -> Oracle:
         return renamed(oracle, new_names(oracle, items))
 
-    def carried_over(self, before: dict[str, Any] | None, request: dict[str, Any] | None) -> dict[str, Any]:
-        return carried_over(self.real(), before, request)
+    def carried_over(self, before: Request, request: Request, override: Point | None) -> dict[str, Any]:
+        return carried_over(self.real(), before, request, override)
 
     def read_answer(self, given: list[Any] | dict[Any, Any]) -> ReadAnswer | None:
         solve = self.real().solve if self.is_at_hand else None

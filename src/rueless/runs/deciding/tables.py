@@ -16,7 +16,7 @@ from rueless.core.wording import quoted
 from rueless.formats.histories.features import FeatureSeries, FeatureTable, added
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.one_round import as_one_round, by_name, has_row_for_each_item
-from rueless.formats.histories.reader import amounts_from, costs_from, lists_purchases
+from rueless.formats.histories.reader import amounts_from, check_bill, costs_from, lists_purchases
 from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels
 from rueless.formats.histories.totals import totals_for
 from rueless.formats.tables.dates import looks_like_date
@@ -58,14 +58,15 @@ def _has_times(table: Table) -> bool:
 
 def round_costs(table: Table, rounds: Rounds, moment: Moment | None, key: str | None) -> dict[str, float]:
     """The costs in one wide row or in a table of items, by name. A dated table must hold the round at ``moment``."""
-    history, row = _round_in(table, rounds, moment, key, read=costs_from)
+    _, history, row = _round_in(table, rounds, moment, key, read=costs_from)
     totals_for(history, "full")
     return _by_name(history, row, rounds, table)
 
 
 def round_amounts(table: Table, rounds: Rounds, moment: Moment | None, key: str | None) -> dict[str, float]:
     """The same for a table of what was played, or would be. An item without an amount is left out."""
-    amounts = _by_name(*_round_in(table, rounds, moment, key, read=amounts_from), rounds, table)
+    _, history, row = _round_in(table, rounds, moment, key, read=amounts_from)
+    amounts = _by_name(history, row, rounds, table)
     return {name: amount for name, amount in amounts.items() if not math.isnan(amount)}
 
 
@@ -75,24 +76,30 @@ def round_purchases(
     """Under partial feedback, a log of purchases gives the round's costs or total, and what was played. Else None."""
     if rounds.feedback == "full" or not lists_purchases(table):
         return None
-    history, row = _round_in(table, rounds, moment, key, read=costs_from)
+    log, history, row = _round_in(table, rounds, moment, key, read=costs_from)
     if (totals := totals_for(history, rounds.feedback, is_usual=rounds.setup.layout.has_round_totals)) is not None:
+        if math.isnan(totals[row].total):
+            raise table.error("this round's total, or one of its amounts, is empty. Fill it in")
         return totals[row]
-    costs, amounts = _by_name(history, row, rounds, table), round_amounts(table, rounds, moment, key)
-    if rounds.feedback == "total":
-        return sum(costs[name] * amount for name, amount in amounts.items() if amount), amounts
-    return costs, amounts
+    costs, notes = _by_name(history, row, rounds, table), list(table.notes)
+    amounts = round_amounts(table, rounds, moment, key)
+    # Read for its amounts alone, the table would seem to leave its prices unused.
+    table.notes[:] = notes
+    booked = float(np.nansum([costs[name] * amount for name, amount in amounts.items()]))
+    assert history.origin.keys is not None
+    check_bill(log, history.origin.keys[row], booked)
+    return booked if rounds.feedback == "total" else costs, amounts
 
 
 def _round_in(
     table: Table, rounds: Rounds, moment: Moment | None, key: str | None, *, read: Callable[..., CostHistory]
-) -> tuple[CostHistory, int]:
-    """The table as a history, and the round's row in it."""
+) -> tuple[Table, CostHistory, int]:
+    """The table with a round column, the same as a history, and the round's row in that."""
     table, reading = read_like_first(table, rounds), table.reading
     is_labelled = _has_round_column(table, rounds.names)
-    history = read(table if is_labelled else as_one_round(table), directed=has_directions(rounds.names))
+    history = read(labelled := table if is_labelled else as_one_round(table), directed=has_directions(rounds.names))
     table.reading = reading
-    return history, _row_of(history, rounds, moment, key, is_labelled=is_labelled)
+    return labelled, history, _row_of(history, rounds, moment, key, is_labelled=is_labelled)
 
 
 def _by_name(history: CostHistory, row: int, rounds: Rounds, table: Table) -> dict[str, float]:
