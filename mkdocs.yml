@@ -26,7 +26,7 @@ nav:
   - Worked examples: [examples/routing.md, examples/battery.md, examples/suppliers.md, examples/trial.md, examples/tickets.md]
   - concepts.md
   - choosing.md
-  - Decide: [deciding.md, trial.md, forecasting.md, requests.md, problems.md, instances.md, bound.md]
+  - Decide: [deciding.md, trial.md, forecasting.md, recipes.md, requests.md, problems.md, instances.md, bound.md]
   - Order: [ordering.md, labelling.md]
   - runs.md
   - reports.md

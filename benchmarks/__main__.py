@@ -23,8 +23,10 @@ from benchmarks import (
     pictures,
     requests,
     runs,
+    safe_start,
     solvers,
     speed,
+    sureness,
     versus,
 )
 from benchmarks.timing import machine
@@ -46,6 +48,8 @@ BENCHMARKS = {
         paper,
         feedback,
         versus,
+        safe_start,
+        sureness,
         ordering,
         runs,
         damage,
@@ -73,6 +77,7 @@ def main():
     data = Path(os.environ.get("RUELESS_DATA", "no such folder")).resolve()
     # Hostile and jammed costs are wild on purpose.
     warnings.filterwarnings("ignore", "The (value|total) .* is far from all its earlier ones")
+    warnings.filterwarnings("ignore", "Alert ")
     print(machine())
     for name in names:
         benchmark = BENCHMARKS[name]

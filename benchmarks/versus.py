@@ -29,7 +29,7 @@ def _requests(name, oracle, rounds):
             "choose": lambda: {"request": {"k": int(random.integers(2, 7))}},
             "knapsack": lambda: {"request": {"capacity": int(random.integers(40, 160))}},
             "battery": lambda: {"request": {"start": (charge := int(random.integers(3))), "end": 2 + charge % 2}},
-            "set-cover": lambda: {"request": {"elements": random.choice(oracle.dim, 100, replace=False).tolist()}},
+            "set-cover": lambda: {"request": {"elements": (1 + random.permutation(oracle.dim)[:100]).tolist()}},
             "max-cut": lambda: {"closed": random.choice(oracle.dim, 3, replace=False)},
         }[problem]()
 

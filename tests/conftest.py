@@ -18,7 +18,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Many tests give wild costs on purpose."""
+    """Many tests give wild costs on purpose, or leave asks open."""
+    config.addinivalue_line("filterwarnings", "ignore:Alert ")
     config.addinivalue_line("filterwarnings", "ignore:The (value|total) .* is far from all its earlier ones")
 
 

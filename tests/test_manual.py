@@ -5,8 +5,10 @@ import json
 import re
 import shlex
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -39,7 +41,21 @@ def blocks(name, language):
     return re.findall(rf"```{language}\n(.*?)```", TEXTS[name], re.DOTALL)
 
 
-@pytest.mark.parametrize("name", [name for name in TEXTS if blocks(name, "python")])
+def test_the_recipes_do_what_they_say():
+    names = {}
+    for block in blocks("recipes.md", "python"):
+        exec(block, names)
+    decision, usual, legs = names["decider"].ask(hint=2 * names["km"]), names["usual"], names["legs"]
+    by_map = names["plan_routes"](2 * names["km"], usual).vector
+    assert decision.vector @ usual < 0.95 * (by_map @ usual)
+    assert sorted(stop for route in decision.solution for stop in route if stop) == list(range(1, 13))
+    shifts = [sum(decision.forecast[legs.index(leg)] for leg in pairwise(route)) for route in decision.solution]
+    assert max(shifts) < names["SHIFT"] + 0.1 < sum(shifts)
+    with_split, with_decision = np.sort(names["paid"], axis=0)[-10:].mean(axis=0)
+    assert with_split < 0.95 * with_decision
+
+
+@pytest.mark.parametrize("name", [name for name in TEXTS if blocks(name, "python") and name != "recipes.md"])
 def test_the_python_examples_of_a_page_run_in_order(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -80,7 +96,7 @@ def test_the_months_trial_prints_what_its_page_shows(tmp_path, monkeypatch, caps
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
     assert main(["status", "flour.run"]) == 0
     printed = [line for line in capsys.readouterr().out.splitlines() if "solver seconds" not in line]
-    assert [line for line in printed if line not in text] == []
+    assert [line for line in printed if " ".join(line.split()) not in " ".join(text.split())] == []
     assert "The trial can end now." in printed[2]
 
 

@@ -13,6 +13,8 @@ from .core.errors import StorageError as StorageError
 from .decide.bound.accounting import Summary as Summary
 from .decide.decider import Decider as Decider
 from .decide.decider import Decision as Decision
+from .decide.outlook.outlook import Outlook as Outlook
+from .decide.outlook.runner_up import RunnerUp as RunnerUp
 from .decide.solving.mixture import Mixture as Mixture
 from .decide.solving.oracle import Oracle as Oracle
 from .decide.solving.oracle import Solution as Solution

@@ -36,7 +36,7 @@ def play(policy, feedback, costs, solve=cheapest, sense="min", horizon=40):
         assert decision.mixture.mean == pytest.approx(means[-1])
         buffer = told.copy()
         decider.tell(decision.id, revealed(feedback, buffer, decision.vector))
-        decision.vector[:] = buffer[:] = 7
+        buffer[:] = 7
     return decider, np.array(drawn), np.array(means)
 
 

@@ -36,8 +36,7 @@ def assert_true_bound(run, trips):
     with live._transaction(writes=False):
         for entry in live._journal.since(1):
             if entry.kind == "ask" and (told := live._rounds.told(entry.subject)) is not None:
-                mean = entry.record.ask.mean
-                expected, totals = expected + told.costs[mean.used] @ mean.amounts, totals + told.costs
+                expected, totals = expected + told.costs @ entry.record.ask.mean, totals + told.costs
     figures = run.status().figures
     assert figures["expected"] == pytest.approx(expected)
     assert expected - figures["ratio"] * (trips @ totals).min() <= figures["bound"]

@@ -125,9 +125,12 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
 
 def _run_commands(jobs: Any) -> None:
-    def command(name: str, purpose: str, module: str = "runs") -> ArgumentParser:
+    def command(name: str, purpose: str, module: str = "runs", *, takes_many: bool = False) -> ArgumentParser:
         parser = _command(jobs, name, f"{module}:{name}", purpose)
-        parser.add_argument("run", metavar="RUN", help="the run's file")
+        if takes_many:
+            parser.add_argument("runs", nargs="+", metavar="RUN", help="the runs' files; several give one table")
+        else:
+            parser.add_argument("run", metavar="RUN", help="the run's file")
         add = parser.add_argument_group("for a run with your own solver").add_argument
         add("--solver", metavar="MODULE:FUNCTION", help="as at the start")
         add("--solver-command", metavar="CMD", help="as at the start")
@@ -137,18 +140,23 @@ def _run_commands(jobs: Any) -> None:
     ask = command("ask", "get a run's next decision or rows")
     ask.add_argument("--count", type=int, default=1, metavar="N", help="how many")
     ask.add_argument("--key", metavar="TEXT", help="such as today's date: the same key gives the same proposals again")
-    ask.add_argument("--time", metavar="T", help="when the round takes place (default: the key, if that is a date)")
-    ask.add_argument(
-        "--features",
-        action="append",
-        metavar="FILE",
-        help="this round's features; may be repeated; none if they are not known",
-    )
+    predict = command("predict", "see the costs to expect in a deciding run's next round, without opening it")
+    predict.add_argument("--key", metavar="TEXT", help="the round, to pick it from files that hold several")
+    for parser in (ask, predict):
+        parser.add_argument("--time", metavar="T", help="when the round takes place (default: the key, if a date)")
+        parser.add_argument(
+            "--features",
+            action="append",
+            metavar="FILE",
+            help="this round's features; may be repeated; none if they are not known",
+        )
+        parser.add_argument("--hint", metavar="FILE", help="your own forecast of this round's costs")
+    predict.add_argument("--scenarios", type=int, metavar="N", help="give so many rows of costs that move together")
+    predict.add_argument("--out", metavar="FILE", help="write the ranges, or else the scenarios, to this table")
     ask.add_argument("--request", metavar="JSON", help='what this round asks for, such as {"stops": ["a", "b"]}')
     ask.add_argument("--from", dest="source", metavar="A", help="for path: where this round's trip starts")
     ask.add_argument("--to", dest="target", metavar="B", help="for path: where it ends")
     ask.add_argument("--closed", action="append", metavar="A,B", help="the items that this round may not use")
-    ask.add_argument("--hint", metavar="FILE", help="your own forecast of this round's costs")
     ask.add_argument("--current", metavar="A,B|FILE", help=f"what your own rule would do in this round: {_SOLUTION}")
     ask.add_argument("--again", action="store_true", help="decide anew the untold round that has this key or time")
     ask.add_argument("--out", metavar="FILE", help="write a .csv, .tsv, .parquet or .xlsx with a blank answer column")
@@ -167,9 +175,10 @@ def _run_commands(jobs: Any) -> None:
     add.add_argument("table", nargs="?", metavar="TABLE", help="shaped like the run's first table")
     add.add_argument("--items", metavar="A,B", help="new items for a deciding run")
     add.add_argument("--features", action="append", metavar="FILE", help=f"{_FEATURES}; may be repeated")
-    for parser in (ask, tell, add):
+    for parser in (ask, predict, tell, add):
         _reading_flags(parser, _HISTORY_ROLES)
-    command("status", "see where a run stands")
+    status = command("status", "see where a run stands", "status", takes_many=True)
+    status.add_argument("--check", action="store_true", help="exit with 3 if any run has an alert")
     export = command("export", "write all of a run's rows or rounds")
     export.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
     report = command("report", "write a page on how a run has gone", "pages")
@@ -214,6 +223,12 @@ def _problem_flags(parser: ArgumentParser) -> None:
     add("--solver", metavar="MODULE:FUNCTION", help="takes one weight per item, returns each item's amount")
     add("--solver-command", metavar="CMD", help="a program that answers one JSON line a call; no shell is used")
     add("--time-limit", type=float, metavar="S", help="for milp and --solver-command: seconds a call (default: 60)")
+    add(
+        "--takes-forecast",
+        action="store_true",
+        default=None,
+        help="for --solver-command: also send the expected costs; a function just names an argument forecast",
+    )
     add("--ratio", type=float, metavar="R", help="the solver's approximation ratio; 1 if it is exact")
     add(
         "--domain",

@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rueless.cli.output import CommandOutput
+from rueless.cli.output import CommandOutput, Section
 from rueless.cli.run_steps import ask_run, asked, closed_by, json_object, passed_over, table_for, tell_run
 from rueless.cli.tables import names_in
 from rueless.core.errors import InputError
 from rueless.core.notes import reworded
-from rueless.core.wording import counted, listed
+from rueless.core.wording import amount, counted, listed
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.formats.tables.reader import TABLE_SUFFIXES
 from rueless.formats.tables.table import Table
+from rueless.formats.tables.writer import unused_name
 from rueless.formats.text import plain_suffix
 from rueless.replay.words import decision_words, form_of
 from rueless.runs.views import Proposal
@@ -60,6 +61,26 @@ def tell(run: "DecidingRun", options: Namespace) -> CommandOutput:
     return output.with_notes([*notes, *gap_notes(run.gaps() - gaps)])
 
 
+def predict(run: "DecidingRun", options: Namespace) -> CommandOutput:
+    inputs, notes = _known_before(run, options)
+    outlook = run.predict(inputs, options.key)
+    data = outlook.as_json(options.scenarios)
+    if outlook.mean is None:
+        raise InputError(str(outlook.why_no_range))
+    header = ["item", *(name for name in ("mean", "low", "high") if data[name])]
+    rows = [[item, *(data[name][item] for name in header[1:])] for item in run.names]
+    if "scenarios" in data:
+        header = [unused_name("scenario", run.names, "run_"), *run.names]
+        rows = [[str(number), *costs] for number, costs in enumerate(data["scenarios"], 1)]
+    notes += filter(None, [outlook.why_no_range])
+    if options.out is not None:
+        notes += run.write_outlook(header, rows, Path(options.out))
+        return CommandOutput.of(f"Wrote {options.out}.", notes, **data, out=options.out)
+    table = [header, *([cell if isinstance(cell, str) else amount(cell) for cell in row] for row in rows)]
+    legend = "Each cost lies between low and high in 90% of rounds." if data["low"] and "scenarios" not in data else ""
+    return CommandOutput(data | {"notes": notes}, [Section(f"{options.run}: the next round.", notes, table, legend)])
+
+
 def add(run: "DecidingRun", options: Namespace) -> CommandOutput:
     features = [table_for(run, path, options) for path in options.features or ()]
     gaps, history = run.gaps(), run.history_in(table_for(run, options.table, options))
@@ -87,7 +108,7 @@ def _known_before(run: "DecidingRun", options: Namespace) -> tuple[RoundInputs, 
     if options.features == ["none"]:
         inputs = replace(inputs, features=run.missing_features())
     notes = [f"{table.source}: {note}" for table in filter(None, [*features, hint]) for note in table.notes]
-    if options.current is not None:
+    if getattr(options, "current", None) is not None:
         read = partial(run.current_in, key=options.key, time=time)
         inputs = replace(inputs, current=_solution(run, options.current, options, notes, read))
     return inputs, notes
@@ -107,11 +128,17 @@ def _solution(run: "DecidingRun", text: str, options: Namespace, notes: list[str
 
 
 def _described(problem: str | None, proposal: Proposal) -> str:
-    if problem is None and proposal.solution != np.asarray(proposal.vector).tolist():
-        words = json.dumps(proposal.solution, ensure_ascii=False)
-    else:
-        words = decision_words(form_of(problem), proposal.solution, proposal.items or {}, most=10_000)
-    lines = [words]
+    def words(solution: Any, items: dict[str, float]) -> str:
+        if problem is None and proposal.solution != np.asarray(proposal.vector).tolist():
+            return json.dumps(solution, ensure_ascii=False)
+        return decision_words(form_of(problem), solution, items, most=10_000)
+
+    lines = [words(proposal.solution, proposal.items or {})]
+    if proposal.interval is not None:
+        lines.append(f"In 90% of rounds like this, its total is from {' to '.join(map(amount, proposal.interval))}.")
+    if (other := proposal.runner_up) is not None:
+        way = "worse" if other.extra >= 0 else "better"
+        lines.append(f"Runner-up, expected {amount(abs(other.extra))} {way}: {words(other.solution, other.items)}")
     if proposal.source == "current":
         lines.append("This is the decision of your own rule.")
     if proposal.closed:

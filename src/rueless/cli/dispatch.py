@@ -30,4 +30,4 @@ def run(arguments: Sequence[str], as_json: bool) -> int:
     except MemoryError:
         show_error("out_of_memory", "The machine ran out of memory. Split the input.", as_json)
         return 1
-    return 0
+    return report.exit_status

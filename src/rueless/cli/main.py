@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def main(arguments: "Sequence[str] | None" = None) -> int:
-    """Returns 0, 2 for bad input, 1 for any other failure, or 130 if interrupted."""
+    """Returns 0, 2 for bad input, 1 for any other failure, 3 for an alert under --check, or 130 if interrupted."""
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     as_json = "--json" in arguments
     notice = '{"error": {"code": "interrupted", "message": "Interrupted."}}' if as_json else "rueless: Interrupted."

@@ -19,7 +19,10 @@ from rueless.report.page import Chart, Page, PageTable, Series
 # These flags do not apply, and must have these values.
 _UNUSED = {
     **dict.fromkeys(("instance", "current", "hints", "features", "slots", "every", "requests", "closed")),
-    **{name: each.default for name, each in DecidingOptions.table(without=("policy", "horizon", "seed")).items()},
+    **{
+        name: each.default
+        for name, each in DecidingOptions.table(without=("policy", "horizon", "seed", "trial")).items()
+    },
     "delay": 0,
 }
 

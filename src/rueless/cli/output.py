@@ -30,6 +30,7 @@ class Section:
 class CommandOutput:
     data: dict[str, Any]
     sections: Sequence[Section]
+    exit_status: int = 0
 
     @classmethod
     def of(cls, heading: str, notes: list[str], conclusion: str = "", **data: Any) -> Self:

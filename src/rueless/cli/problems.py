@@ -41,8 +41,9 @@ _OPTIONS = (
     "domain",
     "radius",
     "ratio",
+    "takes_forecast",
 )
-_FLAGS = {"source": "from", "target": "to", "time_limit": "time-limit"}
+_FLAGS = {"source": "from", "target": "to", "time_limit": "time-limit", "takes_forecast": "takes-forecast"}
 
 
 def check_problem_flags(options: Namespace) -> None:
@@ -54,7 +55,7 @@ def check_problem_flags(options: Namespace) -> None:
         )
     chosen, allowed = "--solver", {"ratio", "domain", "radius"}
     if options.solver_command is not None:
-        chosen, allowed = "--solver-command", {*allowed, "time_limit"}
+        chosen, allowed = "--solver-command", {*allowed, "time_limit", "takes_forecast"}
     elif options.problem is not None:
         chosen, allowed = f"--problem {options.problem}", set(parameters(options.problem))
     for option in _OPTIONS:

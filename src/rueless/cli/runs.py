@@ -6,22 +6,20 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from rueless.cli import deciding_run, ordering_run
-from rueless.cli.output import CommandOutput, Section, gathered_warnings
+from rueless.cli.output import CommandOutput, gathered_warnings
 from rueless.cli.run_steps import json_object, passed_over
 from rueless.cli.tables import names_in
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
-from rueless.core.wording import amount, counted, listed
-from rueless.replay.words import is_telling
+from rueless.core.wording import counted
 from rueless.runs.opening import open_live
-from rueless.runs.run import for_items
-from rueless.runs.views import status_json
+from rueless.runs.run import for_forecasts, for_items
 
 if TYPE_CHECKING:
     from rueless.runs.run import AnyRun
 
-_MOST_SHOWN = 20
-_FIGURES = {"loss": "loss, on the rows asked for", "in_hand": "labels in hand at the start"}
+
+_PROMISES = ("ratio", "sense", "radius", "domain", "takes_forecast")
 
 
 def ask(options: Namespace) -> CommandOutput:
@@ -64,18 +62,10 @@ def _add_items(run: "AnyRun", options: Namespace) -> CommandOutput:
     return CommandOutput.of(f"{options.run}: added {counted(added, 'item')}.", notes, added=added)
 
 
-def status(options: Namespace) -> CommandOutput:
-    with opened(options) as run:
-        found = run.status()
-    heading = f"{options.run}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
-    notes = [*found.notes, f"Pending: {listed(found.pending, _MOST_SHOWN)}."] if found.pending else found.notes
-    figures = {name: value for name, value in found.figures.items() if isinstance(value, int | float)}
-    if not is_telling(figures.get("bound"), figures.get("expected")):
-        figures.pop("bound", None)
-    if not figures.get("overrides"):
-        figures = {name: value for name, value in figures.items() if name not in ("overrides", "override_cost")}
-    table = [[_FIGURES.get(name, name.replace("_", " ")), amount(value)] for name, value in figures.items()]
-    return CommandOutput(status_json(found, run.identity), [Section(heading, notes, table)])
+def predict(options: Namespace) -> CommandOutput:
+    with gathered_warnings() as warned, opened(options, needs_solver=False) as run, short_lived():
+        output = deciding_run.predict(for_forecasts(run), options)
+    return output.with_notes(warned)
 
 
 def export(options: Namespace) -> CommandOutput:
@@ -98,7 +88,7 @@ def opened(options: Namespace, *, needs_solver: bool = True) -> Iterator["AnyRun
             if needs_solver:
                 from rueless.cli.solvers import own_oracle
 
-                promises = {name: getattr(run.oracle, name) for name in ("ratio", "sense", "radius", "domain")}
+                promises = {name: getattr(run.oracle, name) for name in _PROMISES}
                 oracle = stack.enter_context(own_oracle(run.names, options, **promises))
                 run.use_solver(oracle.solve, takes_request=oracle.takes_request)
         yield run

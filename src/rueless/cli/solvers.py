@@ -23,13 +23,16 @@ _users_modules: dict[str, str] = {}
 def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Iterator[Oracle]:
     promises: dict[str, Any] = {
         flag: getattr(options, flag)
-        for flag in ("ratio", "sense", "domain", "radius", "time_limit")
+        for flag in ("ratio", "sense", "domain", "radius", "time_limit", "takes_forecast")
         if getattr(options, flag, None) is not None
     } | stored
     if options.solver is not None:
         promises.pop("time_limit", None)
         solve = _imported(options.solver, Path.cwd())
-        yield Oracle(solve, items=items, takes_request=_takes_request(solve), **promises)
+        arguments = _arguments_of(solve)
+        promises.setdefault("takes_request", arguments[1:2] == ["request"])
+        promises.setdefault("takes_forecast", "forecast" in arguments[1:])
+        yield Oracle(solve, items=items, **promises)
         return
     from rueless.problems import Program
 
@@ -39,13 +42,12 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
         yield stack.enter_context(Program(options.solver_command, items=items, **promises)).oracle()
 
 
-def _takes_request(solve: Any) -> bool:
-    """Whether its second argument is named request."""
+def _arguments_of(solve: Any) -> list[str]:
     try:
-        return list(inspect.signature(solve).parameters)[1:2] == ["request"]
+        return list(inspect.signature(solve).parameters)
     except (TypeError, ValueError):
         # Some compiled functions do not show their arguments.
-        return False
+        return []
 
 
 class ImportedSolver:
@@ -55,8 +57,8 @@ class ImportedSolver:
         self._place, self._solve = (name, folder, command), _imported(name, folder)
         self.__qualname__ = getattr(self._solve, "__qualname__", name)
 
-    def __call__(self, *call: Any) -> Any:
-        return self._solve(*call)
+    def __call__(self, *call: Any, **named: Any) -> Any:
+        return self._solve(*call, **named)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _imported_anew, self._place

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from rueless.core.arrays import Floats, Ints
 from rueless.core.ledger import Ledger
 from rueless.decide.fees import Fees, Holding, fee_between
+from rueless.decide.outlook.record import Expectation
 from rueless.decide.rounds.calendar import Phase
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.mixture import Mixture, Point, blend
@@ -26,6 +27,10 @@ class Assignment(NamedTuple):
     chance: float
     is_current: bool
     is_blind: bool = False
+
+
+def number_of(key: str) -> int:
+    return int(key.removeprefix(ID_PREFIX))
 
 
 def source_of(is_current: bool) -> str:
@@ -94,6 +99,7 @@ class OpenAsk(NamedTuple):
         proposed: The learner's own mixture. With a switching cost, ``mixture`` keeps closer to the latest decision.
         fees: What the switch to the decision costs, as far as that was known at the ask.
         following: The next round, if it was told before this one, and so has been charged its fee.
+        expected: The forecast on which it was decided, and the errors that were expected of that.
         override: At its tell, what was played in place of the decision.
     """
 
@@ -110,6 +116,7 @@ class OpenAsk(NamedTuple):
     sides: Sides | None = None
     previous: Previous | None = None
     following: Previous | None = None
+    expected: Expectation | None = None
     override: Point | None = None
 
     @property
@@ -176,7 +183,7 @@ class OpenAsk(NamedTuple):
         inputs = replace(self.inputs, hint=None, features=features or None)
         sides = self.sides and self.sides._replace(own_mixture=self.own_mixture.widened(dim))
         drawn, mixture = self.drawn.widened(dim), self.mixture.widened(dim)
-        return self._replace(inputs=inputs, drawn=drawn, mixture=mixture, sides=sides, memo=None)
+        return self._replace(inputs=inputs, drawn=drawn, mixture=mixture, sides=sides, memo=None, expected=None)
 
 
 @dataclass
@@ -222,7 +229,7 @@ class AskBook(Ledger[OpenAsk]):
     def skip(self, key: str) -> None:
         ask = self.find(key)[1]
         self.close(key)
-        self.skipped[key] = ask._replace(memo=None, proposed=None, mixture=Mixture([ask.drawn]))
+        self.skipped[key] = ask._replace(memo=None, expected=None, proposed=None, mixture=Mixture([ask.drawn]))
 
     def _pass_on(self, key: str, previous: Previous) -> None:
         """Have the round after this ask follow on from ``previous`` instead."""

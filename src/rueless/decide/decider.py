@@ -9,12 +9,15 @@ import numpy as np
 from rueless.core.arrays import Floats, read_only
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.options import shows_options
+from rueless.decide.alerts.watch import Alert, alert_note
 from rueless.decide.asks import source_of
 from rueless.decide.bound.accounting import Summary
 from rueless.decide.engine import DecidingEngine
 from rueless.decide.options import DecidingOptions
+from rueless.decide.outlook.outlook import Outlook
+from rueless.decide.outlook.runner_up import RunnerUp
 from rueless.decide.rounds.inputs import RoundInputs
-from rueless.decide.solving.mixture import Mixture
+from rueless.decide.solving.mixture import Mixture, Point
 from rueless.decide.solving.oracle import Oracle
 
 
@@ -30,6 +33,9 @@ class Decision:
         forecast: The cost that the policy expected of each item. None for a policy that forecasts nothing, and while
             nothing is known.
         source: ``"rueless"``, or ``"current"`` where it is your own rule's decision.
+        interval: The low and the high end between which its total, with any fee, lies in 90% of rounds. None until
+            the forecasts have 20 rounds of errors.
+        runner_up: The best other solution that rueless knows for this round, if it knows any.
     """
 
     id: str
@@ -38,6 +44,8 @@ class Decision:
     mixture: Mixture
     forecast: Floats | None = field(default=None, repr=False)
     source: str = "rueless"
+    interval: tuple[float, float] | None = None
+    runner_up: RunnerUp | None = field(default=None, repr=False)
 
 
 @shows_options(DecidingOptions)
@@ -63,6 +71,15 @@ class Decider:
     def notes(self) -> list[str]:
         """What deserves a look, such as missing features, in sentences."""
         return [*self._engine.notes(), *(text for _, text in self._engine.doubts())]
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """What seems to have gone wrong, such as a stuck feed of costs. Each has a ``code`` and a ``message``."""
+        return self._engine.alerts()
+
+    def predict(self, *, time: Any = None, features: Any = None, hint: Any = None) -> Outlook:
+        """The costs to expect in the next round, with their ranges. It opens no round, and calls no solver."""
+        return self._engine.predict(RoundInputs(hint=hint, time=time, features=features))
 
     def ask(
         self,
@@ -94,14 +111,16 @@ class Decider:
         key, ask = self._engine.ask(
             RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed, current=current)
         )
-        vector = read_only(ask.drawn.dense())
+        interval, other = self._engine.prospect_of(ask)
         return Decision(
             key,
-            vector=vector,
-            solution=vector if ask.drawn.answer is None else _unshared(ask.drawn.answer),
+            vector=read_only(ask.drawn.dense()),
+            solution=_solution(ask.drawn),
             mixture=ask.mixture,
             forecast=self._engine.forecast_of(ask),
             source=source_of(ask.is_current),
+            interval=interval,
+            runner_up=other and other.shown(self._engine.oracle.items, _solution(other.point)),
         )
 
     def tell(self, decision: Decision | str, costs: Any, *, played: Any = None) -> None:
@@ -109,7 +128,8 @@ class Decider:
 
         Under ``"used"`` feedback, items that were not played are NaN or left out; any that you do know are
         learnt from. Under ``"total"`` feedback, ``costs`` is one number. A cost that is far from all the item's earlier
-        ones is named in a `RuelessWarning`, and counts for little until the next one bears it out.
+        ones is named in a `RuelessWarning`, and counts for little until the next one bears it out. An alert that the
+        tell raises is such a warning too.
 
         If something other than the decision was done, give it as ``played``, in any of the forms of ``current``. The
         costs are then those of what was played, and so are the totals and the fees.
@@ -118,7 +138,11 @@ class Decider:
         theirs = decision.mixture if isinstance(decision, Decision) else ask.mixture
         if theirs is not ask.mixture and not np.array_equal(theirs.mean, ask.mixture.mean[: ask.variant.dim]):
             raise InputError("This decision came from another Decider. Tell the one that was asked.")
+        before = {each["code"] for each in self.alerts}
         self._engine.tell(key, costs, played=played)
+        for alert in self.alerts:
+            if alert["code"] not in before:
+                warnings.warn(alert_note(alert), RuelessWarning, stacklevel=2)
         if doubts := self._engine.doubts(key):
             warnings.warn(" ".join(text for _, text in doubts), RuelessWarning, stacklevel=2)
         self._warn_of_leaks()
@@ -151,6 +175,10 @@ class Decider:
             if leak not in self._leaks:
                 self._leaks.add(leak)
                 warnings.warn(leak, RuelessWarning, stacklevel=3)
+
+
+def _solution(point: Point) -> Any:
+    return read_only(point.dense()) if point.answer is None else _unshared(point.answer)
 
 
 def _unshared(answer: Any) -> Any:

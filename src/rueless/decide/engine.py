@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -14,17 +15,20 @@ from rueless.core.catalogue import POLICIES
 from rueless.core.checks import resolve
 from rueless.core.errors import InputError, RuelessError, RuelessWarning
 from rueless.core.evolve import evolve
-from rueless.core.json_values import as_json
 from rueless.core.seeds import generator
-from rueless.core.wording import quoted
 from rueless.core.zones import Zone
-from rueless.decide.asks import AskBook, Assignment, OpenAsk, Previous
+from rueless.decide.alerts.watch import Alert
+from rueless.decide.asks import AskBook, Assignment, OpenAsk, Previous, number_of
 from rueless.decide.bound.accounting import Account, Summary
 from rueless.decide.fees import Fees, checked_fees, fees_of
 from rueless.decide.forecasting.choice import forecaster_notes
-from rueless.decide.forecasting.forecaster import forecast_in
+from rueless.decide.forecasting.prediction import forecast_in
 from rueless.decide.learner import Feedback, Learner, Policy, Setting, Turn, refusal
 from rueless.decide.options import DecidingOptions
+from rueless.decide.outlook.outlook import Basis, Outlook, outlook_of
+from rueless.decide.outlook.prospect import Prospect, prospect_of
+from rueless.decide.outlook.record import Expectation
+from rueless.decide.oversight import Oversight
 from rueless.decide.rounds.calendar import Calendar
 from rueless.decide.rounds.checks import checked_inputs
 from rueless.decide.rounds.clock import skipped_in, with_closed
@@ -34,7 +38,7 @@ from rueless.decide.rounds.gaps import with_gaps_filled
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
 from rueless.decide.rounds.requests import checked_request
 from rueless.decide.rounds.solutions import checked_current, override_of, solution_given
-from rueless.decide.rounds.wild_costs import CostWatch, Doubt
+from rueless.decide.rounds.wild_costs import CostWatch, doubt_note
 from rueless.decide.solving.closing import can_close
 from rueless.decide.solving.mixture import Mixture, Point, draw
 from rueless.decide.solving.oracle import Oracle, checked_oracle, loss_cone, loss_sign, solver_name
@@ -64,6 +68,7 @@ class EngineState:
     features: FeatureWatch
     costs: CostWatch
     comparison: Comparison
+    oversight: Oversight
     next_round: int = 0
     observed: int = 0
     asks_for_observed: int = 0
@@ -116,6 +121,7 @@ class DecidingEngine:
             features=FeatureWatch(),
             costs=CostWatch.start(oracle.dim),
             comparison=Comparison(),
+            oversight=Oversight.start(self.setting),
         )
         self.asks = AskBook()
         self.zone: Zone | None = None
@@ -148,8 +154,10 @@ class DecidingEngine:
             raise InputError("Every item is closed, so there is nothing to decide. Open at least one.")
         if current is not None:
             inputs = replace(inputs, current=checked_current(self.oracle, current, variant))
-        solver = make_solver(self.oracle, before.usage, self.setting.max_calls, variant)
         calendar, turn = self._turn(inputs, replacing)
+        if self.oracle.takes_forecast:
+            variant = replace(variant, forecast=self._forecast_for_solver(turn))
+        solver = make_solver(self.oracle, before.usage, self.setting.max_calls, variant)
         learner, ask = self._proposal(self._with_valid_certificate(), turn, previous, solver)
         if current is not None:
             ask = ask.beside_current(self._assignment(ask, replacing))
@@ -175,9 +183,9 @@ class DecidingEngine:
         calls: list[Call] = []
         restarts = self.state.account.is_stale
         _, ask = self.ask(inputs, partial(RecordingSolver, record=calls), replacing=replacing)
-        current = ask.inputs.current
+        current, (interval, runner_up) = ask.inputs.current, self.prospect_of(ask)
         return RecordedAsk(
-            inputs=replace(ask.inputs, current=current and replace(current, answer=as_json(current.answer))),
+            inputs=replace(ask.inputs, current=current and current.as_plain_data()),
             asked_for=checked_request(inputs.request),
             dim=self.oracle.dim,
             calls=calls,
@@ -185,6 +193,8 @@ class DecidingEngine:
             own_mean=Call.of(Point.of(ask.own_mixture.mean)),
             assignment=ask.sides and ask.sides.assignment,
             forecast=self.forecast_of(ask),
+            interval=interval,
+            runner_up=runner_up and runner_up._replace(point=runner_up.point.as_plain_data()),
             fees=None if self.setting.fees is None else ask.fees,
             broke_promise=self.state.account.usage.broke_promise,
             restarts_certificate=restarts,
@@ -236,6 +246,8 @@ class DecidingEngine:
             losses = self._losses(costs, ask.played.used, ask.variant)
             total = ask.played.dot(losses)
         told = Feedback(ask.round, losses, total=total, inputs=ask.inputs, phases=ask.phases, variant=ask.variant.key)
+        if ask.inputs.hint is not None:
+            told = evolve(told, hint=loss_sign(self.oracle) * ask.inputs.hint)
         if ask.is_proposed:
             is_imposed = ask.played.key != ask.own.key
             mixture = Mixture([ask.played]) if is_imposed else ask.own_mixture
@@ -243,6 +255,9 @@ class DecidingEngine:
         told, known = self._whole(told)
         if is_news and (ask.is_proposed or losses is not None):
             state = self._taught(state, told, known, key, filled)
+            lag = self.asks.issued - number_of(key)
+            oversight = state.oversight.told(told, ask.expected, self.oracle.dim, filled=filled, lag=lag)
+            state = evolve(state, oversight=oversight)
         is_fair = is_news and not ask.rests_on(filled)
         self.state = evolve(
             state,
@@ -274,7 +289,14 @@ class DecidingEngine:
         else:
             needed = np.empty(0, dtype=np.intp) if point is None else point.used
             feedback = evolve(feedback, losses=self._losses(costs, needed, self.variant_of(inputs)))
-        state = self._taught(state, *self._whole(feedback), None, filled)
+        expected = None
+        # Under total feedback, a forecast after each itemised round would take long, and no range would come of it.
+        if self.setting.feedback != "total" or feedback.played is not None:
+            feedback = evolve(feedback, prediction=state.learner.predict(feedback.as_turn()))
+            expected = self._expectation(feedback.prediction)
+        feedback, known = self._whole(feedback)
+        oversight = state.oversight.told(feedback, expected, self.oracle.dim, filled=filled, lag=None)
+        state = evolve(self._taught(state, feedback, known, None, filled), oversight=oversight)
         self.state = evolve(state, next_round=state.next_round + 1, observed=state.observed + 1)
 
     def add_items(self, items: Any) -> None:
@@ -287,6 +309,7 @@ class DecidingEngine:
             learner=widened(state.learner, setting),
             features=evolve(state.features, moves={}),
             costs=state.costs.widened(dim),
+            oversight=state.oversight.widened(dim),
             known=None if state.known is None else padded(state.known, dim, np.nan),
             added=(*state.added, items),
         )
@@ -295,8 +318,26 @@ class DecidingEngine:
 
     def forecast_of(self, ask: OpenAsk) -> Floats | None:
         """The costs that the policy expected when it decided, if it forecasts any."""
-        losses = forecast_in(ask.memo)
-        return None if losses is None else loss_sign(self.oracle) * self.setting.cone.project(losses) + 0.0
+        return None if ask.expected is None else loss_sign(self.oracle) * ask.expected.losses + 0.0
+
+    def prospect_of(self, ask: OpenAsk) -> Prospect:
+        """What to expect of the latest ask's decision."""
+        oversight, is_fickle = (
+            self.state.oversight,
+            self.oracle.takes_forecast or self.state.account.usage.broke_promise,
+        )
+        return prospect_of(ask, self.setting, oversight.record, None if is_fickle else oversight.solutions)
+
+    def predict(self, inputs: RoundInputs = NO_INPUTS) -> Outlook:
+        """What to expect of the next round, if it had these inputs. Nothing changes."""
+        turn = self._turn(self.checked(inputs), None)[1]
+        self._check_takes_hint(turn)
+        expected = self._expectation(self.state.learner.predict(turn))
+        return outlook_of(Basis(self.setting, turn.round, expected, self.state.oversight.record.items))
+
+    def alerts(self) -> list[Alert]:
+        waited = self.asks.issued - min(map(number_of, self.asks.open), default=self.asks.issued)
+        return list(self.state.oversight.alerts(self.setting, self.state.comparison, waited))
 
     def notes(self) -> list[str]:
         """What the user should know about the forecaster and the features, in sentences."""
@@ -309,7 +350,8 @@ class DecidingEngine:
 
     def doubts(self, ask: str | None = None) -> list[tuple[str | None, str]]:
         """For each recent wild cost that nothing has borne out, or only for one ask's: its ask's id, and a sentence."""
-        return [(each.ask, self._spelt(each)) for each in self.state.costs.doubts if ask in (None, each.ask)]
+        doubts, is_heeded = self.state.costs.doubts, self.policy.doubts_wild_costs
+        return [(each.ask, doubt_note(each, self.oracle, is_heeded)) for each in doubts if ask in (None, each.ask)]
 
     def summary(self, *, may_solve: bool = True) -> Summary:
         """The account of the rounds told. Without the solver there is no hindsight, regret or bound."""
@@ -368,13 +410,14 @@ class DecidingEngine:
         self, learner: Learner, turn: Turn, previous: Previous | None, solver: Solver
     ) -> tuple[Learner, OpenAsk]:
         """The next learner, and the ask as the policy alone would decide it."""
-        if turn.hint is not None and not self.policy.takes_hints:
-            raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
-        learner, proposed, memo, drawn = learner.propose(solver, turn)
+        self._check_takes_hint(turn)
+        solver.round_size = self.state.oversight.size
+        with solver.of_directions() if self.policy.solves_on_directions else nullcontext():
+            learner, proposed, memo, drawn = learner.propose(solver, turn)
         solver.check_promise(proposed.points)
-        if solver.tally.broke_promise:
+        if solver.needs_fresh:
             past = (self.state.account.totals or {}).get(turn.variant)
-            proposed = _only_fresh(proposed, solver, past and past.losses)
+            proposed = solver.only_fresh(proposed, past and past.losses / past.rounds)
             drawn = drawn if drawn is not None and solver.is_fresh(drawn) else None
         mixture = proposed
         if drawn is None and previous is not None and self.setting.fees is not None:
@@ -382,7 +425,24 @@ class DecidingEngine:
         if drawn is None:
             is_certain = len(mixture.points) == 1
             drawn = mixture.points[0] if is_certain else draw(mixture, generator(self.setting.seed, turn.round))
-        return learner, self._ask_for(turn, previous, drawn, mixture)._replace(memo=memo, proposed=proposed)
+        ask = self._ask_for(turn, previous, drawn, mixture)
+        return learner, ask._replace(memo=memo, proposed=proposed, expected=self._expectation(memo))
+
+    def _check_takes_hint(self, turn: Turn) -> None:
+        if turn.hint is not None and not self.policy.takes_hints:
+            raise refusal(self.policy, "takes no hint", "Use 'auto' or 'forecast'")
+
+    def _expectation(self, memo: Any) -> Expectation | None:
+        losses = forecast_in(memo)
+        return None if losses is None else self.state.oversight.record.expecting(self.setting.cone.project(losses))
+
+    def _forecast_for_solver(self, turn: Turn) -> Floats:
+        """The policy's forecast. Failing that, each item's hint, its last known cost, or 0."""
+        if (losses := forecast_in(self.state.learner.predict(turn))) is None:
+            losses = np.zeros(self.oracle.dim)
+            for better in (self.state.known, turn.hint):
+                losses = losses if better is None else np.where(np.isnan(better), losses, better)
+        return loss_sign(self.oracle) * self.setting.cone.project(losses) + 0.0
 
     def _ask_for(self, turn: Turn, previous: Previous | None, drawn: Point, mixture: Mixture) -> OpenAsk:
         variant = self.variant_of(turn.inputs)
@@ -403,9 +463,15 @@ class DecidingEngine:
             withdrawn, next_round = self.asks.untold(replacing), state.next_round
             account = account.decided_again(withdrawn, ask.drawn, self.setting.fees)
             ask = ask._replace(following=withdrawn.following)
-        features = state.features.given(ask.inputs.features)
+        solutions = state.oversight.solutions.plus(ask.variant.key, ask.own_mixture.points, self.oracle.dim)
         self.state = evolve(
-            state, learner=learner, account=account, calendar=calendar, features=features, next_round=next_round
+            state,
+            learner=learner,
+            account=account,
+            calendar=calendar,
+            features=state.features.given(ask.inputs.features),
+            oversight=evolve(state.oversight, solutions=solutions),
+            next_round=next_round,
         )
         return self.asks.opened(ask, replacing)
 
@@ -423,22 +489,3 @@ class DecidingEngine:
         costs, tamed = state.costs.screened(feedback, ask, filled, is_full=state.account.is_full)
         learner = state.learner.learn(tamed if self.policy.doubts_wild_costs else feedback)
         return evolve(state, learner=learner, features=features, costs=costs, known=known)
-
-    def _spelt(self, doubt: Doubt) -> str:
-        given, nearest = (f"{loss_sign(self.oracle) * each + 0.0:.7g}" for each in (doubt.loss, doubt.nearest))
-        what = f"The total {given}"
-        if doubt.item is not None:
-            name = quoted(self.oracle.items[doubt.item]) if self.oracle.items else f"item {doubt.item}"
-            what = f"The value {given} for {name}"
-        sentence = f"{what} is far from all its earlier ones, of which the nearest is {nearest}."
-        if self.policy.doubts_wild_costs and doubt.is_tamed:
-            return f"{sentence} It counts in the totals, but is learnt from only if the next one bears it out."
-        return sentence
-
-
-def _only_fresh(mixture: Mixture, solver: Solver, past_losses: Floats | None) -> Mixture:
-    """The mixture without the solutions of earlier rounds, which the solver may no longer allow."""
-    weights = mixture.probabilities * [solver.is_fresh(point) for point in mixture.points]
-    if weights.any():
-        return Mixture(mixture.points, weights)
-    return Mixture([solver.latest or (solver.uninformed() if past_losses is None else solver(past_losses))])

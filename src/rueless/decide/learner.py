@@ -11,6 +11,7 @@ from rueless.core.arrays import Flags, Floats
 from rueless.core.errors import InputError
 from rueless.core.seeds import generator
 from rueless.decide.bound.certificate import Certificate
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.options import DecidingOptions
 from rueless.decide.rounds.calendar import Phase
@@ -96,7 +97,8 @@ class Feedback:
         guessed: Under full feedback, the closed items whose losses were not told. ``losses`` holds the last known one
             for each or, before there is one, the median of the others. A wild loss that is held back is guessed too.
         unknown: Under full feedback, the items of which no earlier round had told a loss. Both are None for no item.
-        hint: For a round that nobody asked about, as in `Turn`.
+        hint: As in `Turn`.
+        prediction: For a round that nobody asked about, what `Learner.predict` has just given, if anything.
         importance: For a forecaster that predicted a round of full feedback, how much each item's error matters.
     """
 
@@ -112,6 +114,7 @@ class Feedback:
     guessed: Flags | None = field(default=None, repr=False)
     unknown: Flags | None = field(default=None, repr=False)
     hint: Floats | None = field(default=None, repr=False)
+    prediction: Prediction | None = field(default=None, repr=False)
     importance: Floats | None = field(default=None, repr=False)
     is_imposed: bool = field(default=False, repr=False)
 
@@ -169,6 +172,10 @@ class Learner(ABC):
     @abstractmethod
     def learn(self, feedback: Feedback) -> "Learner": ...
 
+    def predict(self, turn: Turn) -> Prediction | None:
+        """The losses to expect in this round, without deciding it. None for a learner that forecasts none."""
+        return None
+
     def regret_certificate(self) -> Certificate | None:
         """The terms of the regret bound so far. None for a learner that proves no bound."""
         return None
@@ -191,6 +198,7 @@ class Policy(ABC):
         takes_hints: Whether it reads `Turn.hint`.
         takes_requests: Whether it serves rounds with a request or closed items. It must then play only solutions that
             the solver gave in rounds of the same `Turn.variant`.
+        solves_on_directions: Whether its weights are no costs, and so reach the solver on the scale of one round.
         doubts_wild_costs: Whether its learner is told the item's nearest earlier loss in place of a wild one, which is
             far from all those and has not been borne out.
     """
@@ -199,6 +207,7 @@ class Policy(ABC):
     feedbacks: ClassVar[tuple[str, ...]] = ("full",)
     takes_hints: ClassVar[bool] = False
     takes_requests: ClassVar[bool] = False
+    solves_on_directions: ClassVar[bool] = False
     doubts_wild_costs: ClassVar[bool] = False
 
     @abstractmethod

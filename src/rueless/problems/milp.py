@@ -2,7 +2,7 @@
 
 import numbers
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -21,8 +21,6 @@ from rueless.problems.linear.scaling import is_delicate
 from rueless.problems.problem import Problem, certified, places_of
 
 if TYPE_CHECKING:
-    import highspy
-
     from rueless.problems.linear.checked import CheckedHighs
 
 # The work allowed to exact arithmetic: about as long as a small search by HiGHS takes, and a second or two.
@@ -46,7 +44,8 @@ class Milp(Problem):
 
     Args:
         model: A ``highspy.Highs`` with a linear objective. Its choices of method are kept, such as ``presolve``; its
-            tolerances, gaps, limits and output are not. For an MPS or LP file, use `rueless.read_instance`.
+            tolerances, gaps, limits and output are not. It may also be a PuLP or Pyomo model, whose variables and
+            constraints keep their names. For an MPS or LP file, use `rueless.read_instance`.
         items: The variables that have a cost; by default all.
         sense: By default the model's.
         domain: By default ``"any"`` if the model has a negative cost, and otherwise ``"nonnegative"``.
@@ -61,7 +60,7 @@ class Milp(Problem):
 
     def __init__(
         self,
-        model: "highspy.Highs",
+        model: Any,
         *,
         items: Iterable[object] | None = None,
         sense: str | None = None,
@@ -71,15 +70,18 @@ class Milp(Problem):
     ) -> None:
         import highspy
 
-        if not isinstance(model, highspy.Highs):
-            raise InputError(f"Give a highspy.Highs, not {quoted(model)}. For a file, use rueless.read_instance.")
+        from rueless.problems.modellers import as_highs
+
+        model = as_highs(model)
         if not (isinstance(gap, numbers.Real) and 0 <= float(gap) < 1):
             raise InputError(f"The gap is a share of the optimum, from 0 to below 1, not {gap!r}.")
         if model.getModel().hessian_.dim_:
             raise InputError("The objective is quadratic, and a round's cost must be a sum over items. Linearise it.")
         if model.getNumLinearObjectives():
             raise InputError("The model has a list of objectives. Give it one, as the costs of its variables.")
-        items = list(items) if isinstance(items, Iterator) else items
+        if isinstance(items, Iterable) and not isinstance(items, str):
+            # The variables themselves stand for their names.
+            items = [getattr(item, "name", item) for item in items]
         self.arguments = {
             "model": model,
             "items": items,

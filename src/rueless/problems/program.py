@@ -11,7 +11,7 @@ from rueless.core.checks import LARGEST_NUMBER, positive_number
 from rueless.core.errors import InputError, NoAnswerError
 from rueless.core.wording import counted, quoted
 from rueless.decide.solving.oracle import Oracle, Solution
-from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, prohibitive, request_for
+from rueless.decide.solving.variant import FlexibleSolver, Posed, Variant, forecast_for, prohibitive, request_for
 from rueless.decide.widening import new_names, renamed
 from rueless.problems.child_process import ChildProcess, NoReply
 from rueless.problems.problem import Problem
@@ -24,7 +24,8 @@ class Program(Problem):
 
     It starts at the first call, with no shell, and is sent ``{"protocol": 1, "items": [...], "sense": "min"}``.
     To each ``{"weights": [...]}`` it answers ``{"vector": [...]}``, with ``"answer"`` and ``"ratio"`` if it likes,
-    or ``{"error": "..."}``. A round with a request or closed items also sends ``"request"``.
+    or ``{"error": "..."}``. A round with a request or closed items also sends ``"request"``, and with
+    ``takes_forecast`` every call has ``"forecast"``.
     After a crash, a hang or a malformed line, the next call starts it afresh.
 
     Args:
@@ -44,6 +45,7 @@ class Program(Problem):
         domain: str = "nonnegative",
         radius: float | None = None,
         time_limit: float = 60.0,
+        takes_forecast: bool = False,
     ) -> None:
         try:
             self._arguments = (
@@ -56,6 +58,7 @@ class Program(Problem):
         self._label(items)
         self.ratio, self.sense, self.domain, self.radius = ratio, sense, domain, radius
         self._time_limit = positive_number("time_limit", time_limit)
+        self._takes_forecast = takes_forecast
         self._process: ChildProcess | None = None
         self._introduced = self.items
         self.oracle()
@@ -78,11 +81,12 @@ class Program(Problem):
 
     def oracle(self) -> Oracle:
         oracle = super().oracle()
-        oracle.solve = _ProgramSolver(self, self._answer)
+        oracle.solve, oracle.takes_forecast = _ProgramSolver(self, self._answer), self._takes_forecast
         return oracle
 
     def _solve(self, weights: Floats) -> Solution:
-        return self._answer(self.items, {"weights": weights.tolist()})
+        more = {"forecast": weights.tolist()} if self._takes_forecast else {}
+        return self._answer(self.items, {"weights": weights.tolist(), **more})
 
     def _answer(self, items: tuple[str, ...], call: dict[str, Any]) -> Solution:
         if items != self._introduced:
@@ -154,8 +158,9 @@ class _ProgramSolver(FlexibleSolver):
     def posed(self, oracle: Oracle, variant: Variant) -> Posed:
         def solve(weights: Floats) -> Solution:
             request = request_for(oracle, variant)
+            more = {"forecast": forecast_for(oracle, variant, weights).tolist()} if oracle.takes_forecast else {}
             weights = prohibitive(oracle, variant, weights) if "closed" in request else weights
-            call = {"weights": weights.tolist()} | ({"request": request} if request else {})
+            call = {"weights": weights.tolist(), **more} | ({"request": request} if request else {})
             return self._answer(oracle.items or self.problem.items, call)
 
         return Posed(solve, dim=oracle.dim, ratio=oracle.ratio, radius=oracle.radius)

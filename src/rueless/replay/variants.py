@@ -157,7 +157,7 @@ def best_fixed(
     sign = loss_sign(oracle)
     if variants is None:
         totals = sum(block.sum(axis=0) for block in filled(history.blocks))
-        solution = Solver(oracle, SolverUsage())(sign * np.asarray(totals)).dense()
+        solution = Solver(oracle, SolverUsage())(sign * np.asarray(totals) / len(history.blocks)).dense()
         return np.concatenate([block @ solution for block in filled(history.blocks)]), solution, []
 
     def rounds() -> Iterator[tuple[Floats, Variant]]:

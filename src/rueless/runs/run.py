@@ -8,6 +8,7 @@ from rueless.decide.rounds.inputs import RoundInputs
 from rueless.runs.views import Answer, Proposal, Review, Status
 
 if TYPE_CHECKING:
+    from rueless.decide.outlook.outlook import Outlook
     from rueless.order.predictions import Predictions
     from rueless.order.stopping.rule import Assurance
     from rueless.runs.deciding.run import DecidingRun
@@ -24,6 +25,13 @@ def for_items(run: "AnyRun") -> "DecidingRun":
     """The run, if items can be added to it."""
     if run.job == "order":
         raise InputError("Items belong to a deciding run, and this one orders a pool. Add rows as a table.")
+    return run
+
+
+def for_forecasts(run: "AnyRun") -> "DecidingRun":
+    """The run, if it has rounds to forecast."""
+    if run.job == "order":
+        raise InputError("A round's forecast is for a deciding run, and this one orders a pool. Export its guesses.")
     return run
 
 
@@ -130,13 +138,12 @@ class Run:
     def status(self) -> Status:
         return self._live.status()
 
-    def predict(self) -> "Predictions":
-        """Every row's label or guess, as from `Orderer.predict`."""
-        if self._live.job == "decide":
-            raise InputError(
-                "Only an ordering run has rows to predict. A proposal's forecast holds the costs expected."
-            )
-        return self._live.predict()
+    def predict(self, *, time: Any = None, features: Any = None, hint: Any = None) -> "Predictions | Outlook":
+        """In an ordering run, as `Orderer.predict`. In a deciding run, as `Decider.predict`, with its arguments."""
+        inputs = RoundInputs(hint=hint, time=time, features=features)
+        if self._live.job == "order" and not inputs.given():
+            return self._live.predict()
+        return for_forecasts(self._live).predict(inputs)
 
     @property
     def assurance(self) -> "Assurance | None":

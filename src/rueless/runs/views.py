@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rueless.core.arrays import Floats
 from rueless.core.checks import folded
+
+if TYPE_CHECKING:
+    from rueless.decide.alerts.watch import Alert
+    from rueless.decide.outlook.runner_up import RunnerUp
 
 NOTHING_YET = "This run has nothing to report yet. Tell it the outcome of a prediction or a decision first."
 
@@ -28,6 +32,7 @@ class Proposal:
         request: Deciding: the round's request, if it had one.
         closed: Deciding: the round's closed items, if it had any.
         source: Deciding: ``"rueless"``, or ``"current"`` where it is the decision of your own rule.
+        interval: Deciding: as in `Decision`, and so is ``runner_up``.
         current: Deciding: the items of your own rule's decision, if the ask gave it.
         is_audit: Ordering: True if the row was drawn at random to check the guesses.
     """
@@ -46,6 +51,8 @@ class Proposal:
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
     source: str | None = None
+    interval: tuple[float, float] | None = None
+    runner_up: "RunnerUp | None" = None
     current: dict[str, float] | None = None
     is_audit: bool | None = None
 
@@ -53,12 +60,13 @@ class Proposal:
 def shown(proposal: Proposal) -> dict[str, Any]:
     """The attributes that belong to the proposal's job, as the command line and HTTP give them."""
     names = (
-        ("solution", "items", "forecast", "source")
+        ("solution", "items", "forecast", "source", "interval", "runner_up")
         if proposal.row is None
         else ("row", "values", "prediction", "std", "confidence")
     )
     given = [name for name in ("request", "closed", "current", "is_audit") if getattr(proposal, name) is not None]
-    return {name: getattr(proposal, name) for name in ("id", "key", *names, *given)}
+    found = {name: getattr(proposal, name) for name in ("id", "key", *names, *given)}
+    return found if proposal.runner_up is None else found | {"runner_up": dict(vars(proposal.runner_up))}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +103,7 @@ class Status:
             ``labels_needed`` and ``assurance``. Deciding: ``observed`` and the attributes of `Summary`, with
             ``versus_current`` as a dict.
         notes: What deserves a look, in sentences. The comparison with your own rule, if there is one, comes first.
+        alerts: What seems to have gone wrong in a deciding run, each as a dict of a ``code`` and a ``message``.
     """
 
     job: str
@@ -103,6 +112,7 @@ class Status:
     pending: list[str]
     figures: dict[str, Any]
     notes: list[str]
+    alerts: "list[Alert]" = field(default_factory=list)
 
 
 def status_json(status: Status, identity: str) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from fastapi.responses import Response
 from rueless.core.errors import InputError
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.report.writing import page_for, write_page
-from rueless.runs.run import for_items
+from rueless.runs.run import for_forecasts, for_items
 from rueless.runs.views import Answer, shown, status_json
-from rueless.web.bodies import Ask, Items, Proposals, Skip, Status, Tell, Told
+from rueless.web.bodies import Ask, Items, Predict, Proposals, Skip, Status, Tell, Told
 
 if TYPE_CHECKING:
     from rueless.runs.run import AnyRun
@@ -51,6 +51,13 @@ def api_for(run: "AnyRun") -> APIRouter:
         notes: list[str] = []
         proposals = [shown(each) for each in run.ask(body.count, body.key, inputs, notes.append, again=body.again)]
         return {"proposals": proposals, "notes": notes} if notes else {"proposals": proposals}
+
+    @api.post("/predict")
+    def predict(body: Predict) -> Any:
+        """The costs to expect in a deciding run's next round, with their ranges. It opens no round."""
+        deciding, notes = for_forecasts(run), list[str]()
+        inputs = RoundInputs(hint=typed(body.hint), time=body.time, features=body.features)
+        return deciding.predict(inputs, notify=notes.append).as_json(body.scenarios) | {"notes": notes}
 
     @api.post("/tell", response_model_exclude_defaults=True)
     def tell(body: Tell) -> Told:

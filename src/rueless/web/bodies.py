@@ -26,16 +26,25 @@ class Body(BaseModel):
         return value
 
 
-class Ask(Body):
-    count: int = Field(1, ge=1, le=_MOST_ASKED)
-    key: str | None = Field(None, description="The same key gives the same proposals again.")
+class Round(Body):
+    """What is known before a round."""
+
     time: str | None = Field(None, description="When the round takes place, as in ISO 8601.")
     features: dict[str, FeatureValue | list[FeatureValue] | dict[str, FeatureValue]] | None = Field(
         None, description="What is known before the round: for each name one value, or one for each item."
     )
+    hint: Costs | None = Field(None, description="Your own forecast of this round's costs.")
+
+
+class Predict(Round):
+    scenarios: int | None = Field(None, ge=1, le=_MOST_ASKED, description="How many rows of costs to give.")
+
+
+class Ask(Round):
+    count: int = Field(1, ge=1, le=_MOST_ASKED)
+    key: str | None = Field(None, description="The same key gives the same proposals again.")
     request: dict[str, Any] | None = Field(None, description="What this round alone asks for.")
     closed: list[str] | None = Field(None, description="The items that this round may not use.")
-    hint: Costs | None = Field(None, description="Your own forecast of this round's costs.")
     current: Solution | None = Field(None, description="What your own rule would do: items, amounts by name, or stops.")
     again: bool = Field(False, description="Decide anew the untold round that has this key or time.")
 
@@ -74,6 +83,8 @@ class Proposal(BaseModel):
     request: dict[str, Any] | None = None
     closed: list[str] | None = None
     source: str | None = None
+    interval: tuple[float, float] | None = None
+    runner_up: dict[str, Any] | None = None
     current: dict[str, float] | None = None
     is_audit: bool | None = None
 
@@ -98,3 +109,4 @@ class Status(BaseModel):
     skipped: int
     pending: list[str]
     notes: list[str]
+    alerts: list[dict[str, str]]

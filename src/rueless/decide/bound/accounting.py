@@ -31,7 +31,7 @@ class Summary:
         realized: What was really played cost: the drawn decisions, or the overrides in their place.
         expected: What the decisions' mixtures cost on average. It takes no account of overrides, and nor do the regret
             and the bound.
-        hindsight: The solver's answer on the summed costs: a fixed solution, not a proven optimum. Where
+        hindsight: The solver's answer on the mean costs: a fixed solution, not a proven optimum. Where
             requests or closed items differ, it is one such solution for each combination of them, and pays no fees.
         regret: How much worse ``expected`` is than ``hindsight``.
         ratio_regret: How much worse ``expected`` is than ``ratio`` times ``hindsight``.
@@ -75,6 +75,7 @@ class VariantTotals(NamedTuple):
     variant: Variant
     losses: Floats
     expected: float
+    rounds: int
     uncertified: Floats | None = None
 
 
@@ -151,9 +152,12 @@ class Account:
         return f"{reason} Regret compares with the best fixed solution for each, so there is no regret or bound."
 
     def best_fixed(self, oracle: Oracle) -> dict[str, Point]:
-        """The solver's answer on each variant's summed losses. It takes a call for each."""
+        """The solver's answer on each variant's mean losses. It takes a call for each."""
         totals = self.totals or {}
-        return {key: Solver(oracle, self.usage, variant=each.variant)(each.losses) for key, each in totals.items()}
+        return {
+            key: Solver(oracle, self.usage, variant=each.variant)(each.losses / each.rounds)
+            for key, each in totals.items()
+        }
 
     def summary(self, oracle: Oracle, certificate: Certificate | None, *, may_solve: bool = True) -> Summary:
         sign, ratio = loss_sign(oracle), self.usage.ratio if self.usage.calls else oracle.ratio
@@ -196,8 +200,8 @@ class Account:
             losses, expected = before.losses + losses, before.expected + expected
         elif len(self.totals) >= most_variants(variant.dim):
             return None
-        uncertified = None if before is None else before.uncertified
-        return {**self.totals, variant.key: VariantTotals(variant, losses, expected, uncertified)}
+        rounds, uncertified = (1, None) if before is None else (before.rounds + 1, before.uncertified)
+        return {**self.totals, variant.key: VariantTotals(variant, losses, expected, rounds, uncertified)}
 
     def _why_no_proof(
         self, oracle: Oracle, certificate: Certificate | None, ratio: float | None, may_solve: bool
@@ -206,6 +210,8 @@ class Account:
             return "No round has been told yet."
         if not may_solve:
             return "The bound needs the solver."
+        if oracle.takes_forecast:
+            return "The solver takes the forecast, so its solutions differ from round to round, and there is no bound."
         if certificate is None:
             return "This policy proves no bound. The policies auto and mirror do."
         if self.usage.broke_promise:
@@ -223,7 +229,9 @@ class Account:
         """The bound on the regret of one variant's rounds, or None if it needs a ratio that the solver did not give."""
         variant = totals.variant
         if (uncertified := totals.losses if self.is_stale else totals.uncertified) is not None:
-            answer = rival if self.is_stale else Solver(oracle, self.usage, variant=variant)(uncertified)
+            answer = (
+                rival if self.is_stale else Solver(oracle, self.usage, variant=variant)(uncertified / totals.rounds)
+            )
             if (earlier := Certificate.in_hindsight(uncertified, answer)) is None:
                 return None
             certificate = earlier if self.is_stale else certificate + earlier

@@ -9,7 +9,8 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.forecaster import Forecaster
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.forecasting.running_means import RunningMeans, SeasonalMeans
 from rueless.decide.geometry.cones import cone_weights
 from rueless.decide.learner import Feedback, Setting, Turn

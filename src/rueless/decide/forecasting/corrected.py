@@ -1,6 +1,6 @@
 """Features for the forecasters that take none themselves: those of partial feedback, and of very many items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,9 +10,11 @@ from rueless.core.evolve import evolve
 from rueless.decide.forecasting.choice import MOST_LEARNED_ITEMS
 from rueless.decide.forecasting.columns import Columns, joined, named
 from rueless.decide.forecasting.features import FeatureHistory
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.forecaster import Forecaster
 from rueless.decide.forecasting.hint_trust import HintTrust
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.forecasting.predictors import MOST_SCALES
+from rueless.decide.forecasting.reversal import ReversalWatch
 from rueless.decide.forecasting.ridge import FadingRidge
 from rueless.decide.learner import Feedback, Setting, Turn
 from rueless.decide.widening import Widening, widened
@@ -45,6 +47,7 @@ class CorrectedByFeatures(Forecaster, Widening):
     ridge: FadingRidge
     trust: HintTrust
     unit: float = 0.0
+    reversal: ReversalWatch = field(default_factory=ReversalWatch)
 
     @classmethod
     def around(cls, own: Forecaster, setting: Setting) -> Self:
@@ -87,14 +90,18 @@ class CorrectedByFeatures(Forecaster, Widening):
             seen = np.flatnonzero(~np.isnan(feedback.itemised))
             seen = seen[:: 1 + seen.size // MOST_LEARNED_ITEMS]
             cases, errors = inputs[:, seen], feedback.itemised[seen] - own[seen]
+            corrections = 0.0 if asked is None else (asked.hint - own)[seen]
         else:
             amount = np.abs(played.amounts).sum() or 1.0
             cases = (inputs[:, played.used] @ played.amounts)[:, None] / amount
             errors = np.array([feedback.total - played.dot(own)]) / amount
+            corrections = 0.0 if asked is None else played.dot(asked.hint - own) / amount
         if not errors.size or (size := float(np.abs(errors).mean())) <= 1e-9 * np.abs(own).mean() + 1e-140:
             return self
         if asked is None:
             return evolve(self, unit=self.unit or size)
+        if (reversal := self.reversal.after(errors, errors - corrections)).has_reversed:
+            return evolve(self, ridge=FadingRidge.unfitted(_MEMORY, 1, 1), trust=HintTrust(), reversal=ReversalWatch())
         targets = np.clip(errors / asked.unit, -MOST_SCALES, MOST_SCALES)
         weights = _OUTLIER / np.maximum(np.abs(targets), _OUTLIER) / targets.size
         ridge = self.ridge.plus(asked.inputs.holding(cases), targets[:, None], weights)
@@ -102,6 +109,7 @@ class CorrectedByFeatures(Forecaster, Widening):
             self,
             ridge=ridge.solved(_PENALTY) if ridge.is_due else ridge,
             trust=self.trust.judged(own, asked.hint, feedback),
+            reversal=reversal,
             unit=self.unit + (min(size, 10 * self.unit) - self.unit) / min(1 + ridge.rounds, _UNIT_ROUNDS),
         )
 

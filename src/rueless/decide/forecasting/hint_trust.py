@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.decide.forecasting.forecaster import Prediction
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.learner import Feedback
 
 _CREDIT_MEMORY = 0.99

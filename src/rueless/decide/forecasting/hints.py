@@ -10,8 +10,10 @@ from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.evolve import evolve
 from rueless.decide.forecasting.blend import Blend
 from rueless.decide.forecasting.choice import chosen_forecaster
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.forecaster import Forecaster
 from rueless.decide.forecasting.hint_trust import HintTrust
+from rueless.decide.forecasting.prediction import Prediction
+from rueless.decide.forecasting.ratios import HintRatios
 from rueless.decide.forecasting.running_means import RunningMeans
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Setting, Turn
@@ -25,8 +27,10 @@ _ERROR_MEMORIES = (0.0, 0.95)
 def hinted_forecaster(setting: Setting) -> Forecaster:
     """The forecaster that the user chose, made to take hints."""
     own = chosen_forecaster(setting)
-    if setting.feedback != "full":
-        return PartlySeenHints(own, HintTrust())
+    if setting.feedback == "used":
+        return ShiftedHints(HintRatios.around(own, setting), HintTrust())
+    if setting.feedback == "total":
+        return ShiftedHints(own, HintTrust())
     errors = RunningMeans.empty(_ERROR_MEMORIES, setting.dim)
     return BlendedHints(own, Blend.unfitted(2 + len(_ERROR_MEMORIES), first=0), errors)
 
@@ -65,8 +69,8 @@ class BlendedHints(Forecaster, Widening):
 
 
 @dataclass(frozen=True, eq=False)
-class PartlySeenHints(Forecaster, Widening):
-    """Under partial feedback, moves our own forecast towards the hint by the share that `HintTrust` allows."""
+class ShiftedHints(Forecaster, Widening):
+    """Under partial feedback, moves our forecast towards the hint less its bias, as far as `HintTrust` allows."""
 
     own: Forecaster
     trust: HintTrust
@@ -80,7 +84,7 @@ class PartlySeenHints(Forecaster, Widening):
     def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         own, hint = prediction.memo if prediction else (None, None)
         updated = evolve(self, own=self.own.update(feedback, own))
-        if feedback.hint is not None:
+        if feedback.mixture is None and feedback.hint is not None:
             own, hint = self.own.predict(feedback.as_turn()), feedback.hint
         if own is None or hint is None:
             return updated

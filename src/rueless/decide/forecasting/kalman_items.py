@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.forecaster import Forecaster
 from rueless.decide.forecasting.kalman import FilterScores, likeliest
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.geometry.cones import Orthant
 from rueless.decide.learner import Feedback, Setting, Turn
 from rueless.decide.rounds.calendar import Phase
@@ -49,10 +50,10 @@ class ItemKalman(Forecaster, Widening):
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
-        return cls._unseen(setting.dim, setting.cone == Orthant(1), setting.period is not None)
+        return cls.unseen(setting.dim, is_cost=setting.cone == Orthant(1), has_cycle=setting.period is not None)
 
     @classmethod
-    def _unseen(cls, dim: int, is_cost: bool, has_cycle: bool) -> Self:
+    def unseen(cls, dim: int, *, is_cost: bool, has_cycle: bool) -> Self:
         choices = product(_PASSING_AND_NOISE, _PASSING_ROUNDS, _SEASONAL if has_cycle else (0.0,))
         rows = [(rounds, *variances, seasonal) for variances, rounds, seasonal in choices]
         shapes = np.array(rows[: max(_MOST_CELLS // dim, 1)]).T[:, :, None]
@@ -92,8 +93,9 @@ class ItemKalman(Forecaster, Widening):
 
     def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
         # Without a period, the first round shows by its time that the calendar has cycles to offer.
-        fresh = self._unseen(self.first.size, self.is_cost, True) if feedback.phases and not self.seasons else self
-        return fresh.filtered(feedback)
+        if feedback.phases and not self.seasons:
+            return self.unseen(self.first.size, is_cost=self.is_cost, has_cycle=True).filtered(feedback)
+        return self.filtered(feedback)
 
     def widened(self, setting: Setting) -> Self:
         dim, (_, passing, _, seasonal) = setting.dim, self.shapes
@@ -121,9 +123,11 @@ class ItemKalman(Forecaster, Widening):
         season = self._season(feedback.phases).copy()
         errors = losses - (levels + lasting + passing + season[0][:, items])
         variances = lasting_variance + passing_variance + 2 * both + season[1][:, items] + noise
-        # The share of the errors that all items have in common goes to the level.
+        # The share of the errors that all items have in common goes to the level. One known item cannot show that
+        # share: its ups and downs would move every other item too, and poor ones would be tried for ever.
+        telling = np.where(is_new, 1.0, 1 - 1 / items.size)
         certainty = 1 + np.count_nonzero(~np.isnan(self.first)) + (1 / variances).sum(axis=1, keepdims=True)
-        shift = (errors / variances).sum(axis=1, keepdims=True) / certainty
+        shift = (telling * errors / variances).sum(axis=1, keepdims=True) / certainty
         fit = self.fit.guessing(size).after(errors, variances, size)
         errors, levels = errors - shift, levels + shift
 

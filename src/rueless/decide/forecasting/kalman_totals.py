@@ -9,8 +9,9 @@ from scipy.linalg import cho_factor, cho_solve, cholesky
 
 from rueless.core.arrays import Floats
 from rueless.core.threads import one_blas_thread
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.forecaster import Forecaster
 from rueless.decide.forecasting.kalman import FilterScores, likeliest
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.learner import Feedback, Setting, Turn
 from rueless.decide.solving.mixture import Point
 from rueless.decide.widening import Widening

@@ -1,6 +1,6 @@
 """The forecaster ``auto``: ridge regressions and boosted trees, which correct a blend of running means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,9 +13,11 @@ from rueless.decide.forecasting.choice import MOST_LEARNED_ITEMS
 from rueless.decide.forecasting.columns import Columns, named
 from rueless.decide.forecasting.corrected import CorrectedByFeatures
 from rueless.decide.forecasting.features import FeatureHistory
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction
+from rueless.decide.forecasting.forecaster import Forecaster
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.forecasting.predictors import MOST_SCALES, Base, predictors, ranks_of
 from rueless.decide.forecasting.recent import Edges, RecentLosses
+from rueless.decide.forecasting.reversal import ReversalWatch
 from rueless.decide.forecasting.ridge import FadingRidge
 from rueless.decide.forecasting.stack import Stack
 from rueless.decide.forecasting.trees import Trees
@@ -73,6 +75,7 @@ class Learned(Forecaster, Widening):
     trees: Trees
     stack: Stack
     unit: float = 0.0
+    reversal: ReversalWatch = field(default_factory=ReversalWatch)
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
@@ -104,6 +107,10 @@ class Learned(Forecaster, Widening):
         recent = self.recent.plus(feedback.round, losses, blended and blended.mean, feedback.first_seen)
         common, unit, importance = recent.scales()[1], self.unit, feedback.importance
         learned = self if asked is None or importance is None else self._fitted(asked, losses, importance)
+        if asked is not None and prediction is not None and feedback.inputs.features:
+            plain, corrected = (asked.base.in_scales(losses - each) for each in (asked.base.mean, prediction.mean))
+            reversal = self.reversal.after(plain, corrected)
+            learned = self._unlearnt() if reversal.has_reversed else evolve(learned, reversal=reversal)
         return evolve(
             learned,
             means=self.means.update(feedback, blended),
@@ -123,6 +130,17 @@ class Learned(Forecaster, Widening):
             by_item=evolve(
                 by_item, moments=padded(by_item.moments, dim, 0.0), weights=padded(by_item.weights, dim, 0.0)
             ),
+        )
+
+    def _unlearnt(self) -> Self:
+        """With all its models as they were at the start. Old cases would outweigh the new for hundreds of rounds."""
+        return evolve(
+            self,
+            pooled=FadingRidge.unfitted(_POOLED_MEMORY, 1, 1),
+            by_item=FadingRidge.unfitted(_BY_ITEM_MEMORY, self.features.dim, len(_STRENGTHS)),
+            trees=Trees.unfitted(self.trees.regressor, self.trees.sample.seed),
+            stack=Stack.unfitted(self.stack.weights.size),
+            reversal=ReversalWatch(),
         )
 
     def _forecasts(self, base: Base, turn: Turn) -> _AtAsk:

@@ -17,7 +17,7 @@ class Auto(Policy):
 
     The forecast wins on ordinary costs, and mirror descent gives the regret bound.
 
-    Under partial feedback it is `Forecast` alone, and has no guarantee.
+    Under partial feedback, and with a solver that takes the forecast, it is `Forecast` alone, and has no guarantee.
     """
 
     name = "auto"
@@ -25,7 +25,7 @@ class Auto(Policy):
     takes_hints = takes_requests = doubts_wild_costs = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
-        if setting.feedback != "full":
+        if setting.feedback != "full" or solver.needs_fresh:
             return Forecast().start(setting, solver)
         # The prior spares short runs the price of trying mirror, and slows a needed switch only by a constant.
         learners = ForecastThenSolve.start(setting), mirror_descent(setting, Mirror())

@@ -8,8 +8,9 @@ from scipy.sparse import csc_array
 
 from rueless.core.arrays import Floats, in_cache
 from rueless.core.evolve import evolve
-from rueless.decide.forecasting.forecaster import Forecaster, Prediction, forecast_in
+from rueless.decide.forecasting.forecaster import Forecaster
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
+from rueless.decide.forecasting.prediction import Prediction, forecast_in
 from rueless.decide.geometry.cones import Cone, Orthant
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.options import FEEDBACKS
@@ -95,17 +96,22 @@ class ForecastThenSolve(Learner, Widening):
             switching=Switching.start(setting),
         )
 
+    def predict(self, turn: Turn) -> Prediction | None:
+        if (prediction := self.forecaster.predict(turn)) is None:
+            return None
+        candidates = [prediction.mean, *prediction.rivals, *_estimates(prediction)]
+        return prediction._replace(followed=self.cone.project(candidates[self._leader(prediction.margin)]))
+
     def propose(self, solver: Solver, turn: Turn) -> Move:
         # Under a cap, another learner may have used the round's calls.
         remembered = self.repertoires.get(turn.variant, ())
         known = remembered if solver.latest is None else _to_front(solver.latest, remembered)
-        if (prediction := self.forecaster.predict(turn)) is None:
+        if (prediction := self.predict(turn)) is None or (followed := prediction.followed) is None:
             first = known[0] if solver.calls_left < 1 else opening(solver, self.cone, turn.hint)
             switching = self.switching.holding(first, turn)
             return Move(self._having_played(first, (first,), turn, switching), Mixture([first]))
         blends, estimates = [prediction.mean, *prediction.rivals], _estimates(prediction)
         leader, repertoire = self._leader(prediction.margin), known
-        followed = self.cone.project(blends[leader] if leader < len(blends) else estimates[leader - len(blends)])
         if turn.fees is not None and (self.switching.held or solver.calls_left >= 1):
             switching, played, trial = self.switching.decided(solver, turn, followed, prediction.estimates)
             repertoire = _to_front(solver.latest or played, known)
@@ -119,7 +125,7 @@ class ForecastThenSolve(Learner, Widening):
         if has_call and fresh is not None and played is not fresh:
             solver.check_promise([played])
             # What beats an exact answer, however narrowly, may be a solution that is no longer allowed.
-            if fresh.ratio == 1 or solver.tally.broke_promise:
+            if fresh.ratio == 1 or solver.needs_fresh:
                 played = fresh
         learner = self._having_played(played, repertoire, turn, self.switching.holding(played, turn))
         return Move(learner, Mixture([played]), _Memo(prediction, picks, followed))
@@ -133,7 +139,7 @@ class ForecastThenSolve(Learner, Widening):
             behind -= behind[0]
             learner = evolve(self, deficits=_sum(self.deficits, behind), variances=_sum(self.variances, behind**2))
         elif feedback.played is None:
-            prediction = self.forecaster.predict(feedback.as_turn())
+            prediction = feedback.prediction or self.forecaster.predict(feedback.as_turn())
         if prediction is not None:
             feedback = _with_forecast_in_gaps(feedback, prediction)
             importance = self._importance(feedback.itemised, _estimates(prediction))

@@ -10,7 +10,7 @@ from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.bound.certificate import Certificate
 from rueless.decide.fees import switching_fee
-from rueless.decide.forecasting.forecaster import forecast_in
+from rueless.decide.forecasting.prediction import Prediction, forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.solving.mixture import blend
 from rueless.decide.solving.solver import Solver
@@ -46,7 +46,7 @@ class Hedge(Learner, Widening):
         gap: The summed mixability gap Δ. The learning rate is ln(learners)/Δ, so it has no unit to tune.
         asks: How often each recent variant has been asked.
         means: With a switching cost, each learner's latest mean solution. It is charged the fee on the change in that.
-        trusts_only_first: The solver has broken its promise. The other learners mix its old answers, so they rest.
+        trusts_only_first: Only fresh answers may be played. The other learners mix old ones, so they rest.
     """
 
     learners: tuple[Learner, ...]
@@ -61,7 +61,7 @@ class Hedge(Learner, Widening):
         trust = self.trust_in_parts()
         learners, mixtures, memos, _ = zip(*self._moves(solver, turn, trust), strict=True)
         asks = remembering(self.asks, turn.variant, self.asks.get(turn.variant, 0) + 1)
-        hedge = evolve(self, learners=learners, asks=asks, trusts_only_first=solver.tally.broke_promise)
+        hedge = evolve(self, learners=learners, asks=asks, trusts_only_first=solver.needs_fresh)
         means, fees = tuple(mixture.mean for mixture in mixtures), [0.0] * len(learners)
         if turn.fees is not None:
             hedge, changes = evolve(hedge, means=means), zip(self.means or means, means, strict=True)
@@ -84,6 +84,9 @@ class Hedge(Learner, Widening):
         deficits = _beyond_least(list(map(add, self.deficits, behind)))
         gap = self.gap + self._mixability_gap(memo.trust, behind)
         return evolve(self, learners=learners, deficits=deficits, gap=gap)
+
+    def predict(self, turn: Turn) -> Prediction | None:
+        return self.learners[0].predict(turn)
 
     def widened(self, setting: Setting) -> Self:
         learners = tuple(widened(each, setting) for each in self.learners)

@@ -69,7 +69,8 @@ class _ByVariant(Learner, Widening):
     retired: dict[str, Certificate]
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
-        descent, mixture, *_ = self.descents.get(turn.variant, self.unstarted).propose(solver, turn)
+        with solver.of_directions():
+            descent, mixture, *_ = self.descents.get(turn.variant, self.unstarted).propose(solver, turn)
         descents = remembering(self.descents, turn.variant, descent, most_variants(self.unstarted.history.size))
         return Move(evolve(self, descents=descents), mixture)
 

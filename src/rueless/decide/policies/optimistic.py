@@ -9,6 +9,7 @@ from rueless.core.arrays import Flags, Floats
 from rueless.core.evolve import evolve
 from rueless.decide.forecasting.forecaster import Forecaster
 from rueless.decide.forecasting.hints import hinted_forecaster, opening
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.geometry.cones import Cone
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.policies.recovery import Recovering
@@ -39,6 +40,9 @@ class OptimisticForecast(Learner, Widening):
     @classmethod
     def start(cls, setting: Setting) -> Self:
         return cls(setting.cone, hinted_forecaster(setting), Switching.start(setting))
+
+    def predict(self, turn: Turn) -> Prediction | None:
+        return self.forecaster.predict(turn)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         if (prediction := self.forecaster.predict(turn)) is None:
@@ -80,6 +84,9 @@ class ProhibitiveCosts(Learner, Widening):
     def start(cls, setting: Setting) -> Self:
         learner = Recovering.around(OptimisticForecast.start(setting))
         return cls(learner, closed=np.zeros(setting.dim), ordinary=np.zeros(setting.dim, dtype=bool))
+
+    def predict(self, turn: Turn) -> Prediction | None:
+        return self.learner.predict(turn)
 
     def propose(self, solver: Solver, turn: Turn) -> Move:
         optimistic = cast(OptimisticForecast, self.learner.learner)

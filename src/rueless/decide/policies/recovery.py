@@ -7,7 +7,7 @@ import numpy as np
 
 from rueless.core.evolve import evolve
 from rueless.decide.bound.certificate import Certificate
-from rueless.decide.forecasting.forecaster import forecast_in
+from rueless.decide.forecasting.prediction import Prediction, forecast_in
 from rueless.decide.learner import Feedback, Learner, Move, Setting, Turn
 from rueless.decide.solving.solver import Solver
 from rueless.decide.widening import Widening, widened
@@ -62,6 +62,9 @@ class Recovering(Learner, Widening):
     def around(cls, learner: Learner) -> Self:
         return cls(learner, learner)
 
+    def predict(self, turn: Turn) -> Prediction | None:
+        return self.learner.predict(turn)
+
     def propose(self, solver: Solver, turn: Turn) -> Move:
         move = self.learner.propose(solver, turn)
         return move._replace(learner=evolve(self, learner=move.learner), memo=_Memo(self.recoveries, move.memo))
@@ -81,7 +84,7 @@ class Recovering(Learner, Widening):
         usual = shelved.peak * _JUMP**0.5 if shelved else 0.0
         if size >= max(usual, self.peak / _JUMP):
             return evolve(self, learner=learner, peak=max(self.peak, size), shelved=shelved, calm=0, recent=())
-        recent = (*self.recent, evolve(feedback, memo=None))[-_PATIENCE:]
+        recent = (*self.recent, evolve(feedback, memo=None, prediction=None))[-_PATIENCE:]
         waiting = evolve(self, learner=learner, calm=self.calm + 1, recent=recent)
         # A milder fall may be a quiet season, so it must last for half the run before history is given up.
         is_plain = max(map(_size, recent)) < max(usual, self.peak / _FALL) or 2 * waiting.calm > feedback.round

@@ -10,9 +10,10 @@ from typing import Self
 
 import numpy as np
 
+from rueless.core.arrays import Floats
 from rueless.core.errors import InputError
 from rueless.core.evolve import evolve
-from rueless.decide.forecasting.forecaster import Prediction
+from rueless.decide.forecasting.prediction import Prediction
 from rueless.decide.forecasting.running_means import MeansWithGaps, RunningMeans, SeasonalMeans
 from rueless.decide.learner import Feedback, Learner, Move, Policy, Setting, Turn
 from rueless.decide.policies.switching import Switching
@@ -96,11 +97,18 @@ class _RuleLearner(Learner, Widening):
     def start(cls, setting: Setting, *, memory: float, seasons: SeasonalMeans | None = None) -> Self:
         return cls(_means(memory, setting), seasons, Switching.start(setting))
 
-    def propose(self, solver: Solver, turn: Turn) -> Move:
+    def predict(self, turn: Turn) -> Prediction | None:
+        estimate = self._estimate(turn)
+        return None if self.means.latest is None or np.isnan(estimate).any() else Prediction(estimate)
+
+    def _estimate(self, turn: Turn) -> Floats:
         estimate = self.means.values[0]
         if self.seasons and turn.phases and (seasonal := self.seasons.at(turn.phases[0])) is not None:
             estimate = np.where(np.isnan(seasonal[0]), estimate, seasonal[0])
-        unseen = np.isnan(estimate)
+        return np.asarray(estimate)
+
+    def propose(self, solver: Solver, turn: Turn) -> Move:
+        unseen = np.isnan(estimate := self._estimate(turn))
         if self.means.latest is None or unseen.all():
             first = solver.uninformed() if self.means.latest is None else solver.eager()
             return Move(evolve(self, switching=self.switching.holding(first, turn)), Mixture([first]))

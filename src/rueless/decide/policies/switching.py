@@ -84,14 +84,14 @@ class Switching:
         span, weights = (self.age, forecast) if leader is None else (_SPANS[leader], forecasts[leader])
         is_ours = turn.held is None or turn.held.key == self.held.key
         held = (turn.held or self.held).dense()
-        is_allowed = is_ours and turn.variant == self.variant and not solver.tally.broke_promise
+        is_allowed = is_ours and turn.variant == self.variant and not solver.needs_fresh
         fresh = self._answer(solver, weights, fees / span, held) if solver.calls_left >= 1 else solver.latest
         played = fresh or self.held
         # The solver was told the fee only roughly, unless all amounts are 0 or 1.
         fee = switching_fee(held, played.dense(), fees)
         if is_allowed and self.held.dot(weights) <= played.dot(weights) + fee / span:
             solver.check_promise([self.held])
-            played = played if solver.tally.broke_promise else self.held
+            played = played if solver.needs_fresh else self.held
         switching = self.holding(played, turn)
         if not self.is_scored:
             return switching, played, None

@@ -65,6 +65,7 @@ class LossBound:
 class PublishedPolicy(Policy):
     """The base of the published policies, which checks that the setting gives the constants that they assume known."""
 
+    solves_on_directions = True
     loss_bound: float | None = None
 
     def __post_init__(self) -> None:

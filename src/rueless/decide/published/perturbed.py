@@ -22,7 +22,7 @@ class Perturbed(Policy):
     """
 
     name = "perturbed"
-    takes_requests = True
+    takes_requests = solves_on_directions = True
 
     def start(self, setting: Setting, solver: Solver) -> Learner:
         return _PerturbedLeader(setting, np.zeros(setting.dim))

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from rueless.core.arrays import Flags, Floats, Ints, read_only
 from rueless.core.evolve import evolve
+from rueless.core.wording import quoted
 from rueless.decide.learner import Feedback
+from rueless.decide.solving.oracle import Oracle, loss_sign
 from rueless.decide.widening import padded
 
 # A slipped decimal point is a factor of 10, which leaves room for the usual ups and downs.
@@ -145,11 +147,6 @@ class CostWatch:
         return np.asarray(is_wild)
 
 
-def is_jump(costs: Floats, last: Floats) -> Flags:
-    """Which costs could be wild, to judge by each item's last known one alone."""
-    return np.asarray((np.abs(costs) > _FACTOR * np.abs(last)) | (costs * np.sign(last) < np.abs(last) / _FACTOR))
-
-
 def losses_by_item(feedback: Feedback, dim: int) -> Floats:
     """Each item's loss in a round, with NaN for what was not told. A total is shared among the played items."""
     if (losses := feedback.unguessed) is not None:
@@ -184,3 +181,16 @@ def _doubts(feedback: Feedback, tamed: Floats, ask: str | None, *, is_doubted: F
 def _total(feedback: Feedback, shares: Floats) -> float:
     assert feedback.played is not None
     return float(np.abs(feedback.played.amounts) @ shares[feedback.played.used])
+
+
+def doubt_note(doubt: Doubt, oracle: Oracle, is_heeded: bool) -> str:
+    """``is_heeded`` says whether the policy learns from the tamed costs."""
+    given, nearest = (f"{loss_sign(oracle) * each + 0.0:.7g}" for each in (doubt.loss, doubt.nearest))
+    what = f"The total {given}"
+    if doubt.item is not None:
+        name = quoted(oracle.items[doubt.item]) if oracle.items else f"item {doubt.item}"
+        what = f"The value {given} for {name}"
+    sentence = f"{what} is far from all its earlier ones, of which the nearest is {nearest}."
+    if is_heeded and doubt.is_tamed:
+        return f"{sentence} It counts in the totals, but is learnt from only if the next one bears it out."
+    return sentence

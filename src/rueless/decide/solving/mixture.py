@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints, read_only
+from rueless.core.json_values import as_json
 
 _CERTAIN: Floats = read_only(np.ones(1))
 
@@ -56,6 +57,10 @@ class Point:
         vector = np.zeros(self.dim)
         vector[self.used] = self.amounts
         return vector
+
+    def as_plain_data(self) -> "Point":
+        """With its answer as JSON holds it, so that it can be stored."""
+        return replace(self, answer=as_json(self.answer))
 
     def widened(self, dim: int) -> "Point":
         """The same solution among more items."""

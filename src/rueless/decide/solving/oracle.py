@@ -53,6 +53,9 @@ class Oracle:
             limits the regret against it.
         takes_request: Call ``solve(weights, request)``, where ``request`` is a dict of what the round asks for. Any
             closed items are listed under its key ``"closed"``. To refuse a request, raise `InputError`.
+        takes_forecast: Also pass ``forecast=``, each item's expected cost in your own units, for a constraint such as
+            the length of a shift. The weights may be lower, to explore. Until a cost is known, the forecast is the hint
+            or else 0. Only fresh answers are then played, and no bound is reported.
 
     Example:
         >>> cheapest = Oracle(lambda weights: np.eye(3)[weights.argmin()], dim=3, ratio=1)
@@ -70,10 +73,11 @@ class Oracle:
         radius: float | None = None,
         improper: bool = False,
         takes_request: bool = False,
+        takes_forecast: bool = False,
     ) -> None:
         if not callable(solve):
             raise InputError(f"solve must be a function of the weights, not a {type(solve).__name__}.")
-        self.solve, self.takes_request = solve, bool(takes_request)
+        self.solve, self.takes_request, self.takes_forecast = solve, bool(takes_request), bool(takes_forecast)
         self.items = None if items is None else item_names(items)
         if self.items is None and dim is None:
             raise InputError("Say how many items there are: give dim=, or their names as items=.")

@@ -12,6 +12,7 @@ from rueless.core.evolve import evolve
 from rueless.core.json_values import as_json
 from rueless.decide.asks import Assignment, Sides
 from rueless.decide.fees import Fees
+from rueless.decide.outlook.runner_up import Alternative
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.decide.solving.mixture import Mixture, Point
 from rueless.decide.solving.oracle import Oracle, loss_sign
@@ -53,6 +54,7 @@ class RecordedAsk:
         own: The policy's own draw, and ``own_mean`` the mean of its mixture.
         assignment: The draw between the policy and the user's own rule, if the ask had that rule's decision.
         forecast: The cost that the policy expected of each item.
+        interval: The range of the decision's total, and ``runner_up`` the best other solution that was known.
         fees: What the switch to this decision cost. None without a switching cost.
         broke_promise: Whether the solver had been caught breaking the promise of its ratio.
         restarts_certificate: Whether the learner's certificate began anew with this ask.
@@ -66,6 +68,8 @@ class RecordedAsk:
     own_mean: Call
     assignment: Assignment | None = None
     forecast: Floats | None = None
+    interval: tuple[float, float] | None = None
+    runner_up: Alternative | None = None
     fees: Fees | None = None
     broke_promise: bool = False
     restarts_certificate: bool = False

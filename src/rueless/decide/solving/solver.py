@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,7 @@ from rueless.core.checks import LARGEST_NUMBER
 from rueless.core.errors import BuiltInSolverError, InputError, RuelessError, SolverError
 from rueless.core.evolve import evolve
 from rueless.core.wording import quoted
-from rueless.decide.solving.mixture import Point, side_by_side
+from rueless.decide.solving.mixture import Mixture, Point, side_by_side
 from rueless.decide.solving.oracle import (
     Oracle,
     Solution,
@@ -51,11 +52,29 @@ class SolverUsage:
     broke_promise: bool = False
 
 
+class RoundSize(NamedTuple):
+    """The largest and the mean size of a recent round's costs."""
+
+    largest: float
+    mean: float
+
+    def factor_for(self, weights: Floats) -> float:
+        """What brings these weights to that scale. It is a power of two, so that no rounding can change the answer."""
+        sizes = np.abs(weights)
+        if not (self.largest and sizes.any()):
+            return 1.0
+        log = min(
+            math.log2(self.largest) - math.log2(sizes.max()), math.log2(self.mean) - math.log2(sizes.sum() / sizes.size)
+        )
+        return 2.0 ** min(max(math.floor(log), -1000), 1000)
+
+
 class Solver:
     """An oracle as policies see it during one ask: it takes losses and returns the point of least loss.
 
     Attributes:
         calls_left: What ``max_calls`` still allows in this round, or infinity. One more is an error.
+        round_size: That of a recent round, once one has been told.
     """
 
     def __init__(
@@ -67,7 +86,22 @@ class Solver:
         self._sign = loss_sign(oracle)
         self._last: tuple[Floats, Point] | None = None
         self._answers: set[bytes] = set()
-        self._earlier_objective = 0.0
+        self._earlier_objective, self._are_directions = 0.0, False
+        self.round_size: RoundSize | None = None
+
+    @property
+    def needs_fresh(self) -> bool:
+        """Whether an answer from an earlier round may be one that the solver no longer allows."""
+        return self.tally.broke_promise or self._oracle.takes_forecast
+
+    @contextmanager
+    def of_directions(self) -> Iterator[None]:
+        """Within this, only the direction of the losses counts, so the solver gets them on the scale of one round."""
+        before, self._are_directions = self._are_directions, True
+        try:
+            yield
+        finally:
+            self._are_directions = before
 
     def __call__(self, losses: Floats) -> Point:
         if self._last is not None and np.array_equal(self._last[0], losses):
@@ -95,9 +129,16 @@ class Solver:
         """Whether the solver has given this solution in this round."""
         return point.key in self._answers
 
+    def only_fresh(self, mixture: Mixture, past_losses: Floats | None) -> Mixture:
+        """The mixture without the solutions of earlier rounds, which the solver may no longer allow."""
+        weights = mixture.probabilities * [self.is_fresh(point) for point in mixture.points]
+        if weights.any():
+            return Mixture(mixture.points, weights)
+        return Mixture([self.latest or (self.uninformed() if past_losses is None else self(past_losses))])
+
     def check_promise(self, remembered: Sequence[Point]) -> None:
         """Note in the tally if one of these solutions beats the latest answer by more than its ratio allows."""
-        if self._last is None or self._oracle.improper or self.tally.broke_promise:
+        if self._last is None or self._oracle.improper or self.needs_fresh:
             return
         losses, fresh = self._last
         if fresh.ratio is None or not (others := [point for point in remembered if point is not fresh]):
@@ -119,6 +160,8 @@ class Solver:
     def _answer(self, losses: Floats) -> Point:
         # A fresh array, which the solver may change or keep. Adding 0 turns -0.0 into 0.0.
         weights = 0.0 + losses if self._sign > 0 else 0.0 - losses
+        if self._are_directions and self.round_size is not None:
+            weights *= self.round_size.factor_for(weights)
         solve = self._posed.solve
         try:
             reply = solve(weights)

@@ -35,12 +35,14 @@ class Variant:
         dim: The number of items that existed in the round. Those added later are closed in it.
         closed: The positions of the closed items, in order.
         is_grown: Whether items had been added since the run began.
+        forecast: In a call to a solver that takes one, the expected costs. It is no part of the key.
     """
 
     dim: int
     request: dict[str, Any] | None = None
     closed: Ints | None = None
     is_grown: bool = False
+    forecast: Floats | None = None
 
     @cached_property
     def key(self) -> str:
@@ -116,14 +118,15 @@ def posed(oracle: Oracle, variant: Variant) -> Posed:
             f"The solver {solver_name(oracle)} takes no request. Give it a second argument named request and, in "
             "Python, make its Oracle with takes_request=True."
         )
-    solve: Callable[[Floats], Any] = oracle.solve
-    if oracle.takes_request:
-        solve = partial(_with_request, oracle, variant)
-    elif variant.closed is not None or variant.dim < oracle.dim:
-        if isinstance(oracle.domain, Cone):
-            raise InputError("A solver whose domain is a cone must take a request, to be told of closed items.")
-        solve = partial(_discouraged, oracle, variant)
-    return Posed(solve, oracle.dim, oracle.ratio, oracle.radius)
+    if isinstance(oracle.domain, Cone) and not oracle.takes_request and closed_among(oracle.dim, variant).size:
+        raise InputError("A solver whose domain is a cone must take a request, to be told of closed items.")
+    return Posed(partial(_own_answer, oracle, variant), oracle.dim, oracle.ratio, oracle.radius)
+
+
+def forecast_for(oracle: Oracle, variant: Variant, weights: Floats) -> Floats:
+    """A fresh copy for the solver. Outside an ask, the weights are a round's real or mean costs, and so serve."""
+    forecast = weights if variant.forecast is None else variant.forecast
+    return np.pad(forecast, (0, oracle.dim - forecast.size))
 
 
 def closed_among(dim: int, variant: Variant) -> Ints:
@@ -163,12 +166,12 @@ def remembering(kept: dict[str, Kept], key: str, value: Kept, most: int = MOST_V
     return dict([*others, (key, value)][-most:])
 
 
-def _with_request(oracle: Oracle, variant: Variant, weights: Floats) -> Any:
+def _own_answer(oracle: Oracle, variant: Variant, weights: Floats) -> Any:
+    more = {"forecast": forecast_for(oracle, variant, weights)} if oracle.takes_forecast else {}
+    if not oracle.takes_request:
+        has_closed = variant.closed is not None or variant.dim < oracle.dim
+        return oracle.solve(prohibitive(oracle, variant, weights) if has_closed else weights, **more)
     try:
-        return oracle.solve(np.pad(weights, (0, oracle.dim - weights.size)), request_for(oracle, variant))
+        return oracle.solve(np.pad(weights, (0, oracle.dim - weights.size)), request_for(oracle, variant), **more)
     except InputError as refusal:
         raise UnsolvableError(f"The solver {solver_name(oracle)} refused the request: {refusal}") from refusal
-
-
-def _discouraged(oracle: Oracle, variant: Variant, weights: Floats) -> Any:
-    return oracle.solve(prohibitive(oracle, variant, weights))

@@ -10,7 +10,6 @@ from rueless.core.arrays import Floats
 from rueless.core.evolve import evolve
 from rueless.decide.asks import OpenAsk, Sides
 from rueless.decide.fees import fee_between
-from rueless.decide.forecasting.forecaster import forecast_in
 from rueless.decide.learner import Feedback, Setting
 from rueless.decide.versus.estimates import Calibration, by_items, by_totals
 from rueless.decide.versus.hedge import RuleHedge
@@ -94,6 +93,10 @@ class Comparison:
             own_saving=own.rounds * float(own.means[0]) if is_full else None,
         )
 
+    def is_behind(self, setting: Setting) -> bool:
+        """Whether the verdict is against rueless, and the latest rounds do not say otherwise."""
+        return sum(self.recent) < 0 and (result := self.result(setting)) is not None and result.verdict == "worse"
+
     def _observed(self, ask: OpenAsk, sides: Sides, losses: Floats, fees: Floats | None, *, is_fair: bool) -> Self:
         own_fee, current_fee = ask.fees_apart(fees)
         base = sides.current.dot(losses) + current_fee
@@ -111,10 +114,9 @@ class Comparison:
         if units := float(np.abs(ask.drawn.amounts).sum()):
             latest = feedback.total / units
             unit = latest if unit is None else _UNIT_MEMORY * unit + (1 - _UNIT_MEMORY) * latest
-        if (forecast := forecast_in(ask.memo)) is None:
-            # Only the very first round has no earlier one to go by.
-            forecast = np.full(setting.dim, (unit or 0.0) if self.unit is None else self.unit)
-        forecast = setting.cone.project(forecast)
+        # Only the very first round has no earlier one to go by.
+        usual = (unit or 0.0) if self.unit is None else self.unit
+        forecast = np.full(setting.dim, usual) if ask.expected is None else ask.expected.losses
         if feedback.losses is None:
             estimate = by_totals(sides, feedback.total, forecast)
         else:

@@ -12,7 +12,8 @@ from rueless.formats.tables.table import Table
 
 # The run's own columns, before and after the items. The later ones appear only where a round has them.
 LEADING = ("id", "key", "asked", "status", "played", "total")
-TRAILING = ("request", "closed", "fee", "time", "filled", "decision", "current", "decided_by")
+_FORECAST = ("forecast", "low", "high")
+TRAILING = ("request", "closed", "fee", "time", "filled", "decision", "current", "decided_by", *_FORECAST)
 # An own column gets this in front where an item has its name.
 OWN_PREFIX = "run_"
 
@@ -25,7 +26,9 @@ def costs_exported(table: Table) -> Table:
     """A wide table of the rounds that were told. A cost that the run filled in is missing again."""
     own = {name: column for column, name in enumerate(LEADING)}
     end = len(table.names)
-    for name in reversed(TRAILING):
+    if tuple(map(_plain, table.names[-len(_FORECAST) :])) == _FORECAST:
+        end -= len(_FORECAST)
+    for name in reversed(TRAILING[: -len(_FORECAST)]):
         if _plain(table.names[end - 1]) == name and (name == "fee" or not _holds_costs(table, end - 1)):
             end -= 1
             own[name] = end

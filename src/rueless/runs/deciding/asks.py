@@ -58,17 +58,19 @@ class DecidingAsks(Asks):
 
     def proposal_of(self, ask: Entry[AskedRound]) -> Proposal:
         rounds, decided = self.rounds, ask.record.ask
-        decision, inputs, costs = decided.decision, decided.inputs, decided.forecast
+        decision, inputs, costs, other = decided.decision, decided.inputs, decided.forecast, decided.runner_up
         return Proposal(
             id=self.id_of(ask.subject),
             key=ask.key,
-            solution=decision.dense().tolist() if decision.answer is None else decision.answer,
+            solution=_solution(decision),
             items=rounds.amounts(decision),
             vector=decision.vector,
             forecast=None if costs is None else dict(zip(rounds.names, costs.tolist(), strict=False)),
             request=inputs.request,
             closed=None if inputs.closed is None else rounds.named(inputs.closed),
             source=source_of(decided.assignment is not None and decided.assignment.is_current),
+            interval=decided.interval,
+            runner_up=other and other.shown(rounds.names, _solution(other.point)),
             current=None if inputs.current is None else rounds.amounts(inputs.current),
         )
 
@@ -178,3 +180,7 @@ class DecidingAsks(Asks):
         gaps = wanted[np.isnan(told.costs[wanted])]
         known = self.rounds.last_known(self.rounds.timeline.before(ask), gaps)
         return replace(with_stand_ins(told.costs, gaps, known), played=told.played)
+
+
+def _solution(point: Point) -> Any:
+    return point.dense().tolist() if point.answer is None else point.answer

@@ -1,12 +1,15 @@
 """A deciding run as a table, with a row for each round."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from rueless.core.errors import InputError
+from rueless.decide.solving.oracle import loss_sign
 from rueless.formats.histories.exports import LEADING, OWN_PREFIX, TRAILING
 from rueless.formats.tables.dates import looks_like_date
-from rueless.formats.tables.table import Table
+from rueless.formats.tables.reader import read_table
+from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import unused_name
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.records import AskedRound
@@ -35,6 +38,15 @@ def rounds_table(asks: DecidingAsks) -> Table:
     return Layout().table_of([*before, *items, *after], rows)
 
 
+def is_an_outlook(path: Path) -> bool:
+    """Whether a file is one that ``rueless predict`` wrote."""
+    try:
+        names = read_table(path, ReadOptions()).names
+    except InputError:
+        return False
+    return names in (("item", "mean"), ("item", "mean", "low", "high")) or names[0].endswith("scenario")
+
+
 def _ask_cells(asks: DecidingAsks, ask: Entry[AskedRound]) -> dict[str, Any]:
     proposal, total, decided = asks.proposal_of(ask), asks.rounds.total_of(ask), ask.record.ask
     amounts = asks.rounds.amounts(played := asks.rounds.played(ask))
@@ -48,6 +60,10 @@ def _ask_cells(asks: DecidingAsks, ask: Entry[AskedRound]) -> dict[str, Any]:
     cells |= {name: _json(each) for name, each in given.items() if each}
     if decided.inputs.time is not None and not looks_like_date(ask.key or ""):
         cells["time"] = decided.inputs.time
+    if decided.forecast is not None:
+        switch = 0.0 if decided.fees is None else loss_sign(asks.rounds.oracle) * decided.fees.realized
+        low, high = decided.interval or (None, None)
+        cells |= {"forecast": decided.decision.dot(decided.forecast) + switch, "low": low, "high": high}
     if (fee := asks.rounds.fee(ask, played)) is not None:
         cells["fee"] = fee
     return cells

@@ -74,6 +74,13 @@ class RunLearner:
             note(entry.seq - first, head - first)
         return self._engine
 
+    def if_at_hand(self) -> DecidingEngine | None:
+        """As `catch_up`, for a tell, which may come without the user's own policy or regressor. Then it is None."""
+        try:
+            return self.catch_up()
+        except InputError:
+            return None
+
     def adopt(self, engine: DecidingEngine) -> None:
         """Go on with a fork of the engine that has made the journal's latest asks."""
         self._engine, self._seq = engine, self._rounds.journal.head()

@@ -3,28 +3,21 @@
 A cost is called wild if it is far from all the item's earlier ones, such as 1530 typed for 15.3.
 """
 
-from contextlib import suppress
-from itertools import islice
-from typing import Any
-
 import numpy as np
 
-from rueless.core.errors import InputError
 from rueless.core.notes import Note
 from rueless.core.wording import amount, counted, quoted
-from rueless.decide.asks import ID_PREFIX
+from rueless.decide.asks import number_of
 from rueless.decide.bound.accounting import Summary
 from rueless.decide.engine import DecidingEngine
-from rueless.decide.rounds.wild_costs import is_jump
 from rueless.decide.solving.solver import broken_promise
 from rueless.runs.deciding.asks import DecidingAsks
-from rueless.runs.deciding.learner import RunLearner, engine_id
+from rueless.runs.deciding.learner import engine_id
 from rueless.runs.deciding.records import ASK_PREFIX
 from rueless.runs.deciding.rounds import Rounds
-from rueless.runs.deciding.timeline import ROUNDS_SEEN
 
 
-def notes_on_tell(asks: DecidingAsks, learner: RunLearner, subject: int) -> list[str]:
+def notes_on_tell(asks: DecidingAsks, engine: DecidingEngine | None, subject: int) -> list[str]:
     rounds, told = asks.rounds, asks.as_told(subject)
     assert told is not None
     costs = told.costs
@@ -35,20 +28,7 @@ def notes_on_tell(asks: DecidingAsks, learner: RunLearner, subject: int) -> list
             f"The run had learnt round {quoted(observed.key)} from a history, and does not learn it twice. These costs "
             f"count only in the totals{although}."
         ]
-    # Most tells need not bring the learner up to date, and one that lacks the user's own policy cannot.
-    if _could_be_wild(rounds, subject, costs):
-        with suppress(InputError):
-            return doubts_of(learner.catch_up(), engine_id(subject))
-    return []
-
-
-def _could_be_wild(rounds: Rounds, subject: int, costs: Any) -> bool:
-    """A quick look at the journal alone. Only the engine can say that they are."""
-    if not np.ndim(costs):
-        return True
-    before, told = islice(rounds.timeline.before(rounds.ask(subject)), ROUNDS_SEEN), np.flatnonzero(~np.isnan(costs))
-    last = rounds.last_known(before, told)[told]
-    return bool((is_jump(costs[told], last) | np.isnan(last)).any())
+    return [] if engine is None else doubts_of(engine, engine_id(subject))
 
 
 def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:
@@ -56,7 +36,7 @@ def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:
     return [
         f"{text} It came with a past round."
         if key is None
-        else Note(text, flags=f"If it is a slip, tell {ASK_PREFIX}{key.removeprefix(ID_PREFIX)} again with --correct.")
+        else Note(text, flags=f"If it is a slip, tell {ASK_PREFIX}{number_of(key)} again with --correct.")
         for key, text in engine.doubts(ask)
     ]
 

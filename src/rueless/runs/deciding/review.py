@@ -7,9 +7,11 @@ from typing import Any
 from rueless.core.errors import InputError
 from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
+from rueless.decide.alerts.watch import alert_note
 from rueless.decide.solving.oracle import loss_sign
 from rueless.replay.decision_results import DecisionReplay, result_of
 from rueless.replay.trace import Trace
+from rueless.runs.deciding.alerts import alerts_of
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.learner import RunLearner, apply
 from rueless.runs.deciding.notes import notes_on_overrides, status_notes
@@ -50,7 +52,7 @@ def review_decisions(asks: DecidingAsks, learner: RunLearner) -> DecisionReplay:
         if rivals:
             notes.insert(0, f"It was also compared with the simple rules. {conclusion}")
         conclusion = versus.conclusion
-    notes += notes_on_overrides(summary)
+    notes = [*map(alert_note, alerts_of(asks, engine)), *notes, *notes_on_overrides(summary)]
     decided = summary.realized - loss_sign(oracle) * (summary.override_cost or 0.0)
     if amount(decided) != amount(expected := results[name].expected):
         notes.append(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -15,18 +16,22 @@ from rueless.core.json_values import as_json
 from rueless.core.notes import Note
 from rueless.core.notices import announced_if_slow, logger
 from rueless.core.zones import Zone
+from rueless.decide.alerts.watch import alert_note
+from rueless.decide.outlook.outlook import Outlook
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
 from rueless.decide.solving.oracle import Oracle
 from rueless.decide.widening import held_items, with_items
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.table import ReadOptions, Table
+from rueless.formats.tables.writer import write_table
 from rueless.runs.asks import checked_count, checked_key
 from rueless.runs.deciding import views
+from rueless.runs.deciding.alerts import alerts_of
 from rueless.runs.deciding.asking import asked_before, check_are_named, notes_on_features, to_decide_again
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.deciding.draft import DraftAsk
-from rueless.runs.deciding.export import rounds_table
+from rueless.runs.deciding.export import is_an_outlook, rounds_table
 from rueless.runs.deciding.learner import SNAPSHOT_AT_CLOSE, RunLearner
 from rueless.runs.deciding.notes import doubts_of, notes_on_overrides, notes_on_tell, status_notes
 from rueless.runs.deciding.records import ITEMS_KEY, AddedItems
@@ -141,11 +146,19 @@ class DecidingRun(LiveRun):
 
     def tell(self, answers: Iterable[Answer], *, correct: bool = False, notify: Notify = warn) -> int:
         """Store all the answers, or none. Returns how many were new."""
-        with self._transaction():
-            is_new = self._asks.tell(answers, correct=correct)
-        # A warning may be raised as an error, which must not undo the tell.
-        with self._transaction(writes=False):
-            notes = [note for subject in is_new for note in notes_on_tell(self._asks, self._learner, subject)]
+        with self._lock:
+            with self._transaction(writes=False):
+                engine = self._learner.if_at_hand()
+                before = {each["code"] for each in engine.alerts()} if engine else set()
+            with self._transaction():
+                is_new = self._asks.tell(answers, correct=correct)
+            # A warning may be raised as an error, which must not undo the tell.
+            with self._transaction(writes=False):
+                engine = self._learner.if_at_hand()
+                notes = [note for subject in is_new for note in notes_on_tell(self._asks, engine, subject)]
+                notes += [
+                    alert_note(each) for each in (engine.alerts() if engine else ()) if each["code"] not in before
+                ]
         for note in notes:
             notify(note)
         return sum(is_new.values())
@@ -201,14 +214,33 @@ class DecidingRun(LiveRun):
                 status, engine = self._asks.status(self.job), self._learner.catch_up().fork()
                 notes = status_notes(self._rounds, engine, is_solver_free=is_free)
                 notes += zone_notes(self._rounds.timeline, self.names)
+                alerts = alerts_of(self._asks, engine)
             summary = engine.summary(may_solve=is_free and self._rounds.solver.is_at_hand)
         finally:
             if is_free:
                 self._solver_lock.release()
         figures, notes = {"observed": engine.state.observed, **vars(summary)}, [*notes_on_overrides(summary), *notes]
+        notes = [*map(alert_note, alerts), *notes]
         if (versus := summary.versus_current) is not None:
             figures["versus_current"], notes = dict(vars(versus)), [versus.conclusion, *notes]
-        return replace(status, figures=figures, notes=notes)
+        return replace(status, figures=figures, notes=notes, alerts=alerts)
+
+    def predict(self, inputs: RoundInputs = NO_INPUTS, key: object = None, notify: Notify = warn) -> Outlook:
+        """A ``key`` that is a date serves as the time, as in an ask."""
+        check_are_named(self._asks, inputs)
+        with self._transaction(writes=False):
+            engine, timeline = self._learner.catch_up().fork(), self._rounds.timeline
+            notes = notes_on_features(inputs, engine, timeline)
+            inputs = replace(inputs, time=timeline.calendar.time_of(checked_key(key), inputs.time))
+        for note in notes:
+            notify(note)
+        return engine.predict(inputs)
+
+    def write_outlook(self, header: list[str], rows: list[list[Any]], path: Path) -> list[str]:
+        """Write the ranges or the scenarios, and return notes. Only an earlier table of either kind is replaced."""
+        if self._has_content(path) and not is_an_outlook(path):
+            raise InputError(f"{path} exists, and holds no earlier forecast. Delete it, or give another name.")
+        return write_table(self.layout.table_of(header, rows), path)
 
     def gaps(self) -> int:
         """How many of the costs are stand-ins for missing ones."""

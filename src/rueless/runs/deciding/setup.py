@@ -18,6 +18,7 @@ class Promises:
     sense: str
     radius: float | None
     improper: bool
+    takes_forecast: bool = False
 
 
 class Argument(NamedTuple):

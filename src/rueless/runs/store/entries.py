@@ -34,6 +34,7 @@ RECORDS = Catalogue(
             "decide.options": ["DecidingOptions"],
             "decide.asks": ["Assignment"],
             "decide.solving.mixture": ["Point"],
+            "decide.outlook.runner_up": ["Alternative"],
             "decide.fees": ["Fees"],
             "decide.rounds.inputs": ["RoundInputs"],
             "decide.solving.recorded": ["RecordedAsk", "Call"],

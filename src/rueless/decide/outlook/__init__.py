@@ -1,0 +1,1 @@
+"""How sure a forecast is: ranges and scenarios from its past errors, and the decision's runner-up."""
