@@ -341,3 +341,12 @@ def test_totals_that_could_be_of_lines_or_of_rounds_are_not_guessed(tmp_path):
 def test_several_lines_for_one_item_give_its_mean_price_by_amount(write):
     history = rueless.read_costs(write("date,item,amount,total\n2026-03-01,bus,1,10\n2026-03-01,bus,3,6\n"))
     assert (history.costs.tolist(), history.totals) == ([[4.0]], None)
+
+
+def test_an_item_that_is_listed_without_an_amount_is_not_taken_for_unused(start, command, write):
+    run, costs = start(), write("bus,taxi,train\n5,9,7\n", "costs.csv")
+    command("ask", run, "--key", "today")
+    tell = ["tell", run, "--key", "today", "--costs", costs, "--played"]
+    assert "'bus' is listed without" in command(*tell, write("item,amount\nbus,n/a\ntaxi,1\n"), status=2)["message"]
+    command(*tell, write("bus,taxi,train\n,2,\n"))
+    assert command("status", run)["realized"] == 18

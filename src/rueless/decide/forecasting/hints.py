@@ -82,9 +82,10 @@ class ShiftedHints(Forecaster, Widening):
         return followed._replace(memo=(own, turn.hint))
 
     def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
+        prediction = prediction or feedback.prediction
         own, hint = prediction.memo if prediction else (None, None)
         updated = evolve(self, own=self.own.update(feedback, own))
-        if feedback.mixture is None and feedback.hint is not None:
+        if own is None and feedback.mixture is None and feedback.hint is not None:
             own, hint = self.own.predict(feedback.as_turn()), feedback.hint
         if own is None or hint is None:
             return updated

@@ -127,7 +127,6 @@ class HintRatios(Forecaster, Widening):
         return Prediction(mean, optimistic, memo=_AtAsk(own, turn.hint, hinted[0], ~self.is_seen))
 
     def update(self, feedback: Feedback, prediction: Prediction | None) -> Self:
-        prediction = prediction or feedback.prediction
         asked: _AtAsk | None = prediction.memo if prediction else None
         losses, hint = feedback.itemised, feedback.hint
         own = self.own.update(feedback, asked.own if asked else None)

@@ -12,7 +12,7 @@ from rueless.core.wording import counted, listed, quoted
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.clocks import follow, on_one_clock
 from rueless.formats.histories.history import CostHistory, label, place
-from rueless.formats.histories.reader import history_from
+from rueless.formats.histories.reader import checked_amounts, history_from
 from rueless.formats.tables.table import Table
 
 _PURCHASES = ("amount", "total")
@@ -24,9 +24,7 @@ def amounts_played(table: Table, history: CostHistory) -> tuple[BlockMatrix, lis
     An empty cell, and an item that the table leaves out, is 0.
     """
     follow(table, history)
-    played = history_from(table, directed=has_directions(history.items), holds_amounts=True)
-    if any(np.isinf(block).any() for block in played.blocks):
-        raise table.error("an amount is infinite, or says 'closed'. Give 0 for an item that was not used")
+    played = checked_amounts(table, history_from(table, directed=has_directions(history.items), holds_amounts=True))
     amounts, notes = _aligned(played, history, 0.0, may_skip_rounds=False)
     if idle := sum(int(np.count_nonzero(~block.any(axis=1))) for block in amounts):
         notes.append(f"Nothing was played in {counted(idle, 'round')}, which therefore cost nothing.")

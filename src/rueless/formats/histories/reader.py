@@ -8,6 +8,7 @@ import numpy as np
 
 from rueless.core.cells import NumberNotation, markers_of
 from rueless.core.checks import folded
+from rueless.core.errors import InputError
 from rueless.core.notes import Note
 from rueless.core.wording import counted, listed
 from rueless.core.zones import Zone
@@ -124,9 +125,21 @@ def amounts_from(table: Table, *, directed: bool) -> CostHistory:
         history = wide_history(table, stamps, is_settled=round_name is not None, without=next(iter(total), None))
     else:
         history = history_from(table, directed=directed, holds_amounts=True)
-    if any(np.isinf(block).any() for block in history.blocks):
+    return checked_amounts(table, history)
+
+
+def checked_amounts(table: Table, amounts: CostHistory) -> CostHistory:
+    """A blank in a column for each item means none of it. An item that has a row of its own must say how much."""
+    if any(np.isinf(block).any() for block in amounts.blocks):
         raise table.error("an amount is infinite, or says 'closed'. Give 0 for an item that was not used")
-    return history
+    for block, lines in zip(amounts.blocks, amounts.origin.lines, strict=True):
+        if lines.shape[1] > 1 and (blank := np.argwhere(np.isnan(block) & (lines >= 0))).size:
+            raise no_amount(table, amounts.items[blank[0, 1]])
+    return amounts
+
+
+def no_amount(table: Table, item: str) -> InputError:
+    return table.error(f"{listed([item])} is listed without an amount. Give it, or 0 if the item was not used")
 
 
 def lists_purchases(table: Table) -> bool:
