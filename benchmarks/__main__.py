@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import logging
 import os
 import warnings
 from pathlib import Path
@@ -27,6 +28,7 @@ from benchmarks import (
     solvers,
     speed,
     sureness,
+    team,
     versus,
 )
 from benchmarks.timing import machine
@@ -51,6 +53,7 @@ BENCHMARKS = {
         safe_start,
         sureness,
         ordering,
+        team,
         runs,
         damage,
         clusters,
@@ -78,6 +81,7 @@ def main():
     # Hostile and jammed costs are wild on purpose.
     warnings.filterwarnings("ignore", "The (value|total) .* is far from all its earlier ones")
     warnings.filterwarnings("ignore", "Alert ")
+    logging.getLogger("rueless").setLevel(logging.ERROR)
     print(machine())
     for name in names:
         benchmark = BENCHMARKS[name]

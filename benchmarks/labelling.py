@@ -56,7 +56,7 @@ def _ours(data, name):
     )
 
 
-def _tfidf(texts):
+def tfidf(texts):
     kinds = {"ngram_range": (1, 2)}, {"analyzer": "char_wb", "ngram_range": (2, 5)}
     return (
         sparse.hstack([TfidfVectorizer(sublinear_tf=True, **each).fit_transform(texts) for each in kinds], "csr")
@@ -66,7 +66,7 @@ def _tfidf(texts):
 
 def _plain_ridge(data, _):
     X, y, _ = labelled(data, "banking")
-    vectors, truths = _tfidf(X.text), np.eye(77)[pd.factorize(y)[0]]
+    vectors, truths = tfidf(X.text), np.eye(77)[pd.factorize(y)[0]]
     kernel, explained, scores = (vectors @ vectors.T).toarray(), np.zeros((y.size, y.size)), np.zeros(truths.shape)
     variances, waits, row, mistakes = kernel.diagonal() + 0.3, np.ones(y.size, dtype=bool), 0, -1
     for step in range(y.size):

@@ -29,6 +29,7 @@ from .order.orderer import Pick as Pick
 from .order.orderer import plan as plan
 from .order.predictions import Predictions as Predictions
 from .order.stopping.rule import Assurance as Assurance
+from .order.suspects import Suspect as Suspect
 from .parallel.pools import WrittenPlan as WrittenPlan
 from .parallel.pools import plan_files as plan_files
 from .replay.decision_results import DecisionReplay as DecisionReplay

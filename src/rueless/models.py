@@ -6,5 +6,6 @@ from rueless.order.models.kernel import Kernel
 from rueless.order.models.linear import Linear
 from rueless.order.models.noiseless import Noiseless
 from rueless.order.models.relu import Relu
+from rueless.order.models.tags import Tags
 
-__all__ = ["Classes", "Estimator", "Kernel", "Linear", "Noiseless", "Relu"]
+__all__ = ["Classes", "Estimator", "Kernel", "Linear", "Noiseless", "Relu", "Tags"]

@@ -12,8 +12,9 @@ from rueless.models import Estimator
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(16, 3))
+# Under tags a prediction is a list, so that model has tests of its own.
 MODELS = {
-    **{name: name for name in MODELS if name != "auto"},
+    **{name: name for name in MODELS if name not in ("auto", "tags")},
     "regressor": Estimator(LinearRegression(), least_labels=3),
 }
 MODELS["classifier"] = Estimator(KNeighborsClassifier(1), least_labels=3)

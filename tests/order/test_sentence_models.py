@@ -38,7 +38,7 @@ def learnt(X, embed):
 
 
 def vectors(texts, folder):
-    return text_reading(texts, folder).encode(columns_of(texts)).text.sentences
+    return text_reading(texts, folder).encode(columns_of(texts), folder).text.sentences
 
 
 @pytest.fixture

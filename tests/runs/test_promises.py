@@ -62,7 +62,7 @@ def test_no_sheet_route_or_export_shows_the_guess_of_an_open_row(tmp_path, comma
     while proposals := command("ask", path, "--count", 20, "--out", sheet := tmp_path / "sheet.csv")["proposals"]:
         rows = [each["row"] for each in proposals]
         audits |= {each.get("is_audit", False) for each in proposals}
-        assert list(pd.read_csv(sheet)) == ["id", *"abc", "run", "answer"]
+        assert list(pd.read_csv(sheet)) == ["id", *"abc", "by", "comment", "run", "answer"]
         command("skip", path, proposals[-1]["id"])
         command("export", path, "--out", tmp_path / "all.csv")
         assert pd.read_csv(tmp_path / "all.csv").loc[rows, ["prediction", "value"]].isna().all(axis=None)

@@ -16,7 +16,8 @@ from rueless.order.options import OrderingOptions
 
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
 _REPORT = "the .html page to write, with charts"
-_POOL = "one row a case: CSV, TSV, Parquet or xlsx"
+_TABLES = ".csv, .tsv, .jsonl, .parquet or .xlsx"
+_POOL = "one row a case: CSV, TSV, JSONL, Parquet or xlsx"
 _FEATURES = "what was known before each round: a round column, an item column if by item, and a column a feature"
 _SOLUTION = 'items or stops, amounts as {"a": 2}, or an item,amount table'
 _HISTORY_ROLES = "round, item, source, target, cost, amount or total; round=none if there is none"
@@ -59,7 +60,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
     _problem_flags(solve)
     _reading_flags(solve, "source, target, cost, item, set, element, value or size")
     replay = _command(decide, "replay", "decide:replay", "see what each policy would have cost on a history")
-    replay.add_argument("costs", nargs="+", metavar="COSTS", help="wide or long histories: CSV, TSV, Parquet or xlsx")
+    replay.add_argument(
+        "costs", nargs="+", metavar="COSTS", help="wide or long histories: CSV, TSV, JSONL, Parquet or xlsx"
+    )
     replay.add_argument("--instance", metavar="FILE", help=f"the problem's file: {_INSTANCE}")
     replay.add_argument("--current", metavar="FILE", help="what you really played, shaped like the costs")
     replay.add_argument("--requests", metavar="FILE", help="each round's request: a round column, and a column a key")
@@ -97,7 +100,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     _policies_flag(replay, f"{PLANNERS} (default: auto, random, given and centroid)")
     _sweep_flags(replay)
     plan = _command(order, "plan", "order:plan", "write a table's rows in the order in which to do them")
-    plan.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    plan.add_argument("--out", required=True, metavar="FILE", help=f"the {_TABLES} to write")
     plan.add_argument("table", metavar="TABLE", help=f"{_POOL}; or a folder of Parquet files, of any size")
     _pool_flags(plan)
     _option_flags(plan, "ordering", {name: OrderingOptions.table()[name] for name in ("model", "policy", "seed")})
@@ -110,10 +113,14 @@ def parse(arguments: Sequence[str]) -> Namespace:
     _option_flags(start, "ordering", OrderingOptions.table())
     predict = _command(order, "predict", "predict:run", "fill a table's blank labels with guesses, in one step")
     predict.add_argument("table", metavar="TABLE", help=_POOL)
-    predict.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    predict.add_argument("--out", required=True, metavar="FILE", help=f"the {_TABLES} to write")
     _pool_flags(predict)
     _guess_flags(predict)
-    _option_flags(predict, "predicting", {name: OrderingOptions.table()[name] for name in ("model", "embed")})
+    _option_flags(
+        predict,
+        "predicting",
+        {name: OrderingOptions.table()[name] for name in ("model", "classes", "embed", "trust_labels")},
+    )
     _run_commands(jobs)
     reproduce = _command(jobs, "reproduce", "reproduce:run", "run the experiments on both papers' claims")
     names = "table-1, table-2, projection, perturbed, max-cut, completion, gain, relu or noise (default: all)"
@@ -159,7 +166,9 @@ def _run_commands(jobs: Any) -> None:
     ask.add_argument("--closed", action="append", metavar="A,B", help="the items that this round may not use")
     ask.add_argument("--current", metavar="A,B|FILE", help=f"what your own rule would do in this round: {_SOLUTION}")
     ask.add_argument("--again", action="store_true", help="decide anew the untold round that has this key or time")
-    ask.add_argument("--out", metavar="FILE", help="write a .csv, .tsv, .parquet or .xlsx with a blank answer column")
+    ask.add_argument("--out", metavar="FILE", help=f"write a {_TABLES} with a blank answer column")
+    ask.add_argument("--by", metavar="NAME", help="the labeller, who is never given a row twice")
+    ask.add_argument("--row", metavar="KEY", help="ask for this row; if it has a label, that is a second opinion")
     tell = command("tell", "give a run a label, a round's costs, or a sheet of answers")
     tell.add_argument("id", nargs="?", metavar="ID", help="the proposal")
     tell.add_argument("--key", metavar="TEXT", help="in place of ID: the ask's key, or the row's")
@@ -170,17 +179,30 @@ def _run_commands(jobs: Any) -> None:
     tell.add_argument("--played", metavar="A,B|FILE", help=f"what was really done, if not the decision: {_SOLUTION}")
     tell.add_argument("--correct", action="store_true", help="replace a value that was told before")
     tell.add_argument("--fill-gaps", action="store_true", help="take a missing cost at the item's last known one")
+    tell.add_argument("--by", metavar="NAME", help="the labeller, if the ask or the sheet does not name the right one")
+    tell.add_argument("--comment", metavar="TEXT", help="what the labeller has to say of the row")
+    label = _command(jobs, "label", "label:label", "let a program label a run's rows until the run ends")
+    label.add_argument("run", metavar="RUN", help="the run's file")
+    labeller = label.add_mutually_exclusive_group(required=True).add_argument
+    labeller("--labeller", metavar="MODULE:FUNCTION", help="takes a row's cells as a dict, and returns its label")
+    labeller("--labeller-command", metavar="CMD", help="a program that answers one JSON line a row; no shell is used")
+    label.add_argument("--count", type=int, metavar="N", help="stop after so many rows")
+    label.add_argument("--time-limit", type=float, default=60.0, metavar="S", help="seconds a row (default: 60)")
+    suspects = command("suspects", "list the labels that are likeliest to be slips")
+    suspects.add_argument("--count", type=int, default=20, metavar="N", help="how many (default: 20)")
     command("skip", "give up on an ask").add_argument("id", metavar="ID", help="the proposal")
     add = command("add", "add rows to a run's pool, past rounds of costs, or new items")
     add.add_argument("table", nargs="?", metavar="TABLE", help="shaped like the run's first table")
     add.add_argument("--items", metavar="A,B", help="new items for a deciding run")
+    add.add_argument("--classes", metavar="A,B|FILE", help="more classes for a run that began with a list of them")
+    add.add_argument("--embed", metavar="FILE.npy", help="the new rows' vectors, if the run began with your own")
     add.add_argument("--features", action="append", metavar="FILE", help=f"{_FEATURES}; may be repeated")
     for parser in (ask, predict, tell, add):
         _reading_flags(parser, _HISTORY_ROLES)
     status = command("status", "see where a run stands", "status", takes_many=True)
     status.add_argument("--check", action="store_true", help="exit with 3 if any run has an alert")
     export = command("export", "write all of a run's rows or rounds")
-    export.add_argument("--out", required=True, metavar="FILE", help="the .csv, .tsv, .parquet or .xlsx to write")
+    export.add_argument("--out", required=True, metavar="FILE", help=f"the {_TABLES} to write")
     report = command("report", "write a page on how a run has gone", "pages")
     report.add_argument("--out", dest="report", required=True, metavar="FILE", help=_REPORT)
     serve = command("serve", "work on a run in a browser, or through a JSON API", "serve").add_argument
@@ -268,7 +290,12 @@ def flag_of(name: str) -> str:
 
 def options_among(flags: Namespace, record: type[Options], without: Collection[str] = ()) -> dict[str, Any]:
     """The values that a command's flags give to a job's options, as keywords."""
-    return {name: value for name in record.table(without) if (value := getattr(flags, name, None)) is not None}
+    given = {name: value for name in record.table(without) if (value := getattr(flags, name, None)) is not None}
+    if "classes" in given:
+        from rueless.cli.tables import classes_in
+
+        given["classes"] = classes_in(given["classes"], flags)
+    return given
 
 
 def _policies_flag(parser: ArgumentParser, names: str) -> None:

@@ -17,13 +17,13 @@ from rueless.cli.pages import check_page, with_page
 from rueless.cli.signals import endings_interrupt
 from rueless.cli.tables import open_table, reading_from, roles_from
 from rueless.core.catalogue import MODELS
-from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
 from rueless.formats.pools import PoolTable, read_pool
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import check_destination, write_in_order
 from rueless.order import orderer
+from rueless.order.choice import chosen_model, labels_for
 from rueless.order.estimate import GainEstimate, estimate_gain
 from rueless.order.labels import ClassNames
 from rueless.order.options import NOT_OF_REPLAYS, OrderingOptions
@@ -140,14 +140,15 @@ def _plan_report(options: Namespace, policy: str, rows: int, notes: list[str], *
 
 
 def read(options: Namespace, *, labelled_only: bool = False) -> tuple[Table, PoolTable]:
-    model = MODELS[one_of("model", options.model, list(MODELS))]()
+    chosen = OrderingOptions.of(options_among(options, OrderingOptions, ("policy", "seed")))
+    model = chosen_model(chosen.model)
     others = sum(map(bool, [options.target, options.key_column, options.weight_column, *options.drop]))
 
     def check_shape(rows: int, columns: int) -> None:
         model.check(rows, columns - others)
 
     table = open_table(options.table, options, None if model.most_features is None else check_shape)
-    return table, read_pool(table, roles_from(options), model.labels(), labelled_only=labelled_only)
+    return table, read_pool(table, roles_from(options), labels_for(chosen), labelled_only=labelled_only)
 
 
 def _row_name(pool: PoolTable, options: Namespace, row: int) -> str:

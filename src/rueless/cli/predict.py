@@ -3,11 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
+
+from rueless.cli.arguments import options_among
 from rueless.cli.output import CommandOutput, gathered_warnings, progress_bar
 from rueless.cli.tables import layout_from, open_table, roles_from
 from rueless.core.arrays import Texts
-from rueless.core.catalogue import MODELS
-from rueless.core.checks import one_of
 from rueless.core.errors import InputError
 from rueless.core.times import as_durations, is_clock, spelt_duration
 from rueless.core.wording import counted, quoted
@@ -15,10 +16,12 @@ from rueless.formats.earlier_output import marks_of
 from rueless.formats.pools import read_pool
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.writer import check_destination, unused_name, write_table
+from rueless.order.choice import labels_for
 from rueless.order.labels import ClassNames
 from rueless.order.marks import GUESS, PREFIX
+from rueless.order.options import OrderingOptions
 from rueless.order.orderer import Orderer
-from rueless.order.value_columns import value_columns
+from rueless.order.value_columns import RowHistory, result_columns
 
 
 def run(options: Namespace) -> CommandOutput:
@@ -27,25 +30,27 @@ def run(options: Namespace) -> CommandOutput:
     check_destination(out := Path(options.out), Path(options.table))
     table = open_table(options.table, options)
     target = table.find(options.target, "--target")
-    name = "classes" if options.model == "auto" and table.numbers(target) is None else options.model
-    model = MODELS[one_of("model", name, list(MODELS))]()
-    pool = read_pool(table, roles_from(options), model.labels())
+    given = options_among(options, OrderingOptions)
+    if options.model == "auto" and table.numbers(target) is None:
+        given["model"] = "classes"
+    pool = read_pool(table, roles_from(options), kind := labels_for(OrderingOptions.of(given)))
     if not pool.is_known.any() and pool.guesses is None:
         raise table.error(f"no row has a label in {quoted(options.target)} to learn from. Use 'rueless order start'")
     with gathered_warnings() as warned, progress_bar("Predicting"):
-        given = {"guesses": pool.guesses, "guess_confidence": pool.guess_confidence, "embed": options.embed}
-        orderer = Orderer(pool.columns, model=model, labels=pool.labels, **given)
-        ours = value_columns(orderer.predict())
+        guesses = {"guesses": pool.guesses, "guess_confidence": pool.guess_confidence}
+        orderer = Orderer(pool.columns, labels=pool.labels, **guesses, **given)
+        in_hand = dict.fromkeys(np.flatnonzero(pool.is_known).tolist(), "in hand")
+        ours = result_columns(orderer.predict(), RowHistory(statuses=in_hand, suspects=orderer.suspects()))
     spelt = table.as_written if isinstance(table, TextTable) else table.texts
     columns = [spelt(column).tolist() for column in range(len(table.names))]
     # An accepted guess is known, though its cell is blank.
     is_given = pool.is_known & ~table.reading.missing.among(table.texts(target))
     values = ours["value"]
-    if not isinstance(model.labels(), ClassNames):
+    if not isinstance(kind, ClassNames):
         values = _spelt_like(table.texts(target)[is_given], values)
     filled = zip(columns[target], values, is_given, strict=True)
     # The copy under 'value' shows which guesses have been corrected, if the table comes back.
-    columns[target] = ours["value"] = [cell if given else value for cell, value, given in filled]
+    columns[target] = ours["value"] = [cell if is_theirs else value for cell, value, is_theirs in filled]
     outdated = marks_of(table, options.target).outdated
     kept = [column for column in range(len(columns)) if column not in outdated]
     names, columns = [table.names[each] for each in kept], [columns[each] for each in kept]

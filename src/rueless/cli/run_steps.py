@@ -29,7 +29,7 @@ def ask_run(run: "AnyRun", options: Namespace, inputs: RoundInputs, notes: list[
     inputs = replace(inputs, request=_request(options), closed=closed_by(options) or None)
     if options.out is not None:
         run.check_sheet_may_replace(Path(options.out), reading_from(options))
-    proposals = run.ask(options.count, options.key, inputs, again=options.again)
+    proposals = run.ask(options.count, options.key, inputs, again=options.again, by=options.by, row=options.row)
     if options.out is not None and proposals:
         notes += run.write_sheet(proposals, Path(options.out))
     return proposals
@@ -62,16 +62,18 @@ def tell_run(run: "AnyRun", options: Namespace, costs: Any = None, played: Any =
     if options.answers is not None:
         answers, blank = run.answers_in(table := table_for(run, options.answers, options))
         notes += table.notes
+        if options.comment is not None:
+            raise InputError("--comment is for one answer. A sheet has a column for each row's.")
     else:
         value = costs if options.value is None else run.typed_value(options.value, reading_from(options))
-        answers = [Answer(value=value, proposal=options.id, key=options.key)]
+        answers = [Answer(value=value, proposal=options.id, key=options.key, comment=options.comment)]
     if played is not None and len(answers) != 1:
         raise InputError(
             f"--played is for one round, and the sheet answers {len(answers):,}. Tell that round by itself."
         )
-    answers = [replace(each, fills_gaps=options.fill_gaps, played=played) for each in answers]
+    answers = [replace(each, fills_gaps=options.fill_gaps, played=played, by=each.by or options.by) for each in answers]
     stored = run.tell(answers, correct=options.correct)
-    if repeated := len(answers) - stored:
+    if repeated := sum(each.value is not None or not each.comment for each in answers) - stored:
         notes.append(f"{counted(repeated, 'answer')} had been stored already.")
     if blank:
         notes.append(f"{counted(blank, 'proposal')} left blank, and still open.")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from rueless.cli import deciding_run, ordering_run
 from rueless.cli.output import CommandOutput, gathered_warnings
 from rueless.cli.run_steps import json_object, passed_over
-from rueless.cli.tables import names_in
+from rueless.cli.tables import classes_in, names_in
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
 from rueless.runs.opening import open_live
-from rueless.runs.run import for_forecasts, for_items
+from rueless.runs.run import for_forecasts, for_items, for_labels
 
 if TYPE_CHECKING:
     from rueless.runs.run import AnyRun
@@ -29,7 +29,7 @@ def ask(options: Namespace) -> CommandOutput:
 
 
 def tell(options: Namespace) -> CommandOutput:
-    if (options.value, options.costs, options.answers, options.played) == (None,) * 4:
+    if (options.value, options.costs, options.answers, options.played, options.comment) == (None,) * 5:
         raise InputError("Give what there is to tell, as --value, --costs or --from. See 'rueless tell --help'.")
     if options.answers is not None and (options.id or options.key):
         raise InputError("A sheet names its own proposals. Leave out the id and --key.")
@@ -45,11 +45,14 @@ def skip(options: Namespace) -> CommandOutput:
 
 
 def add(options: Namespace) -> CommandOutput:
-    if (options.table is None) == (options.items is None):
-        raise InputError("Give either a table to add, or new items as --items a,b.")
+    if [options.table, options.items, options.classes].count(None) != 2:
+        raise InputError("Give either a table to add, new items as --items a,b, or new classes as --classes a,b.")
     with gathered_warnings() as warned, opened(options, needs_solver=False) as run:
         if options.items is not None:
             output = _add_items(run, options)
+        elif options.classes is not None:
+            added = for_labels(run).add_classes(classes_in(options.classes, options))
+            output = CommandOutput.of(f"{options.run}: added {added:,} to the classes.", [], added=added)
         else:
             output = deciding_run.add(run, options) if run.job == "decide" else ordering_run.add(run, options)
     return output.with_notes(warned)
@@ -66,6 +69,11 @@ def predict(options: Namespace) -> CommandOutput:
     with gathered_warnings() as warned, opened(options, needs_solver=False) as run, short_lived():
         output = deciding_run.predict(for_forecasts(run), options)
     return output.with_notes(warned)
+
+
+def suspects(options: Namespace) -> CommandOutput:
+    with opened(options, needs_solver=False) as run:
+        return ordering_run.suspects(for_labels(run), options)
 
 
 def export(options: Namespace) -> CommandOutput:

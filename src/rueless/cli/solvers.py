@@ -28,7 +28,7 @@ def own_oracle(items: Sequence[str], options: Namespace, **stored: Any) -> Itera
     } | stored
     if options.solver is not None:
         promises.pop("time_limit", None)
-        solve = _imported(options.solver, Path.cwd())
+        solve = imported(options.solver, Path.cwd())
         arguments = _arguments_of(solve)
         promises.setdefault("takes_request", arguments[1:2] == ["request"])
         promises.setdefault("takes_forecast", "forecast" in arguments[1:])
@@ -54,7 +54,7 @@ class ImportedSolver:
     """A solver that a worker imports for itself, as if it had been started in this folder."""
 
     def __init__(self, name: str, folder: Path, command: str) -> None:
-        self._place, self._solve = (name, folder, command), _imported(name, folder)
+        self._place, self._solve = (name, folder, command), imported(name, folder)
         self.__qualname__ = getattr(self._solve, "__qualname__", name)
 
     def __call__(self, *call: Any, **named: Any) -> Any:
@@ -73,7 +73,7 @@ def _imported_anew(name: str, folder: Path, command: str) -> Any:
     invalidate_caches()
     before = set(sys.modules)
     try:
-        return _imported(name, folder)
+        return imported(name, folder)
     finally:
         for module in sys.modules.keys() - before:
             file = Path(getattr(sys.modules[module], "__file__", None) or "")
@@ -85,26 +85,27 @@ def _imported_anew(name: str, folder: Path, command: str) -> Any:
                 _users_modules[module] = command
 
 
-def _imported(name: str, folder: Path) -> Any:
+def imported(name: str, folder: Path, role: str = "solver") -> Any:
+    """The user's function. ``role`` is also the name of its flag."""
     module, _, function = name.rpartition(":")
     if not module or not function:
-        raise InputError(f"Write --solver as module:function, such as routes:solve, not {quoted(name)}.")
+        raise InputError(f"Write --{role} as module:function, such as routes:solve, not {quoted(name)}.")
     if module.endswith(".py"):
         folder, module = (folder / module).resolve().parent, Path(module).stem
     if sys.path[0] != str(folder):
         sys.path.insert(0, str(folder))
     if not all(part.isidentifier() for part in f"{module}.{function}".split(".")):
-        raise InputError(f"--solver {quoted(name)} is no Python name. Write it as module:function or file.py:function.")
+        raise InputError(f"--{role} {quoted(name)} is no Python name. Write it as module:function or file.py:function.")
     try:
         found = pkgutil.resolve_name(module + ":")
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
             raise InputError(
-                f"--solver: there is no module {quoted(module)}. Run from its folder, or give its path."
+                f"--{role}: there is no module {quoted(module)}. Run from its folder, or give its path."
             ) from error
-        raise SolverError(f"Importing the solver {quoted(name)} raised {type(error).__name__}: {error}.") from error
+        raise SolverError(f"Importing the {role} {quoted(name)} raised {type(error).__name__}: {error}.") from error
     try:
         return pkgutil.resolve_name(f"{module}:{function}")
     except AttributeError:
         where = getattr(found, "__file__", None) or module
-        raise InputError(f"--solver: {where} has no function {quoted(function)}. Check its name.") from None
+        raise InputError(f"--{role}: {where} has no function {quoted(function)}. Check its name.") from None

@@ -14,7 +14,7 @@ from rueless.core.checks import folded
 from rueless.core.wording import counted, quoted
 from rueless.formats.pools import ColumnRoles
 from rueless.formats.tables.table import Table
-from rueless.order.choice import chosen_model
+from rueless.order.choice import labels_for
 from rueless.order.options import OrderingOptions
 from rueless.runs.opening import check_unused, open_live
 from rueless.runs.ordering.starting import start_from_table
@@ -26,7 +26,7 @@ _NEAR = 0.75
 def order(options: Namespace) -> CommandOutput:
     check_unused(path := Path(options.run))
     chosen = OrderingOptions.of(options_among(options, OrderingOptions))
-    kind, table = chosen_model(chosen.model).labels(), open_table(options.table, options)
+    kind, table = labels_for(chosen), open_table(options.table, options)
     roles, layout = _as_spelt(roles_from(options), table), layout_from(options, table)
     with gathered_warnings() as warned, progress_bar("Planning"):
         labels = start_from_table(path, table, chosen, roles=roles, layout=layout, kind=kind).labels

@@ -4,16 +4,22 @@ import csv
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rueless.core.cells import NumberNotation, markers_of
+from rueless.core.checks import folded
+from rueless.core.errors import InputError
 from rueless.core.zones import Zone
-from rueless.formats.tables.reader import read_list, read_table
+from rueless.formats.tables.reader import TABLE_SUFFIXES, read_list, read_table
 from rueless.formats.tables.table import ReadOptions, Table
+from rueless.formats.text import opening, plain_suffix, text_lines
 from rueless.runs.layout import Layout
 
 if TYPE_CHECKING:
     from rueless.formats.pools import ColumnRoles
+
+_HEADINGS = ("class", "classes", "label", "labels", "tag", "tags", "category", "name")
 
 
 def reading_from(options: Namespace) -> ReadOptions:
@@ -48,6 +54,28 @@ def names_in(text: str) -> list[str]:
     """The names in a flag's value, separated by commas. One that holds a comma goes in double quotes."""
     rows = csv.reader(text.splitlines(), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def classes_in(text: str, options: Namespace) -> list[str]:
+    """Names with commas between them, or a file that has one on each line. A table has them in its one column."""
+    path = Path(text)
+    if plain_suffix(path) in TABLE_SUFFIXES and plain_suffix(path) not in (".csv", ".tsv"):
+        table = read_table(path, ReadOptions())
+        rows = [list(cells) for cells in zip(*map(table.texts, range(len(table.names))), strict=True)]
+    elif plain_suffix(path) in (".csv", ".tsv", ".txt") or (len(text.encode()) < 200 and path.is_file()):
+        with opening(path):
+            lines = [line for line in text_lines(path, options.encoding) if line.strip()]
+        rows = [names_in(line) if plain_suffix(path) == ".csv" else [line.strip()] for line in lines]
+        is_headed = len(rows) > 1 and folded("".join(rows[0])) in (
+            *_HEADINGS,
+            folded(getattr(options, "target", "") or "class"),
+        )
+        rows = rows[is_headed:]
+    else:
+        return names_in(text)
+    if len(rows) > 1 and any(len(row) > 1 for row in rows):
+        raise InputError(f"{path}: a list of classes has one on each line, and this has several columns. Keep one.")
+    return [name for row in rows for name in row if name]
 
 
 def switch_cost(options: Namespace, items: Sequence[str]) -> Any:

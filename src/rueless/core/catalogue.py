@@ -82,6 +82,7 @@ MODELS = Catalogue(
         "kernel": "kernel:Kernel",
         "linear": "linear:Linear",
         "classes": "classes:Classes",
+        "tags": "tags:Tags",
         "noiseless": "noiseless:Noiseless",
         "relu": "relu:Relu",
     },

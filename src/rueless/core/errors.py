@@ -21,6 +21,12 @@ class ConflictError(InputError):
         self.held, self.revision = held, revision
 
 
+class LabellerError(RuelessError):
+    """A program that labels rows failed, or gave an answer that was refused. Its earlier answers are stored."""
+
+    code = "labeller_failed"
+
+
 class SolverError(RuelessError, RuntimeError):
     """The solver raised, or its answer was no solution. The learner is as it was."""
 

@@ -116,7 +116,9 @@ def read_labels(table: Table, name: str | None, kind: Labels, flag: str = "--tar
         if any(text and text in USUAL_MARKERS for text in classes):
             labels = np.array([Verbatim(text) for text in labels.tolist()], dtype=object)
     try:
-        return labels, ~np.isnan(kind.numbers(labels, labels.size, "labels"))
+        is_guess = flag != "--target"
+        numbers = kind.guessed_numbers(labels, labels.size) if is_guess else kind.numbers(labels, labels.size, "labels")
+        return labels, ~np.isnan(numbers)
     except BadLabel as bad:
         raise table.error(bad.cause, bad.row, column) from None
 

@@ -5,27 +5,33 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial, wraps
-from itertools import pairwise
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from itertools import chain, pairwise
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.catalogue import PLANNERS
 from rueless.core.checks import resolve
+from rueless.core.errors import InputError
 from rueless.core.seeds import generator
-from rueless.order.choice import chosen_model
+from rueless.core.wording import quoted
+from rueless.order.choice import chosen_model, screen_for
 from rueless.order.features.encoding import Features
 from rueless.order.geometry import PoolProgress
-from rueless.order.labels import ClassNames
+from rueless.order.labels import ClassNames, Numbers
 from rueless.order.model import Predictor
 from rueless.order.options import OrderingOptions
 from rueless.order.pickers import Picker, PlannedOrder
 from rueless.order.planner import Planner
 from rueless.order.stopping.rule import stop_rule
 from rueless.order.stopping.stopper import Stopper
+from rueless.order.suspects import slip_chances
+from rueless.order.team import Guess, Team, Vote
 
 _SPREAD = 8
+# A label in hand is asked for again from this chance of a slip.
+_WORTH_ASKING = 0.2
 _GOLDEN = 0.6180339887
 
 _Arguments = ParamSpec("_Arguments")
@@ -53,6 +59,15 @@ class Memo:
     revisions: int
 
 
+class Asked(NamedTuple):
+    """A row that goes out, with its prediction and that one's spread. A later ``turn`` is blind: both are NaN."""
+
+    row: int
+    turn: int
+    number: float = math.nan
+    spread: float = math.nan
+
+
 class OrderingEngine:
     """One pass through a pool: the rows that wait, the labels so far, and the model's predictions.
 
@@ -61,8 +76,10 @@ class OrderingEngine:
     about an earlier label, the model is built anew.
     """
 
-    def __init__(self, features: Features, weights: Floats, options: OrderingOptions, run: int = 0) -> None:
-        """``run`` tells apart the passes of a policy that draws its order."""
+    def __init__(
+        self, features: Features, weights: Floats, options: OrderingOptions, run: int = 0, team: Team | None = None
+    ) -> None:
+        """``run`` tells apart the passes of a policy that draws its order. A ``team`` may have had rows already."""
         self.features, self.weights, self.options = features, weights, options
         self.model = chosen_model(options.model)
         self.planner: Planner = resolve("policy", options.policy, Planner, PLANNERS)
@@ -71,18 +88,43 @@ class OrderingEngine:
         self._random = partial(generator, options.seed, run)
         self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
         self.told: dict[int, float] = {}
-        self.screen = self.model.screen(features)
-        self.asked: set[int] = set()
-        rule = stop_rule(options, is_classes=isinstance(self.model.labels(), ClassNames))
+        self._is_classes = isinstance(self.model.labels(), ClassNames)
+        self.team = team or Team(
+            options.recheck, options.tolerance, _numbers_apart if self._is_classes else Numbers().gap
+        )
+        self.screen, self.in_hand = screen_for(options, features, self.team.confirmed), set[int]()
+        rule = stop_rule(options, is_classes=self._is_classes)
         self.stopper = Stopper(rule, features, (options.seed, run)) if rule else None
+        for row in self.team.asked:
+            self.take(row)
 
-    def to_ask(self, skipped: int = 0) -> int:
-        """How many rows may still be asked for. So many ``skipped`` asks brought no label, and use no budget."""
+    @property
+    def budget_left(self) -> float:
+        """An ask that was skipped or handed on brought no label, and uses none of it."""
+        budget = self.options.budget
+        return math.inf if budget is None else max(budget - self.team.answered - len(self.team.holds), 0)
+
+    @property
+    def wants(self) -> int:
+        """How many rows may still be asked for, whatever the budget."""
+        again = self._wanted_again(None)
         if self.stopper is None:
-            return self.remaining
-        spans, budget = (each.span for each in self.stopper.unproven), self.stopper.rule.budget
-        waiting = sum(int(np.count_nonzero(self.is_waiting[span.start : span.stop])) for span in spans)
-        return waiting if budget is None else max(min(waiting, budget - len(self.asked) + skipped), 0)
+            return self.remaining + len(again)
+        askable = self.stopper.askable(self.is_waiting, lambda: self.team.barred(None) | set(again))
+        return sum(int(np.count_nonzero(is_free)) for _, is_free in askable) + len(again)
+
+    def to_ask(self) -> int:
+        return int(min(self.wants, self.budget_left))
+
+    def slip_chances(self) -> dict[int, tuple[float, float]]:
+        """For each told row, its guess from the other labels and the chance of a slip. A settled label has none."""
+        wild = {each.row for each in self.screen.wild()}
+        with self.model.thread_limit(len(self.told)):
+            found = slip_chances(self.features, self.told, self.model.labels())
+        return {
+            row: (guess, 0.0 if row in self.team.settled and row not in wild else 1.0 if row in wild else chance)
+            for row, (guess, chance) in (dict.fromkeys(wild, (math.nan, 1.0)) | found).items()
+        }
 
     def guesses(self) -> tuple[Ints, Floats]:
         """The rows without a label, and each one's guess and spread. Those that were promised stay as they were."""
@@ -165,28 +207,71 @@ class OrderingEngine:
             return self.planner.name != "auto"
         return not self.told or self.picker is None
 
-    def ask(self, count: int, skipped: int = 0) -> Iterator[tuple[int, float, float]]:
-        """Take so many rows, or all that may be asked for. Yields each with its prediction and that one's spread."""
-        count = min(count, self.to_ask(skipped))
-        rows = self._staged(self.stopper, count) if self.stopper else self._predicted(count)
+    def ask(self, count: int, by: str | None = None) -> Iterator[Asked]:
+        """Give this labeller so many rows, or all that they may have.
+
+        Rows that need another answer come first. If there is nothing else, they take over the rows that others hold.
+        """
+        most, given = int(min(count, self.budget_left)), 0
         with self.model.thread_limit(len(self.features)):
-            for row, number, spread in rows:
-                self.take(row)
-                self.asked.add(row)
-                yield row, number, spread
+            again = [(row, math.nan, math.nan) for row in self._wanted_again(by)[:most]]
+            left = most - len(again)
+            for each in chain(again, self._staged(self.stopper, left, by) if self.stopper else self._predicted(left)):
+                given += 1
+                yield self._given(*each, by)
+        if not given and by is not None:
+            for row in self._still_needed(self.team.held_by_others(by))[:count]:
+                yield self._given(row, math.nan, math.nan, by)
+
+    def ask_row(self, row: int, by: str | None = None) -> Asked:
+        """Give the labeller this row, whatever the plan and the budget say."""
+        if by is not None and row in self.team.seen.get(by, ()):
+            raise InputError(f"{quoted(by)} has had this row already. To change its label, correct it.")
+        number, spread, _ = self.predict_all(np.array([row]))[0].tolist() if self.is_waiting[row] else [math.nan] * 3
+        return self._given(row, number, spread, by)
+
+    def _given(self, row: int, number: float, spread: float, by: str | None) -> Asked:
+        turn = 1 if self.is_waiting[row] else self.team.next_turn(row)
+        guess = None if math.isnan(number) else Guess(number, spread)
+        self.team.hold(row, by, turn, guess)
+        self.take(row)
+        return Asked(row, turn, number, spread) if turn == 1 else Asked(row, turn)
+
+    def _wanted_again(self, by: str | None) -> list[int]:
+        return self._still_needed(self.team.wanted(by, self._doubted_in_hand if self.options.recheck else set()))
+
+    def _still_needed(self, rows: list[int]) -> list[int]:
+        if self.stopper is None or not rows:
+            return rows
+        spans = [each.span for each in self.stopper.unproven]
+        return [row for row in rows if any(row in span for span in spans)]
+
+    @cached_property
+    def _doubted_in_hand(self) -> set[int]:
+        """They had no guess to contradict, so they are judged by one another."""
+        found = slip_chances(self.features, {row: self.told[row] for row in self.in_hand}, self.model.labels())
+        return {row for row, (_, chance) in found.items() if chance >= _WORTH_ASKING}
 
     def _predicted(self, count: int) -> Iterator[tuple[int, float, float]]:
-        if count > 1 and not self.planner.is_strict and (not self.told or self.picker is None):
+        if (
+            (count := min(count, self.remaining)) > 1
+            and not self.planner.is_strict
+            and (not self.told or self.picker is None)
+        ):
             rows = list(self.next_rows(count))
             for row, (number, spread, _) in zip(rows, self.predictor.predict_all(np.array(rows)).tolist(), strict=True):
                 yield row, number, spread
         else:
             yield from ((row, *self.predictor.predict(row)) for row in self.next_rows(count))
 
-    def _staged(self, stopper: Stopper, count: int) -> Iterator[tuple[int, float, float]]:
-        plan = (lambda: self.plan.order) if self.follows_plan else None
+    def _staged(self, stopper: Stopper, count: int, by: str | None) -> Iterator[tuple[int, float, float]]:
+        plan, theirs = (lambda: self.plan.order) if self.follows_plan else None, self.team.held_by_others(by)
         for done in range(count):
-            stage, place = stopper.next_place(self.is_waiting, self.predict_all, plan, count - done)
+            askable = stopper.askable(self.is_waiting, partial(self.team.barred, by))
+            # An audit takes an unanswered row at its worst, so taking it over is quicker than drawing more.
+            if not askable or (theirs and not done and askable[0][0].waits_for(theirs)):
+                return
+            stage, place = stopper.next_place(*askable[0], self.predict_all, plan=plan, wanted=count - done)
             row, (number, spread, _) = int(stage.rows[place]), stage.predictions[place].tolist()
             yield (row, *self.predictor.predict(row)) if math.isnan(number) else (row, number, spread)
 
@@ -215,12 +300,16 @@ class OrderingEngine:
 
     @_within_thread_limit
     def learn(self, row: int, label: float) -> None:
+        """Take in the label that stands for the row, after each of its answers and corrections."""
         self.take(row)
-        self.told[row] = label
+        before, self.told[row], built = self.told.get(row), label, vars(self)
         if self.stopper is not None:
-            self.stopper.learn(row, label)
-        built = vars(self)
-        if (lesson := self.screen.tell(row, label)) is None:
+            self.stopper.learn(row, label, self.team.standing(row))
+        if before is not None:
+            is_confirmed = not self._is_classes and (row in self.team.confirmed) != (row in self.screen.confirmed)
+            if before != label or is_confirmed:
+                self._learn_anew()
+        elif (lesson := self.screen.tell(row, label)) is None:
             built.pop("picker", None)
             built.pop("predictor", None)
         elif not math.isnan(lesson):
@@ -229,21 +318,34 @@ class OrderingEngine:
             if "predictor" in built:
                 self.predictor.learn(row, lesson)
 
-    def resume(self, told: Mapping[int, float], asked: Iterable[int]) -> None:
-        """Take over the labels, in the order of their tells, and the asks of an earlier pass."""
+    def _learn_anew(self) -> None:
+        self.screen = screen_for(self.options, self.features, self.team.confirmed)
+        self.screen.tell_all(np.array(list(self.told)), np.array(list(self.told.values())))
+        for name in ("picker", "predictor", "_doubted_in_hand"):
+            vars(self).pop(name, None)
+
+    def tell(self, row: int, vote: Vote, *, corrects: bool = False) -> None:
+        """For an engine whose team is its own, and so holds the labels' numbers."""
+        (self.team.correct if corrects else self.team.vote)(row, vote)
+        self.learn(row, self.team.label(row))
+
+    def resume(self, told: Mapping[int, float], in_hand: Iterable[int]) -> None:
+        """Take over the labels of an earlier pass, in the order of their tells."""
+        self._leave_out(list(in_hand))
         for row, label in told.items():
             self.learn(row, label)
-        for row in asked:
-            self.take(row)
-            self.asked.add(row)
 
     def hold(self, rows: Ints, labels: Floats) -> None:
         """Learn the labels in hand, which are those that are not NaN."""
         is_known = ~np.isnan(labels)
-        if self.stopper is not None:
-            self.stopper.leave_out(rows[is_known])
+        self._leave_out(rows[is_known].tolist())
         for row, label in zip(rows[is_known].tolist(), labels[is_known].tolist(), strict=True):
-            self.learn(row, label)
+            self.tell(row, Vote(label))
+
+    def _leave_out(self, in_hand: list[int]) -> None:
+        self.in_hand.update(in_hand)
+        if self.stopper is not None:
+            self.stopper.leave_out(in_hand)
 
     @_within_thread_limit
     def replay(self, labels: Floats, batch: int = 1) -> tuple[Ints, Floats]:
@@ -283,3 +385,8 @@ class OrderingEngine:
             for row in rows:
                 self.learn(row, labels[row])
             yield from rows
+
+
+def _numbers_apart(one: float, other: float) -> float:
+    """Two classes are the same or wholly different, however near their numbers."""
+    return 0.0 if one == other else math.inf

@@ -2,8 +2,10 @@
 
 import numbers
 from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
 from datetime import timedelta
 from decimal import Decimal
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from rueless.core.arrays import Floats
 from rueless.core.cells import NO_MARKERS, USUAL_MARKERS, MissingMarkers, Verbatim
 from rueless.core.checks import LARGEST_NUMBER, name_key, without_point
 from rueless.core.errors import InputError
-from rueless.core.wording import listed, quoted
+from rueless.core.json_values import as_json
+from rueless.core.wording import choices, listed, quoted
 from rueless.order.features.per_row import column_of_numbers, one_for_each_row
 
 MAX_CLASSES = 300
@@ -40,6 +43,10 @@ class Labels(ABC):
     def guessed_numbers(self, guesses: Any, rows: int) -> Floats:
         """As `numbers`, for another model's guesses."""
         return self.numbers(guesses, rows, "guesses")
+
+    def gap(self, one: Any, other: Any) -> float:
+        """How far apart two checked labels are."""
+        return float(abs(one - other))
 
     @property
     def notes(self) -> list[str]:
@@ -96,31 +103,64 @@ class ClassNames(Labels):
         self._firsts: dict[int, Any] = {}
         self._respelt: dict[str, None] = {}
         self._only_guessed: set[int] = set()
+        self._is_closed, self._stray_guesses = False, dict[str, None]()
+
+    def allow(self, classes: Iterable[object]) -> int:
+        """Allow these classes too, and no others from now on. Returns how many were new."""
+        given, before = list(map(_scalar, classes)), len(self._numbers)
+        keys = [self._key(Verbatim(each) if isinstance(each, str) else each) for each in given]
+        if None in keys:
+            raise InputError("A class needs a name, and one of these is blank. Leave it out.")
+        _check_count({*self._numbers, *keys}, str(keys[-1]) if keys else "")
+        for key, name in zip(keys, given, strict=True):
+            self._entered(str(key), name)
+        self._is_closed = True
+        return len(self._numbers) - before
 
     def number(self, label: object) -> float:
-        if (key := self._key(label := _scalar(label))) is None:
+        if (parts := self._parts(label := _scalar(label))) is None:
             raise InputError(f"The label {quoted(label)} means missing. Leave the ask open until its class is known.")
-        _admit(key, set(self._numbers))
-        return self._entered(key, label)
+        self._admit(parts, set(self._numbers))
+        return self._numbered(parts)
 
     def numbers(self, labels: Any, rows: int, name: str) -> Floats:
-        values, keys, met = one_for_each_row(labels, rows, name).tolist(), [], set(self._numbers)
-        for row, value in enumerate(values):
+        found, met = [], set(self._numbers)
+        for row, value in enumerate(self.cells(labels, rows, name)):
             try:
-                keys.append(key := self._key(_scalar(value)))
-                _admit(key, met)
+                found.append(parts := self._parts(_scalar(value)))
+                self._admit(parts or {}, met)
             except InputError as error:
                 raise BadLabel(name, row, str(error).rstrip(".")) from None
-        pairs = zip(keys, values, strict=True)
-        return np.array([np.nan if key is None else self._entered(key, value) for key, value in pairs])
+        return np.array([np.nan if parts is None else self._numbered(parts) for parts in found])
+
+    def cells(self, labels: Any, rows: int, name: str) -> list[Any]:
+        """Each row's label as it was given."""
+        return list(one_for_each_row(labels, rows, name).tolist())
 
     def guessed_numbers(self, guesses: Any, rows: int) -> Floats:
-        """A class keeps a guess's spelling only until a label has it."""
+        """A class keeps a guess's spelling only until a label has it. A guess that is not allowed is none."""
+        if self._is_closed:
+            given = self.cells(guesses, rows, "guesses")
+            strays = [not (self._parts(_scalar(each)) or {}).keys() <= self._numbers.keys() for each in given]
+            self._stray_guesses |= dict.fromkeys(map(str, compress(given, strays)))
+            guesses = [None if is_stray else each for each, is_stray in zip(given, strays, strict=True)]
         known, only_guessed, self._only_guessed = len(self._firsts), self._only_guessed, set()
         try:
             return super().guessed_numbers(guesses, rows)
         finally:
             self._only_guessed = only_guessed | set(range(known, len(self._firsts)))
+
+    def gap(self, one: Any, other: Any) -> float:
+        return 0.0 if (self._parts(one) or {}).keys() == (self._parts(other) or {}).keys() else np.inf
+
+    def stored(self, label: Any) -> Any:
+        """A checked label as plain data that can be hashed."""
+        return str(label) if isinstance(label, str) else as_json(label)
+
+    def renumbered(self, numbers: Floats, names: list[Any]) -> Floats:
+        """Labels that were numbered when the classes were ``names``, as they are numbered now."""
+        now = np.array([*map(self._entered_anew, names), np.nan])
+        return np.asarray(now[np.nan_to_num(numbers, nan=-1).astype(np.intp)])
 
     @property
     def names(self) -> list[Any]:
@@ -134,15 +174,37 @@ class ClassNames(Labels):
         notes = []
         if self._respelt:
             notes.append(f"Taken as other spellings of a class met before: {listed(self._respelt, most=4)}.")
+        if self._stray_guesses:
+            notes.append(f"Guesses that are not among the classes are ignored: {listed(self._stray_guesses, most=4)}.")
         if twins := [key for key in self._numbers if key.isupper() and key.lower() in self._numbers]:
             notes.append(f"These single letters and their lower case are different classes: {listed(twins, most=4)}.")
         return notes
+
+    def _parts(self, label: object) -> dict[str, object] | None:
+        """The classes in a label, by their keys. None if the label is missing."""
+        return None if (key := self._key(label)) is None else {key: label}
+
+    def _numbered(self, parts: dict[str, object]) -> float:
+        return self._entered(*next(iter(parts.items())))
+
+    def _entered_anew(self, name: Any) -> float:
+        return self._entered(str(self._key(Verbatim(name) if isinstance(name, str) else name)), name)
+
+    def _admit(self, parts: dict[str, object], met: set[str]) -> None:
+        for key in parts.keys() - met:
+            if self._is_closed:
+                advice = choices(str(parts[key]).strip(), list(map(str, self.names)))
+                raise InputError(f"{quoted(parts[key])} is not among the classes. {advice}")
+            met.add(key)
+            _check_count(met, key)
 
     def _key(self, label: object) -> str | None:
         """The text that all spellings of the label's class share, or None if the label is missing."""
         text = "" if label is None else str(label).strip()
         is_gap = not isinstance(label, str) and text in USUAL_MARKERS
-        if is_gap or text in (NO_MARKERS if isinstance(label, Verbatim) else self._missing):
+        # A class that the user has listed, such as None, is no mark of a gap.
+        is_listed = self._is_closed and isinstance(label, str) and _class_key(label) in self._numbers
+        if is_gap or text in (NO_MARKERS if is_listed or isinstance(label, Verbatim) else self._missing):
             return None
         key = _class_key(label)
         is_padded = not self._keeps_zeros and key.removeprefix("-").isdecimal() and len(key) < 100
@@ -159,14 +221,12 @@ class ClassNames(Labels):
         return float(number)
 
 
-def _admit(key: str | None, met: set[str]) -> None:
-    if key is not None and key not in met:
-        if len(met) == MAX_CLASSES:
-            raise InputError(
-                f"With {quoted(key)} there are more than {MAX_CLASSES} classes, which is the limit. "
-                "If the labels are amounts, use the model 'auto'."
-            )
-        met.add(key)
+def _check_count(classes: Collection[object], latest: str) -> None:
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"With {quoted(latest)} there are more than {MAX_CLASSES} classes, which is the limit. "
+            "If the labels are amounts, use the model 'auto'."
+        )
 
 
 def _scalar(label: object) -> object:

@@ -24,6 +24,7 @@ from rueless.order.features.per_row import one_for_each_row
 LABEL, GUESS, SET_ASIDE = "label", "guess", "set aside"
 # It goes before the name of one of our columns as often as it takes to make that name new.
 PREFIX = "run_"
+OF_LABELLERS = ("by", "comment", "disputed", "suspect")
 _SPREADS = ("value_confidence", "value_low", "value_high")
 # What an export's column 'status' says of a row with a label, and of one without.
 _LABELLED, _UNLABELLED = ("in hand", "told"), ("skipped", "pending", "waiting")
@@ -178,6 +179,10 @@ class _Marked:
             spread = "confidence" if set(spreads) & set(self.named("value_confidence")) else "std"
             others = (self._nearest(name, source) for name in ("status", "order", "prediction", spread))
             columns += [each for each in others if each is not None]
+            # An export may lack these, and then a column of comments is the user's.
+            of_labellers = [self._nearest(name, source) for name in OF_LABELLERS]
+            if of_labellers[2:] != [None, None]:
+                columns += [each for each in of_labellers if each is not None]
         # A table may lack our column of values, and then one of that name is the user's.
         if value is not None and (is_export or value == source - 1 or self.copies_of(value, source)):
             return sorted([*columns, value]), value
@@ -190,7 +195,10 @@ class _Marked:
         """
         if target is None:
             # An export has its guesses in our columns alone, but 'order predict' has filled one of the user's.
-            has_filled = not self._is_export(source) and (value is None or self.copies_of(value, source))
+            copies = [] if value is None else self.copies_of(value, source)
+            is_guess = self._marks(source) == GUESS
+            is_bare = value is None and not self._is_export(source)
+            has_filled = is_bare or any((self.cells(each, self.rows[is_guess]) != "").any() for each in copies)
             return None if has_filled else np.zeros(self.rows.size, dtype=bool)
         marks, targets = self._marks(source), self.cells(target, self.rows)
         is_marked: Flags = (marks == GUESS) & (targets != "")

@@ -1,5 +1,6 @@
 """The options of the ordering job."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,9 +9,17 @@ from rueless.core.catalogue import MODELS, PLANNERS
 from rueless.core.checks import positive_number, proper_share, whole_number
 from rueless.core.errors import InputError
 from rueless.core.options import Options, option, share_in
+from rueless.core.wording import quoted
 
 # A replay compares several policies, and has no labeller from whom to hide its guesses.
 NOT_OF_REPLAYS = ("policy", "blind_audit")
+NO_LIST_OF_CLASSES = "This pool did not begin with a list of classes, so there is none to add to."
+
+
+def checked_classes(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable) or not (classes := list(given)):
+        raise InputError(f"{name} must be a list, such as ['billing', 'bugs'], not {quoted(given)}.")
+    return [each.item() if hasattr(each, "item") else each for each in classes]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,10 +36,17 @@ class OrderingOptions(Options):
         f"How to pick the next row: {PLANNERS}. In Python it may be an object from rueless.policies.",
         metavar="NAME",
     )
+    classes: list[Any] | None = option(
+        None,
+        "The classes that a label may have. Any other is refused. The flag takes A,B or a file with one on each line.",
+        check=checked_classes,
+        metavar="A,B|FILE",
+    )
     embed: Any = option(
         None,
         "The sentence model by which to read free text: its folder, or its name on Hugging Face, such as "
-        "Xenova/all-MiniLM-L6-v2.",
+        "Xenova/all-MiniLM-L6-v2. Or your own vectors, one for each row: a .npy file or, in Python, an array or a "
+        "function from texts to one.",
         metavar="MODEL",
     )
     max_error: float | None = option(
@@ -67,10 +83,18 @@ class OrderingOptions(Options):
         "holds only if the labeller checks every guess that is shown.",
         check=lambda _, value: bool(value),
     )
+    recheck: bool = option(
+        False,
+        "Labels may be slips. A doubtful one is asked for again, and a promise on the errors covers the slips too.",
+        check=lambda _, value: bool(value),
+    )
+    trust_labels: bool = option(False, "Set no amount aside as wild.", check=lambda _, value: bool(value))
     seed: int = option(0, "The same seed gives the same run.", check=partial(whole_number, least=0), parse=int)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.classes is not None and isinstance(self.model, str) and self.model == "auto":
+            object.__setattr__(self, "model", "classes")
         if not self.stops_early and self.changed().keys() & {"tolerance", "confidence"}:
             raise InputError("A tolerance or a confidence belongs to a limit on errors. Give max_error too.")
 

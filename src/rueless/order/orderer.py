@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.ledger import Ledger
 from rueless.core.notices import logger
 from rueless.core.options import shows_options
-from rueless.order.choice import chosen_model, with_model
-from rueless.order.engine import OrderingEngine
+from rueless.core.wording import quoted
+from rueless.order.choice import chosen_model, labels_for, with_model
+from rueless.order.engine import Asked, OrderingEngine
 from rueless.order.features.appending import appended
 from rueless.order.features.columns import Column, columns_of
 from rueless.order.features.encoding import Features, features_of
@@ -28,11 +30,13 @@ from rueless.order.given import RowValues, aligned
 from rueless.order.labels import ClassNames
 from rueless.order.marks import without_guesses
 from rueless.order.model import Model
-from rueless.order.options import OrderingOptions
+from rueless.order.options import NO_LIST_OF_CLASSES, OrderingOptions, checked_classes
 from rueless.order.planner import Planner
-from rueless.order.predictions import Predictions, predictions_of
+from rueless.order.predictions import Predictions, predictions_of, suspects_of
 from rueless.order.screening.notes import new_wild_notes, wild_notes
 from rueless.order.stopping.rule import Assurance
+from rueless.order.suspects import Suspect
+from rueless.order.team import Vote
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,8 @@ class Pick:
         id: Names this ask in `Orderer.tell`.
         row: The row's position in X, from 0.
         prediction: Its predicted label. NaN until one label is known, except under ``noiseless`` and ``relu``. It is
-            also NaN, like ``std`` and ``confidence``, where ``max_error`` hides the guesses.
+            also NaN, like ``std`` and ``confidence``, where ``max_error`` hides the guesses, and for a row that
+            is asked for again. Under ``tags`` it is a list.
         std: The standard deviation of that prediction's error, label noise included. None for a class.
         confidence: The chance that a predicted class is right. None for a number.
         row_key: The row's index label if X is a pandas table, and otherwise its position.
@@ -98,14 +103,15 @@ class Orderer:
         given = RowValues(labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
         X, given = aligned(X, given)
         chosen = with_model(OrderingOptions.of(options, beside=("labels", "weights", "guesses", "guess_confidence")))
-        self._labels, self._ledger = chosen.model.labels(), Ledger[int]("p")
+        self._labels, self._ledger = labels_for(chosen), Ledger[Asked]("p")
+        self._asked: dict[str, Asked] = {}
         self._columns = [Column(name, values.copy()) for name, values in columns_of(X)]
         size = len(self._columns[0].values) if self._columns else 0
         numbers = None if given.labels is None else self._labels.numbers(given.labels, size, "labels")
         guessed = checked_guesses(self._labels, guesses, guess_confidence, size)
         self._reading = text_reading(self._columns, chosen.embed)
         features = replace(
-            self._reading.encode(self._columns),
+            self._reading.encode(self._columns, chosen.embed),
             guesses=guessed,
             frame=own_frame(X) if chosen.model.takes_frame else None,
         )
@@ -119,7 +125,7 @@ class Orderer:
     def remaining(self) -> int:
         """The rows that have no label and have not been asked for, as far as the budget goes.
 
-        0 once there is a promise.
+        It includes the rows that need another answer, and is 0 once there is a promise.
         """
         return self._engine.to_ask()
 
@@ -130,7 +136,7 @@ class Orderer:
 
     def predict(self) -> Predictions:
         """Every row's label or guess. Once there is a promise, the guesses are those that it is about."""
-        hidden = self._ledger.open.values() if self._engine.options.hides_guesses else ()
+        hidden = self._engine.team.holds.keys() | self._engine.team.passed if self._engine.options.hides_guesses else ()
         return predictions_of(self._engine, self._labels, hidden)
 
     @property
@@ -138,48 +144,85 @@ class Orderer:
         """What was left out, filled in, merged or set aside. The notes on X also go to the logger ``rueless``."""
         return (*self._engine.features.notes, *self._labels.notes, *wild_notes(self._engine.screen.wild()))
 
-    def ask(self) -> Pick:
-        """The next row, predicted from the labels told so far. Several asks may be open at once."""
-        engine = self._engine
-        if engine.remaining and not self.remaining:
+    def suspects(self) -> list[Suspect]:
+        """The told labels, the likeliest slip first. The list is empty while there are fewer than ten to judge by."""
+        return suspects_of(self._engine, self._labels)
+
+    def ask(self, *, by: Any = None, row: int | None = None) -> Pick:
+        """The next row, predicted from the labels told so far. Several asks may be open at once.
+
+        Args:
+            by: The labeller's name. A labeller is never given a row twice.
+            row: Ask for this row now. If it has a label, this asks for a second opinion, without a guess.
+        """
+        engine, by = self._engine, self._engine.team.known_as(by)
+        if row is not None:
+            return self._picked(engine.ask_row(self._checked_row(row), by))
+        if asked := list(engine.ask(1, by)):
+            return self._picked(asked[0])
+        if self.remaining:
+            raise InputError(f"No row is left for {quoted(by)}. The rest need another labeller.")
+        if engine.remaining:
             why = "The promise has been made" if self.assurance else "The budget has been spent"
             raise InputError(f"{why}, so no more labels are needed. predict() gives every row's label or guess.")
-        if not engine.remaining:
-            raise InputError(
-                f"All {len(engine.features):,} rows have been asked for or have a label. "
-                "Check .remaining before you ask."
-            )
-        return self._picked(*next(engine.ask(1)))
+        raise InputError(
+            f"All {len(engine.features):,} rows have been asked for or have a label. Check .remaining before you ask."
+        )
 
-    def ask_batch(self, count: int) -> list[Pick]:
+    def ask_batch(self, count: int, *, by: Any = None) -> list[Pick]:
         """So many different rows, or all that remain. They suit being predicted together better than single asks do."""
-        return [self._picked(*each) for each in self._engine.ask(whole_number("count", count, least=1))]
+        count, by = whole_number("count", count, least=1), self._engine.team.known_as(by)
+        return [self._picked(each) for each in self._engine.ask(count, by)]
 
-    def tell(self, pick: Pick | str, label: Any) -> None:
-        """Give a picked row its true label. A wild one is set aside, with a `RuelessWarning` that names it."""
-        key, row = self._ledger.find(pick)
-        if isinstance(pick, Pick) and pick.row != row:
+    def tell(self, pick: Pick | str, label: Any, *, by: Any = None, correct: bool = False) -> None:
+        """Give a picked row its label. A wild one is set aside, with a `RuelessWarning` that names it.
+
+        Args:
+            pick: What an ask returned, or its id.
+            label: The row's label.
+            by: The labeller's name, by default that of the ask. Another labeller's answer is a second opinion.
+            correct: Settle a row that has a label. Telling a wild label again in this way confirms it.
+        """
+        key, team = str(getattr(pick, "id", pick)), self._engine.team
+        is_further = (correct or by is not None) and key in self._asked
+        asked = self._asked[key] if is_further else self._ledger.find(pick)[1]
+        if isinstance(pick, Pick) and pick.row != asked.row:
             raise InputError("This pick came from another Orderer. Tell the one that was asked.")
-        number = self._labels.number(label)
-        self._ledger.close(key)
-        self._learn(row, number)
+        if by is None and key in self._ledger.open:
+            by = team.asked_of(asked.row, asked.turn)
+        self._tell(asked.row, Vote(label, team.known_as(by), asked.turn), correct=correct, key=key)
 
-    def observe(self, row: int, label: Any) -> None:
-        """Give the label of a row that nobody asked about. It will not be picked."""
-        row = whole_number("row", row, least=0, most=len(self._engine.features) - 1)
-        if row in self._engine.told:
-            raise InputError(f"Row {row} has its label already.")
-        if not self._engine.is_waiting[row]:
-            raise InputError(f"Row {row} has been asked for. Give its label to tell, with that pick.")
-        self._learn(row, self._labels.number(label))
+    def observe(self, row: int, label: Any, *, by: Any = None, correct: bool = False) -> None:
+        """Give the label of a row that nobody asked about. It will not be picked. The rest is as for `tell`."""
+        row, engine = self._checked_row(row), self._engine
+        if by is None and not correct:
+            if row in engine.told:
+                raise InputError(f"Row {row} has its label already.")
+            if not engine.is_waiting[row]:
+                raise InputError(f"Row {row} has been asked for. Give its label to tell, with that pick.")
+        self._tell(row, Vote(label, engine.team.known_as(by)), correct=correct)
+
+    def add_classes(self, classes: Iterable[Any]) -> None:
+        """Allow more classes, in a pool that began with a list of them."""
+        if self._engine.options.classes is None or not isinstance(self._labels, ClassNames):
+            raise InputError(NO_LIST_OF_CLASSES)
+        self._labels.allow(checked_classes("classes", classes))
 
     def add(
-        self, X: Any, *, labels: Any = None, weights: Any = None, guesses: Any = None, guess_confidence: Any = None
+        self,
+        X: Any,
+        *,
+        labels: Any = None,
+        weights: Any = None,
+        guesses: Any = None,
+        guess_confidence: Any = None,
+        embed: Any = None,
     ) -> range:
         """Add rows with the same columns, and return their positions. Open asks stay open.
 
         The next ask plans again and refits, so add rows together where you can. A promise that has been made stands,
-        with its values, and the new rows get their own.
+        with its values, and the new rows get their own. If the pool began with an array as ``embed``, give the new
+        rows' vectors too.
         """
         given = RowValues(labels=labels, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
         X, given = aligned(X, given)
@@ -191,37 +234,49 @@ class Orderer:
                 *np.hstack([old.features.guesses or Guesses.none(rows.start), guessed or Guesses.none(len(rows))])
             )
         frame = stacked(old.features.frame, own_frame(X) if old.model.takes_frame else None, columns)
-        features = replace(self._reading.encode(columns, old.features), guesses=guessed, frame=frame)
+        embed = old.options.embed if embed is None and callable(old.options.embed) else embed
+        features = replace(self._reading.encode(columns, embed, old.features), guesses=guessed, frame=frame)
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
-        engine = OrderingEngine(_noted(features, old.features.notes), all_weights, old.options)
-        engine.resume(old.told, old.asked)
+        engine = OrderingEngine(_noted(features, old.features.notes), all_weights, old.options, team=old.team)
+        engine.resume(old.told, old.in_hand)
         old.close_cohort()
         if engine.stopper and old.stopper:
             engine.stopper.resume(old.stopper.stages, old.stopper.promised)
-            engine.stopper.leave_out(np.flatnonzero(old.stopper.is_in_hand))
         engine.hold(np.array(rows), numbers)
         self._columns, self._engine = columns, engine
         self._keys.append((rows.start, row_keys(X, rows.start, len(rows))))
         self._warn()
         return rows
 
-    def _learn(self, row: int, number: float) -> None:
-        self._engine.learn(row, number)
-        self._engine.freeze_promises()
-        self._warn()
+    def _checked_row(self, row: object) -> int:
+        return whole_number("row", row, least=0, most=len(self._engine.features) - 1)
+
+    def _tell(self, row: int, vote: Vote, *, correct: bool, key: str | None = None) -> None:
+        engine, vote = self._engine, vote._replace(value=self._labels.number(vote.value))
+        effect = engine.team.effect(row, vote, correct=correct, is_wild=partial(engine.screen.is_aside, row))
+        if effect == "conflict":
+            raise InputError(f"Row {row} has another label from this labeller. To replace it, pass correct=True.")
+        if key in self._ledger.open and vote.by in (None, engine.team.asked_of(row, vote.turn) or vote.by):
+            self._ledger.close(key)
+        if effect != "repeat":
+            engine.tell(row, vote, corrects=effect == "correction")
+            engine.freeze_promises()
+            self._named.discard(row)
+            self._warn()
 
     def _warn(self) -> None:
         if (screen := self._engine.screen).aside:
             for note in new_wild_notes(screen.wild(), self._named):
-                warnings.warn(note, RuelessWarning, stacklevel=3)
+                warnings.warn(note, RuelessWarning, stacklevel=4)
 
-    def _picked(self, row: int, number: float, spread: float) -> Pick:
+    def _picked(self, asked: Asked) -> Pick:
+        row, _, number, spread = asked
         key = next(keys[row - start] for start, keys in reversed(self._keys) if row >= start)
         key = key.item() if isinstance(key, np.generic) else key
         if self._engine.options.hides_guesses:
             number = spread = math.nan
-        id = self._ledger.add(row)
+        self._asked[id := self._ledger.add(asked)] = asked
         if isinstance(self._labels, ClassNames):
             return Pick(id, row, prediction=self._labels.label(number), std=None, confidence=spread, row_key=key)
         return Pick(id, row, prediction=number, std=spread, row_key=key)
@@ -250,7 +305,8 @@ def plan(
     features = X if isinstance(X, Features) else _noted(features_of(without_guesses(X, None)[0]))
     engine = new_engine(features, weights, OrderingOptions(model=model, policy=policy, seed=seed))
     first = np.flatnonzero(checked_flags(known, len(features), "known"))
-    engine.resume({}, first.tolist())
+    for row in first.tolist():
+        engine.take(row)
     return np.concatenate([first, engine.plan.order]) if first.size else engine.plan.order
 
 

@@ -1,4 +1,4 @@
-"""Every row's label or guess."""
+"""Every row's label or guess, and the labels that may be slips."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from rueless.core.arrays import Flags, Floats
 from rueless.order.engine import OrderingEngine
 from rueless.order.labels import ClassNames, Labels
+from rueless.order.suspects import Suspect
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Predictions:
         std: For amounts, the standard deviation of a guess's error, and 0 for a label. None for classes.
         confidence: For classes, the estimated chance that a guess is right, and 1 for a label. None for amounts.
         set_aside: Whether the value is a label that was set aside as wild.
+        disputed: Whether the row's labels disagree, with no majority. The value is then the first of them.
     """
 
     values: np.ndarray[Any, Any]
@@ -29,6 +31,7 @@ class Predictions:
     std: Floats | None
     confidence: Floats | None
     set_aside: Flags
+    disputed: Flags
 
 
 def predictions_of(engine: OrderingEngine, kind: Labels, hidden: Collection[int]) -> Predictions:
@@ -39,10 +42,18 @@ def predictions_of(engine: OrderingEngine, kind: Labels, hidden: Collection[int]
     numbers[list(engine.told)] = list(engine.told.values())
     (numbers[rows], spreads[rows]), told[rows] = guessed.T, False
     if engine.stopper is not None:
-        withheld = [row for cohort in engine.stopper.unproven for row in hidden if row in cohort.span]
+        withheld = [row for cohort in engine.stopper.unproven for row in hidden if row in cohort.span and not told[row]]
         numbers[withheld] = spreads[withheld] = np.nan
     set_aside = np.isin(np.arange(size), [each.row for each in engine.screen.wild()])
+    marks = {"told": told, "set_aside": set_aside, "disputed": np.isin(np.arange(size), list(engine.team.disputed))}
     if isinstance(kind, ClassNames):
         values = np.fromiter(map(kind.label, numbers), object)
-        return Predictions(values=values, told=told, std=None, confidence=spreads, set_aside=set_aside)
-    return Predictions(values=numbers, told=told, std=spreads, confidence=None, set_aside=set_aside)
+        return Predictions(values=values, std=None, confidence=spreads, **marks)
+    return Predictions(values=numbers, std=spreads, confidence=None, **marks)
+
+
+def suspects_of(engine: OrderingEngine, kind: Labels) -> list[Suspect]:
+    """The told labels, the likeliest slip first."""
+    named = kind.label if isinstance(kind, ClassNames) else float
+    ranked = sorted(engine.slip_chances().items(), key=lambda each: (-each[1][1], each[0]))
+    return [Suspect(row, named(engine.told[row]), named(guess), score) for row, (guess, score) in ranked]

@@ -18,7 +18,7 @@ from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.options import shows_options
 from rueless.core.seeds import generator
 from rueless.core.threads import cores, in_threads
-from rueless.order.choice import chosen_model, with_model
+from rueless.order.choice import chosen_model, labels_for, with_model
 from rueless.order.engine import OrderingEngine
 from rueless.order.features.columns import columns_of
 from rueless.order.features.encoding import features_of
@@ -124,10 +124,11 @@ def divided_order(
     check_aligned(X, y=y, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
     X, y = without_guesses(X, y, "y")
     options = with_model(OrderingOptions.of(given_options, NOT_OF_REPLAYS))
-    chosen, kind = options.model, options.model.labels()
+    chosen, kind = options.model, labels_for(options)
     usual = ("auto", "random") if options.stops_early else ("auto", "random", "given", "centroid")
     planners = lineup(usual if policies is None else policies, Planner, PLANNERS)
-    features = features_of(X) if options.embed is None else text_reading(X, options.embed).encode(columns_of(X))
+    embed, options = options.embed, replace(options, embed=None)
+    features = features_of(X) if embed is None else text_reading(X, embed).encode(columns_of(X), embed)
     chosen.check(*features.matrix.shape)
     labels, weights = kind.numbers(y, len(features), "y"), checked_weights(weights, len(features))
     guessed = checked_guesses(kind, guesses, guess_confidence, len(features))
@@ -199,7 +200,7 @@ def compared(
         interval = max(gain - margin, 0.0), gain + margin
     is_classes = isinstance(kind, ClassNames)
     if is_classes:
-        baseline = 1 - np.bincount(labels.astype(np.intp), weights).max() / weights.sum()
+        baseline = 1 - np.bincount(np.unique(labels, return_inverse=True)[1], weights).max() / weights.sum()
     else:
         baseline = np.average((labels - np.average(labels, weights=weights)) ** 2, weights=weights / weights.max())
     is_weighted = bool(np.ptp(weights[weights > 0]))

@@ -10,6 +10,7 @@ from rueless.core.arrays import Floats, Ints, evenly_spaced, read_only
 from rueless.order.engine import OrderingEngine
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.stopping.rule import StopRule
+from rueless.order.team import Vote
 from rueless.parallel.jobs import JobSet
 from rueless.replay.order_results import OrderReplay, OrderResult
 from rueless.replay.stopping_verdict import StoppingVerdict
@@ -47,7 +48,8 @@ def stopping_jobs(
             name: _result(each, labels, in_hand=known.size, kind=kind, rule=rule, losses=losses)
             for name, each in passes.items()
         }
-        usual = np.bincount(labels.astype(np.intp)).argmax() if is_classes else labels.mean()
+        classes, counts = np.unique(labels, return_counts=True)
+        usual = classes[counts.argmax()] if is_classes else labels.mean()
         baseline = float(losses(np.full(labels.size, usual), labels).mean())
         verdict = StoppingVerdict(
             rule, rows=labels.size, in_hand=known.size, baseline=baseline, counts_rows=counts_rows
@@ -81,14 +83,14 @@ def _one_pass(
     (engine := start()).hold(known, labels[known])
     asked, curve, stages = list[int](), list[tuple[int, float]](), 0
     unlabelled = labels.size - known.size
-    while rows := [row for row, _, _ in engine.ask(batch)]:
+    while rows := [each.row for each in engine.ask(batch)]:
         if engine.stopper and stages < (stages := len(engine.stopper.stages)) and engine.told:
             left = np.append(rows, np.flatnonzero(engine.is_waiting))
             some = left[evenly_spaced(left.size, _CURVE_ROWS)]
             loss = losses(engine.predict_all(some)[:, 0], labels[some]).mean()
             curve.append((len(engine.told), float(loss) * left.size / unlabelled))
         for row in rows:
-            engine.learn(row, labels[row])
+            engine.tell(row, Vote(labels[row], turn=engine.team.holds[row]))
         asked += rows
     values, (left, guessed) = np.column_stack([labels, np.full(labels.size, np.nan)]), engine.guesses()
     values[left] = guessed
@@ -107,7 +109,9 @@ def _result(
 ) -> OrderResult:
     errors, first = np.array([losses(each.values[:, 0], labels) for each in passes]), passes[0]
     means, (values, spreads) = errors.sum(axis=1) / (labels.size - in_hand), first.values.T
-    order = np.append(first.asked, np.setdiff1d(np.arange(labels.size), first.asked)).astype(np.intp)
+    order = np.append(list(dict.fromkeys(first.asked)), np.setdiff1d(np.arange(labels.size), first.asked)).astype(
+        np.intp
+    )
     is_classes = isinstance(kind, ClassNames)
     return OrderResult(
         loss=float(means.mean()),

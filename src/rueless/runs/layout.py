@@ -109,6 +109,9 @@ class Layout:
 
 
 def text_of(value: Any, point: str = ".") -> str:
+    """A list is a row's tags."""
     if isinstance(value, float):
         return "" if math.isnan(value) else repr(value).removesuffix(".0").replace(".", point)
+    if isinstance(value, list):
+        return encodable(";".join(map(str, value))) or ";"
     return "" if value is None else encodable(str(value))

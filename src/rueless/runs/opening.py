@@ -55,7 +55,9 @@ def start_run(path: PathLike, subject: Any, **options: Any) -> Run:
     names = [each.name for each in fields(RowValues)]
     given = RowValues(**{name: options.pop(name, None) for name in names})
     ordering.start(Path(path), subject, given, settings := OrderingOptions.of(options, beside=names))
-    return open_run(path, model=settings.model, policy=settings.policy)
+    return open_run(
+        path, model=settings.model, policy=settings.policy, embed=settings.embed if callable(settings.embed) else None
+    )
 
 
 def open_run(
@@ -66,6 +68,7 @@ def open_run(
     model: Any = None,
     forecaster: Any = None,
     zone: str | None = None,
+    embed: Any = None,
 ) -> Run:
     """Go on with a run. A file never names code to load, so what is your own must be given again.
 
@@ -76,8 +79,11 @@ def open_run(
         model: Your own `models.Estimator`.
         forecaster: Your own regressor, unfitted. The run fits it again on all its rounds.
         zone: The time zone of a deciding run that does not know it yet, such as ``"Europe/Berlin"``. It is stored.
+        embed: Your own function from texts to vectors. Only added rows need it.
     """
-    return Run(open_live(path, solver=solver, policy=policy, model=model, forecaster=forecaster, zone=zone))
+    return Run(
+        open_live(path, solver=solver, policy=policy, model=model, forecaster=forecaster, zone=zone, embed=embed)
+    )
 
 
 def open_live(
@@ -88,6 +94,7 @@ def open_live(
     model: Any = None,
     forecaster: Any = None,
     zone: str | None = None,
+    embed: Any = None,
 ) -> "AnyRun":
     """As `open_run`, but it gives the run of the file's own job."""
     journal = Journal(Path(path))
@@ -98,10 +105,10 @@ def open_live(
             from rueless.runs.ordering.run import OrderingRun
 
             _check_not_given(path, setup.job, solver=solver, forecaster=forecaster)
-            return OrderingRun(journal, setup, model=model, policy=policy)
+            return OrderingRun(journal, setup, model=model, policy=policy, embed=embed)
         from rueless.runs.deciding.run import DecidingRun
 
-        _check_not_given(path, setup.job, model=model)
+        _check_not_given(path, setup.job, model=model, embed=embed)
         run = DecidingRun(journal, setup, solver=solver, policy=policy, forecaster=forecaster)
         run.use_solver(solver)
         if zone is not None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rueless.decide.outlook.outlook import Outlook
     from rueless.order.predictions import Predictions
     from rueless.order.stopping.rule import Assurance
+    from rueless.order.suspects import Suspect
     from rueless.runs.deciding.run import DecidingRun
     from rueless.runs.ordering.run import OrderingRun
 
@@ -25,6 +26,13 @@ def for_items(run: "AnyRun") -> "DecidingRun":
     """The run, if items can be added to it."""
     if run.job == "order":
         raise InputError("Items belong to a deciding run, and this one orders a pool. Add rows as a table.")
+    return run
+
+
+def for_labels(run: "AnyRun") -> "OrderingRun":
+    """The run, if it has labels."""
+    if run.job == "decide":
+        raise InputError("That is for a run that labels a pool, and this one decides rounds.")
     return run
 
 
@@ -67,6 +75,8 @@ class Run:
         hint: Any = None,
         current: Any = None,
         again: bool = False,
+        by: Any = None,
+        row: Any = None,
     ) -> Proposal:
         """The next decision or row. An ask with a ``key`` that was used before returns the same proposal again.
 
@@ -77,9 +87,11 @@ class Run:
 
         With ``again``, a round that has not been told is decided anew on these inputs, under a new id. It keeps its
         draw between rueless and your own rule, and its ``current`` unless you give another.
+
+        ``by`` and ``row`` are those of `Orderer.ask`. A ``row`` that is text is a key, and a number is a position.
         """
         inputs = RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed, current=current)
-        if proposals := self._live.ask(1, key, inputs, again=again):
+        if proposals := self._live.ask(1, key, inputs, again=again, by=by, row=row):
             return proposals[0]
         raise InputError(
             "Every row has been asked for or has a label, or no more labels are needed. Add more, or check the "
@@ -97,10 +109,11 @@ class Run:
         closed: Any = None,
         hint: Any = None,
         current: Any = None,
+        by: Any = None,
     ) -> list[Proposal]:
         """So many proposals, or as many as the pool has left. A ``key`` stands for the whole batch."""
         inputs = RoundInputs(hint=hint, time=time, features=features, request=request, closed=closed, current=current)
-        return self._live.ask(count, key, inputs)
+        return self._live.ask(count, key, inputs, by=by)
 
     def tell(
         self,
@@ -111,6 +124,8 @@ class Run:
         played: Any = None,
         correct: bool = False,
         fill_gaps: bool = False,
+        by: Any = None,
+        comment: str | None = None,
     ) -> bool:
         """Store a label, or a round's costs. Returns False if the run held that very value already.
 
@@ -123,12 +138,16 @@ class Run:
                 was unless you give it, and so do the costs if ``value`` is None.
             fill_gaps: Take a missing cost at the item's last known one, from before that round, as in a history. It
                 stays marked as filled in.
+            by: As for `Orderer.tell`.
+            comment: What the labeller has to say of the row. It goes into the export.
         """
-        answer = Answer(value=value, proposal=proposal, key=key, fills_gaps=fill_gaps, played=played)
+        answer = Answer(
+            value=value, proposal=proposal, key=key, fills_gaps=fill_gaps, played=played, by=by, comment=comment
+        )
         return self._live.tell([answer], correct=correct) == 1
 
     def skip(self, proposal: Proposal | str) -> None:
-        """Give up on an ask. Its row is not offered again, and it may still be told."""
+        """Give up on an ask. It may still be told. Its row goes to the other labellers if the ask named one."""
         self._live.skip(proposal)
 
     def pending(self) -> list[Proposal]:
@@ -151,11 +170,19 @@ class Run:
         return self._live.assurance() if self._live.job == "order" else None
 
     def export(self, path: str | os.PathLike[str]) -> list[str]:
-        """Write every row or round to a .csv, .tsv, .parquet or .xlsx file, and return notes.
+        """Write every row or round to a .csv, .tsv, .jsonl, .parquet or .xlsx file, and return notes.
 
         It replaces an earlier export, but no other file.
         """
         return self._live.export(path)
+
+    def suspects(self) -> "list[Suspect]":
+        """The told labels, the likeliest slip first, as from `Orderer.suspects`."""
+        return for_labels(self._live).suspects()
+
+    def add_classes(self, classes: Any) -> int:
+        """Allow more classes, in a run that began with a list of them. Returns how many were new."""
+        return for_labels(self._live).add_classes(classes)
 
     def add_items(self, items: Any) -> int:
         """Add items to a deciding run, as `Decider.add_items` does. Returns how many were new."""
@@ -171,15 +198,16 @@ class Run:
         features: Any = None,
         guesses: Any = None,
         guess_confidence: Any = None,
+        embed: Any = None,
     ) -> int:
         """Add rows to a pool, or past rounds of costs to a deciding run. Returns how many were new.
 
         A row whose key, or a round whose date, the run holds already with the same content is passed over. Rounds
         without labels are refused if they begin with some of the run's latest rounds. The rounds may have
-        ``features``, as in `replay_decisions`.
+        ``features``, as in `replay_decisions`, and the rows their own vectors as ``embed``.
         """
         if self._live.job == "decide":
-            if any(each is not None for each in (labels, weights, keys, guesses, guess_confidence)):
+            if any(each is not None for each in (labels, weights, keys, guesses, guess_confidence, embed)):
                 raise InputError(
                     "labels, weights, keys and guesses are for the rows of a pool. This run takes rounds of costs."
                 )
@@ -189,7 +217,7 @@ class Run:
         if features is not None:
             raise InputError(NO_SEPARATE_FEATURES)
         given = RowValues(labels=labels, weights=weights, keys=keys, guesses=guesses, guess_confidence=guess_confidence)
-        return self._live.add(data, given)
+        return self._live.add(data, given, embed)
 
     def review(self) -> Review:
         """The run's course so far, from which `write_report` makes its page."""

@@ -15,7 +15,7 @@ from rueless.core.wording import quoted
 from rueless.formats.tables.grid import TextTable
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.runs.asks import Asks, checked_key
+from rueless.runs.asks import Asks
 from rueless.runs.layout import Layout
 from rueless.runs.sheet_checks import ReturnedSheet, Sent
 from rueless.runs.views import Answer, Proposal
@@ -48,6 +48,8 @@ class Sheets(ABC):
 
     # The columns that a labeller may not change.
     fixed: tuple[str, ...]
+    # Those in which a labeller may say more than the answer.
+    typed_in: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -65,12 +67,14 @@ class Sheets(ABC):
         self._stamp_heading = unused_name("run", [*self._cells, target or ""], "this_")
 
     def blank(self, proposals: Sequence[Proposal]) -> TextTable:
-        records = [sent.cells for each in proposals for sent in self._rows_for(each)]
+        records = [{**sent.cells, **self._prefilled(each)} for each in proposals for sent in self._rows_for(each)]
         names = [
             name for name in records[0] if name not in OWN_COLUMNS or any(each[name] is not None for each in records)
         ]
+        names = [name for name in names if name not in self.typed_in]
         if "prediction" in names:
             names.append("accept_guess")
+        names += self.typed_in
         rows = [[*map(each.get, names), self._stamp, None] for each in records]
         # Scripts fill in the last column, so the answers stay there.
         return self._layout.table_of([*names, self._stamp_heading, "answer"], rows)
@@ -84,17 +88,27 @@ class Sheets(ABC):
         """Whether this is a sheet, and the run holds all that was typed into it."""
         if not (table.named("id") and table.named("answer")):
             return False
-        asks, filled = self._asks, self._filled(table)
+        filled = self._filled(table)
         answers, _ = self._answers(filled, sheet := self._beside_sent(filled))
-        for answer in answers:
-            told = asks.as_told(subject := asks.subject_of(answer.proposal, checked_key(answer.key)))
-            if told is None or not asks.is_same(told, asks.checked(subject, answer)):
-                return False
-        answered = {answer.proposal for answer in answers}
+        if not all(map(self._holds, answers)):
+            return False
+        answered = {answer.proposal for answer in answers if answer.value is not None}
         return not sheet.is_edited(
-            answer_columns=[filled.column, *self._mark_columns(table)],
+            answer_columns=[filled.column, *self._mark_columns(table), *table.named(*self.typed_in)],
             answered={row for row, name in enumerate(filled.names) if name in answered},
         )
+
+    @abstractmethod
+    def _holds(self, answer: Answer) -> bool:
+        """Whether telling this answer would store nothing."""
+
+    def _prefilled(self, proposal: Proposal) -> dict[str, Any]:
+        """What goes out in the columns that a labeller may type in."""
+        return {}
+
+    def _remarks(self, filled: Filled, row: int) -> dict[str, Any]:
+        """The labeller's name and comment, as `Answer` takes them, where the row has any."""
+        return {}
 
     @abstractmethod
     def _rows_for(self, proposal: Proposal) -> list[Sent]: ...
@@ -136,15 +150,16 @@ class Sheets(ABC):
         values = [value if text and value == value else None for text, value in zip(texts, values, strict=True)]
         gathered, answers = self._gathered(filled, sheet, values), []
         for row, value in gathered.items():
-            if value is None:
+            remarks = self._remarks(filled, row)
+            if value is None and not (remarks.get("comment") and filled.names[row]):
                 continue
             if not (name := filled.names[row]):
                 raise table.error("this answer has no id. Put it beside its proposal, or delete it", row)
             proposal, key = (name, None) if filled.are_ids else (None, name)
             answers.append(
-                Answer(value=value, proposal=proposal, key=key, place=f"{table.source}, {table.line(row)}: ")
+                Answer(value=value, proposal=proposal, key=key, place=f"{table.source}, {table.line(row)}: ", **remarks)
             )
-        return answers, len(gathered) - len(answers)
+        return answers, sum(value is None for value in gathered.values())
 
     def _filled(self, table: Table) -> Filled:
         column = self._answer_column(table)
@@ -175,11 +190,11 @@ class Sheets(ABC):
         @cache
         def rows_for(name: str) -> dict[str | None, Sent]:
             try:
-                subject = asks.subject_of(name, None) if filled.are_ids else asks.subject_of(None, name)
+                ask = asks.ask_named(name, None) if filled.are_ids else asks.ask_named(None, name)
             except InputError:
                 # Its answer, if it has one, is refused when it is told.
                 return {}
-            rows = self._rows_for(asks.proposal_of(ask)) if (ask := asks.ask_of(subject)) else []
+            rows = self._rows_for(asks.proposal_of(ask)) if ask else []
             exact = {each.cells.get("item") if items else None: each for each in rows}
             return {item and item_key(item): each for item, each in exact.items()} | exact
 

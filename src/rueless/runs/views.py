@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from rueless.decide.alerts.watch import Alert
     from rueless.decide.outlook.runner_up import RunnerUp
 
+# It leads the name of a labeller that is a program.
+PROGRAM = "program: "
 NOTHING_YET = "This run has nothing to report yet. Tell it the outcome of a prediction or a decision first."
 
 
@@ -35,6 +37,7 @@ class Proposal:
         interval: Deciding: as in `Decision`, and so is ``runner_up``.
         current: Deciding: the items of your own rule's decision, if the ask gave it.
         is_audit: Ordering: True if the row was drawn at random to check the guesses.
+        by: Ordering: the labeller to whom it went, if the ask named one.
     """
 
     id: str
@@ -55,6 +58,7 @@ class Proposal:
     runner_up: "RunnerUp | None" = None
     current: dict[str, float] | None = None
     is_audit: bool | None = None
+    by: str | None = None
 
 
 def shown(proposal: Proposal) -> dict[str, Any]:
@@ -64,7 +68,7 @@ def shown(proposal: Proposal) -> dict[str, Any]:
         if proposal.row is None
         else ("row", "values", "prediction", "std", "confidence")
     )
-    given = [name for name in ("request", "closed", "current", "is_audit") if getattr(proposal, name) is not None]
+    given = [name for name in ("request", "closed", "current", "is_audit", "by") if getattr(proposal, name) is not None]
     found = {name: getattr(proposal, name) for name in ("id", "key", *names, *given)}
     return found if proposal.runner_up is None else found | {"runner_up": dict(vars(proposal.runner_up))}
 
@@ -79,6 +83,8 @@ class Answer:
         revision: With it, the value replaces one that was told before, if that is the one which its sender saw.
         fills_gaps: Whether some of a round's costs may be missing.
         played: What was really done in a round. None for the decision or, in a correction, for what was told before.
+        by: The labeller. None for the one whom the ask named.
+        comment: What the labeller has to say of the row. With one, the value may be None.
     """
 
     value: Any
@@ -88,6 +94,8 @@ class Answer:
     revision: int | None = None
     fills_gaps: bool = False
     played: Any = None
+    by: object = None
+    comment: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +108,8 @@ class Status:
         skipped: How many asks were skipped.
         pending: The ids that wait for their tell, oldest first.
         figures: Ordering: ``rows``, ``in_hand``, ``remaining``, ``loss`` and ``coverage``; if it stops early, also
-            ``labels_needed`` and ``assurance``. Deciding: ``observed`` and the attributes of `Summary`, with
+            ``labels_needed`` and ``assurance``; with named labellers, ``disputed`` and ``labellers``.
+            Deciding: ``observed`` and the attributes of `Summary`, with
             ``versus_current`` as a dict.
         notes: What deserves a look, in sentences. The comparison with your own rule, if there is one, comes first.
         alerts: What seems to have gone wrong in a deciding run, each as a dict of a ``code`` and a ``message``.

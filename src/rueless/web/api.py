@@ -13,9 +13,9 @@ from fastapi.responses import Response
 from rueless.core.errors import InputError
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.report.writing import page_for, write_page
-from rueless.runs.run import for_forecasts, for_items
+from rueless.runs.run import for_forecasts, for_items, for_labels
 from rueless.runs.views import Answer, shown, status_json
-from rueless.web.bodies import Ask, Items, Predict, Proposals, Skip, Status, Tell, Told
+from rueless.web.bodies import Ask, Classes, Items, Predict, Proposals, Skip, Status, Tell, Told
 
 if TYPE_CHECKING:
     from rueless.runs.run import AnyRun
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _TYPES = {
     ".csv": "text/csv",
     ".html": "text/html",
+    ".jsonl": "application/jsonl",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 # matplotlib's settings are shared by all threads.
@@ -49,7 +50,8 @@ def api_for(run: "AnyRun") -> APIRouter:
             current=body.current,
         )
         notes: list[str] = []
-        proposals = [shown(each) for each in run.ask(body.count, body.key, inputs, notes.append, again=body.again)]
+        asked = run.ask(body.count, body.key, inputs, notes.append, again=body.again, by=body.by, row=body.row)
+        proposals = list(map(shown, asked))
         return {"proposals": proposals, "notes": notes} if notes else {"proposals": proposals}
 
     @api.post("/predict")
@@ -66,7 +68,15 @@ def api_for(run: "AnyRun") -> APIRouter:
             raise InputError("Give either value or costs.")
         value = typed(body.value if body.costs is None else body.costs)
         notes: list[str] = []
-        answer = Answer(value=value, proposal=body.id, key=body.key, fills_gaps=body.fill_gaps, played=body.played)
+        answer = Answer(
+            value=value,
+            proposal=body.id,
+            key=body.key,
+            fills_gaps=body.fill_gaps,
+            played=body.played,
+            by=body.by,
+            comment=body.comment,
+        )
         stored = run.tell([answer], correct=body.correct, notify=notes.append)
         return Told(stored=bool(stored), notes=notes)
 
@@ -80,6 +90,16 @@ def api_for(run: "AnyRun") -> APIRouter:
     def add_items(body: Items) -> dict[str, int]:
         """Add items to a deciding run. It is safe to send again."""
         return {"added": for_items(run).add_items(body.items)}
+
+    @api.post("/classes")
+    def add_classes(body: Classes) -> dict[str, int]:
+        """Allow more classes. It is safe to send again."""
+        return {"added": for_labels(run).add_classes(body.classes)}
+
+    @api.get("/suspects")
+    def suspects(limit: Annotated[int, Query(ge=1, le=100_000)] = 100) -> Any:
+        """The told labels, the likeliest slip first."""
+        return {"suspects": for_labels(run).shown_suspects(limit)}
 
     @api.get("/status", response_model=Status)
     def status() -> Any:
@@ -100,7 +120,7 @@ def api_for(run: "AnyRun") -> APIRouter:
         return {"total": found.total, "answers": [each.as_json() for each in found.answers]}
 
     @api.get("/export")
-    def export(format: Literal["csv", "xlsx"] = "csv") -> Response:
+    def export(format: Literal["csv", "jsonl", "xlsx"] = "csv") -> Response:
         """The file that 'rueless export' writes."""
         return _download(f"results.{format}", run.export)
 

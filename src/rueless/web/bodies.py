@@ -47,20 +47,28 @@ class Ask(Round):
     closed: list[str] | None = Field(None, description="The items that this round may not use.")
     current: Solution | None = Field(None, description="What your own rule would do: items, amounts by name, or stops.")
     again: bool = Field(False, description="Decide anew the untold round that has this key or time.")
+    by: str | None = Field(None, description="The labeller's name. A labeller is never given a row twice.")
+    row: int | str | None = Field(None, description="Ask for this row: its position, or its key as text.")
 
 
 class Tell(Body):
     id: str | None = None
     key: str | None = Field(None, description="In place of the id: the ask's key, or the row's.")
-    value: bool | int | float | str | None = Field(None, description="The label, or the total cost.")
+    value: bool | int | float | str | list[int | str] | None = Field(None, description="The label, or the total cost.")
     costs: Costs | None = Field(None, description="Each item's cost by name, or in order if that is beyond doubt.")
     played: Solution | None = Field(None, description="What was really done, if not the decision; shaped like current.")
     correct: bool = Field(False, description="Replace a value that was told before.")
     fill_gaps: bool = Field(False, description="Take a missing cost at the item's last known one.")
+    by: str | None = Field(None, description="The labeller's name, by default that of the ask.")
+    comment: str | None = Field(None, description="What the labeller has to say of the row.")
 
 
 class Skip(Body):
     id: str
+
+
+class Classes(Body):
+    classes: list[bool | int | str]
 
 
 class Items(Body):
@@ -87,6 +95,7 @@ class Proposal(BaseModel):
     runner_up: dict[str, Any] | None = None
     current: dict[str, float] | None = None
     is_audit: bool | None = None
+    by: str | None = None
 
 
 class Proposals(BaseModel):

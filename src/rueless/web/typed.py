@@ -75,13 +75,13 @@ def uploaded_features(files: Sequence[tuple[str, str]], run: "DecidingRun", key:
 
 def _uploaded(name: str, content: str) -> tuple[str, bytes]:
     """``content`` is in base 64. Only the ending of the file's ``name`` is used."""
-    ending = re.search(r"\.(csv|tsv|txt|xlsx|parquet)(\.gz)?$", name.lower())
+    ending = re.search(r"\.(csv|tsv|txt|jsonl|xlsx|parquet)(\.gz)?$", name.lower())
     try:
         data = base64.b64decode(content, validate=True)
     except ValueError:
         raise InputError("The file did not arrive whole. Choose it again.") from None
     if ending is None:
-        raise InputError("Choose a .csv, .tsv, .xlsx or .parquet file.")
+        raise InputError("Choose a .csv, .tsv, .jsonl, .xlsx or .parquet file.")
     return f"file{ending[0]}", data
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from rueless.core.cells import NumberNotation, markers_of
 from rueless.core.checks import folded
-from rueless.core.errors import InputError
 from rueless.core.notes import Note
 from rueless.core.wording import counted, listed
 from rueless.core.zones import Zone
@@ -44,7 +43,7 @@ def read_costs(
     every: str | None = None,
     zone: str | None = None,
 ) -> CostHistory:
-    """Read a cost history from a CSV, TSV, Parquet or xlsx file, or from a data frame.
+    """Read a cost history from a CSV, TSV, JSON Lines, Parquet or xlsx file, or from a data frame.
 
     It is wide (a round column, then a column per item) or long (``round,item,cost`` or
     ``round,source,target,cost``). Messages name each option by its flag, as ``--date-format``.
@@ -129,17 +128,9 @@ def amounts_from(table: Table, *, directed: bool) -> CostHistory:
 
 
 def checked_amounts(table: Table, amounts: CostHistory) -> CostHistory:
-    """A blank in a column for each item means none of it. An item that has a row of its own must say how much."""
     if any(np.isinf(block).any() for block in amounts.blocks):
         raise table.error("an amount is infinite, or says 'closed'. Give 0 for an item that was not used")
-    for block, lines in zip(amounts.blocks, amounts.origin.lines, strict=True):
-        if lines.shape[1] > 1 and (blank := np.argwhere(np.isnan(block) & (lines >= 0))).size:
-            raise no_amount(table, amounts.items[blank[0, 1]])
     return amounts
-
-
-def no_amount(table: Table, item: str) -> InputError:
-    return table.error(f"{listed([item])} is listed without an amount. Give it, or 0 if the item was not used")
 
 
 def lists_purchases(table: Table) -> bool:

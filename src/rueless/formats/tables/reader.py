@@ -9,9 +9,9 @@ from rueless.formats.tables.delimited import read_delimited
 from rueless.formats.tables.table import NoRows, ReadOptions, Table
 from rueless.formats.text import opening, plain_suffix
 
-_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".feather", ".pdf")
-PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *_WORKBOOK, *_OTHER_FORMATS)
+_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".zip", ".feather", ".pdf")
+PARQUET, _WORKBOOK, _JSON_LINES = (".parquet", ".pq"), (".xlsx", ".xlsm"), (".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *_WORKBOOK, *_JSON_LINES, *_OTHER_FORMATS)
 
 
 def is_workbook(path: str) -> bool:
@@ -27,7 +27,7 @@ def read_list(source: Any, reading: ReadOptions) -> Table | None:
 
 
 def read_table(source: Any, reading: ReadOptions) -> Table:
-    """A data frame, or a file by its ending: Parquet, a workbook, and otherwise delimited text."""
+    """A data frame, or a file by its ending: Parquet, a workbook, JSON Lines, and otherwise delimited text."""
     if not isinstance(source, str | os.PathLike):
         from rueless.formats.tables.arrow import read_frame
 
@@ -36,7 +36,9 @@ def read_table(source: Any, reading: ReadOptions) -> Table:
     suffix = plain_suffix(path)
     with opening(path):
         if suffix in _OTHER_FORMATS:
-            raise InputError(f"{path}: {suffix} files are not read. Save the table as CSV, TSV, Parquet or xlsx.")
+            raise InputError(
+                f"{path}: {suffix} files are not read. Save the table as CSV, TSV, JSON Lines, Parquet or xlsx."
+            )
         if suffix in PARQUET + _WORKBOOK and suffix != path.suffix.lower():
             raise InputError(f"{path}: only text files may be gzipped. Unpack it.")
         # Each library is loaded only for its own format.
@@ -48,4 +50,8 @@ def read_table(source: Any, reading: ReadOptions) -> Table:
             from rueless.formats.tables.excel import read_excel
 
             return read_excel(path, reading)
+        if suffix in _JSON_LINES:
+            from rueless.formats.tables.json_lines import read_json_lines
+
+            return read_json_lines(path, reading)
         return read_delimited(path, reading)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -72,6 +73,14 @@ class ReadOptions:
         return named
 
 
+class Choices(NamedTuple):
+    """What a spreadsheet offers in a drop-down list, in each cell of one column."""
+
+    column: int
+    texts: list[str]
+    may_be_several: bool
+
+
 class Table(ABC):
     """Named columns of equal length.
 
@@ -90,6 +99,7 @@ class Table(ABC):
         self.names = tuple(names)
         self.notes: list[str] = []
         self.text_columns: list[int] = []
+        self.choices: Choices | None = None
         self.unreadable: dict[int, str] = {}
         if not size:
             raise NoRows(f"{source}: there is a header, but no rows below it. Check that the export finished.")

@@ -1,6 +1,7 @@
 """Writing a table's rows in a new order, with every column kept and text kept as text."""
 
 import csv
+import json
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -34,12 +35,15 @@ _PLAIN_DATE = re.compile(r"(19|2\d)\d\d-\d\d-\d\d( (?!24)\d\d:\d\d:\d\d(\.0+)?)?
 _CONTROL = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 # xlsxwriter misses an escape that shares an underscore with its neighbour, and may take <r>...</r> for its own markup.
 _MISWRITTEN = re.compile(rf"_x[0-9A-Fa-f]{{4}}(?:_x[0-9A-Fa-f]{{4}}|{_CONTROL})|^<r>.*</r>$", re.DOTALL)
+_CHOICES_TAB = "rueless_classes"
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 
 
 def check_destination(path: Path, source: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"{path}: end the name in .csv, .tsv, .parquet or .xlsx, to say which format to write.")
+        raise InputError(
+            f"{path}: end the name in .csv, .tsv, .jsonl, .parquet or .xlsx, to say which format to write."
+        )
     check_folder(path)
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Name a file to write.")
@@ -50,7 +54,7 @@ def check_destination(path: Path, source: Path) -> None:
 def check_streamed_destination(path: Path, source: Path) -> None:
     check_destination(path, source)
     if path.suffix.lower() == ".xlsx":
-        raise InputError(f"{path}: a plan by partition is written as .parquet, .csv or .tsv.")
+        raise InputError(f"{path}: a plan by partition is written as .parquet, .jsonl, .csv or .tsv.")
     if path.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{path}: this is within the pool's folder, and would become part of it. Write elsewhere.")
 
@@ -61,8 +65,13 @@ def has_additions(path: Path) -> bool:
         return False
     with zipfile.ZipFile(path) as archive:
         parts = archive.namelist()
+        has_choices = "xl/workbook.xml" in parts and f'name="{_CHOICES_TAB}"'.encode() in archive.read(
+            "xl/workbook.xml"
+        )
     tabs = [part for part in parts if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)]
-    return len(tabs) > 1 or any(re.match(r"xl/(comments|threadedComments/|media/|charts/).", part) for part in parts)
+    return len(tabs) > 1 + has_choices or any(
+        re.match(r"xl/(comments|threadedComments/|media/|charts/).", part) for part in parts
+    )
 
 
 def check_folder(path: Path) -> None:
@@ -89,6 +98,13 @@ def write_pieces(pieces: Iterable["ArrowTable"], path: Path) -> list[str]:
     pieces = chain([first := next(pieces)], pieces)
     counter = unused_name("order", first.names, "planned_")
     with drafted(path) as draft:
+        if path.suffix.lower() == ".jsonl":
+            with draft.open("w", encoding="utf-8", newline="") as lines:
+                done = 0
+                for piece in pieces:
+                    _write_records(lines, piece, np.arange(piece.size), counter, done)
+                    done += piece.size
+            return []
         if path.suffix.lower() != ".parquet":
             rows = chain.from_iterable(_text_rows(piece, np.arange(piece.size)) for piece in pieces)
             return _write_rows(first, rows, counter, draft)
@@ -162,6 +178,30 @@ def _would_run(cell: str) -> bool:
     return len(text) > 1 and text.startswith(_FORMULA_STARTS) and not looks_like_number(text)
 
 
+def _write_json_lines(table: Table, order: Ints, counter: str | None, path: Path) -> list[str]:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        _write_records(file, table, order, counter)
+    return []
+
+
+def _write_records(file: IO[str], table: Table, order: Ints, counter: str | None, done: int = 0) -> None:
+    """``done`` rows have been written before these."""
+    columns = [_as_json(table, column) for column in range(len(table.names))]
+    names = [name or table.title(column) for column, name in enumerate(table.names)]
+    for number, row in enumerate(order.tolist(), start=done + 1):
+        record = {name: cells[row] for name, cells in zip(names, columns, strict=True)}
+        file.write(json.dumps(record if counter is None else {counter: number, **record}, ensure_ascii=False) + "\n")
+
+
+def _as_json(table: Table, column: int) -> list[Any]:
+    """Text stays text where it is empty, since some readers take a column's type from its first rows."""
+    if (lists := _lists(table, column)) is not None:
+        vectors = (None if each is None else each.tolist() for each in lists)
+        return [each and [None if number != number else number for number in each] for each in vectors]
+    cells = _typed(table, column)
+    return cells if any(isinstance(each, int | float) for each in cells) else table.as_written(column).tolist()
+
+
 def _write_parquet(table: Table, order: Ints, counter: str | None, path: Path) -> list[str]:
     import pyarrow as pa
     import pyarrow.parquet
@@ -207,6 +247,14 @@ def _write_excel(table: Table, order: Ints, counter: str | None, path: Path) -> 
                 elif value is not None:
                     sheet.write_number(number, column, value)
         sheet.autofit()
+        if (choices := table.choices) is not None:
+            # A list that is written into the rule itself may have only 255 characters, and no commas.
+            (listed := book.add_worksheet(_CHOICES_TAB)).hide()
+            for row, choice in enumerate(choices.texts):
+                _write_text(listed, row, 0, choice, plain=plain, path=path)
+            rule: dict[str, Any] = {"validate": "list", "source": f"={_CHOICES_TAB}!$A$1:$A${len(choices.texts)}"}
+            rule |= {"error_type": "warning", "show_error": not choices.may_be_several}
+            sheet.data_validation(1, choices.column, order.size, choices.column, rule)
     return []
 
 
@@ -253,6 +301,7 @@ def _typed(table: Table, column: int) -> list[Any]:
 _WRITERS: dict[str, Callable[[Table, Ints, str | None, Path], list[str]]] = {
     ".csv": _write_delimited,
     ".tsv": _write_delimited,
+    ".jsonl": _write_json_lines,
     ".parquet": _write_parquet,
     ".xlsx": _write_excel,
 }

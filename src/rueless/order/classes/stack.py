@@ -7,14 +7,14 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from rueless.core.arrays import Floats, Ints
+from rueless.order.classes.sources import SOURCES, ScoreSources
 from rueless.order.features.encoding import Features
 from rueless.order.features.guesses import Guesses
-from rueless.order.gaussian.ensemble import Ensemble
 from rueless.order.model import LazyPredictor
-from rueless.order.text.ridge import TextRidge, widened
+from rueless.order.text.ridge import widened
 
-# What speaks for a class in a row, with the weight that each starts at and how far that may move.
-_TEXT, _TABLE, _IS_GUESS, _GUESS_ODDS, _AFTER_GUESS, _FREQUENCY, _IS_NEW = range(7)
+# What speaks for a class beside the sources of scores, with the weight that each starts at and how far that may move.
+_IS_GUESS, _GUESS_ODDS, _AFTER_GUESS, _FREQUENCY, _IS_NEW = range(SOURCES, SOURCES + 5)
 _PRIOR = np.array([7.0, 4.0, 2.0, 0.3, 0.0, 0.0, 0.0])
 _SPREAD = np.array([5.0, 4.0, 2.0, 0.5, 1.0, 0.5, 2.0])
 # Two places come before the classes: for a guess that has not been told as a label yet, and for any other new class.
@@ -41,8 +41,7 @@ class StackedClasses(LazyPredictor):
 
     def __init__(self, features: Features) -> None:
         super().__init__()
-        self._text = TextRidge(features.text) if features.text else None
-        self._table = Ensemble(*features.moderated, 0.0) if features.matrix.size else None
+        self._sources = ScoreSources(features)
         self._guesses = features.guesses or Guesses.none(len(features))
         self._columns: dict[float, int] = {}
         self._count, self._due, self._weights = 0, 4, _PRIOR.copy()
@@ -55,11 +54,7 @@ class StackedClasses(LazyPredictor):
     def _predicted(self, rows: Ints) -> Floats:
         found = []
         for block in np.split(rows, range(_BLOCK, rows.size, _BLOCK)):
-            scores = np.zeros((2, block.size, len(self._columns)))
-            if self._columns and self._text is not None:
-                scores[_TEXT] = self._text.predict(block)
-            if self._columns and self._table is not None:
-                scores[_TABLE] = self._table.verdicts(block)[:, :-1]
+            scores = self._sources.predict(block)
             found.append(self._judged(block, *self._evidence(block, scores, np.full(block.size, len(self._columns)))))
         return np.concatenate(found)
 
@@ -70,12 +65,7 @@ class StackedClasses(LazyPredictor):
             told = labels[start : start + block.size].tolist()
             columns = np.array([self._columns.setdefault(each, len(self._columns)) for each in told])
             known = np.maximum.accumulate(np.append(before, columns[:-1] + 1))
-            targets = np.eye(len(self._columns))[columns]
-            scores = np.zeros((2, *targets.shape))
-            if self._text is not None:
-                scores[_TEXT] = self._text.learn(block, targets)
-            if self._table is not None:
-                scores[_TABLE] = np.nan_to_num(self._table.learn(block, targets)[:, :-1])
+            scores = self._sources.learn(block, np.eye(len(self._columns))[columns])
             done = 0
             while done < block.size:
                 part = slice(done, done := min(done + self._due - self._count, block.size))
@@ -92,7 +82,7 @@ class StackedClasses(LazyPredictor):
         """What speaks for each class, by row, place and source; then −∞ for the places that a row cannot have, or 0."""
         width, guesses = scores.shape[2], self._guesses.numbers[rows]
         evidence = np.zeros((rows.size, _FIRST + width, _PRIOR.size))
-        evidence[:, _FIRST:, :2], evidence[:, _NEW, _IS_NEW] = scores.transpose(1, 2, 0), 1.0
+        evidence[:, _FIRST:, :SOURCES], evidence[:, _NEW, _IS_NEW] = scores.transpose(1, 2, 0), 1.0
         evidence[:, _FIRST : _FIRST + self._frequencies.size, _FREQUENCY] = self._frequencies
         barred = np.where(np.arange(_FIRST + width) < _FIRST + known[:, None], 0.0, -np.inf)
         barred[:, _UNTOLD_GUESS] = -np.inf

@@ -163,7 +163,7 @@ def encode(
     embeddings: list[str] = []
     padded: list[str] = []
     text_names, text = free_text_names(columns, rules) if text_names is None else text_names, None
-    if text_names:
+    if text_names or sentences is not None:
         text = TextKernel(joined_texts(columns, text_names), sentences, rules)
         notes += text_notes(columns, text_names, text)
     for name, cells in (column for column in columns if column.name not in text_names):

@@ -13,6 +13,7 @@ from rueless.core.wording import quoted
 from rueless.order.features.columns import Column, columns_of
 from rueless.order.features.encoding import Features, encode
 from rueless.order.features.model_files import model_files
+from rueless.order.features.own_vectors import is_own, own_vectors
 from rueless.order.features.scripts import ANY_SCRIPT, WITHOUT_MARKS, WordRules
 from rueless.order.features.sentence_model import SentenceModel, Sentences, sentence_model
 from rueless.order.features.text import TextKernel, free_text_names, joined_texts, text_cells, text_notes
@@ -30,6 +31,7 @@ class TextReading:
             `ModelFiles`. None where the text is read by n-grams.
         joins_columns: Whether the sentence model reads the start of all the columns' text as one, and words are told
             apart without combining marks. Such a reading has no digest.
+        has_own_vectors: Whether the user gives each row's vector, in place of a sentence model.
     """
 
     names: list[str] | None = None
@@ -37,6 +39,7 @@ class TextReading:
     revision: str | None = None
     digest: str | None = None
     joins_columns: bool = False
+    has_own_vectors: bool = False
 
     def features(self, columns: Sequence[Column], sentences: Sentences | None) -> Features:
         return encode(columns, self.names, sentences, self._rules)
@@ -50,14 +53,18 @@ class TextReading:
     def _rules(self) -> WordRules:
         return WITHOUT_MARKS if self.joins_columns else ANY_SCRIPT
 
-    def encode(self, columns: Sequence[Column], before: Features | None = None) -> Features:
+    def encode(self, columns: Sequence[Column], embed: Any, before: Features | None = None) -> Features:
         """The features, with the sentence vectors worked out. ``before`` has those of the first rows."""
         known = before.text.sentences if before is not None and before.text else None
-        more = self.added_sentences(columns, known)
+        more = self.added_sentences(columns, known, embed)
         return self.features(columns, more if known is None or more is None else np.vstack([known, more]))
 
-    def added_sentences(self, columns: Sequence[Column], known: Sentences | None) -> Sentences | None:
+    def added_sentences(self, columns: Sequence[Column], known: Sentences | None, embed: Any) -> Sentences | None:
         """The vectors of the rows that come after the ``known`` ones. Each column has its own stretch of a vector."""
+        if self.has_own_vectors:
+            return own_vectors(embed, columns, self.names or [], known)
+        if is_own(embed):
+            raise InputError("This pool did not begin with vectors of your own, so new rows can have none.")
         if self.model is None:
             return None
         files, names = model_files(self.model, self.revision), self.names or []
@@ -88,8 +95,8 @@ def text_reading(X: Any, embed: Any) -> TextReading:
     """For a new pool. ``embed`` is the user's choice of a sentence model, if any."""
     if embed is None:
         return TextReading()
-    if not isinstance(embed, str | os.PathLike):
-        raise InputError(f"embed is a model's name on Hugging Face, or its folder, not {quoted(embed)}.")
+    if is_own(embed):
+        return TextReading(names=free_text_names(columns_of(X)), has_own_vectors=True)
     if not (names := free_text_names(columns_of(X))):
         raise InputError("A sentence model needs a column of free text, and this pool has none. Leave out --embed.")
     files = model_files(os.fspath(embed))

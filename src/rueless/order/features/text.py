@@ -48,11 +48,15 @@ def text_cells(columns: Sequence[Column], names: Sequence[str]) -> list[list[str
 
 
 def joined_texts(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
+    if not names:
+        return [""] * len(columns[0].values)
     return ["\n".join(row).strip() for row in zip(*text_cells(columns, names), strict=True)]
 
 
 def text_notes(columns: Sequence[Column], names: Sequence[str], kernel: "TextKernel") -> list[str]:
     """How the free text was read, and what was not."""
+    if not names:
+        return []
     way = "its words and parts of words" if kernel.sentences is None else "sentence vectors"
     notes, by_name = [f"Read as free text, by {way}: {listed(names)}."], dict(columns)
     if kernel.sentences is not None and (unread := np.count_nonzero(kernel.shares_read < 1)):
@@ -79,11 +83,13 @@ class TextKernel:
     """How alike two rows' texts are, from 0 to 1: by ``sentences``, their sentence vectors, or else by their n-grams.
 
     A sentence vector's squared length is the share of its text that the model read. The n-grams make up the rest.
+    ``pairing`` is the weight of their cosine's square, which stands for pairs of n-grams.
     """
 
     texts: list[str]
     sentences: NDArray[np.float32] | None = None
     rules: WordRules = ANY_SCRIPT
+    pairing: float = 0.75
 
     @property
     def noise(self) -> float:
@@ -127,8 +133,7 @@ class TextKernel:
         for start in range(0, rows.size, _BLOCK):
             some = rows[start : start + _BLOCK]
             cosines = dense[some].astype(float) @ theirs + (across @ rare[some].astype(float).T).toarray().T
-            # The square stands for pairs of n-grams, and cuts the mistakes by a fifth.
-            found[start : start + _BLOCK] = cosines * (0.25 + 0.75 * cosines)
+            found[start : start + _BLOCK] = cosines * (1 - self.pairing + self.pairing * cosines)
         return found
 
     @cached_property

@@ -33,7 +33,7 @@ class ExactScreen(Screen):
         rows, labels = self._told_at(places.tolist())
         is_open = ~np.isin(places, list(self.aside)) & ((labels > 0) | (not self._is_rectified))
         wild = _contradicting(self._points[rows[is_open]], labels[is_open])
-        self._settle(found := places[is_open][wild].tolist(), dict.fromkeys(found, math.nan))
+        self._settle(found := places[is_open][wild].tolist(), found)
         size = 2 * float(np.abs(np.delete(labels[is_open], wild)).max(initial=0.0))
         self._high = size if self._high == math.inf else max(self._high, size)
         self._low = -self._high

@@ -16,7 +16,7 @@ _RANGES_BEYOND, _TIMES_AS_LARGE, _TIMES_THE_ONLY_OTHER = 3.0, 5.0, 30.0
 # The chance under which a label is wild: if it is far out among few labels, among more, or not far out.
 _UNLIKELY_AMONG_FEW, _UNLIKELY, _UNLIKELY_IN_RANGE = 0.1, 0.01, 1e-5
 _UNLIKELY_BESIDE_ITS_LIKE = 1e-9
-# A stand-in must have at least this chance.
+# What a slip was meant to be must have at least this chance.
 _PLAUSIBLE = 1e-3
 _SLIPS = np.outer([1, -1], 10.0 ** np.arange(-6, 7)).ravel()
 # So many like labels within so many tells are no slips, wherever their rows lie.
@@ -57,13 +57,13 @@ class Judgement:
     decimal point or sign is moved.
 
     Attributes:
-        wild: Each wild label's stand-in or NaN, the least likely label first.
+        wild: The wild labels, the least likely first.
     """
 
     def __init__(self, points: Floats, labels: Floats, is_trusted: Flags, extent: tuple[float, float]) -> None:
         """``extent`` is the range of all trusted labels, in the sample or not."""
         self.reference, count = LeaveOneOutModel(points, labels, is_trusted), int(is_trusted.sum())
-        self.wild: dict[int, float] = {}
+        self.wild: list[int] = []
         # Where many labels are 0, any other is many times its prediction.
         seeks_slips = labels.size >= FEW and np.count_nonzero(labels) > 0.75 * labels.size
         # Amounts that have all been positive are not predicted to be negative.
@@ -79,21 +79,21 @@ class Judgement:
                     # The trend of the others leads there.
                     continue
                 if count == 1 or chance < (_UNLIKELY if count >= _RANGE_KNOWN else _UNLIKELY_AMONG_FEW):
-                    self.wild[each] = self._stand_in(each, labels[each]) if count > 1 else math.nan
+                    self.wild.append(each)
             elif is_off[each] and chance < _UNLIKELY_IN_RANGE:
                 # At a step in the labels, a like neighbour is a better guide than a smooth fit.
                 if chance > _UNLIKELY_BESIDE_ITS_LIKE and is_like_a_neighbour(points, labels, is_trusted, each):
                     continue
-                if not math.isnan(stand_in := self._stand_in(each, labels[each])):
-                    self.wild[each] = stand_in
+                if self._could_be_a_slip(each, labels[each]):
+                    self.wild.append(each)
 
-    def _stand_in(self, index: int, label: float) -> float:
-        """The label with its decimal point or sign moved to where it fits best. NaN if it fits nowhere."""
+    def _could_be_a_slip(self, index: int, label: float) -> bool:
+        """Whether the label would fit with its decimal point or sign moved."""
         values = label * _SLIPS[_SLIPS != 1]
-        # A stand-in must not be wilder than the label.
+        # What was meant must not be wilder than the label.
         values = values[np.abs(values) <= max(abs(label), self._largest)]
         chances = self.reference.chances(values, np.full(values.size, index)) * np.isin(np.sign(values), self._signs)
-        return float(f"{values[chances.argmax()]:.15g}") if chances.max() >= _PLAUSIBLE else math.nan
+        return bool(chances.max() >= _PLAUSIBLE)
 
 
 def nearest(points: Floats, index: int) -> Ints:

@@ -119,7 +119,7 @@ class NoisyScreen(Screen):
             else:
                 break
         self._reference = judgement.reference
-        self._settle(sorted({*self.aside, *suspects}), {each: judgement.wild[each] for each in suspects})
+        self._settle(sorted({*self.aside, *suspects}), suspects)
 
     def _review(self, places: list[int]) -> None:
         """Judge these labels, the newest first."""
@@ -132,13 +132,13 @@ class NoisyScreen(Screen):
             sample = np.append(ranked[ranked < len(latest)][:_NEIGHBOURS], len(latest))
             judgement = Judgement(points[sample], labels[sample], sample < len(latest), (self._low, self._high))
             group = [place]
-            if (stand_in := judgement.wild.get(sample.size - 1)) is not None:
+            if sample.size - 1 in judgement.wild:
                 if place == len(self) - 1:
                     group += self._akin(labels[-1])
                 together = np.concatenate([points[:-1], self._points[self._told_at(group)[0]]])
                 if not is_borne_out(together, np.array(latest + group), len(latest) + np.arange(len(group))):
-                    self._settle([place], {place: self.aside.get(place, stand_in)})
+                    self._settle([place], [place])
                     continue
-            self._settle(group, {})
+            self._settle(group, [])
             for each in group:
                 self._widen(self._labels[each])

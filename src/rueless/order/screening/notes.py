@@ -1,6 +1,5 @@
 """Telling the user which labels were set aside."""
 
-import math
 from collections.abc import Callable, Sequence
 
 from rueless.order.screening.screen import WildLabel
@@ -16,15 +15,11 @@ def wild_notes(
     wild: Sequence[WildLabel], name: Callable[[int], str] = by_position, mend: str = "Check it."
 ) -> list[str]:
     """A note for each label. ``name`` gives a row's name as the user knows it."""
-    notes = []
-    for each in wild[:_MOST_NAMED]:
-        instead = ""
-        if not math.isnan(each.stand_in):
-            instead = f" The model learns {each.stand_in:.15g} in its place, which fits them."
-        notes.append(
-            f"The label {each.label:.15g} of {name(each.row)} is set aside, since it is far from what the other labels "
-            f"suggest.{instead} {mend}"
-        )
+    notes = [
+        f"The label {each.label:.15g} of {name(each.row)} is set aside, since it is far from what the other labels "
+        f"suggest. {mend}"
+        for each in wild[:_MOST_NAMED]
+    ]
     if len(wild) > _MOST_NAMED:
         notes.append(f"The labels set aside number {len(wild):,} in all.")
     return notes

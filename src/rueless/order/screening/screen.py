@@ -21,13 +21,12 @@ class LessonChange(NamedTuple):
 class WildLabel(NamedTuple):
     """A label that is set aside, since the others make it very unlikely.
 
-    ``stand_in`` is learnt in its place, unless it is NaN. It ``is_tentative`` while few labels speak against it.
+    It ``is_tentative`` while few labels speak against it.
     ``misled`` holds the numbers of labels told at which the model went by it: from its own tell until it was set aside.
     """
 
     row: int
     label: float
-    stand_in: float
     is_tentative: bool
     misled: range
 
@@ -36,11 +35,12 @@ class Screen:
     """Decides what the model learns from each label. This one trusts them all, and its subclasses set some aside.
 
     A label's place is its position among those told. Its lesson is what the model learns from it: the label itself,
-    a stand-in, or NaN for nothing. Lessons depend only on the labels so far and their order, so a replay, a live run
+    or NaN for nothing. Lessons depend only on the labels so far and their order, so a replay, a live run
     and a reopened one agree.
 
     Attributes:
-        aside: The lessons of the labels that are set aside, by place.
+        aside: The labels that are set aside, by place.
+        confirmed: The rows whose labels are never set aside.
         changes: Every change of a lesson, oldest first.
         revisions: The numbers of labels at which an earlier lesson changed, so that the model had to start again.
     """
@@ -48,6 +48,7 @@ class Screen:
     def __init__(self) -> None:
         self._rows, self._labels = array("q"), array("d")
         self.aside: dict[int, float] = {}
+        self.confirmed: frozenset[int] = frozenset()
         self.changes: list[LessonChange] = []
         self.revisions: list[int] = []
         self._since: dict[int, int] = {}
@@ -64,7 +65,7 @@ class Screen:
         if self._low <= label <= self._high and len(self._rows) < self._due:
             return label
         self._look()
-        return None if self.revisions[-1:] == [len(self)] else self.aside.get(len(self) - 1, label)
+        return None if self.revisions[-1:] == [len(self)] else math.nan if len(self) - 1 in self.aside else label
 
     def tell_all(self, rows: Ints, labels: Floats) -> None:
         for block in in_cache(rows.size):
@@ -81,16 +82,18 @@ class Screen:
         """Each label's lesson at the moment when it was told."""
         return self._lessons_after(change for change in self.changes if change.told == change.place + 1)
 
+    def is_aside(self, row: int) -> bool:
+        return any(self._rows[place] == row for place in self.aside)
+
     def wild(self) -> list[WildLabel]:
         return [
             WildLabel(
                 row=self._rows[place],
                 label=self._labels[place],
-                stand_in=lesson,
                 is_tentative=self._is_tentative(place),
                 misled=range(place + 1, self._since[place]),
             )
-            for place, lesson in sorted(self.aside.items())
+            for place in sorted(self.aside)
         ]
 
     def _lessons_after(self, changes: Iterable[LessonChange]) -> Floats:
@@ -109,15 +112,16 @@ class Screen:
         rows = np.array([self._rows[each] for each in places], np.intp)
         return rows, np.array([self._labels[each] for each in places])
 
-    def _settle(self, judged: Iterable[int], wild: dict[int, float]) -> None:
-        """Of the places that were judged, set aside the wild ones with these lessons, and trust the rest."""
+    def _settle(self, judged: Iterable[int], wild: Collection[int]) -> None:
+        """Of the places that were judged, set aside the wild ones, and trust the rest."""
         for place in judged:
-            if place in wild and place not in self.aside:
-                self._since[place] = len(self)
-            before, lesson = self.aside.pop(place, self._labels[place]), wild.get(place, self._labels[place])
-            if place in wild:
-                self.aside[place] = lesson
-            if lesson != before and not (math.isnan(lesson) and math.isnan(before)):
-                self.changes.append(LessonChange(len(self), place, lesson))
-                if place < len(self) - 1 and self.revisions[-1:] != [len(self)]:
-                    self.revisions.append(len(self))
+            is_wild = place in wild and self._rows[place] not in self.confirmed
+            if is_wild == (place in self.aside):
+                continue
+            if is_wild:
+                self.aside[place], self._since[place] = self._labels[place], len(self)
+            else:
+                del self.aside[place]
+            self.changes.append(LessonChange(len(self), place, math.nan if is_wild else self._labels[place]))
+            if place < len(self) - 1 and self.revisions[-1:] != [len(self)]:
+                self.revisions.append(len(self))

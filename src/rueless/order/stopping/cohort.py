@@ -1,16 +1,18 @@
 """The rows that one promise covers, and whether their labels prove it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.order.stopping.audit import PRIOR_ERRORS, AuditTest
 from rueless.order.stopping.outlook import usable
 from rueless.order.stopping.rule import StopRule
+from rueless.order.team import Standing
 
 # Each audit spends this share of the risk that the earlier ones have left.
 _RISK_SHARE = 0.7
@@ -26,6 +28,7 @@ class Stage(NamedTuple):
         labels: How many rows of the pool had a label.
         risk: For an audit, its chance of passing wrongly. Its rows are all that had no label, in a random order.
         chances: For an audit, each guess's estimated chance of being wrong.
+        is_label: For an audit that rechecks, which of the frozen values are labels. Its rows are the whole cohort.
         is_final: The stage asks for nothing. It keeps the guesses of a promise that needed no audit.
     """
 
@@ -37,6 +40,7 @@ class Stage(NamedTuple):
     risk: float | None = None
     chances: Floats | None = None
     is_final: bool = False
+    is_label: Flags | None = None
 
     def test(self) -> AuditTest:
         assert self.risk is not None
@@ -59,7 +63,7 @@ class Cohort:
         span: The stretch of the pool in which they lie. It may also hold labels in hand.
         rows: The rows themselves.
         stages: Those that were drawn for them.
-        truths: The label of every row of the pool, or NaN.
+        truths: The label of every row of the pool, or NaN, and ``standings`` the `Standing` of each.
     """
 
     rule: StopRule
@@ -67,6 +71,7 @@ class Cohort:
     rows: Ints
     stages: Sequence[Stage]
     truths: Floats
+    standings: NDArray[np.int8]
 
     @property
     def allowed(self) -> int:
@@ -93,14 +98,37 @@ class Cohort:
         """None until the promise can be made."""
         if self.rule.max_error is None:
             return None
-        if (audit := self.audit) is not None:
-            is_wrong, is_unknown = self._outcomes(audit)
-            drawn = int(np.flatnonzero(~is_unknown).max(initial=-1)) + 1
-            # A wrong guess that has been found is mended by its label.
-            too_many = self.allowed + int(is_wrong.sum()) + 1
-            if count := audit.test().passed_at(too_many, is_wrong[:drawn], is_unknown[:drawn]):
-                return Proof(count, int(is_wrong[:count].sum()))
-        return Proof(0, 0) if self.unlabelled.size <= self.allowed else None
+        if (audit := self.audit) is not None and (proof := self._proof(audit, *self.outcomes(audit))):
+            return proof
+        return Proof(0, 0) if self.unsure <= self.allowed else None
+
+    @property
+    def unsure(self) -> int:
+        """How many rows have no label that can be relied on."""
+        return int(np.count_nonzero(self.standings[self.rows] < Standing.SURE))
+
+    def waits_for(self, held: Collection[int]) -> bool:
+        """Whether the audit would pass if the guesses of these rows, which are out with labellers, proved right."""
+        if (audit := self.audit) is None:
+            return False
+        is_wrong, is_unknown = self.outcomes(audit)
+        return self._proof(audit, is_wrong, is_unknown & ~np.isin(audit.rows, list(held))) is not None
+
+    def _proof(self, audit: Stage, is_wrong: Flags, is_unknown: Flags) -> Proof | None:
+        # An unsettled label that has replaced a frozen value, or has no part in the audit, may be one more error.
+        is_unsettled = np.isin(self.standings, (Standing.DISPUTED, Standing.UNCHECKED))
+        is_unsettled[audit.rows[~self._differs(audit)]] = False
+        if (spare := self.allowed - np.count_nonzero(is_unsettled[self.rows])) < 0:
+            return None
+        # A wrong value that has been found is mended by its label.
+        drawn, too_many = self._drawn(audit, is_unknown), int(spare + is_wrong.sum() + 1)
+        count = audit.test().passed_at(too_many, is_wrong[:drawn], is_unknown[:drawn])
+        return Proof(count, int(is_wrong[:count].sum())) if count else None
+
+    def _drawn(self, audit: Stage, is_unknown: Flags) -> int:
+        """How far the audit has come. A label that was settled beforehand is known without being reached."""
+        reached = ~is_unknown if audit.is_label is None else ~is_unknown & ~(audit.is_label & (audit.chances == 0))
+        return int(np.flatnonzero(reached).max(initial=-1)) + 1
 
     @property
     def frozen(self) -> Stage | None:
@@ -115,14 +143,14 @@ class Cohort:
 
     def rest_of(self, audit: Stage) -> tuple[float, float]:
         """The draws that it is likely to take yet, and the share of errors that its draws so far suggest."""
-        (is_wrong, is_unknown), test = self._outcomes(audit), audit.test()
-        drawn, errors = int((~is_unknown).sum()), int(is_wrong.sum())
+        (is_wrong, is_unknown), test = self.outcomes(audit), audit.test()
+        drawn, errors = int((~is_unknown[: self._drawn(audit, is_unknown)]).sum()), int(is_wrong.sum())
         rate = (errors + PRIOR_ERRORS) / (drawn + PRIOR_ERRORS / test.rate)
         return test.more_draws(self.allowed, rate, drawn, errors), rate
 
     def needed(self, labels: int) -> int | None:
         """How many more labels the promise is likely to take, now that the pool has so many. None if it is unknown."""
-        most = self.unlabelled.size - self.allowed
+        most = self.unsure - self.allowed
         if self.audit is not None:
             return int(np.clip(np.ceil(self.rest_of(self.audit)[0]), 1, most))
         if self.stage is None or self.stage.needed is None:
@@ -135,6 +163,16 @@ class Cohort:
         kept[self.span.start : self.span.stop] = flags[self.span.start : self.span.stop]
         return kept
 
-    def _outcomes(self, stage: Stage) -> tuple[Flags, Flags]:
-        is_unknown = np.isnan(truths := self.truths[stage.rows])
-        return self.rule.are_wrong(stage.predictions[:, 0], truths) & ~is_unknown, is_unknown
+    def outcomes(self, audit: Stage) -> tuple[Flags, Flags]:
+        """Which frozen values are known to be wrong, and which are not known to be either.
+
+        A guess and one label that agree settle each other. A label that was itself frozen needs a second one.
+        """
+        standings, differs = self.standings[audit.rows], self._differs(audit)
+        is_known = standings == Standing.SURE
+        if audit.is_label is not None:
+            is_known |= (standings == Standing.UNCHECKED) & ~differs & ~audit.is_label
+        return differs & is_known, ~is_known
+
+    def _differs(self, audit: Stage) -> Flags:
+        return self.rule.are_wrong(audit.predictions[:, 0], self.truths[audit.rows])

@@ -14,7 +14,8 @@ from rueless.order.options import OrderingOptions
 class Assurance:
     """The promise that, with probability ``confidence``, at most the share ``max_error`` of ``rows`` rows is wrong.
 
-    The probability is over rueless's own random draws. The promise assumes only that the labels told are true.
+    The probability is over rueless's own random draws. The promise assumes only that the labels told are true or, with
+    ``recheck``, that a label is true once two answers agree on it, or an answer and a frozen guess.
 
     Attributes:
         labels: How many rows have their label. The others keep the guesses that were audited.
@@ -40,6 +41,7 @@ class StopRule:
     confidence: float
     tolerance: float | None
     budget: int | None
+    rechecks: bool = False
 
     def allowed(self, rows: int) -> int:
         """How many rows may end wrong."""
@@ -61,5 +63,9 @@ def stop_rule(options: OrderingOptions, *, is_classes: bool) -> StopRule | None:
             "the labels are classes, use the model 'classes'."
         )
     return StopRule(
-        max_error=options.max_error, confidence=options.confidence, tolerance=options.tolerance, budget=options.budget
+        max_error=options.max_error,
+        confidence=options.confidence,
+        tolerance=options.tolerance,
+        budget=options.budget,
+        rechecks=options.recheck and options.max_error is not None,
     )

@@ -15,6 +15,7 @@ from rueless.order.geometry import least
 from rueless.order.stopping.cohort import Cohort, Stage
 from rueless.order.stopping.outlook import Outlook, error_chances, outlook
 from rueless.order.stopping.rule import Assurance, StopRule
+from rueless.order.team import Standing
 
 _MOST_JUDGED, _FEWEST_CHECKED = 4_000, 30
 _SMALLEST_BATCH, _LARGEST_BATCH, _GROWTH = 6, 400, 0.07
@@ -22,6 +23,8 @@ _SMALLEST_BATCH, _LARGEST_BATCH, _GROWTH = 6, 400, 0.07
 _RANDOM = 6
 _SHORTLIST = 3
 _REVIEW_EVERY = 16
+# A label that is not settled has mostly agreed with its guess, and is seldom a slip.
+_UNCHECKED_CHANCE = 0.01
 
 _Predict = Callable[[Ints], Floats]
 
@@ -49,6 +52,7 @@ class Stopper:
         self.rule, self._features, self._seed = rule, features, seed
         self.is_in_hand = np.zeros(len(features), dtype=bool)
         self._truths, self.labels = np.full(len(features), np.nan), 0
+        self._standings = np.zeros(len(features), dtype=np.int8)
         self.resume([], Promised())
 
     def resume(self, stages: Iterable[Stage], promised: Promised) -> None:
@@ -64,8 +68,9 @@ class Stopper:
         self.is_in_hand[list(in_hand)] = True
         self.resume(self.stages, self.promised)
 
-    def learn(self, row: int, label: float) -> None:
-        self._truths[row], self.labels = label, self.labels + 1
+    def learn(self, row: int, label: float, standing: Standing = Standing.SURE) -> None:
+        self.labels += int(self._standings[row] == Standing.NONE)
+        self._truths[row], self._standings[row] = label, standing
         place = bisect_right(self.promised.ends, row)
         # A cohort caches what follows from the labels, and its copy does not.
         self._cohorts[place] = replace(self._cohorts[place])
@@ -86,7 +91,9 @@ class Stopper:
         if not counts_in_hand:
             rows = rows[~self.is_in_hand[rows]]
         stages = [each for each in self.stages if each.pool_size - 1 in span]
-        return Cohort(rule=self.rule, span=span, rows=rows, stages=stages, truths=self._truths)
+        return Cohort(
+            rule=self.rule, span=span, rows=rows, stages=stages, truths=self._truths, standings=self._standings
+        )
 
     @property
     def unproven(self) -> list[Cohort]:
@@ -119,20 +126,39 @@ class Stopper:
         if last.proof is not None and last.rows.size and last.span.stop not in self.promised.ends:
             self.resume(self.stages, self.promised._replace(ends=(*self.promised.ends, last.span.stop)))
 
+    def askable(self, is_waiting: Flags, barred: Callable[[], Collection[int]]) -> list[tuple[Cohort, Flags]]:
+        """Each cohort without a promise that has rows to ask for, with those rows.
+
+        An audit that rechecks also asks for told rows, unless they are ``barred``.
+        """
+        found = [(cohort, cohort.among(is_waiting)) for cohort in self.unproven]
+        for cohort, is_free in found if self.rule.rechecks else ():
+            if (audit := cohort.audit) is None:
+                is_free[cohort.rows[self._standings[cohort.rows] == Standing.UNCHECKED]] = True
+            else:
+                is_free[audit.rows[cohort.outcomes(audit)[1]]] = True
+            is_free[list(barred())] = False
+        return [(cohort, is_free) for cohort, is_free in found if is_free.any()]
+
     def next_place(
-        self, is_waiting: Flags, predict: _Predict, plan: Callable[[], Ints] | None, wanted: int
+        self, cohort: Cohort, is_free: Flags, predict: _Predict, *, plan: Callable[[], Ints] | None, wanted: int
     ) -> tuple[Stage, int]:
-        """The stage that holds the next row, which may be a new one, and the row's place in it.
+        """The stage that holds the next of these rows, which may be a new one, and the row's place in it.
 
         ``plan`` gives the rows of a policy with an order of its own. ``wanted`` is how many will be asked at once.
         """
-        cohort = next(each for each in self.unproven if is_waiting[each.span.start : each.span.stop].any())
-        if (stage := cohort.stage) is not None and (waits := is_waiting[stage.rows]).any():
+        is_new = is_free & (self._standings == Standing.NONE) if self.rule.rechecks else is_free
+        if (stage := cohort.stage) is not None and (waits := (is_free if stage.risk else is_new)[stage.rows]).any():
             place = int(waits.argmax())
-            if stage.risk is None or not place or place % _REVIEW_EVERY or not self._is_hopeless(cohort, stage):
+            is_reviewed = stage.risk is not None and place and not place % _REVIEW_EVERY and is_new.any()
+            if not (is_reviewed and self._is_hopeless(cohort, stage)):
                 return stage, place
-        self.add_stage(stage := self._new_stage(cohort, cohort.among(is_waiting), predict, plan=plan, wanted=wanted))
-        return stage, int(is_waiting[stage.rows].argmax())
+        if is_new.any():
+            stage = self._new_stage(cohort, is_new, predict, plan=plan, wanted=wanted)
+        else:
+            stage = self._audit(cohort, predict, needed=None)
+        self.add_stage(stage)
+        return stage, int(is_free[stage.rows].argmax())
 
     def freeze(self, predict: _Predict) -> None:
         """Keep the guesses of each promise that needed no audit, so that no later label or row can change them."""
@@ -173,11 +199,7 @@ class Stopper:
             chances = chances if plan is None else np.full(chances.size, chances.mean())
             before_audit, needed = self._outlook(cohort, chances)
             if not before_audit and cohort.audit is None:
-                # Drawn from a stream of its own, so that the order is independent of every guess.
-                frozen = generator(*self._seed, 2, len(self.stages)).permutation(cohort.unlabelled)
-                predictions = predict(frozen)
-                chances = error_chances(predictions[:, 2], *past)
-                return self._stage(cohort, frozen, predictions, needed=needed, risk=cohort.next_risk(), chances=chances)
+                return self._audit(cohort, predict, needed)
             count = int(np.clip(before_audit, _SMALLEST_BATCH, count))
         count = min(max(count, wanted), rows.size)
         if plan is not None:
@@ -186,12 +208,30 @@ class Stopper:
         places = self._least_sure(rows, predictions[:, 2], count)
         return self._stage(cohort, rows[places], predictions[places], needed=needed)
 
+    def _audit(self, cohort: Cohort, predict: _Predict, needed: float | None) -> Stage:
+        # Drawn from a stream of its own, so that the order is independent of every guess.
+        random = generator(*self._seed, 2, len(self.stages))
+        rows = random.permutation(cohort.rows if self.rule.rechecks else cohort.unlabelled)
+        standings, predictions = self._standings[rows], np.full((rows.size, 3), np.nan)
+        is_guess, chances = standings == Standing.NONE, np.where(standings == Standing.SURE, 0.0, _UNCHECKED_CHANCE)
+        predictions[:, 0] = self._truths[rows]
+        if is_guess.any():
+            predictions[is_guess] = predict(rows[is_guess])
+            if (past := self._checked()) is not None:
+                chances[is_guess] = error_chances(predictions[is_guess, 2], *past)
+        is_label = ~is_guess if self.rule.rechecks else None
+        risk = cohort.next_risk()
+        return self._stage(cohort, rows, predictions, needed=needed, risk=risk, chances=chances, is_label=is_label)
+
     def _checked(self) -> tuple[Floats, Flags] | None:
         """The sureness of the later half of the guesses whose labels have been told, and whether each was wrong."""
         if self.rule.max_error is None or not self.stages:
             return None
         rows = np.concatenate([each.rows for each in self.stages])
         guesses, _, sureness = np.concatenate([each.predictions for each in self.stages]).T
+        if self.rule.rechecks:
+            # A frozen label is no guess.
+            rows, guesses, sureness = (each[~np.isnan(sureness)] for each in (rows, guesses, sureness))
         truths = self._truths[rows]
         # A row of an abandoned audit may have been asked for later, by then with another guess.
         latest = rows.size - 1 - np.unique(rows[::-1], return_index=True)[1]

@@ -7,11 +7,16 @@ from rueless.order.stopping.rule import StopRule
 from rueless.order.stopping.stopper import Stopper
 
 
-def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, shown: int) -> Conclusion:
-    """What is promised, or what is still needed. ``shown`` counts the labels given with the guess in sight."""
+def standing_of(
+    stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, shown: int, is_spent: bool
+) -> Conclusion:
+    """What is promised, or what is still needed. ``shown`` counts the labels given with the guess in sight.
+
+    ``is_spent`` says that rows are left to ask for, but no budget.
+    """
     cohorts, unproven = stopper.cohorts, stopper.unproven
     cohort = unproven[0] if unproven else cohorts[-1]
-    ending = _why_none_is_left(sum(each.unlabelled.size for each in unproven), open_asks, skipped)
+    ending = _why_none_is_left(open_asks, skipped, is_budget=is_spent)
     guesses = []
     if stopper.labels and (count := cohort.unlabelled.size):
         guesses.append(f"The other {counted(count, 'row')} {'has a guess' if count == 1 else 'have guesses'}.")
@@ -25,6 +30,8 @@ def standing_of(stopper: Stopper, *, to_ask: int, open_asks: int, skipped: int, 
     if not unproven:
         labelled = cohort.rows.size - cohort.unlabelled.size
         sentences = [f"With {sure}% confidence, {claim}.", f"You labelled {labelled:,}.", *guesses]
+        if stopper.rule.rechecks:
+            sentences.append("This allows for slips, and assumes that two answers which agree are right.")
     elif not to_ask:
         sentences = [f"It cannot be promised that {claim}.", *ending]
     elif (needed := cohort.needed(stopper.labels)) is None:
@@ -60,8 +67,7 @@ def _kept(cohorts: list[Cohort]) -> str:
     return f"The promises on {len(cohorts):,} other batches of rows still stand, with the same values."
 
 
-def _why_none_is_left(unlabelled: int, open_asks: int, skipped: int) -> list[str]:
-    is_budget = unlabelled > open_asks + skipped
+def _why_none_is_left(open_asks: int, skipped: int, *, is_budget: bool) -> list[str]:
     if is_budget and not open_asks:
         return ["The budget is spent."]
     sentences = ["The rest of the budget has been asked for." if is_budget else "No row is left to ask for."]

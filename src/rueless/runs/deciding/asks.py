@@ -1,6 +1,7 @@
 """A deciding run's asks, and the costs that answer them: checking that those fit their round, and storing them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from numbers import Real
@@ -15,7 +16,7 @@ from rueless.decide.rounds.costs import is_by_position, round_costs, total_cost
 from rueless.decide.rounds.solutions import override_of
 from rueless.decide.solving.mixture import Point
 from rueless.decide.solving.variant import closed_among
-from rueless.runs.asks import NO_GAPS_TO_FILL, Asks
+from rueless.runs.asks import NO_GAPS_TO_FILL, NO_LABELLERS, Asks, answered_twice, checked_key, placed
 from rueless.runs.deciding.filling import refilled, with_stand_ins
 from rueless.runs.deciding.records import ASK_PREFIX, ITEMS_KEY, AskedRound, Costs
 from rueless.runs.deciding.rounds import NO_ITEMS, Rounds
@@ -55,6 +56,54 @@ class DecidingAsks(Asks):
                 "earlier decision was carried out, tell it as what was played."
             )
         return subject
+
+    def tell(self, answers: Iterable[Answer], *, correct: bool) -> dict[int, bool]:
+        """Store the answers that are new. Returns the subject of each answer, and whether it was."""
+        given, is_new = dict[int, Any](), dict[int, bool]()
+        for answer in answers:
+            with placed(answer):
+                if answer.by is not None or answer.comment is not None:
+                    raise InputError(NO_LABELLERS)
+                subject = self.subject_of(answer.proposal, checked_key(answer.key))
+                value = self.checked(subject, answer)
+                if subject not in given:
+                    given[subject] = value
+                    is_new[subject] = self._tell(subject, value, correct=correct, seen=answer.revision)
+                elif not self.is_same(given[subject], value):
+                    raise answered_twice(self.id_of(subject))
+        return is_new
+
+    def skip(self, proposal: Proposal | str) -> None:
+        subject = self.subject_of(proposal, None)
+        kinds = {entry.kind for entry in self.journal.about(subject)}
+        if kinds & {"tell", "correct"}:
+            raise InputError(f"{self.id_of(subject)} has been told, so it cannot be skipped. A value can be corrected.")
+        if "ask" not in kinds:
+            raise InputError(f"{quoted(proposal)} has not been asked for, so it cannot be skipped.")
+        if "skip" not in kinds:
+            self.journal.append("skip", None, subject)
+
+    def pending(self) -> list[Proposal]:
+        return [self.proposal_of(self.journal.about(subject)[0]) for subject in self.journal.tally().pending]
+
+    def holds(self, answer: Answer) -> bool:
+        told = self.as_told(subject := self.subject_of(answer.proposal, checked_key(answer.key)))
+        return told is not None and self.is_same(told, self.checked(subject, answer))
+
+    def append_outcome(self, subject: int, record: Any) -> None:
+        """Write a value into the journal: as a tell or, if the ask has had an answer, as a correction."""
+        if outcomes := self.outcomes(subject):
+            # The snapshots since the first answer have learnt from it.
+            self.journal.drop_snapshots(outcomes[0].seq)
+        self.journal.append("correct" if outcomes else "tell", record, subject)
+
+    def _tell(self, subject: int, value: Any, *, correct: bool, seen: int | None) -> bool:
+        if (held := self.as_told(subject)) is not None:
+            if self.is_same(held, value):
+                return False
+            self.check_may_replace(subject, correct=correct, seen=seen, was=self.described(held, value))
+        self.store(subject, value)
+        return True
 
     def proposal_of(self, ask: Entry[AskedRound]) -> Proposal:
         rounds, decided = self.rounds, ask.record.ask

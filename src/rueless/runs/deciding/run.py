@@ -24,7 +24,7 @@ from rueless.decide.widening import held_items, with_items
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.tables.table import ReadOptions, Table
 from rueless.formats.tables.writer import write_table
-from rueless.runs.asks import checked_count, checked_key
+from rueless.runs.asks import NO_LABELLERS, checked_count, checked_key
 from rueless.runs.deciding import views
 from rueless.runs.deciding.alerts import alerts_of
 from rueless.runs.deciding.asking import asked_before, check_are_named, notes_on_features, to_decide_again
@@ -103,7 +103,11 @@ class DecidingRun(LiveRun):
         notify: Notify = warn,
         *,
         again: bool = False,
+        by: object = None,
+        row: object = None,
     ) -> list[Proposal]:
+        if by is not None or row is not None:
+            raise InputError(NO_LABELLERS)
         check_are_named(self._asks, inputs)
         count, key = checked_count(count), checked_key(key)
         # The slow part of opening is done before the other processes are made to wait.

@@ -8,15 +8,19 @@ from rueless.formats.tables.table import Table
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.sheet_checks import ReturnedSheet, Sent
 from rueless.runs.sheets import Filled, Sheets, numbers_under
-from rueless.runs.views import Proposal
+from rueless.runs.views import Answer, Proposal
 
 
 class CostSheets(Sheets):
+    _asks: DecidingAsks
     fixed = ("items", "amount")
 
     def __init__(self, asks: DecidingAsks) -> None:
         super().__init__(asks, asks.rounds.setup.identity, asks.rounds.setup.layout)
         self._feedback, self._names = asks.rounds.feedback, asks.rounds.names
+
+    def _holds(self, answer: Answer) -> bool:
+        return self._asks.holds(answer)
 
     def _rows_for(self, proposal: Proposal) -> list[Sent]:
         named, used = {"id": proposal.id, "key": proposal.key}, proposal.items or {}

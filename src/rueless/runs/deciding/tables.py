@@ -16,7 +16,7 @@ from rueless.core.wording import quoted
 from rueless.formats.histories.features import FeatureSeries, FeatureTable, added
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.one_round import as_one_round, by_name, has_row_for_each_item
-from rueless.formats.histories.reader import amounts_from, check_bill, costs_from, lists_purchases, no_amount
+from rueless.formats.histories.reader import amounts_from, check_bill, costs_from, lists_purchases
 from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels
 from rueless.formats.histories.totals import totals_for
 from rueless.formats.tables.dates import looks_like_date
@@ -67,8 +67,11 @@ def round_amounts(table: Table, rounds: Rounds, moment: Moment | None, key: str 
     """The same for a table of what was played, or would be. An item without an amount is left out."""
     _, history, row = _round_in(table, rounds, moment, key, read=amounts_from)
     amounts = _by_name(history, row, rounds, table)
-    if has_row_for_each_item(table) and len(history.costs) == 1 and np.isnan(history.costs).any():
-        raise no_amount(table, history.items[np.isnan(history.costs).argmax()])
+    # A blank in a column for each item means none of it. An item that has a row of its own must say how much.
+    is_blank = np.isnan(history.costs[row]) & (history.origin.lines.row(row) >= 0)
+    if has_row_for_each_item(table) and is_blank.any():
+        item = quoted(history.items[is_blank.argmax()])
+        raise table.error(f"{item} is listed without an amount. Give it, or 0 if the item was not used")
     return {name: amount for name, amount in amounts.items() if not math.isnan(amount)}
 
 

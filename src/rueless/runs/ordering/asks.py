@@ -6,6 +6,7 @@ from typing import Any
 
 from rueless.core.catalogue import MODELS
 from rueless.core.cells import NO_MARKERS, MissingMarkers
+from rueless.core.checks import whole_number
 from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.core.wording import quoted
@@ -13,13 +14,15 @@ from rueless.formats.pools import ColumnRoles
 from rueless.order.choice import as_model
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
-from rueless.runs.asks import NO_GAPS_TO_FILL, Asks
+from rueless.order.options import NO_LIST_OF_CLASSES, checked_classes
+from rueless.order.team import Team, Vote
+from rueless.runs.asks import Asks
 from rueless.runs.ordering.pool import LivePool
-from rueless.runs.ordering.records import AskedRow, Label, OrderingSetup
+from rueless.runs.ordering.records import AddedClasses, AskedRow, OrderingSetup
 from rueless.runs.store.entries import Entry
-from rueless.runs.store.journal import Journal
+from rueless.runs.store.journal import Journal, Tally
 from rueless.runs.store.parts import rebuilt
-from rueless.runs.views import Answer, Proposal
+from rueless.runs.views import Proposal
 
 
 class OrderingAsks(Asks):
@@ -39,15 +42,21 @@ class OrderingAsks(Asks):
         self.forget()
 
     def forget(self) -> None:
-        self.pool, self.seq, self.rebuilt_at = LivePool(), 1, 1
+        team = Team(self.setup.options.recheck, self.setup.options.tolerance, self._gap)
+        self.pool, self.seq, self.rebuilt_at = LivePool(team), 1, 1
         self._numbering: Labels | None = None
 
     def catch_up(self) -> LivePool:
         """Bring the pool up to the journal's last entry, and return it."""
         for entry in self.journal.since(self.seq):
+            was_told = entry.kind == "tell" and entry.subject in self.pool.labels
+            before = self.learnt_of(entry.subject) if was_told else None
             self.pool.take_in(entry)
             self.seq = entry.seq
-            if entry.kind in ("rows", "correct", "promised"):
+            if entry.kind in ("rows", "correct", "promised", "classes") or before not in (
+                None,
+                self.learnt_of(entry.subject),
+            ):
                 self._numbering, self.rebuilt_at = None, entry.seq
             elif entry.kind == "tell" and self._numbering is not None:
                 self._numbering.number(entry.record.value)
@@ -63,8 +72,13 @@ class OrderingAsks(Asks):
         return isinstance(self.model.labels(), ClassNames)
 
     def new_labels(self, missing: MissingMarkers = NO_MARKERS) -> Labels:
-        """The run's kind of label, with no class met yet. A stored label has been checked, so no marker applies."""
-        return ClassNames(missing, keeps_zeros=self.setup.keeps_zeros) if self.is_of_classes else self.model.labels()
+        """The run's kind of label, with no class met but those allowed. A stored label needs no markers."""
+        if not isinstance(kind := self.model.labels(), ClassNames):
+            return kind
+        kind = type(kind)(missing, keeps_zeros=self.setup.keeps_zeros)
+        if (classes := self.setup.options.classes) is not None:
+            kind.allow([*classes, *self.pool.added_classes])
+        return kind
 
     def numbering(self) -> Labels:
         """The run's kind of label, with its classes numbered as the engine knows them."""
@@ -80,8 +94,8 @@ class OrderingAsks(Asks):
         return f"{self.id_of(row)} ({which})"
 
     def subject_of(self, proposal: object, key: str | None) -> int:
-        """A row may also be named by its own key, and a label in hand by its row's id, though it was never asked."""
-        pool = self.pool
+        """A row may also be named by its own key, and one with a label by its id, though it was never asked."""
+        pool, proposal = self.pool, _without_turn(proposal)[0]
         if proposal is None and key is not None and (row := pool.rows_by_key.get(key)) is not None:
             if [ask.subject for ask in self.asked_as(key)] in ([], [row]):
                 return row
@@ -91,17 +105,77 @@ class OrderingAsks(Asks):
         if key is None and isinstance(proposal, str):
             if not proposal.startswith(self.prefix) and proposal in pool.rows_by_key:
                 return pool.rows_by_key[proposal]
-            if (found := re.fullmatch(rf"{self.prefix}(\d{{1,17}})", proposal)) and int(found[1]) in pool.in_hand:
+            if (found := re.fullmatch(rf"{self.prefix}(\d{{1,17}})", proposal)) and int(found[1]) in pool.labels:
                 return int(found[1])
         return super().subject_of(proposal, key)
 
+    def turn_of(self, row: int, proposal: object, key: str | None) -> int:
+        """Which of the row's asks an id or a key names.
+
+        A row's own key never names an ask for a second opinion, since a table that is told again would answer it.
+        """
+        if key is not None and len(asks := self.asked_as(key)) == 1:
+            return int(asks[0].record.turn)
+        if key is not None or not str(getattr(proposal, "id", proposal)).strip().lower().startswith(self.prefix):
+            return 1 if row in self.pool.labels else max(self.pool.team.asked.get(row, [1]))
+        if (turn := _without_turn(proposal)[1]) > 1 and turn not in self.pool.team.asked.get(row, ()):
+            raise InputError(f"No ask has the id {quoted(self.ask_id(row, turn))}.")
+        return turn
+
+    def ask_id(self, row: int, turn: int) -> str:
+        return self.id_of(row) if turn == 1 else f"{self.id_of(row)}-{turn}"
+
+    def ask_named(self, proposal: object, key: str | None) -> Entry[AskedRow] | None:
+        turn = self.turn_of(row := self.subject_of(proposal, key), proposal, key)
+        return next((each for each in self.journal.about(row) if each.kind == "ask" and each.record.turn == turn), None)
+
+    def asked_before(self, key: str | None, by: object, row: object) -> list[Entry[AskedRow]]:
+        """What this labeller was given under the key, or the open ask that they have for this row."""
+        name = self.pool.team.known_as(by)
+        entries = self.asked_as(key)
+        if row is not None:
+            subject = self.row_named(row)
+            entries = [each for each in entries if each.subject == subject]
+            entries += [self.pool.latest_asks[subject]] if subject in self.pool.team.holds and not entries else []
+        return [each for each in entries if each.record.by == name]
+
+    def row_named(self, name: object) -> int:
+        """By its position, its key or its id, whether or not it has been asked for."""
+        if isinstance(name, str):
+            if (row := self.pool.rows_by_key.get(name.strip())) is not None:
+                return row
+            number = name.strip().removeprefix(self.prefix)
+            if not number.isdecimal() or len(number) > 17 or (self.pool.keys and number == name.strip()):
+                raise InputError(f"No row has the key {quoted(name)}. Give its key or its id, such as row-0.")
+            name = int(number)
+        return whole_number("row", name, least=0, most=self.pool.size - 1)
+
+    def tally(self) -> Tally:
+        return Tally(told=self.pool.tells, skipped=self.pool.given_up, pending=list(self.pool.team.holds))
+
+    def pending(self) -> list[Proposal]:
+        return [self.proposal_of(self.pool.latest_asks[row]) for row in self.pool.team.holds]
+
+    def pending_ids(self) -> list[str]:
+        return [self.ask_id(*each) for each in self.pool.team.holds.items()]
+
+    def skip(self, proposal: Proposal | str) -> None:
+        """An ask that has gone to another labeller meanwhile needs no skipping."""
+        turn, team = self.turn_of(row := self.subject_of(proposal, None), proposal, None), self.pool.team
+        if team.holds.get(row) == turn:
+            self.journal.append("skip", None, row)
+            self.catch_up()
+        elif team.earlier(row, Vote(None, turn=turn)) and (row not in self.pool.in_hand or row in team.rulings):
+            raise InputError(f"{self.id_of(row)} has been told, so it cannot be skipped. A value can be corrected.")
+        elif turn not in team.asked.get(row, ()):
+            raise InputError(f"{quoted(proposal)} has not been asked for, so it cannot be skipped.")
+
     def proposal_of(self, ask: Entry[AskedRow]) -> Proposal:
-        pool, row = self.pool, ask.subject
-        asked = pool.asks[row]
+        pool, row, asked = self.pool, ask.subject, ask.record
         prediction, spread = (None, None) if asked.is_hidden else (asked.prediction, asked.spread)
         hidden = (self.roles.guess, self.roles.guess_confidence) if asked.is_hidden else ()
         return Proposal(
-            id=self.id_of(row),
+            id=self.ask_id(row, asked.turn),
             key=pool.keys[row] if pool.keys and not (self.setup.has_index_keys and ask.key) else ask.key,
             row=row,
             values={name: cell for name, cell in pool.values(row, self.roles.target).items() if name not in hidden},
@@ -109,28 +183,38 @@ class OrderingAsks(Asks):
             std=None if self.is_of_classes else spread,
             confidence=spread if self.is_of_classes else None,
             is_audit=asked.is_audit or None,
+            by=asked.by,
         )
 
-    def checked(self, subject: int, answer: Answer) -> Any:
-        if answer.fills_gaps:
-            raise InputError(NO_GAPS_TO_FILL)
-        if answer.played is not None:
-            raise InputError("What was played is for a deciding run, and this run orders rows. Leave it out.")
-        number = self.new_labels(self.setup.layout.markers()).number(answer.value)
-        if not self.is_of_classes:
-            return number
-        label = str(answer.value) if isinstance(answer.value, str) else as_json(answer.value)
-        # Numbering a new class registers it, and refuses one that would be one too many.
-        self.numbering().number(label)
-        return label
+    def add_classes(self, classes: Any) -> int:
+        if self.setup.options.classes is None or not isinstance(kind := self.new_labels(), ClassNames):
+            raise InputError(NO_LIST_OF_CLASSES)
+        if added := kind.allow(checked_classes("classes", classes)):
+            self.journal.append("classes", AddedClasses(classes=as_json(kind.names[-added:])))
+            self.catch_up()
+        return added
 
     def as_told(self, subject: int) -> Any:
         return self.pool.labels.get(subject)
 
     def is_same(self, one: Any, other: Any) -> bool:
-        kind = self.new_labels()
-        return kind.number(one) == kind.number(other)
+        return not self._gap(one, other)
 
-    def store(self, subject: int, value: Any) -> None:
-        self.append_outcome(subject, Label(value=value))
-        self.catch_up()
+    def _gap(self, one: Any, other: Any) -> float:
+        return self._plain_labels.gap(one, other)
+
+    @cached_property
+    def _plain_labels(self) -> Labels:
+        return self.new_labels()
+
+    def learnt_of(self, row: int | None) -> tuple[Any, bool] | None:
+        """What the model goes by for a row. If that changes, it has to learn again."""
+        if row not in self.pool.labels:
+            return None
+        return self.pool.labels[row], not self.is_of_classes and row in self.pool.team.confirmed
+
+
+def _without_turn(proposal: object) -> tuple[object, int]:
+    """An id such as row-12-2 as row-12, and the turn."""
+    found = re.fullmatch(r"(row-\d{1,17})-(\d{1,9})", str(getattr(proposal, "id", proposal)).strip().lower())
+    return (found[1], int(found[2])) if found else (proposal, 1)

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import TEXT
+from rueless.core.arrays import TEXT, Floats
 from rueless.core.cells import MissingMarkers
 from rueless.core.checks import folded
 from rueless.core.errors import InputError
-from rueless.core.json_values import as_json
 from rueless.core.wording import listed, quoted
 from rueless.formats.earlier_output import marks_of
 from rueless.formats.pools import ColumnRoles, feature_columns, read_guesses, read_labels, read_weights
@@ -48,7 +47,7 @@ def rows_of(X: Any, given: RowValues, kind: Labels, pool_names: list[str] | None
         ]
     if pool_names and len(pool_names) == len(names) and set(pool_names) != set(names):
         names = pool_names
-    held = [None] * size if labels is None else _as_stored(labels, size, kind, "labels")
+    held = [None] * size if labels is None else _as_stored(labels, kind.numbers(labels, size, "labels"), kind)
     if keys is not None:
         keys = [checked_key("" if key is None else key) for key in one_for_each_row(keys, size, "keys").tolist()]
         if len(set(keys)) < size:
@@ -60,23 +59,27 @@ def rows_of(X: Any, given: RowValues, kind: Labels, pool_names: list[str] | None
     return _with_guesses(batch, given.guesses, given.guess_confidence, kind)
 
 
-def _as_stored(labels: Any, size: int, kind: Labels, name: str) -> list[Any]:
-    numbers = kind.numbers(labels, size, name)
-    given = one_for_each_row(labels, size, name) if isinstance(kind, ClassNames) else numbers
-    return [None if np.isnan(number) else as_json(label) for number, label in zip(numbers, given, strict=True)]
+def _as_stored(labels: Any, numbers: Floats, kind: Labels) -> list[Any]:
+    """``numbers`` are the checked labels, with NaN for none."""
+    if not isinstance(kind, ClassNames):
+        return [None if np.isnan(number) else number for number in numbers.tolist()]
+    pairs = zip(numbers, kind.cells(labels, numbers.size, "labels"), strict=True)
+    return [None if np.isnan(number) else kind.stored(label) for number, label in pairs]
 
 
 def _with_guesses(batch: RowBatch, guesses: Any, confidence: Any, kind: Labels) -> RowBatch:
     if (checked := checked_guesses(kind, guesses, confidence, len(batch.labels))) is None:
         return batch
-    stored = _as_stored(guesses, len(batch.labels), kind, "guesses")
+    stored = _as_stored(guesses, checked.numbers, kind)
     return replace(batch, guesses=stored, guess_confidence=None if confidence is None else checked.confidence)
 
 
 def rows_in(table: Table, roles: ColumnRoles, kind: Labels, *, is_first: bool = True) -> RowBatch:
     columns = feature_columns(table, roles, keep_counters=not is_first)
     labels, is_known = read_labels(table, roles.target, kind)
-    held = [as_json(label) if known else None for label, known in zip(labels.tolist(), is_known, strict=True)]
+    held = _as_stored(
+        labels, np.where(is_known, 0.0, np.nan) if isinstance(kind, ClassNames) else np.asarray(labels, float), kind
+    )
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = [name or unused_name(table.title(column), table.names, "_") for column, name in enumerate(table.names)]
     spelt = table.as_written if isinstance(table, TextTable) else table.texts

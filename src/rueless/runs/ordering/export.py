@@ -1,43 +1,33 @@
 """The table of a live pool's results."""
 
-from typing import Any
-
-import numpy as np
-
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
 from rueless.order.marks import PREFIX
 from rueless.order.predictions import Predictions
-from rueless.order.value_columns import value_columns
+from rueless.order.suspects import Suspect
+from rueless.order.value_columns import RowHistory, result_columns
 from rueless.runs.ordering.asks import OrderingAsks
 
 
-def results_table(asks: OrderingAsks, found: Predictions) -> Table:
-    """The user's columns, then what was asked and predicted, and last every row's label or guess."""
+def results_table(asks: OrderingAsks, found: Predictions, suspects: list[Suspect]) -> Table:
+    """The user's columns, and then ours."""
     pool = asks.pool
-    rows, values = range(pool.size), found.values.tolist()
     target = asks.roles.target or unused_name("label", pool.cells, PREFIX)
-    theirs = {
-        **pool.whole_cells(),
-        target: [value if told else None for value, told in zip(values, found.told, strict=True)],
-    }
-    stages = [(pool.in_hand, "in hand"), (pool.labels, "told"), (pool.skipped, "skipped"), (pool.asks, "pending")]
-    places = {row: place for place, row in enumerate(pool.asks, start=1)}
-    spread, spreads = ("confidence", found.confidence) if found.std is None else ("std", found.std)
-    predicted = [
-        (None, None) if told else guess
-        for told, guess in zip(found.told, zip(values, np.asarray(spreads).tolist(), strict=True), strict=True)
-    ]
-    for row, ask in pool.asks.items():
-        if not ask.is_hidden or found.told[row]:
-            predicted[row] = ask.prediction, ask.spread
-    ours: dict[str, list[Any]] = {
-        "status": [next((name for held, name in stages if row in held), "waiting") for row in rows],
-        "order": list(map(places.get, rows)),
-        "prediction": [each[0] for each in predicted],
-        spread: [each[1] for each in predicted],
-        **({"key": pool.keys} if pool.keys and asks.setup.roles is None else {}),
-        **value_columns(found),
-    }
+    labels = [value if told else None for value, told in zip(found.values.tolist(), found.told, strict=True)]
+    theirs = {**pool.whole_cells(), target: labels}
+    # A later status takes the place of an earlier one.
+    stages = [(pool.asks, "pending"), (pool.skipped - pool.open_rows, "skipped"), (pool.labels, "told")]
+    history = RowHistory(
+        statuses={row: name for rows, name in [*stages, (pool.in_hand, "in hand")] for row in rows},
+        suspects=suspects,
+        asked={
+            row: None if ask.is_hidden and not found.told[row] else (ask.prediction, ask.spread)
+            for row, ask in pool.asks.items()
+        },
+        labellers={row: "; ".join(pool.team.authors(row)) for row in pool.labels} if pool.team.seen else {},
+        comments={row: "; ".join(each.text for each in said) for row, said in pool.comments.items()},
+        keys=pool.keys if asks.setup.roles is None else None,
+    )
+    ours = result_columns(found, history)
     names = [*theirs, *(unused_name(name, theirs, PREFIX) for name in ours)]
     return asks.setup.layout.table_of(names, list(zip(*theirs.values(), *ours.values(), strict=True)))

@@ -1,15 +1,17 @@
 """How an ordering run stands: the errors of its guesses so far, and how near it is to its promise."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rueless.core.notes import Conclusion
+from rueless.core.wording import counted, listed, quoted
 from rueless.order.gaussian.committee import Z90
 from rueless.order.stopping.wording import standing_of
+from rueless.order.team import Team
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.learner import RunLearner
+from rueless.runs.views import PROGRAM
 
 
 class Scored(NamedTuple):
@@ -31,7 +33,6 @@ def scored_rows(asks: OrderingAsks, learner: RunLearner) -> list[Scored]:
     """Wild labels are left out."""
     pool, scored = asks.pool, []
     rows = pool.labels.keys() - {each.row for each in learner.find_wild()}
-    number = lru_cache(None, typed=True)(asks.new_labels().number)
     for row, ask in pool.asks.items():
         if (guess := ask.prediction) is None or row not in rows:
             continue
@@ -39,7 +40,7 @@ def scored_rows(asks: OrderingAsks, learner: RunLearner) -> list[Scored]:
             scored.append(Scored(row, guess - pool.labels[row], ask.spread))
         # A number between two classes is no guess of either.
         elif not isinstance(guess, float) or guess.is_integer():
-            scored.append(Scored(row, float(number(guess) != number(pool.labels[row])), ask.spread))
+            scored.append(Scored(row, float(not asks.is_same(guess, pool.labels[row])), ask.spread))
     return scored
 
 
@@ -59,9 +60,32 @@ def stopping_of(asks: OrderingAsks, learner: RunLearner) -> Stopping:
     if not asks.setup.options.stops_early or (stopper := (engine := learner.engine_for_guesses()).stopper) is None:
         return Stopping({}, None)
     pool, promise = asks.pool, stopper.assurance()
-    remaining = engine.to_ask(pool.given_up)
+    remaining = engine.to_ask()
     figures = {"remaining": remaining, "labels_needed": stopper.needed(), "assurance": promise and vars(promise)}
     told = (ask for row, ask in pool.asks.items() if row in pool.labels)
     shown = sum(not ask.is_hidden and ask.prediction is not None for ask in told)
-    standing = standing_of(stopper, to_ask=remaining, open_asks=len(pool.open_rows), skipped=pool.given_up, shown=shown)
+    standing = standing_of(
+        stopper,
+        to_ask=remaining,
+        open_asks=len(pool.open_rows),
+        skipped=pool.given_up,
+        shown=shown,
+        is_spent=engine.wants > remaining,
+    )
+    if promise and (programs := [name for name in pool.team.seen if name.startswith(PROGRAM)]):
+        standing = standing.followed_by(f"The answers of {listed(programs)} count as true here, right or not.")
     return Stopping(figures, standing)
+
+
+def team_figures(team: Team) -> tuple[dict[str, Any], list[str]]:
+    """The figures and notes on the labellers, where there are named ones or disputed rows."""
+    labellers, notes = team.labellers(), []
+    for name, each in labellers.items():
+        agreement = f", and agrees with {each['agreement']:.0%} of" if each["compared"] else ""
+        others = f" {counted(each['compared'], 'other answer')} to the same rows" if each["compared"] else ""
+        notes.append(f"{quoted(name)} has given {counted(each['labels'], 'label')}{agreement}{others}.")
+    if team.disputed:
+        notes.append(
+            f"The labels disagree in {counted(len(team.disputed), 'row')}. A majority or a correction settles that."
+        )
+    return {"disputed": len(team.disputed), "labellers": labellers} if notes else {}, notes

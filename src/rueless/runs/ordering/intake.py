@@ -4,12 +4,15 @@ from dataclasses import replace
 from itertools import count, islice
 from typing import Any
 
+import numpy as np
+
 from rueless.core.errors import InputError
 from rueless.core.notices import logger
 from rueless.core.wording import quoted
 from rueless.order.features.appending import appended
 from rueless.order.features.frames import row_keys
 from rueless.order.features.guesses import checked_guesses
+from rueless.order.features.own_vectors import own_vectors
 from rueless.order.given import RowValues
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.batches import rows_of
@@ -18,7 +21,7 @@ from rueless.runs.ordering.pool import LivePool
 from rueless.runs.ordering.records import RowBatch
 
 
-def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues) -> int:
+def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues, embed: Any) -> int:
     """Store the rows that are new, within a transaction, and return how many there are. X may be a `RowBatch`."""
     pool, setup, model = asks.pool, asks.setup, asks.model
     if not isinstance(batch := X, RowBatch):
@@ -33,16 +36,20 @@ def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues) 
     if pool.batches and bool(pool.keys) != bool(batch.keys):
         raise InputError("Either all of a pool's rows have keys, or none has. Give keys= exactly if the start did.")
     if batch.keys and pool.batches:
-        batch = batch.only([row for row, key in enumerate(batch.keys) if _is_new(asks, batch, row, key)])
+        new = [row for row, key in enumerate(batch.keys) if _is_new(asks, batch, row, key)]
+        if setup.text.has_own_vectors and not callable(embed) and new:
+            embed = own_vectors(embed, batch.columns, [], None)[new]
+        batch = batch.only(new)
     if not (size := len(batch.labels)):
         return 0
     # Whatever would refuse the rows does so here, before they are stored.
     kind, columns = asks.numbering(), appended(pool.columns, batch.columns) if pool.batches else batch.columns
     kind.numbers(batch.labels, size, "labels")
-    model.check(*setup.text.features(columns, None).matrix.shape)
+    stand_in = np.zeros((len(columns[0].values), 1), np.float32) if setup.text.has_own_vectors else None
+    model.check(*setup.text.features(columns, stand_in).matrix.shape)
     if checked_guesses(kind, batch.guesses, batch.guess_confidence, size):
         model.check_takes_guesses()
-    batch = replace(batch, sentences=setup.text.added_sentences(columns, pool.sentences))
+    batch = replace(batch, sentences=setup.text.added_sentences(columns, pool.sentences, embed))
     if pool.batches:
         learner.store_promises(closes=True)
     asks.journal.drop_snapshots(0)

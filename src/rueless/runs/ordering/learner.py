@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rueless.core.catalogue import PLANNERS
+from rueless.order.choice import screen_for
 from rueless.order.engine import Memo, OrderingEngine
 from rueless.order.features.encoding import Features, among
 from rueless.order.features.frames import frame_of
@@ -16,9 +17,10 @@ from rueless.order.labels import ClassNames
 from rueless.order.options import OrderingOptions
 from rueless.order.pickers import PlannedOrder
 from rueless.order.planner import Planner
-from rueless.order.predictions import Predictions, predictions_of
+from rueless.order.predictions import Predictions, predictions_of, suspects_of
 from rueless.order.screening.screen import Screen, WildLabel
 from rueless.order.stopping.stopper import Promised
+from rueless.order.suspects import Suspect
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.records import AskedRow, NamedStage, Plan
 from rueless.runs.store.codec import pack, unpack
@@ -38,6 +40,11 @@ class RunLearner:
         self.forget()
 
     def forget(self) -> None:
+        # The pool's size, and its features but for the guesses, which depend on how the classes are numbered.
+        self._encoded: tuple[int, Features] | None = None
+        self._drop_engine()
+
+    def _drop_engine(self) -> None:
         self._engine: OrderingEngine | None = None
         self._screen: Screen | None = None
         # The last entry that the engine has taken in, and how many labels it had at the newest snapshot.
@@ -63,7 +70,9 @@ class RunLearner:
 
     def features(self) -> Features:
         pool, kind, guesses = self._asks.pool, self._asks.numbering(), None
-        features = self._setup.text.features(pool.columns, pool.sentences)
+        if self._encoded is None or self._encoded[0] != pool.size:
+            self._encoded = pool.size, self._setup.text.features(pool.columns, pool.sentences)
+        features = self._encoded[1]
         if any(batch.guesses is not None for batch in pool.batches):
             by_batch = [
                 checked_guesses(kind, batch.guesses, batch.guess_confidence, len(batch.labels))
@@ -84,7 +93,7 @@ class RunLearner:
         if self._engine is not None:
             return self._engine.screen.wild()
         if self._screen is None:
-            self._screen = self._asks.model.screen(self.features())
+            self._screen = screen_for(self.options_with("auto"), self.features(), self._asks.pool.team.confirmed)
         for row, label in islice(labels.items(), len(self._screen), None):
             self._screen.tell(row, label)
         return self._screen.wild()
@@ -95,6 +104,9 @@ class RunLearner:
         # A skipped row may still be told, so its guess stays hidden too.
         hidden = [row for row, ask in pool.asks.items() if ask.is_hidden and row not in pool.labels]
         return predictions_of(engine, self._asks.numbering(), hidden)
+
+    def suspects(self) -> list[Suspect]:
+        return suspects_of(self.engine_for_guesses(), self._asks.numbering())
 
     def prepare(self) -> OrderingEngine:
         """Do the slow part of an ask, which needs no write."""
@@ -114,18 +126,21 @@ class RunLearner:
         self._follow_journal()
         return engine
 
-    def ask(self, count: int, key: str | None) -> list[Entry[AskedRow]]:
+    def ask(self, count: int, key: str | None, by: str | None, row: int | None) -> list[Entry[AskedRow]]:
+        """With a ``row``, only that one is asked for."""
         engine, kind, entries = self.store_plan(), self._asks.numbering(), []
-        for row, number, spread in engine.ask(count, self._asks.pool.given_up):
+        for subject, turn, number, spread in engine.ask(count, by) if row is None else [engine.ask_row(row, by)]:
             self._store_stages(engine)
             prediction = kind.label(number) if isinstance(kind, ClassNames) else float(number)
             asked = AskedRow(
                 prediction=None if math.isnan(number) else prediction,
                 spread=None if math.isnan(number) else spread,
-                is_audit=engine.stopper is not None and engine.stopper.is_auditing(row),
-                is_hidden=engine.options.hides_guesses,
+                is_audit=engine.stopper is not None and engine.stopper.is_auditing(subject),
+                is_hidden=engine.options.hides_guesses or turn > 1,
+                by=by,
+                turn=turn,
             )
-            entries.append(self._journal.append("ask", asked, row, key))
+            entries.append(self._journal.append("ask", asked, subject, key))
         self._follow_journal()
         return entries
 
@@ -152,15 +167,15 @@ class RunLearner:
         """Give the engine, if there is one, the entries that it has not had."""
         pool = self._asks.catch_up()
         if self._asks.rebuilt_at > self._seq:
-            self.forget()
+            self._drop_engine()
         first, self._seq = self._seq + 1, self._asks.seq
         if (engine := self._engine) is None:
             return
         for entry in map(self._journal.entry, range(first, self._seq + 1)):
             if entry.kind == "tell":
-                engine.learn(entry.subject, self._asks.numbering().number(entry.record.value))
+                engine.learn(entry.subject, self._asks.numbering().number(pool.labels[entry.subject]))
             elif entry.kind == "ask":
-                engine.resume({}, [entry.subject])
+                engine.take(entry.subject)
             elif entry.kind == "plan" and pool.plan is not None:
                 engine.plan = PlannedOrder(pool.plan)
             elif entry.kind == "stage" and (stopper := engine.stopper) and len(stopper.stages) < len(pool.stages):
@@ -168,12 +183,11 @@ class RunLearner:
 
     def _new_engine(self, policy: Any) -> OrderingEngine:
         pool, kind = self._asks.pool, self._asks.numbering()
-        engine = OrderingEngine(self.features(), pool.weights, self.options_with(policy))
-        engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.asks)
+        engine = OrderingEngine(self.features(), pool.weights, self.options_with(policy), team=pool.team)
+        engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.in_hand)
         if pool.plan is not None:
             engine.plan = PlannedOrder(pool.plan)
         if (stopper := engine.stopper) is not None:
-            stopper.leave_out(pool.in_hand)
             stopper.resume([each.numbered_by(kind) for each in pool.stages], pool.promised or Promised())
             if pool.promised is None and self._setup.options.max_error is not None:
                 from rueless.runs.store.upgrade import unrecorded_promise
@@ -194,5 +208,5 @@ def rehearse(engine: OrderingEngine) -> None:
         few = among(engine.features, np.arange(min(len(engine.features), _REHEARSED)))
         trial = OrderingEngine(few, np.ones(len(few)), OrderingOptions(model=engine.model))
         while trial.remaining:
-            for row, _, _ in list(trial.ask(1 + len(trial.told) // 4)):
+            for row, *_ in list(trial.ask(1 + len(trial.told) // 4)):
                 trial.learn(row, float(row % 3))

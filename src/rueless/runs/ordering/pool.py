@@ -13,7 +13,8 @@ from rueless.order.features.appending import appended
 from rueless.order.features.columns import Column, as_amounts, is_embedding
 from rueless.order.features.sentence_model import Sentences
 from rueless.order.stopping.stopper import Promised
-from rueless.runs.ordering.records import AskedRow, NamedStage, RowBatch
+from rueless.order.team import Guess, Team, Vote
+from rueless.runs.ordering.records import AskedRow, Comment, Label, NamedStage, RowBatch
 from rueless.runs.store.entries import OUTCOMES, Entry
 
 
@@ -23,14 +24,16 @@ class LivePool:
 
     Attributes:
         batches: The rows, in the batches in which they came.
-        labels: By row, in the order in which they were first told.
-        asks: By row, in the order of the asks.
+        labels: Those that stand, by row, in the order in which they were first told.
+        asks: Each row's first, in the order of the asks. ``latest_asks`` has each row's last.
+        tells: How many answers have been told, which leaves out labels in hand until they are corrected.
         plan: The order recorded since rows were last added, if one was.
         stages: In a run that stops early, each stage as it was stored.
         promised: How its promises divide the pool. None until the journal has recorded that.
         answered: The rows that were told, skipped or corrected, in the order in which that last happened.
     """
 
+    team: Team
     batches: list[RowBatch] = field(default_factory=list)
     size: int = 0
     cells: dict[str, list[str]] = field(default_factory=dict)
@@ -39,7 +42,10 @@ class LivePool:
     labels: dict[int, Any] = field(default_factory=dict)
     in_hand: set[int] = field(default_factory=set)
     asks: dict[int, AskedRow] = field(default_factory=dict)
-    ask_keys: dict[int, str | None] = field(default_factory=dict)
+    latest_asks: dict[int, Entry[AskedRow]] = field(default_factory=dict)
+    comments: dict[int, list[Comment]] = field(default_factory=dict)
+    added_classes: list[Any] = field(default_factory=list)
+    tells: int = 0
     skipped: set[int] = field(default_factory=set)
     plan: Ints | None = None
     stages: list[NamedStage] = field(default_factory=list)
@@ -75,12 +81,12 @@ class LivePool:
     @property
     def given_up(self) -> int:
         """The number of skipped rows that have no label."""
-        return len(self.skipped - self.labels.keys())
+        return len(self.skipped - self.labels.keys() - self.open_rows)
 
     @property
     def open_rows(self) -> set[int]:
         """Those that have been asked for, and neither told nor skipped."""
-        return self.asks.keys() - self.labels.keys() - self.skipped
+        return set(self.team.holds)
 
     def take_in(self, entry: Entry[Any]) -> None:
         if entry.kind in OUTCOMES:
@@ -91,15 +97,37 @@ class LivePool:
         elif entry.kind == "plan":
             self.plan = entry.record.order.astype(np.intp)
         elif entry.kind == "ask":
-            self.asks[entry.subject], self.ask_keys[entry.subject] = entry.record, entry.key
+            self._take_ask(entry)
         elif entry.kind == "promised":
             self.promised = entry.record
         elif entry.kind == "stage":
             self.stages.append(entry.record)
         elif entry.kind == "skip":
             self.skipped.add(entry.subject)
+            self.team.skip(entry.subject)
         elif entry.kind in ("tell", "correct"):
-            self.labels[entry.subject] = entry.record.value
+            self._take_label(entry)
+        elif entry.kind == "comment":
+            self.comments.setdefault(entry.record.row, []).append(entry.record)
+        elif entry.kind == "classes":
+            self.added_classes += entry.record.classes
+
+    def _take_ask(self, entry: Entry[AskedRow]) -> None:
+        row, ask = entry.subject, entry.record
+        self.asks.setdefault(row, ask)
+        self.latest_asks[row] = entry
+        self.team.hold(row, ask.by, ask.turn, None if ask.prediction is None else Guess(ask.prediction, ask.spread))
+
+    def _take_label(self, entry: Entry[Label]) -> None:
+        """The first label of a row that was skipped may be stored as a correction."""
+        row, vote = entry.subject, Vote(entry.record.value, entry.record.by, entry.record.turn)
+        if entry.kind == "correct" and row in self.labels:
+            self.tells += row in self.in_hand and row not in self.team.rulings and len(self.team.votes[row]) == 1
+            self.team.correct(row, vote)
+        else:
+            self.tells += 1
+            self.team.vote(row, vote)
+        self.labels[row] = self.team.label(row)
 
     def values(self, row: int, without: str | None) -> dict[str, Any]:
         """A row's cells, with the numbers among its features as numbers."""
@@ -143,6 +171,8 @@ class LivePool:
         held = {row: label for row, label in enumerate(batch.labels, start) if label is not None}
         self.labels.update(held)
         self.in_hand.update(held)
+        for row, label in held.items():
+            self.team.vote(row, Vote(label))
 
 
 def _plain_number(number: float) -> int | float | None:

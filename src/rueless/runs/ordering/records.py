@@ -99,19 +99,42 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class AskedRow:
-    """An ``ask``: what the run made of the row then. A hidden guess is kept, to be scored, but is never shown."""
+    """An ``ask``: what the run made of the row then. A hidden guess is kept, to be scored, but is never shown.
+
+    ``turn`` counts the row's asks from 1, and ``by`` is the labeller to whom it went.
+    """
 
     prediction: Any
     spread: float | None
     is_audit: bool
     is_hidden: bool
+    by: str | None = None
+    turn: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)
 class Label:
-    """A ``tell`` or a ``correct``."""
+    """A ``tell`` or a ``correct``, with its labeller and the turn of the ask that it answers."""
 
     value: Any
+    by: str | None = None
+    turn: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comment:
+    """A ``comment``: what a labeller had to say of a row."""
+
+    row: int
+    text: str
+    by: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddedClasses:
+    """A ``classes``: more that a label may have."""
+
+    classes: list[Any]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -126,8 +149,8 @@ class NamedStage:
         return cls(stage=stage, classes=kind.names if isinstance(kind, ClassNames) else None)
 
     def numbered_by(self, kind: Labels) -> Stage:
-        if self.classes is None:
+        if self.classes is None or not isinstance(kind, ClassNames):
             return self.stage
-        predictions, numbers = self.stage.predictions.copy(), np.array([*map(kind.number, self.classes), np.nan])
-        predictions[:, 0] = numbers[np.nan_to_num(predictions[:, 0], nan=-1).astype(np.intp)]
+        predictions = self.stage.predictions.copy()
+        predictions[:, 0] = kind.renumbered(predictions[:, 0], self.classes)
         return self.stage._replace(predictions=predictions)

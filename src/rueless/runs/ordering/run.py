@@ -19,14 +19,15 @@ from rueless.order.labels import ClassNames
 from rueless.order.predictions import Predictions
 from rueless.order.screening.notes import new_wild_notes, wild_notes
 from rueless.order.stopping.rule import Assurance
+from rueless.order.suspects import Suspect
 from rueless.runs.asks import checked_count, checked_key
 from rueless.runs.layout import NO_FLAGS
 from rueless.runs.live import LiveRun, Notify, warn
-from rueless.runs.ordering import views
+from rueless.runs.ordering import telling, views
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.batches import more_rows_in
 from rueless.runs.ordering.export import results_table
-from rueless.runs.ordering.figures import error_figures, stopping_of
+from rueless.runs.ordering.figures import error_figures, stopping_of, team_figures
 from rueless.runs.ordering.intake import add_rows
 from rueless.runs.ordering.learner import RunLearner, rehearse
 from rueless.runs.ordering.records import OrderingSetup, RowBatch
@@ -34,7 +35,7 @@ from rueless.runs.ordering.sheets import LabelSheets
 from rueless.runs.store.journal import Journal
 from rueless.runs.views import Answer, FoundAnswers, Proposal, Review, Status, searched
 
-MEND_A_SLIP = "If it is a slip, tell the right label with --correct."
+MEND_A_SLIP = "If it is a slip, tell the right label with --correct. If it is true, tell it again with --correct."
 
 
 class OrderingRun(LiveRun):
@@ -43,11 +44,14 @@ class OrderingRun(LiveRun):
     job: Literal["order"] = "order"
     _asks: OrderingAsks
 
-    def __init__(self, journal: Journal, setup: OrderingSetup, *, model: Any = None, policy: Any = None) -> None:
+    def __init__(
+        self, journal: Journal, setup: OrderingSetup, *, model: Any = None, policy: Any = None, embed: Any = None
+    ) -> None:
+        """``embed`` is the user's function from texts to vectors, for rows that are added."""
         super().__init__(OrderingAsks(journal, setup, model), setup.identity, setup.layout)
         self._learner, self._text = RunLearner(self._asks, policy), setup.text
         self._searched_text = cache(partial(views.searched_text, self._asks))
-        self.hides_guesses = setup.options.hides_guesses
+        self.hides_guesses, self._embed = setup.options.hides_guesses, embed
 
     @property
     def is_of_classes(self) -> bool:
@@ -61,6 +65,8 @@ class OrderingRun(LiveRun):
         notify: Notify = warn,
         *,
         again: bool = False,
+        by: object = None,
+        row: object = None,
     ) -> list[Proposal]:
         """``notify`` is taken as in a deciding run, though no ask for a row has anything to note."""
         if given := list(inputs.given()):
@@ -68,28 +74,58 @@ class OrderingRun(LiveRun):
         if again:
             raise InputError("Only a round of a deciding run can be asked again. To change a label, correct it.")
         asks, count, key = self._asks, checked_count(count), checked_key(key)
+        if row is not None and count > 1:
+            raise InputError("An ask for a given row is for that one. Leave out the count.")
         # The slow part of opening is done before the other processes are made to wait.
         with self._transaction(writes=False):
-            if entries := asks.asked_as(key):
+            if entries := asks.asked_before(key, by, row):
                 return list(map(asks.proposal_of, entries))
             self._learner.prepare()
         with self._writing():
-            return list(map(asks.proposal_of, asks.asked_as(key) or self._learner.ask(count, key)))
+            name, wanted = asks.pool.team.known_as(by), None if row is None else asks.row_named(row)
+            entries = asks.asked_before(key, by, row) or self._learner.ask(count, key, name, wanted)
+            return list(map(asks.proposal_of, entries))
 
     def tell(self, answers: Iterable[Answer], *, correct: bool = False, notify: Notify = warn) -> int:
-        """Store all the answers, or none. Returns how many were new."""
-        with self._naming_wild_labels(notify), self._writing():
-            return sum(self._asks.tell(answers, correct=correct).values())
+        """Store all the answers, or none. Returns how many labels were new."""
+        with self._naming_wild_labels(notify) as wild, self._writing():
+            return telling.tell(self._asks, answers, correct=correct, is_wild=wild.__contains__)
+
+    def add_classes(self, classes: Any) -> int:
+        """Returns how many were new."""
+        with self._writing():
+            return self._asks.add_classes(classes)
+
+    def suspects(self) -> list[Suspect]:
+        with self._transaction(writes=False):
+            return self._learner.suspects()
+
+    def shown_suspects(self, most: int) -> list[dict[str, Any]]:
+        """As the command and HTTP give them, with each row's id and key."""
+        found, asks = self.suspects()[:most], self._asks
+        with self._transaction(writes=False):
+            keys = asks.pool.keys
+            return [
+                {
+                    "id": asks.id_of(each.row),
+                    "key": keys[each.row] if keys else None,
+                    **vars(each),
+                    "guess": None if each.guess != each.guess else each.guess,
+                }
+                for each in found
+            ]
 
     def skip(self, proposal: Proposal | str) -> None:
         with self._writing():
             self._asks.skip(proposal)
 
-    def add(self, X: Any, given: RowValues | None = None) -> int:
+    def add(self, X: Any, given: RowValues | None = None, embed: Any = None) -> int:
         """Add rows, which may be a batch from `rows_in`. Returns how many were new."""
         with self._naming_wild_labels(warn), self._writing():
             said = self._text_notes()
-            added = add_rows(self._asks, self._learner, X, given or RowValues())
+            added = add_rows(
+                self._asks, self._learner, X, given or RowValues(), self._embed if embed is None else embed
+            )
             notes = [note for note in self._text_notes() if note not in said] if added else []
         for note in notes:
             warn(note)
@@ -111,14 +147,21 @@ class OrderingRun(LiveRun):
         with self._transaction(writes=False):
             figures, stopping = error_figures(asks, learner), stopping_of(asks, learner)
             notes: list[str] = [stopping.standing] if stopping.standing else []
-            notes += asks.numbering().notes
+            of_team, on_team = team_figures(asks.pool.team)
+            notes += [*on_team, *asks.numbering().notes]
             notes += wild_notes(learner.find_wild(), asks.row_name, f"It does not count in the loss. {MEND_A_SLIP}")
-            return replace(asks.status(self.job), figures=figures | stopping.figures, notes=notes)
+            return replace(asks.status(self.job), figures=figures | stopping.figures | of_team, notes=notes)
 
     def stopping_note(self) -> str | None:
         """Where a run that stops early stands, in words."""
         with self._transaction(writes=False):
             return stopping_of(self._asks, self._learner).standing
+
+    def labels_to_come(self) -> int:
+        """About how many more the run will ask for."""
+        with self._transaction(writes=False):
+            engine = self._learner.engine_for_guesses()
+            return min(engine.to_ask(), (engine.stopper and engine.stopper.needed()) or len(engine.features))
 
     def feature_notes(self) -> list[str]:
         with self._transaction(writes=False):
@@ -132,9 +175,10 @@ class OrderingRun(LiveRun):
 
     def is_new_class(self, label: str) -> bool:
         """Whether there are classes already, and this is none of them."""
-        number = self._asks.new_labels().number
-        known = set(map(number, self.classes()))
-        return bool(known) and number(label) not in known
+        known, kind = self.classes(), self._asks.new_labels()
+        for each in [*known, label]:
+            kind.number(each)
+        return isinstance(kind, ClassNames) and 0 < len(known) < len(kind.names)
 
     def labels(self) -> list[Any]:
         with self._transaction(writes=False):
@@ -145,7 +189,9 @@ class OrderingRun(LiveRun):
         if not self.is_of_classes:
             return self.layout.typed_number(text, reading, if_word="Words need the model 'classes'.")
         check_unicode(text)
-        if text.strip() in self.layout.markers(reading):
+        if text.strip() in self.layout.markers(reading) and text.strip() not in (
+            self._asks.setup.options.classes or ()
+        ):
             mend = " If it is a class, pass --missing ''." if text.strip() else ""
             raise InputError(
                 f"The label {quoted(text)} means missing. Leave the ask open until its class is known.{mend}"
@@ -161,11 +207,15 @@ class OrderingRun(LiveRun):
         """The ids of the rows that wait for their labels, in the pool's order, each with the key of its ask."""
         asks = self._asks
         with self._transaction(writes=False):
-            return {asks.id_of(row): asks.pool.ask_keys[row] for row in sorted(asks.pool.open_rows)}
+            return {
+                asks.ask_id(row, turn): asks.pool.latest_asks[row].key
+                for row, turn in sorted(asks.pool.team.holds.items())
+            }
 
     def answer(self, id: str) -> views.RowAnswer:
         with self._transaction(writes=False):
-            return views.row_answer(self._asks, self._asks.subject_of(id, None))
+            row = self._asks.subject_of(id, None)
+            return views.row_answer(self._asks, row, self._asks.turn_of(row, id, None))
 
     def answers(self, search: str, page: slice) -> FoundAnswers:
         """The rows that were told or skipped, newest first, and last any labels that were in hand."""
@@ -211,15 +261,17 @@ class OrderingRun(LiveRun):
             self._learner.store_promises()
 
     @contextmanager
-    def _naming_wild_labels(self, notify: Notify) -> Iterator[None]:
+    def _naming_wild_labels(self, notify: Notify) -> Iterator[set[int]]:
         """Notify of each label that the block shows to be wild, which means far from what the other rows suggest.
 
-        It does so after the block's transaction, since a warning may be raised as an error.
+        It does so after the block's transaction, since a warning may be raised as an error. The block is given the rows
+        whose labels were wild before it.
         """
         with self._lock:
             with self._transaction(writes=False):
-                before = {each for each in self._learner.find_wild() if not each.is_tentative}
-            yield
+                aside = self._learner.find_wild()
+            yield {each.row for each in aside}
+            before = [each for each in aside if not each.is_tentative]
             with self._transaction(writes=False):
                 wild = self._learner.find_wild()
                 named = {each.row for each in before if self._asks.pool.labels[each.row] == each.label}
@@ -241,4 +293,4 @@ class OrderingRun(LiveRun):
         return LabelSheets(self._asks)
 
     def _exported(self) -> Table:
-        return results_table(self._asks, self._learner.predict())
+        return results_table(self._asks, self._learner.predict(), self._learner.suspects())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,15 +10,20 @@ import numpy as np
 
 from rueless.core.cells import NumberNotation, Verbatim
 from rueless.core.checks import folded
+from rueless.core.errors import InputError
 from rueless.core.wording import listed, quoted
 from rueless.formats.earlier_output import marks_of
 from rueless.formats.tables.grid import TextTable
-from rueless.formats.tables.table import Table
+from rueless.formats.tables.table import Choices, Table
 from rueless.formats.tables.writer import unused_name
+from rueless.order.labels import ClassNames
+from rueless.order.tags import TagSets
+from rueless.runs.layout import text_of
 from rueless.runs.ordering.asks import OrderingAsks
+from rueless.runs.ordering.telling import holds
 from rueless.runs.sheet_checks import ReturnedSheet, Sent
 from rueless.runs.sheets import OWN_COLUMNS, Filled, Sheets, numbers_under
-from rueless.runs.views import Proposal
+from rueless.runs.views import Answer, Proposal
 
 _YES, _NO = ("x", "y", "yes", "ok", "1", "1.0", "true", "✓", "✔", "✅"), ("", "n", "no", "0", "0.0", "false")
 
@@ -29,12 +35,34 @@ class LabelSheets(Sheets):
         setup, roles = asks.setup, asks.roles
         super().__init__(asks, setup.identity, setup.layout, cells=asks.pool.cells, target=roles.target, key=roles.key)
         self.fixed = (_heading(roles.key or "key"),)
+        theirs = [*asks.pool.cells, roles.target or ""]
+        self.typed_in = self._by, self._comment = (
+            unused_name("by", theirs, "label_"),
+            unused_name("comment", theirs, "label_"),
+        )
 
     def blank(self, proposals: Sequence[Proposal]) -> TextTable:
         sheet = super().blank(proposals)
-        if self._asks.is_of_classes:
-            sheet.text_columns.append(len(sheet.names) - 1)
+        answers, kind = len(sheet.names) - 1, self._asks.new_labels()
+        sheet.text_columns += [*sheet.named(*self.typed_in), *([answers] if self._asks.is_of_classes else [])]
+        if isinstance(kind, ClassNames) and kind.names:
+            sheet.choices = Choices(answers, list(map(str, kind.names)), may_be_several=isinstance(kind, TagSets))
         return sheet
+
+    def _holds(self, answer: Answer) -> bool:
+        return holds(self._asks, answer)
+
+    def _remarks(self, filled: Filled, row: int) -> dict[str, Any]:
+        """The name that the sheet went out with says nothing new, and must not outweigh one given with the tell."""
+        table = filled.table
+        by, comment = (next((table.cell(row, at) for at in table.named(name)), "") or None for name in self.typed_in)
+        with suppress(InputError):
+            ask = self._asks.ask_named(filled.names[row], None) if by and filled.are_ids else None
+            by = None if ask and ask.record.by == by else by
+        return {"by": by, "comment": comment}
+
+    def _prefilled(self, proposal: Proposal) -> dict[str, Any]:
+        return {self._by: proposal.by}
 
     def _rows_for(self, proposal: Proposal) -> list[Sent]:
         assert proposal.row is not None
@@ -43,7 +71,8 @@ class LabelSheets(Sheets):
         values = {name: value for name, value in (proposal.values or {}).items() if name not in theirs}
         cells = {_heading(name): self._cells[name][proposal.row] for name in values}
         confidence = proposal.confidence and round(proposal.confidence, 3)
-        guess = {"prediction": proposal.prediction, "std": proposal.std, "confidence": confidence}
+        prediction = text_of(proposal.prediction) if isinstance(proposal.prediction, list) else proposal.prediction
+        guess = {"prediction": prediction, "std": proposal.std, "confidence": confidence}
         numbers = {_heading(name): each for name, each in values.items()} | {"confidence": proposal.confidence}
         return [Sent(proposal.id, {"id": proposal.id, "key": proposal.key, **cells, **guess}, numbers)]
 
@@ -103,7 +132,11 @@ class LabelSheets(Sheets):
         """A spreadsheet saves the class 02 as 2, and 1.10 as 1.1. Such an answer gets its spelling back."""
         pool = self._asks.pool
         guessed = (guess for batch in pool.batches for guess in batch.guesses or ())
-        known = {name for name in (*pool.labels.values(), *guessed) if isinstance(name, str)}
+        known = {
+            name
+            for name in (*pool.labels.values(), *guessed, *getattr(self._asks.new_labels(), "names", ()))
+            if isinstance(name, str)
+        }
         codes = [name for name in known if name.isdecimal()]
         widths = {len(code) for code in codes}
         width = widths.pop() if len(widths) == 1 and any(code.startswith("0") for code in codes) else 0

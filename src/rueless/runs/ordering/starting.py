@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rueless.core.catalogue import MODELS, PLANNERS
+from rueless.core.json_values import as_json
 from rueless.formats.pools import ColumnRoles
 from rueless.formats.tables.table import Table
 from rueless.order.choice import as_model, with_model
@@ -51,7 +52,7 @@ def _setup(X: Any, options: OrderingOptions) -> OrderingSetup:
     with_model(options)
     model = described("model", as_model(options.model), Model, MODELS)
     policy, text = described("policy", options.policy, Planner, PLANNERS), text_reading(X, options.embed)
-    stored = replace(options, model=model, policy=policy, embed=text.model)
+    stored = replace(options, model=model, policy=policy, embed=text.model, classes=as_json(options.classes))
     return OrderingSetup(identity=uuid.uuid4().hex, options=stored, layout=Layout(), roles=None, text=text)
 
 
@@ -63,7 +64,7 @@ def _create(path: Path, setup: OrderingSetup, options: OrderingOptions, X: Any, 
         asks = OrderingAsks(journal, setup, options.model)
         learner = RunLearner(asks, options.policy)
         asks.catch_up()
-        add_rows(asks, learner, X, given)
+        add_rows(asks, learner, X, given, options.embed)
         wild = learner.store_plan().screen.wild()
     for note in new_wild_notes(wild, set(), asks.row_name, MEND_A_SLIP):
         warn(note)

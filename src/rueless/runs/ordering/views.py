@@ -1,6 +1,6 @@
 """What the page and the API are shown of an ordering run, as plain records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from rueless.order.screening.notes import wild_notes
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.figures import scored_rows, stopping_of
 from rueless.runs.ordering.learner import RunLearner
-from rueless.runs.views import Counts, PastAnswer
+from rueless.runs.views import Counts, PastAnswer, shown
 
 _SEARCHED_CHARACTERS = 300
 
@@ -46,8 +46,11 @@ class PoolOverview:
     notes: list[str]
 
 
-def row_answer(asks: OrderingAsks, row: int) -> RowAnswer:
+def row_answer(asks: OrderingAsks, row: int, turn: int = 1) -> RowAnswer:
+    """An ask that is open shows nothing of the answers that others gave."""
     answer, pool = asks.past_answer(row, _title(asks, row)), asks.pool
+    if pool.team.holds.get(row) == turn:
+        answer = replace(answer, proposal=shown(asks.proposal_of(pool.latest_asks[row])), status="pending", value=None)
     names = answer.proposal.get("values") or pool.values(row, asks.roles.target)
     return RowAnswer(**vars(answer), cells=[(name, pool.cells[name][row]) for name in names])
 
