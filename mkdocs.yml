@@ -23,11 +23,11 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - index.md
-  - Worked examples: [examples/routing.md, examples/battery.md, examples/suppliers.md, examples/trial.md, examples/tickets.md]
+  - Worked examples: [examples/routing.md, examples/battery.md, examples/suppliers.md, examples/trial.md, examples/tickets.md, examples/search.md]
   - concepts.md
   - choosing.md
   - Decide: [deciding.md, trial.md, forecasting.md, recipes.md, requests.md, problems.md, instances.md, bound.md]
-  - Order: [ordering.md, labelling.md]
+  - Order: [ordering.md, labelling.md, team.md, finding.md]
   - runs.md
   - reports.md
   - files.md

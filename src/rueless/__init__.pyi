@@ -24,6 +24,7 @@ from .formats.histories.reader import read_costs as read_costs
 from .formats.instances.reader import read_instance as read_instance
 from .order.estimate import GainEstimate as GainEstimate
 from .order.estimate import estimate_gain as estimate_gain
+from .order.finding.search import RecallAssurance as RecallAssurance
 from .order.orderer import Orderer as Orderer
 from .order.orderer import Pick as Pick
 from .order.orderer import plan as plan

@@ -30,7 +30,7 @@ def test_a_stored_run_opens_whole_and_goes_on(tmp_path, commit, name):
     (path := tmp_path / "stored.run").write_bytes(unzipped(commit, f"{name}.run"))
     found, expected = recording.contents(path), json.loads(unzipped(commit, f"{name}.json"))
     figures, old_figures = found.pop("figures"), expected.pop("figures")
-    assert_holds_all_of(found.pop("export"), expected.pop("export"))
+    assert_holds_all_of(found.pop("export"), expected.pop("export"), is_promised=bool(old_figures.get("assurance")))
     assert found == expected
     if (commit, name) == ("c6e5887", "deciding-corrected"):
         # That release lost the bound at a correction, and counted the calls that it made up.
@@ -61,10 +61,10 @@ def label_for(name):
     return 5.0 if name == "ordering" else "low"
 
 
-def assert_holds_all_of(export, old_export):
-    """An export may gain columns, and guesses where it had blanks. Another machine may round a guess otherwise."""
+def assert_holds_all_of(export, old_export, *, is_promised):
+    """An export may gain columns. A guess follows today's model, unless a promise is about it."""
     for now, then in zip(*(csv.DictReader(each.splitlines()) for each in (export, old_export)), strict=True):
         for column, cell in then.items():
             if cell and now[column] != cell:
                 assert now["source"] == "guess"
-                assert float(now[column]) == pytest.approx(float(cell), abs=1e-3)
+                assert not is_promised or float(now[column]) == pytest.approx(float(cell), abs=1e-3)

@@ -17,7 +17,7 @@ from rueless.order.options import OrderingOptions
 _INSTANCE = "TSPLIB, SteinLib, PACE, DIMACS, Gset, OR-Library, Pisinger, MPS, LP or a table; text may be gzipped"
 _REPORT = "the .html page to write, with charts"
 _TABLES = ".csv, .tsv, .jsonl, .parquet or .xlsx"
-_POOL = "one row a case: CSV, TSV, JSONL, Parquet or xlsx"
+_POOL = "one row a case: CSV, TSV, JSONL, Parquet, xlsx or RIS"
 _FEATURES = "what was known before each round: a round column, an item column if by item, and a column a feature"
 _SOLUTION = 'items or stops, amounts as {"a": 2}, or an item,amount table'
 _HISTORY_ROLES = "round, item, source, target, cost, amount or total; round=none if there is none"

@@ -6,6 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import rispy
+
 from rueless.cli import decide, order
 from rueless.cli.example_data import beam_deflections, example_tables
 from rueless.cli.output import CommandOutput, Section, progress_bar
@@ -50,7 +52,13 @@ def run(options: Namespace) -> CommandOutput:
 def _written(folder: Path) -> list[str]:
     contents = {}
     for name, rows in example_tables().items():
-        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+        text = io.StringIO()
+        if name.endswith(".ris"):
+            rispy.dump(
+                [{"type_of_reference": "JOUR", **dict(zip(rows[0], row, strict=True))} for row in rows[1:]], text
+            )
+        else:
+            csv.writer(text, lineterminator="\n").writerows(rows)
         contents[name] = text.getvalue().encode()
     if taken := [
         name for name, data in contents.items() if (folder / name).exists() and (folder / name).read_bytes() != data

@@ -19,6 +19,9 @@ _TOPICS = {
     "repairs": "the screen is cracked|it will not switch on|the battery drains in an hour|a button is stuck",
     "returns": "I want to send it back|the size is wrong|where is the return label|I ordered it by mistake",
 }
+_TREATMENTS = "text reminders|default options|a new drug|exercise|cash rewards|group therapy|surgery|a diet|posters"
+_OUTCOMES = "missed appointments|blood pressure|vaccine uptake|sleep|back pain|hand washing|smoking|recovery time"
+_STUDIES = "a randomised trial|a cohort study|a pilot|a survey|a review|a model"
 _OPENINGS = "|Hello,|Good morning,|Hi there,|Urgent:|Sorry to bother you, but|For the second time,|Dear team,"
 _ENDINGS = "|Please help.|Thanks.|What can I do?|It has been a week.|This is about my last order.|Call me back."
 
@@ -30,6 +33,7 @@ def example_tables() -> dict[str, Rows]:
         _battery,
         _suppliers,
         _tickets,
+        _papers,
     ]
     return {name: rows for seed, make in enumerate(makers) for name, rows in make(np.random.default_rng(seed))}
 
@@ -113,3 +117,18 @@ def _tickets(random: np.random.Generator) -> Iterator[tuple[str, Rows]]:
     header: Rows = [["text", "team"]]
     yield "tickets.csv", header + [[ticket(team), team] for team in teams[:1_000]]
     yield "inbox.csv", header + [[ticket(team), ""] for team in teams[1_000:]]
+
+
+def _papers(random: np.random.Generator) -> Iterator[tuple[str, Rows]]:
+    """A review seeks the studies of reminders and of defaults, unless they are surveys, reviews or models."""
+
+    def paper() -> list[str]:
+        treatment, outcome, study = (str(random.choice(each.split("|"))) for each in (_TREATMENTS, _OUTCOMES, _STUDIES))
+        result = random.choice(["a clear effect", "a small effect", "no effect"])
+        abstract = f"In {study} of {random.integers(40, 9_000)} people, we found {result} of {treatment} on {outcome}."
+        is_relevant = treatment in _TREATMENTS.split("|")[:2] and study in _STUDIES.split("|")[:3]
+        return [f"The effect of {treatment} on {outcome}", abstract, "yes" if is_relevant else "no"]
+
+    header: Rows = [["title", "abstract", "relevant"]]
+    yield "screened.csv", header + [paper() for _ in range(1_000)]
+    yield "search.ris", [["title", "abstract"], *(paper()[:2] for _ in range(1_000))]

@@ -33,6 +33,7 @@ from rueless.parallel.jobs import JobSet
 from rueless.replay.order_results import OrderReplay
 from rueless.replay.ordering import divided_order, run_here
 from rueless.replay.tabular import replay_json
+from rueless.report.finding import finding_table
 from rueless.report.ordering import totals
 from rueless.report.stopping import stopping_table
 from rueless.report.writing import page_for
@@ -54,7 +55,7 @@ def replay(options: Namespace) -> CommandOutput:
     def divided(case: Namespace) -> JobSet[OrderReplay]:
         pool = pools[case.table][1]
         return divided_order(
-            pool.features if case.embed is None else pool.columns,
+            pool.features if case.embed is None and case.find is None else pool.columns,
             pool.labels,
             policies=case.policy,
             weights=pool.weights,
@@ -77,7 +78,9 @@ def replay(options: Namespace) -> CommandOutput:
     ]
     reports = [replay_report(each, case.table) for case, each in zip(cases, results, strict=True)]
     if cases[1:]:
-        return sweeps.sweep_report(cases, "table", reports, "asked" if options.max_error else "loss", min)
+        return sweeps.sweep_report(
+            cases, "table", reports, "asked" if options.max_error or options.find else "loss", min
+        )
     page = options.report and page_for(results[0], options.table, pool.titles, options.target)
     return with_page(reports[0], page, options, live_pool(options, results[0].advised))
 
@@ -157,6 +160,8 @@ def _row_name(pool: PoolTable, options: Namespace, row: int) -> str:
 
 def replay_report(result: OrderReplay, source: str) -> CommandOutput:
     section = Section(f"{source}: {counted(result.rows, 'row')}.", result.notes, conclusion=result.conclusion)
+    if result.goal is not None:
+        return CommandOutput(replay_json(result), [replace(section, table=finding_table(result))])
     if result.rule is not None:
         return CommandOutput(replay_json(result), [replace(section, table=stopping_table(result))])
     table = totals(result)

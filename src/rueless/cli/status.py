@@ -11,7 +11,7 @@ from rueless.replay.words import is_telling
 from rueless.runs.views import Status, status_json
 
 _MOST_SHOWN = 20
-_FIGURES = {"loss": "loss, on the rows asked for", "in_hand": "labels in hand at the start"}
+_FIGURES = {"loss": "loss, on the rows asked for", "in_hand": "labels in hand at the start", "left": "estimated left"}
 _HAS_ALERT = 3
 
 
@@ -22,6 +22,8 @@ def status(options: Namespace) -> CommandOutput:
     heading = f"{path}: {found.told:,} told, {found.skipped:,} skipped, {len(found.pending):,} pending."
     notes = [*found.notes, f"Pending: {listed(found.pending, _MOST_SHOWN)}."] if found.pending else found.notes
     figures = {name: value for name, value in found.figures.items() if isinstance(value, int | float)}
+    if "found" in figures:
+        figures.pop("loss", None)
     if not is_telling(figures.get("bound"), figures.get("expected")):
         figures.pop("bound", None)
     if not figures.get("overrides"):

@@ -18,13 +18,15 @@ from rueless.core.seeds import generator
 from rueless.core.wording import quoted
 from rueless.order.choice import chosen_model, screen_for
 from rueless.order.features.encoding import Features
+from rueless.order.finding.ranking import Ranking
+from rueless.order.finding.search import SOUGHT, RecallAssurance, Search
 from rueless.order.geometry import PoolProgress
 from rueless.order.labels import ClassNames, Numbers
 from rueless.order.model import Predictor
 from rueless.order.options import OrderingOptions
 from rueless.order.pickers import Picker, PlannedOrder
 from rueless.order.planner import Planner
-from rueless.order.stopping.rule import stop_rule
+from rueless.order.stopping.rule import Assurance, stop_rule
 from rueless.order.stopping.stopper import Stopper
 from rueless.order.suspects import slip_chances
 from rueless.order.team import Guess, Team, Vote
@@ -34,6 +36,8 @@ _SPREAD = 8
 _WORTH_ASKING = 0.2
 _GOLDEN = 0.6180339887
 
+# Gives the rows of a policy that has an order of its own.
+_Plan = Callable[[], Ints] | None
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -95,8 +99,19 @@ class OrderingEngine:
         self.screen, self.in_hand = screen_for(options, features, self.team.confirmed), set[int]()
         rule = stop_rule(options, is_classes=self._is_classes)
         self.stopper = Stopper(rule, features, (options.seed, run)) if rule else None
+        self.search = None
+        if options.find is not None:
+            self.search = Search(options, len(features), Ranking(features, SOUGHT).scores, (options.seed, run))
         for row in self.team.asked:
             self.take(row)
+
+    @property
+    def staging(self) -> Stopper | Search | None:
+        """What chooses the rows in stages, if anything does."""
+        return self.stopper or self.search
+
+    def assurance(self) -> Assurance | RecallAssurance | None:
+        return None if self.staging is None else self.staging.assurance()
 
     @property
     def budget_left(self) -> float:
@@ -107,6 +122,8 @@ class OrderingEngine:
     @property
     def wants(self) -> int:
         """How many rows may still be asked for, whatever the budget."""
+        if self.search is not None and self.search.is_proven:
+            return 0
         again = self._wanted_again(None)
         if self.stopper is None:
             return self.remaining + len(again)
@@ -151,6 +168,8 @@ class OrderingEngine:
 
     @_within_thread_limit
     def predict_all(self, rows: Ints) -> Floats:
+        if self.search is not None:
+            return self.search.guesses(self.search.chances()[rows])
         return self.predictor.predict_all(rows)
 
     @cached_property
@@ -160,7 +179,7 @@ class OrderingEngine:
     def prepare(self, stored_memo: Callable[[], Memo | None]) -> None:
         """Build the model now if it is needed, from a `memo` that was made after some of these same labels."""
         # A run that stops early asks from its stages, and so needs the model only now and then.
-        if "predictor" not in vars(self) and self.remaining and self.stopper is None:
+        if "predictor" not in vars(self) and self.remaining and self.staging is None:
             memo = stored_memo()
             model_memo = memo.model if memo and memo.revisions == len(self.screen.revisions) else None
             self.predictor = self.predictor_after(len(self.screen), model_memo)
@@ -177,7 +196,7 @@ class OrderingEngine:
     @_within_thread_limit
     def memo(self) -> Memo | None:
         """What `prepare` can begin from, if the model has anything to offer."""
-        memo = self.predictor.memo() if self.stopper is None else None
+        memo = self.predictor.memo() if self.staging is None else None
         return Memo(model=memo, revisions=len(self.screen.revisions)) if memo else None
 
     @cached_property
@@ -203,7 +222,7 @@ class OrderingEngine:
 
     @property
     def follows_plan(self) -> bool:
-        if self.stopper is not None:
+        if self.staging is not None:
             return self.planner.name != "auto"
         return not self.told or self.picker is None
 
@@ -215,8 +234,7 @@ class OrderingEngine:
         most, given = int(min(count, self.budget_left)), 0
         with self.model.thread_limit(len(self.features)):
             again = [(row, math.nan, math.nan) for row in self._wanted_again(by)[:most]]
-            left = most - len(again)
-            for each in chain(again, self._staged(self.stopper, left, by) if self.stopper else self._predicted(left)):
+            for each in chain(again, self._fresh(most - len(again), by)):
                 given += 1
                 yield self._given(*each, by)
         if not given and by is not None:
@@ -242,7 +260,7 @@ class OrderingEngine:
 
     def _still_needed(self, rows: list[int]) -> list[int]:
         if self.stopper is None or not rows:
-            return rows
+            return [] if rows and self.search is not None and self.search.is_proven else rows
         spans = [each.span for each in self.stopper.unproven]
         return [row for row in rows if any(row in span for span in spans)]
 
@@ -251,6 +269,25 @@ class OrderingEngine:
         """They had no guess to contradict, so they are judged by one another."""
         found = slip_chances(self.features, {row: self.told[row] for row in self.in_hand}, self.model.labels())
         return {row for row, (_, chance) in found.items() if chance >= _WORTH_ASKING}
+
+    def _fresh(self, count: int, by: str | None) -> Iterator[tuple[int, float, float]]:
+        plan, theirs = (
+            (lambda: self.plan.order) if self.staging and self.follows_plan else None,
+            self.team.held_by_others(by),
+        )
+        if self.search is not None:
+            return self._searched(self.search, count, plan, theirs)
+        return self._predicted(count) if self.stopper is None else self._staged(self.stopper, count, plan, by, theirs)
+
+    def _searched(
+        self, search: Search, count: int, plan: _Plan, theirs: list[int]
+    ) -> Iterator[tuple[int, float, float]]:
+        if search.is_proven or (theirs and search.waits_for(theirs)):
+            return
+        for done in range(count := min(count, self.remaining)):
+            stage, place = search.next_place(self.is_waiting, plan=plan, wanted=count - done)
+            number, spread, _ = search.guesses(stage.chances[place : place + 1])[0].tolist()
+            yield int(stage.rows[place]), number, spread
 
     def _predicted(self, count: int) -> Iterator[tuple[int, float, float]]:
         if (
@@ -264,8 +301,9 @@ class OrderingEngine:
         else:
             yield from ((row, *self.predictor.predict(row)) for row in self.next_rows(count))
 
-    def _staged(self, stopper: Stopper, count: int, by: str | None) -> Iterator[tuple[int, float, float]]:
-        plan, theirs = (lambda: self.plan.order) if self.follows_plan else None, self.team.held_by_others(by)
+    def _staged(
+        self, stopper: Stopper, count: int, plan: _Plan, by: str | None, theirs: list[int]
+    ) -> Iterator[tuple[int, float, float]]:
         for done in range(count):
             askable = stopper.askable(self.is_waiting, partial(self.team.barred, by))
             # An audit takes an unanswered row at its worst, so taking it over is quicker than drawing more.
@@ -303,8 +341,8 @@ class OrderingEngine:
         """Take in the label that stands for the row, after each of its answers and corrections."""
         self.take(row)
         before, self.told[row], built = self.told.get(row), label, vars(self)
-        if self.stopper is not None:
-            self.stopper.learn(row, label, self.team.standing(row))
+        if (staging := self.staging) is not None:
+            staging.learn(row, label, self.team.standing(row))
         if before is not None:
             is_confirmed = not self._is_classes and (row in self.team.confirmed) != (row in self.screen.confirmed)
             if before != label or is_confirmed:

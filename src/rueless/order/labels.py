@@ -117,6 +117,10 @@ class ClassNames(Labels):
         self._is_closed = True
         return len(self._numbers) - before
 
+    def seek(self, name: object) -> None:
+        """Number this class before any other. It keeps this spelling only until a label or a list of classes has it."""
+        self._only_guessed.add(int(self._entered_anew(name)))
+
     def number(self, label: object) -> float:
         if (parts := self._parts(label := _scalar(label))) is None:
             raise InputError(f"The label {quoted(label)} means missing. Leave the ask open until its class is known.")

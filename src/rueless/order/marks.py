@@ -25,7 +25,7 @@ LABEL, GUESS, SET_ASIDE = "label", "guess", "set aside"
 # It goes before the name of one of our columns as often as it takes to make that name new.
 PREFIX = "run_"
 OF_LABELLERS = ("by", "comment", "disputed", "suspect")
-_SPREADS = ("value_confidence", "value_low", "value_high")
+_SPREADS = ("value_confidence", "value_low", "value_high", "value_chance")
 # What an export's column 'status' says of a row with a label, and of one without.
 _LABELLED, _UNLABELLED = ("in hand", "told"), ("skipped", "pending", "waiting")
 _PROBED_ROWS = 20

@@ -16,6 +16,12 @@ NOT_OF_REPLAYS = ("policy", "blind_audit")
 NO_LIST_OF_CLASSES = "This pool did not begin with a list of classes, so there is none to add to."
 
 
+def _checked_class(name: str, given: Any) -> Any:
+    if not isinstance(given := given.item() if hasattr(given, "item") else given, str | int) or not str(given).strip():
+        raise InputError(f"{name} must be one class, such as 'relevant' or 1, not {quoted(given)}.")
+    return given
+
+
 def checked_classes(name: str, given: Any) -> list[Any]:
     if isinstance(given, str | bytes) or not isinstance(given, Iterable) or not (classes := list(given)):
         raise InputError(f"{name} must be a list, such as ['billing', 'bugs'], not {quoted(given)}.")
@@ -57,9 +63,19 @@ class OrderingOptions(Options):
         parse=share_in,
         metavar="E",
     )
+    find: Any = option(
+        None, "The class that is sought. Rows then come likeliest first.", check=_checked_class, metavar="CLASS"
+    )
+    recall: float | None = option(
+        None,
+        "Stop once at least this share, such as 0.95, of the rows of that class is proven to have been found.",
+        check=partial(proper_share, usual=0.95),
+        parse=share_in,
+        metavar="R",
+    )
     confidence: float = option(
         0.95,
-        "The probability with which that promise must hold.",
+        "The probability with which a promise on the errors or the recall must hold.",
         check=partial(proper_share, usual=0.95),
         parse=share_in,
         metavar="C",
@@ -79,7 +95,7 @@ class OrderingOptions(Options):
     )
     blind_audit: bool = option(
         True,
-        "Under a limit on the errors, ask for rows without showing their guesses. If you turn that off, the promise "
+        "Under a promise, ask for rows without showing their guesses. If you turn that off, the promise "
         "holds only if the labeller checks every guess that is shown.",
         check=lambda _, value: bool(value),
     )
@@ -93,14 +109,20 @@ class OrderingOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.classes is not None and isinstance(self.model, str) and self.model == "auto":
+        if (self.classes, self.find) != (None, None) and isinstance(self.model, str) and self.model == "auto":
             object.__setattr__(self, "model", "classes")
+        if self.recall is not None and self.find is None:
+            raise InputError("A recall is the share found of one class. Name that class with find.")
+        if self.find is not None and (self.max_error is not None or self.tolerance is not None):
+            raise InputError(
+                "A run either finds one class or limits the errors of all. With find, give recall instead."
+            )
         if not self.stops_early and self.changed().keys() & {"tolerance", "confidence"}:
             raise InputError("A tolerance or a confidence belongs to a limit on errors. Give max_error too.")
 
     @property
     def stops_early(self) -> bool:
-        return self.max_error is not None or self.budget is not None
+        return self.max_error is not None or self.budget is not None or self.find is not None
 
     @property
     def hides_guesses(self) -> bool:
@@ -108,4 +130,4 @@ class OrderingOptions(Options):
 
         That holds before the audit as much as in it, since the audit does not check the labels.
         """
-        return self.blind_audit and self.max_error is not None
+        return self.blind_audit and (self.max_error is not None or self.recall is not None)

@@ -25,6 +25,8 @@ from rueless.order.features.frames import own_frame, row_keys, stacked
 from rueless.order.features.guesses import Guesses, checked_guesses
 from rueless.order.features.per_row import check_aligned, checked_flags, checked_weights
 from rueless.order.features.reading import text_reading
+from rueless.order.finding.search import RecallAssurance
+from rueless.order.finding.wording import search_standing
 from rueless.order.gaussian.committee import Z90
 from rueless.order.given import RowValues, aligned
 from rueless.order.labels import ClassNames
@@ -35,6 +37,7 @@ from rueless.order.planner import Planner
 from rueless.order.predictions import Predictions, predictions_of, suspects_of
 from rueless.order.screening.notes import new_wild_notes, wild_notes
 from rueless.order.stopping.rule import Assurance
+from rueless.order.stopping.wording import small_classes, small_classes_note
 from rueless.order.suspects import Suspect
 from rueless.order.team import Vote
 
@@ -109,7 +112,7 @@ class Orderer:
         size = len(self._columns[0].values) if self._columns else 0
         numbers = None if given.labels is None else self._labels.numbers(given.labels, size, "labels")
         guessed = checked_guesses(self._labels, guesses, guess_confidence, size)
-        self._reading = text_reading(self._columns, chosen.embed)
+        self._reading = text_reading(self._columns, chosen.embed, is_search=chosen.find is not None)
         features = replace(
             self._reading.encode(self._columns, chosen.embed),
             guesses=guessed,
@@ -130,9 +133,9 @@ class Orderer:
         return self._engine.to_ask()
 
     @property
-    def assurance(self) -> Assurance | None:
-        """The promise that ``max_error`` asked for, once it has been made. After `add`, it is the new rows'."""
-        return self._engine.stopper.assurance() if self._engine.stopper else None
+    def assurance(self) -> Assurance | RecallAssurance | None:
+        """The promise that ``max_error`` or ``recall`` asked for, once it is made. After `add`, it is made anew."""
+        return self._engine.assurance()
 
     def predict(self) -> Predictions:
         """Every row's label or guess. Once there is a promise, the guesses are those that it is about."""
@@ -141,8 +144,12 @@ class Orderer:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was left out, filled in, merged or set aside. The notes on X also go to the logger ``rueless``."""
-        return (*self._engine.features.notes, *self._labels.notes, *wild_notes(self._engine.screen.wild()))
+        """What was left out or set aside, and how a search stands. The notes on X also go to the logger ``rueless``."""
+        engine, kind = self._engine, self._labels
+        notes = [*engine.features.notes, *kind.notes, *wild_notes(engine.screen.wild())]
+        if engine.search is not None:
+            notes += search_standing(engine.search, kind, is_open=bool(self.remaining))
+        return (*notes, *small_classes_note(small_classes(engine.stopper, kind)))
 
     def suspects(self) -> list[Suspect]:
         """The told labels, the likeliest slip first. The list is empty while there are fewer than ten to judge by."""
@@ -243,6 +250,9 @@ class Orderer:
         old.close_cohort()
         if engine.stopper and old.stopper:
             engine.stopper.resume(old.stopper.stages, old.stopper.promised)
+        for stage in old.search.stages if old.search else ():
+            assert engine.search is not None
+            engine.search.add_stage(stage)
         engine.hold(np.array(rows), numbers)
         self._columns, self._engine = columns, engine
         self._keys.append((rows.start, row_keys(X, rows.start, len(rows))))

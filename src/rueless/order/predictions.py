@@ -8,6 +8,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats
 from rueless.order.engine import OrderingEngine
+from rueless.order.finding.search import SOUGHT
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.suspects import Suspect
 
@@ -24,6 +25,7 @@ class Predictions:
         confidence: For classes, the estimated chance that a guess is right, and 1 for a label. None for amounts.
         set_aside: Whether the value is a label that was set aside as wild.
         disputed: Whether the row's labels disagree, with no majority. The value is then the first of them.
+        chance: Under ``find``, the estimated chance that the row is of the class sought; 1 or 0 for a label.
     """
 
     values: np.ndarray[Any, Any]
@@ -32,6 +34,7 @@ class Predictions:
     confidence: Floats | None
     set_aside: Flags
     disputed: Flags
+    chance: Floats | None = None
 
 
 def predictions_of(engine: OrderingEngine, kind: Labels, hidden: Collection[int]) -> Predictions:
@@ -44,11 +47,16 @@ def predictions_of(engine: OrderingEngine, kind: Labels, hidden: Collection[int]
     if engine.stopper is not None:
         withheld = [row for cohort in engine.stopper.unproven for row in hidden if row in cohort.span and not told[row]]
         numbers[withheld] = spreads[withheld] = np.nan
+    chance = None
+    if engine.search is not None:
+        chance = np.where(told, numbers == SOUGHT, engine.search.chances())
+        withheld = [row for row in hidden if not told[row]] if not engine.search.is_proven else []
+        numbers[withheld] = spreads[withheld] = chance[withheld] = np.nan
     set_aside = np.isin(np.arange(size), [each.row for each in engine.screen.wild()])
     marks = {"told": told, "set_aside": set_aside, "disputed": np.isin(np.arange(size), list(engine.team.disputed))}
     if isinstance(kind, ClassNames):
         values = np.fromiter(map(kind.label, numbers), object)
-        return Predictions(values=values, std=None, confidence=spreads, **marks)
+        return Predictions(values=values, std=None, confidence=spreads, chance=chance, **marks)
     return Predictions(values=numbers, std=spreads, confidence=None, **marks)
 
 

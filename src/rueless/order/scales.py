@@ -16,7 +16,7 @@ from rueless.order.model import LazyPredictor
 # Until the largest label is so many times the least, the two scales are too alike to be worth twice the work.
 _WIDE = 6.0
 _MEMORY, _PRIOR_LABELS, _PACE = 0.985, 30.0, 0.03
-_MOST_LOG_DEVIATION, _MOST_STRETCH = 2.0, 2.0
+_MOST_LOG_DEVIATION, _MOST_STRETCH, _MOST_BEYOND = 2.0, 2.0, 1.3
 
 
 @dataclass
@@ -123,7 +123,7 @@ class TwoScales(LazyPredictor):
 
     def _unlogged(self, steps: Floats) -> Floats:
         """The median, and the deviation of an equally wide interval."""
-        median = np.exp(np.minimum(steps[..., 0], math.log(self._record.high) + 3))
+        median = np.exp(np.minimum(steps[..., 0], math.log(_MOST_BEYOND * self._record.high)))
         return np.stack([median, median * np.sinh(Z90 * np.minimum(steps[..., 1], _MOST_LOG_DEVIATION)) / Z90], axis=-1)
 
     def _of_logarithms(self) -> StackedAmounts:

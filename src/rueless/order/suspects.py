@@ -58,7 +58,10 @@ def _left_out(features: Features, rows: Ints, targets: Floats, doubts: Floats) -
     """For each kernel, every row's prediction from the others and its variance. A doubted label counts for less."""
     points = features.moderated[0][rows]
     kernels = [(covariance(points, points, each), noise) for each, noise in _TABLE_KERNELS if features.matrix.size]
-    if features.text is not None:
+    if features.text is not None and features.text.is_long:
+        words = features.text.word_vectors[rows].astype(float)
+        kernels.append(((words @ words.T).toarray(), 1.0))
+    elif features.text is not None:
         kernels.append((features.text.between(rows, rows), 2 * features.text.noise))
     for kernel, noise in kernels:
         extra = 5 * doubts**2

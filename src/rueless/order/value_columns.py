@@ -61,6 +61,8 @@ def _value_columns(found: Predictions) -> dict[str, list[Any]]:
     has_value = [value == value for value in values]
     sources = np.select([found.set_aside, found.told, has_value], [SET_ASIDE, LABEL, GUESS], "").tolist()
     if found.std is None:
-        return {"value": values, "source": sources, "value_confidence": np.asarray(found.confidence).round(4).tolist()}
+        confidences = np.asarray(found.confidence).round(4).tolist()
+        chances = {} if found.chance is None else {"value_chance": found.chance.round(6).tolist()}
+        return {"value": values, "source": sources, "value_confidence": confidences, **chances}
     low, high = found.values - Z90 * found.std, found.values + Z90 * found.std
     return {"value": values, "source": sources, "value_low": low.tolist(), "value_high": high.tolist()}

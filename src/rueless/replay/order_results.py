@@ -12,6 +12,16 @@ from rueless.replay.tabular import Tabular
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class SearchGoal:
+    """What a search was for. ``sought`` is how many such rows the pool holds, which only a replay knows."""
+
+    name: Any
+    recall: float | None
+    confidence: float
+    sought: int | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class OrderResult:
     """How one policy did. A policy that draws its order is run several times; the arrays are its first run.
 
@@ -31,6 +41,9 @@ class OrderResult:
         error: With ``max_error``, the share of those rows that really ended wrong, by the mean of the runs.
         curve: The number of labels at each stage, and the loss had the work stopped there. One pair a row.
         promised: With ``max_error``, the share of the runs that made the promise before the budget ran out.
+
+    Under ``find``, ``loss`` is the share of the sought rows that was missed, ``curve`` has the rows read and the rows
+    found, and ``promised`` is about ``recall``.
     """
 
     loss: float
@@ -74,6 +87,7 @@ class OrderReplay(Tabular):
     conclusion: Conclusion
     labels: np.ndarray[Any, Any] = field(repr=False)
     rule: StopRule | None = field(default=None, repr=False)
+    goal: SearchGoal | None = field(default=None, repr=False)
     in_hand: int = field(default=0, repr=False)
     advised: str | None = field(default=None, repr=False)
 

@@ -35,6 +35,7 @@ from rueless.order.planner import Planner
 from rueless.order.screening.notes import by_position
 from rueless.order.stopping.rule import stop_rule
 from rueless.parallel.jobs import JobSet, Progress
+from rueless.replay.finding import finding_jobs
 from rueless.replay.lineup import lineup
 from rueless.replay.order_results import OrderReplay, OrderResult
 from rueless.replay.stopping import stopping_jobs
@@ -75,7 +76,7 @@ def replay_order(
         X: An array or a data frame, as for `Orderer`.
         y: Each row's label, by position.
         policies: By default ``auto``, ``random``, ``given`` and ``centroid``; and only the first two with
-            ``max_error`` or a ``budget``, which stop the work early.
+            ``max_error``, ``find`` or a ``budget``, which stop the work early.
         weights: What each row's error counts for.
         in_hand: So many rows, drawn at random, are known from the start and not charged.
         batch: So many rows are predicted before their labels are told.
@@ -128,7 +129,10 @@ def divided_order(
     usual = ("auto", "random") if options.stops_early else ("auto", "random", "given", "centroid")
     planners = lineup(usual if policies is None else policies, Planner, PLANNERS)
     embed, options = options.embed, replace(options, embed=None)
-    features = features_of(X) if embed is None else text_reading(X, embed).encode(columns_of(X), embed)
+    if embed is None and options.find is None:
+        features = features_of(X)
+    else:
+        features = text_reading(X, embed, is_search=options.find is not None).encode(columns_of(X), embed)
     chosen.check(*features.matrix.shape)
     labels, weights = kind.numbers(y, len(features), "y"), checked_weights(weights, len(features))
     guessed = checked_guesses(kind, guesses, guess_confidence, len(features))
@@ -149,6 +153,10 @@ def divided_order(
         name: partial(OrderingEngine, features, weights, replace(options, policy=planner))
         for name, planner in planners.items()
     }
+    if options.find is not None:
+        return finding_jobs(
+            starts, options, labels=labels, kind=kind, known=known, batch=batch, notes=(*features.notes, *kind.notes)
+        )
     if rule := stop_rule(options, is_classes=isinstance(kind, ClassNames)):
         notes = (*features.notes, *kind.notes)
         return stopping_jobs(starts, rule, labels=labels, kind=kind, known=known, batch=batch, notes=notes)

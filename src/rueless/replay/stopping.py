@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from rueless.core.arrays import Floats, Ints, evenly_spaced, read_only
 from rueless.order.engine import OrderingEngine
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.stopping.rule import StopRule
+from rueless.order.stopping.wording import small_classes, small_classes_note
 from rueless.order.team import Vote
 from rueless.parallel.jobs import JobSet
 from rueless.replay.order_results import OrderReplay, OrderResult
@@ -19,12 +20,13 @@ _CURVE_ROWS = 500
 
 
 class _Pass(NamedTuple):
-    """The rows asked for, every row's final value and spread, the curve, and whether the promise was made."""
+    """The rows asked for, every row's final value and spread, the curve, and what became of the promise."""
 
     asked: list[int]
     values: Floats
     curve: list[tuple[int, float]]
     is_promised: bool
+    small_classes: list[Any]
 
 
 def stopping_jobs(
@@ -58,7 +60,7 @@ def stopping_jobs(
             rows=labels.size,
             baseline=baseline,
             policies=results,
-            notes=notes,
+            notes=(*notes, *small_classes_note(found[0].small_classes)),
             conclusion=verdict.on(results),
             labels=np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels,
             rule=rule,
@@ -66,7 +68,9 @@ def stopping_jobs(
         )
 
     engines = (partial(start, run) for start in starts.values() for run in range(draws))
-    return JobSet([partial(_one_pass, engine, labels, known, batch, losses) for engine in engines], join)
+    return JobSet(
+        [partial(_one_pass, engine, labels, known, batch, losses=losses, kind=kind) for engine in engines], join
+    )
 
 
 def _losses(rule: StopRule, counts_rows: bool, guesses: Floats, truths: Floats) -> Floats:
@@ -78,7 +82,9 @@ def _one_pass(
     labels: Floats,
     known: Ints,
     batch: int,
+    *,
     losses: Callable[[Floats, Floats], Floats],
+    kind: Labels,
 ) -> _Pass:
     (engine := start()).hold(known, labels[known])
     asked, curve, stages = list[int](), list[tuple[int, float]](), 0
@@ -95,7 +101,7 @@ def _one_pass(
     values, (left, guessed) = np.column_stack([labels, np.full(labels.size, np.nan)]), engine.guesses()
     values[left] = guessed
     curve.append((len(engine.told), float(losses(values[:, 0], labels).sum()) / unlabelled))
-    return _Pass(asked, values, curve, bool(engine.stopper and engine.stopper.assurance()))
+    return _Pass(asked, values, curve, engine.assurance() is not None, small_classes(engine.stopper, kind))
 
 
 def _result(

@@ -91,6 +91,8 @@ def _plot(axes: Any, series: Series, look: LineStyle, height: float) -> None:
         axes.add_collection(
             LineCollection(list(ends), linewidths=0.4 + 1.8 * strengths, alpha=0.25 + 0.75 * strengths, **style)
         )
+    elif series.form == "marks":
+        axes.plot(series.x, series.y, "o", markersize=9, markeredgewidth=0, **style)
     elif series.form == "dots":
         axes.plot(series.x, series.y, "o", markersize=3, markeredgewidth=0, alpha=0.6, **style)
         for label, *place in zip(series.labels, np.ravel(series.x), np.ravel(series.y), strict=False):

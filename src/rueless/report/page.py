@@ -15,12 +15,15 @@ MOST_POINTS = 400
 
 @dataclass(frozen=True)
 class Series:
-    """``band`` is a lower and an upper edge. A ``guide`` is a line to judge by, and ``links`` are pairs of points."""
+    """``band`` is a lower and an upper edge. A ``guide`` is a line to judge by.
+
+    ``marks`` are a few events, and ``links`` are pairs of points.
+    """
 
     name: str
     x: ArrayLike
     y: ArrayLike
-    form: Literal["line", "marked", "dots", "guide", "links"] = "line"
+    form: Literal["line", "marked", "dots", "marks", "guide", "links"] = "line"
     band: tuple[ArrayLike, ArrayLike] | None = None
     strengths: ArrayLike | None = None
     labels: Sequence[str] = ()

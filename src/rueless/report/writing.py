@@ -24,7 +24,7 @@ def write_report(result: "DecisionReplay | OrderReplay | Run", path: str | os.Pa
 def page_for(result: Any, source: str = "", names: Sequence[str] | None = None, target: str | None = None) -> Page:
     """``names`` are those of a pool's rows, and ``target`` that of its labels."""
     from rueless import DecisionReplay, OrderReplay, Run
-    from rueless.report import deciding, ordering, stopping
+    from rueless.report import deciding, finding, ordering, stopping
 
     if isinstance(result, Run):
         result = result.review()
@@ -32,6 +32,8 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None, 
         return page_for(result.replay, result.source, result.row_names, result.target)
     if isinstance(result, DecisionReplay):
         return deciding.page(result, source or "The history")
+    if isinstance(result, OrderReplay) and result.goal is not None:
+        return finding.page(result, source or "The pool")
     if isinstance(result, OrderReplay) and result.rule is not None:
         return stopping.page(result, source or "The pool", target)
     if isinstance(result, OrderReplay):

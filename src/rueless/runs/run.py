@@ -9,6 +9,7 @@ from rueless.runs.views import Answer, Proposal, Review, Status
 
 if TYPE_CHECKING:
     from rueless.decide.outlook.outlook import Outlook
+    from rueless.order.finding.search import RecallAssurance
     from rueless.order.predictions import Predictions
     from rueless.order.stopping.rule import Assurance
     from rueless.order.suspects import Suspect
@@ -165,8 +166,8 @@ class Run:
         return for_forecasts(self._live).predict(inputs)
 
     @property
-    def assurance(self) -> "Assurance | None":
-        """The promise that ``max_error`` asked for, once it has been made."""
+    def assurance(self) -> "Assurance | RecallAssurance | None":
+        """The promise that ``max_error`` or ``recall`` asked for, once it has been made."""
         return self._live.assurance() if self._live.job == "order" else None
 
     def export(self, path: str | os.PathLike[str]) -> list[str]:

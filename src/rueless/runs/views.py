@@ -108,7 +108,8 @@ class Status:
         skipped: How many asks were skipped.
         pending: The ids that wait for their tell, oldest first.
         figures: Ordering: ``rows``, ``in_hand``, ``remaining``, ``loss`` and ``coverage``; if it stops early, also
-            ``labels_needed`` and ``assurance``; with named labellers, ``disputed`` and ``labellers``.
+            ``labels_needed`` and ``assurance``; under ``find``, ``found``, ``left`` and ``proven_recall``;
+            with named labellers, ``disputed`` and ``labellers``.
             Deciding: ``observed`` and the attributes of `Summary`, with
             ``versus_current`` as a dict.
         notes: What deserves a look, in sentences. The comparison with your own rule, if there is one, comes first.

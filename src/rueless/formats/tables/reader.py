@@ -11,7 +11,7 @@ from rueless.formats.text import opening, plain_suffix
 
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".zip", ".feather", ".pdf")
 PARQUET, _WORKBOOK, _JSON_LINES = (".parquet", ".pq"), (".xlsx", ".xlsm"), (".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *_WORKBOOK, *_JSON_LINES, *_OTHER_FORMATS)
+TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *_WORKBOOK, *_JSON_LINES, ".ris", *_OTHER_FORMATS)
 
 
 def is_workbook(path: str) -> bool:
@@ -27,7 +27,7 @@ def read_list(source: Any, reading: ReadOptions) -> Table | None:
 
 
 def read_table(source: Any, reading: ReadOptions) -> Table:
-    """A data frame, or a file by its ending: Parquet, a workbook, JSON Lines, and otherwise delimited text."""
+    """A data frame, or a file by its ending: Parquet, a workbook, JSON Lines, RIS, and otherwise delimited text."""
     if not isinstance(source, str | os.PathLike):
         from rueless.formats.tables.arrow import read_frame
 
@@ -54,4 +54,8 @@ def read_table(source: Any, reading: ReadOptions) -> Table:
             from rueless.formats.tables.json_lines import read_json_lines
 
             return read_json_lines(path, reading)
+        if suffix == ".ris":
+            from rueless.formats.tables.ris import read_ris
+
+            return read_ris(path, reading)
         return read_delimited(path, reading)

@@ -1,13 +1,17 @@
-"""The scores that a pool's text and its other columns each give to every class."""
+"""The scores that a pool's text, its other columns and its neighbour graph each give to every class."""
+
+from typing import Any
 
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints
 from rueless.order.features.encoding import Features
 from rueless.order.gaussian.ensemble import Ensemble
-from rueless.order.text.ridge import TextRidge
+from rueless.order.text.ridge import TextRidge, widened
 
-TEXT, TABLE = range(SOURCES := 2)
+TEXT, TABLE, GRAPH = range(SOURCES := 3)
+# With more labels than this the graph adds little, so it learns no more.
+_GRAPH_LABELS = 2_048
 
 
 class ScoreSources:
@@ -16,7 +20,7 @@ class ScoreSources:
     def __init__(self, features: Features) -> None:
         self._text = TextRidge(features.text) if features.text else None
         self._table = Ensemble(*features.moderated, 0.0) if features.matrix.size else None
-        self._width = 0
+        self._graph, self._width = TextRidge(features.graph), 0
 
     def predict(self, rows: Ints) -> Floats:
         scores = np.zeros((SOURCES, rows.size, self._width))
@@ -24,7 +28,21 @@ class ScoreSources:
             scores[TEXT] = self._text.predict(rows)
         if self._width and self._table is not None:
             scores[TABLE] = self._table.verdicts(rows)[:, :-1]
+        if self._width:
+            scores[GRAPH] = widened(self._graph.predict(rows), self._width)
         return scores
+
+    def memo(self) -> Any:
+        """Only the Gaussian processes are slow to learn again."""
+        return self._table.memo() if self._table is not None and self._width else None
+
+    def resume(self, rows: Ints, targets: Floats, memo: Any) -> None:
+        assert self._table is not None
+        self._width = targets.shape[1]
+        self._table.resume(rows, targets, memo)
+        self._graph.learn(rows[:_GRAPH_LABELS], targets[:_GRAPH_LABELS])
+        if self._text is not None:
+            self._text.learn(rows, targets)
 
     def learn(self, rows: Ints, targets: Floats) -> Floats:
         """Returns each row's scores from the labels before it."""
@@ -33,4 +51,8 @@ class ScoreSources:
             scores[TEXT] = self._text.learn(rows, targets)
         if self._table is not None:
             scores[TABLE] = np.nan_to_num(self._table.learn(rows, targets)[:, :-1])
+        room = _GRAPH_LABELS - self._graph.rows.size
+        scores[GRAPH, :room] = self._graph.learn(rows[:room], targets[:room])
+        if room < rows.size:
+            scores[GRAPH, room:] = self._graph.predict(rows[room:])
         return scores

@@ -1,7 +1,7 @@
 """One prediction of a class from a pool's text, its other columns and another model's guesses."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit, softmax
@@ -15,11 +15,11 @@ from rueless.order.text.ridge import widened
 
 # What speaks for a class beside the sources of scores, with the weight that each starts at and how far that may move.
 _IS_GUESS, _GUESS_ODDS, _AFTER_GUESS, _FREQUENCY, _IS_NEW = range(SOURCES, SOURCES + 5)
-_PRIOR = np.array([7.0, 4.0, 2.0, 0.3, 0.0, 0.0, 0.0])
-_SPREAD = np.array([5.0, 4.0, 2.0, 0.5, 1.0, 0.5, 2.0])
+_PRIOR = np.array([7.0, 7.0, 3.0, 2.0, 0.3, 0.0, 0.0, 0.0])
+_SPREAD = np.array([5.0, 6.0, 5.0, 2.0, 0.5, 1.0, 0.5, 2.0])
 # Two places come before the classes: for a guess that has not been told as a label yet, and for any other new class.
 _UNTOLD_GUESS, _NEW, _FIRST = 0, 1, 2
-_CASE_CELLS, _FEWEST_CASES, _LONGEST_STRETCH = 40_000, 400, 256
+_CASE_CELLS, _FEWEST_CASES, _MOST_CASES, _LONGEST_STRETCH = 40_000, 400, 1_000, 256
 _BLOCK = 1_024
 
 
@@ -32,7 +32,7 @@ class _Cases(NamedTuple):
 
 
 class StackedClasses(LazyPredictor):
-    """Predicts a class from several sources: the text, the other columns and any guesses.
+    """Predicts a class from several sources: the text, the other columns, the graph and any guesses.
 
     It weighs them by a conditional logit, which is fitted on predictions made before their labels were told. So a
     source counts as far as it has proved right, and the chances are calibrated. The weights change only at set
@@ -51,6 +51,32 @@ class StackedClasses(LazyPredictor):
         self._frequencies = np.zeros(0)
         self._cases: list[_Cases] = []
 
+    def memo(self) -> Any:
+        self._catch_up()
+        # A memo names no class, and the guesses' numbers may have changed by the time that it is used.
+        if not np.isnan(self._guesses.numbers).all() or (sources := self._sources.memo()) is None:
+            return None
+        state = {"count": self._count, "due": self._due, "weights": self._weights, "frequencies": self._frequencies}
+        followed = list(self._followed.items())
+        return {**state, "sources": sources, "followed": followed, "cases": list(map(tuple, self._cases))}
+
+    def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
+        rows, columns = rows[: memo["count"]], self._numbered(labels[: memo["count"]])
+        self._sources.resume(rows, np.eye(len(self._columns))[columns], memo["sources"])
+        self._count_pairs(rows, columns)
+        self._due, self._weights, self._frequencies = memo["due"], memo["weights"], memo["frequencies"]
+        self._followed, self._cases = dict(memo["followed"]), [_Cases(*each) for each in memo["cases"]]
+        return rows.size
+
+    def _numbered(self, labels: Floats) -> Ints:
+        """Classes take their columns as they are told, so that a tie cannot turn on a label yet to come."""
+        return np.array([self._columns.setdefault(each, len(self._columns)) for each in labels.tolist()])
+
+    def _count_pairs(self, rows: Ints, columns: Ints) -> None:
+        self._count += rows.size
+        guesses = np.nan_to_num(self._guesses.numbers[rows], nan=-1)
+        self._pairs.update(zip(guesses.tolist(), columns.tolist(), strict=True))
+
     def _predicted(self, rows: Ints) -> Floats:
         found = []
         for block in np.split(rows, range(_BLOCK, rows.size, _BLOCK)):
@@ -62,8 +88,7 @@ class StackedClasses(LazyPredictor):
         found = []
         for start in range(0, rows.size, 8 * _BLOCK):
             block, before = rows[start : start + 8 * _BLOCK], len(self._columns)
-            told = labels[start : start + block.size].tolist()
-            columns = np.array([self._columns.setdefault(each, len(self._columns)) for each in told])
+            columns = self._numbered(told := labels[start : start + block.size])
             known = np.maximum.accumulate(np.append(before, columns[:-1] + 1))
             scores = self._sources.learn(block, np.eye(len(self._columns))[columns])
             done = 0
@@ -112,9 +137,7 @@ class StackedClasses(LazyPredictor):
 
     def _record(self, rows: Ints, columns: Ints, cases: _Cases) -> None:
         self._cases.append(cases)
-        self._count += rows.size
-        guesses = np.nan_to_num(self._guesses.numbers[rows], nan=-1)
-        self._pairs.update(zip(guesses.tolist(), columns.tolist(), strict=True))
+        self._count_pairs(rows, columns)
         if self._count < self._due:
             return
         self._due += min(max(4, self._count // 10), _LONGEST_STRETCH)
@@ -129,7 +152,7 @@ class StackedClasses(LazyPredictor):
 
     def _refit(self, width: int) -> None:
         """A few damped Newton steps from the last weights, on the latest cases."""
-        most = max(_CASE_CELLS // width, _FEWEST_CASES)
+        most = min(max(_CASE_CELLS // width, _FEWEST_CASES), _MOST_CASES)
         evidence = np.concatenate([widened(each.evidence, width)[:, :width] for each in self._cases])[-most:]
         barred = np.concatenate([widened(each.barred, width, -np.inf)[:, :width] for each in self._cases])[-most:]
         places = np.concatenate([each.places for each in self._cases])[-most:]

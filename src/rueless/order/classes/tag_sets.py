@@ -14,7 +14,7 @@ from rueless.order.tags import MOST_TAGS, set_number, tags_in
 from rueless.order.text.ridge import widened
 
 # The weights are those of the sources, then one for each size of set.
-_PRIOR = np.append(np.full(SOURCES, 7.0), -3.0 * np.arange(MOST_TAGS + 1))
+_PRIOR = np.append([7.0, 7.0, 2.0], -3.0 * np.arange(MOST_TAGS + 1))
 _SPREAD = np.append(np.full(SOURCES, 5.0), np.full(MOST_TAGS + 1, 6.0))
 _CASES, _BLOCK, _PAIRING = 300, 1_024, 0.3
 

@@ -15,9 +15,17 @@ from rueless.core.vectors import Vectors
 from rueless.core.wording import counted, listed, quoted
 from rueless.order.features.columns import Column, check_cells, columns_of, is_digits, is_embedding, settled
 from rueless.order.features.frames import rows_of
+from rueless.order.features.graph import GraphKernel
 from rueless.order.features.guesses import Guesses
 from rueless.order.features.scripts import ANY_SCRIPT, WordRules
-from rueless.order.features.text import TextKernel, free_text_names, joined_texts, nearly_all_differ, text_notes
+from rueless.order.features.text import (
+    MOST_CHARACTERS,
+    TextKernel,
+    free_text_names,
+    joined_texts,
+    nearly_all_differ,
+    text_notes,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +62,10 @@ class Features:
         sources = np.append(self.sources, np.full(summary.shape[1], len(self.is_category)))
         matrix, is_category = np.hstack([self.matrix, summary]), (*self.is_category, True)
         return replace(self, matrix=matrix, sources=sources, is_category=is_category, text=None)
+
+    @cached_property
+    def graph(self) -> GraphKernel:
+        return GraphKernel(self.moderated[0] if self.matrix.size else None, self.text, len(self))
 
     @cached_property
     def squares(self) -> Floats:
@@ -149,6 +161,7 @@ def encode(
     text_names: Sequence[str] | None = None,
     sentences: Any = None,
     rules: WordRules = ANY_SCRIPT,
+    most_characters: int = MOST_CHARACTERS,
 ) -> Features:
     """Turn columns into features, and note what was filled in or left out.
 
@@ -164,8 +177,8 @@ def encode(
     padded: list[str] = []
     text_names, text = free_text_names(columns, rules) if text_names is None else text_names, None
     if text_names or sentences is not None:
-        text = TextKernel(joined_texts(columns, text_names), sentences, rules)
-        notes += text_notes(columns, text_names, text)
+        text = TextKernel(joined_texts(columns, text_names, most_characters), sentences, rules)
+        notes += text_notes(columns, text_names, text, most_characters)
     for name, cells in (column for column in columns if column.name not in text_names):
         values = settled(cells)
         if values.dtype.kind != "f":

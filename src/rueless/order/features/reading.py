@@ -16,9 +16,18 @@ from rueless.order.features.model_files import model_files
 from rueless.order.features.own_vectors import is_own, own_vectors
 from rueless.order.features.scripts import ANY_SCRIPT, WITHOUT_MARKS, WordRules
 from rueless.order.features.sentence_model import SentenceModel, Sentences, sentence_model
-from rueless.order.features.text import TextKernel, free_text_names, joined_texts, text_cells, text_notes
+from rueless.order.features.text import (
+    MOST_CHARACTERS,
+    TextKernel,
+    free_text_names,
+    joined_texts,
+    text_cells,
+    text_notes,
+)
 
 _ROWS_COMPARED = 16
+# A search goes by whole words, which are quick to read, and an abstract ends with its findings.
+_MOST_SEARCHED = 20_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class TextReading:
         joins_columns: Whether the sentence model reads the start of all the columns' text as one, and words are told
             apart without combining marks. Such a reading has no digest.
         has_own_vectors: Whether the user gives each row's vector, in place of a sentence model.
+        most_characters: How much of each cell its n-grams are taken from.
     """
 
     names: list[str] | None = None
@@ -40,14 +50,19 @@ class TextReading:
     digest: str | None = None
     joins_columns: bool = False
     has_own_vectors: bool = False
+    most_characters: int = MOST_CHARACTERS
 
     def features(self, columns: Sequence[Column], sentences: Sentences | None) -> Features:
-        return encode(columns, self.names, sentences, self._rules)
+        return encode(columns, self.names, sentences, self._rules, self.most_characters)
 
     def notes(self, columns: Sequence[Column], sentences: Sentences | None) -> list[str]:
         """Those of the features' notes that are about free text."""
         names = free_text_names(columns, self._rules) if self.names is None else self.names
-        return text_notes(columns, names, TextKernel(joined_texts(columns, names), sentences)) if names else []
+        return (
+            text_notes(columns, names, TextKernel(joined_texts(columns, names), sentences), self.most_characters)
+            if names
+            else []
+        )
 
     @property
     def _rules(self) -> WordRules:
@@ -91,10 +106,10 @@ class TextReading:
         )
 
 
-def text_reading(X: Any, embed: Any) -> TextReading:
+def text_reading(X: Any, embed: Any, *, is_search: bool = False) -> TextReading:
     """For a new pool. ``embed`` is the user's choice of a sentence model, if any."""
     if embed is None:
-        return TextReading()
+        return TextReading(most_characters=_MOST_SEARCHED) if is_search else TextReading()
     if is_own(embed):
         return TextReading(names=free_text_names(columns_of(X)), has_own_vectors=True)
     if not (names := free_text_names(columns_of(X))):

@@ -16,11 +16,12 @@ from rueless.core.wording import counted, listed
 from rueless.order.features.columns import Column
 from rueless.order.features.scripts import ANY_SCRIPT, WordRules
 
-_SAMPLE, _MOST_CHARACTERS, _MOST_FITTED, _MOST_TERMS = 500, 2_000, 20_000, 200_000
+MOST_CHARACTERS = 2_000
+_SAMPLE, _MOST_FITTED, _MOST_TERMS = 500, 20_000, 200_000
 # The commonest n-grams are kept dense, which makes the products of many rows several times quicker.
 _DENSE_TERMS = 384
 _SUMMARY_COLUMNS, _SUMMARY_ROWS = 32, 1_000
-_BLOCK = 2_048
+_BLOCK, _LONG_TEXT = 2_048, 50
 
 
 def nearly_all_differ(distinct: int, cells: int) -> bool:
@@ -41,19 +42,19 @@ def free_text_names(columns: Sequence[Column], rules: WordRules = ANY_SCRIPT) ->
     return [name for name, texts in cells.items() if _is_free_text(texts, rules)]
 
 
-def text_cells(columns: Sequence[Column], names: Sequence[str]) -> list[list[str]]:
+def text_cells(columns: Sequence[Column], names: Sequence[str], most: int = MOST_CHARACTERS) -> list[list[str]]:
     """The cells of each of these columns, as far as they are read."""
     by_name = dict(columns)
-    return [[str(cell)[:_MOST_CHARACTERS] for cell in by_name[name].tolist()] for name in sorted(names)]
+    return [[str(cell)[:most] for cell in by_name[name].tolist()] for name in sorted(names)]
 
 
-def joined_texts(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
+def joined_texts(columns: Sequence[Column], names: Sequence[str], most: int = MOST_CHARACTERS) -> list[str]:
     if not names:
         return [""] * len(columns[0].values)
-    return ["\n".join(row).strip() for row in zip(*text_cells(columns, names), strict=True)]
+    return ["\n".join(row).strip() for row in zip(*text_cells(columns, names, most), strict=True)]
 
 
-def text_notes(columns: Sequence[Column], names: Sequence[str], kernel: "TextKernel") -> list[str]:
+def text_notes(columns: Sequence[Column], names: Sequence[str], kernel: "TextKernel", most: int) -> list[str]:
     """How the free text was read, and what was not."""
     if not names:
         return []
@@ -64,10 +65,10 @@ def text_notes(columns: Sequence[Column], names: Sequence[str], kernel: "TextKer
             f"The sentence model does not know the words of {counted(int(unread), 'row')}, or knows only some. "
             "That text is read by its words and parts of words."
         )
-    cut = {name: sum(len(cell) > _MOST_CHARACTERS for cell in by_name[name].tolist()) for name in names}
+    cut = {name: sum(len(cell) > most for cell in by_name[name].tolist()) for name in names}
     if any(cut.values()):
         notes.append(
-            f"Cut {counted(sum(cut.values()), 'long text')} after the first {_MOST_CHARACTERS:,} characters, "
+            f"Cut {counted(sum(cut.values()), 'long text')} after the first {most:,} characters, "
             f"in {listed(name for name in names if cut[name])}."
         )
     return notes
@@ -135,6 +136,24 @@ class TextKernel:
             cosines = dense[some].astype(float) @ theirs + (across @ rare[some].astype(float).T).toarray().T
             found[start : start + _BLOCK] = cosines * (1 - self.pairing + self.pairing * cosines)
         return found
+
+    @cached_property
+    def is_long(self) -> bool:
+        """Whether the texts have so many words that parts of words add little, and they have no sentence vectors."""
+        sample = [self.texts[row] for row in evenly_spaced(len(self.texts), _SAMPLE).tolist()]
+        return sum(text.count(" ") for text in sample) >= _LONG_TEXT * len(sample) and not self.shares_read.any()
+
+    @cached_property
+    def word_vectors(self) -> sparse.csr_array:
+        """Each text's TF-IDF, which for long ones is that of their words and pairs of words alone."""
+        if not self.is_long:
+            return sparse.csr_array(sparse.hstack([sparse.csr_array(self._ngrams.dense), self._ngrams.rare]))
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        words = TfidfVectorizer(token_pattern=self.rules.word, ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32)
+        matrix = words.fit_transform(unicodedata.normalize("NFKC", text) for text in self.texts)
+        # A term of one text is in no product of two.
+        return sparse.csr_array(matrix[:, np.bincount(matrix.indices) > 1])
 
     @cached_property
     def summary(self) -> Floats:

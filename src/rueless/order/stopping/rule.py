@@ -53,7 +53,7 @@ class StopRule:
 
 
 def stop_rule(options: OrderingOptions, *, is_classes: bool) -> StopRule | None:
-    if not options.stops_early:
+    if not options.stops_early or options.find is not None:
         return None
     if options.tolerance is not None and is_classes:
         raise InputError("A tolerance is for amounts. A class is either right or wrong, so leave it out.")

@@ -1,10 +1,16 @@
 """Where a run that stops early stands, in words."""
 
+from typing import Any
+
+import numpy as np
+
 from rueless.core.notes import Conclusion
-from rueless.core.wording import amount, counted
+from rueless.core.wording import amount, counted, listed
+from rueless.order.labels import MAX_CLASSES, ClassNames, Labels
 from rueless.order.stopping.cohort import Cohort
 from rueless.order.stopping.rule import StopRule
 from rueless.order.stopping.stopper import Stopper
+from rueless.order.tags import TagSets, tags_in
 
 
 def standing_of(
@@ -45,6 +51,30 @@ def standing_of(
     if shown and len(unproven) < len(cohorts):
         sentences.append(f"Guesses were shown for {counted(shown, 'row')}, so this assumes that you checked each.")
     return Conclusion(*sentences)
+
+
+def small_classes(stopper: Stopper | None, kind: Labels) -> list[Any]:
+    """The classes with so few rows under a promise that every one of those could be wrong within its limit."""
+    if stopper is None or not isinstance(kind, ClassNames) or stopper.assurance() is None:
+        return []
+    if (stage := (cohort := stopper.cohorts[-1]).frozen) is None:
+        return []
+    values = cohort.truths.copy()
+    values[stage.rows] = np.where(np.isnan(values[stage.rows]), stage.predictions[:, 0], values[stage.rows])
+    sets, counts = np.unique(values[cohort.rows][~np.isnan(values[cohort.rows])], return_counts=True)
+    sizes = np.zeros(len(kind.names))
+    for number, count in zip(sets.tolist(), counts.tolist(), strict=True):
+        sizes[list(tags_in(number)) if isinstance(kind, TagSets) else int(number)] += count
+    return [name for name, size in zip(kind.names, sizes, strict=True) if size <= cohort.allowed]
+
+
+def small_classes_note(classes: list[Any]) -> list[str]:
+    if not classes:
+        return []
+    return [
+        "The promise says nothing of a class so small that all of it could be wrong within the limit, which goes for "
+        f"{listed(classes, most=MAX_CLASSES)}, and for any that has not been met. To be sure of one, use find."
+    ]
 
 
 def claim_of(rule: StopRule, rows: str) -> str:

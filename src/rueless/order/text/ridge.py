@@ -1,7 +1,7 @@
 """Kernel ridge regression on the rows' texts, alone or together with their other columns."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -49,6 +49,17 @@ def _combined(texts: Floats, products: Floats, near: Floats | float) -> Floats:
     return _LEVEL + _LINEAR * products + _SMOOTH * near + texts * (1 + _INTERACTION * near)
 
 
+class Kernel(Protocol):
+    """How alike any two rows of a pool are. ``noise`` is the ridge that suits it."""
+
+    @property
+    def noise(self) -> float: ...
+
+    def between(self, rows: Ints, others: Ints) -> Floats: ...
+
+    def variances(self, rows: Ints) -> Floats: ...
+
+
 class _FullLot(NamedTuple):
     rows: Ints
     weights: Floats
@@ -63,7 +74,7 @@ class TextRidge:
         rows: Those of the present lot.
     """
 
-    def __init__(self, kernel: TextKernel | JointKernel) -> None:
+    def __init__(self, kernel: Kernel) -> None:
         self._kernel, self._full = kernel, list[_FullLot]()
         self.rows = np.empty(0, dtype=np.intp)
         self._factor, self._whitened = np.zeros((0, 0)), np.zeros((0, 0))

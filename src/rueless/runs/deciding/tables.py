@@ -68,8 +68,8 @@ def round_amounts(table: Table, rounds: Rounds, moment: Moment | None, key: str 
     _, history, row = _round_in(table, rounds, moment, key, read=amounts_from)
     amounts = _by_name(history, row, rounds, table)
     # A blank in a column for each item means none of it. An item that has a row of its own must say how much.
-    is_blank = np.isnan(history.costs[row]) & (history.origin.lines.row(row) >= 0)
-    if has_row_for_each_item(table) and is_blank.any():
+    is_blank = np.isnan(history.costs[row])
+    if has_row_for_each_item(table) and len(history.costs) == 1 and is_blank.any():
         item = quoted(history.items[is_blank.argmax()])
         raise table.error(f"{item} is listed without an amount. Give it, or 0 if the item was not used")
     return {name: amount for name, amount in amounts.items() if not math.isnan(amount)}

@@ -11,7 +11,7 @@ from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.core.wording import quoted
 from rueless.formats.pools import ColumnRoles
-from rueless.order.choice import as_model
+from rueless.order.choice import as_model, prepared
 from rueless.order.labels import ClassNames, Labels
 from rueless.order.model import Model
 from rueless.order.options import NO_LIST_OF_CLASSES, checked_classes
@@ -75,10 +75,9 @@ class OrderingAsks(Asks):
         """The run's kind of label, with no class met but those allowed. A stored label needs no markers."""
         if not isinstance(kind := self.model.labels(), ClassNames):
             return kind
-        kind = type(kind)(missing, keeps_zeros=self.setup.keeps_zeros)
-        if (classes := self.setup.options.classes) is not None:
-            kind.allow([*classes, *self.pool.added_classes])
-        return kind
+        return prepared(
+            type(kind)(missing, keeps_zeros=self.setup.keeps_zeros), self.setup.options, self.pool.added_classes
+        )
 
     def numbering(self) -> Labels:
         """The run's kind of label, with its classes numbered as the engine knows them."""

@@ -1,5 +1,7 @@
 """The table of a live pool's results."""
 
+import numpy as np
+
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
 from rueless.order.marks import PREFIX
@@ -30,4 +32,9 @@ def results_table(asks: OrderingAsks, found: Predictions, suspects: list[Suspect
     )
     ours = result_columns(found, history)
     names = [*theirs, *(unused_name(name, theirs, PREFIX) for name in ours)]
-    return asks.setup.layout.table_of(names, list(zip(*theirs.values(), *ours.values(), strict=True)))
+    rows = list(zip(*theirs.values(), *ours.values(), strict=True))
+    if found.chance is not None:
+        # The rows found, then the unread ones from the likeliest, and last those that were read in vain.
+        places = np.where(found.told, np.where(found.chance, -2, 1), -np.nan_to_num(found.chance, nan=1))
+        rows = [rows[row] for row in np.argsort(places, kind="stable")]
+    return asks.setup.layout.table_of(names, rows)

@@ -6,8 +6,12 @@ import numpy as np
 
 from rueless.core.notes import Conclusion
 from rueless.core.wording import counted, listed, quoted
+from rueless.order.engine import OrderingEngine
+from rueless.order.finding.search import Search
+from rueless.order.finding.wording import search_standing
 from rueless.order.gaussian.committee import Z90
-from rueless.order.stopping.wording import standing_of
+from rueless.order.stopping.stopper import Stopper
+from rueless.order.stopping.wording import small_classes, small_classes_note, standing_of
 from rueless.order.team import Team
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.learner import RunLearner
@@ -57,11 +61,27 @@ def error_figures(asks: OrderingAsks, learner: RunLearner) -> dict[str, Any]:
 
 
 def stopping_of(asks: OrderingAsks, learner: RunLearner) -> Stopping:
-    if not asks.setup.options.stops_early or (stopper := (engine := learner.engine_for_guesses()).stopper) is None:
+    if not asks.setup.options.stops_early or (staging := (engine := learner.engine_for_guesses()).staging) is None:
         return Stopping({}, None)
-    pool, promise = asks.pool, stopper.assurance()
-    remaining = engine.to_ask()
-    figures = {"remaining": remaining, "labels_needed": stopper.needed(), "assurance": promise and vars(promise)}
+    pool, promise, remaining = asks.pool, engine.assurance(), engine.to_ask()
+    figures: dict[str, Any] = {
+        "remaining": remaining,
+        "labels_needed": staging.needed(),
+        "assurance": promise and vars(promise),
+    }
+    if isinstance(staging, Search):
+        figures |= {"found": staging.found, "left": staging.left(), "proven_recall": staging.proven_recall()}
+        sentences = search_standing(staging, asks.numbering(), is_open=bool(remaining or pool.open_rows))
+        standing = Conclusion(*sentences)
+    else:
+        standing = _standing_of_promise(asks, engine, staging)
+    if promise and (programs := [name for name in pool.team.seen if name.startswith(PROGRAM)]):
+        standing = standing.followed_by(f"The answers of {listed(programs)} count as true here, right or not.")
+    return Stopping(figures, standing)
+
+
+def _standing_of_promise(asks: OrderingAsks, engine: OrderingEngine, stopper: Stopper) -> Conclusion:
+    pool, remaining = asks.pool, engine.to_ask()
     told = (ask for row, ask in pool.asks.items() if row in pool.labels)
     shown = sum(not ask.is_hidden and ask.prediction is not None for ask in told)
     standing = standing_of(
@@ -72,9 +92,8 @@ def stopping_of(asks: OrderingAsks, learner: RunLearner) -> Stopping:
         shown=shown,
         is_spent=engine.wants > remaining,
     )
-    if promise and (programs := [name for name in pool.team.seen if name.startswith(PROGRAM)]):
-        standing = standing.followed_by(f"The answers of {listed(programs)} count as true here, right or not.")
-    return Stopping(figures, standing)
+    notes = small_classes_note(small_classes(stopper, asks.numbering()))
+    return standing.followed_by(*notes) if notes else standing
 
 
 def team_figures(team: Team) -> tuple[dict[str, Any], list[str]]:

@@ -19,6 +19,7 @@ from rueless.order.pickers import PlannedOrder
 from rueless.order.planner import Planner
 from rueless.order.predictions import Predictions, predictions_of, suspects_of
 from rueless.order.screening.screen import Screen, WildLabel
+from rueless.order.stopping.cohort import Stage
 from rueless.order.stopping.stopper import Promised
 from rueless.order.suspects import Suspect
 from rueless.runs.ordering.asks import OrderingAsks
@@ -135,7 +136,7 @@ class RunLearner:
             asked = AskedRow(
                 prediction=None if math.isnan(number) else prediction,
                 spread=None if math.isnan(number) else spread,
-                is_audit=engine.stopper is not None and engine.stopper.is_auditing(subject),
+                is_audit=engine.staging is not None and engine.staging.is_auditing(subject),
                 is_hidden=engine.options.hides_guesses or turn > 1,
                 by=by,
                 turn=turn,
@@ -158,10 +159,20 @@ class RunLearner:
             self._follow_journal()
 
     def _store_stages(self, engine: OrderingEngine) -> None:
-        if engine.stopper is not None and (new := engine.stopper.stages[len(self._asks.pool.stages) :]):
+        if engine.staging is not None and (new := engine.staging.stages[len(self._asks.pool.stages) :]):
             for stage in new:
-                self._journal.append("stage", NamedStage.of(stage, self._asks.numbering()))
+                self._journal.append(
+                    "stage", NamedStage.of(stage, self._asks.numbering()) if isinstance(stage, Stage) else stage
+                )
             self._asks.catch_up()
+
+    def _take_stages(self, engine: OrderingEngine) -> None:
+        """Give the engine the stored stages that it lacks."""
+        for stage in self._asks.pool.stages[len(engine.staging.stages) :] if engine.staging else ():
+            if engine.stopper is not None and isinstance(stage, NamedStage):
+                engine.stopper.add_stage(stage.numbered_by(self._asks.numbering()))
+            elif engine.search is not None and not isinstance(stage, NamedStage):
+                engine.search.add_stage(stage)
 
     def _follow_journal(self) -> None:
         """Give the engine, if there is one, the entries that it has not had."""
@@ -178,8 +189,7 @@ class RunLearner:
                 engine.take(entry.subject)
             elif entry.kind == "plan" and pool.plan is not None:
                 engine.plan = PlannedOrder(pool.plan)
-            elif entry.kind == "stage" and (stopper := engine.stopper) and len(stopper.stages) < len(pool.stages):
-                stopper.add_stage(pool.stages[len(stopper.stages)].numbered_by(self._asks.numbering()))
+        self._take_stages(engine)
 
     def _new_engine(self, policy: Any) -> OrderingEngine:
         pool, kind = self._asks.pool, self._asks.numbering()
@@ -187,8 +197,9 @@ class RunLearner:
         engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.in_hand)
         if pool.plan is not None:
             engine.plan = PlannedOrder(pool.plan)
+        self._take_stages(engine)
         if (stopper := engine.stopper) is not None:
-            stopper.resume([each.numbered_by(kind) for each in pool.stages], pool.promised or Promised())
+            stopper.resume(stopper.stages, pool.promised or Promised())
             if pool.promised is None and self._setup.options.max_error is not None:
                 from rueless.runs.store.upgrade import unrecorded_promise
 

@@ -12,6 +12,7 @@ from rueless.core.vectors import spelt_vectors
 from rueless.order.features.appending import appended
 from rueless.order.features.columns import Column, as_amounts, is_embedding
 from rueless.order.features.sentence_model import Sentences
+from rueless.order.finding.search import SearchStage
 from rueless.order.stopping.stopper import Promised
 from rueless.order.team import Guess, Team, Vote
 from rueless.runs.ordering.records import AskedRow, Comment, Label, NamedStage, RowBatch
@@ -48,7 +49,7 @@ class LivePool:
     tells: int = 0
     skipped: set[int] = field(default_factory=set)
     plan: Ints | None = None
-    stages: list[NamedStage] = field(default_factory=list)
+    stages: list[NamedStage | SearchStage] = field(default_factory=list)
     promised: Promised | None = None
     answered: dict[int, None] = field(default_factory=dict)
     _columns: list[Column] | None = None

@@ -8,12 +8,32 @@ from rueless.core.errors import InputError
 from rueless.core.notes import Conclusion
 from rueless.core.wording import counted
 from rueless.order.engine import OrderingEngine
-from rueless.replay.order_results import OrderReplay
+from rueless.replay.finding import Reading, search_result
+from rueless.replay.order_results import OrderReplay, SearchGoal
 from rueless.replay.ordering import compared
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.figures import scored_rows, stopping_of
 from rueless.runs.ordering.learner import RunLearner
 from rueless.runs.views import NOTHING_YET
+
+
+def search_so_far(asks: OrderingAsks, learner: RunLearner) -> OrderReplay:
+    pool, kind, options = asks.pool, asks.numbering(), asks.setup.options
+    if not pool.labels:
+        raise InputError(NOTHING_YET)
+    labels, stopping = np.full(pool.size, np.nan), stopping_of(asks, learner)
+    labels[list(pool.labels)] = list(map(kind.number, pool.labels.values()))
+    goal = SearchGoal(name=options.find, recall=options.recall, confidence=options.confidence, sought=None)
+    reading = Reading(list(pool.labels), stopping.figures["assurance"] is not None)
+    return OrderReplay(
+        rows=pool.size,
+        baseline=np.nan,
+        policies={options.policy.name: search_result([reading], labels, goal, in_hand=len(pool.in_hand))},
+        notes=(*learner.features().notes, *kind.notes),
+        conclusion=stopping.standing or Conclusion(NOTHING_YET),
+        labels=labels,
+        goal=goal,
+    )
 
 
 class Course:

@@ -14,6 +14,7 @@ from rueless.core.errors import InputError
 from rueless.core.wording import check_unicode, quoted
 from rueless.decide.rounds.inputs import NO_INPUTS, RoundInputs
 from rueless.formats.tables.table import ReadOptions, Table
+from rueless.order.finding.search import RecallAssurance
 from rueless.order.given import RowValues
 from rueless.order.labels import ClassNames
 from rueless.order.predictions import Predictions
@@ -135,12 +136,11 @@ class OrderingRun(LiveRun):
         with self._transaction(writes=False):
             return self._learner.predict()
 
-    def assurance(self) -> Assurance | None:
-        if self._asks.setup.options.max_error is None:
+    def assurance(self) -> Assurance | RecallAssurance | None:
+        if not self._asks.setup.options.stops_early:
             return None
         with self._transaction(writes=False):
-            stopper = self._learner.engine_for_guesses().stopper
-            return stopper.assurance() if stopper else None
+            return self._learner.engine_for_guesses().assurance()
 
     def status(self) -> Status:
         asks, learner = self._asks, self._learner
@@ -161,7 +161,7 @@ class OrderingRun(LiveRun):
         """About how many more the run will ask for."""
         with self._transaction(writes=False):
             engine = self._learner.engine_for_guesses()
-            return min(engine.to_ask(), (engine.stopper and engine.stopper.needed()) or len(engine.features))
+            return min(engine.to_ask(), (engine.staging and engine.staging.needed()) or len(engine.features))
 
     def feature_notes(self) -> list[str]:
         with self._transaction(writes=False):
@@ -233,9 +233,11 @@ class OrderingRun(LiveRun):
             return views.overview_of(self._asks, self._learner)
 
     def review(self) -> Review:
-        from rueless.runs.ordering.review import Course
+        from rueless.runs.ordering.review import Course, search_so_far
 
         with self._transaction(writes=False):
+            if self._asks.setup.options.find is not None:
+                return Review(replay=search_so_far(self._asks, self._learner), source=self.path.name)
             course = Course(self._asks, self._learner)
         target = self._asks.roles.target
         return Review(replay=course.replay(), source=self.path.name, row_names=course.row_names, target=target)
@@ -245,7 +247,7 @@ class OrderingRun(LiveRun):
         with self._transaction(writes=False):
             engine = self._learner.prepare()
             if engine.remaining and engine.told:
-                engine.predict_all(np.array([engine.is_waiting.argmax() if engine.stopper else engine.next_row()]))
+                engine.predict_all(np.array([engine.is_waiting.argmax() if engine.staging else engine.next_row()]))
         rehearse(engine)
 
     @contextmanager

@@ -51,7 +51,10 @@ def start_from_table(
 def _setup(X: Any, options: OrderingOptions) -> OrderingSetup:
     with_model(options)
     model = described("model", as_model(options.model), Model, MODELS)
-    policy, text = described("policy", options.policy, Planner, PLANNERS), text_reading(X, options.embed)
+    policy, text = (
+        described("policy", options.policy, Planner, PLANNERS),
+        text_reading(X, options.embed, is_search=options.find is not None),
+    )
     stored = replace(options, model=model, policy=policy, embed=text.model, classes=as_json(options.classes))
     return OrderingSetup(identity=uuid.uuid4().hex, options=stored, layout=Layout(), roles=None, text=text)
 

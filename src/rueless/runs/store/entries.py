@@ -52,6 +52,7 @@ RECORDS = Catalogue(
             "order.options": ["OrderingOptions"],
             "order.features.columns": ["Column"],
             "order.features.reading": ["TextReading"],
+            "order.finding.search": ["SearchStage"],
             "order.stopping.cohort": ["Stage"],
             "order.stopping.stopper": ["Promised"],
         }.items()

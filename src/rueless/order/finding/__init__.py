@@ -1,0 +1,1 @@
+"""Finding the rows of one class, and proving how many of them have been found."""
