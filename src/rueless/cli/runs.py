@@ -33,7 +33,7 @@ def tell(options: Namespace) -> CommandOutput:
         raise InputError("Give what there is to tell, as --value, --costs or --from. See 'rueless tell --help'.")
     if options.answers is not None and (options.id or options.key):
         raise InputError("A sheet names its own proposals. Leave out the id and --key.")
-    with gathered_warnings() as warned, opened(options, needs_solver=False) as run:
+    with gathered_warnings() as warned, opened(options, needs_solver=False) as run, short_lived():
         output = deciding_run.tell(run, options) if run.job == "decide" else ordering_run.tell(run, options)
     return output.with_notes(warned)
 

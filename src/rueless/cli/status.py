@@ -5,6 +5,7 @@ from typing import Any
 
 from rueless.cli.output import CommandOutput, Section
 from rueless.cli.runs import opened
+from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError, RuelessError
 from rueless.core.wording import amount, counted, listed
 from rueless.replay.words import is_telling
@@ -33,7 +34,7 @@ def status(options: Namespace) -> CommandOutput:
 
 
 def _status_of(path: str, options: Namespace) -> tuple[Status, dict[str, Any]]:
-    with opened(Namespace(**vars(options), run=path)) as run:
+    with opened(Namespace(**vars(options), run=path)) as run, short_lived():
         found = run.status()
     return found, status_json(found, run.identity)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced
-from rueless.core.boosting import booster, load_lightgbm
+from rueless.core.boosting import load_lightgbm, predict_with_trees
 from rueless.order.features.encoding import Features
 from rueless.order.gaussian.committee import Z90
 from rueless.order.gaussian.ensemble import Ensemble
@@ -139,7 +139,7 @@ class StackedAmounts(LazyPredictor):
         members = np.tile(means[:, None], self._stack.weights.size)
         if self._stack.trees is not None:
             model, unit = self._stack.trees
-            members[:, _TREES] = unit * booster(model).predict(self._inputs(rows), num_threads=1)
+            members[:, _TREES] = unit * predict_with_trees(model, self._inputs(rows))
         members[:, _GUESS] = np.where(np.isnan(self._guesses[rows]), means, self._guesses[rows] - self._origin)
         if texts is not None:
             members[:, _TEXT_ON_PROCESSES], members[:, _TEXT_ALONE] = means + texts[:, 0], levels + texts[:, 1]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rueless.core.arrays import Floats
-from rueless.core.boosting import booster, load_lightgbm
+from rueless.core.boosting import load_library, load_lightgbm, predict_with_trees
 from rueless.core.errors import InputError
 from rueless.core.evolve import evolve
 from rueless.decide.forecasting.columns import Columns, Names
@@ -51,7 +51,7 @@ class _Fit(NamedTuple):
     def predict(self, inputs: Columns) -> Floats:
         cases = _cases(inputs.lined_up(self.names, np.nan), self.stand_ins)
         if isinstance(self.model, str):
-            return np.asarray(booster(self.model).predict(cases, num_threads=1))
+            return predict_with_trees(self.model, cases)
         found = np.asarray(self.model.predict(cases.astype(np.float64)), dtype=np.float64).ravel()
         if found.size != len(cases) or not np.isfinite(found).all():
             raise InputError("The forecaster's predict must return one finite number for each row that it is given.")
@@ -75,8 +75,8 @@ class Trees:
     @classmethod
     def unfitted(cls, regressor: Any, seed: int) -> Self:
         if regressor is None:
-            # The import is slow and may fail, and neither should happen in the middle of a run.
-            load_lightgbm()
+            # Loading may fail, which should not happen in the middle of a run.
+            load_library()
         return cls(regressor, CaseSample(seed))
 
     def predict(self, inputs: Columns) -> Floats:

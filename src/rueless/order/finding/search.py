@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.seeds import generator
@@ -212,7 +211,10 @@ class Search:
             scores = self._rank(rows, np.fromiter(self._told.values(), float) == SOUGHT).round(9)
             scores[rows] = -np.inf
             # Rows that tie share their middle depth.
-            depths = rankdata(-scores) + sum(each.rows.size for each in self.stages if not each.is_drawn)
+            _, places, ties = np.unique(-scores, return_inverse=True, return_counts=True)
+            depths = (np.cumsum(ties) - (ties - 1) / 2)[places] + sum(
+                each.rows.size for each in self.stages if not each.is_drawn
+            )
             past, were_sought = self._checked()
             # Until the ranking has been read deep, it is taken on trust that its end holds little.
             past, were_sought = (
