@@ -73,12 +73,15 @@ def fallible_run(X, y, seed, *, rate=0.08, names=("ann", "bo", "cy"), **options)
 
 def rechecks(data):
     """Three labellers who each slip on 8% of rows, under a limit of 5% with 95% confidence."""
-    (digits, y), (letters, z) = pool(data, "digits"), pool(data, "letter")
-    for name, X, truth, runs in (("digits", digits, y, 20), ("300 letters", letters[:300], z[:300], 200)):
-        for way, options in (("faultless", {"rate": 0}), ("slips", {}), ("slips, recheck", {"recheck": True})):
-            labels, wrong, promised = np.transpose([fallible_run(X, truth, seed, **options) for seed in range(runs)])
+    X, y = pool(data, "digits")
+    ways = {"faultless": {"rate": 0}, "slips": {}, "slips, recheck": {"recheck": True}}
+    for rows, runs, names in ((y.size, 10, ways), (300, 200, list(ways)[1:])):
+        for way in names:
+            labels, wrong, promised = np.transpose(
+                [fallible_run(X[:rows], y[:rows], seed, **ways[way]) for seed in range(runs)]
+            )
             yield {
-                "pool": name,
+                "digits": rows,
                 "labellers": way,
                 "runs": runs,
                 "labels": labels.mean(),
