@@ -1,6 +1,7 @@
 """Amounts on a log scale, and the user's own vectors."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rueless
@@ -75,3 +76,8 @@ def test_a_file_of_vectors_serves_a_table_without_text(tmp_path, command, write,
         "order", "start", run := tmp_path / "a.run", table, "--target", "kind", "--model", "classes", "--embed", vectors
     )
     assert exported(run).value.tolist() == CLASSES[:40].tolist()
+
+
+def test_a_frame_of_vectors_in_another_order_is_refused():
+    with pytest.raises(rueless.InputError, match="embed"):
+        rueless.Orderer(pd.DataFrame({"text": TEXTS}), model="classes", embed=pd.DataFrame(VECTORS)[::-1])

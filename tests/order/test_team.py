@@ -98,6 +98,20 @@ def test_slips_are_the_first_suspects_and_clean_labels_are_not_called_suspect():
     assert rueless.Orderer(X, labels=amounts).suspects()[0].row == 40
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_clean_amounts_are_seldom_called_suspect(seed):
+    sizes = np.arange(1.0, 61)
+    labels = 2 * sizes + np.random.default_rng(seed).normal(0, 0.3, 60)
+    assert sum(each.score > 0.5 for each in rueless.Orderer(sizes[:, None], labels=labels).suspects()) <= 1
+
+
+def test_a_labeller_who_corrects_their_own_lone_answer_can_still_be_outvoted():
+    orderer = rueless.Orderer(X[:20], model="classes")
+    for label, name, correct in (("a", "ann", False), ("b", "ann", True), ("c", "bo", False), ("c", "cy", False)):
+        orderer.observe(0, label, by=name, correct=correct)
+    assert orderer.predict().values[0] == "c"
+
+
 def test_a_suspect_label_in_hand_is_asked_again_only_under_recheck():
     told = [(TRUTH[0] + 1) % 3, *TRUTH[1:100], *[None] * 200]
     assert rueless.Orderer(X, model="classes", labels=told).ask().row >= 100

@@ -219,6 +219,46 @@ def test_three_labellers_at_once_lose_nothing_and_count_nothing_twice_through_ki
     assert {name: each["labels"] for name, each in status["labellers"].items()} == Counter(name for _, name in given)
 
 
+def test_telling_a_sheet_or_an_export_again_settles_nothing_that_was_not_changed(start, command, tmp_path):
+    def told(table, *flags):
+        table.to_csv(tmp_path / "told.csv", index=False)
+        return command("tell", run, "--from", tmp_path / "told.csv", *flags)["stored"]
+
+    def sheet(answers, *flags):
+        command("ask", run, "--count", 4, "--out", tmp_path / "sheet.csv", *flags)
+        return pd.read_csv(tmp_path / "sheet.csv").assign(answer=answers)
+
+    run = start("--recheck")
+    first = sheet("billing")
+    assert (told(first), told(first, "--by", "ann")) == (4, 0)
+    second = sheet(["billing", *[NAMES[1]] * 3], "--by", "bo")
+    assert (told(second), command("status", run)["disputed"]) == (4, 3)
+    second.loc[1, "answer"] = "billing"
+    (tmp_path / "told.csv").write_text(second.to_csv(index=False))
+    assert "pass --correct" in command("tell", run, "--from", tmp_path / "told.csv", status=2)["message"]
+    assert (told(second, "--correct"), told(first, "--correct"), command("status", run)["disputed"]) == (1, 0, 2)
+    assert told(sheet(NAMES[1], "--by", "cy")[:2]) == 2
+    command("export", run, "--out", export := tmp_path / "export.csv")
+    assert (command("tell", run, "--from", export)["stored"], list(command("status", run)["labellers"])) == (
+        0,
+        ["bo", "cy"],
+    )
+
+
+def test_a_late_answer_or_a_key_without_a_name_is_never_taken_for_another_labellers(start):
+    with rueless.open_run(start()) as run:
+        ann, bo = run.ask(by="ann", row=0), run.ask(by="bo", row=0)
+        with pytest.raises(rueless.InputError, match="several labellers"):
+            run.tell(None, "billing", key="t0")
+        run.tell(ann, "billing")
+        assert run.status().pending == [bo.id]
+        with pytest.raises(rueless.InputError, match="Answer as row-0-2") as refusal:
+            run.tell(None, NAMES[1], key="t0")
+        assert "billing" not in str(refusal.value)
+        run.tell(None, NAMES[1], key="t0", by="bo")
+        assert (run.status().pending, run.predict().disputed[0]) == ([], True)
+
+
 LABELLER = """
 import json, os, pathlib, sys, time
 

@@ -45,6 +45,8 @@ def label(options: Namespace) -> CommandOutput:
         with labelling as labeller:
             stored, skipped = _work_through(run := for_labels(opened), labeller, by, most)
         notes = [f"It passed over {counted(skipped, 'row')}, which other labellers can have."] if skipped else []
+        if stored + skipped < most and run.labels_to_come():
+            notes.append("The rows that are left need another labeller, since none is given a row twice.")
         notes += [*warned, *filter(None, [run.stopping_note()])]
     heading = f"{options.run}: stored {counted(stored, 'answer')} by {quoted(by)}."
     return CommandOutput.of(heading, notes, stored=stored, skipped=skipped)

@@ -74,7 +74,7 @@ def suspects(run: "OrderingRun", options: Namespace) -> CommandOutput:
 
 
 def _described(proposal: Proposal, *, is_hidden: bool) -> str:
-    guess = "the guess is hidden" if is_hidden else "no prediction yet"
+    guess = "the guess is hidden" if is_hidden or proposal.id != f"row-{proposal.row}" else "no prediction yet"
     if proposal.std is not None:
         guess = f"predicted {amount(proposal.prediction)}, with standard deviation {amount(proposal.std)}"
     elif proposal.confidence is not None:

@@ -244,7 +244,7 @@ class OrderingEngine:
     def ask_row(self, row: int, by: str | None = None) -> Asked:
         """Give the labeller this row, whatever the plan and the budget say."""
         if by is not None and row in self.team.seen.get(by, ()):
-            raise InputError(f"{quoted(by)} has had this row already. To change its label, correct it.")
+            raise InputError(f"{quoted(by)} has had this row already. They can still tell its label, or correct it.")
         number, spread, _ = self.predict_all(np.array([row]))[0].tolist() if self.is_waiting[row] else [math.nan] * 3
         return self._given(row, number, spread, by)
 

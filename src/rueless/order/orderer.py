@@ -112,6 +112,7 @@ class Orderer:
         size = len(self._columns[0].values) if self._columns else 0
         numbers = None if given.labels is None else self._labels.numbers(given.labels, size, "labels")
         guessed = checked_guesses(self._labels, guesses, guess_confidence, size)
+        check_aligned(X, embed=chosen.embed)
         self._reading = text_reading(self._columns, chosen.embed, is_search=chosen.find is not None)
         features = replace(
             self._reading.encode(self._columns, chosen.embed),
@@ -207,7 +208,8 @@ class Orderer:
                 raise InputError(f"Row {row} has its label already.")
             if not engine.is_waiting[row]:
                 raise InputError(f"Row {row} has been asked for. Give its label to tell, with that pick.")
-        self._tell(row, Vote(label, engine.team.known_as(by)), correct=correct)
+        name = engine.team.known_as(by)
+        self._tell(row, Vote(label, name, engine.team.turn_for(row, name)), correct=correct)
 
     def add_classes(self, classes: Iterable[Any]) -> None:
         """Allow more classes, in a pool that began with a list of them."""
@@ -241,6 +243,7 @@ class Orderer:
                 *np.hstack([old.features.guesses or Guesses.none(rows.start), guessed or Guesses.none(len(rows))])
             )
         frame = stacked(old.features.frame, own_frame(X) if old.model.takes_frame else None, columns)
+        check_aligned(X, embed=embed)
         embed = old.options.embed if embed is None and callable(old.options.embed) else embed
         features = replace(self._reading.encode(columns, embed, old.features), guesses=guessed, frame=frame)
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
@@ -266,7 +269,9 @@ class Orderer:
         engine, vote = self._engine, vote._replace(value=self._labels.number(vote.value))
         effect = engine.team.effect(row, vote, correct=correct, is_wild=partial(engine.screen.is_aside, row))
         if effect == "conflict":
-            raise InputError(f"Row {row} has another label from this labeller. To replace it, pass correct=True.")
+            raise InputError(
+                f"Row {row} has another label. To replace it, pass correct=True. For a second opinion, give by=."
+            )
         if key in self._ledger.open and vote.by in (None, engine.team.asked_of(row, vote.turn) or vote.by):
             self._ledger.close(key)
         if effect != "repeat":

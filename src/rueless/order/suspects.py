@@ -118,13 +118,24 @@ def _of_tags(features: Features, rows: Ints, labels: Floats) -> tuple[Floats, Fl
 
 
 def _of_amounts(features: Features, rows: Ints, labels: Floats) -> tuple[Floats, Floats]:
-    """A slip is an error from a far wider law than the others'. Positive amounts are judged by their logarithms."""
-    is_positive, chances = bool((labels > 0).all()), np.zeros(rows.size)
-    values = np.log(labels) if is_positive else labels / (unit := np.abs(labels).max() or 1.0)
+    """A slip is an error from a far wider law than the others', on the scale on which the labels are likelier."""
+    unit = np.abs(labels).max() or 1.0
+    means, chances, width = _amounts_left_out(features, rows, labels / unit)
+    if (labels > 0).all():
+        logs, by_logs, log_width = _amounts_left_out(features, rows, values := np.log(labels / unit))
+        if np.log(log_width) + values.mean() < np.log(width):
+            return unit * np.exp(logs), by_logs
+    return unit * means, chances
+
+
+def _amounts_left_out(features: Features, rows: Ints, values: Floats) -> tuple[Floats, Floats, float]:
+    """Each value's prediction and its chance of being a slip, and the usual size of an error."""
+    chances = np.zeros(rows.size)
     for _ in range(2):
         fits = list(_left_out(features, rows, values[:, None], chances))
         means, variances = min(fits, key=lambda fit: np.abs(fit[0][:, 0] - values).mean())
         errors = np.abs(means[:, 0] - values) / np.sqrt(variances)
-        sizes = errors / (np.median(errors) / np.log(2) + 1e-9)
-        chances = expit(np.log(_USUAL_SLIPS / _SLIP_WIDTH) + sizes * (1 - 1 / _SLIP_WIDTH))
-    return np.exp(means[:, 0]) if is_positive else unit * means[:, 0], chances
+        # Most errors may be tiny while the rest are still ordinary, so the unit comes from far out.
+        width = float(np.quantile(errors, 0.9)) / np.log(10) + 1e-6
+        chances = expit(np.log(_USUAL_SLIPS / _SLIP_WIDTH) + errors / width * (1 - 1 / _SLIP_WIDTH))
+    return means[:, 0], chances, width * float(np.sqrt(variances).mean())

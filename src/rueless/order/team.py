@@ -117,7 +117,8 @@ class Team:
 
     def held_by_others(self, by: str | None) -> list[int]:
         """Those that a named labeller may take over."""
-        return [] if by is None else [row for row in self.holds if row not in self.seen.get(by, ())]
+        rows = () if by is None else (row for row in self.holds if row not in self.seen.get(by, ()))
+        return [row for row in rows if row not in self.votes or self.standing(row) < Standing.SURE]
 
     def hold(self, row: int, by: str | None, turn: int, guess: Guess | None) -> None:
         self.asked.setdefault(row, {})[turn] = by
@@ -142,22 +143,47 @@ class Team:
         return next((each for each in votes if (each.by == vote.by if vote.by else each.turn == vote.turn)), None)
 
     def effect(
-        self, row: int, vote: Vote, *, correct: bool, is_wild: Callable[[], bool]
+        self, row: int, vote: Vote, *, correct: bool, is_wild: Callable[[], bool], is_bulk: bool = False
     ) -> Literal["vote", "correction", "repeat", "conflict"]:
-        """What telling this would be. The same value corrects a label only if it is disputed or wild."""
+        """What telling this would be. The same value corrects a label only if it is disputed or wild.
+
+        A table that is told again to correct one cell ``is_bulk``, and its unchanged answers settle nothing.
+        """
         if row not in self.votes:
             return "vote"
         earlier, is_same = self.earlier(row, vote), not self.gap(self.label(row), vote.value)
-        if correct and (not is_same or row in self.disputed or (row not in self.confirmed and is_wild())):
-            return "correction"
-        if earlier is None:
-            return "repeat" if correct and row not in self.holds else "vote"
-        return "repeat" if is_same or not self.gap(earlier.value, vote.value) else "conflict"
+        is_unchanged = earlier is not None and not self.gap(earlier.value, vote.value)
+        if correct and not (is_bulk and (is_unchanged or earlier is None)):
+            if not is_same or row in self.disputed or (row not in self.confirmed and is_wild()):
+                return "correction"
+            if self.holds.get(row) != vote.turn:
+                return "repeat"
+        if earlier is not None:
+            return "repeat" if is_unchanged or (is_same and row in self.rulings) else "conflict"
+        # An answer that was told without its name, and now comes with it, is no second opinion.
+        nameless = (each for each in self.votes[row] if each.by is None and each.turn == vote.turn)
+        return "repeat" if any(not self.gap(each.value, vote.value) for each in nameless) else "vote"
+
+    def turn_for(self, row: int, by: str | None) -> int:
+        """Which ask is answered by a label that comes for the row itself, and not under an ask's id.
+
+        Without a name it is never an ask for a second opinion, since a table that is told again would answer that.
+        """
+        asked = self.asked.get(row, {})
+        if theirs := [turn for turn, name in asked.items() if by is not None and name == by]:
+            return theirs[-1]
+        if row in self.votes:
+            return next((each.turn for each in self.votes[row] if not self.gap(each.value, self.label(row))), 1)
+        if by is None and len(set(asked.values())) > 1:
+            raise InputError(
+                "This row has gone to several labellers. Answer it by the id of its ask, or give your name."
+            )
+        return max(asked, default=1)
 
     def vote(self, row: int, vote: Vote) -> None:
         self.votes.setdefault(row, []).append(vote)
         self.answered += vote.turn in self.asked.get(row, ())
-        self._close(row, vote.by)
+        self._close(row, vote)
         if row in self._guesses and self._contradicts(self._guesses.pop(row), vote.value):
             self.doubted.add(row)
         if len(votes := self.votes[row]) == 1 or row in self.rulings:
@@ -173,14 +199,18 @@ class Team:
             self.given_up.add(row)
 
     def correct(self, row: int, vote: Vote) -> None:
-        """Settle the row's label. Only the corrector's own earlier answer is replaced."""
-        (self.confirmed.discard if self.gap(self.label(row), vote.value) else self.confirmed.add)(row)
-        if (earlier := self.earlier(row, vote)) is not None and earlier.by == vote.by:
+        """Settle the row's label. A labeller who changes the only answer, which is their own, may slip again."""
+        is_changed, earlier = bool(self.gap(self.label(row), vote.value)), self.earlier(row, vote)
+        (self.confirmed.discard if is_changed else self.confirmed.add)(row)
+        if earlier is not None and earlier.by == vote.by:
             self.votes[row][self.votes[row].index(earlier)] = earlier._replace(value=vote.value)
+            if is_changed and len(self.votes[row]) == 1 and row not in self.rulings:
+                return
         self.rulings[row] = vote
         self.settled.add(row)
         self.disputed.discard(row)
-        self._close(row, vote.by)
+        self.holds.pop(row, None)
+        self._close(row, vote)
 
     def authors(self, row: int) -> list[str]:
         """The named labellers who gave the label that stands."""
@@ -201,11 +231,15 @@ class Team:
             for name in sorted(self.seen)
         }
 
-    def _close(self, row: int, by: str | None) -> None:
-        self.holds.pop(row, None)
+    def _close(self, row: int, vote: Vote) -> None:
+        """A late answer to an earlier ask leaves the later one open."""
+        if row in self.holds and (
+            self.holds[row] == vote.turn or (vote.by and vote.by == self.asked_of(row, self.holds[row]))
+        ):
+            del self.holds[row]
         self.passed.discard(row)
         self.given_up.discard(row)
-        self._meet(by, row)
+        self._meet(vote.by, row)
 
     def _meet(self, by: str | None, row: int) -> None:
         if by is not None:

@@ -122,7 +122,9 @@ def divided_order(
     **given_options: Any,
 ) -> JobSet[OrderReplay]:
     """`replay_order` as jobs: one for each run of each policy. ``row_name`` names a row in the notes."""
-    check_aligned(X, y=y, weights=weights, guesses=guesses, guess_confidence=guess_confidence)
+    check_aligned(
+        X, y=y, embed=given_options.get("embed"), weights=weights, guesses=guesses, guess_confidence=guess_confidence
+    )
     X, y = without_guesses(X, y, "y")
     options = with_model(OrderingOptions.of(given_options, NOT_OF_REPLAYS))
     chosen, kind = options.model, labels_for(options)

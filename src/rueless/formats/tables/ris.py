@@ -25,7 +25,7 @@ _COLUMNS = {
     "journal": ("journal_name", "secondary_title", "alternate_title3", "alternate_title1", "alternate_title2"),
     "doi": ("doi",),
 }
-_TAG = re.compile(r"([A-Z][A-Z0-9])\s{1,2}[-–—](?:\s|$)")
+_TAG = re.compile(r"([A-Z][A-Z0-9])\s{1,2}[-\u2013\u2014](?:\s|$)")
 
 
 def read_ris(path: Path, reading: ReadOptions) -> Table:

@@ -10,8 +10,8 @@ from rueless.order.gaussian.ensemble import Ensemble
 from rueless.order.text.ridge import TextRidge, widened
 
 TEXT, TABLE, GRAPH = range(SOURCES := 3)
-# With more labels than this the graph adds little, so it learns no more.
-_GRAPH_LABELS = 2_048
+# The graph learns from no more labels than this, which stay within one lot of its ridge.
+_GRAPH_LABELS = 4_000
 
 
 class ScoreSources:

@@ -25,7 +25,7 @@ def check_aligned(X: Any, **given: Any) -> None:
     """Refuse a series with the index of X in another order, which pandas and numpy would match differently."""
     rows = X.index if is_pandas_dataframe(X) else None
     for name, series in given.items():
-        if rows is None or not is_pandas_series(series) or series.index.equals(rows):
+        if rows is None or not (is_pandas_series(series) or is_pandas_dataframe(series)) or series.index.equals(rows):
             continue
         if len(series) == len(rows) and series.index.isin(rows).all():
             raise InputError(

@@ -15,7 +15,8 @@ class Assurance:
     """The promise that, with probability ``confidence``, at most the share ``max_error`` of ``rows`` rows is wrong.
 
     The probability is over rueless's own random draws. The promise assumes only that the labels told are true or, with
-    ``recheck``, that a label is true once two answers agree on it, or an answer and a frozen guess.
+    ``recheck``, that a label is true once two answers agree on it, or an answer and a frozen guess, or once a
+    correction has settled it.
 
     Attributes:
         labels: How many rows have their label. The others keep the guesses that were audited.

@@ -37,7 +37,7 @@ def standing_of(
         labelled = cohort.rows.size - cohort.unlabelled.size
         sentences = [f"With {sure}% confidence, {claim}.", f"You labelled {labelled:,}.", *guesses]
         if stopper.rule.rechecks:
-            sentences.append("This allows for slips, and assumes that two answers which agree are right.")
+            sentences.append("This allows for slips, and takes a correction, or two answers that agree, as right.")
     elif not to_ask:
         sentences = [f"It cannot be promised that {claim}.", *ending]
     elif (needed := cohort.needed(stopper.labels)) is None:

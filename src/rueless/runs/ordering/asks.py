@@ -108,15 +108,12 @@ class OrderingAsks(Asks):
                 return int(found[1])
         return super().subject_of(proposal, key)
 
-    def turn_of(self, row: int, proposal: object, key: str | None) -> int:
-        """Which of the row's asks an id or a key names.
-
-        A row's own key never names an ask for a second opinion, since a table that is told again would answer it.
-        """
+    def turn_of(self, row: int, proposal: object, key: str | None, by: str | None = None) -> int:
+        """Which of the row's asks an id or a key names."""
         if key is not None and len(asks := self.asked_as(key)) == 1:
             return int(asks[0].record.turn)
         if key is not None or not str(getattr(proposal, "id", proposal)).strip().lower().startswith(self.prefix):
-            return 1 if row in self.pool.labels else max(self.pool.team.asked.get(row, [1]))
+            return self.pool.team.turn_for(row, by)
         if (turn := _without_turn(proposal)[1]) > 1 and turn not in self.pool.team.asked.get(row, ()):
             raise InputError(f"No ask has the id {quoted(self.ask_id(row, turn))}.")
         return turn
@@ -164,7 +161,7 @@ class OrderingAsks(Asks):
         if team.holds.get(row) == turn:
             self.journal.append("skip", None, row)
             self.catch_up()
-        elif team.earlier(row, Vote(None, turn=turn)) and (row not in self.pool.in_hand or row in team.rulings):
+        elif team.earlier(row, Vote(None, turn=turn)) and (row not in self.pool.in_hand or row in self.pool.answered):
             raise InputError(f"{self.id_of(row)} has been told, so it cannot be skipped. A value can be corrected.")
         elif turn not in team.asked.get(row, ()):
             raise InputError(f"{quoted(proposal)} has not been asked for, so it cannot be skipped.")

@@ -19,6 +19,8 @@ def results_table(asks: OrderingAsks, found: Predictions, suspects: list[Suspect
     theirs = {**pool.whole_cells(), target: labels}
     # A later status takes the place of an earlier one.
     stages = [(pool.asks, "pending"), (pool.skipped - pool.open_rows, "skipped"), (pool.labels, "told")]
+    # The rows of a search are sorted, so they need something to be known by.
+    ids = list(map(asks.id_of, range(pool.size))) if found.chance is not None else None
     history = RowHistory(
         statuses={row: name for rows, name in [*stages, (pool.in_hand, "in hand")] for row in rows},
         suspects=suspects,
@@ -28,7 +30,7 @@ def results_table(asks: OrderingAsks, found: Predictions, suspects: list[Suspect
         },
         labellers={row: "; ".join(pool.team.authors(row)) for row in pool.labels} if pool.team.seen else {},
         comments={row: "; ".join(each.text for each in said) for row, said in pool.comments.items()},
-        keys=pool.keys if asks.setup.roles is None else None,
+        keys=(pool.keys if asks.setup.roles is None else None) if pool.keys or found.chance is None else ids,
     )
     ours = result_columns(found, history)
     names = [*theirs, *(unused_name(name, theirs, PREFIX) for name in ours)]

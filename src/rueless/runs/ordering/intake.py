@@ -13,6 +13,7 @@ from rueless.order.features.appending import appended
 from rueless.order.features.frames import row_keys
 from rueless.order.features.guesses import checked_guesses
 from rueless.order.features.own_vectors import own_vectors
+from rueless.order.features.per_row import check_aligned
 from rueless.order.given import RowValues
 from rueless.runs.ordering.asks import OrderingAsks
 from rueless.runs.ordering.batches import rows_of
@@ -24,6 +25,7 @@ from rueless.runs.ordering.records import RowBatch
 def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues, embed: Any) -> int:
     """Store the rows that are new, within a transaction, and return how many there are. X may be a `RowBatch`."""
     pool, setup, model = asks.pool, asks.setup, asks.model
+    check_aligned(X, embed=embed)
     if not isinstance(batch := X, RowBatch):
         names, missing = list(pool.cells) if pool.batches and setup.roles is None else None, setup.layout.markers()
         batch = rows_of(X, given, asks.new_labels(missing), names, missing)

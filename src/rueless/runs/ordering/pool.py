@@ -90,6 +90,8 @@ class LivePool:
         return set(self.team.holds)
 
     def take_in(self, entry: Entry[Any]) -> None:
+        if entry.kind == "correct" and entry.subject in self.in_hand and entry.subject not in self.answered:
+            self.tells += 1
         if entry.kind in OUTCOMES:
             self.answered.pop(entry.subject, None)
             self.answered[entry.subject] = None
@@ -123,7 +125,6 @@ class LivePool:
         """The first label of a row that was skipped may be stored as a correction."""
         row, vote = entry.subject, Vote(entry.record.value, entry.record.by, entry.record.turn)
         if entry.kind == "correct" and row in self.labels:
-            self.tells += row in self.in_hand and row not in self.team.rulings and len(self.team.votes[row]) == 1
             self.team.correct(row, vote)
         else:
             self.tells += 1

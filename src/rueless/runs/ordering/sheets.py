@@ -55,6 +55,9 @@ class LabelSheets(Sheets):
     def _remarks(self, filled: Filled, row: int) -> dict[str, Any]:
         """The name that the sheet went out with says nothing new, and must not outweigh one given with the tell."""
         table = filled.table
+        if table.named("disputed", "run_disputed"):
+            # An export joins the names and the comments of everyone.
+            return {}
         by, comment = (next((table.cell(row, at) for at in table.named(name)), "") or None for name in self.typed_in)
         with suppress(InputError):
             ask = self._asks.ask_named(filled.names[row], None) if by and filled.are_ids else None

@@ -27,7 +27,7 @@ def tell(asks: OrderingAsks, answers: Iterable[Answer], *, correct: bool, is_wil
             whose = row, vote.by or vote.turn
             if vote.value is not None and whose not in given:
                 given[whose] = vote.value
-                stored += _tell(asks, row, vote, correct=correct, seen=answer.revision, is_wild=is_wild)
+                stored += _tell(asks, row, vote, answer, correct=correct, is_wild=is_wild)
             elif vote.value is not None and not asks.is_same(given[whose], vote.value):
                 raise answered_twice(asks.id_of(row))
             asks.catch_up()
@@ -37,7 +37,7 @@ def tell(asks: OrderingAsks, answers: Iterable[Answer], *, correct: bool, is_wil
 def _vote_in(asks: OrderingAsks, answer: Answer, *, correct: bool) -> tuple[int, Vote]:
     """An answer without a name is that of the ask's labeller, unless it corrects a label or comes from the page."""
     key, team = checked_key(answer.key), asks.pool.team
-    turn = asks.turn_of(row := asks.subject_of(answer.proposal, key), answer.proposal, key)
+    turn = asks.turn_of(row := asks.subject_of(answer.proposal, key), answer.proposal, key, team.known_as(answer.by))
     is_theirs = answer.revision is None and (not correct or team.holds.get(row) == turn)
     by = team.asked_of(row, turn) if answer.by is None and is_theirs else team.known_as(answer.by)
     return row, Vote(None if answer.value is None and answer.comment else _checked(asks, answer), by, turn)
@@ -67,10 +67,15 @@ def _new_comment(asks: OrderingAsks, row: int, vote: Vote, answer: Answer) -> Co
 
 
 def _tell(
-    asks: OrderingAsks, row: int, vote: Vote, *, correct: bool, seen: int | None, is_wild: Callable[[int], bool]
+    asks: OrderingAsks, row: int, vote: Vote, answer: Answer, *, correct: bool, is_wild: Callable[[int], bool]
 ) -> bool:
-    team = asks.pool.team
-    effect = team.effect(row, vote, correct=correct, is_wild=partial(is_wild, row))
+    team, seen = asks.pool.team, answer.revision
+    effect = team.effect(row, vote, correct=correct, is_wild=partial(is_wild, row), is_bulk=bool(answer.place))
+    if effect == "conflict" and answer.by is None and answer.proposal is None and row in team.holds:
+        # The usual refusal would show the first answer to whoever has been asked for a second.
+        raise InputError(
+            f"This row is out for another opinion. Answer as {asks.ask_id(row, team.holds[row])}, or give your name."
+        )
     if effect == "repeat" and seen is not None and not asks.is_same(asks.pool.labels[row], vote.value):
         effect = "conflict"
     if effect == "conflict" or (effect == "correction" and seen is not None):
