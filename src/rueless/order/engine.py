@@ -250,7 +250,11 @@ class OrderingEngine:
 
     def _given(self, row: int, number: float, spread: float, by: str | None) -> Asked:
         turn = 1 if self.is_waiting[row] else self.team.next_turn(row)
-        guess = None if math.isnan(number) else Guess(number, spread)
+        guess = (
+            None
+            if math.isnan(number)
+            else Guess(number, spread, self.staging is not None and self.staging.is_auditing(row))
+        )
         self.team.hold(row, by, turn, guess)
         self.take(row)
         return Asked(row, turn, number, spread) if turn == 1 else Asked(row, turn)

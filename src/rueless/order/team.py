@@ -35,10 +35,11 @@ class Vote(NamedTuple):
 
 
 class Guess(NamedTuple):
-    """What was expected of a row when it was first asked for."""
+    """What was expected of a row when it was first asked for. A guess that an audit has frozen may break a tie."""
 
     value: Any
     spread: float | None
+    is_frozen: bool = False
 
 
 def checked_name(by: object) -> str | None:
@@ -184,7 +185,7 @@ class Team:
         self.votes.setdefault(row, []).append(vote)
         self.answered += vote.turn in self.asked.get(row, ())
         self._close(row, vote)
-        if row in self._guesses and self._contradicts(self._guesses.pop(row), vote.value):
+        if row in self._guesses and len(self.votes[row]) == 1 and self._contradicts(self._guesses[row], vote.value):
             self.doubted.add(row)
         if len(votes := self.votes[row]) == 1 or row in self.rulings:
             return
@@ -248,8 +249,11 @@ class Team:
     def _agree(self, one: Any, other: Any) -> bool:
         return bool(self.gap(one, other) <= (self.tolerance or 0.0))
 
-    def _support(self, row: int, value: Any) -> int:
-        return sum(self._agree(value, each.value) for each in self.votes[row])
+    def _support(self, row: int, value: Any) -> float:
+        """Among three or more answers that tie, one that agrees with the frozen guess leads."""
+        votes, guess = self.votes[row], self._guesses.get(row)
+        is_backed = len(votes) > 2 and guess is not None and guess.is_frozen and self._agree(value, guess.value)
+        return sum(self._agree(value, each.value) for each in votes) + 0.5 * is_backed
 
     def _contradicts(self, guess: Guess | None, value: Any) -> bool:
         if guess is None:

@@ -41,6 +41,8 @@ class GraphKernel:
     def between(self, rows: Ints, others: Ints) -> Floats:
         if self._nodes.size == len(self._near):
             return self._among_nodes[np.ix_(rows, others)].astype(float)
+        if rows.size < others.size:
+            return self.between(others, rows).T
         return np.asarray(self._mixtures(rows) @ (self._mixtures(others) @ self._among_nodes).T, dtype=float)
 
     def _mixtures(self, rows: Ints) -> sparse.csr_array:
@@ -81,12 +83,17 @@ class GraphKernel:
             squares[block] = np.take_along_axis(distances, near[block], 1)
         return near, np.exp(-2 * squares / np.maximum(squares[:, -1:], 1e-9))
 
+    @cached_property
+    def _node_points(self) -> tuple[Floats, Floats]:
+        assert self._points is not None
+        return (points := self._points[self._nodes]), (points**2).sum(axis=1)
+
     def _squared_distances(self, rows: Ints) -> Floats:
         """To every node. They are rounded, so that the last digits choose no neighbour."""
         found = np.zeros((rows.size, self._nodes.size))
         if self._points is not None:
-            ours, theirs = self._points[rows], self._points[self._nodes]
-            found += (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
+            ours, (theirs, squares) = self._points[rows], self._node_points
+            found += (ours**2).sum(axis=1)[:, None] + squares - 2 * ours @ theirs.T
         if self._text is not None:
             found -= np.log(np.maximum(self._text.between(rows, self._nodes), 1e-6))
         return np.maximum(found, 0.0, out=found).round(6, out=found)

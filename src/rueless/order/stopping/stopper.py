@@ -23,7 +23,8 @@ _SMALLEST_BATCH, _LARGEST_BATCH, _GROWTH = 6, 400, 0.07
 _RANDOM = 6
 _SHORTLIST = 3
 _REVIEW_EVERY = 16
-# A label that is not settled has mostly agreed with its guess, and is seldom a slip.
+# A label that is not settled has mostly agreed with its guess, and is seldom a slip. About as often, the answers
+# for a row never agree, so that it counts as wrong.
 _UNCHECKED_CHANCE = 0.01
 
 _Predict = Callable[[Ints], Floats]
@@ -220,6 +221,8 @@ class Stopper:
             if (past := self._checked()) is not None:
                 chances[is_guess] = error_chances(predictions[is_guess, 2], *past)
         is_label = ~is_guess if self.rule.rechecks else None
+        if self.rule.rechecks:
+            chances[is_guess] = np.maximum(chances[is_guess], _UNCHECKED_CHANCE)
         risk = cohort.next_risk()
         return self._stage(cohort, rows, predictions, needed=needed, risk=risk, chances=chances, is_label=is_label)
 
@@ -233,6 +236,9 @@ class Stopper:
             # A frozen label is no guess.
             rows, guesses, sureness = (each[~np.isnan(sureness)] for each in (rows, guesses, sureness))
         truths = self._truths[rows]
+        if self.rule.rechecks:
+            # A label that contradicts its guess may be a slip, until it is settled.
+            truths[(self._standings[rows] < Standing.SURE) & self.rule.are_wrong(guesses, truths)] = np.nan
         # A row of an abandoned audit may have been asked for later, by then with another guess.
         latest = rows.size - 1 - np.unique(rows[::-1], return_index=True)[1]
         known = np.sort(latest[~np.isnan(truths + guesses + sureness)[latest]])

@@ -119,7 +119,9 @@ class LivePool:
         row, ask = entry.subject, entry.record
         self.asks.setdefault(row, ask)
         self.latest_asks[row] = entry
-        self.team.hold(row, ask.by, ask.turn, None if ask.prediction is None else Guess(ask.prediction, ask.spread))
+        self.team.hold(
+            row, ask.by, ask.turn, None if ask.prediction is None else Guess(ask.prediction, ask.spread, ask.is_audit)
+        )
 
     def _take_label(self, entry: Entry[Label]) -> None:
         """The first label of a row that was skipped may be stored as a correction."""
