@@ -1,7 +1,6 @@
 """Live runs: what durability costs, and whether it holds."""
 
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,8 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import rueless
-from benchmarks.commands import measured
-from rueless.problems import Choose, RoundTrip
+from rueless.problems import Choose
 
 # Tells as fast as it can, and says each one aloud once it is acknowledged. A new worker is forked for each line read.
 _WORKERS = """
@@ -118,36 +116,4 @@ def durability():
             }
 
 
-def reopening():
-    """Median seconds of 7 commands on a pool of 3,000 rows, and of opening a 10-node round trip and asking once."""
-    draws = np.random.default_rng(0)
-    points = draws.normal(size=(3000, 8))
-    labels = np.sin(points).sum(axis=1)
-    with tempfile.TemporaryDirectory(dir=".") as folder:
-        for count in (1000, 2900):
-            with rueless.start_run(path := Path(folder) / f"pool{count}", points) as run:
-                for _ in range(count):
-                    run.tell(proposal := run.ask(), labels[proposal.row])
-            commands = [
-                (["ask", path, "--key", key], ["tell", path, "--key", key, "--value", "1"]) for key in "abcdefg"
-            ]
-            ask, tell = np.median([[measured(*each)[1] for each in pair] for pair in commands], axis=0)
-            yield {"run": f"{count:,} labels", "ask": ask, "tell": tell, "MB": path.stat().st_size / 1e6}
-        problem, path = RoundTrip([(a, b) for a in range(10) for b in range(a)]), Path(folder) / "trips"
-        rueless.start_run(path, problem).close()
-        for rounds in (100, 10_000):
-            with rueless.open_run(path) as run:
-                for _ in range(rounds - run.status().told):
-                    run.tell(run.ask(), 1 + draws.random(45))
-            times = []
-            for _ in range(24):
-                started = time.perf_counter()
-                with rueless.open_run(path) as run:
-                    proposal, opened = run.ask(), time.perf_counter()
-                    run.tell(proposal, 1 + draws.random(45))
-                    times.append((opened - started, time.perf_counter() - opened))
-            ask, tell = map(statistics.median, zip(*times, strict=True))
-            yield {"run": f"round {rounds:,}", "ask": ask, "tell": tell, "MB": path.stat().st_size / 1e6}
-
-
-BENCHMARKS = [kills, durability, reopening]
+BENCHMARKS = [kills, durability]

@@ -11,7 +11,6 @@ import pytest
 import rueless
 from rueless.decide.forecasting import blend
 from rueless.decide.policies import mirror
-from rueless.runs.store import journal
 
 EDGES = list(combinations("abcde", 2))
 RELEASED = Path(__file__).parents[1] / "released" / "c6e5887"
@@ -44,7 +43,7 @@ def assert_true_bound(run, trips):
 
 
 def upgrade(monkeypatch, change):
-    monkeypatch.setattr(journal, "_build", lambda: "a later release")
+    monkeypatch.setattr(spares, "_build", lambda: "a later release")
     if change == "forecast":
         monkeypatch.setattr(blend, "_FIT_MEMORY", 0.5)
     elif change == "mirror":
@@ -79,7 +78,7 @@ def test_a_changed_learner_keeps_a_true_bound(tmp_path, monkeypatch, trips, poli
         run.tell(waiting, np.arange(10.0))
         play(run, 20, seed)
         bound = assert_true_bound(run, trips)
-    monkeypatch.setattr(journal, "_build", lambda: "the same learner, without its snapshots")
+    monkeypatch.setattr(spares, "_build", lambda: "the same learner, without its snapshots")
     with rueless.open_run(path) as run:
         assert assert_true_bound(run, trips) == pytest.approx(bound)
 

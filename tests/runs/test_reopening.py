@@ -46,7 +46,7 @@ def test_a_deciding_run_closed_at_every_step_is_the_decider(tmp_path, policy, fe
         with rueless.open_run(path) as run:
             run.tell(proposal, told)
     with rueless.open_run(path) as run:
-        assert run._live._journal.snapshot() is not None
+        assert next(run._live._journal.spares.snapshots(100))
         figures = run.status().figures
         assert all(figures[key] == value for key, value in vars(decider.summary()).items() if key != "solver_seconds")
         run.tell("ask-2", 2 * run._live._rounds.told(2).costs, correct=True)

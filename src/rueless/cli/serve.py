@@ -42,7 +42,9 @@ def serve(options: Namespace) -> CommandOutput:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://{f'[{options.host}]' if ':' in options.host else options.host}:{listener.getsockname()[1]}/"
         print(f"Serving {options.run} at {url} until you press Ctrl-C.", file=sys.stderr, flush=True)
-        app = app_for(run, token=token, hosts=[options.host, *options.allow_host])
+        flags = {"solver": options.solver, "solver-command": options.solver_command, "time-limit": options.time_limit}
+        solver_flags = [f"--{name}={value}" for name, value in flags.items() if value is not None]
+        app = app_for(run, token=token, hosts=[options.host, *options.allow_host], solver_flags=solver_flags)
         # uvicorn raises this again once it has stopped, which must leave time to close the file.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with listener, suppress(KeyboardInterrupt):

@@ -55,3 +55,12 @@ def invertible_matrix(name: str, value: ArrayLike) -> Floats:
     if not (is_square and np.isfinite(matrix).all() and np.linalg.matrix_rank(matrix) == len(matrix)):
         raise InputError(f"{name} must be square, finite and invertible.")
     return matrix
+
+
+def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    """The array, with zeros below if it has fewer rows. It gets some to spare, so that it is seldom copied."""
+    if rows <= len(array):
+        return array
+    larger = np.zeros((rows + rows // 16, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

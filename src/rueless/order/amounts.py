@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced
 from rueless.core.boosting import load_lightgbm, predict_with_trees
@@ -69,7 +68,11 @@ class StackedAmounts(LazyPredictor):
 
     def __init__(self, features: Features) -> None:
         super().__init__()
-        self._features, self._origin, self._ensemble = features, np.nan, Ensemble(*features.standardised, 0.0)
+        self._features, self._origin, self._ensemble = (
+            features,
+            np.nan,
+            Ensemble(*features.standardised, 0.0, features.basis),
+        )
         self._text = TextRidge(features.text) if features.text else None
         self._joint = None
         if features.text and features.matrix.size:
@@ -80,21 +83,32 @@ class StackedAmounts(LazyPredictor):
         weights = np.eye(members)[_PROCESSES if features.guesses is None else _GUESS]
         self._stack = _Stack(weights=weights, products=np.zeros((members, members)))
 
+    def extend(self, features: Features) -> bool:
+        self._features, self._guesses = features, np.full(len(features), np.nan)
+        self._ensemble.extend(features.standardised[0])
+        return True
+
     def memo(self) -> Any:
         self._catch_up()
-        if self._text is not None or not self._rows.size:
+        if not self._rows.size:
             return None
-        return {**self._ensemble.memo(), "stack": asdict(self._stack)}
+        return {**self._ensemble.memo(), "stack": asdict(self._stack), "ridges": [each.memo() for each in self._ridges]}
 
     def resume(self, rows: Ints, labels: Floats, memo: Any) -> int:
         self._begin(float(labels[0]))
         self._rows, self._labels = rows[: memo["count"]], labels[: memo["count"]] - self._origin
         self._ensemble.resume(self._rows, self._labels[:, None], memo)
         self._stack = _Stack(**memo["stack"])
+        for ridge, learnt in zip(self._ridges, memo["ridges"], strict=True):
+            ridge.resume(learnt)
         return self._rows.size
 
+    @property
+    def _ridges(self) -> list[TextRidge]:
+        return [each for each in (self._text, self._joint) if each is not None]
+
     def _begin(self, origin: float) -> None:
-        self._origin, self._ensemble = origin, Ensemble(*self._features.standardised, origin)
+        self._origin, self._ensemble = origin, Ensemble(*self._features.standardised, origin, self._features.basis)
 
     def _predicted(self, rows: Ints) -> Floats:
         if not self._rows.size:
@@ -104,8 +118,7 @@ class StackedAmounts(LazyPredictor):
         texts = None
         if self._text is not None:
             blocks = np.split(rows, range(2048, rows.size, 2048))
-            ridges = [self._text] if self._joint is None else [self._text, self._joint]
-            texts = np.hstack([np.concatenate([*map(ridge.predict, blocks)]) for ridge in ridges])
+            texts = np.hstack([np.concatenate([*map(ridge.predict, blocks)]) for ridge in self._ridges])
         members = self._members(rows, means, texts, np.full(rows.size, self._labels.mean()))
         steps = self._stacked(members, deviations)
         return np.column_stack([steps, -np.log(steps[:, 1] + 1e-300)])
@@ -162,6 +175,8 @@ class StackedAmounts(LazyPredictor):
             stack.excess_misses += float(np.sum((np.abs(errors @ stack.weights) > Z90 * deviations) - 0.1))
 
     def _refit(self, count: int) -> None:
+        from scipy.optimize import nnls
+
         stack = self._stack
         stack.due = count + max(1, min(count // 32, 512))
         rate, products = 1 / (12 + stack.due - count), stack.products

@@ -1,6 +1,7 @@
 """The engine of the ordering job, which `Orderer`, the replays and the live runs all drive."""
 
 import math
+import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -57,10 +58,14 @@ def _within_thread_limit(
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Memo:
-    """Plain data that spares a model its slow work. It is out of date once the screen has made more ``revisions``."""
+    """Plain data that spares a model its slow work.
+
+    It serves a pool whose features and first ``count`` lessons have this ``checksum``.
+    """
 
     model: Any
-    revisions: int
+    count: int
+    checksum: int
 
 
 class Asked(NamedTuple):
@@ -90,6 +95,8 @@ class OrderingEngine:
         if features.guesses is not None:
             self.model.check_takes_guesses()
         self._random = partial(generator, options.seed, run)
+        # Gives the memos that earlier processes have made for this pool, newest first.
+        self.memos: Callable[[], Iterable[Memo]] = tuple
         self.is_waiting, self.remaining = np.ones(len(features), dtype=bool), len(features)
         self.told: dict[int, float] = {}
         self._is_classes = isinstance(self.model.labels(), ClassNames)
@@ -174,15 +181,19 @@ class OrderingEngine:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return self.predictor_after(len(self.screen))
+        return self._recalled_predictor()
 
-    def prepare(self, stored_memo: Callable[[], Memo | None]) -> None:
-        """Build the model now if it is needed, from a `memo` that was made after some of these same labels."""
+    def prepare(self) -> None:
+        """Do now the slow work that the next ask needs."""
         # A run that stops early asks from its stages, and so needs the model only now and then.
-        if "predictor" not in vars(self) and self.remaining and self.staging is None:
-            memo = stored_memo()
-            model_memo = memo.model if memo and memo.revisions == len(self.screen.revisions) else None
-            self.predictor = self.predictor_after(len(self.screen), model_memo)
+        if self.remaining and self.staging is None and "predictor" not in vars(self):
+            self.predictor = self._recalled_predictor()
+            if not self.follows_plan:
+                self.next_row()
+
+    def _recalled_predictor(self) -> Predictor:
+        fitting = (each.model for each in self.memos() if each.checksum == self._checksum(each.count))
+        return self.predictor_after(len(self.screen), next(fitting, None))
 
     @_within_thread_limit
     def predictor_after(self, count: int, model_memo: Any = None) -> Predictor:
@@ -195,9 +206,31 @@ class OrderingEngine:
 
     @_within_thread_limit
     def memo(self) -> Memo | None:
-        """What `prepare` can begin from, if the model has anything to offer."""
-        memo = self.predictor.memo() if self.staging is None else None
-        return Memo(model=memo, revisions=len(self.screen.revisions)) if memo else None
+        """What a later process can begin from, if the model has been built and has anything to offer."""
+        if "predictor" not in vars(self) or not (memo := self.predictor.memo()):
+            return None
+        count = len(self.screen) - len(self.screen.aside)
+        return Memo(model=memo, count=count, checksum=self._checksum(count))
+
+    def _checksum(self, count: int) -> int:
+        rows, lessons = self.screen.lessons(len(self.screen))
+        return zlib.crc32(rows[:count].tobytes() + lessons[:count].tobytes(), self.features.checksum)
+
+    def extend(self, features: Features, weights: Floats) -> bool:
+        """Take in more rows without learning the labels again. False, and nothing changes, if that cannot be done.
+
+        It can if the new rows have left the earlier ones' features as they were. The result is that of a new engine.
+        """
+        if self.staging is not None or not self.model.is_gaussian or not features.extends(self.features):
+            return False
+        more, built = len(features) - len(self.features), vars(self)
+        self.features, self.weights = features, weights
+        self.is_waiting, self.remaining = np.append(self.is_waiting, np.ones(more, dtype=bool)), self.remaining + more
+        self.screen.extend(features)
+        is_kept = "predictor" in built and self.predictor.extend(features)
+        for name in ("picker", "plan", "_doubted_in_hand", *(() if is_kept else ["predictor"])):
+            built.pop(name, None)
+        return True
 
     @cached_property
     @_within_thread_limit
@@ -214,7 +247,7 @@ class OrderingEngine:
     @_within_thread_limit
     def plan(self) -> PlannedOrder:
         outlook = PoolProgress.of(self.is_waiting, self.weights)
-        if not self.remaining:
+        if self.remaining <= 1:
             return PlannedOrder(outlook.waiting)
         return PlannedOrder(
             outlook.waiting[self.planner.order(self.model.geometry(self.features, outlook), self._random())]

@@ -45,6 +45,10 @@ class Predictor(ABC):
     def learn_all(self, rows: Ints, labels: Floats) -> None:
         self.replay(rows, labels)
 
+    def extend(self, features: Features) -> bool:
+        """Go on with these features, which only have more rows. False if a new predictor must take over instead."""
+        return False
+
     def memo(self) -> Any:
         """Plain data for a run to store, from which `resume` is quicker than learning again. None if there is none."""
         return None

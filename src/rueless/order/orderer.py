@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Ints
+from rueless.core.arrays import Floats, Ints
 from rueless.core.checks import whole_number
 from rueless.core.errors import InputError, RuelessWarning
 from rueless.core.ledger import Ledger
@@ -229,7 +229,7 @@ class Orderer:
     ) -> range:
         """Add rows with the same columns, and return their positions. Open asks stay open.
 
-        The next ask plans again and refits, so add rows together where you can. A promise that has been made stands,
+        The next ask plans again. A promise that has been made stands,
         with its values, and the new rows get their own. If the pool began with an array as ``embed``, give the new
         rows' vectors too.
         """
@@ -248,14 +248,8 @@ class Orderer:
         features = replace(self._reading.encode(columns, embed, old.features), guesses=guessed, frame=frame)
         all_weights = np.append(old.weights, checked_weights(weights, len(rows)))
         numbers = np.full(len(rows), math.nan) if labels is None else self._labels.numbers(labels, len(rows), "labels")
-        engine = OrderingEngine(_noted(features, old.features.notes), all_weights, old.options, team=old.team)
-        engine.resume(old.told, old.in_hand)
-        old.close_cohort()
-        if engine.stopper and old.stopper:
-            engine.stopper.resume(old.stopper.stages, old.stopper.promised)
-        for stage in old.search.stages if old.search else ():
-            assert engine.search is not None
-            engine.search.add_stage(stage)
+        _noted(features, old.features.notes)
+        engine = old if old.extend(features, all_weights) else _successor(old, features, all_weights)
         engine.hold(np.array(rows), numbers)
         self._columns, self._engine = columns, engine
         self._keys.append((rows.start, row_keys(X, rows.start, len(rows))))
@@ -329,6 +323,19 @@ def new_engine(features: Features, weights: Any, options: OrderingOptions) -> Or
     """An engine for a pool that its model can take, with the weights as a user gave them."""
     chosen_model(options.model).check(*features.matrix.shape)
     return OrderingEngine(features, checked_weights(weights, len(features)), options)
+
+
+def _successor(old: OrderingEngine, features: Features, weights: Floats) -> OrderingEngine:
+    """An engine for the pool with more rows, which takes over the labels and the stages."""
+    engine = OrderingEngine(features, weights, old.options, team=old.team)
+    engine.resume(old.told, old.in_hand)
+    old.close_cohort()
+    if engine.stopper and old.stopper:
+        engine.stopper.resume(old.stopper.stages, old.stopper.promised)
+    for stage in old.search.stages if old.search else ():
+        assert engine.search is not None
+        engine.search.add_stage(stage)
+    return engine
 
 
 def _noted(features: Features, said: Iterable[str] = ()) -> Features:

@@ -73,6 +73,10 @@ class TwoScales(LazyPredictor):
         self._logged: StackedAmounts | None = None
         self._rows, self._labels = np.empty(0, dtype=np.intp), np.empty(0)
 
+    def extend(self, features: Features) -> bool:
+        self._features = features
+        return all(each.extend(features) for each in (self._plain, self._logged) if each is not None)
+
     def memo(self) -> Any:
         self._catch_up()
         plain = self._plain.memo()

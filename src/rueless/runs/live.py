@@ -89,10 +89,10 @@ class LiveRun(ABC):
             return self._sheets().answers_in(sheet)
 
     @contextmanager
-    def _transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
+    def _transaction(self, *, writes: bool = True) -> Iterator[None]:
         with self._lock:
             try:
-                with self._journal.transaction(writes=writes, waits=waits):
+                with self._journal.transaction(writes=writes):
                     self._catch_up()
                     yield
             except BaseException:

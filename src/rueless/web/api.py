@@ -1,9 +1,6 @@
 """Version 1 of the JSON API."""
 
-import threading
-from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -12,25 +9,16 @@ from fastapi.responses import Response
 
 from rueless.core.errors import InputError
 from rueless.decide.rounds.inputs import RoundInputs
-from rueless.report.writing import page_for, write_page
 from rueless.runs.run import for_forecasts, for_items, for_labels
 from rueless.runs.views import Answer, shown, status_json
 from rueless.web.bodies import Ask, Classes, Items, Predict, Proposals, Skip, Status, Tell, Told
+from rueless.web.downloads import download
 
 if TYPE_CHECKING:
     from rueless.runs.run import AnyRun
 
-_TYPES = {
-    ".csv": "text/csv",
-    ".html": "text/html",
-    ".jsonl": "application/jsonl",
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-# matplotlib's settings are shared by all threads.
-_drawing = threading.Lock()
 
-
-def api_for(run: "AnyRun") -> APIRouter:
+def api_for(run: "AnyRun", solver_flags: Sequence[str]) -> APIRouter:
     api = APIRouter()
 
     def typed(value: Any) -> Any:
@@ -122,22 +110,14 @@ def api_for(run: "AnyRun") -> APIRouter:
     @api.get("/export")
     def export(format: Literal["csv", "jsonl", "xlsx"] = "csv") -> Response:
         """The file that 'rueless export' writes."""
-        return _download(f"results.{format}", run.export)
+        return download(run, "export", format)
 
     @api.get("/report")
     def report() -> Response:
         """The file that 'rueless report' writes."""
-        with _drawing:
-            return _download("report.html", lambda path: write_page(page_for(run.review()), path))
+        return download(run, "report", "html", solver_flags)
 
     return api
-
-
-def _download(name: str, write: Callable[[Path], object]) -> Response:
-    with TemporaryDirectory() as folder:
-        write(path := Path(folder) / name)
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers=headers)
 
 
 def _cost(item: str, cost: Any, run: "AnyRun") -> Any:

@@ -28,7 +28,10 @@ class _OtherRun(InputError):
     code = "other_run"
 
 
-def app_for(run: "AnyRun", *, token: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
+def app_for(
+    run: "AnyRun", *, token: str | None = None, hosts: Sequence[str] = (), solver_flags: Sequence[str] = ()
+) -> FastAPI:
+    """``solver_flags`` are those that give a command the user's own solver."""
     # FastAPI's own documentation pages load their scripts from elsewhere.
     app = FastAPI(title="rueless", version="1", docs_url=None, redoc_url=None)
 
@@ -43,7 +46,7 @@ def app_for(run: "AnyRun", *, token: str | None = None, hosts: Sequence[str] = (
     if token:
         # This only describes the token in openapi.json. The guard checks it.
         guards.append(Depends(HTTPBearer(auto_error=False)))
-    app.include_router(api_for(run), prefix="/api/v1", dependencies=guards)
+    app.include_router(api_for(run, solver_flags), prefix="/api/v1", dependencies=guards)
     app.include_router(desk_for(run), prefix="/api/v1/page", dependencies=guards, include_in_schema=False)
     app.mount("/page", StaticFiles(directory=_PAGE))
     items = len(run.names) if run.job == "decide" else 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from rueless.core.arrays import Flags, Floats, Ints
 from rueless.core.compiled import compiled_sums
+from rueless.order.features.encoding import Features
 from rueless.order.gaussian.covariance import scaled_distances
 from rueless.order.gaussian.neighbours import NeighbourIndex, Singles, anchors_among, kriged, matern, squared_distance
 from rueless.order.geometry import relative_weights
@@ -28,8 +29,9 @@ class LargestMargin(Picker):
     kept at hand, so that a pick does not read them all.
     """
 
-    def __init__(self, points: Floats, weights: Floats) -> None:
-        self._near = _neighbours(points)
+    def __init__(self, features: Features, weights: Floats) -> None:
+        points = features.moderated[0]
+        self._near = features.cache.get("neighbours", lambda: _neighbours(points).astype(np.int32)).astype(np.intp)
         self._points = (points * _stretch(points)).astype(np.float32)
         by_target = np.argsort(self._near.ravel(), kind="stable")
         self._watchers = by_target // self._near.shape[1]

@@ -7,11 +7,9 @@ import numpy as np
 from rueless.core.arrays import Floats, Ints
 from rueless.order.features.encoding import Features
 from rueless.order.gaussian.ensemble import Ensemble
-from rueless.order.text.ridge import TextRidge, widened
+from rueless.order.text.ridge import LOT, TextRidge, widened
 
 TEXT, TABLE, GRAPH = range(SOURCES := 3)
-# The graph learns from no more labels than this, which stay within one lot of its ridge.
-_GRAPH_LABELS = 4_000
 
 
 class ScoreSources:
@@ -19,8 +17,14 @@ class ScoreSources:
 
     def __init__(self, features: Features) -> None:
         self._text = TextRidge(features.text) if features.text else None
-        self._table = Ensemble(*features.moderated, 0.0) if features.matrix.size else None
-        self._graph, self._width = TextRidge(features.graph), 0
+        self._table = Ensemble(*features.moderated, 0.0, features.basis) if features.matrix.size else None
+        self._paths = features.graph
+        self._graph, self._width = TextRidge(self._paths), 0
+
+    def extend(self, features: Features) -> None:
+        assert self._table is not None
+        self._table.extend(features.moderated[0])
+        self._paths.extend(features.moderated[0])
 
     def predict(self, rows: Ints) -> Floats:
         scores = np.zeros((SOURCES, rows.size, self._width))
@@ -33,16 +37,15 @@ class ScoreSources:
         return scores
 
     def memo(self) -> Any:
-        """Only the Gaussian processes are slow to learn again."""
-        return self._table.memo() if self._table is not None and self._width else None
+        return [each and each.memo() for each in (self._table, self._text, self._graph)] if self._width else None
 
     def resume(self, rows: Ints, targets: Floats, memo: Any) -> None:
-        assert self._table is not None
-        self._width = targets.shape[1]
-        self._table.resume(rows, targets, memo)
-        self._graph.learn(rows[:_GRAPH_LABELS], targets[:_GRAPH_LABELS])
+        (table, text, graph), self._width = memo, targets.shape[1]
+        if self._table is not None:
+            self._table.resume(rows, targets, table)
         if self._text is not None:
-            self._text.learn(rows, targets)
+            self._text.resume(text)
+        self._graph.resume(graph)
 
     def learn(self, rows: Ints, targets: Floats) -> Floats:
         """Returns each row's scores from the labels before it."""
@@ -51,7 +54,8 @@ class ScoreSources:
             scores[TEXT] = self._text.learn(rows, targets)
         if self._table is not None:
             scores[TABLE] = np.nan_to_num(self._table.learn(rows, targets)[:, :-1])
-        room = _GRAPH_LABELS - self._graph.rows.size
+        # The graph learns from one lot of labels. By then the other sources have caught up with it.
+        room = LOT - self._graph.count
         scores[GRAPH, :room] = self._graph.learn(rows[:room], targets[:room])
         if room < rows.size:
             scores[GRAPH, room:] = self._graph.predict(rows[room:])

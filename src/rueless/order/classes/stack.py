@@ -51,6 +51,11 @@ class StackedClasses(LazyPredictor):
         self._frequencies = np.zeros(0)
         self._cases: list[_Cases] = []
 
+    def extend(self, features: Features) -> bool:
+        self._sources.extend(features)
+        self._guesses = Guesses.none(len(features))
+        return True
+
     def memo(self) -> Any:
         self._catch_up()
         # A memo names no class, and the guesses' numbers may have changed by the time that it is used.

@@ -1,13 +1,16 @@
 """Columns turned into the matrix that models see, with a note of everything that was done."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from rueless.core.arrays import Floats, Ints, Texts, row_blocks
+from rueless.core.arrays import Flags, Floats, Ints, Texts, row_blocks
+from rueless.core.cache import NO_CACHE, Cache
 from rueless.core.checks import LARGEST_NUMBER, folded, name_key
 from rueless.core.errors import InputError
 from rueless.core.threads import cores, in_threads
@@ -40,6 +43,7 @@ class Features:
         notes: What was left out, filled in or merged, in sentences.
         text: The columns of free text, which are not in the matrix. With no other column, the matrix has none.
         frame: The user's own table, for an estimator that needs it.
+        first_rows: If rows have been added, the number that `basis_after` gives.
     """
 
     matrix: Floats
@@ -49,9 +53,33 @@ class Features:
     text: TextKernel | None = None
     guesses: Guesses | None = None
     frame: Any = None
+    first_rows: int | None = None
+    cache: Cache = NO_CACHE
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    @cached_property
+    def basis(self) -> int:
+        """The number of leading rows that set the columns' scales, so that a few more rows change no earlier one.
+
+        It is all the rows if there is free text, or if the later rows have a column that varies only with them.
+        """
+        if self.first_rows is None or self.text is not None or self.guesses is not None:
+            return len(self)
+        is_alike = np.array_equal(_varies(self.matrix[: self.first_rows]), _varies(self.matrix))
+        return self.first_rows if is_alike else len(self)
+
+    @cached_property
+    def checksum(self) -> int:
+        """The same for two stages of one pool just if the earlier rows have kept their features."""
+        return zlib.crc32(self.matrix[: self.basis].tobytes("F"), self.basis)
+
+    def extends(self, earlier: "Features") -> bool:
+        return self.basis < len(self) and (self.basis, self.checksum) == (earlier.basis, earlier.checksum)
+
+    def cached_in(self, cache: Cache) -> "Features":
+        return replace(self, cache=cache, text=self.text and replace(self.text, cache=cache))
 
     @cached_property
     def flattened(self) -> "Features":
@@ -61,11 +89,13 @@ class Features:
         summary = self.text.summary / (np.abs(self.text.summary).max() or 1.0)
         sources = np.append(self.sources, np.full(summary.shape[1], len(self.is_category)))
         matrix, is_category = np.hstack([self.matrix, summary]), (*self.is_category, True)
-        return replace(self, matrix=matrix, sources=sources, is_category=is_category, text=None)
+        return replace(
+            self, matrix=matrix, sources=sources, is_category=is_category, text=None, first_rows=None, cache=NO_CACHE
+        )
 
     @cached_property
     def graph(self) -> GraphKernel:
-        return GraphKernel(self.moderated[0] if self.matrix.size else None, self.text, len(self))
+        return GraphKernel(self.moderated[0] if self.matrix.size else None, self.text, self.basis, self.cache)
 
     @cached_property
     def squares(self) -> Floats:
@@ -86,6 +116,9 @@ class Features:
         is scaled as a whole, and one of d numbers weighs as much as √d columns. Constant columns go. The rest are
         sorted by content, so that their order and names cannot matter.
         """
+        if self.text is not None and not self.matrix.size:
+            # It takes every text to work out, and each prediction of an amount needs it.
+            return self.cache.get("summary", lambda: self._scaled(1.0))
         return self._scaled(1.0)
 
     @cached_property
@@ -100,39 +133,52 @@ class Features:
         if self.text is not None and not self.matrix.size:
             points = self.text.summary - self.text.summary.mean(axis=0)
             return points / (np.sqrt((points**2).sum() / len(self)) or 1.0), np.zeros(points.shape[1], dtype=np.intp)
-        spans = np.ptp(self.matrix, axis=0)
-        varies = spans > 1e-14 * np.abs(self.matrix).max(axis=0)
-        sources, spans = self.sources[varies], spans[varies]
+        first = slice(self.basis)
+        varies = _varies(self.matrix[first])
+        sources, spans = self.sources[varies], np.ptp(self.matrix[first], axis=0)[varies]
         # Contiguous columns: numpy then sums each one alike wherever it stands.
         columns = np.ascontiguousarray(self.matrix.T[varies])
-        columns -= columns.mean(axis=1, keepdims=True)
+        columns -= columns[:, first].mean(axis=1, keepdims=True)
         columns /= spans[:, None]
         for source in np.flatnonzero(~np.array(self.is_category)):
             own = slice(*np.searchsorted(sources, [source, source + 1]))
             if len(block := columns[own]) == 1:
-                block /= (4 * block[0].std()) ** power / 4
+                block /= (4 * block[0, first].std()) ** power / 4
             elif len(block):
                 # Its numbers get their own proportions back.
                 block *= spans[own, None] / spans[own].max()
-                block *= len(block) ** 0.25 / np.sqrt(block.var(axis=1).sum())
+                block *= len(block) ** 0.25 / np.sqrt(block[:, first].var(axis=1).sum())
         by_content = cmp_to_key(_compared)
-        order = sorted(range(len(columns)), key=lambda column: by_content(columns[column]))
+        order = sorted(range(len(columns)), key=lambda column: by_content(columns[column, first]))
         columns, sources = columns[order], sources[order]
         numbering = {source: group for group, source in enumerate(dict.fromkeys(sources.tolist()))}
         groups = np.array([numbering[source] for source in sources.tolist()], dtype=np.intp)
-        scale = np.sqrt((columns**2).sum() / len(self)) or 1.0
+        scale = np.sqrt((columns[:, first] ** 2).sum() / self.basis) or 1.0
         return np.divide(columns.T, scale, order="C"), groups
+
+
+def basis_after(batch_sizes: Iterable[int]) -> int:
+    """How many of a pool's rows set its scales. They are set anew once the pool has grown by a twentieth."""
+    basis = 0
+    for size in accumulate(batch_sizes):
+        basis = size if size > 1.05 * basis else basis
+    return basis
+
+
+def _varies(matrix: Floats) -> Flags:
+    return np.asarray(np.ptp(matrix, axis=0) > 1e-14 * np.abs(matrix).max(axis=0))
 
 
 def among(features: Features, rows: Ints) -> Features:
     """The features of these rows alone."""
+    features = features.cached_in(NO_CACHE)
     text, guesses, frame = features.text, features.guesses, features.frame
     if text is not None:
         sentences = None if text.sentences is None else text.sentences[rows]
         text = replace(text, texts=[text.texts[row] for row in rows], sentences=sentences)
     guesses = guesses and Guesses(guesses.numbers[rows], guesses.confidence[rows])
     frame = None if frame is None else rows_of(frame, rows)
-    return replace(features, matrix=features.matrix[rows], text=text, guesses=guesses, frame=frame)
+    return replace(features, matrix=features.matrix[rows], text=text, guesses=guesses, frame=frame, first_rows=None)
 
 
 def _compared(one: Floats, other: Floats) -> int:
@@ -162,6 +208,7 @@ def encode(
     sentences: Any = None,
     rules: WordRules = ANY_SCRIPT,
     most_characters: int = MOST_CHARACTERS,
+    first_rows: int | None = None,
 ) -> Features:
     """Turn columns into features, and note what was filled in or left out.
 
@@ -198,7 +245,8 @@ def encode(
             values, missing = values[:, ~missing.all(axis=0)], missing[:, ~missing.all(axis=0)]
         if missing.any():
             filled[name] = int(missing.reshape(len(values), -1).any(axis=1).sum())
-            values = np.where(missing, np.nanmedian(values, axis=0), values)
+            known = values if missing[:first_rows].all(axis=0).any() else values[:first_rows]
+            values = np.where(missing, np.nanmedian(known, axis=0), values)
         kept.append((values, values.size // len(values)))
     if embeddings:
         notes.append(f"Each list of numbers is used as one embedding, in {listed(embeddings)}.")
@@ -218,7 +266,9 @@ def encode(
     sources = np.repeat(np.arange(len(kept)), np.array([width for _, width in kept], dtype=np.intp))
     is_category = tuple(values.dtype.kind != "f" for values, _ in kept)
     matrix = _matrix(kept, len(columns[0].values))
-    return Features(matrix=matrix, sources=sources, is_category=is_category, notes=tuple(notes), text=text)
+    return Features(
+        matrix=matrix, sources=sources, is_category=is_category, notes=tuple(notes), text=text, first_rows=first_rows
+    )
 
 
 def _matrix(kept: list[tuple[Floats | Vectors | Ints, int]], rows: int) -> Floats:

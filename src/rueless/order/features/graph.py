@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import lapack
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Ints, with_room
+from rueless.core.cache import NO_CACHE, Cache
 from rueless.core.seeds import generator
 from rueless.order.features.text import TextKernel
 
@@ -28,12 +29,18 @@ class GraphKernel:
 
     noise = 0.02
 
-    def __init__(self, points: Floats | None, text: TextKernel | None, size: int) -> None:
-        self._points, self._text = points, text
-        self._nodes = np.sort(generator(0).permutation(size)[:_MOST_NODES])
+    def __init__(self, points: Floats | None, text: TextKernel | None, basis: int, cache: Cache = NO_CACHE) -> None:
+        """The nodes are among the first ``basis`` rows."""
+        self._points, self._text, self._cache, size = points, text, cache, basis if points is None else len(points)
+        self._nodes = np.sort(generator(0).permutation(basis)[:_MOST_NODES])
         # Each row's nodes and their shares. A row that is no node gets them when it is first wanted.
         self._near, self._shares = np.zeros((size, _NEIGHBOURS), np.intp), np.zeros((size, _NEIGHBOURS), np.float32)
         self._near[self._nodes, 0], self._shares[self._nodes, 0] = np.arange(self._nodes.size), 1.0
+
+    def extend(self, points: Floats) -> None:
+        """Go on with these points, which only have more rows."""
+        self._points = points
+        self._near, self._shares = with_room(self._near, len(points)), with_room(self._shares, len(points))
 
     def variances(self, rows: Ints) -> Floats:
         return np.ones(rows.size)
@@ -53,11 +60,15 @@ class GraphKernel:
         parts = self._shares[rows].ravel(), self._near[rows].ravel(), starts
         return sparse.csr_array(parts, shape=(rows.size, self._nodes.size))
 
+    @property
+    def _name(self) -> str:
+        return "links" if self._text is None else f"links, with pairing {self._text.pairing}"
+
     @cached_property
     def _among_nodes(self) -> NDArray[np.float32]:
         if (size := self._nodes.size) <= _NEIGHBOURS:
             return np.eye(size, dtype=np.float32)
-        near, weights = self._nearest(self._nodes, are_nodes=True)
+        near, weights = self._cache.get(self._name, lambda: self._nearest(self._nodes, are_nodes=True))
         links = sparse.csr_array((weights.ravel(), near.ravel(), np.arange(size + 1) * _NEIGHBOURS), shape=(size, size))
         scales = sparse.diags_array((links := links + links.T).sum(axis=1) ** -0.5)
         matrix = (sparse.eye_array(size) - _REACH * (scales @ links @ scales)).astype(np.float32).toarray(order="F")

@@ -11,7 +11,7 @@ from rueless.core.arrays import evenly_spaced
 from rueless.core.errors import InputError
 from rueless.core.wording import quoted
 from rueless.order.features.columns import Column, columns_of
-from rueless.order.features.encoding import Features, encode
+from rueless.order.features.encoding import Features, basis_after, encode
 from rueless.order.features.model_files import model_files
 from rueless.order.features.own_vectors import is_own, own_vectors
 from rueless.order.features.scripts import ANY_SCRIPT, WITHOUT_MARKS, WordRules
@@ -52,8 +52,10 @@ class TextReading:
     has_own_vectors: bool = False
     most_characters: int = MOST_CHARACTERS
 
-    def features(self, columns: Sequence[Column], sentences: Sentences | None) -> Features:
-        return encode(columns, self.names, sentences, self._rules, self.most_characters)
+    def features(
+        self, columns: Sequence[Column], sentences: Sentences | None, first_rows: int | None = None
+    ) -> Features:
+        return encode(columns, self.names, sentences, self._rules, self.most_characters, first_rows)
 
     def notes(self, columns: Sequence[Column], sentences: Sentences | None) -> list[str]:
         """Those of the features' notes that are about free text."""
@@ -72,7 +74,9 @@ class TextReading:
         """The features, with the sentence vectors worked out. ``before`` has those of the first rows."""
         known = before.text.sentences if before is not None and before.text else None
         more = self.added_sentences(columns, known, embed)
-        return self.features(columns, more if known is None or more is None else np.vstack([known, more]))
+        basis = None if before is None else before.first_rows or len(before)
+        first_rows = basis and basis_after([basis, len(columns[0].values) - basis])
+        return self.features(columns, more if known is None or more is None else np.vstack([known, more]), first_rows)
 
     def added_sentences(self, columns: Sequence[Column], known: Sentences | None, embed: Any) -> Sentences | None:
         """The vectors of the rows that come after the ``known`` ones. Each column has its own stretch of a vector."""

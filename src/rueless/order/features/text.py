@@ -4,22 +4,21 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from rueless.core.arrays import TEXT, Floats, Ints, evenly_spaced
+from rueless.core.cache import NO_CACHE, Cache
 from rueless.core.threads import one_blas_thread
 from rueless.core.wording import counted, listed
 from rueless.order.features.columns import Column
+from rueless.order.features.ngrams import Ngrams
 from rueless.order.features.scripts import ANY_SCRIPT, WordRules
 
 MOST_CHARACTERS = 2_000
-_SAMPLE, _MOST_FITTED, _MOST_TERMS = 500, 20_000, 200_000
-# The commonest n-grams are kept dense, which makes the products of many rows several times quicker.
-_DENSE_TERMS = 384
+_SAMPLE = 500
 _SUMMARY_COLUMNS, _SUMMARY_ROWS = 32, 1_000
 _BLOCK, _LONG_TEXT = 2_048, 50
 
@@ -74,11 +73,6 @@ def text_notes(columns: Sequence[Column], names: Sequence[str], kernel: "TextKer
     return notes
 
 
-class _Ngrams(NamedTuple):
-    dense: NDArray[Any]
-    rare: sparse.csr_array
-
-
 @dataclass(frozen=True, eq=False)
 class TextKernel:
     """How alike two rows' texts are, from 0 to 1: by ``sentences``, their sentence vectors, or else by their n-grams.
@@ -91,6 +85,7 @@ class TextKernel:
     sentences: NDArray[np.float32] | None = None
     rules: WordRules = ANY_SCRIPT
     pairing: float = 0.75
+    cache: Cache = NO_CACHE
 
     @property
     def noise(self) -> float:
@@ -128,12 +123,11 @@ class TextKernel:
         return found
 
     def _by_ngrams(self, rows: Ints, others: Ints) -> Floats:
-        dense, rare = self._ngrams
-        found, theirs = np.empty((rows.size, others.size)), dense[others].astype(float).T
-        across = rare[others].astype(float)
+        dense, rare = self._ngrams.of(others)
+        found, theirs, across = np.empty((rows.size, others.size)), dense.astype(float).T, rare.astype(float)
         for start in range(0, rows.size, _BLOCK):
-            some = rows[start : start + _BLOCK]
-            cosines = dense[some].astype(float) @ theirs + (across @ rare[some].astype(float).T).toarray().T
+            dense, rare = self._ngrams.of(rows[start : start + _BLOCK])
+            cosines = dense.astype(float) @ theirs + (across @ rare.astype(float).T).toarray().T
             found[start : start + _BLOCK] = cosines * (1 - self.pairing + self.pairing * cosines)
         return found
 
@@ -147,7 +141,8 @@ class TextKernel:
     def word_vectors(self) -> sparse.csr_array:
         """Each text's TF-IDF, which for long ones is that of their words and pairs of words alone."""
         if not self.is_long:
-            return sparse.csr_array(sparse.hstack([sparse.csr_array(self._ngrams.dense), self._ngrams.rare]))
+            dense, rare = self._ngrams.of(np.arange(len(self.texts)))
+            return sparse.csr_array(sparse.hstack([sparse.csr_array(dense), rare]))
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         words = TfidfVectorizer(token_pattern=self.rules.word, ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32)
@@ -170,9 +165,9 @@ class TextKernel:
         return np.concatenate([(self.between(block, anchors) - means) @ axes for block in blocks])
 
     @cached_property
-    def _ngrams(self) -> _Ngrams:
+    def _ngrams(self) -> Ngrams:
         unread = [text if share < 1 else "" for text, share in zip(self.texts, self.shares_read, strict=True)]
-        return _ngrams(unread, self.rules.word)
+        return Ngrams(unread, self.rules.word, self.cache)
 
     @cached_property
     def _directions(self) -> NDArray[np.float32]:
@@ -185,27 +180,3 @@ class TextKernel:
         """Some models put all texts close together."""
         centre = self._directions[self.shares_read > 0].mean(axis=0, dtype=float)
         return 1.5 / max(1 - float(centre @ centre), 0.05)
-
-
-def _ngrams(texts: list[str], word: str) -> _Ngrams:
-    """TF-IDF of words and word pairs, and of 2 to 5 characters within words."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    # One word stands for no text, so that empty rows are alike.
-    texts = [unicodedata.normalize("NFKC", text) or "\0\0" for text in texts]
-    sample, parts = [texts[row] for row in evenly_spaced(len(texts), _MOST_FITTED).tolist()], []
-    fewest_texts = 2 if len(texts) >= 50 else 1
-    shared = {"sublinear_tf": True, "min_df": fewest_texts, "max_features": _MOST_TERMS, "dtype": np.float32}
-    words, characters = {"token_pattern": word, "ngram_range": (1, 2)}, {"analyzer": "char_wb", "ngram_range": (2, 5)}
-    for share, options in ((0.4, words), (0.6, characters)):
-        vectorizer = TfidfVectorizer(**shared, **options)
-        try:
-            fitted = vectorizer.fit_transform(sample)
-        except ValueError:
-            # No word comes twice, as in a script without spaces.
-            continue
-        blocks = (vectorizer.transform(texts[start : start + 10_000]) for start in range(0, len(texts), 10_000))
-        parts.append(np.float32(share**0.5) * (fitted if len(sample) == len(texts) else sparse.vstack(list(blocks))))
-    matrix = sparse.csr_array(sparse.hstack(parts, format="csr")) if parts else sparse.csr_array((len(texts), 1))
-    commonest = np.argsort(-np.bincount(matrix.indices, minlength=matrix.shape[1]), kind="stable")
-    return _Ngrams(matrix[:, commonest[:_DENSE_TERMS]].toarray(), matrix[:, np.sort(commonest[_DENSE_TERMS:])])

@@ -23,13 +23,18 @@ class Ensemble:
 
     Each label is scored against the prediction from all labels told before it, so the state depends on the order of
     the tells alone. A verdict is the mean of each column of the labels, then the first one's deviation. Labels are
-    measured from ``origin``.
+    measured from ``origin``. What is fixed before any label is known goes by the first ``basis`` points.
     """
 
-    def __init__(self, points: Floats, groups: Ints, origin: float) -> None:
-        self._points, self._count, self._columns = points, 0, 0
+    def __init__(self, points: Floats, groups: Ints, origin: float, basis: int | None = None) -> None:
+        self._points, self._basis, self._count, self._columns = points, basis, 0, 0
         self._members: ExactProcesses | ScalableProcesses = ExactProcesses(points, groups)
         self._committee = Committee(ExactProcesses.members, origin)
+
+    def extend(self, points: Floats) -> None:
+        """Go on with these points, which only have more rows."""
+        self._points = points
+        self._members.extend(points)
 
     def verdicts(self, rows: Ints) -> Floats:
         blocks, none = np.split(rows, range(_ROWS_AT_ONCE, rows.size, _ROWS_AT_ONCE)), np.empty((0, self._columns))
@@ -51,7 +56,7 @@ class Ensemble:
             else:
                 verdicts[block] = self._committee.verdicts(*members.add(rows[block], labels[block]), labels[block])
             self._count += done - block.start
-            if isinstance(members, ExactProcesses) and self._count == EXACT_LABELS < len(self._points):
+            if isinstance(members, ExactProcesses) and self._count == EXACT_LABELS:
                 self._outgrow(members)
         return verdicts
 
@@ -70,13 +75,13 @@ class Ensemble:
             self._members = ExactProcesses(self._points, relevance.groups)
             self._members.begin(rows, labels, relevance)
         else:
-            self._members = ScalableProcesses(self._points, relevance, rows[:summed], labels[:summed])
+            self._members = ScalableProcesses(self._points, relevance, rows[:summed], labels[:summed], self._basis)
             self._members.add(rows[summed:], labels[summed:], is_scored=False)
 
     def _outgrow(self, exact: ExactProcesses) -> None:
         rows, labels = exact.told
         with one_blas_thread():
             relevance = exact.relevance.tempered(self._points[rows], labels)
-        self._members = ScalableProcesses(self._points, relevance, rows[:-_TRIAL], labels[:-_TRIAL])
+        self._members = ScalableProcesses(self._points, relevance, rows[:-_TRIAL], labels[:-_TRIAL], self._basis)
         self._committee = self._committee.succeeded_by(ScalableProcesses.members)
         self._committee.verdicts(*self._members.add(rows[-_TRIAL:], labels[-_TRIAL:]), labels[-_TRIAL:])

@@ -79,6 +79,9 @@ class ExactProcesses:
                 self._processes[-1] = fitted(matrix, self.relevance.noise, self._labels)[0]
         return means, variances
 
+    def extend(self, points: Floats) -> None:
+        self._points = points
+
     def widen(self, more: int) -> None:
         """Add columns in which all labels so far were 0."""
         self._labels, self._latest = np.pad(self._labels, ((0, 0), (0, more))), None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Ints, with_room
 from rueless.core.compiled import compiled_sums, compiled_unless
 from rueless.core.seeds import generator
 
@@ -31,6 +31,9 @@ class NeighbourIndex:
     def __init__(self, anchors: int, capacity: int, columns: int) -> None:
         self.points: Singles = np.empty((capacity, columns), np.float32)
         self._latest, self._earlier, self._count = np.full(anchors, -1), np.empty(capacity, np.intp), 0
+
+    def make_room(self, capacity: int) -> None:
+        self.points, self._earlier = with_room(self.points, capacity), with_room(self._earlier, capacity)
 
     def add(self, points: Floats, to_anchors: Floats) -> None:
         start, self._count = self._count, self._count + len(points)

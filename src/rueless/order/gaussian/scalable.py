@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve, cholesky, solve_triangular
 
-from rueless.core.arrays import Floats, Ints
+from rueless.core.arrays import Floats, Ints, with_room
 from rueless.core.compiled import compiled_unless
 from rueless.core.threads import one_blas_thread
 from rueless.order.gaussian.covariance import scaled_distances, with_noise
@@ -39,11 +39,11 @@ class ScalableProcesses:
 
     members = len(_SHRINKAGES) + 1 + 2 * (len(_NOISE_FACTORS) + len(_LOCAL))
 
-    def __init__(self, points: Floats, relevance: Relevance, rows: Ints, labels: Floats) -> None:
+    def __init__(self, points: Floats, relevance: Relevance, rows: Ints, labels: Floats, basis: int | None) -> None:
         self._points, self.relevance, self._count = points, relevance, len(rows)
         self._rows, self._labels = np.empty(len(points), np.intp), np.empty((len(points), labels.shape[1]))
         self._rows[: len(rows)], self._labels[: len(rows)] = rows, labels
-        self._anchors = anchors_among(points, min(_ANCHORS, 1 + _MOST_FEATURE_CELLS // len(points)))
+        self._anchors = anchors_among(first := points[:basis], min(_ANCHORS, 1 + _MOST_FEATURE_CELLS // len(first)))
         # The Matérn term's features, the linear term's, and a constant.
         self._features: Singles = np.empty((len(points), len(self._anchors) + points.shape[1] + 1), np.float32)
         self._rebuild()
@@ -76,6 +76,13 @@ class ScalableProcesses:
                 self._solve()
         return np.concatenate([means for means, _ in parts]), np.concatenate([variances for _, variances in parts])
 
+    def extend(self, points: Floats) -> None:
+        self._points = points
+        self._rows, self._labels, self._residuals, self._features = (
+            with_room(each, len(points)) for each in (self._rows, self._labels, self._residuals, self._features)
+        )
+        self._cells.make_room(len(points))
+
     def widen(self, more: int) -> None:
         self._labels, self._residuals, self._products = (
             np.pad(each, ((0, 0), (0, more))) for each in (self._labels, self._residuals, self._products)
@@ -86,7 +93,10 @@ class ScalableProcesses:
         distances = scaled_distances(self._anchors, self._anchors, self.relevance.sharpness)
         factor = cholesky(with_noise((1 + distances) * np.exp(-distances), 1e-8), lower=True, check_finite=False)
         self._whitening = np.asfortranarray(solve_triangular(factor, np.eye(len(factor)), lower=True))
-        self._cells, width = NeighbourIndex(len(factor), *self._points.shape), self._features.shape[1]
+        self._cells, width = (
+            NeighbourIndex(len(factor), len(self._rows), self._points.shape[1]),
+            self._features.shape[1],
+        )
         for start in range(0, self._count, _BLOCK):
             told = slice(start, min(start + _BLOCK, self._count))
             stretched, distances, self._features[told] = self._described(self._rows[told])

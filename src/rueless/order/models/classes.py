@@ -40,4 +40,4 @@ class Classes(Model):
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
         if policy != "auto":
             return None
-        return SurestText(features.text, weights) if features.text else LargestMargin(features.moderated[0], weights)
+        return SurestText(features.text, weights) if features.text else LargestMargin(features, weights)

@@ -94,7 +94,7 @@ class Estimator(Model):
         return Screen() if self.follows_labels else NoisyScreen(features)
 
     def picker(self, features: Features, weights: Floats, policy: str, random: np.random.Generator) -> Picker | None:
-        return LargestMargin(features.moderated[0], weights) if policy == "auto" and self.follows_labels else None
+        return LargestMargin(features, weights) if policy == "auto" and self.follows_labels else None
 
 
 class _Refitted(Predictor):

@@ -44,6 +44,9 @@ class NoisyScreen(Screen):
         # The range of the trusted labels.
         self._low, self._high = math.inf, -math.inf
 
+    def extend(self, features: Features) -> None:
+        self._features = features
+
     def _look(self) -> None:
         count, label = len(self), self._labels[-1]
         has_doubled, gap = count.bit_count() == 1, max(label - self._high, self._low - label)

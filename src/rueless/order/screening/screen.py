@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rueless.core.arrays import Floats, Ints, in_cache
+from rueless.order.features.encoding import Features
 
 
 class LessonChange(NamedTuple):
@@ -66,6 +67,9 @@ class Screen:
             return label
         self._look()
         return None if self.revisions[-1:] == [len(self)] else math.nan if len(self) - 1 in self.aside else label
+
+    def extend(self, features: Features) -> None:
+        """Go on with these features, which only have more rows."""
 
     def tell_all(self, rows: Ints, labels: Floats) -> None:
         for block in in_cache(rows.size):

@@ -1,7 +1,7 @@
 """Kernel ridge regression on the rows' texts, alone or together with their other columns."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -72,16 +72,17 @@ class TextRidge:
 
     Attributes:
         rows: Those of the present lot.
+        count: The number of labels in all the lots so far.
     """
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel, self._full = kernel, list[_FullLot]()
-        self.rows = np.empty(0, dtype=np.intp)
+        self.rows, self.count = np.empty(0, dtype=np.intp), 0
         self._factor, self._whitened = np.zeros((0, 0)), np.zeros((0, 0))
 
     def learn(self, rows: Ints, targets: Floats) -> Floats:
         """Returns each row's prediction from the labels before it."""
-        found, done = np.empty(targets.shape), 0
+        found, done, self.count = np.empty(targets.shape), 0, self.count + rows.size
         self._whitened = widened(self._whitened, targets.shape[1])
         while done < rows.size:
             count = self.rows.size
@@ -93,6 +94,23 @@ class TextRidge:
                 self._full = [*self._full, _FullLot(self.rows, weights)][-_MOST_FULL_LOTS:]
                 self.rows, self._whitened = self.rows[:0], self._whitened[:0]
         return found
+
+    def memo(self) -> dict[str, Any]:
+        """What `resume` needs. The present lot's factor is large, and is worked out again."""
+        return {
+            "count": self.count,
+            "full": list(map(tuple, self._full)),
+            "rows": self.rows,
+            "whitened": self._whitened,
+        }
+
+    def resume(self, memo: dict[str, Any]) -> None:
+        self.learn(memo["rows"], np.zeros((memo["rows"].size, 1)))
+        self.count, self._full, self._whitened = (
+            memo["count"],
+            [_FullLot(*each) for each in memo["full"]],
+            memo["whitened"],
+        )
 
     def predict(self, rows: Ints) -> Floats:
         share = self.share(np.array(self.rows.size))

@@ -63,13 +63,16 @@ class SurestText(Picker):
         self._rows = np.setdiff1d(self._parts[0], [row for row, _ in self._told])
         self._places = {row: place for place, row in enumerate(self._rows.tolist())}
         (explained, self._scores), self._earlier = self._ridge.present(self._rows), self._ridge.earlier(self._rows)
-        self._among = self._kernel.between(self._rows, self._rows)
+        self._among: Floats | None = None
         # np.empty takes no memory until it is written.
         self._explained = np.empty((LOT, self._rows.size))
         self._explained[: len(explained)] = explained
         self._variances = 1 + self._kernel.noise - (explained**2).sum(axis=0)
 
     def _update(self, place: int, column: int) -> None:
+        # A command that asks once never comes here.
+        if self._among is None:
+            self._among = self._kernel.between(self._rows, self._rows)
         known, pivot = self._explained[: self._done % LOT], np.sqrt(self._variances[place])
         self._explained[len(known)] = along = (self._among[place] - known[:, place] @ known) / pivot
         self._scores = widened(self._scores, column + 1)

@@ -92,10 +92,7 @@ class DecidingAsks(Asks):
 
     def append_outcome(self, subject: int, record: Any) -> None:
         """Write a value into the journal: as a tell or, if the ask has had an answer, as a correction."""
-        if outcomes := self.outcomes(subject):
-            # The snapshots since the first answer have learnt from it.
-            self.journal.drop_snapshots(outcomes[0].seq)
-        self.journal.append("correct" if outcomes else "tell", record, subject)
+        self.journal.append("correct" if self.outcomes(subject) else "tell", record, subject)
 
     def _tell(self, subject: int, value: Any, *, correct: bool, seen: int | None) -> bool:
         if (held := self.as_told(subject)) is not None:

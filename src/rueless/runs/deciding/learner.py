@@ -1,5 +1,6 @@
 """A deciding run's engine, kept in step with the journal. Snapshots spare it learning every round again."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,11 +16,11 @@ from rueless.decide.solving.recorded import PlaybackSolver
 from rueless.runs.deciding.records import AskedRound
 from rueless.runs.deciding.rounds import Rounds, as_given
 from rueless.runs.store.codec import NotPlain, pack, unpack
-from rueless.runs.store.entries import Entry
+from rueless.runs.store.entries import OUTCOMES, Entry
 from rueless.runs.store.parts import rebuilt
 
 # Entries between snapshots while the run is open, and the fewest that are worth one when it closes.
-SNAPSHOT_EVERY, SNAPSHOT_AT_CLOSE = 200, 4
+_SNAPSHOT_EVERY, _SNAPSHOT_AT_CLOSE = 200, 4
 _STATE_PACKAGE = "rueless.decide"
 
 
@@ -39,11 +40,8 @@ class RunLearner:
         # The last entries that the engine and the newest snapshot have taken in.
         self._seq = self._saved = 1
         self._has_written = False
-
-    @property
-    def wants_snapshot(self) -> bool:
-        """Whether closing is worth a write. It is not for a process that has only read a few entries."""
-        return self._has_written or self._seq - self._saved >= SNAPSHOT_EVERY
+        # Snapshots from this entry on have learnt costs that have since been corrected.
+        self._stale_from = math.inf
 
     def new_engine(self) -> DecidingEngine:
         """The engine as it stood at the start."""
@@ -56,19 +54,18 @@ class RunLearner:
 
     def catch_up(self) -> DecidingEngine:
         """Bring the engine up to the journal's last entry, and return it."""
-        journal, is_fresh = self._rounds.journal, self._engine is None
+        journal = self._rounds.journal
+        if self._engine is not None and self._is_stale(self._seq):
+            self._engine = None
         if self._engine is None:
-            self._engine = self.new_engine()
-            if snapshot := journal.snapshot():
+            self._engine, self._seq, self._saved = self.new_engine(), 1, 1
+            snapshots = (each for each in journal.spares.snapshots(journal.head()) if not self._is_stale(each.seq))
+            if snapshot := next(snapshots, None):
                 self._seq = self._saved = snapshot.seq
                 self._engine.restore(unpack(snapshot.packed, _STATE_PACKAGE))
         first, head = self._seq, journal.head()
         note = progress_notices("Bringing the learner up to date with the run's entries")
-        for entry in map(journal.entry, range(first + 1, head + 1)):
-            if entry.kind == "correct" and not is_fresh:
-                # The engine may have learnt the costs that this replaces.
-                self.forget()
-                return self.catch_up()
+        for entry in journal.since(first):
             apply(self._rounds, entry, self._engine)
             self._seq = entry.seq
             note(entry.seq - first, head - first)
@@ -85,14 +82,34 @@ class RunLearner:
         """Go on with a fork of the engine that has made the journal's latest asks."""
         self._engine, self._seq = engine, self._rounds.journal.head()
 
-    def save(self, least: int = SNAPSHOT_EVERY) -> None:
-        """Store a snapshot, if so many entries have come since the last."""
-        engine, self._has_written = self.catch_up(), True
-        if self._seq - self._saved >= least:
+    def save(self) -> None:
+        """Call it after a write. It keeps a snapshot, if one is due."""
+        self.catch_up()
+        self._has_written = True
+        self._keep_snapshot(_SNAPSHOT_EVERY)
+
+    def close(self) -> None:
+        """A process that has only read a few entries leaves the file as it is."""
+        self._keep_snapshot(_SNAPSHOT_AT_CLOSE if self._has_written else _SNAPSHOT_EVERY)
+        self.forget()
+
+    def _keep_snapshot(self, least: int) -> None:
+        if self._engine is not None and self._seq - self._saved >= least:
             # A state that holds objects of the user's own cannot be stored, and is rebuilt from the journal.
             with suppress(NotPlain):
-                self._rounds.journal.save_snapshot(self._seq, pack(engine.snapshot(), _STATE_PACKAGE))
-                self._saved = self._seq
+                packed = pack(self._engine.snapshot(), _STATE_PACKAGE)
+                self._rounds.journal.spares.keep_snapshot(self._seq, packed, self._stale_from)
+                self._saved, self._stale_from = self._seq, math.inf
+
+    def _is_stale(self, seq: int) -> bool:
+        """Whether a later correction replaces an answer that a learner had taken in by this entry."""
+        journal = self._rounds.journal
+        for correction in (each for each in journal.since(seq) if each.kind == "correct"):
+            answer = next(each for each in journal.about(correction.subject) if each.kind in OUTCOMES)
+            if answer.seq <= seq:
+                self._stale_from = min(self._stale_from, answer.seq)
+                return True
+        return False
 
 
 def apply(rounds: Rounds, entry: Entry[Any], engine: DecidingEngine, *, overrides: bool = True) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from rueless.core.edge_names import has_directions
-from rueless.core.errors import InputError, StorageError
+from rueless.core.errors import InputError
 from rueless.core.json_values import as_json
 from rueless.core.notes import Note
 from rueless.core.notices import announced_if_slow, logger
@@ -32,7 +32,7 @@ from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.calendar import RunCalendar
 from rueless.runs.deciding.draft import DraftAsk
 from rueless.runs.deciding.export import is_an_outlook, rounds_table
-from rueless.runs.deciding.learner import SNAPSHOT_AT_CLOSE, RunLearner
+from rueless.runs.deciding.learner import RunLearner
 from rueless.runs.deciding.notes import doubts_of, notes_on_overrides, notes_on_tell, status_notes
 from rueless.runs.deciding.records import ITEMS_KEY, AddedItems
 from rueless.runs.deciding.rounds import Rounds
@@ -87,13 +87,12 @@ class DecidingRun(LiveRun):
             self._rounds.solver.use(solver, takes_request=takes_request)
 
     def close(self) -> None:
-        try:
-            if self._learner.wants_snapshot:
-                with suppress(StorageError), self._transaction(waits=False):
-                    self._learner.save(SNAPSHOT_AT_CLOSE)
-        finally:
-            self._forget()
-            super().close()
+        with self._lock:
+            try:
+                self._learner.close()
+            finally:
+                self._forget()
+                super().close()
 
     def ask(
         self,

@@ -23,7 +23,7 @@ from rueless.replay.inputs import as_history, is_table
 from rueless.replay.variants import with_closures
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.intake import add_history
-from rueless.runs.deciding.learner import SNAPSHOT_AT_CLOSE, RunLearner
+from rueless.runs.deciding.learner import RunLearner
 from rueless.runs.deciding.recipes import recipe_of
 from rueless.runs.deciding.rounds import Rounds
 from rueless.runs.deciding.setup import DecidingSetup, Promises
@@ -92,7 +92,8 @@ def start(
         if history is not None:
             learner = RunLearner(rounds, policy=options.policy, forecaster=options.forecaster)
             add_history(DecidingAsks(rounds), learner, history, features=features, hints=hints)
-            learner.save(SNAPSHOT_AT_CLOSE)
+            learner.save()
+            learner.close()
     return options
 
 

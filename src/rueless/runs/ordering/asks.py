@@ -53,10 +53,9 @@ class OrderingAsks(Asks):
             before = self.learnt_of(entry.subject) if was_told else None
             self.pool.take_in(entry)
             self.seq = entry.seq
-            if entry.kind in ("rows", "correct", "promised", "classes") or before not in (
-                None,
-                self.learnt_of(entry.subject),
-            ):
+            is_changed = before is not None and before != self.learnt_of(entry.subject)
+            has_labels = entry.kind == "rows" and not entry.record.is_unlabelled
+            if entry.kind in ("correct", "promised", "classes") or is_changed or has_labels:
                 self._numbering, self.rebuilt_at = None, entry.seq
             elif entry.kind == "tell" and self._numbering is not None:
                 self._numbering.number(entry.record.value)

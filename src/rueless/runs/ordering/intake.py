@@ -54,7 +54,6 @@ def add_rows(asks: OrderingAsks, learner: RunLearner, X: Any, given: RowValues, 
     batch = replace(batch, sentences=setup.text.added_sentences(columns, pool.sentences, embed))
     if pool.batches:
         learner.store_promises(closes=True)
-    asks.journal.drop_snapshots(0)
     asks.journal.append("rows", batch)
     asks.catch_up()
     if setup.options.policy.name == "optimal":

@@ -1,6 +1,7 @@
 """An ordering run's engine, kept in step with the journal. What the engine settles is written back to it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from rueless.core.catalogue import PLANNERS
 from rueless.order.choice import screen_for
 from rueless.order.engine import Memo, OrderingEngine
-from rueless.order.features.encoding import Features, among
+from rueless.order.features.encoding import Features, among, basis_after
 from rueless.order.features.frames import frame_of
 from rueless.order.features.guesses import Guesses, checked_guesses
 from rueless.order.labels import ClassNames
@@ -27,8 +28,9 @@ from rueless.runs.ordering.records import AskedRow, NamedStage, Plan
 from rueless.runs.store.codec import pack, unpack
 from rueless.runs.store.entries import Entry
 from rueless.runs.store.parts import rebuilt
+from rueless.runs.store.spares import PoolCache
 
-# The labels between snapshots, and the rows that are worked through in warming up.
+# The fewest labels between snapshots, and the rows that are worked through in warming up.
 _SNAPSHOT_EVERY, _REHEARSED = 4, 80
 _MEMO_PACKAGE = "rueless.order"
 
@@ -72,7 +74,9 @@ class RunLearner:
     def features(self) -> Features:
         pool, kind, guesses = self._asks.pool, self._asks.numbering(), None
         if self._encoded is None or self._encoded[0] != pool.size:
-            self._encoded = pool.size, self._setup.text.features(pool.columns, pool.sentences)
+            first_rows = basis_after(len(batch.labels) for batch in pool.batches)
+            features = self._setup.text.features(pool.columns, pool.sentences, first_rows)
+            self._encoded = pool.size, features.cached_in(PoolCache(self._journal.spares, pool.rows_seq))
         features = self._encoded[1]
         if any(batch.guesses is not None for batch in pool.batches):
             by_batch = [
@@ -101,7 +105,6 @@ class RunLearner:
 
     def predict(self) -> Predictions:
         engine, pool = self.engine_for_guesses(), self._asks.pool
-        engine.prepare(self._stored_memo)
         # A skipped row may still be told, so its guess stays hidden too.
         hidden = [row for row, ask in pool.asks.items() if ask.is_hidden and row not in pool.labels]
         return predictions_of(engine, self._asks.numbering(), hidden)
@@ -112,24 +115,21 @@ class RunLearner:
     def prepare(self) -> OrderingEngine:
         """Do the slow part of an ask, which needs no write."""
         engine = self.catch_up()
-        engine.prepare(self._stored_memo)
+        engine.prepare()
         return engine
 
     def store_plan(self) -> OrderingEngine:
-        """Store the plan if there is none yet, and a snapshot if one is due."""
+        """Store the plan if there is none yet."""
         engine = self.prepare()
         if engine.remaining and self._asks.pool.plan is None and engine.follows_plan:
             self._journal.append("plan", Plan(order=engine.plan.order.astype("<u4")))
-        if engine.remaining and len(engine.told) >= self._saved + _SNAPSHOT_EVERY:
-            if (memo := engine.memo()) is not None:
-                self._journal.save_snapshot(self._seq, pack(memo, _MEMO_PACKAGE))
-            self._saved = len(engine.told)
         self._follow_journal()
         return engine
 
     def ask(self, count: int, key: str | None, by: str | None, row: int | None) -> list[Entry[AskedRow]]:
         """With a ``row``, only that one is asked for."""
         engine, kind, entries = self.store_plan(), self._asks.numbering(), []
+        stages = len(self._asks.pool.stages)
         for subject, turn, number, spread in engine.ask(count, by) if row is None else [engine.ask_row(row, by)]:
             self._store_stages(engine)
             prediction = kind.label(number) if isinstance(kind, ClassNames) else float(number)
@@ -143,7 +143,17 @@ class RunLearner:
             )
             entries.append(self._journal.append("ask", asked, subject, key))
         self._follow_journal()
+        # A run that stops early puts its model to work only for a new stage.
+        if engine.staging is None or len(self._asks.pool.stages) > stages:
+            self.keep_snapshot()
         return entries
+
+    def keep_snapshot(self) -> None:
+        """If one is due."""
+        if (engine := self._engine) and len(engine.told) >= self._saved + max(_SNAPSHOT_EVERY, self._saved // 32):
+            if (memo := engine.memo()) is not None:
+                self._journal.spares.keep_snapshot(self._seq, pack(memo, _MEMO_PACKAGE))
+            self._saved = len(engine.told)
 
     def store_promises(self, *, closes: bool = False) -> None:
         """Record any promise that the labels now complete. With ``closes``, rows added later get their own."""
@@ -179,6 +189,8 @@ class RunLearner:
         pool = self._asks.catch_up()
         if self._asks.rebuilt_at > self._seq:
             self._drop_engine()
+        if pool.rows_seq > self._seq and not (self._engine and self._engine.extend(self.features(), pool.weights)):
+            self._drop_engine()
         first, self._seq = self._seq + 1, self._asks.seq
         if (engine := self._engine) is None:
             return
@@ -194,6 +206,7 @@ class RunLearner:
     def _new_engine(self, policy: Any) -> OrderingEngine:
         pool, kind = self._asks.pool, self._asks.numbering()
         engine = OrderingEngine(self.features(), pool.weights, self.options_with(policy), team=pool.team)
+        engine.memos = self._stored_memos
         engine.resume({row: kind.number(label) for row, label in pool.labels.items()}, pool.in_hand)
         if pool.plan is not None:
             engine.plan = PlannedOrder(pool.plan)
@@ -208,9 +221,8 @@ class RunLearner:
                 )
         return engine
 
-    def _stored_memo(self) -> Memo | None:
-        snapshot = self._journal.snapshot()
-        return None if snapshot is None else unpack(snapshot.packed, _MEMO_PACKAGE)
+    def _stored_memos(self) -> Iterator[Memo]:
+        return (unpack(each.packed, _MEMO_PACKAGE) for each in self._journal.spares.snapshots(self._seq))
 
 
 def rehearse(engine: OrderingEngine) -> None:

@@ -24,7 +24,7 @@ class LivePool:
     """The rows, labels, asks and plan of a live ordering run, built up from its journal.
 
     Attributes:
-        batches: The rows, in the batches in which they came.
+        batches: The rows, in the batches in which they came. ``rows_seq`` is the entry of the latest.
         labels: Those that stand, by row, in the order in which they were first told.
         asks: Each row's first, in the order of the asks. ``latest_asks`` has each row's last.
         tells: How many answers have been told, which leaves out labels in hand until they are corrected.
@@ -36,6 +36,7 @@ class LivePool:
 
     team: Team
     batches: list[RowBatch] = field(default_factory=list)
+    rows_seq: int = 0
     size: int = 0
     cells: dict[str, list[str]] = field(default_factory=dict)
     keys: list[str] = field(default_factory=list)
@@ -52,17 +53,18 @@ class LivePool:
     stages: list[NamedStage | SearchStage] = field(default_factory=list)
     promised: Promised | None = None
     answered: dict[int, None] = field(default_factory=dict)
-    _columns: list[Column] | None = None
+    _columns: list[Column] = field(default_factory=list)
+    _joined: int = 0
 
     @property
     def columns(self) -> list[Column]:
         """The features of all batches together. They are joined when they are first wanted."""
-        if self._columns is None:
-            first, columns = self.batches[0], self.batches[0].columns
-            for batch in self.batches[1:]:
-                more = _read_like(columns, batch, first.is_as_written) if batch.is_as_written else batch.columns
-                columns = appended(columns, more)
-            self._columns = columns
+        if not self._joined:
+            self._columns, self._joined = self.batches[0].columns, 1
+        for batch in self.batches[self._joined :]:
+            keeps_zeros = self.batches[0].is_as_written
+            more = _read_like(self._columns, batch, keeps_zeros) if batch.is_as_written else batch.columns
+            self._columns, self._joined = appended(self._columns, more), self._joined + 1
         return self._columns
 
     @property
@@ -97,6 +99,7 @@ class LivePool:
             self.answered[entry.subject] = None
         if entry.kind == "rows":
             self._extend(entry.record)
+            self.rows_seq = entry.seq
         elif entry.kind == "plan":
             self.plan = entry.record.order.astype(np.intp)
         elif entry.kind == "ask":
@@ -164,7 +167,6 @@ class LivePool:
         start, given = self.size, dict(zip(batch.names, batch.cells, strict=True))
         self.batches.append(batch)
         self.size, self.plan = start + len(batch.labels), None
-        self._columns = None
         for name in dict.fromkeys([*self.cells, *given]):
             self.cells.setdefault(name, [""] * start).extend(given.get(name, [""] * len(batch.labels)))
         self.keys += batch.keys or []

@@ -62,6 +62,10 @@ class RowBatch:
     guess_confidence: Floats | None = None
     sentences: Any = None
 
+    @property
+    def is_unlabelled(self) -> bool:
+        return self.guesses is None and all(label is None for label in self.labels)
+
     def repeats(self, earlier: "RowBatch") -> bool:
         """Whether it is the same table sent again. A single row may well come twice, so it never is."""
         if len(self.labels) < 2 or (self.cells, self.labels) != (earlier.cells, earlier.labels):

@@ -248,6 +248,9 @@ class OrderingRun(LiveRun):
             engine = self._learner.prepare()
             if engine.remaining and engine.told:
                 engine.predict_all(np.array([engine.is_waiting.argmax() if engine.staging else engine.next_row()]))
+                self._learner.keep_snapshot()
+        with self._lock:
+            self._journal.write_spares()
         rehearse(engine)
 
     @contextmanager

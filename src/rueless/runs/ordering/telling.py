@@ -83,12 +83,9 @@ def _tell(
         asks.check_may_replace(row, correct=correct, seen=seen, was=f"the value {quoted(held.value)}")
     if effect == "repeat":
         return False
-    record, before = Label(value=vote.value, by=vote.by, turn=vote.turn), asks.learnt_of(row)
+    record = Label(value=vote.value, by=vote.by, turn=vote.turn)
     asks.journal.append("tell" if effect == "vote" else "correct", record, row)
     asks.catch_up()
-    if before not in (None, asks.learnt_of(row)):
-        # The snapshots since the row's first answer have learnt from it. A label in hand is older than all of them.
-        asks.journal.drop_snapshots(0 if row in asks.pool.in_hand else asks.outcomes(row)[0].seq)
     return True
 
 

@@ -1,9 +1,11 @@
-"""Storing plain data as bytes: a line of JSON, then the arrays' contents.
+"""Storing plain data as bytes: a line of JSON, then the arrays' contents. A journal's entry is also compressed.
 
 Reading makes only records of the classes in `RECORDS` and, for a snapshot, objects of one package of our own.
 """
 
 import json
+import math
+import zlib
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pkgutil import resolve_name
@@ -16,6 +18,8 @@ from rueless.core.errors import InputError
 from rueless.runs.store.entries import RECORDS
 
 _COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+# What zlib writes begins with this byte, and no JSON does. A large entry would hold up every opening of the run.
+_ZLIB, _MOST_COMPRESSED = b"x", 2**22
 
 
 class NotPlain(TypeError):
@@ -63,7 +67,13 @@ def pack(value: Any, package: str | None = None) -> bytes:
     return b"".join([json.dumps(tree(value), separators=(",", ":")).encode(), b"\n", *chunks])
 
 
+def pack_entry(record: Any) -> bytes:
+    packed = pack(record)
+    return zlib.compress(packed, 3) if holds_record(packed) and len(packed) <= _MOST_COMPRESSED else packed
+
+
 def unpack(data: bytes, package: str | None = None) -> Any:
+    data = zlib.decompress(data) if data.startswith(_ZLIB) else data
     end = data.index(b"\n")
     met: list[Any] = []
 
@@ -72,7 +82,7 @@ def unpack(data: bytes, package: str | None = None) -> Any:
             return tree
         tag, *parts = tree
         if tag in _COLLECTIONS:
-            return _COLLECTIONS[tag](map(value, parts))
+            return _COLLECTIONS[tag](map(value, parts) if list in map(type, parts) else parts)
         if tag == "dict":
             flat = list(map(value, parts))
             return dict(zip(flat[::2], flat[1::2], strict=True))
@@ -82,7 +92,7 @@ def unpack(data: bytes, package: str | None = None) -> Any:
             return range(*parts) if tag == "range" else bytes.fromhex(parts[0])
         if tag == "array":
             dtype, shape, layout, start = parts
-            cells = np.frombuffer(data, dtype, np.prod(shape, dtype=int), end + 1 + start)
+            cells = np.frombuffer(data, dtype, math.prod(shape), end + 1 + start)
             met.append(cells.reshape(shape, order=layout).copy(layout))
         elif tag == "texts":
             met.append(np.array(parts[0], TEXT))
@@ -96,7 +106,7 @@ def unpack(data: bytes, package: str | None = None) -> Any:
 
 
 def holds_record(data: bytes) -> bool:
-    return data.startswith(b'["record",')
+    return data.startswith((b'["record",', _ZLIB))
 
 
 @cache

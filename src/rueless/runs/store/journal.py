@@ -1,4 +1,4 @@
-"""The SQLite file of a run: an append-only journal, and snapshots that may be thrown away.
+"""The SQLite file of a run: an append-only journal, and `Spares` that may be thrown away.
 
 Damage must never pass for data. Each entry has a checksum, and entries are numbered without gaps. That leaves the
 indexes, which could hide an entry, and the end of the table, which could be lost. So each index has a twin, the last
@@ -8,24 +8,23 @@ A copy of the one file must hold all that was acknowledged. So each write ends b
 which a long read would block. A reader therefore holds no lock: it notes the last entry, and looks no further.
 """
 
-import hashlib
 import os
 import sqlite3
 import sys
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from rueless.core.atomic_files import clear_abandoned_drafts, draft_folder
 from rueless.core.errors import InputError, StorageError
 from rueless.formats.tables.writer import check_folder
-from rueless.runs.store.codec import holds_record, pack, unpack
+from rueless.runs.store.codec import holds_record, pack_entry, unpack
 from rueless.runs.store.database import Database
 from rueless.runs.store.entries import Entry, PackedEntry, Record
+from rueless.runs.store.spares import SNAPSHOTS, Spares
 
 FORMAT = 5
 _APPLICATION = int.from_bytes(b"Rues")
@@ -39,7 +38,7 @@ _SCHEMA = (
     "CREATE INDEX by_key ON journal (key) WHERE key IS NOT NULL",
     "CREATE TRIGGER no_update BEFORE UPDATE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END",
     "CREATE TRIGGER no_delete BEFORE DELETE ON journal BEGIN SELECT RAISE(ABORT, 'the journal only grows'); END",
-    "CREATE TABLE snapshots (seq INTEGER PRIMARY KEY, build TEXT NOT NULL, crc INTEGER NOT NULL, data BLOB NOT NULL)",
+    SNAPSHOTS,
 )
 # A file may lack these. It is then checked whole on opening, and gets them with its next write.
 _TWINS = (
@@ -57,13 +56,6 @@ class Tally(NamedTuple):
     pending: list[int]
 
 
-class PackedSnapshot(NamedTuple):
-    """A learner's state after the entry ``seq``."""
-
-    seq: int
-    packed: bytes
-
-
 class Journal:
     """A run's file, as a list of entries that only grows. Messages call the file ``name``, if it is given."""
 
@@ -73,6 +65,7 @@ class Journal:
             raise InputError(f"{path}: there is no such run. Check the name, or begin one with 'start'.")
         self._db, self._has_twins = Database(path, self.path), False
         self._last_read: int | None = None
+        self.spares = Spares(self._db)
         try:
             with self._db.transaction(writes=False):
                 self._check()
@@ -102,22 +95,35 @@ class Journal:
             raise StorageError(f"{path} could not be made: {error}. Check the space and the permissions.") from error
 
     def close(self) -> None:
-        self._db.close()
+        try:
+            self.write_spares()
+        finally:
+            self._db.close()
+
+    def write_spares(self) -> None:
+        """Store what reading has worked out. Every write transaction does so by itself."""
+        if self.spares.has_news:
+            self.spares.write()
 
     @contextmanager
-    def transaction(self, *, writes: bool = True, waits: bool = True) -> Iterator[None]:
+    def transaction(self, *, writes: bool = True) -> Iterator[None]:
         """All that is written within is in the file when the block ends, or else none of it is stored."""
         if not writes:
             with self._reading():
                 yield
             return
-        with self._db.transaction(writes=True, waits=waits):
-            if not self._has_twins:
-                for statement in sorted(set(_TWINS) - self._schema()):
-                    self._db.execute(statement)
-            yield
+        try:
+            with self._db.transaction(writes=True):
+                if not self._has_twins:
+                    for statement in sorted(set(_TWINS) - self._schema()):
+                        self._db.execute(statement)
+                yield
+        except BaseException:
+            self.spares.forget()
+            raise
         self._has_twins = True
         self._db.fold_log()
+        self.spares.write()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -131,7 +137,9 @@ class Journal:
 
     def append(self, kind: str, record: Record, subject: int | None = None, key: str | None = None) -> Entry[Record]:
         time = datetime.now(UTC).isoformat(timespec="seconds")
-        entry = PackedEntry(seq=self.head() + 1, kind=kind, subject=subject, key=key, time=time, packed=pack(record))
+        entry = PackedEntry(
+            seq=self.head() + 1, kind=kind, subject=subject, key=key, time=time, packed=pack_entry(record)
+        )
         if self._version < FORMAT:
             # The earlier entries stay as they are, and are upgraded each time that they are read.
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
@@ -183,26 +191,6 @@ class Journal:
         pending = [subject for subject, is_told, is_skipped in rows if not (is_told or is_skipped)]
         told = sum(is_told for _, is_told, _ in rows)
         return Tally(told=told, skipped=len(rows) - told - len(pending), pending=pending)
-
-    def snapshot(self) -> PackedSnapshot | None:
-        """The newest that is whole and was made by this very code."""
-        query = "SELECT seq, crc, data FROM snapshots WHERE build = ? AND seq <= ? ORDER BY seq DESC"
-        with closing(self._db.execute(query, _build(), self.head())) as rows:
-            return next((PackedSnapshot(seq, data) for seq, crc, data in rows if _is_whole(data, crc, seq)), None)
-
-    def save_snapshot(self, seq: int, data: bytes) -> None:
-        """Older ones thin out with age. They let a correction start from shortly before the tell that it mends."""
-        self._db.execute("DELETE FROM snapshots WHERE build != ? OR seq >= ?", _build(), seq)
-        ages = set()
-        for (older,) in self._db.execute("SELECT seq FROM snapshots ORDER BY seq").fetchall():
-            if (age := (seq - older).bit_length() // 2) in ages:
-                self._db.execute("DELETE FROM snapshots WHERE seq = ?", older)
-            ages.add(age)
-        query = "INSERT INTO snapshots (seq, build, crc, data) VALUES (?, ?, ?, ?)"
-        self._db.execute(query, seq, _build(), zlib.crc32(data, seq), data)
-
-    def drop_snapshots(self, since: int) -> None:
-        self._db.execute("DELETE FROM snapshots WHERE seq >= ?", since)
 
     def _opened(self, entry: PackedEntry) -> Entry[Any]:
         read = partial(self._record_in, entry)
@@ -295,15 +283,3 @@ def _publish(draft: Path, path: Path) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
-
-
-def _is_whole(data: object, crc: int, seq: int) -> bool:
-    return isinstance(data, bytes) and zlib.crc32(data, seq) == crc
-
-
-@cache
-def _build() -> str:
-    """Changes with any change to the learners, whose private state a snapshot holds."""
-    package = Path(__file__).parents[2]
-    files = sorted(file for part in ("core", "decide", "order", "runs") for file in (package / part).rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
