@@ -10,7 +10,7 @@ from benchmarks.commands import CHECKOUT
 
 _RELEASE = "d85beb0"
 _WORK = (
-    *("shell_deciding", "shell_amounts", "shell_classes", "shell_texts", "file_size"),
+    *("shell_choosing", "shell_round_trip", "shell_amounts", "shell_classes", "shell_texts", "file_size"),
     *("many_labels", "arriving_row", "first_row", "beside_downloads"),
 )
 

@@ -27,9 +27,9 @@ def _pool(rows, columns=8):
     return points, np.sin(points).sum(axis=1)
 
 
-def _play(path, rounds):
+def _play(path, rounds, problem=TRIP):
     draws = np.random.default_rng(0)
-    with rueless.start_run(path, TRIP) as run:
+    with rueless.start_run(path, problem) as run:
         for _ in range(rounds):
             run.tell(run.ask(), 1 + draws.random(45))
 
@@ -53,9 +53,13 @@ def _commands(path, outcome, turns=7):
     return dict(zip(("ask", "tell", "status"), np.median(found[1:], axis=0).tolist(), strict=True))
 
 
-def shell_deciding(folder, data):
-    _play(path := folder / "run", 300)
-    costs = pd.DataFrame({"item": TRIP.oracle().items, "cost": np.linspace(1, 2, 45)})
+def shell_choosing(folder, data):
+    return shell_round_trip(folder, data, rueless.problems.Choose([f"item {each}" for each in range(45)], 5))
+
+
+def shell_round_trip(folder, data, problem=TRIP):
+    _play(path := folder / "run", 300, problem)
+    costs = pd.DataFrame({"item": problem.oracle().items, "cost": np.linspace(1, 2, 45)})
     costs.to_csv(folder / "costs.csv", index=False)
     return _commands(path, ["--costs", folder / "costs.csv"])
 

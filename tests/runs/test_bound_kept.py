@@ -11,6 +11,7 @@ import pytest
 import rueless
 from rueless.decide.forecasting import blend
 from rueless.decide.policies import mirror
+from rueless.runs.store import spares
 
 EDGES = list(combinations("abcde", 2))
 RELEASED = Path(__file__).parents[1] / "released" / "c6e5887"

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced
 from rueless.core.boosting import load_lightgbm, predict_with_trees
@@ -175,8 +176,6 @@ class StackedAmounts(LazyPredictor):
             stack.excess_misses += float(np.sum((np.abs(errors @ stack.weights) > Z90 * deviations) - 0.1))
 
     def _refit(self, count: int) -> None:
-        from scipy.optimize import nnls
-
         stack = self._stack
         stack.due = count + max(1, min(count // 32, 512))
         rate, products = 1 / (12 + stack.due - count), stack.products
@@ -189,7 +188,7 @@ class StackedAmounts(LazyPredictor):
             values, vectors = np.linalg.eigh(charged / scales / scales[:, None])
             root = (vectors * np.sqrt(np.maximum(values, 0.0) + 1e-7)).T
             # The non-negative w of least wᵀCw + (1 − Σw)² is a multiple of the best weights that add up to 1.
-            weights = nnls(np.vstack([root, 1 / scales]), np.eye(scales.size + 1)[-1])[0] / scales
+            weights = scipy.optimize.nnls(np.vstack([root, 1 / scales]), np.eye(scales.size + 1)[-1])[0] / scales
             # A member that only repeats the processes has earned nothing.
             is_copy = apart.diagonal() < 1e-12
             weights[_PROCESSES], weights[1:] = weights[is_copy].sum(), np.where(is_copy, 0.0, weights)[1:]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from rueless.core.arrays import Floats, Ints
 from rueless.order.amounts import StackedAmounts
@@ -43,7 +43,7 @@ class _Record:
         share, prior = 0.5, _PRIOR_LABELS / max(self.mass, 1.0)
         if self.distances > 1e-200:
             share = min(max((self.agreement / self.distances + 0.5 * prior) / (1 + prior), 0.0), 1.0)
-        trust = expit(self.lead / 3)
+        trust = scipy.special.expit(self.lead / 3)
         mean = np.maximum(plain[0] + share * (logged[0] - plain[0]), logged[0] / 2)
         return mean, self.stretch * plain[1] ** (1 - trust) * logged[1] ** trust
 

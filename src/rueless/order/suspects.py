@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import minimize
-from scipy.special import expit, softmax
 
 from rueless.core.arrays import Floats, Ints
 from rueless.core.seeds import generator
@@ -87,18 +86,18 @@ def _beside_slips(scores: Floats, columns: Ints) -> tuple[Floats, Floats]:
     start = np.append(np.full(scores.shape[2], 8.0 / scores.shape[2]), np.log(_USUAL_SLIPS / (1 - _USUAL_SLIPS)))
 
     def ways(weights: Floats) -> tuple[Floats, Floats, Floats]:
-        chances, rate = softmax(scores @ weights[:-1], axis=1), expit(weights[-1])
+        chances, rate = scipy.special.softmax(scores @ weights[:-1], axis=1), scipy.special.expit(weights[-1])
         return chances, (1 - rate) * chances[cases, columns], rate * (1 - chances[cases, columns]) / others + 1e-300
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        (chances, true, slip), rate, apart = ways(weights), expit(weights[-1]), (weights - start)[:-1] / 8
+        (chances, true, slip), rate, apart = ways(weights), scipy.special.expit(weights[-1]), (weights - start)[:-1] / 8
         pulls = (true - rate * chances[cases, columns] / others) / (true + slip)
         slopes = apart / 8 - pulls @ (scores[cases, columns] - np.einsum("rc,rcs->rs", chances, scores))
         by_rate = (rate - slip / (true + slip)).sum() + _PRIOR_LABELS * (rate - _USUAL_SLIPS)
         prior = _PRIOR_LABELS * (np.logaddexp(0, weights[-1]) - _USUAL_SLIPS * weights[-1]) + apart @ apart / 2
         return float(prior - np.log(true + slip).sum()), np.append(slopes, by_rate)
 
-    weights = minimize(loss, start, jac=True, method="BFGS").x
+    weights = scipy.optimize.minimize(loss, start, jac=True, method="BFGS").x
     _, true, slip = ways(weights)
     return scores @ weights[:-1], slip / (true + slip)
 
@@ -137,5 +136,5 @@ def _amounts_left_out(features: Features, rows: Ints, values: Floats) -> tuple[F
         errors = np.abs(means[:, 0] - values) / np.sqrt(variances)
         # Most errors may be tiny while the rest are still ordinary, so the unit comes from far out.
         width = float(np.quantile(errors, 0.9)) / np.log(10) + 1e-6
-        chances = expit(np.log(_USUAL_SLIPS / _SLIP_WIDTH) + errors / width * (1 - 1 / _SLIP_WIDTH))
+        chances = scipy.special.expit(np.log(_USUAL_SLIPS / _SLIP_WIDTH) + errors / width * (1 - 1 / _SLIP_WIDTH))
     return means[:, 0], chances, width * float(np.sqrt(variances).mean())

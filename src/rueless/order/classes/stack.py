@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logit, softmax
+import scipy
 
 from rueless.core.arrays import Floats, Ints
 from rueless.order.classes.sources import SOURCES, ScoreSources
@@ -121,7 +121,7 @@ class StackedClasses(LazyPredictor):
             place = _FIRST + column if column < known[case] else _UNTOLD_GUESS
             barred[case, place], evidence[case, place, _IS_GUESS] = 0.0, 1.0
             evidence[case, place, _GUESS_ODDS] = np.nan_to_num(
-                logit(np.clip(self._guesses.confidence[rows[case]], 0.01, 0.99))
+                scipy.special.logit(np.clip(self._guesses.confidence[rows[case]], 0.01, 0.99))
             )
             followed = self._followed.get(guesses[case], self._frequencies[:0])
             evidence[case, _FIRST : _FIRST + followed.size, _AFTER_GUESS] = followed
@@ -130,7 +130,7 @@ class StackedClasses(LazyPredictor):
     def _judged(self, rows: Ints, evidence: Floats, barred: Floats) -> Floats:
         """Each row's class, its chance, and the log of its odds against the second best."""
         odds = evidence @ self._weights + barred
-        chances, cases = softmax(odds, axis=1), np.arange(rows.size)
+        chances, cases = scipy.special.softmax(odds, axis=1), np.arange(rows.size)
         unnamed, odds[:, _NEW] = odds[:, _NEW].copy(), -np.inf
         best = (odds >= odds.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
         top, odds[cases, best] = odds[cases, best], -np.inf
@@ -164,7 +164,7 @@ class StackedClasses(LazyPredictor):
         self._cases, seen = [_Cases(evidence, barred, places)], evidence[np.arange(places.size), places].sum(axis=0)
         flat = evidence.reshape(-1, _PRIOR.size)
         for _ in range(3):
-            chances = softmax(evidence @ self._weights + barred, axis=1)
+            chances = scipy.special.softmax(evidence @ self._weights + barred, axis=1)
             means = (chances[:, None] @ evidence)[:, 0]
             curvature = (flat.T * chances.ravel()) @ flat - means.T @ means + np.diag(_SPREAD**-2.0)
             slope = seen - means.sum(axis=0) - (self._weights - _PRIOR) / _SPREAD**2

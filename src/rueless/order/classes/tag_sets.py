@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logsumexp
+import scipy
 
 from rueless.core.arrays import Floats, Ints
 from rueless.order.classes.sources import SOURCES, ScoreSources
@@ -66,7 +65,7 @@ class TagSetPredictor(LazyPredictor):
         ranked = np.argsort(-odds.round(9), axis=1, kind="stable")[:, : self._largest]
         by_size = self._weights[SOURCES:][: self._largest + 1]
         best = np.cumsum(np.column_stack([np.zeros(len(odds)), np.take_along_axis(odds, ranked, 1)]), axis=1) + by_size
-        chances = np.exp(best.max(axis=1) - logsumexp(_log_sums(odds, self._largest) + by_size, axis=1))
+        chances = np.exp(best.max(axis=1) - scipy.special.logsumexp(_log_sums(odds, self._largest) + by_size, axis=1))
         tags, sizes = np.array(list(self._columns))[ranked].tolist(), best.argmax(axis=1).tolist()
         numbers = [set_number(each[:size]) for each, size in zip(tags, sizes, strict=True)]
         return np.column_stack([numbers, chances, np.log((chances + 1e-9) / (1 + 1e-9 - np.minimum(chances, 1)))])
@@ -82,7 +81,7 @@ class TagSetPredictor(LazyPredictor):
 
         def log_total(weights: Floats) -> tuple[float, Floats]:
             by_size = _log_sums(scores @ weights[:SOURCES], largest) + weights[SOURCES:][: largest + 1]
-            totals = logsumexp(by_size, axis=1, keepdims=True)
+            totals = scipy.special.logsumexp(by_size, axis=1, keepdims=True)
             return float(totals.sum()), np.exp(by_size - totals).sum(axis=0)
 
         def loss(weights: Floats) -> tuple[float, Floats]:
@@ -94,7 +93,9 @@ class TagSetPredictor(LazyPredictor):
             return total - seen @ weights + apart @ apart / 2, expected - seen + apart / _SPREAD
 
         if largest:
-            self._weights = minimize(loss, self._weights, jac=True, method="BFGS", options={"maxiter": 15}).x.round(4)
+            self._weights = scipy.optimize.minimize(
+                loss, self._weights, jac=True, method="BFGS", options={"maxiter": 15}
+            ).x.round(4)
 
 
 def _log_sums(odds: Floats, largest: int) -> Floats:

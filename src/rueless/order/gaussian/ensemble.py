@@ -14,7 +14,7 @@ from rueless.order.gaussian.scalable import ScalableProcesses
 EXACT_LABELS = 1_024
 # The scalable members are tried on these latest labels first, so that they start with a record.
 _TRIAL = 256
-_ROWS_AT_ONCE = 1_024
+_ROWS_AT_ONCE = 4_096
 _BLOCK_CELLS = 500_000
 
 

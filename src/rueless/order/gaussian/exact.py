@@ -15,6 +15,8 @@ _FIXED: dict[float | None, tuple[float, ...]] = {
     **dict.fromkeys((1 / 16, 1.0, 16.0, 256.0), (1e-4, 0.01, 0.1, 1.0)),
     None: (1e-4, 0.01, 1.0),
 }
+# More rows than this are predicted to choose among them, and are not about to be learnt.
+_MOST_ASKED = 256
 
 
 class ExactProcesses:
@@ -55,8 +57,12 @@ class ExactProcesses:
         return means, variances
 
     def moments(self, rows: Ints) -> tuple[Floats, Floats]:
-        extensions = self._extensions(rows)
-        return np.stack([each.means for each in extensions], 1), np.stack([each.variances for each in extensions], 1)
+        if rows.size <= _MOST_ASKED:
+            found = [each[:2] for each in self._extensions(rows)]
+        else:
+            found = [process.survey(rows, *given) for process, *given in self._against_known(rows)]
+        means, variances = zip(*found, strict=True)
+        return np.stack(means, 1), np.stack(variances, 1)
 
     def add(self, rows: Ints, labels: Floats) -> tuple[Floats, Floats]:
         """Learn more labels, and return the moments from just before each."""
@@ -103,13 +109,16 @@ class ExactProcesses:
     def _extensions(self, rows: Ints) -> list[Extension]:
         """Each member's predictions of the rows. The latest are kept, since rows are mostly added next."""
         if self._latest is None or self._latest[0] != rows.tolist():
-            points, known, extensions = self._points[rows], self._points[self._rows], []
-            for sharpness, members in self._kernels():
-                covariances = covariance(points, known, sharpness)
-                priors = (points**2).sum(axis=1) + (0.0 if sharpness is None else 1.0)
-                extensions += [self._processes[member].extension(covariances, priors) for member in members]
-            self._latest = rows.tolist(), extensions
+            self._latest = rows.tolist(), [process.extension(*given) for process, *given in self._against_known(rows)]
         return self._latest[1]
+
+    def _against_known(self, rows: Ints) -> Iterator[tuple[GaussianProcess, Floats, Floats]]:
+        """Each member, with the rows' covariances with the labelled ones and their own variances."""
+        points, known = self._points[rows], self._points[self._rows]
+        for sharpness, members in self._kernels():
+            covariances = covariance(points, known, sharpness)
+            priors = (points**2).sum(axis=1) + (0.0 if sharpness is None else 1.0)
+            yield from ((self._processes[member], covariances, priors) for member in members)
 
     def _refit(self, points: Floats, labels: Floats) -> None:
         with one_blas_thread():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
-from rueless.core.arrays import Floats
+from rueless.core.arrays import Floats, Ints
 from rueless.order.gaussian.covariance import with_noise
 
 # For more rows than this, unpacking the factor is repaid by solving for them all together.
@@ -31,6 +31,32 @@ class GaussianProcess:
     def __init__(self, noise: float, factor: Floats, ones: Floats, labels: Floats) -> None:
         self.noise, self.ones, self.labels = noise, ones, labels
         self.packed: Floats = lapack.dtrttp(factor.T)[0]
+        # The rows of the latest survey, their l·l, and the labels that there were then.
+        self._surveyed: tuple[Ints, Floats, int] = np.empty(0, dtype=np.intp), np.empty(0), 0
+
+    def survey(self, rows: Ints, covariances: Floats, priors: Floats) -> tuple[Floats, Floats]:
+        """The means and variances of many rows.
+
+        If the latest survey had them all, only the labels since then are solved for, as l·l just gains their terms.
+        """
+        (earlier, explained, since), count = self._surveyed, self.ones.size
+        upper = lapack.dtpttr(count, self.packed[: count * (count + 1) // 2])[0]
+        if since and np.isin(rows, earlier).all():
+            order = np.argsort(earlier)
+            explained = explained[order[np.searchsorted(earlier, rows, sorter=order)]]
+            gained = covariances @ blas.dtrsm(1.0, upper, np.eye(count, count - since, -since))
+        else:
+            explained, gained = np.zeros(rows.size), blas.dtrsm(1.0, upper, covariances.T, trans_a=1).T
+        explained += np.einsum("ij,ij->i", gained, gained)
+        self._surveyed = rows.copy(), explained, count
+        products = covariances @ blas.dtrsm(1.0, upper, np.column_stack([self.ones, self.labels]))
+        return self._moments(products[:, 0], products[:, 1:], priors - explained)
+
+    def _moments(self, with_ones: Floats, with_labels: Floats, left: Floats) -> tuple[Floats, Floats]:
+        """From each row's l·a and l·b, and what l·l leaves of its prior variance."""
+        unexplained, precision = 1.0 - with_ones, self.ones @ self.ones
+        means = with_labels + unexplained[:, None] * (self.ones @ self.labels / precision)
+        return means, np.maximum(left, 0.0) + self.noise + unexplained**2 / precision
 
     def extension(self, covariances: Floats, priors: Floats) -> Extension:
         """Predict some new rows, in a form from which `add` can learn them.
@@ -43,10 +69,8 @@ class GaussianProcess:
         else:
             upper = lapack.dtpttr(count, self.packed[: count * (count + 1) // 2])[0]
             rows = blas.dtrsm(1.0, upper, covariances.T, trans_a=1)
-        unexplained, precision = 1.0 - self.ones @ rows, self.ones @ self.ones
-        means = rows.T @ self.labels + unexplained[:, None] * (self.ones @ self.labels / precision)
-        own = np.maximum(priors - np.einsum("ij,ij->j", rows, rows), 0.0) + self.noise
-        return Extension(means, own + unexplained**2 / precision, rows)
+        left = priors - np.einsum("ij,ij->j", rows, rows)
+        return Extension(*self._moments(self.ones @ rows, rows.T @ self.labels, left), rows)
 
     def add(self, extension: Extension, among: Floats, labels: Floats) -> tuple[Floats, Floats]:
         """Add rows whose covariances are ``among``. Returns each one's mean and variance given the rows before it."""

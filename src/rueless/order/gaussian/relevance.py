@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import scipy
 from scipy.linalg import lapack
 
 from rueless.core.arrays import Floats, Ints, evenly_spaced
@@ -47,12 +48,10 @@ class Relevance:
 
     def refitted(self, points: Floats, labels: Floats) -> Self:
         """The most probable values, starting from these, on evenly spaced labels. All their columns share them."""
-        from scipy.optimize import minimize
-
         points, labels = _sample(points, labels, _MOST_LABELS)
         if not labels.size:
             return self
-        found = minimize(
+        found = scipy.optimize.minimize(
             negative_log_likelihood,
             self.logs,
             args=(points, labels, self.groups),

@@ -8,8 +8,8 @@ inequality it ever reaches 1/risk with probability at most risk, so it may be lo
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import betaln, gammaln
 
 from rueless.core.arrays import Flags, Floats
 
@@ -38,7 +38,7 @@ class AuditTest:
         is_possible, wrong = wrong <= size - right, np.clip(wrong, errors, size - right)
         chance = _falling(wrong, errors) + _falling(size - wrong, right) - _falling(size, drawn)
         prior = PRIOR_ERRORS, PRIOR_ERRORS * (1 - self.rate) / self.rate
-        mixture = betaln(prior[0] + errors, prior[1] + right) - betaln(*prior)
+        mixture = scipy.special.betaln(prior[0] + errors, prior[1] + right) - scipy.special.betaln(*prior)
         return np.asarray(~is_possible | (mixture - chance >= -np.log(self.risk)))
 
     def passed_at(self, least: int, is_wrong: Flags, is_unknown: Flags) -> int | None:
@@ -62,4 +62,4 @@ class AuditTest:
 
 def _falling(top: Floats | float, count: Floats) -> Floats:
     """The log of top·(top − 1)·…, with so many factors."""
-    return np.asarray(gammaln(top + 1) - gammaln(top - count + 1))
+    return np.asarray(scipy.special.gammaln(top + 1) - scipy.special.gammaln(top - count + 1))

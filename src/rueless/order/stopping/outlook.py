@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from rueless.core.arrays import Flags, Floats
 from rueless.order.stopping.audit import AuditTest
@@ -26,10 +26,10 @@ def error_chances(sureness: Floats, past_sureness: Floats, were_wrong: Flags) ->
     inputs = np.column_stack([np.ones(were_wrong.size), (past_sureness - centre) / scale])
     weights, precision = np.zeros(2), np.diag([0.1, 0.2])
     for _ in range(12):
-        chances = expit(inputs @ weights)
+        chances = scipy.special.expit(inputs @ weights)
         curvature = (inputs.T * chances * (1 - chances)) @ inputs + precision
         weights += np.clip(np.linalg.solve(curvature, inputs.T @ (were_wrong - chances) - precision @ weights), -2, 2)
-    return np.asarray(expit(weights[0] + min(weights[1], 0.0) * (sureness - centre) / scale))
+    return np.asarray(scipy.special.expit(weights[0] + min(weights[1], 0.0) * (sureness - centre) / scale))
 
 
 def outlook(chances: Floats, *, size: int, labels: int, allowed: int, risk: float) -> Outlook:
