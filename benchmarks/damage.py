@@ -11,6 +11,12 @@ import numpy as np
 
 import rueless
 
+POOLS = {
+    "order": {"model": "linear"},
+    "team": {"model": "classes", "classes": ["a", "b"], "max_error": 0.01, "recheck": True},
+    "search": {"find": "a", "recall": 0.99},
+}
+JOBS = ("decide", "trial", *POOLS)
 _TWINS = ("by_subject_twin", "by_key_twin", "by_seq")
 
 
@@ -19,22 +25,34 @@ def keyed_run(path, job, rounds, *, has_twins=True):
     draws = np.random.default_rng(0)
     if job == "decide":
         run = rueless.start_run(path, rueless.problems.Choose([*"abc"]), policy="ewma", history=draws.random((3, 3)))
+    elif job == "trial":
+        run = rueless.start_run(path, rueless.problems.Choose([*"abc"]), feedback="total", trial=0.5)
     else:
-        run = rueless.start_run(path, draws.normal(size=(rounds + 5, 2)), model="linear")
+        run = rueless.start_run(path, draws.normal(size=(4 * rounds, 2)), **POOLS[job])
     with run:
         for day in range(rounds):
-            proposal = run.ask(key=f"day{day}")
+            proposal = run.ask(key=f"day{day}", **asked(job, day))
             if day == 1:
                 run.skip(proposal)
             elif day < rounds - 1:
-                run.tell(proposal, _outcome(job, day))
+                run.tell(proposal, **_told(job, day))
     if not has_twins:
         with closing(sqlite3.connect(path)) as db:
             db.executescript("".join(f"DROP INDEX {name};" for name in _TWINS) + "VACUUM;")
 
 
-def _outcome(job, day):
-    return [1 + day % 3, 2.5, 3 - day % 2] if job == "decide" else 1.0 + day % 7
+def asked(job, day):
+    return {"trial": {"current": ["b"]}, "team": {"by": f"desk {day % 3}"}}.get(job, {})
+
+
+def _told(job, day):
+    if job == "trial":
+        return {"value": 1.0 + day % 7, "played": None if day % 4 else ["c"]}
+    return {"value": {"decide": [1 + day % 3, 2.5, 3 - day % 2], "order": 1.0 + day % 7}.get(job, "ab"[day % 2])}
+
+
+def told_by_id(job, id):
+    return _told(job, int(id.split("-")[1]))
 
 
 def _answers(path, job, rounds):
@@ -42,9 +60,9 @@ def _answers(path, job, rounds):
     with rueless.open_run(path) as run:
         yield [proposal.id for proposal in run.pending()]
         for day in reversed(range(rounds)):
-            yield run.ask(key=f"day{day}")
-            yield run.tell(None, _outcome(job, day), key=f"day{day}")
-        yield run.ask(key="new")
+            yield run.ask(key=f"day{day}", **asked(job, day))
+            yield run.tell(None, key=f"day{day}", **_told(job, day))
+        yield run.ask_batch(1, key="new")
         status = run.status()
         yield status.told, status.skipped, status.pending, {**status.figures, "solver_seconds": None}
 
@@ -78,8 +96,8 @@ def bits_in_use(path, count, seed=0):
 
 def bit_flips():
     """1,000 flips in each file of 40 asks."""
-    for job in ("decide", "order"):
-        for has_twins in (True, False):
+    for job in JOBS:
+        for has_twins in (True, False) if job in ("decide", "order") else (True,):
             with tempfile.TemporaryDirectory() as folder:
                 keyed_run(path := Path(folder) / "run", job, 40, has_twins=has_twins)
                 outcomes = flipped(path, job, 40, bits_in_use(path, 1000))

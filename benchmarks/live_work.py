@@ -54,7 +54,7 @@ def _commands(path, outcome, turns=7):
 
 
 def shell_choosing(folder, data):
-    return shell_round_trip(folder, data, rueless.problems.Choose([f"item {each}" for each in range(45)], 5))
+    return shell_round_trip(folder, data, rueless.problems.Choose([f"item {each}" for each in range(45)], k=5))
 
 
 def shell_round_trip(folder, data, problem=TRIP):

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import rueless
+from benchmarks.commands import CHECKOUT
+from benchmarks.damage import POOLS, told_by_id
 from rueless.problems import Choose
 
 # Tells as fast as it can, and says each one aloud once it is acknowledged. A new worker is forked for each line read.
@@ -18,27 +20,28 @@ _WORKERS = """
 import os, sys, rueless
 from rueless.runs.deciding import run as deciding
 from rueless.runs.ordering import run as ordering
+from benchmarks.damage import asked, told_by_id as told
 with rueless.open_run(sys.argv[1]) as run:
-    run.ask()
+    run.ask(**asked(job := sys.argv[2], 0))
 for _ in sys.stdin:
     if worker := os.fork():
         os.waitpid(worker, 0)
         print("dead", flush=True)
         continue
     os.write(1, f"{os.getpid()}\\n".encode())
-    run = rueless.open_run(sys.argv[1])
+    run, turn = rueless.open_run(sys.argv[1]), os.getpid()
     while True:
-        proposal = (run.pending() or [run.ask()])[0]
-        run.tell(proposal, float(proposal.id.split("-")[1]))
+        proposal = (run.pending() or [run.ask(**asked(job, turn := turn + 1))])[0]
+        run.tell(proposal, **told(job, proposal.id))
         os.write(1, f"{proposal.id}\\n".encode())
 """
 
 
-def killed(path, kills):
+def killed(path, job, kills):
     """The ids whose tells were acknowledged, by workers that were each killed at a random moment."""
     acknowledged, moments = [], random.Random(0)
-    line = [sys.executable, "-W", "ignore", "-c", _WORKERS, path]
-    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
+    line = [sys.executable, "-W", "ignore", "-c", _WORKERS, path, job]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=CHECKOUT) as parent:
         for _ in range(kills):
             print(file=parent.stdin, flush=True)
             worker = int(parent.stdout.readline())
@@ -51,20 +54,20 @@ def killed(path, kills):
 
 
 def killable(path, job, rows=6000):
-    if job == "order":
-        return rueless.start_run(path, np.random.default_rng(0).normal(size=(rows, 2)), model="linear")
+    if job in POOLS:
+        return rueless.start_run(path, np.random.default_rng(0).normal(size=(rows, 2)), **POOLS[job])
     return rueless.start_run(path, Choose([*"abc"]), feedback="total")
 
 
 def kills():
     """200 workers for each job, each ended by SIGKILL."""
-    for job in ("decide", "order"):
+    for job in ("trial", *POOLS):
         with tempfile.TemporaryDirectory() as folder:
             killable(path := Path(folder) / "run", job).close()
-            acknowledged = killed(path, 200)
+            acknowledged = killed(path, job, 200)
             with rueless.open_run(path) as run:
                 told = run.status().told
-                lost = sum(run.tell(each, float(each.split("-")[1])) for each in acknowledged)
+                lost = sum(run.tell(each, **told_by_id(job, each)) for each in acknowledged)
         yield {
             "job": job,
             "acknowledged": len(acknowledged),

@@ -16,6 +16,7 @@ CHOICE = rueless.problems.Choose([MARKUP, "b"])
 
 
 LONG = "a_class_name_of_forty_eight_characters_in_length"
+WIDE = "請求" * 10
 CLIPPED = """[...document.querySelectorAll("td, th")].filter(cell => cell.scrollWidth > cell.clientWidth + 1
     || cell.getBoundingClientRect().right > cell.closest("section").getBoundingClientRect().right + 1)
     .map(cell => cell.textContent)"""
@@ -27,10 +28,8 @@ def pages(command, write, tmp_path):
         f"round,{MARKUP},{LONG}\n" + "".join(f"{day},{-1e10 * a},{-1e10 * b}\n" for day, (a, b) in enumerate(COSTS)),
         "<b>.csv",
     )
-    pool = write(
-        "k,x,y,kind\n"
-        + "".join(f"{MARKUP}{row},{x},{y},{MARKUP * int(y > 0) or LONG}\n" for row, (x, y) in enumerate(POINTS))
-    )
+    kinds = [MARKUP if y > 0 else LONG if x > 0 else WIDE for x, y in POINTS]
+    pool = write("k,x,y,kind\n" + "".join(f"{MARKUP}{row},{x},{y},{kinds[row]}\n" for row, (x, y) in enumerate(POINTS)))
     order = ["order", "replay", pool, "--key-column", "k", "--target"]
     lines = [
         ["decide", "replay", history, "--problem", "choose", "--switch-cost", 1e9],
@@ -65,6 +64,7 @@ def test_reports_fit_a_phone_load_nothing_and_show_markup_as_text(pages):
                 page.emulate_media(media=media)
                 assert page.evaluate("document.documentElement.scrollWidth") == width
                 assert page.evaluate(CLIPPED) == []
+            assert page.evaluate("getComputedStyle(document.querySelector('.broad td')).display") == "table-cell"
 
 
 def test_the_regret_and_the_bound_along_the_way_are_those_of_a_shorter_history():

@@ -27,6 +27,13 @@ def test_no_flip_changes_an_answer(tmp_path, job, has_twins):
     assert not outcomes["wrong"]
 
 
+@pytest.mark.parametrize("job", ["trial", "team", "search"])
+def test_no_flip_changes_an_answer_in_a_trial_a_team_or_a_search(tmp_path, job):
+    keyed_run(path := tmp_path / "run", job, 6)
+    outcomes = flipped(path, job, 6, bits_in_use(path, 60))
+    assert (outcomes["refused"] > 0, outcomes["wrong"]) == (True, 0)
+
+
 def test_without_the_twins_a_flip_in_an_index_would_open_a_second_round(tmp_path, monkeypatch):
     keyed_run(path := tmp_path / "run", "decide", 6)
     monkeypatch.setattr(

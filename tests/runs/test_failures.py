@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import rueless
+from benchmarks.damage import told_by_id
 from benchmarks.runs import killable, killed
 from rueless.runs.store import database
 from rueless.runs.store.codec import NotPlain, pack, unpack
@@ -34,13 +35,13 @@ def rueless_with(preamble, *arguments):
     )
 
 
-@pytest.mark.parametrize("job", ["decide", "order"])
+@pytest.mark.parametrize("job", ["trial", "order", "team", "search"])
 def test_killed_workers_lose_no_tell_and_count_none_twice(tmp_path, job):
     killable(tmp_path / "run", job, rows=1500).close()
-    acknowledged = killed(tmp_path / "run", 10)
+    acknowledged = killed(tmp_path / "run", job, 10)
     with rueless.open_run(tmp_path / "run") as run:
         assert 4 < len(set(acknowledged)) == len(acknowledged) <= run.status().told <= len(acknowledged) + 10
-        assert not any(run.tell(each, float(each.split("-")[1])) for each in acknowledged)
+        assert not any(run.tell(each, **told_by_id(job, each)) for each in acknowledged)
 
 
 def test_a_full_disk_is_named_and_leaves_the_run_whole(path):

@@ -3,98 +3,15 @@
 import os
 import shutil
 import time
-from datetime import date
-from pathlib import Path
 
-import axe_playwright_python
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import rueless
+from tests.web.pages import MARKUP, TODAY, check_is_usable, drop_one_reply, enter, held, paste, press
 
-MARKUP, TODAY = "<img src=x onerror=alert(1)>", date.today().isoformat()
-AXE = (Path(axe_playwright_python.__file__).parent / "axe.min.js").read_text()
-pytestmark = [pytest.mark.browser, pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=int(os.environ.get("PAGE_PATIENCE", 90_000)))
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    faults = []
-    with browser.new_context(viewport={"width": 375, "height": 700}) as context:
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-        yield (page := context.new_page())
-        assert page.is_closed() or page.locator("img").count() == 0
-    assert not faults
-
-
-@pytest.fixture
-def pool(tmp_path):
-    def start(name="run", **options):
-        table = {"lot": [f"004{row}" for row in range(6)], "2024": [MARKUP, "b"] * 3, "2023": range(6)}
-        rueless.start_run(tmp_path / name, table, policy="given", **options).close()
-        return tmp_path / name
-
-    return start
-
-
-@pytest.fixture
-def commute(tmp_path, command):
-    command("decide", "start", tmp_path / "run", "--problem", "choose", "--items", "bus,train,bike")
-    return tmp_path / "run"
-
-
-def enter(page, title, text):
-    expect(page.locator("#title")).to_have_text(title)
-    expect(page.locator("#label")).to_be_focused()
-    page.locator("#label").fill(text)
-    page.keyboard.press("Enter")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.press("Enter")
-
-
-def paste(field, text):
-    field.evaluate(
-        """(field, text) => {
-            const clipboardData = new DataTransfer();
-            clipboardData.setData("text", text);
-            field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
-        }""",
-        text,
-    )
-
-
-def drop_one_reply(page, path):
-    page.route(f"**/{path}", lambda route: (route.fetch(), route.abort()), times=1)
-
-
-def held(path):
-    with rueless.open_run(path) as run:
-        return run.status(), run.predict() if run.job == "order" else None
-
-
-def check_is_usable(page):
-    page.evaluate(AXE)
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        found = page.evaluate("axe.run()")["violations"]
-        assert [
-            (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
-        ] == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.evaluate(
-        "[...document.querySelectorAll('button, input')].every(each => !each.offsetHeight || each.offsetHeight >= 44)"
-    )
+pytestmark = pytest.mark.browser
 
 
 def test_a_pool_is_labelled_from_the_keyboard_to_its_results(pool, serve, page):
@@ -237,8 +154,8 @@ def test_pasted_costs_keep_the_users_order_and_a_day_is_one_round(commute, serve
         tab.keyboard.press("Enter")
         tab.keyboard.press("Enter")
     expect(page.locator(".fields label")).to_have_text(["bus", "train", "bike"])
-    paste(page.get_by_label("bus"), "40 25 30")
-    expect(page.get_by_label("bike")).to_have_value("30")
+    paste(page.get_by_label("bus", exact=True), "40 25 30")
+    expect(page.get_by_label("bike", exact=True)).to_have_value("30")
     check_is_usable(page)
     press(page, "Check")
     expect(page.locator("dl")).to_have_text("bus40 train25 bike30")
@@ -261,7 +178,7 @@ def test_the_page_follows_commands_and_takes_names_files_and_gaps(commute, serve
     press(page, "Keep the stored one")
     command("ask", commute, "--key", "tuesday")
     expect(page.locator(".round h2")).to_have_text("Round tuesday")
-    page.get_by_label("bus").fill("4o")
+    page.get_by_label("bus", exact=True).fill("4o")
     press(page, "Check")
     expect(page.locator(".fields .error")).to_contain_text("'4o' cannot be read")
     page.locator("[type=file]").set_input_files(write("bike,bus,train\n1,2,\n"))
@@ -270,8 +187,8 @@ def test_the_page_follows_commands_and_takes_names_files_and_gaps(commute, serve
     expect(page.locator("#comparison")).to_contain_text("2 missing costs")
     expect(page.locator(".past li").first).to_contain_text("with 1 cost filled in")
     press(page, "Correct Round tuesday")
-    expect(page.get_by_label("train")).to_have_attribute("placeholder", "filled in as 1.5")
-    expect(page.get_by_label("train")).to_have_value("")
+    expect(page.get_by_label("train", exact=True)).to_have_attribute("placeholder", "filled in as 1.5")
+    expect(page.get_by_label("train", exact=True)).to_have_value("")
 
 
 def test_a_route_is_shown_in_driving_order_for_todays_request(tmp_path, serve, page):
@@ -333,10 +250,10 @@ def test_a_reloaded_tab_keeps_its_row_when_an_earlier_one_is_free(pool, serve, p
 def test_a_paste_changes_only_the_fields_that_it_is_for(commute, serve, page, command, write):
     command("ask", commute, "--key", TODAY)
     page.goto(serve(commute))
-    paste(page.get_by_label("bus"), "€7\n€8\n€9\n")
+    paste(page.get_by_label("bus", exact=True), "€7\n€8\n€9\n")
     for text in ("40 ", "1 234,50", "12 min"):
-        paste(page.get_by_label("bus"), text)
-        expect(page.get_by_label("train")).to_have_value("€8")
+        paste(page.get_by_label("bus", exact=True), text)
+        expect(page.get_by_label("train", exact=True)).to_have_value("€8")
     paste(page.locator("textarea"), "tram\t3")
     expect(page.locator(".error")).to_contain_text("does not begin with the name of an item")
     paste(page.locator("textarea"), "date\tbike\n2020-01-01\t5")

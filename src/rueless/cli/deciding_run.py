@@ -13,7 +13,6 @@ import numpy as np
 
 from rueless.cli.output import CommandOutput, Section
 from rueless.cli.run_steps import ask_run, asked, closed_by, json_object, passed_over, table_for, tell_run
-from rueless.cli.tables import names_in
 from rueless.core.errors import InputError
 from rueless.core.notes import reworded
 from rueless.core.wording import amount, counted, listed
@@ -21,7 +20,7 @@ from rueless.decide.rounds.inputs import RoundInputs
 from rueless.formats.tables.reader import TABLE_SUFFIXES
 from rueless.formats.tables.table import Table
 from rueless.formats.tables.writer import unused_name
-from rueless.formats.text import plain_suffix
+from rueless.formats.text import names_in, plain_suffix
 from rueless.replay.words import decision_words, form_of
 from rueless.runs.views import Proposal
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rueless.cli.arguments import flag_of
 from rueless.decide.options import DecidingOptions
-from rueless.report.going_live import title_for
+from rueless.report.going_live import introduced
 from rueless.report.page import Callout
 
 if TYPE_CHECKING:
@@ -26,9 +26,8 @@ def live_decisions(options: Namespace, replay: "DecisionReplay") -> Callout:
     # What was read from a file is given as that file.
     as_typed = {name: getattr(options, name) for name in (*live.past, "switch_cost")}
     start = [*_kept(options, options.costs, *_PLANNED), *_flags(**live.options | as_typed)]
-    # A run remembers how numbers and dates are written, but not these.
-    columns = [f"{role}={name}" for role, name in options.column]
-    reading = _flags(sheet=options.sheet, encoding=options.encoding, column=columns)
+    # A run remembers how numbers, dates and columns are written, but not these.
+    reading = _flags(sheet=options.sheet, encoding=options.encoding)
     ask = ["--key", "DATE", *_asked_for(live)]
     if options.problem is None:
         ask += _flags(solver=options.solver, solver_command=options.solver_command, time_limit=options.time_limit)
@@ -38,8 +37,12 @@ def live_decisions(options: Namespace, replay: "DecisionReplay") -> Callout:
     outcome = ["--value", "TOTAL"] if options.feedback == "total" else ["--costs", "FILE", *reading]
     caption = (
         "Run the first command once. Then, in each round, 'ask' gives the decision and 'tell' records the outcome. "
-        "DATE is that round's date, and each FILE holds that round, laid out as the same file of the replay is."
+        "Put that round's date in place of DATE."
     )
+    if "FILE" in ask + outcome:
+        caption += " Each FILE is a table of that round, laid out as the same file of the replay is."
+    if "TOTAL" in outcome:
+        caption += " TOTAL is what the decision came to."
     if live.request or live.closed is not None:
         caption += " The request and the closed items are those of the last round: give each round its own."
     commands = _commands(
@@ -47,7 +50,7 @@ def live_decisions(options: Namespace, replay: "DecisionReplay") -> Callout:
         ["ask", run, *ask],
         ["tell", run, "--key", "DATE", *outcome],
     )
-    return Callout(title_for(replay.advice), caption, command=commands)
+    return Callout(*introduced(replay.advice, live, caption), command=commands)
 
 
 def _asked_for(live: "GoingLive") -> list[str]:
@@ -64,7 +67,10 @@ def live_pool(options: Namespace, advised: str | None) -> Callout:
     run, policies = _run_name(options.table), [name for name in options.policy or () if name != "random"]
     judged = None if "auto" in policies else next(iter(policies), None)
     start = ["order", "start", run, "NEW_TABLE", *_kept(options, options.table), *_flags(policy=advised or judged)]
-    caption = "Start a run on a table with the same columns, whose labels are blank. Then label it in your browser."
+    caption = (
+        "In place of NEW_TABLE, name a table with the same columns, whose labels are blank. The second command lets "
+        "you label it in your browser."
+    )
     return Callout("To go live", caption, command=_commands(start, ["serve", run]))
 
 

@@ -35,6 +35,7 @@ from rueless.replay.ordering import divided_order, run_here
 from rueless.replay.tabular import replay_json
 from rueless.report.finding import finding_table
 from rueless.report.ordering import totals
+from rueless.report.page import NEXT, Callout
 from rueless.report.stopping import stopping_table
 from rueless.report.writing import page_for
 
@@ -81,8 +82,10 @@ def replay(options: Namespace) -> CommandOutput:
         return sweeps.sweep_report(
             cases, "table", reports, "asked" if options.max_error or options.find else "loss", min
         )
-    page = options.report and page_for(results[0], options.table, pool.titles, options.target)
-    return with_page(reports[0], page, options, live_pool(options, results[0].advised))
+    page = options.report and page_for(results[0], options.table, pool.names, options.target)
+    instead = results[0].instead
+    step = Callout(NEXT, instead) if instead else live_pool(options, results[0].advised)
+    return with_page(reports[0], page, options, step)
 
 
 @endings_interrupt()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rueless.cli.tables import names_in, reading_from
+from rueless.cli.tables import reading_from
 from rueless.core.catalogue import PROBLEMS
 from rueless.core.checks import folded
 from rueless.core.edge_names import item_key, split_edge
@@ -20,6 +20,7 @@ from rueless.formats.instances.instance import Instance
 from rueless.formats.instances.reader import instance_in, problem_from
 from rueless.formats.tables.reader import is_workbook
 from rueless.formats.tables.table import ReadOptions, Table
+from rueless.formats.text import names_in
 from rueless.problems import Problem
 from rueless.problems.by_name import from_names, made_of, parameters
 from rueless.problems.graph_input import as_graph

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rueless.cli.output import CommandOutput
-from rueless.cli.tables import names_in, reading_from
+from rueless.cli.tables import reading_from
 from rueless.core.errors import InputError
 from rueless.core.wording import counted, quoted
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.formats.tables.table import Table
+from rueless.formats.text import names_in
 from rueless.runs.views import Answer, Proposal, shown
 
 if TYPE_CHECKING:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from rueless.cli import deciding_run, ordering_run
 from rueless.cli.output import CommandOutput, gathered_warnings
 from rueless.cli.run_steps import json_object, passed_over
-from rueless.cli.tables import classes_in, names_in
+from rueless.cli.tables import classes_in
 from rueless.core.compiled import short_lived
 from rueless.core.errors import InputError
 from rueless.core.wording import counted
+from rueless.formats.text import names_in
 from rueless.runs.opening import open_live
 from rueless.runs.run import for_forecasts, for_items, for_labels
 

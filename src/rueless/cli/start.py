@@ -16,7 +16,6 @@ from rueless.cli.solvers import own_oracle
 from rueless.cli.tables import (
     hints_and_closures,
     layout_from,
-    names_in,
     open_costs,
     open_table,
     reading_from,
@@ -29,6 +28,7 @@ from rueless.decide.options import DecidingOptions
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.reader import costs_from
 from rueless.formats.instances.reader import instance_in
+from rueless.formats.text import names_in
 from rueless.problems.problem import problem_behind
 from rueless.replay.inputs import item_positions
 from rueless.runs.deciding.starting import start

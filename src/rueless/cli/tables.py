@@ -1,6 +1,5 @@
 """Opening a table as the reading flags say."""
 
-import csv
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from rueless.core.errors import InputError
 from rueless.core.zones import Zone
 from rueless.formats.tables.reader import TABLE_SUFFIXES, read_list, read_table
 from rueless.formats.tables.table import ReadOptions, Table
-from rueless.formats.text import opening, plain_suffix, text_lines
+from rueless.formats.text import names_in, opening, plain_suffix, text_lines
 from rueless.runs.layout import Layout
 
 if TYPE_CHECKING:
@@ -48,12 +47,6 @@ def hints_and_closures(options: Namespace) -> dict[str, Any]:
         options.closed if options.closed in (None, UNTIL_SEEN) else read_list(options.closed, reading_from(options))
     )
     return {"hints": options.hints and open_costs(options.hints, options), "closed": closed}
-
-
-def names_in(text: str) -> list[str]:
-    """The names in a flag's value, separated by commas. One that holds a comma goes in double quotes."""
-    rows = csv.reader(text.splitlines(), skipinitialspace=True)
-    return [name.strip() for row in rows for name in row if name.strip()]
 
 
 def classes_in(text: str, options: Namespace) -> list[str]:
@@ -117,4 +110,5 @@ def layout_from(options: Namespace, table: Table | None = None) -> Layout:
         separator=getattr(table, "separator", None) or ",",
         slots=getattr(options, "slots", None),
         every=getattr(options, "every", None),
+        columns=list(map(tuple, getattr(options, "column", ()))),
     )

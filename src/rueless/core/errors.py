@@ -61,3 +61,7 @@ class UnsolvableError(BuiltInSolverError, InputError):
 
 class NoAnswerError(BuiltInSolverError, SolverError):
     code = SolverError.code
+
+
+class AskedOtherwiseError(InputError):
+    """A round is asked again, with other inputs than it was decided on."""

@@ -320,6 +320,10 @@ class DecidingEngine:
         """The costs that the policy expected when it decided, if it forecasts any."""
         return None if ask.expected is None else loss_sign(self.oracle) * ask.expected.losses + 0.0
 
+    def interval_of(self, ask: OpenAsk) -> tuple[float, float] | None:
+        """That of `prospect_of`, without the work of finding a runner-up."""
+        return prospect_of(ask, self.setting, self.state.oversight.record, None).interval
+
     def prospect_of(self, ask: OpenAsk) -> Prospect:
         """What to expect of the latest ask's decision."""
         oversight, is_fickle = (

@@ -38,7 +38,6 @@ class PoolTable:
 
     Attributes:
         names: Each row's key, or else its line.
-        titles: Each row's key, or else its number.
         labels: Numbers or, for classes, text.
         is_known: Which labels are not missing.
     """
@@ -51,7 +50,6 @@ class PoolTable:
     columns: list[Column]
     guesses: Floats | Texts | None
     guess_confidence: Floats | None
-    titles: list[str]
 
 
 def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: bool = False) -> PoolTable:
@@ -63,7 +61,6 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
     guesses, confidence = read_guesses(table, roles, kind)
     keys = None if roles.key is None else table.texts(table.find(roles.key, "--key-column")).tolist()
     names = keys or [table.line(row) for row in range(is_known.size)]
-    titles = keys or [f"row {row + 1}" for row in np.flatnonzero(is_known | (not labelled_only)).tolist()]
     if labelled_only and np.count_nonzero(is_known) < 2:
         raise table.error(f"a replay needs at least two rows with a label in {quoted(roles.target)}")
     if labelled_only and not is_known.all():
@@ -79,7 +76,6 @@ def read_pool(table: Table, roles: ColumnRoles, kind: Labels, *, labelled_only: 
         raise table.error(str(error)) from None
     return PoolTable(
         names=names,
-        titles=names if keys else titles,
         features=features,
         columns=columns,
         labels=labels,

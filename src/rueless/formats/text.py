@@ -1,5 +1,6 @@
 """Opening a file, and reading its text."""
 
+import csv
 import gzip
 import zlib
 from collections.abc import Iterator
@@ -102,3 +103,9 @@ def _unpacks_past_the_limit(path: Path) -> bool:
     with gzip.open(path) as file:
         file.seek(MAX_BYTES)
         return bool(file.read(1))
+
+
+def names_in(text: str) -> list[str]:
+    """The names in typed text, separated by commas. One that holds a comma goes in double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]

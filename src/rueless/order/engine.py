@@ -179,6 +179,12 @@ class OrderingEngine:
             return self.search.guesses(self.search.chances()[rows])
         return self.predictor.predict_all(rows)
 
+    @_within_thread_limit
+    def likeliest(self, row: int) -> list[float]:
+        """As `Predictor.likeliest`. It would give away a guess that is hidden, or a label that the row has."""
+        is_shown = not self.options.hides_guesses and self.search is None and row not in self.told
+        return self.predictor.likeliest(row) if is_shown and self.told else []
+
     @cached_property
     def predictor(self) -> Predictor:
         return self._recalled_predictor()

@@ -194,7 +194,7 @@ class _Marked:
         A marked row whose target differs from its value has been corrected. Where that cannot be told, the mark counts.
         """
         if target is None:
-            # An export has its guesses in our columns alone, but 'order predict' has filled one of the user's.
+            # Guesses may stand in our columns alone, or fill one of the user's too.
             copies = [] if value is None else self.copies_of(value, source)
             is_guess = self._marks(source) == GUESS
             is_bare = value is None and not self._is_export(source)

@@ -45,6 +45,10 @@ class Predictor(ABC):
     def learn_all(self, rows: Ints, labels: Floats) -> None:
         self.replay(rows, labels)
 
+    def likeliest(self, row: int) -> list[float]:
+        """The numbers of the classes that have been told, the likeliest for this row first. Empty if it cannot say."""
+        return []
+
     def extend(self, features: Features) -> bool:
         """Go on with these features, which only have more rows. False if a new predictor must take over instead."""
         return False

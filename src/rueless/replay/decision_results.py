@@ -1,6 +1,6 @@
 """What a replay of a cost history finds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,8 @@ from rueless.core.arrays import Floats, read_only
 from rueless.core.notes import Conclusion
 from rueless.decide.bound.accounting import Summary, regrets
 from rueless.decide.solving.oracle import Oracle
+from rueless.decide.versus.comparison import SavingSoFar
+from rueless.decide.versus.result import VersusCurrent
 from rueless.replay.charges import Charges
 from rueless.replay.going_live import GoingLive
 from rueless.replay.tabular import Tabular
@@ -80,6 +82,10 @@ class DecisionReplay(Tabular):
     saving_interval: tuple[float, float] | None = None
     find_next: Callable[[], dict[str, Any] | None] = field(repr=False, kw_only=True)
     going_live: GoingLive | None = field(default=None, repr=False)
+    feedback: str = field(default="full", repr=False)
+    # In a live run that has been compared with the user's own rule.
+    versus_current: VersusCurrent | None = field(default=None, repr=False)
+    savings: Sequence[SavingSoFar] = field(default=(), repr=False)
 
     @property
     def is_live(self) -> bool:

@@ -27,7 +27,7 @@ from rueless.replay.charges import Charges
 from rueless.replay.comparison import Hints, simple_rules
 from rueless.replay.decision_results import DecisionReplay, DecisionResult, result_of
 from rueless.replay.evidence import supported_verdict
-from rueless.replay.going_live import going_live, next_decision
+from rueless.replay.going_live import GoingLive, going_live, next_decision
 from rueless.replay.inputs import as_history, current_costs, hinted_costs, item_positions, lined_up
 from rueless.replay.known import KnownBefore, known_before
 from rueless.replay.lineup import lineup
@@ -186,7 +186,12 @@ def divided_decisions(
     # A start only learns from the history, so there the hour that a clock change skips is always closed.
     past = charged if reachable is given else lined_up(with_closures(given, oracle, closed)[0], oracle)
     tables = {"features": known.features or None, "hints": hints, "closed": closed}
-    planned = going_live(oracle, past, known, names, options=replace(options, policy=subject), tables=tables)
+
+    def plan_for(policy: Policy) -> GoingLive:
+        used = tables if policy.takes_hints or policy is subject else {"closed": closed}
+        return going_live(oracle, past, known, names, options=replace(options, policy=policy), tables=used)
+
+    planned = plan_for(subject)
     decide_next = partial(next_decision, oracle, past, known.for_policy(subject), names)
 
     def join(found: list[Any]) -> DecisionReplay:
@@ -203,6 +208,10 @@ def divided_decisions(
         live = planned
         if verdict.suits_used_feedback and options.feedback == "full" and "used" in subject.feedbacks:
             live, following = replace(planned, options=planned.options | {"feedback": "used"}), None
+        find_next = partial(decide_next, live) if following is None else following.copy
+        if verdict.advice == "prefer_rule" and verdict.rival and verdict.rival in POLICIES:
+            live = plan_for(winner := chosen[verdict.rival])
+            find_next = partial(next_decision, oracle, past, known.for_policy(winner), names, live)
         return DecisionReplay(
             rounds=rounds,
             items=oracle.dim,
@@ -218,8 +227,9 @@ def divided_decisions(
             foresight=foreseen.result.expected,
             saving=verdict.saving.share if verdict.saving else None,
             saving_interval=verdict.saving.interval if verdict.saving else None,
-            find_next=partial(decide_next, live) if following is None else following.copy,
+            find_next=find_next,
             going_live=live,
+            feedback=options.feedback,
         )
 
     def name_cell(round: int, item: int) -> str:

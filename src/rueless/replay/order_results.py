@@ -76,6 +76,8 @@ class OrderReplay(Tabular):
         conclusion: What to make of it, in one sentence.
         in_hand: In a replay that stops early, how many labels it began with.
         advised: The policy that the conclusion recommends in place of the one that it judged, if any.
+        instead: What to do in place of going live, where the conclusion speaks against that.
+        set_aside: The rows whose labels were set aside as wild.
     """
 
     rows: int
@@ -90,6 +92,8 @@ class OrderReplay(Tabular):
     goal: SearchGoal | None = field(default=None, repr=False)
     in_hand: int = field(default=0, repr=False)
     advised: str | None = field(default=None, repr=False)
+    instead: str | None = field(default=None, repr=False)
+    set_aside: tuple[int, ...] = field(default=(), repr=False)
 
     def _steps(self) -> dict[str, Any]:
         columns = {"row": np.arange(self.rows), "label": self.labels.tolist()}

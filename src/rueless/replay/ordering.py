@@ -39,7 +39,7 @@ from rueless.replay.finding import finding_jobs
 from rueless.replay.lineup import lineup
 from rueless.replay.order_results import OrderReplay, OrderResult
 from rueless.replay.stopping import stopping_jobs
-from rueless.replay.verdicts import ordering_verdict
+from rueless.replay.verdicts import OrderAdvice, ordering_verdict
 from rueless.replay.wild_labels import WildFindings, WildRows
 
 # How often a policy that draws its order is run, by the most rows.
@@ -218,10 +218,10 @@ def compared(
         notes += ("Each row's error is weighted by its weight.",)
     losses = {name: (each.loss, each.loss_se) for name, each in results.items() if name not in misled}
     if warning := wild.verdict(misled):
-        conclusion, advised = warning, None
+        advice = OrderAdvice(warning, instead="Check the labels that the notes name, and replay again.")
     else:
         rows = next(iter(results.values())).errors.shape[1]
-        conclusion, advised = ordering_verdict(losses, rows, is_classes, float(baseline), is_weighted)
+        advice = ordering_verdict(losses, rows, is_classes, float(baseline), is_weighted)
     notes = (*notes, *wild.notes(misled))
     truths = np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels
     return OrderReplay(
@@ -231,9 +231,11 @@ def compared(
         gain=gain,
         gain_interval=interval,
         notes=notes,
-        conclusion=conclusion,
+        conclusion=advice.conclusion,
         labels=truths,
-        advised=advised,
+        advised=advice.policy,
+        instead=advice.instead,
+        set_aside=wild.rows,
     )
 
 

@@ -46,6 +46,10 @@ class Player:
         started, engine = time.perf_counter(), self._engine
         key, ask = engine.ask(inputs)
         feedback, due = engine.setting.feedback, costs if ask.variant.closed is None else payable(costs)
+        # The range is for the report, and no part of the policy's own time.
+        paused = time.perf_counter()
+        interval = engine.interval_of(ask)
+        started += time.perf_counter() - paused
         told = revealed(feedback, costs if feedback == "full" else due, ask.drawn.dense())
         filled = None if is_filled is None or feedback == "total" else np.flatnonzero(is_filled)
         self._untold.append(partial(engine.tell, key, told, filled=filled))
@@ -60,6 +64,8 @@ class Player:
         ):
             used = ask.drawn.used
             self.trace.note_forecast(forecast[used], self._latest[0][used], costs[used])
+        if is_filled is None or not is_filled[ask.drawn.used].any():
+            self.trace.note_range(interval, ask.drawn.dot(due) + loss_sign(engine.oracle) * ask.fees.realized)
         self._latest.append(costs)
         self.trace.cycles = len(ask.phases)
         self.trace.note(ask.mixture.mean, engine.state)

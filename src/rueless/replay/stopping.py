@@ -62,6 +62,7 @@ def stopping_jobs(
             policies=results,
             notes=(*notes, *small_classes_note(found[0].small_classes)),
             conclusion=verdict.on(results),
+            instead=verdict.instead(results),
             labels=np.fromiter(map(kind.label, labels), object) if isinstance(kind, ClassNames) else labels,
             rule=rule,
             in_hand=known.size,

@@ -11,6 +11,7 @@ from rueless.replay.order_results import OrderResult
 
 # One figure is taken to beat another only if it is below this share of it.
 _CLEARLY = 0.9
+_WORTH_IT = "You need not label every row."
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ class StoppingVerdict:
             sentences.append(self._on_random(random, is_beside_a_promise=ours.promised == 1))
         return Conclusion(*sentences)
 
+    def instead(self, results: Mapping[str, OrderResult]) -> str | None:
+        """What to do in place of going live, where that is not worth it."""
+        ours = results.get("auto") or next(iter(results.values()))
+        if ours.promised != 1 or self._headline(ours) == _WORTH_IT:
+            return None
+        return "Label every row, or add columns that bear on the label and replay again."
+
     @property
     def _unlabelled(self) -> int:
         return self.rows - self.in_hand
@@ -61,7 +69,7 @@ class StoppingVerdict:
         wrong_guesses = ours.loss * self._unlabelled / (self._unlabelled - asked)
         if asked > enough / 2 and wrong_guesses >= _CLEARLY * self.baseline:
             return "Not worth it: the guesses are no better than giving every row the same label."
-        return "You need not label every row."
+        return _WORTH_IT
 
     def _labelling(self, result: OrderResult) -> str:
         labels = self.in_hand + (result.asked or 0.0)

@@ -23,6 +23,7 @@ class Trace:
         caution: After each round, the hedge's trust in ``mirror``. Empty without a hedge.
         broke_promise: Whether the solver was caught breaking its promise.
         misses: The forecasts' summed squared errors on the items used, then of the latest cost's, and their count.
+        ranges: How many decisions had a range, and how many of their totals lay within it.
         features: The names of the features that were given, and ``cycles`` how many cycles of time were followed.
     """
 
@@ -30,6 +31,7 @@ class Trace:
         self.usage, self.calls, self.caution, self.broke_promise = np.zeros(dim), array("d"), array("d"), False
         self._due = set(evenly_spaced(rounds, min(_MOST_STAGES, 2 + _MOST_CELLS // dim)).tolist())
         self.misses, self.features, self.cycles = np.zeros(3), tuple[str, ...](), 0
+        self.ranges = np.zeros(2, dtype=int)
         self._stages: list[tuple[Account, Certificate]] = []
 
     def note(self, mean: Floats, state: EngineState) -> None:
@@ -45,6 +47,11 @@ class Trace:
         """Each holds the same items."""
         if np.isfinite(errors := np.square([forecast - costs, latest - costs]).sum(axis=1)).all():
             self.misses += [*errors, costs.size]
+
+    def note_range(self, interval: tuple[float, float] | None, total: float) -> None:
+        if interval is not None:
+            rounding = 1e-9 * abs(total)
+            self.ranges += 1, interval[0] - rounding <= total <= interval[1] + rounding
 
     def keep_stage(self, state: EngineState) -> None:
         self.features = tuple(state.features.sizes)

@@ -160,10 +160,14 @@ def deciding_verdict(by_round: Mapping[str, Floats], sign: int, *, blind: int = 
 
 
 class OrderAdvice(NamedTuple):
-    """What an ordering replay shows, and the ``policy`` to take in place of the one that it judged, if any."""
+    """What an ordering replay shows, and the ``policy`` to take in place of the one that it judged, if any.
+
+    ``instead`` says what to do where going live is not advised.
+    """
 
     conclusion: Conclusion
     policy: str | None = None
+    instead: str | None = None
 
 
 def ordering_verdict(
@@ -181,7 +185,8 @@ def ordering_verdict(
     if rows >= FEWEST_ROUNDS and losses[best][0] > baseline > 0:
         usual = "commonest class" if is_classes else "mean"
         reasons = f"In every order tried, the {error} is more than that of always guessing the {usual}."
-        return _advice("These columns do not predict the label.", reasons, "Add columns that bear on it.")
+        conclusion = Conclusion("These columns do not predict the label.", reasons)
+        return OrderAdvice(conclusion, instead="Add columns that bear on the label, and replay again.")
     if "random" not in losses or not subjects:
         return _advice(
             "No gain can be stated without random order.", f"The least {error} came from {order_words(best)}."

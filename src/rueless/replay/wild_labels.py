@@ -48,6 +48,10 @@ class WildRows:
         found |= {each.row: each for run in findings.get(self._subject, [])[:1] for each in run.wild}
         self._wild = dict(sorted(found.items()))
 
+    @property
+    def rows(self) -> tuple[int, ...]:
+        return tuple(self._wild)
+
     def uncharged(self, weights: Floats) -> Floats:
         """The weights with 0 for the wild rows, unless no other row has any."""
         kept = weights.copy()

@@ -1,5 +1,6 @@
 """Policies and decisions in a user's words, for the reports, the terminal and the live page."""
 
+import unicodedata
 from typing import Any
 
 from rueless.core.wording import amount
@@ -43,8 +44,9 @@ def form_of(solver: str | None) -> str:
 
 def decision_words(form: str, solution: Any, items: dict[str, float], most: int = 60) -> str:
     """A decision as it is used."""
+    items = {_isolated(name): each for name, each in items.items()}
     if form == "stops":
-        parts, joint = list(map(str, solution)), " → "
+        parts, joint = [_isolated(str(stop)) for stop in solution], " → "
     elif form == "schedule":
         parts = [f"{slot}: {'buy' if each > 0 else 'sell'} {amount(abs(each))}" for slot, each in items.items()]
         joint = "; "
@@ -55,6 +57,12 @@ def decision_words(form: str, solution: Any, items: dict[str, float], most: int 
     return joint.join(parts) or "Do nothing"
 
 
+def _isolated(name: str) -> str:
+    """Between names that are written from right to left, an arrow would otherwise point from the later one."""
+    is_right_to_left = any(unicodedata.bidirectional(each) in ("R", "AL") for each in name)
+    return f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}" if is_right_to_left else name
+
+
 def is_telling(bound: float | None, total: float | None) -> bool:
     """Whether a bound on the regret says enough to be shown. It does not if it is half of the total itself."""
     return bound is not None and total is not None and bound < abs(total) / 2
@@ -63,3 +71,8 @@ def is_telling(bound: float | None, total: float | None) -> bool:
 def sentence(text: str) -> str:
     """With a capital, except for our own name."""
     return text if text.startswith("rueless") else text[:1].upper() + text[1:]
+
+
+def feedback_words(feedback: str, noun: str) -> str:
+    known = {"full": f"every item's {noun}", "used": f"only the {noun}s of the items used", "total": "only its total"}
+    return f"After each round, {known[feedback]} became known."

@@ -9,9 +9,9 @@ from rueless.core.wording import amount, counted, listed
 from rueless.decide.solving.oracle import loss_sign, solver_name
 from rueless.problems.problem import GraphProblem, problem_behind
 from rueless.replay.decision_results import DecisionReplay
-from rueless.replay.words import decision_words, form_of, is_telling, policy_words, sentence
+from rueless.replay.words import decision_words, feedback_words, form_of, is_telling, policy_words, sentence
 from rueless.report.going_live import in_python
-from rueless.report.page import Callout, Chart, Heading, Page, PageTable, Series
+from rueless.report.page import NEXT, Callout, Chart, Heading, Page, PageTable, Series
 
 _MOST_ITEMS = 12
 _MOST_DRAWN, _MOST_NAMED = 3_000, 80
@@ -33,25 +33,54 @@ _PROBLEMS = {
     "SparsestCut": "a cut",
     "Milp": "a solution of your model",
 }
+_AFTER_RULES = {
+    "adopt": "Keep this run going.",
+    "prefer_rule": "Start a run with the rule that did better as its policy.",
+}
+_AFTER_TRIAL = {
+    "better": "Let rueless decide. You can go on giving your own rule's decision, as a safety net.",
+    "worse": "Keep your own rule, or give rueless what that rule knows, as features or hints.",
+    "level": "Use whichever of the two is less work.",
+    "open": "Keep the trial running, and make this report again later.",
+}
 
 
 def page(result: DecisionReplay, source: str) -> Page:
     name = "auto" if "auto" in result.policies else next(iter(result.policies))
-    parts = [totals(result), *_course(result, name), *_use(result, name), *_theory(result, name)]
+    parts = [*_versus(result), totals(result), *_course(result, name), *_use(result, name), *_theory(result, name)]
     return Page(
-        subject_of(result, source),
+        f"{subject_of(result, source)} {feedback_words(result.feedback, _noun(result))}",
         result.conclusion,
         parts,
         result.notes,
         findings=findings(result),
         decision=next_decision(result),
-        next_step=None if result.going_live is None else in_python(result.going_live, result.advice),
+        next_step=_what_next(result) if result.going_live is None else in_python(result.going_live, result.advice),
     )
 
 
 def subject_of(result: DecisionReplay, source: str) -> str:
     kind = _PROBLEMS.get(solver_name(result.oracle), "a decision of your own solver")
     return f"{source}: choosing {kind}, in {counted(result.rounds, 'round')} with {counted(result.items, 'item')}."
+
+
+def _what_next(result: DecisionReplay) -> Callout:
+    if result.versus_current is not None:
+        return Callout(NEXT, _AFTER_TRIAL[result.versus_current.verdict])
+    step = _AFTER_RULES.get(result.advice, "Do not count on a gain yet.")
+    return Callout(NEXT, f"{step} To compare it with your own rule, give each ask that rule's decision as 'current'.")
+
+
+def _versus(result: DecisionReplay) -> Iterator[Chart]:
+    if len(result.savings) > 1:
+        rounds, saved, low, high = np.transpose(result.savings)
+        band = np.where(np.isfinite(low), low, np.nan), np.where(np.isfinite(high), high, np.nan)
+        series = [
+            Series("saving", rounds.astype(int), saved, band=band),
+            Series("level", [1, int(rounds[-1])], [0, 0], "guide"),
+        ]
+        caption = "The band is the 95% interval, which holds however often you look. Above 0, rueless is ahead."
+        yield Chart("Saving against your own rule", "rounds compared", "saved so far", series, caption)
 
 
 def findings(result: DecisionReplay) -> list[str]:
@@ -89,19 +118,20 @@ def next_decision(result: DecisionReplay) -> Callout | None:
 
 
 def totals(result: DecisionReplay) -> PageTable:
-    sign, noun = loss_sign(result.oracle), _noun(result)
+    sign = loss_sign(result.oracle)
     has_fees = any(each.fees is not None for each in result.policies.values())
+    noun, way = _as_gain(result, max(each.expected for each in result.policies.values()))
     rows = [["way of deciding", f"total {noun}", f"{noun} a round"]]
     if has_fees:
         rows[0] += ["switches", "fees"]
     for name, each in sorted(result.policies.items(), key=lambda pair: sign * pair[1].expected):
-        rows.append([_called(result, name), amount(each.expected), amount(each.expected / result.rounds)])
+        rows.append([_called(result, name), amount(way * each.expected), amount(way * each.expected / result.rounds)])
         if has_fees:
             rows[-1] += [f"{each.switches or 0:,}", amount(each.fees or 0.0)]
-    caption = f"A round is one decision. The best comes first: {'less' if sign > 0 else 'more'} is better."
+    caption = f"A round is one decision. The best comes first: {'less' if sign * way > 0 else 'more'} is better."
     if any(each.trace and each.trace.features for each in result.policies.values()):
         caption += " The simple rules make no use of your features."
-    if sign > 0 and any(each.expected < 0 for each in result.policies.values()):
+    if sign > 0 and way > 0 and any(each.expected < 0 for each in result.policies.values()):
         caption += " A negative cost is a profit."
     if has_fees:
         caption += " The totals include the fees for switching."
@@ -138,12 +168,20 @@ def _course(result: DecisionReplay, name: str) -> Iterator[Chart]:
 def _use(result: DecisionReplay, name: str) -> Iterator[Chart | PageTable | Heading]:
     if (trace := result.policies[name].trace) is None:
         return
-    usage, noun = trace.usage / len(trace.calls), _noun(result)
+    usage, noun = trace.usage / result.rounds, _noun(result)
     if most := [item for item in np.argsort(-np.abs(usage), kind="stable")[:_MOST_ITEMS].tolist() if usage[item]]:
-        rows = [[result.names[item], f"{usage[item]:.3g}"] for item in most]
-        caption = "A negative amount is sold." if form_of(solver_name(result.oracle)) == "schedule" else ""
+        is_schedule = form_of(solver_name(result.oracle)) == "schedule"
+        rows = [[result.names[item], f"{usage[item]:.3g}"] for item in (sorted(most) if is_schedule else most)]
+        caption = "In order of time. A negative amount is sold." if is_schedule else ""
         yield PageTable("The items used most", [["item", "how much is used in an average round"], *rows], caption)
     yield from _map(result, policy_words(name, result.oracle.sense), usage)
+    ranges, held = trace.ranges.tolist()
+    if ranges:
+        yield Heading(
+            "How often the ranges held",
+            f"The decision's total lay within its 90% range in {held:,} of the {counted(ranges, 'round')} that had "
+            f"one, which is {held / ranges:.0%}.",
+        )
     ours, latest, count = trace.misses.tolist()
     if count:
         sources, aside = [f"past {noun}s"], ""

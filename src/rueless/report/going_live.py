@@ -8,8 +8,14 @@ if TYPE_CHECKING:
     from rueless.replay.going_live import GoingLive
 
 
-def title_for(advice: str) -> str:
-    return "To go live" if advice == "adopt" else "If you want to try it live all the same"
+def introduced(advice: str, live: "GoingLive", caption: str) -> tuple[str, str]:
+    """The title and the caption of the steps to go live, in keeping with the advice."""
+    if advice == "adopt":
+        return "To go live", caption
+    if advice == "prefer_rule" and "policy" in live.options:
+        return "To go live with the rule that did best", caption
+    beside = "Give each ask your own rule's decision as 'current', and the run will show which of the two does better."
+    return "If you want to try it live all the same", f"{caption} {beside}"
 
 
 def in_python(live: "GoingLive", advice: str) -> Callout:
@@ -26,7 +32,7 @@ def in_python(live: "GoingLive", advice: str) -> Callout:
         "Start a run with the history and all else that you gave the replay. Then, in each round, ask for a decision "
         "with what is known of that round, and give the outcome to run.tell."
     )
-    return Callout(title_for(advice), caption, command="\n".join(lines))
+    return Callout(*introduced(advice, live, caption), command="\n".join(lines))
 
 
 def _is_literal(value: Any) -> bool:

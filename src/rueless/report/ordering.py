@@ -9,6 +9,7 @@ import numpy as np
 from rueless.core.arrays import Ints, evenly_spaced
 from rueless.core.wording import amount, counted, quoted
 from rueless.order.gaussian.committee import Z90
+from rueless.order.screening.notes import by_position
 from rueless.replay.order_results import OrderReplay, OrderResult
 from rueless.replay.words import order_words, sentence
 from rueless.report.page import Chart, Page, PageTable, Series
@@ -26,7 +27,9 @@ def page(result: OrderReplay, source: str, names: Sequence[str] | None, target: 
     ours = result.policies[name]
     picks = ours.order[-ours.errors.shape[1] :]
     charged = picks[ours.predictions[picks] == ours.predictions[picks]]
-    details = _classes(result, ours, charged) if ours.stds is None else _amounts(result, ours, charged)
+    usual = np.setdiff1d(charged, result.set_aside, assume_unique=True)
+    details = _classes(result, ours, usual) if ours.stds is None else _amounts(result, ours, usual)
+    details = details if usual.size else iter(())
     parts = [totals(result), _curves(result, name), *details, _worst(result, ours, picks, charged, names)]
     shown = [part for part in parts if (part.rows[1:] if isinstance(part, PageTable) else charged.size > 1)]
     return Page(subject, result.conclusion, shown, result.notes)
@@ -70,9 +73,10 @@ def _curves(result: OrderReplay, subject: str) -> Chart:
 
 def _amounts(result: OrderReplay, ours: OrderResult, rows: Ints) -> Iterator[Chart]:
     labels, shown = result.labels, rows[evenly_spaced(rows.size, _MOST_DOTS)]
-    ends = [labels.min(), labels.max()]
+    ends = [labels[rows].min(), labels[rows].max()]
     series = [Series("a row", labels[shown], ours.predictions[shown], "dots"), Series("no error", ends, ends, "guide")]
     sampled = f"An even sample of {shown.size:,} rows." if shown.size < rows.size else ""
+    sampled += " The labels that were set aside are left out." if result.set_aside else ""
     yield Chart("Predictions against the truth", "label", "prediction", series, sampled)
     assert ours.stds is not None
     misses = np.abs(ours.predictions - labels)[rows] - 1e-9 * np.abs(labels).max()
@@ -110,22 +114,23 @@ def _worst(
     def text(value: Any) -> str:
         return amount(value) if ours.confidences is None else str(value)
 
+    def name(row: int) -> str:
+        return names[row] if names else by_position(row)
+
     errors, places = np.zeros(result.rows), np.zeros(result.rows, np.intp)
     errors[picks] = ours.errors[0] * (1 if ours.confidences is None else ours.confidences[picks])
     places[picks] = np.arange(picks.size)
     rows = [["row", "label", "prediction", "place in the order"]]
+    for row in result.set_aside[:_MOST_ROWS]:
+        guess = "" if np.isnan(ours.predictions[row]) else text(ours.predictions[row])
+        rows.append(
+            [name(row), f"{text(result.labels[row])}, set aside", guess, f"{places[row] + 1:,}" if guess else ""]
+        )
     for row in charged[np.argsort(-errors[charged], kind="stable")[:_MOST_ROWS]].tolist():
         if errors[row]:
-            rows.append(
-                [
-                    names[row] if names else f"row {row + 1}",
-                    text(result.labels[row]),
-                    text(ours.predictions[row]),
-                    f"{places[row] + 1:,}",
-                ]
-            )
+            rows.append([name(row), text(result.labels[row]), text(ours.predictions[row]), f"{places[row] + 1:,}"])
     return PageTable(
         "The worst rows" if ours.confidences is None else "The most confident mistakes",
         rows,
-        "A wrong label would show up here. Rows are counted from 1, without the header.",
+        "A wrong label would show up here.",
     )

@@ -11,6 +11,7 @@ from rueless.core.arrays import evenly_spaced
 from rueless.core.notes import Conclusion
 
 MOST_POINTS = 400
+NEXT = "What to do next"
 
 
 @dataclass(frozen=True)

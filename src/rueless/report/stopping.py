@@ -11,6 +11,8 @@ _WORDS = {"auto": "rueless: the least sure rows first", "random": "Rows in rando
 
 def page(result: OrderReplay, source: str, target: str | None) -> Page:
     subject = f"{source}: labelling {quoted(target) if target else 'a pool'}, in {counted(result.rows, 'row')}."
+    if result.rule and result.rule.tolerance:
+        subject += f" A guess counts as wrong if it is off by more than {amount(result.rule.tolerance)}."
     scale = 100 if _counts_rows(result) else 1
     curves = {name: np.asarray(each.curve) for name, each in result.policies.items()}
     series = [Series(_WORDS.get(name, name), curve[:, 0], scale * curve[:, 1]) for name, curve in curves.items()]

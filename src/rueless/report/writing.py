@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rueless import __version__
 from rueless.core.errors import InputError
 from rueless.formats.tables.writer import check_folder, drafted
-from rueless.report.page import Chart, Page
+from rueless.report.page import NEXT, Callout, Chart, Page, PageTable
 from rueless.runs.views import Review
 
 if TYPE_CHECKING:
@@ -29,15 +30,23 @@ def page_for(result: Any, source: str = "", names: Sequence[str] | None = None, 
     if isinstance(result, Run):
         result = result.review()
     if isinstance(result, Review):
-        return page_for(result.replay, result.source, result.row_names, result.target)
+        page = page_for(result.replay, result.source, result.row_names, result.target)
+        if result.promises:
+            caption = "Rows that are added after a promise get their own. A wrong value that was found has been mended."
+            page = replace(page, parts=[PageTable("The promises", result.promises, caption), *page.parts])
+        return replace(page, next_step=Callout(NEXT, result.next_step)) if result.next_step else page
     if isinstance(result, DecisionReplay):
         return deciding.page(result, source or "The history")
-    if isinstance(result, OrderReplay) and result.goal is not None:
-        return finding.page(result, source or "The pool")
-    if isinstance(result, OrderReplay) and result.rule is not None:
-        return stopping.page(result, source or "The pool", target)
     if isinstance(result, OrderReplay):
-        return ordering.page(result, source or "The pool", names, target)
+        if result.goal is not None:
+            page = finding.page(result, source or "The pool")
+        elif result.rule is not None:
+            page = stopping.page(result, source or "The pool", target)
+        else:
+            page = ordering.page(result, source or "The pool", names, target)
+        going_live = "To go live, give rueless.start_run a table with the same columns, and the same options."
+        going_live += f" Add policy={result.advised!r}." if result.advised else ""
+        return replace(page, next_step=Callout(NEXT, result.instead or going_live))
     raise InputError(
         f"A report is made from the result of a replay, or from a run; not from a {type(result).__name__}."
     )

@@ -38,6 +38,7 @@ class Layout:
         slots: In a deciding run, how a table is cut into rounds, like ``every``. Both are as in `ReadOptions`.
         is_day_first: Whether the first history's dates had the day before the month, if they showed it.
         has_round_totals: Whether the first history's totals were those of whole rounds, and not of single lines.
+        columns: The role and the name of each column that ``--column`` named in the first history.
         item_order: The items as the user listed them, where a deciding run has put them in another order.
     """
 
@@ -51,6 +52,7 @@ class Layout:
     every: str | None = None
     is_day_first: bool | None = None
     has_round_totals: bool = False
+    columns: Sequence[tuple[str, str]] = ()
     item_order: list[str] | None = None
 
     @property

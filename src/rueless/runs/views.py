@@ -187,9 +187,13 @@ class Review:
         replay: That course in the form of a replay's result.
         source: The name of the run's file.
         row_names: Those of a pool's rows that have labels, and ``target`` the name of the labels.
+        promises: Under a limit on errors, a table of the batches of rows, with its header.
+        next_step: What to do now with a pool.
     """
 
     replay: Any
     source: str
     row_names: Sequence[str] | None = None
     target: str | None = None
+    promises: Sequence[Sequence[str]] = ()
+    next_step: str | None = None

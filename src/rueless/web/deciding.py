@@ -8,7 +8,7 @@ from fastapi import APIRouter
 
 from rueless.core.arrays import evenly_spaced
 from rueless.core.edge_names import split_edge
-from rueless.core.errors import ConflictError, InputError
+from rueless.core.errors import AskedOtherwiseError, ConflictError, InputError
 from rueless.core.notes import without_flags
 from rueless.core.wording import amount, counted, listed
 from rueless.decide.solving.oracle import loss_sign
@@ -16,7 +16,15 @@ from rueless.replay.words import form_of, policy_words, sentence
 from rueless.runs.deciding.run import DecidingRun
 from rueless.runs.views import Answer
 from rueless.web.bodies import Body
-from rueless.web.typed import number_in, pasted_costs, spelt, uploaded_costs, uploaded_features
+from rueless.web.typed import (
+    number_in,
+    pasted_costs,
+    solution_in,
+    spelt,
+    uploaded_costs,
+    uploaded_features,
+    without_unit,
+)
 
 _MOST_PLOTTED = 200
 # The comparison is worked out in short spells, so that it holds up no save.
@@ -36,6 +44,13 @@ class Decide(Body):
     closed: list[str] | None = None
     features: list[Upload] | None = None
     is_without_features: bool = False
+    current: str = ""
+    again: bool = False
+
+
+class Played(Body):
+    id: str
+    played: str
 
 
 class Table(Body):
@@ -52,6 +67,7 @@ class Costs(Body):
     id: str
     revision: int
     texts: dict[str, str]
+    played: str = ""
     is_checked: bool = False
 
 
@@ -60,8 +76,8 @@ class Deciding:
 
     def __init__(self, run: DecidingRun, desk: APIRouter) -> None:
         self._run = run
-        for path, route in (("/decide", self.decide), ("/read", self.read), ("/costs", self.costs)):
-            desk.post(path)(route)
+        for route in (self.decide, self.read, self.played, self.costs):
+            desk.post(f"/{route.__name__}")(route)
         desk.get("/comparison")(self.comparison)
 
     def note_alive(self, tab: str) -> None:
@@ -79,6 +95,8 @@ class Deciding:
             "form": form_of(run.problem),
             "request_keys": overview.request_keys,
             "rounds": [each.as_json() for each in overview.rounds],
+            "alerts": [each["message"] for each in overview.alerts],
+            "savings": [[value if np.isfinite(value) else None for value in each] for each in overview.savings],
         }
 
     def decide(self, body: Decide) -> Any:
@@ -89,7 +107,11 @@ class Deciding:
         inputs, notes = uploaded_features([(file.name, file.text) for file in body.features or ()], run, body.key)
         if body.is_without_features:
             inputs = replace(inputs, features=run.missing_features() | (inputs.features or {}) or None)
-        proposal = run.ask(1, body.key, replace(inputs, request=body.request, closed=body.closed), notes.append)[0]
+        inputs = replace(inputs, request=body.request, closed=body.closed, current=solution_in(body.current, run))
+        try:
+            proposal = run.ask(1, body.key, inputs, notes.append, again=body.again)[0]
+        except AskedOtherwiseError as error:
+            return {"confirm": f"{without_flags(error)} Decide it again with these?"}
         return {"id": proposal.id, "notes": list(map(without_flags, notes))}
 
     def read(self, body: Table) -> Any:
@@ -99,33 +121,43 @@ class Deciding:
             texts, notes = uploaded_costs(body.name, body.text, self._run, body.id)
         return {"texts": texts, "notes": notes}
 
+    def played(self, body: Played) -> Any:
+        return {"items": self._run.amounts_in(body.id, solution_in(body.played, self._run))}
+
     def costs(self, body: Costs) -> Any:
         run, values, unusual, errors = self._run, dict[str, float](), [], {}
-        for name, text in body.texts.items():
+        typed = {name: without_unit(text) for name, text in body.texts.items() if text.strip()}
+        for name, (text, unit) in typed.items():
             try:
-                if text.strip():
-                    values[name], is_unusual = number_in(text, run)
-                    if is_unusual:
-                        unusual.append(name)
+                values[name], is_unusual = number_in(text, run)
+                unusual += [name] if is_unusual or unit else []
             except InputError as error:
                 errors[name] = str(error)
+        if len(units := {unit for _, unit in typed.values() if unit}) > 1:
+            raise InputError(f"These are in different units, {listed(sorted(units))}. Give them all in the same one.")
         if errors:
             return {"errors": errors}
         if not values:
             raise InputError("Nothing has been entered yet. If it will never be known, skip the round.")
         is_total = run.feedback == "total"
         value = values.get("") if is_total else values
-        answer = Answer(value=value, proposal=body.id, revision=body.revision, fills_gaps=not is_total)
+        # A correction that names nothing as played goes back to the decision.
+        played = solution_in(body.played, run) or (run.amounts_in(body.id, None) if body.revision else None)
+        answer = Answer(value=value, proposal=body.id, revision=body.revision, fills_gaps=not is_total, played=played)
         preview = run.preview(answer)
         if not body.is_checked:
             costs = {"": preview.costs} if is_total else preview.costs
-            return {"check": {"costs": costs, "gaps": preview.filled, "unusual": unusual, "total": preview.total}}
+            clocks = [name for name, (text, _) in typed.items() if ":" in text]
+            doubts = preview.doubts
+            if clocks and (doubts or len(clocks) < len(typed)):
+                doubts = [f"{typed[clocks[0]][0].strip()} is read as {values[clocks[0]]:g} seconds.", *doubts]
+            return {"check": vars(preview) | {"costs": costs, "unusual": unusual, "doubts": doubts}}
         notes: list[str] = []
         try:
             run.tell([answer], notify=notes.append)
         except ConflictError as conflict:
             return {"conflict": {"theirs": conflict.held, "ours": preview.costs, "revision": conflict.revision}}
-        return {"stored": list(map(without_flags, notes))}
+        return {"stored": list(map(without_flags, notes)), "filled": preview.filled}
 
     def comparison(self) -> Any:
         run, found = self._run, self._run.compare(_SPELL)
@@ -143,13 +175,19 @@ class Deciding:
             verdict += f" Some decisions were drawn at random, and without the luck of the draw it would be {expected}."
         if found.conclusion is not None:
             verdict += f" {found.conclusion}"
-        lines = [(sentence(policy_words(each, sense)), sign * (sums - ours)) for each, sums in others]
+        lines = {each: sign * (sums - ours) for each, sums in others} or {name: ours}
+        # The alerts stand at the top of the page, and the comparison with the user's rule has its own place.
+        versus, notes = status.figures["versus_current"], status.notes
         return {
             "is_done": True,
+            "versus": notes[0] if versus else None,
             "verdict": verdict,
             "steps": steps.tolist(),
             "is_saving": bool(others),
-            "lines": [{"name": each, "values": line[steps].tolist()} for each, line in lines or [(name, ours)]],
+            "lines": [
+                {"name": sentence(policy_words(each, sense)), "values": line[steps].tolist()}
+                for each, line in lines.items()
+            ],
             "regret": status.figures["regret"],
-            "notes": list(map(without_flags, status.notes)),
+            "notes": list(map(without_flags, notes[bool(versus) + len(status.alerts) :])),
         }

@@ -3,14 +3,18 @@
 import threading
 import time
 import uuid
+from difflib import get_close_matches
 from typing import Any
 
 from fastapi import APIRouter
 from pydantic import Field
 
 from rueless.core.cells import Verbatim
+from rueless.core.checks import folded
 from rueless.core.errors import ConflictError, InputError
-from rueless.core.wording import quoted
+from rueless.core.wording import listed, quoted
+from rueless.order.tags import SEPARATOR
+from rueless.order.team import checked_name
 from rueless.runs.ordering.run import OrderingRun
 from rueless.runs.views import Answer, PastAnswer
 from rueless.web.bodies import Body
@@ -19,7 +23,7 @@ from rueless.web.typed import number_in, spelt
 # A tab keeps its row while it has been heard from within so many seconds. Browsers slow hidden tabs to a call a minute.
 _LEASE = 90.0
 _PAGE_KEY = "page-"
-_WILD_DEVIATIONS = 6.0
+_WILD_DEVIATIONS, _FEWEST_JUDGED = 6.0, 30
 
 
 class Next(Body):
@@ -28,6 +32,7 @@ class Next(Body):
     tab: str = Field(max_length=100)
     last: str | None = None
     takes_any: bool = False
+    by: str | None = None
 
 
 class Label(Body):
@@ -37,6 +42,8 @@ class Label(Body):
     revision: int
     text: str | None = None
     is_confirmed: bool = False
+    is_correction: bool = False
+    by: str | None = None
 
 
 class Labelling:
@@ -45,8 +52,12 @@ class Labelling:
     def __init__(self, run: OrderingRun, desk: APIRouter) -> None:
         self._run, self._lock = run, threading.Lock()
         self._leases: dict[str, tuple[str, float]] = {}
-        for path, route in (("/next", self.next), ("/label", self.label), ("/leave", self.leave)):
-            desk.post(path)(route)
+        # The suspects, the number of labels among which they were found, and the rows that were looked at again.
+        self._suspects, self._judged, self._reviewed = list[dict[str, str]](), 0, set[str]()
+        self._judging = threading.Lock()
+        for route in (self.next, self.label, self.leave):
+            desk.post(f"/{route.__name__}")(route)
+        desk.get("/suspects")(self.suspects)
 
     def note_alive(self, tab: str) -> None:
         with self._lock:
@@ -63,21 +74,32 @@ class Labelling:
         run = self._run
         with self._lock:
             self._leases = {tab: held for tab, held in self._leases.items() if time.monotonic() - held[1] < _LEASE}
-            id = self._open_row(body) or next((each.id for each in run.ask(1, f"{_PAGE_KEY}{uuid.uuid4().hex}")), None)
+            key = f"{_PAGE_KEY}{uuid.uuid4().hex}"
+            id = self._open_row(body) or next((each.id for each in run.ask(1, key, by=body.by)), None)
             if id is None:
                 return {"row": None}
             self._leases[body.tab] = id, time.monotonic()
-        return {"row": run.answer(id).as_json()}
+        return {"row": run.answer(id).as_json() | {"likeliest": list(map(str, run.likeliest(id)[:9]))}}
+
+    def suspects(self, is_done: bool = False) -> Any:
+        """Finding them is slow, so it is done again only when the labels have grown by a tenth, or are complete."""
+        with self._judging:
+            if (count := len(self._run.labels())) >= _FEWEST_JUDGED and count > self._judged * (1 if is_done else 1.1):
+                self._judged, self._suspects = count, self._run.queued_suspects()
+        return {"suspects": [each for each in self._suspects if each["id"] not in self._reviewed][:20]}
 
     def label(self, body: Label) -> Any:
         run = self._run
         value, doubt = self._read(body.text, run.answer(body.id))
         if doubt and not body.is_confirmed:
-            return {"confirm": doubt}
+            return {"confirm": doubt, "near": self._near(value)}
         try:
-            is_new = run.tell([Answer(value=value, proposal=body.id, revision=body.revision)])
+            answer = Answer(value=value, proposal=body.id, revision=body.revision, by=body.by)
+            is_new = run.tell([answer], correct=body.is_correction)
         except ConflictError as conflict:
             return {"conflict": {"theirs": conflict.held, "ours": value, "revision": conflict.revision}}
+        if body.is_correction:
+            self._reviewed.add(body.id)
         return {"is_new": bool(is_new), "record": run.answer(body.id).as_json()}
 
     def state(self) -> dict[str, Any]:
@@ -90,7 +112,10 @@ class Labelling:
 
         Those of a sheet or a command are taken only on request.
         """
-        keys = self._run.open_rows()
+        name, asked = (checked_name(body.by) or "").casefold(), self._run.open_rows()
+        # A row that went to one labeller may be one that another has answered already.
+        takes_any = body.takes_any and not name
+        keys = {id: key for id, (key, by) in asked.items() if takes_any or (by or name).casefold() == name}
         if body.tab in self._leases and self._leases[body.tab][0] in keys:
             return self._leases[body.tab][0]
         held = {id for id, _ in self._leases.values()}
@@ -99,10 +124,20 @@ class Labelling:
         left = [id for id, key in keys.items() if id not in held and (key or "").startswith(_PAGE_KEY)]
         return body.last if body.last in left else next(iter(left), None)
 
+    def _near(self, label: Any) -> str | None:
+        """A known class for which a new one may have been meant."""
+        if not isinstance(label, str) or SEPARATOR in label:
+            return None
+        known = {folded(str(each)): str(each) for each in self._run.classes()}
+        near = [each for each in known if each.startswith(folded(label))] or get_close_matches(folded(label), known)
+        return known[near[0]] if near else None
+
     def _read(self, text: str | None, answer: PastAnswer) -> tuple[Any, str | None]:
         """The label, and a question if it may be a slip."""
         run, guess = self._run, answer.proposal.get("prediction")
-        if text is None or not text.strip():
+        if text and not text.strip():
+            raise InputError("The field holds only spaces. Type the label, or empty the field.")
+        if not text:
             if guess is None:
                 raise InputError("Type the label first. There is no guess to accept.")
             is_replaced = answer.value not in (None, guess)
@@ -113,8 +148,12 @@ class Labelling:
                 raise InputError(
                     f"{quoted(text)} means that the label is missing. If you do not know it, skip the row."
                 )
-            is_new = run.is_new_class(text)
-            return Verbatim(text.strip()), f"{quoted(text.strip())} is a new class. Add it?" if is_new else None
+            new, sought = run.new_classes(text.strip()), run.overview().search if run.is_search else None
+            if not new or (sought and sought["other"] == text):
+                return Verbatim(text.strip()), None
+            return Verbatim(
+                text.strip()
+            ), f"{listed(new)} {'are new. Add them' if new[1:] else 'is a new class. Add it'}?"
         value, is_unusual = number_in(text, run)
         if is_unusual:
             return value, f"{quoted(text.strip())} is read as {spelt(f'{value:.15g}', run)}. Is that right?"

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from rueless.core.notes import without_flags
 from rueless.core.wording import quoted
 from rueless.decide.rounds.inputs import RoundInputs
 from rueless.formats.tables.table import Table
+from rueless.formats.text import names_in
 from rueless.runs.layout import text_of
 
 if TYPE_CHECKING:
@@ -25,7 +27,10 @@ if TYPE_CHECKING:
 
 _PLAIN = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _POINT_OF_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
-_NAMED = re.compile(r"(.*?)\s*[\t;,:= ]\s*(\S*)")
+_NAMED = re.compile(r"(.*?)\s*[\t;,:= ]\s*(\S*(?:(?<=\d) [^\W\d_]+\.?| [^\w\s])?)")
+_WITH_UNIT = re.compile(r"(.*\d) ([^\W\d_]+)\.?")
+_MULTIPLES = ("k", "m", "bn", "mio", "thousand", "million")
+_WITH_AMOUNT = re.compile(r"(.+?)\s*[×*=:]\s*(\S+)")  # noqa: RUF001
 
 
 def spelt(number: str, run: "AnyRun") -> str:
@@ -42,6 +47,26 @@ def number_in(text: str, run: "AnyRun") -> tuple[float, bool]:
         return run.typed_value(text), is_unusual
     except InputError:
         raise InputError(f"{quoted(text)} cannot be read as a number. Write it like 1234{point}5.") from None
+
+
+def without_unit(text: str) -> tuple[str, str | None]:
+    """A cost such as "40 min" as its number and its unit. A word that multiplies the number is no unit."""
+    found = _WITH_UNIT.fullmatch(text.strip())
+    return (found[1], found[2].lower()) if found and found[2].lower() not in _MULTIPLES else (text, None)
+
+
+def solution_in(text: str, run: "DecidingRun") -> list[str] | dict[str, float] | None:
+    """Items or stops with commas, semicolons or arrows between them. An item may have its amount, as in bus = 2."""
+    if (text := re.sub("[\u2068\u2069]", "", text).strip()) in run.names:
+        return [text]
+    parts = [each.strip() for each in re.split("[;→]", text)] if re.search("[;→]", text) else names_in(text)
+    pairs = [(each, None if each in run.names else _WITH_AMOUNT.fullmatch(each)) for each in filter(None, parts)]
+    if not any(found for _, found in pairs):
+        return [each for each, _ in pairs] or None
+    amounts = Counter[str]()
+    for each, found in pairs:
+        amounts.update({found[1]: number_in(found[2], run)[0]} if found else {each: 1})
+    return dict(amounts)
 
 
 def pasted_costs(text: str, run: "DecidingRun", ask: str) -> tuple[dict[str, str], list[str]]:

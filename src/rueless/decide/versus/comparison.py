@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,7 +22,16 @@ _LEAST_PLAYED = 5
 _LEAST_ALIKE = 30
 _RECENT = 40
 _UNIT_MEMORY = 0.8
-_MOST_AHEAD = 100_000
+_MOST_AHEAD, _MOST_POINTS = 100_000, 64
+
+
+class SavingSoFar(NamedTuple):
+    """The amount saved in so many rounds, and the ends of its interval."""
+
+    rounds: int
+    amount: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,7 @@ class Comparison:
         own: Under full feedback, what the policy's own decisions would have saved.
         recent: The latest of those or, under partial feedback, of the estimates.
         overridden: How many rounds were overridden, and ``left_out`` how many were not compared for any reason.
+        course: The saving after some of the rounds, evenly spaced.
         unit: A fading mean of the loss of one unit played. It serves as the forecast where the policy made none.
     """
 
@@ -48,6 +58,7 @@ class Comparison:
     overridden: int = 0
     left_out: int = 0
     unit: float | None = None
+    course: tuple[SavingSoFar, ...] = ()
 
     def told(self, ask: OpenAsk, feedback: Feedback, setting: Setting, *, is_fair: bool) -> Self:
         """The comparison after a tell. A round is not fair if its costs were known beforehand, or are stand-ins."""
@@ -63,7 +74,19 @@ class Comparison:
             comparison = evolve(self, left_out=self.left_out + 1)
         else:
             comparison = self._estimated(ask, sides, feedback, setting)
-        return evolve(comparison, overridden=self.overridden + int(is_overridden))
+        comparison = evolve(comparison, overridden=self.overridden + int(is_overridden))
+        rounds = comparison.savings.rounds
+        if rounds > self.savings.rounds and not rounds % (step := 1 << (rounds // _MOST_POINTS).bit_length()):
+            kept = tuple(each for each in comparison.savings_so_far(setting) if not each.rounds % step)
+            comparison = evolve(comparison, course=kept)
+        return comparison
+
+    def savings_so_far(self, setting: Setting) -> list[SavingSoFar]:
+        """The `course`, up to the latest round."""
+        if (now := self.result(setting)) is None:
+            return []
+        earlier = [each for each in self.course if each.rounds < now.rounds]
+        return [*earlier, SavingSoFar(now.rounds, now.amount, *now.amount_interval)]
 
     def result(self, setting: Setting) -> VersusCurrent | None:
         if not self.savings.rounds:

@@ -56,6 +56,12 @@ class StackedClasses(LazyPredictor):
         self._guesses = Guesses.none(len(features))
         return True
 
+    def likeliest(self, row: int) -> list[float]:
+        self._catch_up()
+        classes, rows = list(self._columns), np.array([row])
+        evidence = self._evidence(rows, self._sources.predict(rows), np.array([len(classes)]))[0]
+        return [classes[column] for column in np.argsort(-evidence[0, _FIRST:] @ self._weights, kind="stable")]
+
     def memo(self) -> Any:
         self._catch_up()
         # A memo names no class, and the guesses' numbers may have changed by the time that it is used.

@@ -34,6 +34,11 @@ class TagSetPredictor(LazyPredictor):
         self._scores, self._targets = np.zeros((0, 1, SOURCES)), np.zeros((0, 1))
         self._largest = self._known = 0
 
+    def likeliest(self, row: int) -> list[float]:
+        self._catch_up()
+        odds, tags = self._weights[:SOURCES] @ self._sources.predict(np.array([row]))[:, 0], list(self._columns)
+        return [tags[column] for column in np.argsort(-odds[: len(tags)], kind="stable")]
+
     def _predicted(self, rows: Ints) -> Floats:
         blocks = np.split(rows, range(_BLOCK, rows.size, _BLOCK))
         return np.concatenate([self._judged(self._sources.predict(block).transpose(1, 2, 0)) for block in blocks])
@@ -93,9 +98,8 @@ class TagSetPredictor(LazyPredictor):
             return total - seen @ weights + apart @ apart / 2, expected - seen + apart / _SPREAD
 
         if largest:
-            self._weights = scipy.optimize.minimize(
-                loss, self._weights, jac=True, method="BFGS", options={"maxiter": 15}
-            ).x.round(4)
+            found = scipy.optimize.minimize(loss, self._weights, jac=True, method="BFGS", options={"maxiter": 15})
+            self._weights = found.x.round(4)
 
 
 def _log_sums(odds: Floats, largest: int) -> Floats:

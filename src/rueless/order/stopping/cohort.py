@@ -125,6 +125,14 @@ class Cohort:
         count = audit.test().passed_at(too_many, is_wrong[:drawn], is_unknown[:drawn])
         return Proof(count, int(is_wrong[:count].sum())) if count else None
 
+    @property
+    def unanswered(self) -> Ints:
+        """The rows that the audit has gone past without a label to go by. It takes their values to be wrong."""
+        if (audit := self.audit) is None:
+            return np.empty(0, dtype=np.intp)
+        is_unknown = self.outcomes(audit)[1]
+        return audit.rows[np.flatnonzero(is_unknown[: self._drawn(audit, is_unknown)])]
+
     def _drawn(self, audit: Stage, is_unknown: Flags) -> int:
         """How far the audit has come. A label that was settled beforehand is known without being reached."""
         reached = ~is_unknown if audit.is_label is None else ~is_unknown & ~(audit.is_label & (audit.chances == 0))
@@ -141,18 +149,22 @@ class Cohort:
         audits = sum(each.risk is not None for each in self.stages)
         return float((1 - self.rule.confidence) * _RISK_SHARE * (1 - _RISK_SHARE) ** audits)
 
-    def rest_of(self, audit: Stage) -> tuple[float, float]:
-        """The draws that it is likely to take yet, and the share of errors that its draws so far suggest."""
+    def rest_of(self, audit: Stage, lost: int = 0) -> tuple[float, float]:
+        """The draws that it is likely to take yet, and the share of errors that its draws so far suggest.
+
+        So many draws are ``lost``: they count as errors, and no label mends them.
+        """
         (is_wrong, is_unknown), test = self.outcomes(audit), audit.test()
         drawn, errors = int((~is_unknown[: self._drawn(audit, is_unknown)]).sum()), int(is_wrong.sum())
-        rate = (errors + PRIOR_ERRORS) / (drawn + PRIOR_ERRORS / test.rate)
-        return test.more_draws(self.allowed, rate, drawn, errors), rate
+        rate = (errors + lost + PRIOR_ERRORS) / (drawn + lost + PRIOR_ERRORS / test.rate)
+        return test.more_draws(self.allowed - lost, rate, drawn + lost, errors + lost), rate
 
     def needed(self, labels: int) -> int | None:
         """How many more labels the promise is likely to take, now that the pool has so many. None if it is unknown."""
         most = self.unsure - self.allowed
         if self.audit is not None:
-            return int(np.clip(np.ceil(self.rest_of(self.audit)[0]), 1, most))
+            lost = int(np.count_nonzero(self.standings[self.unanswered] == Standing.NONE))
+            return int(np.clip(np.ceil(self.rest_of(self.audit, lost)[0]), 1, most))
         if self.stage is None or self.stage.needed is None:
             return None
         return int(np.clip(np.ceil(self.stage.needed - labels + self.stage.labels), 1, most))

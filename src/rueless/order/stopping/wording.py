@@ -28,7 +28,7 @@ def standing_of(
         guesses.append(f"The other {counted(count, 'row')} {'has a guess' if count == 1 else 'have guesses'}.")
     if stopper.rule.max_error is None:
         if to_ask:
-            return Conclusion(f"The budget allows {counted(to_ask, 'more label')}.")
+            return Conclusion(f"The budget allows {counted(to_ask + open_asks, 'more label')}.")
         return Conclusion(*ending, *guesses)
     if not cohort.rows.size:
         return Conclusion("No row lacks its label, so there is nothing to promise.")
@@ -36,6 +36,10 @@ def standing_of(
     if not unproven:
         labelled = cohort.rows.size - cohort.unlabelled.size
         sentences = [f"With {sure}% confidence, {claim}.", f"You labelled {labelled:,}.", *guesses]
+        if (proof := cohort.proof) and proof.audited:
+            sentences.append(
+                f"The audit drew {counted(proof.audited, 'row')} at random, and found {proof.errors_found:,} wrong."
+            )
         if stopper.rule.rechecks:
             sentences.append("This allows for slips, and takes a correction, or two answers that agree, as right.")
     elif not to_ask:
@@ -46,6 +50,11 @@ def standing_of(
         sentences = [f"It is likely to take about {counted(needed, 'more label')} to promise that {claim}."]
         if cohort.audit is not None:
             sentences.append("The guesses are frozen, and are being checked on rows drawn at random.")
+    if unproven and (count := cohort.unanswered.size):
+        sentences.append(
+            f"The audit counts a row as wrong until its label is settled, and {counted(count, 'such row')} "
+            f"{'is' if count == 1 else 'are'} skipped or still open. Answer those first."
+        )
     if others := [each for each in cohorts if each is not cohort and each.proof is not None]:
         sentences.append(_kept(others))
     if shown and len(unproven) < len(cohorts):

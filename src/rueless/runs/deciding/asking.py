@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rueless.core.errors import InputError
+from rueless.core.errors import AskedOtherwiseError, InputError
 from rueless.core.notes import Note
 from rueless.core.wording import counted, listed, quoted
 from rueless.core.zones import Zone
@@ -94,11 +94,11 @@ def _check_is_repeat(name: str, asked: RoundInputs, again: RoundInputs, oracle: 
         how = "without your own rule's decision" if asked.current is None else "with another decision of your own rule"
     else:
         return
-    raise InputError(
+    raise AskedOtherwiseError(
         Note(
             f"The round {quoted(name)} was asked {how}. Give the same again to see that decision, or use a new key for "
-            "a new round.",
-            flags="To decide this round anew, pass --again or, in Python, again=True.",
+            "a new round. To decide this round anew, pass --again or, in Python, again=True.",
+            plain=f"The round {quoted(name)} has been decided already, on other details than these.",
         )
     )
 

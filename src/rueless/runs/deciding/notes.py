@@ -10,11 +10,14 @@ from rueless.core.wording import amount, counted, quoted
 from rueless.decide.asks import number_of
 from rueless.decide.bound.accounting import Summary
 from rueless.decide.engine import DecidingEngine
+from rueless.decide.solving.oracle import loss_sign
 from rueless.decide.solving.solver import broken_promise
+from rueless.decide.widening import padded
 from rueless.runs.deciding.asks import DecidingAsks
 from rueless.runs.deciding.learner import engine_id
-from rueless.runs.deciding.records import ASK_PREFIX
+from rueless.runs.deciding.records import ASK_PREFIX, AskedRound, Costs
 from rueless.runs.deciding.rounds import Rounds
+from rueless.runs.store.entries import Entry
 
 
 def notes_on_tell(asks: DecidingAsks, engine: DecidingEngine | None, subject: int) -> list[str]:
@@ -29,6 +32,26 @@ def notes_on_tell(asks: DecidingAsks, engine: DecidingEngine | None, subject: in
             f"count only in the totals{although}."
         ]
     return [] if engine is None else doubts_of(engine, engine_id(subject))
+
+
+def doubts_before_telling(rounds: Rounds, engine: DecidingEngine, ask: Entry[AskedRound], told: Costs) -> list[str]:
+    """What a person should check in costs that they are about to store."""
+    dim, sign, watch = rounds.oracle.dim, loss_sign(rounds.oracle), engine.state.costs
+    if not np.ndim(told.costs):
+        played, shares = told.played or ask.record.ask.decision, np.full(dim, np.nan)
+        shares[played.used] = sign * told.costs / (np.abs(played.amounts).sum() or 1.0)
+        is_wild = played.used.size and watch.surprising(shares)[played.used].all()
+        return [f"The total {amount(told.costs)} is far from the earlier ones."] if is_wild else []
+    costs = padded(told.given, dim, np.nan)
+    doubts = [
+        f"The value {amount(costs[item])} for {quoted(rounds.names[item])} is far from the others so far."
+        for item in np.flatnonzero(watch.surprising(sign * costs))[:5]
+    ]
+    earlier = (rounds.given_costs(each.entry) for each in rounds.timeline.before(ask))
+    latest = next((each for each in earlier if each is not None), None)
+    if latest is not None and np.isfinite(costs).sum() > 1 and np.array_equal(latest, costs, equal_nan=True):
+        doubts.append("These are exactly the values of the round before. Check that the file is not an old one.")
+    return doubts
 
 
 def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:

@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from rueless.core.errors import InputError
 from rueless.core.notes import Conclusion
 from rueless.core.wording import amount, counted
@@ -79,6 +81,9 @@ def review_decisions(asks: DecidingAsks, learner: RunLearner) -> DecisionReplay:
         names=rounds.names,
         saving=saving.share if saving else None,
         saving_interval=saving.interval if saving else None,
+        feedback=rounds.feedback,
+        savings=engine.state.comparison.savings_so_far(engine.setting),
+        versus_current=versus,
         find_next=partial(_open_decision, asks.pending()),
     )
 
@@ -97,8 +102,10 @@ def _retraced(rounds: Rounds, learner: RunLearner) -> Trace:
     for entry in rounds.journal.since(1):
         apply(rounds, entry, engine)
         if entry.kind == "ask" and rounds.timeline.replacement(entry.subject) is None:
-            trace.note(
-                entry.record.ask.mean if rounds.feedback == "full" else rounds.played(entry).dense(), engine.state
-            )
+            told, decided = rounds.told(entry.subject), entry.record.ask
+            mean = decided.mean if rounds.feedback == "full" else rounds.played(entry).dense()
+            trace.note(mean if told else np.zeros(0), engine.state)
+            if told and not told.played and not np.isin(decided.decision.used, told.filled).any():
+                trace.note_range(decided.interval, rounds.paid(entry, told))
     trace.keep_stage(engine.state)
     return trace

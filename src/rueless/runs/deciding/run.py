@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -71,7 +71,8 @@ class DecidingRun(LiveRun):
         self.feedback, self.problem = setup.options.feedback, setup.solver if setup.problem else None
         # The solver serves one thread at a time. This lock is taken before a transaction, never within one.
         self._solver_lock, self._warming = threading.RLock(), threading.Lock()
-        self._searched_text = cache(partial(views.searched_text, self._asks))
+        # What was played may be corrected, so the texts are kept only until the next entry.
+        self._searched_texts = lru_cache(1)(lambda _head: cache(partial(views.searched_text, self._asks)))
 
     @property
     def oracle(self) -> Oracle:
@@ -342,10 +343,10 @@ class DecidingRun(LiveRun):
         """The rounds that were told or skipped, newest first."""
 
         def text_of(subject: int) -> str:
-            return f"{self._searched_text(subject)} {'told' if is_told[subject] else 'skipped'}"
+            return f"{texts(subject)} {'told' if is_told[subject] else 'skipped'}"
 
         with self._transaction(writes=False):
-            is_told = self._journal.outcomes()
+            is_told, texts = self._journal.outcomes(), self._searched_texts(self._journal.head())
             found = searched(sorted(is_told, reverse=True), search, text_of)
             return FoundAnswers(len(found), [views.round_answer(self._asks, subject) for subject in found[page]])
 
@@ -355,7 +356,11 @@ class DecidingRun(LiveRun):
 
     def preview(self, answer: Answer) -> views.CostsPreview:
         with self._transaction(writes=False):
-            return views.preview_of(self._asks, answer)
+            return views.preview_of(self._asks, self._learner.catch_up(), answer)
+
+    def amounts_in(self, id: str, played: Any) -> dict[str, float]:
+        with self._transaction(writes=False):
+            return views.amounts_in(self._asks, id, played)
 
     def compare(self, seconds: float) -> views.Comparison:
         """Work for about so long on the comparison with the simple rules. The next call goes on from there."""

@@ -29,9 +29,11 @@ from rueless.runs.deciding.zones import zone_for_tables
 
 
 def by_calendar(table: Table, rounds: Rounds) -> Table:
-    """Have a table's times read as the run's own are."""
+    """Have a table's times read as the run's own are, and its columns in the roles that they had at the start."""
+    roles = [(role, name) for role, name in rounds.setup.layout.columns if table.named(folded(name))]
     table.reading = replace(
         table.reading,
+        columns=table.reading.columns or roles,
         zone=zone_for_tables(rounds.timeline),
         slot_names=rounds.names if rounds.setup.layout.slots else (),
         is_day_first=rounds.timeline.calendar.is_day_first,

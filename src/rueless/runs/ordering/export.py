@@ -15,7 +15,9 @@ def results_table(asks: OrderingAsks, found: Predictions, suspects: list[Suspect
     """The user's columns, and then ours."""
     pool = asks.pool
     target = asks.roles.target or unused_name("label", pool.cells, PREFIX)
-    labels = [value if told else None for value, told in zip(found.values.tolist(), found.told, strict=True)]
+    # The user's own column is the finished one. But a search promises nothing of a guess, so there it stays blank.
+    is_shown = found.told | (found.chance is None)
+    labels = [value if shown else None for value, shown in zip(found.values.tolist(), is_shown, strict=True)]
     theirs = {**pool.whole_cells(), target: labels}
     # A later status takes the place of an earlier one.
     stages = [(pool.asks, "pending"), (pool.skipped - pool.open_rows, "skipped"), (pool.labels, "told")]

@@ -8,6 +8,9 @@ from rueless.core.errors import InputError
 from rueless.core.notes import Conclusion
 from rueless.core.wording import counted
 from rueless.order.engine import OrderingEngine
+from rueless.order.features.encoding import among
+from rueless.order.stopping.stopper import Stopper
+from rueless.order.stopping.wording import claim_of
 from rueless.replay.finding import Reading, search_result
 from rueless.replay.order_results import OrderReplay, SearchGoal
 from rueless.replay.ordering import compared
@@ -36,6 +39,30 @@ def search_so_far(asks: OrderingAsks, learner: RunLearner) -> OrderReplay:
     )
 
 
+def what_next(asks: OrderingAsks, learner: RunLearner) -> str:
+    engine, pool = learner.engine_for_guesses(), asks.pool
+    if engine.assurance() is None:
+        if engine.to_ask() or pool.open_rows:
+            return "Go on labelling, and make this report again when the run has nothing more to ask."
+        if pool.given_up:
+            return "Answer the skipped rows if you can. Then export the results."
+    if engine.team.disputed:
+        return "Settle the disputed rows with a correction. Then export the results."
+    return "Stop labelling, and export the results."
+
+
+def _promises(stopper: Stopper | None) -> list[list[str]]:
+    if stopper is None or stopper.rule.max_error is None:
+        return []
+    rows = [["batch", "rows covered", "labelled", "audited", "found wrong", "promise"]]
+    for each in stopper.cohorts:
+        counts = [each.rows.size, each.rows.size - each.unlabelled.size]
+        audit = [f"{count:,}" for count in each.proof] if each.proof else ["", ""]
+        claim = claim_of(stopper.rule, "them") if each.proof else "not made"
+        rows.append([f"rows {each.span.start + 1:,} to {each.span.stop:,}", *map("{:,}".format, counts), *audit, claim])
+    return rows
+
+
 class Course:
     """What a report needs of a run. It is read within a transaction, so that the slow `replay` can come after it."""
 
@@ -49,7 +76,8 @@ class Course:
         self._labels, self._weights = np.array([kind.number(pool.labels[row]) for row in rows]), pool.weights[rows]
         self._order = np.searchsorted(rows, [each.row for each in scored])
         self._steps = np.array([(kind.number(pool.asks[each.row].prediction), each.spread) for each in scored])
-        self._features, self._at_random = learner.features(), learner.options_with("random")
+        self._features, self._at_random, self._rows = learner.features(), learner.options_with("random"), np.array(rows)
+        self.promises = _promises(learner.engine_for_guesses().stopper)
         self._is_wild = np.isin(rows, [each.row for each in learner.find_wild()])
 
     def replay(self) -> OrderReplay:
@@ -57,7 +85,9 @@ class Course:
         labels, notes = self._labels, [*self._features.notes, *self._kind.notes]
         if self._skipped:
             notes.append(f"{counted(self._skipped, 'row')} had to be skipped, and so count nowhere here.")
-        so_far, is_finished = f"{labels.size:,} of the {self._size:,} rows have a label", labels.size == self._size
+        so_far = f"{labels.size:,} of the {self._size:,} rows have a label"
+        # The hardest rows may be those that were skipped, so only a few may be missing.
+        is_finished = labels.size + min(self._skipped, max(1, self._size // 20)) == self._size
         if not self._order.size:
             reason = f"{so_far}, but none had been guessed beforehand."
             conclusion = Conclusion("It is too early to judge the guesses.", reason, self._standing)
@@ -67,14 +97,16 @@ class Course:
         passes = {self._policy: [(self._order, self._steps)]}
         if is_finished and not self._standing and "random" not in passes:
             passes["random"], known = [], np.setdiff1d(np.arange(labels.size), self._order)
+            features = among(self._features, self._rows) if self._skipped else self._features
             for draw in range(10 if labels.size <= 2_000 else 3):
-                engine = OrderingEngine(self._features, self._weights, self._at_random, draw)
+                engine = OrderingEngine(features, self._weights, self._at_random, draw)
                 engine.hold(known, labels[known])
                 passes["random"].append(engine.replay(labels))
             notes.append("Random order is told each label at once, so it has an advantage over asks made in batches.")
         charged = self._weights * ~self._is_wild
         weights = charged if charged.any() else (~self._is_wild).astype(float)
         result = compared(passes, labels, weights, kind=self._kind, notes=tuple(notes))
+        result = replace(result, set_aside=tuple(np.flatnonzero(self._is_wild).tolist()))
         if is_finished:
             return replace(result, conclusion=self._standing or result.conclusion)
         return replace(result, conclusion=self._unfinished(so_far))

@@ -1,5 +1,7 @@
 """A live ordering run. It takes the lock and opens the transactions, within which the other modules here work."""
 
+import copy
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,7 +22,8 @@ from rueless.order.labels import ClassNames
 from rueless.order.predictions import Predictions
 from rueless.order.screening.notes import new_wild_notes, wild_notes
 from rueless.order.stopping.rule import Assurance
-from rueless.order.suspects import Suspect
+from rueless.order.suspects import LIKELY, Suspect
+from rueless.order.tags import TagSets, tags_in
 from rueless.runs.asks import checked_count, checked_key
 from rueless.runs.layout import NO_FLAGS
 from rueless.runs.live import LiveRun, Notify, warn
@@ -52,6 +55,7 @@ class OrderingRun(LiveRun):
         super().__init__(OrderingAsks(journal, setup, model), setup.identity, setup.layout)
         self._learner, self._text = RunLearner(self._asks, policy), setup.text
         self._searched_text = cache(partial(views.searched_text, self._asks))
+        self.is_search = setup.options.find is not None
         self.hides_guesses, self._embed = setup.options.hides_guesses, embed
 
     @property
@@ -173,12 +177,37 @@ class OrderingRun(LiveRun):
             kind = self._asks.numbering()
             return kind.names if isinstance(kind, ClassNames) else []
 
-    def is_new_class(self, label: str) -> bool:
-        """Whether there are classes already, and this is none of them."""
-        known, kind = self.classes(), self._asks.new_labels()
-        for each in [*known, label]:
-            kind.number(each)
-        return isinstance(kind, ClassNames) and 0 < len(known) < len(kind.names)
+    def new_classes(self, label: str) -> list[Any]:
+        """Those of a label's classes that have not been met, unless none has."""
+        with self._transaction(writes=False):
+            kind = copy.deepcopy(self._asks.numbering())
+        assert isinstance(kind, ClassNames)
+        known = len(kind.names)
+        kind.number(Verbatim(label))
+        return kind.names[known:] if known else []
+
+    def likeliest(self, id: str) -> list[Any]:
+        """The classes, the likeliest for a row first. Where its guess is hidden, they come by how common they are."""
+        with self._transaction(writes=False):
+            if not isinstance(kind := self._asks.numbering(), ClassNames):
+                return []
+            ranked = self._learner.engine_for_guesses().likeliest(self._asks.subject_of(id, None))
+            counts = Counter[float]()
+            for label, count in Counter(self._asks.pool.labels.values()).items():
+                for each in tags_in(kind.number(label)) if isinstance(kind, TagSets) else [kind.number(label)]:
+                    counts[each] += count
+            numbers = [*ranked, *(each for each, _ in counts.most_common()), *range(len(kind.names))]
+            return [kind.names[each] for each in dict.fromkeys(map(int, numbers))]
+
+    def queued_suspects(self) -> list[dict[str, str]]:
+        """The labels that are likely to be slips, in the form of `PoolOverview.queue`."""
+        found = [each for each in self.suspects() if each.score >= LIKELY]
+        with self._transaction(writes=False):
+            return [
+                views.queued(self._asks, each.row, f"Its label, {quoted(each.label)}, may be a slip.")
+                for each in found
+                if each.row not in self._asks.pool.team.disputed
+            ]
 
     def labels(self) -> list[Any]:
         with self._transaction(writes=False):
@@ -203,12 +232,13 @@ class OrderingRun(LiveRun):
         with self._transaction(writes=False):
             return more_rows_in(table, self._asks.pool, self._asks.roles, self._asks.new_labels())
 
-    def open_rows(self) -> dict[str, str | None]:
-        """The ids of the rows that wait for their labels, in the pool's order, each with the key of its ask."""
+    def open_rows(self) -> dict[str, tuple[str | None, str | None]]:
+        """The ids of the rows that wait for their labels, in the pool's order, each with its ask's key and labeller."""
         asks = self._asks
         with self._transaction(writes=False):
+            latest = asks.pool.latest_asks
             return {
-                asks.ask_id(row, turn): asks.pool.latest_asks[row].key
+                asks.ask_id(row, turn): (latest[row].key, latest[row].record.by)
                 for row, turn in sorted(asks.pool.team.holds.items())
             }
 
@@ -233,14 +263,17 @@ class OrderingRun(LiveRun):
             return views.overview_of(self._asks, self._learner)
 
     def review(self) -> Review:
-        from rueless.runs.ordering.review import Course, search_so_far
+        from rueless.runs.ordering.review import Course, search_so_far, what_next
 
         with self._transaction(writes=False):
-            if self._asks.setup.options.find is not None:
-                return Review(replay=search_so_far(self._asks, self._learner), source=self.path.name)
+            next_step = what_next(self._asks, self._learner)
+            if self.is_search:
+                replay = search_so_far(self._asks, self._learner)
+                return Review(replay=replay, source=self.path.name, next_step=next_step)
             course = Course(self._asks, self._learner)
         target = self._asks.roles.target
-        return Review(replay=course.replay(), source=self.path.name, row_names=course.row_names, target=target)
+        about: dict[str, Any] = {"row_names": course.row_names, "target": target, "promises": course.promises}
+        return Review(replay=course.replay(), source=self.path.name, next_step=next_step, **about)
 
     def warm_up(self) -> None:
         """Load and compile what the first asks and tells will need. It stores nothing."""

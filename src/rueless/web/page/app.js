@@ -2,12 +2,13 @@
 
 import { html, render, useEffect, useRef, useState } from "./vendor/preact-htm.js";
 import { call, draftName, session, store, stored, tab } from "./server.js";
-import { Downloads, submitting, useFocus } from "./parts.js";
+import { Alerts, Downloads, submitting, useFocus } from "./parts.js";
 import { Deciding } from "./deciding.js";
 import { Labelling } from "./labelling.js";
 import { Past } from "./past.js";
 
 const LOOK_EVERY = 1500;
+const today = () => new Date(Date.now() - 60_000 * new Date().getTimezoneOffset()).toISOString().slice(0, 10);
 
 function Login({ onToken }) {
   const field = useFocus();
@@ -34,6 +35,8 @@ function App() {
   const [trouble, setTrouble] = useState(null);
   const [editing, showEditing] = useState(null);
   const seen = useRef(-1);
+  // The date as of the last refresh, so that the page decides the day that it shows.
+  const day = useRef();
 
   function setEditing(record) {
     store(draftName("editing"), record?.id ?? null);
@@ -46,16 +49,16 @@ function App() {
     session.point = fresh.point;
     const interrupted = seen.current < 0 && stored(draftName("editing"), null);
     if (interrupted && stored(draftName(interrupted), null)) showEditing(await call(`page/record?id=${interrupted}`));
-    if (fresh.head >= seen.current) setState(fresh);
+    if (fresh.head >= seen.current) setState({ ...fresh, today: (day.current = today()) });
     seen.current = Math.max(seen.current, fresh.head);
-    document.title = `${fresh.name} · rueless`;
+    document.title = `${fresh.alerts?.length ? "⚠ " : ""}${fresh.name} · rueless`;
   }
 
   async function look() {
     let refusal = "silent";
     session.onRefusal = (code) => (refusal = code);
     try {
-      if ((await call(`page/head?tab=${tab}`)).head !== seen.current) await refresh();
+      if ((await call(`page/head?tab=${tab}`)).head !== seen.current || day.current !== today()) await refresh();
       setTrouble(null);
     } catch (error) {
       setTrouble({ code: refusal, message: error.message });
@@ -73,6 +76,7 @@ function App() {
   const counts = state && `${state.told.toLocaleString("en")} answered · ${state.skipped} skipped · ${state.open} open`;
   return html`<header><h1>${state?.name ?? "rueless"}</h1><p id="counts">${counts}</p></header>
     <main>
+      <${Alerts} messages=${(state?.alerts ?? []).map((message) => `Alert: ${message}`)} />
       ${trouble?.code === "no_token" && html`<${Login} onToken=${look} />`}
       ${trouble?.code === "other_run" && html`<div class="card" role="alert">
         <p class="error">This address now serves another run. Nothing from this page can be stored in it.</p>

@@ -2,7 +2,7 @@
 
 import { html, useLayoutEffect, useRef, useState } from "./vendor/preact-htm.js";
 import { asUpload, call, draftName, store, stored } from "./server.js";
-import { amount, Conflict, counted, exact, Messages, Notes, once, submitting, useFocus, useWork } from "./parts.js";
+import { amount, Conflict, counted, exact, Messages, Notes, once, Sign, submitting, useFocus, useWork } from "./parts.js";
 
 const MOST_UNFOLDED = 30;
 
@@ -10,15 +10,16 @@ const MOST_UNFOLDED = 30;
 const BARE = /^([-+−(]?(\p{Sc} ?)?[-−]?[\d.,]+([eE][-+]?\d+)?( ?[\p{Sc}%]| \p{L}+)?[-)]?|-)?$/u;
 const GROUPED = /^[-+−]?\d{1,3}( \d{3})+([.,]\d+)?$/;
 
-function Check({ check, texts, names, noun, fee }) {
+function Check({ check, texts, names, noun, fee, played }) {
   const heading = useFocus();
-  const [gaps, unusual] = [new Set(check.gaps), new Set(check.unusual)];
+  const [gaps, unusual] = [new Set(check.filled), new Set(check.unusual)];
   const remark = (name) => (gaps.has(name) ? "filled in" : unusual.has(name) ? `read from ${texts[name]}` : "");
   const list = (some) => html`<dl>${some.map((name) => html`<div><dt>${name || "Total"}</dt>
     <dd>${exact(check.costs[name])} <em>${remark(name)}</em></dd></div>`)}</dl>`;
   const known = names.filter((name) => name in check.costs);
   return html`<h3 tabindex="-1" ref=${heading}>Check before storing</h3>
-    <p>At these ${noun}s, the decision came to <strong>${amount(check.total)}</strong>${fee > 0 && ", with the fee for switching"}.
+    ${check.doubts.map((doubt) => html`<p class="alert" role="alert">${doubt}</p>`)}
+    <p>At these ${noun}s, ${played ? "what was done" : "the decision"} came to <strong>${amount(check.total)}</strong>${fee > 0 && ", with the fee for switching"}.
       ${gaps.size > 0 && ` ${counted(gaps.size, "gap")} will be filled with the last known ${noun}, or else with this round's median.`}</p>
     ${known.length <= MOST_UNFOLDED ? list(known)
       : html`${list(known.filter(remark).slice(0, MOST_UNFOLDED))}<details><summary>All ${known.length} ${noun}s</summary>${list(known)}</details>`}`;
@@ -35,19 +36,25 @@ export function Costs({ round, state, onDone, onCancel }) {
   const revision = useRef(draft?.revision ?? round.revision);
   const [reply, setReply] = useState({});
   const form = useRef();
+  const spelled = (items) => Object.entries(items).map(([name, each]) => (each === 1 ? name : `${name} = ${exact(each)}`)).join("; ");
+  const played = useRef(draft?.played ?? spelled(round.played ?? {}));
+  const [used, setUsed] = useState(round.played ?? round.items);
+  const readPlayed = () => call("page/played", { id: round.id, played: played.current })
+    .then(({ items }) => setUsed(items), (error) => work.setError(error.message));
+  useLayoutEffect(() => void (draft?.played && readPlayed()), []);
   const closed = new Set(round.closed);
-  const isWanted = (name) => name in texts || (state.feedback === "used" ? Object.hasOwn(round.items, name) : !closed.has(name));
+  const isWanted = (name) => name in texts || (state.feedback === "used" ? Object.hasOwn(used, name) : !closed.has(name) || Object.hasOwn(used, name));
   const names = state.feedback === "total" ? [""] : state.items.filter(isWanted);
   const fields = () => [...form.current.querySelectorAll(".fields input")];
   const errorOf = (name) => reply.errors && Object.hasOwn(reply.errors, name) && reply.errors[name];
 
   useLayoutEffect(() => {
     const wrong = form.current.querySelector("[aria-invalid=true]");
-    if (wrong || reply.isBack) (wrong ?? form.current.querySelector("input, textarea")).focus();
+    if (wrong || reply.isBack) (wrong ?? form.current.querySelector("textarea, .fields input")).focus();
   }, [reply]);
 
   function enter(more) {
-    store(draftName(round.id), { typed: Object.assign(texts, more), revision: revision.current });
+    store(draftName(round.id), { typed: Object.assign(texts, more), revision: revision.current, played: played.current });
     work.setError(null);
   }
 
@@ -58,10 +65,11 @@ export function Costs({ round, state, onDone, onCancel }) {
 
   async function send(is_checked, notes) {
     const sent = { ...texts };
-    const answer = await call("page/costs", { id: round.id, revision: revision.current, texts: sent, is_checked });
+    const answer = await call("page/costs", { id: round.id, revision: revision.current, texts: sent, played: played.current, is_checked });
     if (JSON.stringify(sent) !== JSON.stringify(texts)) return send(false, notes);
     if (!answer.stored) setReply({ ...answer, notes });
-    else await finish(`The ${state.noun}s of ${round.title.replace("R", "r")} are stored.`, answer.stored);
+    else await finish(`The ${state.noun}s of ${round.title.replace("R", "r")} are stored.${
+      answer.filled.length ? ` Filled in: ${answer.filled.join(", ")}.` : ""}`, answer.stored);
   }
 
   const check = () => work.run("Reading", () => send(false));
@@ -79,8 +87,11 @@ export function Costs({ round, state, onDone, onCancel }) {
   function onPaste(event) {
     const text = event.clipboardData.getData("text").replace(/^ +|[ \r\n]+$/g, "");
     const first = fields().indexOf(event.target);
-    const words = text.split(/,? +/);
-    const isOneNumber = BARE.test(text) || (GROUPED.test(text) && (first > 0 || words.length !== names.length));
+    // Commas separate numbers where they cannot belong to one: 40,25,30, but in a field not 40,250,300.
+    const isList = /^[-−\d.]+(,[-−\d.]+)+$/.test(text) && names.length > 1
+      && (first < 0 || (/,.*,/.test(text) && !/^[-−]?\d{1,3}(,\d{3})+(\.\d+)?$/.test(text)));
+    const words = isList ? text.split(",") : text.split(/,? +(?![\p{L}%]+(?:,? |$))/u);
+    const isOneNumber = (BARE.test(text) && !isList) || (GROUPED.test(text) && (first > 0 || words.length !== names.length));
     const cells = /[\t\n;]/.test(text) ? text.split(/\t|\r?\n|;/).map((cell) => cell.trim()) : isOneNumber ? [text] : words;
     if (first >= 0 && cells.length < 2) return;
     event.preventDefault();
@@ -131,11 +142,16 @@ export function Costs({ round, state, onDone, onCancel }) {
   return html`<form class="costs" autocomplete="off" ref=${form} onSubmit=${submitting(check)} onPaste=${onPaste}>
     ${reply.conflict ? html`<${Conflict} rows=${differences()} onKeep=${() => work.run("Loading", () => finish("The stored answer stays."))}
         onReplace=${() => { revision.current = reply.conflict.revision; save(); }} />`
-      : reply.check ? html`<${Check} check=${reply.check} texts=${texts} names=${state.feedback === "total" ? names : state.items} noun=${state.noun} fee=${round.fee} />
+      : reply.check ? html`<${Check} check=${reply.check} texts=${texts} names=${state.feedback === "total" ? names : state.items} noun=${state.noun} fee=${round.fee} played=${played.current} />
         <${Notes} notes=${reply.notes ?? []} />
-        <p class="buttons"><button type="button" key="store" class="main" onClick=${once(save)}>Store</button>
+        <p class="buttons"><button type="button" key="store" class=${reply.check.doubts.length ? "" : "main"} onClick=${once(save)}>
+            ${reply.check.doubts.length ? "Store them all the same" : "Store"}</button>
           <button type="button" key="back" onClick=${() => work.doing || setReply({ isBack: true })}>Change</button></p>`
       : html`<h3>What were the ${state.noun}s?</h3>
+        <details open=${played.current ? true : undefined}><summary>We did something else</summary>
+          <label>What was done: its ${state.form === "stops" ? "stops" : "items"}, separated by commas. An amount is written as ${state.items[0]} = 2.
+            <input value=${played.current} onChange=${readPlayed} onKeyDown=${(event) => event.key === "Enter" && (event.preventDefault(), readPlayed())}
+              onPaste=${(event) => event.stopPropagation()} onInput=${(event) => { played.current = event.target.value; enter({}); }} /></label></details>
         ${state.feedback !== "total" && html`<div class="sources">
           <label>Paste them with their names <textarea rows="1" placeholder=${`${names[0] ?? "item"} 12`} value=""
             onInput=${(event) => { event.target.value = ""; work.setError("Paste here, or type in the fields below."); }} /></label>
@@ -145,7 +161,7 @@ export function Costs({ round, state, onDone, onCancel }) {
             await read(upload);
           })} /></label></div>`}
         ${names.length <= MOST_UNFOLDED ? grid : html`<details open=${!!reply.errors || reply.isBack}><summary>Or type all ${names.length}</summary>${grid}</details>`}
-        <p class="buttons"><button key="check" class="main">Check</button>
+        <p class="buttons"><button key="check" class="main">Check</button><${Sign} />
           ${onCancel ? html`<button type="button" onClick=${() => { store(draftName(round.id), null); onCancel(); }}>Cancel</button>`
             : html`<button type="button" onClick=${once(skip)}>Skip this round</button>`}</p>`}
     <${Messages} work=${work} />

@@ -6,7 +6,8 @@ import { download, session } from "./server.js";
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // Numbers are shown with the run's decimal mark, so that one that is typed as it is shown keeps its value.
-export const exact = (value) => (typeof value === "number" ? String(Number(value.toPrecision(15))).replace(".", session.point) : String(value));
+export const exact = (value) => (typeof value === "number" ? String(Number(value.toPrecision(15))).replace(".", session.point)
+  : [value].flat().join("; ") || ";");
 
 // With a spread, to the digits that the spread leaves meaningful.
 export function amount(value, spread) {
@@ -83,15 +84,28 @@ export function Conflict({ rows, onKeep, onReplace }) {
   </div>`;
 }
 
+// A phone's keypad for numbers may have no minus sign. This changes the sign of the field that has the focus.
+export function Sign() {
+  function flip() {
+    const field = document.activeElement;
+    if (field.inputMode !== "decimal") return;
+    field.value = /^[-−]/.test(field.value) ? field.value.slice(1) : `-${field.value}`;
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+  return html`<button type="button" class="touch" aria-label="Change the sign" onMouseDown=${(event) => event.preventDefault()} onClick=${flip}>±</button>`;
+}
+
+export const Alerts = ({ messages }) => html`<div role="alert">${messages.map((message) => html`<p class="alert">${message}</p>`)}</div>`;
+
 export function Downloads({ state }) {
   const work = useWork();
   const stem = state.name.replace(/\.[^.]*$/, "");
   const button = (label, path, ending) => html`<button type="button"
     onClick=${() => work.run("Making the file", () => download(path, stem + ending))}>${label}</button>`;
   return html`<p class="buttons">
-      ${button("Results as Excel", "export?format=xlsx", ".xlsx")}
-      ${button("Results as CSV", "export?format=csv", ".csv")}
-      ${button("Report", "report", ".html")}
+      ${button("Results as Excel", "export?format=xlsx", "-export.xlsx")}
+      ${button("Results as CSV", "export?format=csv", "-export.csv")}
+      ${button("Report", "report", "-report.html")}
     </p>
     <${Messages} work=${work} />`;
 }

@@ -7,6 +7,10 @@ export function store(name, value) {
   else sessionStorage.setItem(name, JSON.stringify(value));
 }
 
+// What outlasts the tab.
+export const remembered = (name) => JSON.parse(localStorage.getItem(name));
+export const remember = (name, value) => localStorage.setItem(name, JSON.stringify(value));
+
 export const tab = stored("tab", crypto.getRandomValues(new Uint32Array(3)).join("-"));
 store("tab", tab);
 
