@@ -226,11 +226,12 @@ def test_with_every_request_new_there_is_no_bound_and_memory_stays_bounded():
     decider, random, sizes = rueless.Decider(oracle, forecaster="quick"), np.random.default_rng(0), {}
     for round in range(1, 601):
         decider.tell(decider.ask(request={"start": random.random()}), random.random(5))
-        if round in (50, 200, 600):
+        if round in (50, 350, 600):
             sizes[round], summary = len(pickle.dumps(decider)), decider.summary()
             assert (summary.bound, summary.hindsight, summary.solver_calls) == (None, None, round)
             assert "request" in summary.why_no_bound
-    assert sizes[600] < 1.05 * sizes[200]
+    # The errors of the last 300 rounds are kept.
+    assert sizes[600] < 1.05 * sizes[350]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_a_jump_that_lasts_is_followed_one_round_later():
     chosen, said, decider = decisions(with_cells(0, dict.fromkeys(range(40, 60), 200.0)))
     assert chosen[40:42] == ["bus"] * 2
     assert "bus" not in chosen[43:]
-    assert (len(said), decider.notes) == (1, [])
+    assert (sum("far from" in each for each in said), decider.notes) == (1, [])
 
 
 def test_where_jumps_have_been_real_the_next_is_followed_at_once_but_a_far_wilder_one_is_not():

@@ -10,6 +10,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import rueless
+from rueless.order.classes import stack
+from rueless.order.classes.sources import GRAPH
 from rueless.order.features.columns import columns_of
 from rueless.order.features.reading import text_reading
 from tests.order.toy_model import write_model
@@ -141,7 +143,11 @@ def early_run(name, folder):
 
 
 @pytest.mark.parametrize("name", ["sentences", "marks"])
-def test_an_early_run_reads_its_text_as_it_did(tmp_path, name):
+def test_an_early_run_reads_its_text_as_it_did(tmp_path, monkeypatch, name):
+    # That model had no graph.
+    is_graph = np.arange(stack._PRIOR.size) == GRAPH
+    monkeypatch.setattr(stack, "_PRIOR", np.where(is_graph, 0.0, stack._PRIOR))
+    monkeypatch.setattr(stack, "_SPREAD", np.where(is_graph, 1e-4, stack._SPREAD))
     path, then = early_run(name, tmp_path)
     with rueless.open_run(path) as run:
         assert run.predict().confidence == pytest.approx(then["before"], abs=1e-4, nan_ok=True)

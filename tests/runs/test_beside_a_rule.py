@@ -197,7 +197,7 @@ def test_a_battery_that_was_emptied_by_an_override_starts_empty(tmp_path):
     [
         ("item,quantity,unit_price\nbus,5,40\ntaxi,2,50\n", 300),
         ("item,amount,total\nbus,5,250\nbus,2,110\n", 360),
-        ("item,amount,total\nbus,5,250\ntaxi,,40\n", "line 3, column 'amount': this is empty"),
+        ("item,amount,total\nbus,5,250\ntaxi,,40\n", "'taxi' is listed without an amount"),
         ("item,amount,total\nbus,5,250\nbus,2,\n", "line 3, column 'total': this is empty"),
         ("item,amount,total\nbus,5,250\nbus,-5,-200\ntaxi,1,40\n", "add up to 90"),
     ],

@@ -13,8 +13,9 @@ import pytest
 import rueless
 from benchmarks.damage import told_by_id
 from benchmarks.runs import killable, killed
+from rueless.runs.ordering.records import Label
 from rueless.runs.store import database
-from rueless.runs.store.codec import NotPlain, pack, unpack
+from rueless.runs.store.codec import NotPlain, pack, pack_entry, unpack
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -48,7 +49,7 @@ def test_a_full_disk_is_named_and_leaves_the_run_whole(path):
     with rueless.open_run(path) as run:
         run._live._journal._db.execute("PRAGMA max_page_count = 1")
         with pytest.raises(rueless.StorageError, match="disk is full"):
-            run.add(np.ones((5000, 1)))
+            run.add(np.random.default_rng(0).random((5000, 1)))
         run._live._journal._db.execute("PRAGMA max_page_count = 100000")
         assert (run.status().told, run.status().figures["rows"]) == (5, 40)
         assert run.ask().prediction == 1234.5
@@ -83,7 +84,7 @@ def test_a_held_lock_is_named(path, monkeypatch, command):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda data: data.replace(b"1234.5", b"1234.6"),
+        lambda data: data.replace(*(pack_entry(Label(value=each)) for each in (1234.5, 1234.6))),
         lambda data: data[: len(data) // 2],
         lambda data: data[:4096] + bytes(len(data) - 4096),
     ],

@@ -1,5 +1,6 @@
 """A deciding run's page in a real browser, off the straight path."""
 
+import re
 from datetime import datetime
 
 import numpy as np
@@ -151,7 +152,7 @@ def test_a_trial_shows_both_sides_an_override_and_the_saving(tmp_path, serve, pa
     check_is_usable(page)
     press(page, "Check")
     press(page, "Store")
-    expect(page.locator(".past li").first).to_contain_text("Total 62Done instead: bike × 2")  # noqa: RUF001
+    expect(page.locator(".past li").first).to_contain_text(re.compile("Total 62.*Done instead: bike . 2"))
     page.locator("#search").fill(f"bike {TODAY}")
     expect(page.locator("#past [role=status]")).to_have_text("1 answer, newest first.")
     assert held(path)[0].figures["overrides"] == 1

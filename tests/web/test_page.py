@@ -285,7 +285,7 @@ def test_a_decision_takes_its_features_from_a_file_and_its_totals_are_what_was_p
         expect(page.locator(".decision")).to_have_text(choice)
         paste(page.locator("textarea"), f"5 {1 + 9 * amount}")
         expect(page.locator(".costs strong")).to_have_text("5" if amount else "1.5")
-        press(page, "Store")
+        press(page, "Store them all the same" if amount else "Store")
         expect(page.locator("#said")).to_contain_text(f"round {key} are stored")
     expect(page.locator("#comparison")).to_contain_text("the total is 6.5.")
     page.locator("#ask-key").fill("unknown")

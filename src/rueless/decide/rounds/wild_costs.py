@@ -129,7 +129,7 @@ class CostWatch:
         """Which losses are wild or, for an item that has few earlier ones, far larger than any other so far."""
         sizes = np.sort(np.abs(losses[~np.isnan(losses)]))
         other = max(self.high.max(), -self.low.min(), *sizes[-2:-1], 0.0)
-        return self._wild(losses) | ((self.seen < _LEAST_SEEN) & (np.abs(losses) > _FACTOR * (other or np.inf)))
+        return self._wild(losses) | ((self.seen < _LEAST_SEEN) & (np.abs(losses) > 3 * _FACTOR * (other or np.inf)))
 
     def _may_wait(self, losses: Floats, credit: int, *, is_full: bool) -> Flags:
         """Which of these losses, were they wild, the learner can afford not to know until they are borne out."""

@@ -104,13 +104,15 @@ def round_answer(asks: DecidingAsks, subject: int) -> RoundAnswer:
         "current": decided.inputs.current,
         "played": told and told.played,
     }
-    given: dict[str, Any] = (problem.arguments if problem else {}) | (decided.inputs.request or {})
+    charge = None
+    if problem and form_of(problem.name) == "schedule":
+        charge = (decided.inputs.request or {}).get("start", problem.arguments["start"].value)
     return RoundAnswer(
         **vars(answer),
         stops=_stops(asks, decided.decision, decided),
         words=_words(asks, decided.decision, decided),
         others={name: _words(asks, point, decided) for name, point in others.items() if point},
-        charge=given.get("start", 0.0) if form_of(rounds.setup.solver) == "schedule" else None,
+        charge=charge,
         expected=forecast and sum(forecast[name] * amount for name, amount in answer.proposal["items"].items()),
         played=rounds.amounts(told.played) if told and told.played else None,
         fee=rounds.fee(ask, rounds.played(ask)),
