@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import rueless
 from rueless.order.classes import stack
-from rueless.order.classes.sources import GRAPH
+from rueless.order.classes.sources import GRAPH, TABLE
 from rueless.order.features.columns import columns_of
 from rueless.order.features.reading import text_reading
 from tests.order.toy_model import write_model
@@ -144,10 +144,11 @@ def early_run(name, folder):
 
 @pytest.mark.parametrize("name", ["sentences", "marks"])
 def test_an_early_run_reads_its_text_as_it_did(tmp_path, monkeypatch, name):
-    # That model had no graph.
-    is_graph = np.arange(stack._PRIOR.size) == GRAPH
-    monkeypatch.setattr(stack, "_PRIOR", np.where(is_graph, 0.0, stack._PRIOR))
-    monkeypatch.setattr(stack, "_SPREAD", np.where(is_graph, 1e-4, stack._SPREAD))
+    # That model gave the graph no weight, and the other columns less.
+    prior, spread = stack._PRIOR.copy(), stack._SPREAD.copy()
+    prior[[TABLE, GRAPH]], spread[[TABLE, GRAPH]] = (4.0, 0.0), (4.0, 1e-4)
+    monkeypatch.setattr(stack, "_PRIOR", prior)
+    monkeypatch.setattr(stack, "_SPREAD", spread)
     path, then = early_run(name, tmp_path)
     with rueless.open_run(path) as run:
         assert run.predict().confidence == pytest.approx(then["before"], abs=1e-4, nan_ok=True)

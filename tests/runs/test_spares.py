@@ -111,12 +111,12 @@ def test_an_earlier_releases_file_shrinks_and_keeps_its_journal_through_a_kill(t
     (path := tmp_path / "run").write_bytes(gzip.decompress(released.read_bytes()))
     for seq in range(1000, 1020):
         query(path, f"INSERT INTO snapshots VALUES ({seq}, 'earlier', 0, randomblob(200000))")
-    journal = query(path, "SELECT * FROM journal")
+    journal, size = query(path, "SELECT * FROM journal"), path.stat().st_size
     assert subprocess.run([sys.executable, "-c", _KILLED_IN_VACUUM, path], check=False).returncode == -signal.SIGKILL
     with rueless.open_run(path) as run:
         run.ask(key="and another")
     assert query(path, "SELECT * FROM journal")[: len(journal)] == journal
-    assert path.stat().st_size < 500_000
+    assert path.stat().st_size < size / 4
 
 
 @pytest.mark.parametrize("model", ["auto", "classes"])

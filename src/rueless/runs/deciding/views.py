@@ -105,7 +105,7 @@ def round_answer(asks: DecidingAsks, subject: int) -> RoundAnswer:
         "played": told and told.played,
     }
     charge = None
-    if problem and form_of(problem.name) == "schedule":
+    if problem and form_of(rounds.setup.solver) == "schedule":
         charge = (decided.inputs.request or {}).get("start", problem.arguments["start"].value)
     return RoundAnswer(
         **vars(answer),
