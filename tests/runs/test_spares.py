@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pytest
 import rueless
 from rueless.order.gaussian.exact import ExactProcesses
 from rueless.runs.store import spares
+from rueless.runs.store.phrases import PHRASES
 
 POINTS = np.random.default_rng(0).normal(size=(400, 3))
 SIDES = np.where(POINTS[:, 0] > 0, "right", "left").tolist()
@@ -143,3 +145,7 @@ def test_many_rows_that_are_judged_again_get_the_moments_that_each_gets_alone():
         for together, alone in zip(processes.moments(rows), processes.moments(rows[:3]), strict=True):
             assert together[:3] == pytest.approx(alone, abs=1e-7)
         processes.add(np.arange(start, start + 20), labels[start : start + 20])
+
+
+def test_the_phrases_that_stored_entries_rest_on_stay_as_they_are():
+    assert zlib.crc32(PHRASES) == 0xA7467E9C

@@ -16,6 +16,7 @@ import numpy as np
 from rueless.core.arrays import TEXT
 from rueless.core.errors import InputError
 from rueless.runs.store.entries import RECORDS
+from rueless.runs.store.phrases import PHRASES
 
 _COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 # What zlib writes begins with this byte, and no JSON does. A large entry would hold up every opening of the run.
@@ -69,11 +70,14 @@ def pack(value: Any, package: str | None = None) -> bytes:
 
 def pack_entry(record: Any) -> bytes:
     packed = pack(record)
-    return zlib.compress(packed, 3) if holds_record(packed) and len(packed) <= _MOST_COMPRESSED else packed
+    if not holds_record(packed) or len(packed) > _MOST_COMPRESSED:
+        return packed
+    compressor = zlib.compressobj(zdict=PHRASES)
+    return compressor.compress(packed) + compressor.flush()
 
 
 def unpack(data: bytes, package: str | None = None) -> Any:
-    data = zlib.decompress(data) if data.startswith(_ZLIB) else data
+    data = zlib.decompressobj(zdict=PHRASES).decompress(data) if data.startswith(_ZLIB) else data
     end = data.index(b"\n")
     met: list[Any] = []
 
