@@ -24,15 +24,12 @@ plugins:
 nav:
   - index.md
   - Worked examples: [examples/routing.md, examples/battery.md, examples/suppliers.md, examples/trial.md, examples/tickets.md, examples/search.md]
-  - concepts.md
-  - choosing.md
-  - Decide: [deciding.md, trial.md, forecasting.md, recipes.md, requests.md, problems.md, instances.md, bound.md]
+  - Decide: [deciding.md, trial.md, forecasting.md, recipes.md, requests.md, problems.md, bound.md]
   - Order: [ordering.md, labelling.md, team.md, finding.md]
   - runs.md
-  - reports.md
   - files.md
   - scale.md
-  - The papers: [paper.md, ordering-paper.md, map.md]
+  - papers.md
   - figures.md
   - Reference: [commands.md, reference.md]
   - code.md

@@ -1,5 +1,6 @@
 """The pictures and the printed output in the manual."""
 
+import json
 import re
 import shlex
 import shutil
@@ -39,22 +40,26 @@ def examples():
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
 
         def printed(line):
-            done = subprocess.run(
-                [sys.executable, "-m", *shlex.split(line)], cwd=folder, capture_output=True, text=True, check=True
-            )
-            return f"$ {line}\n{done.stdout}"
+            """A replay shows its conclusion, and an ask its decision."""
+            is_replay = " replay " in line
+            command = [sys.executable, "-m", *shlex.split(line), *(["--json"] if is_replay else [])]
+            said = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+            shown = [each for each in said.split("\n\n") if each.startswith("ask-")]
+            shown = [json.loads(said)["conclusion"]] if is_replay else shown
+            return "".join(f"{each}\n" for each in (f"$ {line}", *shown))
 
         def run(block):
-            return "```console\n" + "\n".join(map(printed, re.findall(r"^\$ (.*)", block[1], re.MULTILINE))) + "```"
+            return "```console\n" + "".join(map(printed, re.findall(r"^\$ (.*)", block[1], re.MULTILINE))) + "```"
 
         printed("rueless demo --out .")
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
             viewport={"width": 860, "height": 900}
         )
-        for path in sorted(DOCS.glob("examples/*.md")):
+        for path in sorted(set(DOCS.glob("examples/*.md")) - {DOCS / "examples/trial.md"}):
             path.write_text(re.sub(r"```console\n(.*?)```", run, path.read_text("utf-8"), flags=re.DOTALL), "utf-8")
-            page.goto(f"file://{folder}/{path.stem}.html")
-            page.locator(".chart").first.screenshot(path=path.with_suffix(".png"))
+            if path.with_suffix(".png").exists():
+                page.goto(f"file://{folder}/{path.stem}.html")
+                page.locator(".chart").first.screenshot(path=path.with_suffix(".png"))
             yield {"file": path.name}
 
 

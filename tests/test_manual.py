@@ -72,9 +72,7 @@ def test_the_commands_run_on_small_files_of_those_names(tmp_path, monkeypatch, c
     Path("simulations").mkdir()
     pd.read_csv("designs.csv").to_parquet("simulations/0.parquet")
     shutil.copytree(ROOT / "examples", "examples")
-    # A report is on a run that an earlier page begins.
-    pages = sorted(TEXTS, key=lambda name: name == "reports.md")
-    lines = [line for name in pages for block in blocks(name, "sh") for line in block.splitlines()]
+    lines = [line for name in TEXTS for block in blocks(name, "sh") for line in block.splitlines()]
     for program, *arguments in (shlex.split(line, comments=True) for line in lines):
         assert program in ("make", "pip") or main(arguments) == 0, (arguments, capsys.readouterr().err)
 
@@ -102,7 +100,7 @@ def test_the_months_trial_prints_what_its_page_shows(tmp_path, monkeypatch, caps
 
 def test_the_map_names_files_and_tests_that_exist():
     tests = "".join(file.read_text("utf-8") for file in ROOT.glob("tests/**/*.py"))
-    files, names = (re.findall(pattern, TEXTS["map.md"]) for pattern in (r"`(\S+\.py)`", r"`(test_\w+)`"))
+    files, names = (re.findall(pattern, TEXTS["papers.md"]) for pattern in (r"`(\S+\.py)`", r"`(test_\w+)`"))
     assert len(files) > 20 < len(names)
     assert [file for file in files if not (ROOT / "src/rueless" / file).is_file()] == []
     assert [name for name in names if f"def {name}(" not in tests] == []
