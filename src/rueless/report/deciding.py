@@ -38,7 +38,7 @@ _AFTER_RULES = {
     "prefer_rule": "Start a run with the rule that did better as its policy.",
 }
 _AFTER_TRIAL = {
-    "better": "Let rueless decide. You can go on giving your own rule's decision, as a safety net.",
+    "better": "Let rueless decide every round.",
     "worse": "Keep your own rule, or give rueless what that rule knows, as features or hints.",
     "level": "Use whichever of the two is less work.",
     "open": "Keep the trial running, and make this report again later.",
@@ -133,6 +133,8 @@ def totals(result: DecisionReplay) -> PageTable:
         caption += " The simple rules make no use of your features."
     if sign > 0 and way > 0 and any(each.expected < 0 for each in result.policies.values()):
         caption += " A negative cost is a profit."
+    if result.versus_current is not None:
+        caption += " The total of rueless includes the rounds in which it followed your rule."
     if has_fees:
         caption += " The totals include the fees for switching."
     return PageTable("Totals", rows, caption)

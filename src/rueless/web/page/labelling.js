@@ -21,9 +21,10 @@ function Queue({ state, isDone, onEdit }) {
   useEffect(() => void call(`page/suspects?is_done=${isDone}`).then((reply) => setSuspects(reply.suspects), () => {}), [state.head, isDone]);
   const rows = [...state.queue, ...suspects];
   const open = ({ id, reason }) => work.run("Loading", async () => onEdit({ ...(await call(`page/record?id=${id}`)), reason }));
-  return rows.length > 0 && html`<section id="queue"><h2>Rows to look at again</h2>
-    <ul class="past">${rows.map((each) => html`<li key=${each.id}><div><p>${each.title}</p><p class="hint">${each.reason}</p></div>
-      <button aria-label=${`Look at ${each.title}`} onClick=${() => open(each)}>Look</button></li>`)}</ul><${Messages} work=${work} /></section>`;
+  const list = (some) => html`<ul class="past">${some.map((each) => html`<li key=${each.id}><div><p>${each.title}</p><p class="hint">${each.reason}</p></div>
+    <button aria-label=${`Look at ${each.title}`} onClick=${() => open(each)}>Look</button></li>`)}</ul>`;
+  return rows.length > 0 && html`<section id="queue"><h2>Rows to look at again</h2>${list(rows.slice(0, 3))}
+    ${rows.length > 3 && html`<details><summary>${rows.length - 3} more</summary>${list(rows.slice(3))}</details>`}<${Messages} work=${work} /></section>`;
 }
 
 function Search({ state }) {

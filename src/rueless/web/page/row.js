@@ -21,7 +21,7 @@ function Guess({ row, isHidden }) {
 
 function Cells({ cells }) {
   const isLong = ([, text]) => text.length > 40 || text.trim().split(" ").length > 3;
-  return html`${cells.filter(isLong).map(([name, text]) => html`<p class="name">${name}</p><p class="text" dir="auto">${text}</p>`)}
+  return html`${cells.filter(isLong).map(([name, text]) => html`<p class="name">${name}</p><p class=${text.length > 400 ? "text long" : "text"} dir="auto">${text}</p>`)}
     <dl>${cells.filter((cell) => !isLong(cell)).map(([name, text]) => html`<div><dt>${name}</dt><dd dir="auto">${text || "(empty)"}</dd></div>`)}</dl>`;
 }
 
@@ -159,7 +159,7 @@ export function Row({ row, state, by, reason, isCorrection, onDone, onCancel, on
       onReplace=${() => { progress.current.revision = question.conflict.revision; save(true); }} />`}
     ${!question && html`<p class="buttons" onMouseDown=${(event) => event.preventDefault()}>
       ${search ? [["Yes", search.sought], ["No", search.other]].map(([word, name]) => html`<button type="button"
-          class=${word === "Yes" ? "main" : ""} onClick=${once(() => choose(name))}>${word}: ${name}</button>`)
+          class=${word === "Yes" ? "main" : ""} onClick=${once(() => choose(name))}>${word}${name.toLowerCase() !== word.toLowerCase() && `: ${name}`}</button>`)
         : html`<button type="button" class="main" onClick=${once(save)}>${text || row.prediction == null ? "Save" : "Accept the guess"}</button>`}
       ${!state.classes && html`<${Sign} />`}
       <button type="button" onClick=${once(isCorrection ? finishQuietly : skip)}>${isCorrection ? "Cancel" : "Skip"}</button></p>
