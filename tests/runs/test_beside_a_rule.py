@@ -350,3 +350,31 @@ def test_an_item_that_is_listed_without_an_amount_is_not_taken_for_unused(start,
     assert "'bus' is listed without" in command(*tell, write("item,amount\nbus,n/a\ntaxi,1\n"), status=2)["message"]
     command(*tell, write("bus,taxi,train\n,2,\n"))
     assert command("status", run)["realized"] == 18
+
+
+@pytest.mark.parametrize("feedback", ["used", "total"])
+def test_buying_more_of_what_was_decided_is_compared_as_the_decision(feedback):
+    found = []
+    for litres in (1, 60):
+        decider = rueless.Decider(Choose(ITEMS).oracle(), feedback=feedback, trial=0.5, forecaster="quick")
+        for _ in range(60):
+            item = (decision := decider.ask(current=["taxi"])).solution[0]
+            costs = {item: PRICES[item]} if feedback == "used" else litres * PRICES[item]
+            decider.tell(decision, costs, played={item: litres})
+        found.append(decider.summary())
+    assert (found[1].versus_current.rounds, found[1].versus_current.verdict) == (60, "better")
+    assert found[1].versus_current.saving == pytest.approx(found[0].versus_current.saving, abs=0.05)
+    assert found[1].realized > 50 * found[0].realized
+
+
+def test_a_log_with_the_users_own_headers_is_never_read_as_wide_and_keeps_its_roles(tmp_path, command, write):
+    header = "date,Dairy,Litres,Price per litre\n"
+    line = ["decide", "start", run := tmp_path / "run", "--problem", "choose", "--history"]
+    line.append(write(f"{header}2026-03-01,North,40,1.2\n2026-03-02,South,50,1.1\n"))
+    assert "--column item=NAME" in command(*line, status=2)["message"]
+    assert "The items are 'North', 'South'." in command(*line, "--column", "item=Dairy")["notes"]
+    command("ask", run, "--key", "2026-03-03")
+    day = write(f"{header}2026-03-03,North,60,1.5\n")
+    command("tell", run, "ask-1", "--costs", day)
+    assert command("tell", run, "ask-1", "--costs", day, "--column", "amount=Litres")["repeated"] == 1
+    assert command("status", run)["realized"] == 90

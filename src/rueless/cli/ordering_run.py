@@ -34,7 +34,7 @@ def ask(run: "OrderingRun", options: Namespace) -> CommandOutput:
         conclusion = f"No row is left for {options.by}. The rest need another labeller."
     elif standing:
         path = shlex.quote(options.run)
-        conclusion = f"{standing} To write every row's label or guess, run 'rueless export {path} --out FILE'."
+        conclusion = f"{standing} To write the results, run 'rueless export {path} --out FILE'."
     return CommandOutput.of(f"{options.run}: 0 proposals.", notes, conclusion, proposals=[])
 
 

@@ -23,7 +23,7 @@ from rueless.cli.tables import (
 )
 from rueless.core.edge_names import item_key
 from rueless.core.errors import InputError
-from rueless.core.wording import counted
+from rueless.core.wording import counted, listed
 from rueless.decide.options import DecidingOptions
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.reader import costs_from
@@ -62,6 +62,8 @@ def decide(options: Namespace) -> CommandOutput:
             f"The costs are taken to repeat every {period:,} rounds. Give each ask its date as --time or --key, "
             "so that the cycle follows the calendar. Without one, each ask and each added round counts as one step."
         )
+    if oracle.items and not options.items:
+        notes.append(f"The items are {listed(oracle.items)}.")
     rounds = len(history.rounds) if history else 0
     again = "" if options.problem else f" {'--solver' if options.solver else '--solver-command'} ..."
     return CommandOutput.of(
@@ -76,7 +78,9 @@ def decide(options: Namespace) -> CommandOutput:
 
 
 def _oracle(options: Namespace, stack: ExitStack) -> tuple[Any, CostHistory | None, list[str]]:
-    if bool(options.items) == bool(options.costs or options.instance):
+    if options.items and (options.costs or options.instance):
+        raise InputError("The file names the items. Leave out --items, and add others with 'rueless add --items'.")
+    if not (options.items or options.costs or options.instance):
         raise InputError("Say what the items are: give --history or --instance, or else their names as --items a,b,c.")
     if options.problem == "matrix":
         raise InputError("The problem 'matrix' is replayed from the command line. Start its live runs in Python.")

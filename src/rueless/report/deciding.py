@@ -134,7 +134,7 @@ def totals(result: DecisionReplay) -> PageTable:
     if sign > 0 and way > 0 and any(each.expected < 0 for each in result.policies.values()):
         caption += " A negative cost is a profit."
     if result.versus_current is not None:
-        caption += " The total of rueless includes the rounds in which it followed your rule."
+        caption += " The total of rueless includes the rounds in which it followed your rule, or was overridden."
     if has_fees:
         caption += " The totals include the fees for switching."
     return PageTable("Totals", rows, caption)

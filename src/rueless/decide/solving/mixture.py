@@ -53,6 +53,13 @@ class Point:
         one, another = (each.widened(max(self.dim, other.dim)).dense() for each in (self, other))
         return bool(np.abs(one - another).max() <= 1e-9 * np.abs(one).max())
 
+    def times(self, other: "Point") -> float | None:
+        """The positive factor by which this solution is a multiple of the other, if it is one."""
+        if not self.used.size or not np.array_equal(self.used, other.used):
+            return None
+        factors = self.amounts / other.amounts
+        return float(factors[0]) if np.ptp(factors) < 1e-9 * factors[0] else None
+
     def dense(self) -> Floats:
         vector = np.zeros(self.dim)
         vector[self.used] = self.amounts

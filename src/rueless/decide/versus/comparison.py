@@ -64,7 +64,11 @@ class Comparison:
         """The comparison after a tell. A round is not fair if its costs were known beforehand, or are stand-ins."""
         if (sides := ask.sides) is None:
             return self
-        is_overridden = ask.override is not None
+        # Whoever buys 60 litres from the supplier that was chosen has followed the decision, which is for one.
+        quantity = 1.0 if ask.override is None else ask.override.times(ask.drawn)
+        if quantity and quantity != 1:
+            feedback = evolve(feedback, total=feedback.total / quantity)
+        is_overridden = quantity is None
         if setting.feedback == "full":
             comparison = self._observed(ask, sides, feedback.itemised, setting.fees, is_fair=is_fair)
         elif not sides.assignment.chance:

@@ -93,7 +93,7 @@ class VersusCurrent:
             unfair -= self.overridden
             said.append(
                 f"This leaves out {counted(self.overridden, 'overridden round')}. If you override one side's bad "
-                "decisions more often than the other's, that flatters it."
+                "decisions more often than the other's, that side looks too good."
             )
         elif self.overridden:
             said.append(f"In {counted(self.overridden, 'overridden round')}, the decision counts, not what was played.")

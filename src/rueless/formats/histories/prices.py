@@ -100,6 +100,11 @@ def has_amounts(table: Table, named: Mapping[str, str]) -> bool:
     return "amount" in named or bool(set(_quantities(table)) - {total_column(table, named)})
 
 
+def is_priced_by_row(table: Table) -> bool:
+    """Whether the columns' names are those of a log of purchases, and not those of items."""
+    return bool(_unit_prices(table) or (_quantities(table) and table.named("price", "cost", "paid")))
+
+
 def played_columns(table: Table, named: Mapping[str, str], found: int | None) -> PriceColumns | None:
     """Choose the column of amounts in a table of what was played. It need not have every column that is ``named``."""
     columns = [

@@ -14,6 +14,7 @@ from rueless.core.wording import listed
 from rueless.formats.blocks import BlockMatrix
 from rueless.formats.histories.history import CostHistory
 from rueless.formats.histories.log import gathered, gathering_note, means_by
+from rueless.formats.histories.prices import is_priced_by_row
 from rueless.formats.histories.rounds import ROUND_NAMES, RoundLabels, history_of, numbers_rows, rows_in_order
 from rueless.formats.histories.spelling import one_spelling
 from rueless.formats.tables.table import Table
@@ -71,8 +72,15 @@ def _item_columns(table: Table, stamps: RoundLabels | None, without: int | None)
             f"no column holds costs; the columns are {listed(table.names)}. A history has a round column, "
             "then a column of numbers for each item"
         )
+    if left_out and is_priced_by_row(table):
+        raise table.error(
+            Note(
+                f"this looks like a log with a row for each purchase, and the item under one of {listed(left_out)}.",
+                flags="Name that column with --column item=NAME",
+            )
+        )
     if left_out:
-        table.notes.append(f"Left out as no item's costs: {listed(left_out)}.")
+        table.notes.append(f"Left out, since they hold no item's costs: {listed(left_out)}.")
 
 
 def _times_of_day(table: Table, rounds: tuple[int, ...]) -> set[int]:

@@ -37,6 +37,7 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 _MISWRITTEN = re.compile(rf"_x[0-9A-Fa-f]{{4}}(?:_x[0-9A-Fa-f]{{4}}|{_CONTROL})|^<r>.*</r>$", re.DOTALL)
 _CHOICES_TAB = "rueless_classes"
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
+_WIDEST_PIXELS, _LONGEST_UNWRAPPED = 600, 80
 
 
 def check_destination(path: Path, source: Path) -> None:
@@ -234,6 +235,7 @@ def _write_excel(table: Table, order: Ints, counter: str | None, path: Path) -> 
         sheet.freeze_panes(1, 0)
         day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         plain, text = book.add_format(), book.add_format({"num_format": "@"})
+        wrapped = book.add_format({"text_wrap": True, "valign": "top"})
         for column in table.text_columns:
             place = column if counter is None else column + 1
             sheet.set_column(place, place, None, text)
@@ -241,12 +243,13 @@ def _write_excel(table: Table, order: Ints, counter: str | None, path: Path) -> 
         for number, values in enumerate(_lines(table, rows, counter)):
             for column, value in enumerate(values):
                 if isinstance(value, str):
-                    _write_text(sheet, number, column, value, plain=plain, path=path)
+                    look = wrapped if len(value) > _LONGEST_UNWRAPPED else None
+                    _write_text(sheet, number, column, value, plain=plain, path=path, look=look)
                 elif isinstance(value, date):
                     sheet.write_datetime(number, column, value, moment if isinstance(value, datetime) else day)
                 elif value is not None:
                     sheet.write_number(number, column, value)
-        sheet.autofit()
+        sheet.autofit(_WIDEST_PIXELS)
         if (choices := table.choices) is not None:
             # A list that is written into the rule itself may have only 255 characters, and no commas.
             (listed := book.add_worksheet(_CHOICES_TAB)).hide()
@@ -258,11 +261,11 @@ def _write_excel(table: Table, order: Ints, counter: str | None, path: Path) -> 
     return []
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, *, plain: Any, path: Path) -> None:
+def _write_text(sheet: Any, row: int, column: int, text: str, *, plain: Any, path: Path, look: Any = None) -> None:
     if len(text) > _SHEET_TEXT:
         raise InputError(f"{path.name}: a cell is longer than a sheet allows. Write .csv or .parquet.")
     if not _MISWRITTEN.search(text):
-        sheet.write_string(row, column, text)
+        sheet.write_string(row, column, text, look)
     elif re.search(_CONTROL, text):
         raise InputError(f"{path.name}: a sheet would not keep the text {quoted(text)}. Write .csv or .parquet.")
     else:

@@ -67,7 +67,7 @@ def doubts_of(engine: DecidingEngine, ask: str | None = None) -> list[str]:
 def notes_on_overrides(summary: Summary) -> list[str]:
     if not summary.overrides:
         return []
-    note = f"In {counted(summary.overrides, 'round')}, something other than the decision was played."
+    note = f"In {counted(summary.overrides, 'round')}, other items or amounts were played than were decided."
     if (cost := summary.override_cost) is None:
         return [note]
     return [f"{note} Against the decisions, that {'lost' if cost > 0 else 'saved'} {amount(abs(cost))} in all."]

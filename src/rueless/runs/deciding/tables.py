@@ -30,10 +30,16 @@ from rueless.runs.deciding.zones import zone_for_tables
 
 def by_calendar(table: Table, rounds: Rounds) -> Table:
     """Have a table's times read as the run's own are, and its columns in the roles that they had at the start."""
-    roles = [(role, name) for role, name in rounds.setup.layout.columns if table.named(folded(name))]
+    given = table.reading.columns
+    taken = {folded(word) for pair in given for word in pair}
+    roles = [
+        (role, name)
+        for role, name in rounds.setup.layout.columns
+        if table.named(folded(name)) and taken.isdisjoint([folded(role), folded(name)])
+    ]
     table.reading = replace(
         table.reading,
-        columns=table.reading.columns or roles,
+        columns=[*roles, *given],
         zone=zone_for_tables(rounds.timeline),
         slot_names=rounds.names if rounds.setup.layout.slots else (),
         is_day_first=rounds.timeline.calendar.is_day_first,
@@ -81,7 +87,7 @@ def round_purchases(
     table: Table, rounds: Rounds, moment: Moment | None, key: str | None
 ) -> tuple[Any, dict[str, float]] | None:
     """Under partial feedback, a log of purchases gives the round's costs or total, and what was played. Else None."""
-    if rounds.feedback == "full" or not lists_purchases(table):
+    if rounds.feedback == "full" or not lists_purchases(by_calendar(table, rounds)):
         return None
     log, history, row = _round_in(table, rounds, moment, key, read=costs_from)
     if (totals := totals_for(history, rounds.feedback, is_usual=rounds.setup.layout.has_round_totals)) is not None:
