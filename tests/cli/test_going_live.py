@@ -52,7 +52,7 @@ def test_a_history_with_an_outage_gets_no_advice_but_goes_live_under_full_feedba
 
 
 def test_a_pool_goes_live_in_the_order_that_was_judged(printed):
-    COSTS.to_csv("pool.csv", index=False)
+    COSTS.assign(a=2 * COSTS.b).to_csv("pool.csv", index=False)
     assert "--policy" not in printed("order replay pool.csv --target a --policy auto")[0]
     assert printed("order replay pool.csv --target a --policy greedy")[0][-2:] == ["--policy", "greedy"]
 

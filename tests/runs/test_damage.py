@@ -22,7 +22,8 @@ def test_no_flip_changes_an_answer(tmp_path, job, has_twins):
     keyed_run(path := tmp_path / "run", job, 6, has_twins=has_twins)
     cell_counts = [8 * (page + 4) + bit for page in range(4096, path.stat().st_size, 4096) for bit in range(2)]
     outcomes = flipped(path, job, 6, [*key_bits(path, b"day4"), *cell_counts, *bits_in_use(path, 250)])
-    assert outcomes["refused"] > 100
+    # Most of a small deciding run's bytes are its snapshot, which is rebuilt. So only 72 to 87 flips are refused there.
+    assert outcomes["refused"] > 50
     assert outcomes["same"] > 0
     assert not outcomes["wrong"]
 

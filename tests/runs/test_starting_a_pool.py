@@ -44,7 +44,8 @@ def test_a_target_may_be_a_column_that_does_not_exist_yet(tmp_path, command, wri
     assert command("order", "start", run, table, "--target", "price")["in_hand"] == 0
     command("add", run, write("size,colour,price\n4,red,8\n", "more.csv"))
     command("export", run, "--out", tmp_path / "out.csv")
-    assert pd.read_csv(tmp_path / "out.csv").price.fillna(0).tolist() == [0, 0, 0, 8]
+    table = pd.read_csv(tmp_path / "out.csv")
+    assert (table.price.tolist(), table.source.tolist()) == ([8] * 4, ["guess", "guess", "guess", "label"])
 
 
 @pytest.mark.parametrize(

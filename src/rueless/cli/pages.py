@@ -34,7 +34,8 @@ def with_page(
         commands = "".join(f"\n  {line}" for line in step.command.splitlines())
         section = replace(section, conclusion=f"{section.conclusion}\n\n{step.title}:{commands}\n{step.caption}")
     if options.report is not None and page is not None:
-        write_page(replace(page, command=shlex.join(options.line), next_step=step), Path(options.report))
+        page = replace(page, command=shlex.join(options.line), next_step=step or page.next_step)
+        write_page(page, Path(options.report))
         section = replace(section, notes=[*section.notes, f"Wrote the report {options.report}."])
         data = {**data, "report": options.report}
     return CommandOutput(data, [section])
