@@ -21,7 +21,7 @@ def exported(command, run):
     command("export", run, "--out", run.with_suffix(".export.csv"))
     table = pd.read_csv(run.with_suffix(".export.csv"), dtype=str, keep_default_na=False)
     # These tests are about the labels, so the guesses are blanked.
-    return table.assign(label=table.label.where(table.source != "guess", ""))
+    return table.assign(label=table.label.where(table.source != "guess", "")) if "label" in table else table
 
 
 @pytest.mark.parametrize(("labels", "baseline"), [(["01", "001", "1"], 2 / 3), (["1", "1.0", "01"], 1 / 3)])

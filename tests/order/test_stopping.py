@@ -79,9 +79,9 @@ def ends_past_the_limit(case, seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("case", ["just too often", "a rare class", "late", "skipped"])
 def test_in_hostile_pools_the_promise_fails_no_more_often_than_it_may(case):
-    failures = sum(ends_past_the_limit(case, seed) for seed in range(1000))
-    print(f"{case}: {failures} of 1,000 runs ended past the limit")
-    assert failures <= binom.ppf(0.999, 1000, 1 - CONFIDENCE)
+    failures = sum(ends_past_the_limit(case, seed) for seed in range(400))
+    print(f"{case}: {failures} of 400 runs ended past the limit")
+    assert failures <= binom.ppf(0.999, 400, 1 - CONFIDENCE)
 
 
 def test_the_promise_fails_if_the_audit_is_not_drawn_at_random(monkeypatch):

@@ -70,9 +70,7 @@ def _stop(workers: list[threading.Thread]) -> None:
 
 def cores() -> int:
     """How many threads to start: as many as BLAS may use, so that whatever limits its threads limits ours."""
-    return max(
-        (each["num_threads"] for each in _controller().select(user_api="blas").info()), default=os.cpu_count() or 1
-    )
+    return max((each.num_threads for each in _blas().lib_controllers), default=os.cpu_count() or 1)
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
@@ -80,11 +78,11 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     if cores() == 1:
         # Another thread may have set this limit. To save it now and put it back later would make it last for good.
         return nullcontext()
-    limits: AbstractContextManager[Any] = _controller().limit(limits=1, user_api="blas")
+    limits: AbstractContextManager[Any] = _blas().limit(limits=1)
     return limits
 
 
 @cache
-def _controller() -> Any:
+def _blas() -> Any:
     """Kept, since finding the libraries takes milliseconds, which is longer than a round of ordering."""
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")

@@ -320,6 +320,10 @@ class DecidingEngine:
         """The costs that the policy expected when it decided, if it forecasts any."""
         return None if ask.expected is None else loss_sign(self.oracle) * ask.expected.losses + 0.0
 
+    def go_without_oversight(self) -> None:
+        """Give no ranges and no alerts from now on, which halves the time of a simple rule."""
+        self.state = evolve(self.state, oversight=evolve(self.state.oversight, is_on=False))
+
     def interval_of(self, ask: OpenAsk) -> tuple[float, float] | None:
         """That of `prospect_of`, without the work of finding a runner-up."""
         return prospect_of(ask, self.setting, self.state.oversight.record, None).interval

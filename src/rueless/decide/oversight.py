@@ -21,12 +21,16 @@ from rueless.decide.versus.comparison import Comparison
 
 @dataclass(frozen=True, eq=False)
 class Oversight:
-    """``size`` is that of the latest round's costs that were not all 0."""
+    """``size`` is that of the latest round's costs that were not all 0.
+
+    Unless ``is_on``, only that is kept. Nobody reads the ranges or the alerts of a baseline.
+    """
 
     record: TrackRecord
     watch: Watch
     solutions: KnownSolutions = field(default_factory=KnownSolutions)
     size: RoundSize | None = None
+    is_on: bool = True
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
@@ -43,6 +47,9 @@ class Oversight:
         is_seen = ~np.isnan(losses)
         if not (sizes := np.abs(losses[is_seen])).size:
             return self
+        size = RoundSize(float(sizes.max()), float(sizes.mean())) if sizes.any() else self.size
+        if not self.is_on:
+            return evolve(self, size=size)
         if expected is not None:
             errors = None if feedback.losses is None else losses - expected.losses
             record = record.told(expected, feedback, errors)
@@ -50,7 +57,6 @@ class Oversight:
                 error = float(np.abs(errors[is_seen]).mean())
             elif (played := feedback.played) is not None:
                 error = abs(feedback.total - played.dot(expected.losses)) / float(np.abs(played.amounts).sum())
-        size = RoundSize(float(sizes.max()), float(sizes.mean())) if sizes.any() else self.size
         return evolve(
             self, record=record, watch=self.watch.told(losses, error, feedback.inputs.features, lag), size=size
         )

@@ -24,6 +24,8 @@ class Player:
 
     def __init__(self, engine: DecidingEngine, delay: int, rounds: int) -> None:
         self._engine, self._delay = engine, delay
+        if not engine.policy.takes_hints:
+            engine.go_without_oversight()
         self._latest: deque[Floats] = deque(maxlen=delay + 1)
         self._untold: deque[Callable[[], None]] = deque()
         self.charges, self.seconds, self.trace = Charges(), 0.0, Trace(engine.oracle.dim, rounds)

@@ -108,7 +108,7 @@ class ErrorRecord:
 
 def central_range(values: NDArray[Any], tail: float = TAIL) -> Floats:
     """For each column, the ends beyond each of which one more such value lies with this chance. NaN for too few."""
-    ordered, counts = np.sort(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0)
-    places = np.clip(np.array([[tail], [1 - tail]]) * (counts + 1) - 1, 0, np.maximum(counts - 1, 0))
-    below, above = (np.take_along_axis(ordered, each(places).astype(np.intp), 0) for each in (np.floor, np.ceil))
+    ordered, counts, columns = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0), np.arange(values.shape[1])
+    places = np.maximum(np.minimum(np.array([[tail], [1 - tail]]) * (counts + 1), counts) - 1, 0)
+    below, above = ordered[places.astype(np.intp), columns], ordered[np.ceil(places).astype(np.intp), columns]
     return np.where(counts >= LEAST_ERRORS, below + places % 1 * (above - below), np.nan)

@@ -42,11 +42,13 @@ class TrackRecord:
         items: None where no item's cost is told, or where there are too many to keep errors for.
         tail: The share of the totals' past errors to leave beyond each end of a range. It falls while too many ranges
             miss, as they do when errors keep growing (Gibbs and Candès, 2021).
+        total_ends: The range of the totals' scaled errors, once there are enough of them.
     """
 
     items: ErrorRecord | None
     totals: ErrorRecord
     tail: float = TAIL
+    total_ends: Floats | None = None
 
     @classmethod
     def start(cls, setting: Setting) -> Self:
@@ -68,15 +70,16 @@ class TrackRecord:
         if played is not None and is_whole and is_scaled and (exposure := expected.exposure(played)):
             error = min(max((feedback.total - played.dot(expected.losses)) / exposure, -_MOST_ERROR), _MOST_ERROR)
             totals = totals.plus(np.array([error]), _NO_LEVEL, expected.total_scale)
-            if self.totals.is_ready and expected.total_scale is not None:
-                low, high = self._total_ends() * expected.total_scale
+            if self.total_ends is not None and expected.total_scale is not None:
+                low, high = self.total_ends * expected.total_scale
                 tail = min(max(tail + _PACE * (TAIL - 0.5 * (not low <= error <= high)), 0.0), 2 * TAIL)
-        return evolve(self, items=items, totals=totals, tail=tail)
+        ends = _ends_of(totals, tail) if totals.is_ready else None
+        return evolve(self, items=items, totals=totals, tail=tail, total_ends=ends)
 
     def range_of(self, expected: Expectation, point: Point) -> Floats | None:
         """The ends between which a solution's loss lies in 90% of rounds. None while there are too few errors."""
-        if self.totals.is_ready and expected.total_scale is not None:
-            spread = self._total_ends() * expected.total_scale * expected.exposure(point)
+        if self.total_ends is not None and expected.total_scale is not None:
+            spread = self.total_ends * expected.total_scale * expected.exposure(point)
         elif self.items is not None and self.items.is_ready and expected.scales is not None:
             # A history gives errors on the items, but none on the totals of decisions.
             errors = self.items.scenarios(len(self.items.scaled), generator(0))[:, point.used]
@@ -88,5 +91,6 @@ class TrackRecord:
     def widened(self, dim: int) -> Self:
         return evolve(self, items=None if self.items is None or dim > MOST_ITEMS else self.items.widened(dim))
 
-    def _total_ends(self) -> Floats:
-        return central_range(np.concatenate(self.totals.scaled)[:, None], self.tail)[:, 0]
+
+def _ends_of(totals: ErrorRecord, tail: float) -> Floats:
+    return central_range(np.concatenate(totals.scaled)[:, None], tail)[:, 0]

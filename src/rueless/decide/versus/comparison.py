@@ -1,6 +1,7 @@
 """The comparison with the user's own rule, as it stands after each tell."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -193,13 +194,14 @@ def _intervals(savings: Savings, persistence: float, first: float) -> tuple[tupl
 def _rounds_needed(savings: Savings, first: float, persistence: float) -> int | None:
     """How many more rounds like those so far would bring a verdict. None if no likely number would."""
     saving, base = np.abs(savings.means).tolist()
-    margin, more = max(saving, LEVEL * base - saving), max(math.ceil(first) - savings.rounds, 1)
-    while more <= _MOST_AHEAD:
+    margin, least = max(saving, LEVEL * base - saving), max(math.ceil(first) - savings.rounds, 1)
+
+    def is_enough(more: int) -> bool:
         factor = squared_margin(savings.rounds + more, persistence)
-        if math.isfinite(factor) and factor * savings.variance <= margin**2:
-            return int(float(f"{more:.2g}"))
-        more += 1 + more // 20
-    return None
+        return math.isfinite(factor) and factor * savings.variance <= margin**2
+
+    more = least + bisect_left(range(least, _MOST_AHEAD + 1), True, key=is_enough)
+    return int(float(f"{more:.2g}")) if more <= _MOST_AHEAD else None
 
 
 def _beyond(loss: float, other: float) -> float:

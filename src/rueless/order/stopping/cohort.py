@@ -116,7 +116,7 @@ class Cohort:
 
     def _proof(self, audit: Stage, is_wrong: Flags, is_unknown: Flags) -> Proof | None:
         # An unsettled label that has replaced a frozen value, or has no part in the audit, may be one more error.
-        is_unsettled = np.isin(self.standings, (Standing.DISPUTED, Standing.UNCHECKED))
+        is_unsettled = (self.standings > Standing.NONE) & (self.standings < Standing.SURE)
         is_unsettled[audit.rows[~self._differs(audit)]] = False
         if (spare := self.allowed - np.count_nonzero(is_unsettled[self.rows])) < 0:
             return None

@@ -101,6 +101,8 @@ class Rivals:
         self.engines = {
             name: DecidingEngine(oracle, replace(setup.options, policy=rule)) for name, rule in self._rules().items()
         }
+        for rival in self.engines.values():
+            rival.go_without_oversight()
         self.charges = {name: Charges() for name in (setup.policy_name, *self.engines)}
         self.told, self._open = list[int](), dict[int, _Asked]()
         self._seq, self._blind, self._knows_costs = 1, 0, False
