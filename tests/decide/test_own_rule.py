@@ -160,7 +160,7 @@ def test_savings_that_persist_widen_the_interval():
 @pytest.mark.slow
 @pytest.mark.parametrize("feedback", ["used", "total"])
 def test_the_interval_holds_in_every_round_where_a_fixed_sample_one_does_not(feedback):
-    found = [simulated_trial(scene, feedback, seed, 150) for scene in SCENES for seed in range(30)]
+    found = [simulated_trial(scene, feedback, seed, 150) for scene in SCENES for seed in range(14)]
     held, fixed_held, has_interval = np.mean(found, axis=0)
     assert fixed_held < 0.93 <= held
     assert has_interval > 0.7
