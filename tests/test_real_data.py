@@ -40,16 +40,20 @@ def test_a_path_through_rome_is_as_long_as_networkxs(data, command):
 
 
 @pytest.mark.parametrize(
-    ("name", "most"),
+    ("name", "most", "best"),
     [
-        ("seattle12", 0.83),
-        *(pytest.param(*each, marks=pytest.mark.slow) for each in [("electricity", 0.935), ("seattle30", 0.95)]),
-        *(pytest.param(name, 1.01, marks=pytest.mark.slow) for name in ("taxi_trips", "energy_values")),
+        ("seattle12", 0.83, None),
+        # The rules are deterministic, so on the long histories only the best of `simple_rules` is replayed.
+        pytest.param("electricity", 0.935, "last", marks=pytest.mark.slow),
+        pytest.param("seattle30", 0.95, "last", marks=pytest.mark.slow),
+        pytest.param("taxi_trips", 1.01, "seasonal", marks=pytest.mark.slow),
+        pytest.param("energy_values", 1.01, rueless.policies.Ewma(memory=0.95), marks=pytest.mark.slow),
     ],
 )
-def test_auto_beats_or_keeps_up_with_the_best_rule(data, name, most):
+def test_auto_beats_or_keeps_up_with_the_best_rule(data, name, most, best):
     oracle, costs = history(data, name)
-    replay = rueless.replay_decisions(oracle, costs, policies=["auto", *simple_rules(costs.period)])
+    rivals = simple_rules(costs.period) if best is None else [best]
+    replay = rueless.replay_decisions(oracle, costs, policies=["auto", *rivals])
     auto, *rules = replay.policies.values()
     sign = 1 if oracle.sense == "min" else -1
     assert max((auto.expected / rule.expected) ** sign for rule in rules) <= most
@@ -107,7 +111,8 @@ def test_auto_under_used_feedback_beats_the_fixed_round_trip(data):
 @pytest.mark.parametrize("cap", [None, 1])
 @pytest.mark.slow
 def test_auto_told_five_rounds_late(data, cap):
-    policies = ["auto", *simple_rules()]
+    # That is the best of `simple_rules` here.
+    policies = ["auto", rueless.policies.Ewma(memory=0.95)]
     replay = rueless.replay_decisions(*history(data, "seattle30"), policies=policies, delay=5, max_calls=cap)
     auto, *rules = replay.policies.values()
     assert auto.expected <= 1.03 * min(rule.expected for rule in rules)
