@@ -130,7 +130,8 @@ class Deciding:
         for name, (text, unit) in typed.items():
             try:
                 values[name], is_unusual = number_in(text, run)
-                unusual += [name] if is_unusual or unit else []
+                if is_unusual or unit:
+                    unusual.append(name)
             except InputError as error:
                 errors[name] = str(error)
         if len(units := {unit for _, unit in typed.values() if unit}) > 1:

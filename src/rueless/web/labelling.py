@@ -148,12 +148,13 @@ class Labelling:
                 raise InputError(
                     f"{quoted(text)} means that the label is missing. If you do not know it, skip the row."
                 )
-            new, sought = run.new_classes(text.strip()), run.overview().search if run.is_search else None
-            if not new or (sought and sought["other"] == text):
-                return Verbatim(text.strip()), None
-            return Verbatim(
-                text.strip()
-            ), f"{listed(new)} {'are new. Add them' if new[1:] else 'is a new class. Add it'}?"
+            label = Verbatim(text.strip())
+            new = run.new_classes(label)
+            # In a search, the label behind the key for no needs no confirming.
+            if not new or (run.is_search and (search := run.overview().search) and search["other"] == text):
+                return label, None
+            question = "are new. Add them?" if new[1:] else "is a new class. Add it?"
+            return label, f"{listed(new)} {question}"
         value, is_unusual = number_in(text, run)
         if is_unusual:
             return value, f"{quoted(text.strip())} is read as {spelt(f'{value:.15g}', run)}. Is that right?"
